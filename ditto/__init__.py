@@ -1,0 +1,38 @@
+"""Run teams of LLM agents from a YAML file. Start with `ditto.Team`."""
+
+TYPE_CHECKING = False  # not from `typing`, which takes longer to import than all of this
+if TYPE_CHECKING:
+    from ditto.api.result import RunResult, TaskInfo, WorkflowFailed
+    from ditto.api.runs import clean_runs, list_runs
+    from ditto.api.team import Team
+    from ditto.core.errors import DittoError, InvalidFile
+    from ditto.core.events import Event
+
+__all__ = [
+    "DittoError",
+    "Event",
+    "InvalidFile",
+    "RunResult",
+    "TaskInfo",
+    "Team",
+    "WorkflowFailed",
+    "clean_runs",
+    "list_runs",
+]
+
+_HOMES = {
+    "ditto.api.result": ("RunResult", "TaskInfo", "WorkflowFailed"),
+    "ditto.api.runs": ("clean_runs", "list_runs"),
+    "ditto.api.team": ("Team",),
+    "ditto.core.errors": ("DittoError", "InvalidFile"),
+    "ditto.core.events": ("Event",),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """Imports each name on first use, so that `import ditto` does no work."""
+        for module, names in _HOMES.items():
+            if name in names:
+                return getattr(__import__(module, fromlist=[name]), name)
+        raise AttributeError(f"module 'ditto' has no attribute '{name}'")

@@ -1,0 +1,114 @@
+"""Takes a run from a request to a runner. A new run is the resume of an empty journal."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+
+from ditto.api.store import Store
+from ditto.core.errors import DittoError
+from ditto.core.settings import Settings
+from ditto.core.state import RunState
+from ditto.core.workflow import Workflow
+from ditto.journal.log import RunLog
+from ditto.journal.ownership import owning
+from ditto.journal.store import Journal
+from ditto.loader import inputs
+from ditto.loader.project import Project, shown
+from ditto.loader.settings import load_settings
+from ditto.loader.validation import read_source
+from ditto.loader.workflow import load_workflow
+from ditto.runtime import decisions, preflight, resumption
+from ditto.runtime.preflight import Options, Prepared
+from ditto.runtime.runner import Manner, Runner
+
+
+@dataclass(frozen=True)
+class Definition:
+    """Where a workflow comes from."""
+
+    path: Path
+    project: Project
+    env: Mapping[str, str]
+    source: str | None = None  # None to read the file
+
+    def load(
+        self, model: str | None, on_failure: str | None, default_model: str | None = None
+    ) -> tuple[Workflow, Settings]:
+        settings = load_settings(self.project, self.env)
+        if default_model:  # a resume in another shell must not change models, and pay for everything again
+            settings = replace(settings, variables={"DITTO_MODEL": default_model, **settings.variables})
+        source = read_source(self.path, shown(self.path)) if self.source is None else self.source
+        return load_workflow(source, self.path, settings, model=model, on_failure=on_failure), settings
+
+
+@dataclass(frozen=True)
+class Launch:
+    definition: Definition
+    options: Options
+    run_id: str
+    loaded: tuple[Workflow, Settings] | None = None  # for `run`, and not for `resume`
+    again: Sequence[str] = ()
+    keep_completed: bool = False
+
+    @contextmanager
+    def runner(self, store: Store, manner: Manner) -> Iterator[Runner]:
+        folder = self.definition.project.state
+        with Journal(folder) as journal:
+            # A run that is refused leaves nothing on disk.
+            prepared = None if journal.has(self.run_id) else self._prepare(RunState(self.run_id))
+        with Journal(folder, create=True) as journal, owning(folder, self.run_id):
+            state = journal.replay(self.run_id)
+            log = RunLog(journal, state, store.announce)
+            log.take_decisions()
+            decisions.check_not_stopped(state)
+            if state.seq or not prepared:
+                prepared = self._prepare(state)
+            opening = resumption.opening_events(state, prepared.workspace, self.again, self.keep_completed)
+            store.run_id, store.live = self.run_id, state
+            try:
+                yield Runner(prepared, log, manner, opening)
+            finally:
+                store.live = None
+
+    def _prepare(self, state: RunState) -> Prepared:
+        project, options = self.definition.project, self.options
+        if not state.seq:
+            if not self.loaded:
+                raise DittoError(f"there is no run '{state.id}'")
+            return preflight.prepare(*self.loaded, project, options, state)
+        earlier = Options(**state.setup["options"])
+        given = {each.name: getattr(options, each.name) for each in fields(Options) if getattr(options, each.name)}
+        options = replace(earlier, **given)
+        definition = self.definition
+        if definition.source is None and not definition.path.exists():
+            definition = replace(definition, source=state.setup["source"])
+        workflow, settings = definition.load(options.model, options.on_failure, state.setup["default_model"])
+        folder = workflow.path.parent
+        kept = {name: value for name, value in earlier.inputs.items() if name in workflow.inputs}
+        recorded = inputs.anchored(workflow, kept, folder)
+        if self.loaded:
+            self._check_same_request(workflow, state, replace(earlier, inputs=recorded))
+        artifacts = options.artifacts and os.path.abspath(folder / options.artifacts)
+        return preflight.prepare(
+            workflow, settings, project, replace(options, inputs=recorded, artifacts=artifacts), state
+        )
+
+    def _check_same_request(self, workflow: Workflow, state: RunState, earlier: Options) -> None:
+        before, now = (inputs.complete(workflow, each.inputs) for each in (earlier, self.options))
+        differences = [f"input '{name}'" for name in now if now[name] != before[name]]
+        differences += [f"--{key}" for key in ("only", "limit") if getattr(earlier, key) != getattr(self.options, key)]
+        if workflow.name != state.setup["workflow"]:
+            differences = [f"workflow ({state.setup['workflow']})"]
+        if differences:
+            raise DittoError(f"run {state.id} already exists, with a different {differences[0]}; choose another run id")
+
+
+def checked_id(run_id: str | None) -> str:
+    if run_id is None:
+        return os.urandom(5).hex()
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}", run_id) or run_id == "last":
+        raise DittoError(f"{run_id!r} cannot be a run id: use up to 100 letters, digits, _, . and -, and not 'last'")
+    return run_id

@@ -1,0 +1,74 @@
+"""What a run came to."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from ditto.core.data import Json
+from ditto.core.records import Record
+from ditto.core.state import RunState
+from ditto.loader.project import shown
+from ditto.views import outcome
+
+
+@dataclass(frozen=True)
+class TaskInfo:
+    """A task or an item, as it stood when it was asked for."""
+
+    id: str  # its address, such as "extract[north]"
+    kind: str
+    status: str
+    agent: str | None
+    reason: str | None  # why it is blocked, skipped or pending
+    output: Json
+    error: dict[str, str] | None
+    awaiting: Json  # the result, or the action, that awaits approval
+
+    @classmethod
+    def of(cls, record: Record) -> "TaskInfo":
+        return cls(
+            record.address,
+            record.kind,
+            record.status.value,
+            record.agent,
+            record.reason,
+            record.output,
+            record.error,
+            record.awaiting,
+        )
+
+
+@dataclass(frozen=True)
+class RunResult:
+    run_id: str
+    workflow: str
+    status: str
+    output: Json
+    failures: list[dict[str, Json]]
+    artifacts: Path
+    delivery: dict[str, Json] | None
+    stats: dict[str, Json]
+    state: RunState = field(repr=False, compare=False)
+
+    @classmethod
+    def of(cls, state: RunState, artifacts: Path) -> "RunResult":
+        name, failures, stats = state.setup["workflow"], outcome.failures(state), outcome.stats(state)
+        return cls(state.id, name, state.status.value, state.output, failures, artifacts, state.delivery, stats, state)
+
+    @cached_property
+    def tasks(self) -> dict[str, Json]:
+        return outcome.tasks(self.state.root)
+
+    def as_json(self) -> dict[str, Json]:
+        """What `--json` prints."""
+        keys = ("run_id", "workflow", "status", "output", "failures", "tasks", "artifacts", "delivery", "stats")
+        return {key: getattr(self, key) for key in keys} | {"artifacts": shown(self.artifacts)}
+
+
+class WorkflowFailed(Exception):
+    """The run failed, or its report could not be delivered. `result` holds all that it did achieve."""
+
+    def __init__(self, result: RunResult) -> None:
+        causes = [f"{each['task'] or 'the run'}: {each['code']}: {each['message']}" for each in result.failures[:3]]
+        super().__init__(f"run {result.run_id} failed. " + "; ".join(causes))
+        self.result = result

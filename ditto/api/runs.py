@@ -1,0 +1,50 @@
+"""A project's runs, taken together."""
+
+import shutil
+import time
+from collections.abc import Sequence
+
+from ditto.core.errors import DittoError
+from ditto.core.statuses import RunStatus
+from ditto.journal import ownership
+from ditto.journal.store import Journal, RunSummary
+from ditto.loader.project import AnyPath, find_project
+
+
+def list_runs(*, config: AnyPath | None = None, state: AnyPath | None = None) -> list[RunSummary]:
+    """Newest first."""
+    with Journal(find_project(config, state).state) as journal:
+        return journal.runs()
+
+
+def clean_runs(
+    runs: Sequence[str] = (),
+    *,
+    older_than: float | None = None,
+    keep: int | None = None,
+    dry_run: bool = False,
+    config: AnyPath | None = None,
+    state: AnyPath | None = None,
+) -> list[str]:
+    """Deletes runs with their artifacts in the state folder, and returns their ids.
+
+    `older_than` (seconds) and `keep` (the newest so many) choose only among runs that have ended.
+    """
+    folder = find_project(config, state).state
+    with Journal(folder) as journal:
+        chosen = [journal.find(name) for name in runs]
+        if older_than is not None or keep is not None:
+            cutoff = time.time() - (older_than or 0)
+            ended = (run for run in journal.runs()[keep:] if run.status.has_report or run.status is RunStatus.STOPPED)
+            chosen += [run.id for run in ended if run.started <= cutoff and not journal.is_live(run.id)]
+        chosen = list(dict.fromkeys(chosen))
+        for run_id in filter(journal.is_live, chosen):
+            raise DittoError(f"run {run_id} is running; stop it first")
+        if chosen and not dry_run:
+            for run_id in chosen:
+                with ownership.owning(folder, run_id):
+                    shutil.rmtree(folder / "runs" / run_id, ignore_errors=True)
+                    journal.delete(run_id)
+                    ownership.forget(folder, run_id)
+            journal.shrink()
+    return chosen

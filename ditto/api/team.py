@@ -1,0 +1,274 @@
+"""`ditto.Team`: a workflow, and the run of it that is in hand."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Self, TypedDict, Unpack
+
+from ditto.api.result import RunResult, TaskInfo, WorkflowFailed
+from ditto.api.store import Store
+from ditto.core.data import Json, from_json, to_json
+from ditto.core.errors import DittoError, first_of
+from ditto.core.events import Event, EventType, Proposal
+from ditto.core.state import RunState
+from ditto.core.statuses import RunStatus, Status
+from ditto.core.words import suggest
+from ditto.journal.store import Journal
+from ditto.loader.project import AnyPath, absolute, artifacts_folder, find_project, workflow_file
+from ditto.runtime import decisions
+from ditto.views.lines import LinePrinter
+
+if TYPE_CHECKING:  # looking at a run, or deciding on one, needs neither the loader nor the runtime
+    from ditto.api.launch import Definition, Launch
+    from ditto.core.settings import Settings
+    from ditto.core.workflow import Workflow
+    from ditto.runtime.preflight import Options
+    from ditto.runtime.runner import Runner
+
+_UNCHANGED: Json = object()
+
+
+class TeamOptions(TypedDict, total=False):
+    inputs: Mapping[str, Json]
+    env: Mapping[str, str]  # variables, keys too, that come before the environment's
+    log_level: str | None  # prints progress to stderr; silent by default
+    config: AnyPath | None
+    state: AnyPath | None
+    artifacts: AnyPath | None
+    model: str | None
+    concurrency: int | None
+    on_failure: str | None
+    handle_signals: bool  # drains on SIGINT and SIGTERM; by default only `run` and `resume_sync` do
+    on_progress: Callable[[str, int, int], None]  # a notice, or how much of a download is done
+
+
+class StartOptions(TypedDict, total=False):
+    run_id: str | None
+    only: Sequence[str]
+    limit: int | None
+    wait: bool  # stays for approvals, rather than return a blocked run
+
+
+class ResumeOptions(TypedDict, total=False):
+    from_tasks: Sequence[str]
+    keep_completed: bool
+    wait: bool
+
+
+class Team:
+    def __init__(self, workflow: Mapping[str, Json] | AnyPath, **options: Unpack[TeamOptions]) -> None:
+        """Raises InvalidFile if the workflow has mistakes. A mapping's paths are relative to the current folder."""
+        if isinstance(workflow, Mapping):
+            self._set_up(absolute("<workflow>"), _as_yaml(workflow), options)
+        else:
+            self._set_up(absolute(workflow), None, options)
+        self._load()
+
+    @classmethod
+    def from_file(cls, path: AnyPath, **options: Unpack[TeamOptions]) -> Self:
+        return cls(path, **options)
+
+    @classmethod
+    def from_run(cls, run: str = "last", **options: Unpack[TeamOptions]) -> Self:
+        """Takes up a recorded run, by its id, a unique prefix or "last", to look at, steer or resume."""
+        project = find_project(options.get("config"), options.get("state"))
+        with Journal(project.state) as journal:
+            run_id = journal.find(run)
+            path = workflow_file(journal.setup(run_id), project)
+        team = cls.__new__(cls)
+        team._set_up(path, None, options | {"state": project.state})
+        team.store.run_id = run_id
+        return team
+
+    def _set_up(self, path: Path, source: str | None, options: TeamOptions) -> None:
+        _check_names(options, TeamOptions)
+        if (concurrency := options.get("concurrency")) is not None and concurrency < 1:
+            raise DittoError("`concurrency` must be at least 1")
+        self._path, self._source, self._options = path, source, options
+        self._project = find_project(options.get("config"), options.get("state"), path)
+        self._loaded: tuple[Workflow, Settings] | None = None
+        self._runner: Runner | None = None
+        self.store = Store(self._project.state)
+        self._printer = LinePrinter(options.get("log_level") or "silent")
+        self.store.subscribe(self._printer.print_event)
+
+    @property
+    def workflow(self) -> "Workflow":
+        return self._load()[0]
+
+    # Running
+
+    async def start(self, inputs: Mapping[str, Json] | None = None, **options: Unpack[StartOptions]) -> RunResult:
+        """Runs until the end, or until nothing can go on. Raises WorkflowFailed if the run fails."""
+        return await self._await(self._new_run(inputs, options), options.get("wait", False))
+
+    def run(self, inputs: Mapping[str, Json] | None = None, **options: Unpack[StartOptions]) -> RunResult:
+        """`start`, for code that is not async."""
+        return self._block_on(self._new_run(inputs, options), options.get("wait", False))
+
+    async def resume(self, **options: Unpack[ResumeOptions]) -> RunResult:
+        return await self._await(self._same_run(options), options.get("wait", False))
+
+    def resume_sync(self, **options: Unpack[ResumeOptions]) -> RunResult:
+        return self._block_on(self._same_run(options), options.get("wait", False))
+
+    # Steering. Each records a decision, which a live runner takes up at once, and `resume` otherwise.
+
+    def pause(self) -> None:
+        self._decide(decisions.pause)
+
+    def stop(self) -> None:
+        self._decide(decisions.stop)
+
+    def validate_task(self, task: str, output: Json = _UNCHANGED, *, subject: str | None = None) -> None:
+        """Approves a task, with a corrected `output` if one is given."""
+        corrected = () if output is _UNCHANGED else (_as_data(output),)
+        self._decide(lambda state: decisions.approve(state, task, *corrected, subject=subject))
+
+    def reject_task(self, task: str, reason: str | None = None, *, subject: str | None = None) -> None:
+        self._decide(lambda state: decisions.reject(state, task, reason, subject=subject))
+
+    def provide_feedback(self, task: str, feedback: str) -> None:
+        self._decide(lambda state: decisions.feedback(state, task, feedback))
+
+    def stop_waiting(self) -> None:
+        """Lets a run that was started with `wait` end as blocked."""
+        if runner := self._runner:
+            runner.stop_waiting()
+
+    # Looking
+
+    def get_tasks(self) -> list[TaskInfo]:
+        """Every task and item that the run knows of, in list order."""
+        return (
+            [TaskInfo.of(record) for record in self.store.state.root.walk() if record.parent]
+            if self.store.run_id
+            else []
+        )
+
+    def get_tasks_by_status(self, status: str) -> list[TaskInfo]:
+        if status not in tuple(Status):
+            raise DittoError(f"unknown status '{status}'{suggest(status, tuple(Status))}")
+        return [task for task in self.get_tasks() if task.status == status]
+
+    def get_workflow_status(self) -> str | None:
+        """None before the first run."""
+        return self.store.state.status.value if self.store.run_id else None
+
+    def get_workflow_result(self) -> RunResult | None:
+        return self.result_of(self.store.state) if self.store.run_id else None
+
+    def on_workflow_status_change(self, listener: Callable[[str], None]) -> Callable[[], None]:
+        """Returns a function that unsubscribes."""
+
+        def on_event(event: Event) -> None:
+            if event.type in (EventType.RUN_STARTED, EventType.RUN_FINISHED):
+                listener(str(event.data.get("status", RunStatus.RUNNING)))
+
+        return self.store.subscribe(on_event)
+
+    def result_of(self, state: RunState) -> RunResult:
+        return RunResult.of(
+            state, artifacts_folder(state.id, state.setup["options"]["artifacts"], self._path, self._project)
+        )
+
+    def _decide(self, decision: Callable[[RunState], Proposal]) -> None:
+        with Journal(self.store.folder) as journal:
+            journal.decide(self.store.require_run(), decision)
+
+    @property
+    def _definition(self) -> "Definition":
+        from ditto.api.launch import Definition
+
+        return Definition(self._path, self._project, self._options.get("env", {}), self._source)
+
+    def _load(self) -> "tuple[Workflow, Settings]":
+        self._loaded = self._loaded or self._definition.load(
+            self._options.get("model"), self._options.get("on_failure")
+        )
+        return self._loaded
+
+    def _run_options(self, **more: Json) -> "Options":
+        from ditto.runtime.preflight import Options
+
+        chosen: dict[str, Json] = {key: self._options.get(key) for key in ("model", "concurrency", "on_failure")}
+        artifacts = os.path.abspath(folder) if (folder := self._options.get("artifacts")) else None
+        return Options(artifacts=artifacts, **chosen, **more)
+
+    def _new_run(self, inputs: Mapping[str, Json] | None, options: StartOptions) -> "Launch":
+        from ditto.api.launch import Launch, checked_id
+        from ditto.loader.inputs import anchored
+
+        _check_names(options, StartOptions)
+        given = anchored(self.workflow, {**self._options.get("inputs", {}), **(inputs or {})}, Path.cwd())
+        asked = self._run_options(inputs=given, only=_listed(options.get("only", ())), limit=options.get("limit"))
+        return Launch(self._definition, asked, checked_id(options.get("run_id")), self._load())
+
+    def _same_run(self, options: ResumeOptions) -> "Launch":
+        from ditto.api.launch import Launch
+
+        _check_names(options, ResumeOptions)
+        again, keep = _listed(options.get("from_tasks", ())), options.get("keep_completed", False)
+        return Launch(self._definition, self._run_options(), self.store.require_run(), None, again, keep)
+
+    async def _await(self, launch: "Launch", wait: bool) -> RunResult:
+        import trio
+
+        work = partial(self._carry_out, launch, wait, False)
+        if trio.lowlevel.in_trio_task():
+            return await work()
+        from ditto.api.loops import from_asyncio
+
+        return await from_asyncio(work)
+
+    def _block_on(self, launch: "Launch", wait: bool) -> RunResult:
+        from ditto.api.loops import from_sync
+
+        result = from_sync(partial(self._carry_out, launch, wait))
+        if result.status == RunStatus.INTERRUPTED:
+            raise KeyboardInterrupt  # the signal was meant for the whole program
+        return result
+
+    async def _carry_out(self, launch: "Launch", wait: bool, owns_signals: bool) -> RunResult:
+        from ditto.runtime.runner import Manner
+
+        if self._runner:
+            raise DittoError("this team is already running; make another Team for a second run at once")
+        on_progress = self._options.get("on_progress", self._printer.print_progress)
+        manner = Manner(wait, self._options.get("handle_signals", owns_signals), on_progress)
+        try:
+            with launch.runner(self.store, manner) as self._runner:
+                state = self.store.state
+                await self._runner.run()
+        except BaseExceptionGroup as group:
+            raise first_of(group) from None
+        finally:
+            self._runner = None
+        result = self.result_of(state)
+        if state.status is RunStatus.FAILED or (state.status.has_report and state.delivery_failed):
+            raise WorkflowFailed(result)
+        return result
+
+
+def _check_names(options: Mapping[str, object], known: type) -> None:
+    for name in options.keys() - known.__annotations__.keys():
+        raise TypeError(f"unknown option '{name}'{suggest(name, known.__annotations__)}")
+
+
+def _listed(names: Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def _as_data(value: Json) -> Json:
+    try:
+        return from_json(to_json(value))
+    except (TypeError, ValueError, RecursionError) as error:
+        raise DittoError(f"not JSON data: {error}") from None
+
+
+def _as_yaml(workflow: Mapping[str, Json]) -> str:
+    """As text, a mapping goes through the same loader as a file, and can be kept for a resume."""
+    from ditto.system.yaml_writer import to_yaml
+
+    return to_yaml(_as_data({"name": "workflow", **workflow}))

@@ -1,0 +1,57 @@
+"""The command line. Each command imports what it needs, so that `--help` is instant."""
+
+import os
+import sys
+
+import click
+
+from ditto.cli import authoring, history, running, steering
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="ditto-workflows", prog_name="ditto")
+def ditto() -> None:
+    """Run teams of LLM agents from a YAML file.
+
+    \b
+    Exit statuses: 0 completed, 1 failed, 2 bad usage, file or input,
+    3 partial, 4 blocked or paused, 130 interrupted or stopped.
+    """
+
+
+for module in (running, authoring, history, steering):
+    for command in vars(module).values():
+        if isinstance(command, click.Command):
+            ditto.add_command(command)
+
+
+def main() -> None:
+    try:
+        status = ditto.main(prog_name="ditto", standalone_mode=False)
+        sys.stdout.flush()
+    except click.ClickException as error:
+        error.show()
+        status = 2
+    except (click.Abort, KeyboardInterrupt):
+        status = 130
+    except Exception as error:
+        status = _explain(error)
+    sys.exit(status)
+
+
+def _explain(error: Exception) -> int:
+    from ditto.core.errors import DittoError, InvalidFile, JournalError
+    from ditto.views.lines import to_stderr
+    from ditto.views.text import harmless
+
+    if isinstance(error, OSError):  # such as a full disk under stdout
+        to_stderr(harmless(f"ditto: {error}"))
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        return 1
+    if not isinstance(error, DittoError):
+        raise error
+    to_stderr(harmless(str(error) if isinstance(error, InvalidFile) else f"ditto: {error}"))
+    if isinstance(error, JournalError) and error.during_run:
+        to_stderr("The run was cut off. All that it had recorded is kept: mend the fault, then use `ditto resume`.")
+        return 1
+    return 2

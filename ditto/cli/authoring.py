@@ -1,0 +1,57 @@
+"""Commands for writing a workflow."""
+
+import click
+
+from ditto.cli import options
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True)
+@click.option(
+    "--format", "style", type=click.Choice(["text", "json", "github"]), default="text", help="How to print problems."
+)
+@options.config
+def validate(files: tuple[str, ...], style: str, config: str | None) -> int:
+    """Check workflows without running them. A file called ditto.yaml is checked as settings."""
+    from ditto.api.checking import problems_in
+    from ditto.cli.output import print_json, print_lines
+    from ditto.core.words import count
+    from ditto.views import problems as show
+
+    problems = list(dict.fromkeys(problem for file in files for problem in problems_in(file, config)))
+    if style == "json":
+        print_json({"valid": not problems, "problems": [show.as_json(problem) for problem in problems]})
+    elif style == "github":
+        print_lines(map(show.as_annotation, problems))
+    else:
+        click.echo(
+            "\n".join(
+                [
+                    *map(show.as_text, problems),
+                    count(len(problems), "problem")
+                    if problems
+                    else f"{count(len(files), 'file')} checked: no problems",
+                ]
+            ),
+            err=True,
+        )
+    return 2 if problems else 0
+
+
+@click.command()
+@click.argument("name", type=click.Choice(["workflow", "settings"]), default="workflow")
+def schema(name: str) -> None:
+    """Print the JSON Schema of a workflow, or of ditto.yaml."""
+    from ditto.cli.output import print_lines
+    from ditto.loader.validation import schema_text
+
+    print_lines([schema_text(name).rstrip()])
+
+
+@click.command()
+@click.argument("folder", default=".", type=click.Path(file_okay=False))
+def init(folder: str) -> None:
+    """Write a first workflow, and a ditto.yaml with a model that works here."""
+    from ditto.cli.starter import write_starter
+
+    click.echo("\n".join(write_starter(folder)), err=True)

@@ -1,0 +1,107 @@
+"""Looking at runs, and clearing them away."""
+
+from typing import Any
+
+import click
+
+from ditto.cli import options
+
+
+@click.command("list")
+@options.as_json
+@options.project
+def list_(as_json: bool, **project: Any) -> None:
+    """List runs, newest first."""
+    from ditto.api.runs import list_runs
+    from ditto.cli.output import print_json, print_lines
+    from ditto.views import detail
+
+    runs = list_runs(**project)
+    if as_json:
+        print_json([detail.run_as_json(run) for run in runs])
+    elif runs:
+        print_lines(detail.runs(runs))
+    else:
+        click.echo("No runs yet.", err=True)
+
+
+@click.command()
+@click.argument("run", default="last")
+@click.argument("task", required=False)
+@options.as_json
+@options.project
+def show(run: str, task: str | None, as_json: bool, **project: Any) -> None:
+    """Show a run, or one of its tasks in full.
+
+    RUN is an id, a unique prefix, or `last`. TASK is an address, such as extract[north].
+    """
+    from ditto.api.team import Team
+    from ditto.cli.output import flags_to_find, print_json, print_lines
+    from ditto.loader.project import shown
+    from ditto.views import detail, summary
+
+    team = Team.from_run(run, **project)
+    state = team.store.state
+    if task and as_json:
+        print_json(detail.task_as_json(state.find(task), team.store.events()))
+    elif task:
+        print_lines(detail.task(state.find(task), team.store.events()))
+    elif as_json:
+        print_json(team.result_of(state).as_json())
+    else:
+        flags = flags_to_find(team.store.folder, project["config"])
+        closing = summary.closing(state, shown(team.result_of(state).artifacts), flags)
+        print_lines([*detail.tree(state.root), "", *(text for text, _ in closing)])
+
+
+@click.command()
+@click.argument("run", default="last")
+@click.argument("task", required=False)
+@click.option("-f", "--follow", is_flag=True, help="Keep printing until the runner exits.")
+@click.option("--json", "as_json", is_flag=True, help="Print each event as a line of JSON.")
+@options.project
+def logs(run: str, task: str | None, follow: bool, as_json: bool, **project: Any) -> None:
+    """Print what happened in a run, with what commands and models said."""
+    from ditto.api.team import Team
+    from ditto.cli.output import print_json, print_lines
+    from ditto.core.events import timestamp
+    from ditto.views.lines import LinePrinter
+
+    store = Team.from_run(run, **project).store
+    if task and not (follow and store.is_running):  # a task that is followed may be yet to come
+        store.state.find(task)
+    printer = LinePrinter("debug")
+    for event in store.follow() if follow else store.events():
+        if task and event.task != task and not event.task.startswith((f"{task}[", f"{task}.")):
+            continue
+        if as_json:
+            print_json({"run_id": store.run_id} | event.as_json(), indent=None)
+        elif line := printer.line(event):
+            print_lines([f"{timestamp(event.time)} {line}"])
+
+
+@click.command()
+@click.argument("runs", nargs=-1)
+@click.option("--older-than", metavar="DURATION", help="Ended runs that started longer ago than this, such as 30d.")
+@click.option("--keep", type=click.IntRange(min=0), metavar="N", help="Ended runs other than the newest N.")
+@click.option("--dry-run", is_flag=True, help="Only say what would be deleted.")
+@options.project
+def clean(runs: tuple[str, ...], older_than: str | None, keep: int | None, dry_run: bool, **project: Any) -> None:
+    """Delete runs, with their artifacts in the state folder.
+
+    A run that is waiting, paused or interrupted is deleted only if it is named.
+    """
+    from ditto.api.runs import clean_runs
+    from ditto.core.words import count, listing
+    from ditto.loader.validation import seconds
+
+    if not runs and older_than is None and keep is None:
+        raise click.UsageError("name the runs to delete, or choose them with --older-than or --keep")
+    try:
+        age = None if older_than is None else seconds(older_than)
+    except ValueError:
+        raise click.BadParameter("expected a duration such as 12h or 30d", param_hint="--older-than") from None
+    gone = clean_runs(runs, older_than=age, keep=keep, dry_run=dry_run, **project)
+    click.echo(
+        f"{'Would delete' if dry_run else 'Deleted'} {count(len(gone), 'run')}: {listing(gone)}".rstrip(": "), err=True
+    )

@@ -1,0 +1,65 @@
+"""`run` and `resume`."""
+
+from functools import partial
+from typing import Any
+
+import click
+
+from ditto.cli import options
+
+_shared = options.combined(
+    options.model,
+    click.option("--concurrency", type=click.IntRange(min=1), metavar="N", help="The most tasks at work at once."),
+    click.option(
+        "--on-failure",
+        type=click.Choice(["stop", "cancel", "continue"], case_sensitive=False),
+        help="What a failure does to other tasks.",
+    ),
+    click.option("--wait", is_flag=True, help="Stay for approvals from another process, rather than exit 4."),
+    click.option("--json", "as_json", is_flag=True, help="Print the whole outcome as JSON, whatever the status."),
+    click.option("--events", metavar="FILE", help="Add each event to this file, as JSON Lines."),
+    click.option(
+        "--log-level",
+        type=click.Choice(["debug", "info", "warning", "error", "silent"], case_sensitive=False),
+        default="info",
+        help="How much to say on stderr. Default: info.",
+    ),
+    options.project,
+)
+
+
+@click.command()
+@click.argument("file")
+@options.inputs
+@click.option("--run-id", metavar="ID", help="Name the run. If it exists, with the same inputs, it is resumed.")
+@click.option("--only", metavar="TASK", multiple=True, help="Run only this task and what it needs.")
+@click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Run only the first N items of each fan-out.")
+@click.option("--artifacts", metavar="DIR", help="Publish artifacts in DIR/<run id>/.")
+@_shared
+def run(file: str, run_id: str | None, only: tuple[str, ...], limit: int | None, **rest: Any) -> int:
+    """Run a workflow, and print its result."""
+    from ditto.api.team import Team
+    from ditto.cli.session import Session
+    from ditto.cli.values import gather_inputs
+
+    sources = [rest.pop(name) for name in ("literals", "input_files", "inputs_file")]
+    session = Session(partial(Team.from_file, file), **rest)
+    inputs = gather_inputs(session.team.workflow, *sources)
+    return session.attend(partial(session.team.start, inputs, run_id=run_id, only=only, limit=limit))
+
+
+@click.command()
+@click.argument("run")
+@click.option("--from", "from_tasks", metavar="TASK", multiple=True, help="Run this task again, and what rests on it.")
+@click.option("--keep-completed", is_flag=True, help="Keep results even if the files that they read have changed.")
+@_shared
+def resume(run: str, from_tasks: tuple[str, ...], keep_completed: bool, **rest: Any) -> int:
+    """Carry on with a run, keeping what completed.
+
+    RUN is an id, a unique prefix, or `last`.
+    """
+    from ditto.api.team import Team
+    from ditto.cli.session import Session
+
+    session = Session(partial(Team.from_run, run), **rest)
+    return session.attend(partial(session.team.resume, from_tasks=from_tasks, keep_completed=keep_completed))

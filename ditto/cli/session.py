@@ -1,0 +1,116 @@
+"""A runner as the command line attends it: the display, questions, and the outcome."""
+
+import json
+import os
+import sys
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Any
+
+import trio
+
+from ditto.api.result import RunResult, WorkflowFailed
+from ditto.api.team import Team
+from ditto.cli import output
+from ditto.core.errors import DittoError, first_of
+from ditto.core.events import Event
+from ditto.core.statuses import RunStatus
+from ditto.loader.project import shown
+from ditto.views import summary
+from ditto.views.lines import to_stderr
+
+if TYPE_CHECKING:
+    from ditto.cli.screen import Screen
+
+
+class Session:
+    def __init__(
+        self,
+        make_team: Callable[..., Team],
+        *,
+        wait: bool,
+        as_json: bool,
+        events: str | None,
+        log_level: str,
+        **options: Any,
+    ) -> None:
+        self._wait, self._as_json, self._events, self._log_level = wait, as_json, events, log_level
+        self._config = options["config"]
+        self._on_terminal = sys.stderr.isatty() and os.environ.get("TERM") != "dumb" and not os.environ.get("CI")
+        self._screen: Screen | None = None
+        if self._on_terminal and log_level == "info":
+            from ditto.cli import screen
+
+            self._screen = screen.Screen()
+            options["on_progress"] = self._screen.on_progress
+        self.team = make_team(log_level=None if self._screen else log_level, handle_signals=True, **options)
+
+    def attend(self, begin: Callable[..., Awaitable[RunResult]]) -> int:
+        with self._recording_events():
+            try:
+                result = trio.run(self._watch, begin)
+            except BaseExceptionGroup as group:
+                raise first_of(group) from None
+        status = (
+            1 if result.state.delivery_failed and result.state.status.has_report else output.EXIT_STATUS[result.status]
+        )
+        if self._log_level in ("debug", "info") or (status and self._log_level != "silent"):
+            flags = output.flags_to_find(self.team.store.folder, self._config)
+            colour = self._on_terminal and not os.environ.get("NO_COLOR")
+            to_stderr(output.painted(summary.closing(result.state, shown(result.artifacts), flags), colour=colour))
+        if self._as_json:
+            output.print_json(result.as_json())
+        elif result.output is not None and result.status != RunStatus.FAILED:
+            output.print_result(result.output)
+        return status
+
+    async def _watch(self, begin: Callable[..., Awaitable[RunResult]]) -> RunResult:
+        asking = _can_ask()
+        async with trio.open_nursery() as nursery:
+            if self._screen:
+                nursery.start_soon(self._screen.show, self.team.store)
+            if asking:
+                from ditto.cli.questions import ask_about_approvals
+
+                nursery.start_soon(ask_about_approvals, self.team, self._screen, self._wait)
+            try:
+                result = await begin(wait=self._wait or asking)
+            except WorkflowFailed as failed:
+                result = failed.result
+            nursery.cancel_scope.cancel()
+        if self._screen:
+            self._screen.show_last(result.state)
+        return result
+
+    @contextmanager
+    def _recording_events(self) -> Iterator[None]:
+        if not self._events:
+            yield
+            return
+        try:
+            os.makedirs(os.path.dirname(self._events) or ".", exist_ok=True)
+            file = open(self._events, "a", buffering=1, encoding="ascii")  # noqa: SIM115
+        except OSError as error:
+            raise DittoError(f"cannot write {self._events}: {error.strerror}") from None
+
+        def record(event: Event) -> None:
+            try:
+                file.write(json.dumps({"run_id": self.team.store.run_id} | event.as_json()) + "\n")
+            except OSError as error:
+                unsubscribe()
+                to_stderr(f"ditto: cannot write {self._events}: {error.strerror}; `ditto logs --json` has every event")
+
+        unsubscribe = self.team.store.subscribe(record)
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                file.close()
+
+
+def _can_ask() -> bool:
+    """A job in the background would be stopped if it read the terminal."""
+    try:
+        return os.isatty(0) and sys.stderr.isatty() and os.tcgetpgrp(0) == os.getpgrp() and not os.environ.get("CI")
+    except OSError:
+        return False

@@ -1,0 +1,87 @@
+"""Decisions about a run. A live runner takes each up within a second, and `resume` otherwise."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ditto.cli import options
+
+if TYPE_CHECKING:
+    from ditto.api.team import Team
+
+_on_run = options.combined(click.argument("run"), options.project)
+_on_task = options.combined(click.argument("run"), click.argument("task"), options.project)
+
+
+@click.command()
+@_on_run
+def pause(run: str, **project: Any) -> None:
+    """Let calls in flight finish, then have the runner exit 4."""
+    team = _team(run, project)
+    team.pause()
+    click.echo(f"Run {team.store.run_id} is pausing.", err=True)
+
+
+@click.command()
+@_on_run
+def stop(run: str, **project: Any) -> None:
+    """Cancel a run for good."""
+    team = _team(run, project)
+    team.stop()
+    click.echo(f"Stopped run {team.store.run_id}.", err=True)
+
+
+@click.command()
+@_on_task
+@click.option("--output", metavar="FILE", help="Use this file's content as the task's result; - is stdin.")
+def approve(run: str, task: str, output: str | None, **project: Any) -> None:
+    """Approve a task that awaits approval."""
+    team = _team(run, project)
+    if output is None:
+        team.validate_task(task)
+    else:
+        from ditto.cli.values import read_value
+        from ditto.runtime.decisions import held_by
+
+        held = held_by(team.store.state, task)
+        is_text = isinstance(held.get("output", ""), str) and held.get("schema") is None
+        team.validate_task(task, read_value(output, as_data=not is_text))
+    _confirm(team, f"Approved {task}", project)
+
+
+@click.command()
+@_on_task
+@click.option("--reason", metavar="TEXT", help="Why; it becomes the task's error message.")
+def reject(run: str, task: str, reason: str | None, **project: Any) -> None:
+    """Fail a task that awaits approval."""
+    team = _team(run, project)
+    team.reject_task(task, reason)
+    _confirm(team, f"Rejected {task}", project)
+
+
+@click.command()
+@_on_task
+@click.argument("text")
+def feedback(run: str, task: str, text: str, **project: Any) -> None:
+    """Have an agent revise its answer. What used that answer runs again."""
+    team = _team(run, project)
+    team.provide_feedback(task, text)
+    _confirm(team, f"Gave feedback on {task}", project)
+
+
+def _team(run: str, project: Any) -> "Team":
+    from ditto.api.team import Team
+
+    return Team.from_run(run, **project)
+
+
+def _confirm(team: "Team", done: str, project: Any) -> None:
+    import shlex
+
+    from ditto.cli.output import flags_to_find
+    from ditto.views.text import harmless
+
+    resume = shlex.join(
+        ["ditto", "resume", team.store.require_run(), *flags_to_find(team.store.folder, project["config"])]
+    )
+    click.echo(harmless(f"{done}." if team.store.is_running else f"{done}. To go on: {resume}"), err=True)

@@ -1,0 +1,19 @@
+"""Names within a run's folder."""
+
+import posixpath
+
+from ditto.core.words import shorten
+
+REPORT = "report.json"
+RECEIPT = "delivery.json"
+SUPERSEDED = "superseded"
+LIMITED = "written"  # takes the place of `workdir` for what a run under --limit must not overwrite
+
+
+def fault_in_name(name: str) -> str | None:
+    first = posixpath.normpath(name).split("/")[0]
+    if first in ("", ".", "..") or "\0" in name or not name.strip():
+        return f"an artifact's name must be a path inside the run's folder, not {shorten(name)!r}"
+    if first.lower() in (REPORT, RECEIPT, SUPERSEDED):
+        return f"ditto keeps its own {first} in the run's folder; give the artifact another name"
+    return None

@@ -1,0 +1,118 @@
+"""What is known about one task or item of a run."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from ditto.core.data import Json, digest, unpack
+from ditto.core.events import ROOT
+from ditto.core.statuses import Status
+from ditto.core.workflow import FanOut, Group
+
+
+@dataclass(slots=True, eq=False)
+class Record:
+    address: str
+    name: str = ""  # a task's id or an item's key
+    parent: "Record | None" = field(default=None, repr=False)
+    children: list["Record"] = field(default_factory=list, repr=False)
+    kind: str = Group.keyword
+    title: str | None = None
+    agent: str | None = None
+    waits_for: tuple[str, ...] = ()
+
+    status: Status = Status.PENDING
+    reason: str | None = None
+    waiting: bool = False  # blocked on the outside world, not by a failure
+    output: Json = None
+    details: dict[str, Json] = field(default_factory=dict)  # stdout, stderr, exit_code
+    error: dict[str, str] | None = None
+    inherited_error: bool = False
+    started: float | None = None
+    ended: float | None = None
+    attempts: int = 0  # in all
+    failed_attempts: int = 0  # since it last started afresh
+    usage: Counter[str] = field(default_factory=Counter)
+
+    # What a resume goes by.
+    stamp: str | None = None  # of its definition and the values it uses
+    since: int = 0  # the event at which it began under that stamp
+    touched: int = 0  # the last event at which it, or a task in it, changed the outside world
+    rendered: Json = None
+    reads: dict[str, str | None] = field(default_factory=dict)  # path → SHA-256, or None if absent
+    effects: dict[str, tuple[str, Json]] = field(default_factory=dict)  # key → kind, result
+    in_flight: frozenset[str] = frozenset()  # effects that must not be repeated, with no recorded end
+    files: dict[str, str] = field(default_factory=dict)  # what it last published → SHA-256
+    result_digest: str | None = None  # remembered by `signature`
+
+    held: dict[str, Json] | None = None  # what awaits approval
+    decision: dict[str, Json] | None = None
+    revisions: tuple[dict[str, Json], ...] = ()  # each an answer and the feedback on it
+
+    @property
+    def is_fan_out(self) -> bool:
+        return self.kind == FanOut.keyword
+
+    @property
+    def is_item(self) -> bool:
+        return self.parent is not None and self.parent.is_fan_out
+
+    @property
+    def is_leaf(self) -> bool:
+        return self.kind not in (FanOut.keyword, Group.keyword)
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.waiting or self.status is Status.AWAITING_APPROVAL
+
+    @property
+    def duration(self) -> float | None:
+        return self.ended - self.started if self.ended and self.started else None
+
+    @property
+    def awaiting(self) -> Json:
+        """The result, or the action, that a person is asked to approve."""
+        return self.held and (unpack(self.held["output"]) if "output" in self.held else self.held["action"])
+
+    @property
+    def signature(self) -> str:
+        """Changes when anything that a template can see of it does."""
+        if self.result_digest is None:
+            self.result_digest = digest(self.status, self.output, self.error, self.details, self.results())
+        return self.result_digest
+
+    def address_of(self, name: str) -> str:
+        if self.is_fan_out:
+            # A key such as "a].b[c" must not spell the address of some other item.
+            head, mark, tail = name.partition("].")
+            key = head + mark + tail.replace("[", "[[")
+            return f"{self.address}[{key}]"
+        return name if self.address == ROOT else f"{self.address}.{name}"
+
+    def lineage(self) -> Iterator["Record"]:
+        """Itself, then each task that it is inside."""
+        record: Record | None = self
+        while record:
+            yield record
+            record = record.parent
+
+    def walk(self) -> Iterator["Record"]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    def results(self) -> list[dict[str, Json]]:
+        if not self.is_fan_out or not self.rendered:
+            return []
+        return [
+            {"key": c.name, "item": unpack(item), "status": c.status.value, "output": c.output, "error": c.error}
+            for c, item in zip(self.children, self.rendered["items"], strict=False)
+        ]
+
+    def failures(self) -> list[dict[str, Json]]:
+        """Each failure in it, where it began, in list order."""
+        return [
+            {"task": record.address or None, **record.error}
+            for record in self.walk()
+            if record.error and not record.inherited_error
+        ]

@@ -1,0 +1,54 @@
+"""What `ditto.yaml`, `.env` and the environment say."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from ditto.core.words import nearest, suggest
+
+
+@dataclass(frozen=True)
+class Provider:
+    name: str
+    api: str = "chat"
+    base_url: str = ""
+    key_variables: tuple[str, ...] = ()  # the first that is set holds the key
+    needs_key: bool = True
+    retries: int | None = None
+    timeout: float = 600  # of silence from the server
+
+
+@dataclass(frozen=True)
+class Settings:
+    home: Path  # where .env and .ditto/ sit
+    environment: Mapping[str, str]  # what commands inherit, before keys are taken out
+    variables: Mapping[str, str]  # the environment, else .env
+    model: str | None
+    aliases: Mapping[str, str]
+    providers: Mapping[str, Provider]
+    allowed_hosts: tuple[str, ...]
+    drain_timeout: float
+
+    @property
+    def key_variables(self) -> set[str]:
+        return {name for provider in self.providers.values() for name in provider.key_variables}
+
+    def resolve(self, model: str) -> str:
+        """An alias or a model as `provider/name`. Raises LookupError, with a message, if it is neither."""
+        provider, _, name = self.aliases.get(model, model).strip().partition("/")
+        if not name:
+            hint = f"; did you mean '{alias}'?" if (alias := nearest(model, self.aliases)) else ""
+            raise LookupError(f"'{model}' is neither provider/name nor an alias from ditto.yaml{hint}")
+        if provider not in self.providers:
+            raise LookupError(f"unknown provider '{provider}'{suggest(provider, self.providers)}")
+        return f"{provider}/{name}"
+
+    def key_for(self, provider: Provider) -> str | None:
+        keys = (self.variables.get(name, "").strip() for name in provider.key_variables)
+        return next(filter(None, keys), None)
+
+    def missing_key(self, provider: Provider) -> str | None:
+        """What to tell the user, if the provider needs a key and has none."""
+        if provider.needs_key and provider.key_variables and not self.key_for(provider):
+            return f"{provider.name} needs a key: set {provider.key_variables[0]} in the environment or in .env"
+        return None

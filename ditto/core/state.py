@@ -1,0 +1,289 @@
+"""A run's state is a fold over its events. The runner and every view share this one fold."""
+
+from collections import Counter
+
+from ditto.core.data import Json, unpack
+from ditto.core.effects import Command, ModelCall
+from ditto.core.errors import DittoError
+from ditto.core.events import ROOT, Event
+from ditto.core.records import Record
+from ditto.core.statuses import RunStatus, Status
+from ditto.core.words import suggest
+
+
+class RunState:
+    def __init__(self, run_id: str) -> None:
+        self.id = run_id
+        self.seq = 0
+        self.setup: dict[str, Json] = {}  # the data of the latest run_started
+        self.status = RunStatus.RUNNING
+        self.root = Record(ROOT)
+        self.tasks = {ROOT: self.root}
+        self.output: Json = None
+        self.error: dict[str, str] | None = None  # of the run itself, such as its timeout
+        self.delivery: dict[str, Json] | None = None
+
+        self.awaiting_approval: dict[str, Record] = {}
+        self.pausing = False
+        self.stopping = False
+        self.decisions_taken = 0
+
+        self.artifacts: dict[str, dict[str, str]] = {}  # name → address that stands by it → SHA-256
+        self.withdrawn: dict[str, str] = {}  # artifacts that nothing stands by any longer
+        self.written: dict[str, str] = {}  # path → SHA-256
+        self.command_spans: list[tuple[float, float]] = []
+
+        self.usage: Counter[str] = Counter()
+        self.duration = 0.0  # while a runner was at work
+        self.working = 0
+        self.peak_concurrency = 0
+        self._last_time = 0.0
+
+    def apply(self, event: Event) -> None:
+        self.seq = event.seq
+        if "decision" in event.data:
+            self.decisions_taken = event.data["decision"]
+        else:
+            if event.type != "run_started":
+                self.duration += event.time - self._last_time
+            self._last_time = event.time
+        # A decision may name a task that an edit has since removed.
+        if record := self.tasks.get(event.task):
+            getattr(self, f"_on_{event.type}")(record, event, **event.data)
+
+    @property
+    def delivery_failed(self) -> bool:
+        return bool(self.delivery and self.delivery["status"] == "failed")
+
+    def find(self, address: str) -> Record:
+        if address == ROOT or address not in self.tasks:
+            known = [each for each in self.tasks if each != ROOT]
+            raise DittoError(f"run {self.id} has no task '{address}'{suggest(address, known)}")
+        return self.tasks[address]
+
+    def lose_runner(self) -> None:
+        """Accounts for a runner that died, or that has yet to hear of a stop."""
+        if self.status is RunStatus.RUNNING:
+            self.status = RunStatus.INTERRUPTED
+        if self.stopping:
+            self.status = RunStatus.STOPPED
+        for record in self.tasks.values():
+            unfinished = record.is_waiting or record.status in (Status.PAUSED, Status.REVISING)
+            if record.status is Status.IN_PROGRESS or (self.stopping and unfinished):
+                self._set(record, Status.PENDING, "cut off")
+
+    def _on_run_started(self, root: Record, event: Event, **setup: Json) -> None:
+        self.lose_runner()
+        self.setup, self.status, self.pausing = setup, RunStatus.RUNNING, False
+        self.output = self.error = None
+
+    def _on_run_finished(self, root: Record, event: Event, status: str, output: Json, error: Json) -> None:
+        self.status, self.output, self.error = RunStatus(status), unpack(output), error
+        self.stopping = self.status is RunStatus.STOPPED
+        self.lose_runner()
+
+    def _on_graph_opened(self, parent: Record, event: Event, children: Json, shared: Json = None) -> None:
+        former = {child.name: child for child in parent.children}
+        parent.children = []
+        for spec in children:
+            name, spec = (spec, shared) if shared else (spec["id"], spec)
+            address = parent.address_of(name)
+            child = former.get(name)
+            if child and (child.kind, child.address) == (spec["kind"], address):
+                del former[name]
+            else:
+                if child:
+                    self._forget(former.pop(name))
+                child = self.tasks[address] = Record(address, name, parent)
+            child.kind, child.title, child.agent = spec["kind"], spec.get("title"), spec.get("agent")
+            child.waits_for = tuple(spec.get("waits_for", ()))
+            if spec.get("skipped"):
+                self._set(child, Status.SKIPPED, spec["skipped"])
+            parent.children.append(child)
+        for child in former.values():
+            self._forget(child)
+
+    def _on_task_started(self, record: Record, event: Event, stamp: str, fresh: bool) -> None:
+        if fresh or record.ended or record is self.root:
+            self._reopen(record)
+        if fresh:
+            record.stamp, record.since, record.failed_attempts = stamp, event.seq, 0
+            record.rendered = record.decision = None
+            record.reads = {}
+            # The same question has the same answer, but a command may now find another world.
+            record.effects = {k: done for k, done in record.effects.items() if done[0] == ModelCall.kind}
+        if record.rendered is None:
+            record.attempts += 1
+        record.started = record.started or event.time
+        self._set(record, Status.IN_PROGRESS)
+
+    def _on_task_rendered(self, record: Record, event: Event, rendered: Json, reads: Json) -> None:
+        record.rendered = rendered
+        record.reads |= reads
+
+    def _on_task_retrying(self, record: Record, event: Event, error: Json, delay: float) -> None:
+        for inner in record.walk():
+            if inner is not record:
+                self._withdraw(inner)
+        self._discard_attempt(record)
+        record.failed_attempts += 1
+        self._set(record, Status.PENDING, f"will retry after {error['code']}")
+
+    def _on_task_held(self, record: Record, event: Event, **held: Json) -> None:
+        record.held, record.decision = held, None
+        self._set(record, Status.AWAITING_APPROVAL)
+
+    def _on_task_blocked(self, record: Record, event: Event, reason: str, waiting: bool) -> None:
+        if not waiting:
+            for inner in record.walk():
+                self._reopen(inner)
+                self._set(inner, Status.PENDING)
+        elif record.is_leaf and not record.in_flight:
+            self._discard_attempt(record)
+        self._set(record, Status.BLOCKED, reason)
+        record.waiting = waiting
+
+    def _on_task_suspended(self, record: Record, event: Event, status: str, reason: str) -> None:
+        self._set(record, Status(status), reason)
+
+    def _on_task_finished(self, record: Record, event: Event, status: str, **result: Json) -> None:
+        self._set(record, Status(status))
+        record.ended, record.failed_attempts = event.time, 0
+        record.error, record.inherited_error = result.get("error"), result.get("inherited", False)
+        record.output, record.details = unpack(result.get("output")), result.get("details", {})
+        record.reads |= result.get("reads", {})
+        if record.is_fan_out:
+            record.output = [item.output for item in record.children if item.status.succeeded]
+        if record.status is Status.FAILED:
+            record.decision = None
+            if not record.inherited_error:
+                self._discard_attempt(record)
+        elif record.is_leaf:
+            record.rendered = None  # only needed to carry on, and prompts can be large
+
+    def _on_task_withdrawn(self, record: Record, event: Event, reason: str, inside: bool) -> None:
+        for inner in record.walk() if inside else [record]:
+            self._withdraw(inner)
+        self._reopen_parents(record)
+
+    def _on_effect_started(self, record: Record, event: Event, key: str) -> None:
+        record.in_flight |= {key}
+
+    def _on_effect_finished(
+        self, record: Record, event: Event, key: str, kind: str, result: Json, seconds: float
+    ) -> None:
+        record.effects[key] = kind, result
+        if record.in_flight:
+            record.in_flight -= {key}
+        if kind == ModelCall.kind:
+            self._spend(record, calls=1, iteration_count=1, **result["usage"])
+        elif record is not self.root:
+            self._touch(record, event)
+        if kind == Command.kind:
+            self.command_spans.append((event.time - seconds, event.time))
+
+    def _on_call_failed(self, record: Record, event: Event, usage: Json, **_: Json) -> None:
+        self._spend(record, calls=1, call_errors=1, **usage)
+
+    def _on_reply_rejected(self, record: Record, event: Event, problems: Json) -> None:
+        self._spend(record, parsing_errors=1)
+
+    def _on_file_published(self, record: Record, event: Event, path: str, sha256: str, artifact: bool) -> None:
+        if artifact:
+            self.artifacts.setdefault(path, {})[record.address] = sha256
+            if self.withdrawn.get(path) == sha256:
+                del self.withdrawn[path]
+        else:
+            self.written[path] = sha256
+        if record.files.get(path) != sha256:
+            record.files[path] = sha256
+            self._touch(record, event)
+
+    def _on_files_superseded(self, root: Record, event: Event, names: list[str]) -> None:
+        for name in names:
+            del self.withdrawn[name]
+
+    def _on_sources_accepted(self, root: Record, event: Event, files: Json) -> None:
+        for record in self.tasks.values():
+            record.reads = {path: files.get(path, known) for path, known in record.reads.items()}
+
+    def _on_delivery_finished(self, root: Record, event: Event, **delivery: Json) -> None:
+        self.delivery = delivery
+        if self.delivery_failed:
+            root.effects = {}
+
+    def _on_approved(self, record: Record, event: Event, **decision: Json) -> None:
+        # A decision counts only for the very thing that was shown.
+        if record.held and record.held["subject"] == decision["subject"]:
+            record.decision = {"verdict": event.type.value, **decision}
+            self._set(record, Status.PENDING, f"{event.type}; not yet taken up")
+
+    _on_rejected = _on_approved
+
+    def _on_feedback_given(self, record: Record, event: Event, answer: str, text: str, **_: Json) -> None:
+        record.revisions += ({"answer": answer, "feedback": text, "stamp": record.stamp},)
+        self._reopen(record)
+        record.effects, record.decision = {}, None
+        self._set(record, Status.REVISING)
+        self._reopen_parents(record)
+
+    def _on_pause_requested(self, root: Record, event: Event, **_: Json) -> None:
+        self.pausing = True
+
+    def _on_stop_requested(self, root: Record, event: Event, **_: Json) -> None:
+        self.stopping = True
+
+    def _set(self, record: Record, status: Status, reason: str | None = None) -> None:
+        if record.is_leaf:
+            self.working += (status is Status.IN_PROGRESS) - (record.status is Status.IN_PROGRESS)
+            self.peak_concurrency = max(self.peak_concurrency, self.working)
+        if status is Status.AWAITING_APPROVAL:
+            self.awaiting_approval[record.address] = record
+        elif record.status is Status.AWAITING_APPROVAL:
+            del self.awaiting_approval[record.address]
+            record.held = None
+        record.status, record.reason, record.waiting, record.result_digest = status, reason, False, None
+
+    def _spend(self, record: Record, **amounts: int) -> None:
+        self.usage.update(amounts)
+        for each in record.lineage():
+            each.usage.update(amounts)
+
+    def _touch(self, record: Record, event: Event) -> None:
+        for each in record.lineage():
+            each.touched = event.seq
+
+    def _discard_attempt(self, record: Record) -> None:
+        record.effects, record.reads, record.rendered = {}, {}, None
+        record.in_flight = frozenset()
+
+    def _reopen(self, record: Record) -> None:
+        """Takes back a result, and with it the artifacts that show it."""
+        record.output = record.error = record.started = record.ended = None
+        record.details = {}
+        for name in record.files:
+            owners = self.artifacts.get(name, {})
+            if (sha256 := owners.pop(record.address, None)) and sha256 not in owners.values():
+                self.withdrawn[name] = sha256
+        if record is self.root:
+            self.output = self.delivery = None
+
+    def _reopen_parents(self, record: Record) -> None:
+        for parent in record.lineage():
+            if parent.ended:
+                self._reopen(parent)
+                self._set(parent, Status.PENDING)
+        if self.status.has_report:
+            self.status = RunStatus.BLOCKED
+
+    def _withdraw(self, record: Record) -> None:
+        self._reopen(record)
+        self._discard_attempt(record)
+        record.stamp = record.decision = None
+        record.revisions = ()
+        self._set(record, Status.PENDING)
+
+    def _forget(self, record: Record) -> None:
+        for inner in record.walk():
+            self._withdraw(inner)
+            del self.tasks[inner.address]

@@ -1,0 +1,35 @@
+from enum import StrEnum, auto
+
+
+class Status(StrEnum):
+    """Of a task or an item."""
+
+    PENDING = auto()
+    IN_PROGRESS = auto()
+    PAUSED = auto()
+    AWAITING_APPROVAL = auto()
+    REVISING = auto()
+    BLOCKED = auto()
+    COMPLETED = auto()
+    PARTIAL = auto()
+    FAILED = auto()
+    SKIPPED = auto()
+
+    @property
+    def succeeded(self) -> bool:
+        return self in (Status.COMPLETED, Status.PARTIAL)
+
+
+class RunStatus(StrEnum):
+    RUNNING = auto()
+    STOPPED = auto()
+    INTERRUPTED = auto()
+    PAUSED = auto()
+    BLOCKED = auto()
+    COMPLETED = auto()
+    PARTIAL = auto()
+    FAILED = auto()
+
+    @property
+    def has_report(self) -> bool:
+        return self in (RunStatus.COMPLETED, RunStatus.PARTIAL, RunStatus.FAILED)

@@ -1,0 +1,43 @@
+"""Small pieces of messages."""
+
+from collections.abc import Collection, Iterable, Sequence
+from itertools import islice
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listing(names: Collection[str], most: int = 12) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(islice(names, most)) + more
+
+
+def either(choices: Sequence[str]) -> str:
+    return " or ".join(filter(None, (", ".join(choices[:-1]), choices[-1])))
+
+
+def duration(seconds: float) -> str:
+    if seconds < 59.95:
+        return f"{seconds:.1f}s"
+    minutes, seconds = divmod(round(seconds), 60)
+    return f"{minutes}m{seconds:02}s" if minutes < 60 else f"{minutes // 60}h{minutes % 60:02}m"
+
+
+def shorten(text: str, most: int = 200) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def nearest(word: str, choices: Iterable[str]) -> str | None:
+    import difflib
+
+    by_folded = {choice.casefold(): choice for choice in islice(choices, 2000)}
+    matches = difflib.get_close_matches(word[:100].casefold(), by_folded, n=1, cutoff=0.65)
+    return by_folded[matches[0]] if matches else None
+
+
+def suggest(word: str, choices: Collection[str]) -> str:
+    """The end of a sentence that has just called `word` unknown."""
+    if match := nearest(word, choices):
+        return f"; did you mean '{match}'?"
+    return f"; choose from {listing(choices)}" if choices else ""

@@ -1,0 +1,188 @@
+"""A workflow as the loader hands it on: checked, with defaults applied and dependencies worked out."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from enum import StrEnum, auto
+from functools import cached_property
+from pathlib import Path
+from typing import ClassVar, Literal, TypeAlias
+
+from ditto.core.data import Json
+from ditto.core.errors import Problem
+
+Template: TypeAlias = Json  # data whose strings may hold {{ … }}
+Reference: TypeAlias = tuple[str, ...]  # ("tasks", "draft"), ("inputs", "topic"), ("item",), ("model", "lab/qwen")
+
+
+class Verbatim(dict[str, Json]):
+    """Data from another file that stands in a template's place, and is not rendered."""
+
+
+class OnFailure(StrEnum):
+    STOP = auto()
+    CANCEL = auto()
+    CONTINUE = auto()
+
+
+@dataclass(frozen=True)
+class Agent:
+    id: str
+    persona: Mapping[str, Template] = field(default_factory=dict)  # name, role, goal, background
+    model: str | None = None
+    params: Mapping[str, Json] = field(default_factory=dict)
+    concurrency: int | None = None
+    fingerprint: str = ""
+    uses: frozenset[Reference] = frozenset()
+
+
+@dataclass(frozen=True)
+class Prompt:
+    keyword: ClassVar[str] = "prompt"
+    prompt: Template
+    model: str  # provider/name, or empty if none is chosen yet
+    agent: Agent | None = None
+    expected_output: Template = None
+
+
+@dataclass(frozen=True)
+class Run:
+    keyword: ClassVar[str] = "run"
+    command: str | list[Template]  # a script, which is no template, or argv
+    env: Mapping[str, Template] = field(default_factory=dict)
+    stdin: Template = None
+    exit: tuple[int, ...] = (0,)
+
+
+@dataclass(frozen=True)
+class Http:
+    keyword: ClassVar[str] = "http"
+    request: Mapping[str, Template]  # url, method, query, headers, json, body
+    status: tuple[int, ...] = ()  # empty for any 2xx
+    host_is_fixed: bool = False  # the author chose it, not data
+
+
+@dataclass(frozen=True)
+class Value:
+    keyword: ClassVar[str] = "value"
+    value: Template
+
+
+@dataclass(frozen=True)
+class Group:
+    keyword: ClassVar[str] = "tasks"
+    tasks: tuple["Task", ...]
+    output: Template = None  # None for the output of the last task
+    on_failure: OnFailure = OnFailure.STOP
+    concurrency: int | None = None
+    left_out: tuple["Task", ...] = ()  # those that --only passes over
+
+    @cached_property
+    def by_id(self) -> dict[str, "Task"]:
+        return {task.id: task for task in self.tasks}
+
+    def position(self, name: str) -> int:
+        return self._positions[name]
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {task.id: index for index, task in enumerate(self.tasks)}
+
+
+@dataclass(frozen=True)
+class FanOut:
+    keyword: ClassVar[str] = "for_each"
+    over: Template
+    body: "Task"  # what each item does
+    key: Template = None
+    on_failure: OnFailure = OnFailure.STOP
+    concurrency: int | None = None
+    min_success: int | str = 0  # a count, or a percentage such as "80%"
+
+
+Kind: TypeAlias = Prompt | Run | Http | Value | Group | FanOut
+
+
+@dataclass(frozen=True)
+class Context:
+    """Whose outputs a prompt is given."""
+
+    named: tuple[str, ...] = ()
+    reach: Literal["none", "followed", "all"] = "none"
+    mentioned: frozenset[str] = frozenset()  # already in the prompt, so left out
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    id: str
+    kind: Kind
+    title: str | None = None
+
+    dependencies: tuple[str, ...] = ()  # among its siblings
+    follows: tuple[str, ...] = ()  # by list order; it also follows what these follow
+    parallel: bool = False
+    settled: bool = False
+    context: Context = Context()
+
+    schema: Template = None
+    retries: int = 0
+    timeout: float | None = None
+    artifact: Template = None
+    write: Template = None
+    approval: bool = False
+    recoverable: bool = True
+
+    fingerprint: str = ""  # of the keys that bear on its result
+    uses: frozenset[Reference] = frozenset()  # the values from outside that its result rests on
+
+    @property
+    def waits_for(self) -> tuple[str, ...]:
+        return self.dependencies + self.follows
+
+    @property
+    def agent(self) -> Agent | None:
+        return self.kind.agent if isinstance(self.kind, Prompt) else None
+
+    @property
+    def body(self) -> "Task":
+        return self.kind.body if isinstance(self.kind, FanOut) else self
+
+    def walk(self) -> Iterator["Task"]:
+        yield self
+        if isinstance(self.kind, FanOut):
+            yield from self.kind.body.walk()
+        elif isinstance(self.kind, Group):
+            for task in self.kind.tasks:
+                yield from task.walk()
+
+
+@dataclass(frozen=True)
+class Input:
+    schema: Mapping[str, Json]  # with its default and description, if any
+    is_path: bool = False
+
+
+@dataclass(frozen=True)
+class Workflow:
+    name: str
+    path: Path
+    source: str
+    root: Task  # the top-level list, as a group
+    inputs: Mapping[str, Input]
+    agents: Mapping[str, Agent]
+    concurrency: int
+    workdir: Template
+    timeout: float | None
+    deliver: Task | None
+    places: Mapping[Reference, Problem]  # where each input, model and secret first appears
+
+    @property
+    def uses(self) -> frozenset[Reference]:
+        return self.root.uses | (self.deliver.uses if self.deliver else frozenset())
+
+    def problem(self, reference: Reference, message: str) -> Problem:
+        return replace(self.places[reference], message=message)
+
+
+def named(kind: str, references: Iterable[Reference]) -> list[str]:
+    """The names of one kind, such as "tasks" or "secrets", among `references`."""
+    return sorted({each[1] for each in references if each[0] == kind and len(each) > 1})

@@ -1,0 +1,1 @@
+"""The one gate between a run and the outside world."""

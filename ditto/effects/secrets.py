@@ -1,0 +1,48 @@
+"""Keeps secrets out of everything that is recorded, shown or sent to a model."""
+
+import base64
+import json
+import re
+from collections.abc import Iterator
+from urllib.parse import quote, quote_plus
+
+from ditto.core.data import File, Json
+
+SHORTEST_SECRET = 6
+SHORTEST_KEY = 12  # anything less is a placeholder, such as "ollama"
+MASK = "***"
+
+
+class Masker:
+    def __init__(self) -> None:
+        self._forms: set[str] = set()
+        self._pattern: re.Pattern[str] | None = None
+
+    def add(self, secret: str) -> None:
+        self._forms.update(form for form in _forms_of(secret) if len(form) >= SHORTEST_SECRET)
+        self._pattern = None
+
+    def mask(self, value: Json) -> Json:
+        if not self._forms or isinstance(value, File):
+            return value
+        if isinstance(value, str):
+            if not any(form in value for form in self._forms):  # many times quicker than the pattern
+                return value
+            self._pattern = self._pattern or re.compile("|".join(map(re.escape, sorted(self._forms, key=len)[::-1])))
+            return self._pattern.sub(MASK, value)
+        if isinstance(value, dict):
+            return {self.mask(key): self.mask(inner) for key, inner in value.items()}
+        return [self.mask(inner) for inner in value] if isinstance(value, list | tuple) else value
+
+
+def _forms_of(secret: str) -> Iterator[str]:
+    for text in {secret, secret.strip()}:
+        raw = text.encode("utf-8", "surrogateescape")
+        yield from (text, json.dumps(text)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1].replace("/", "\\/"))
+        for encoded in (quote(raw), quote(raw, safe=""), quote_plus(raw)):
+            yield from (encoded, re.sub(r"%..", lambda match: match[0].lower(), encoded))
+        for encode in (base64.b64encode, base64.urlsafe_b64encode):
+            yield encode(raw).decode()
+            # Inside longer text, as in `user:secret`, the secret may start at any of three offsets.
+            for offset in range(3):
+                yield encode(b"\0" * offset + raw).decode()[(0, 2, 3)[offset] : (offset + len(raw)) * 4 // 3]

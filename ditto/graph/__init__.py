@@ -1,0 +1,1 @@
+"""Order and scheduling, with no I/O and no clock."""

@@ -1,0 +1,106 @@
+"""A live run's end of the journal: events change the state at once, and are committed in groups."""
+
+import threading
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+
+import trio
+
+from ditto.core.data import Json
+from ditto.core.errors import JournalError, first_of
+from ditto.core.events import Event, EventType
+from ditto.core.state import RunState
+from ditto.journal.store import Journal, RunSummary
+
+POLL = 0.2  # seconds between looks for decisions, when nothing is being written
+
+
+class RunLog:
+    def __init__(self, journal: Journal, state: RunState, on_event: Callable[[Event], None]) -> None:
+        """`on_event` hears of an event only once it is safely on disk."""
+        self.state = state
+        self.on_decision: Callable[[Event], None] = lambda event: None
+        self._journal = journal
+        self._connection_lock = threading.Lock()
+        self._on_event = on_event
+        self._queue: list[Event] = []
+        self._began_at = self._committed = state.seq
+        self._arrived = trio.Event()
+        self._progress = trio.Event()
+        self._closing = False
+        self._fault: BaseException | None = None
+
+    def emit(self, kind: EventType, task: str, /, **data: Json) -> Event:
+        event = Event(self.state.seq + 1, time.time(), kind, task, data)
+        self.state.apply(event)
+        self._queue.append(event)
+        self._arrived.set()
+        return event
+
+    async def flush(self) -> None:
+        """Returns once all that has been emitted is on disk."""
+        target = self.state.seq
+        while self._committed < target:
+            if self._fault:
+                raise self._fault
+            await self._progress.wait()
+
+    def take_decisions(self) -> None:
+        with self._connection_lock:
+            waiting = self._journal.decisions(self.state)
+        for decision in waiting:
+            if decision.data["decision"] > self.state.decisions_taken:  # taking up one may take up the rest
+                self.on_decision(self.emit(decision.type, decision.task, **decision.data))
+
+    @asynccontextmanager
+    async def writing(self) -> AsyncIterator[None]:
+        """A fault in the journal cancels the block, since work that cannot be recorded would be repeated."""
+        try:
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(self._write)
+                try:
+                    yield
+                finally:
+                    self._closing = True
+                    self._arrived.set()
+        except BaseExceptionGroup as group:
+            raise first_of(group) from None
+
+    async def _write(self) -> None:
+        try:
+            with trio.CancelScope(shield=True):
+                while self._queue or not self._closing:
+                    await self._take_turn()
+        except BaseException as fault:
+            if isinstance(fault, JournalError):
+                fault.during_run = self._committed > self._began_at
+            self._fault = fault
+            self._progress.set()
+            raise
+
+    async def _take_turn(self) -> None:
+        if not self._queue:
+            self._arrived = trio.Event()
+            with trio.move_on_after(POLL):
+                await self._arrived.wait()
+        if self._queue:
+            await self._commit()
+        if not self._closing:
+            self.take_decisions()
+
+    async def _commit(self) -> None:
+        events, self._queue, state = self._queue, [], self.state
+        summary = RunSummary(
+            state.id, state.setup["workflow"], events[0].time, state.status, state.duration, dict(state.usage)
+        )
+        await trio.to_thread.run_sync(self._append, events, summary)
+        self._committed = events[-1].seq
+        for event in events:
+            self._on_event(event)
+        self._progress.set()
+        self._progress = trio.Event()
+
+    def _append(self, events: list[Event], summary: RunSummary) -> None:
+        with self._connection_lock:
+            self._journal.append(self.state.id, events, summary)

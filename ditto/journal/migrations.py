@@ -1,0 +1,60 @@
+"""The journal's format. To change it, add a step; never edit one that has been released."""
+
+import sqlite3
+
+from ditto.core.errors import JournalError
+
+APPLICATION_ID = 0x6469746F  # "dito"
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = (
+    (
+        f"PRAGMA application_id = {APPLICATION_ID}",
+        # A summary of each run's events, so that listing runs reads none of them.
+        """CREATE TABLE runs (
+            number INTEGER PRIMARY KEY AUTOINCREMENT,
+            id TEXT NOT NULL UNIQUE,
+            workflow TEXT NOT NULL,
+            started REAL NOT NULL,
+            status TEXT NOT NULL,
+            summary TEXT NOT NULL
+        )""",
+        """CREATE TABLE events (
+            run INTEGER NOT NULL,
+            seq INTEGER NOT NULL,
+            time REAL NOT NULL,
+            type TEXT NOT NULL,
+            body TEXT NOT NULL,
+            PRIMARY KEY (run, seq)
+        )""",
+        # Any process may add a decision. The run's owner takes it up as an event.
+        """CREATE TABLE decisions (
+            number INTEGER PRIMARY KEY AUTOINCREMENT,
+            run INTEGER NOT NULL,
+            time REAL NOT NULL,
+            type TEXT NOT NULL,
+            body TEXT NOT NULL
+        )""",
+        "CREATE INDEX decisions_by_run ON decisions (run, number)",
+    ),
+)
+VERSION = len(MIGRATIONS)
+
+
+def version_of(db: sqlite3.Connection, name: str) -> int:
+    query = "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version, pragma_application_id"
+    version, application, tables = db.execute(query).fetchone()
+    if tables and application != APPLICATION_ID:
+        raise JournalError(f"{name} is not a ditto journal")
+    if version > VERSION:
+        raise JournalError(
+            f"{name} has journal format {version}, and this ditto reads up to format {VERSION}; upgrade ditto"
+        )
+    return int(version)
+
+
+def migrate(db: sqlite3.Connection, name: str) -> None:
+    """Call it inside a transaction."""
+    for step in MIGRATIONS[version_of(db, name) :]:
+        for statement in step:
+            db.execute(statement)
+    db.execute(f"PRAGMA user_version = {VERSION}")

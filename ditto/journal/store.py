@@ -1,0 +1,205 @@
+"""The SQLite file that holds every run of a project."""
+
+import json
+import os
+import sqlite3
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from ditto.core.data import Json
+from ditto.core.errors import DittoError, JournalError
+from ditto.core.events import Event, EventType, Proposal
+from ditto.core.state import RunState
+from ditto.core.statuses import RunStatus
+from ditto.core.words import listing, suggest
+from ditto.journal import migrations, ownership
+
+_RUN = "(SELECT number FROM runs WHERE id = ?)"
+
+
+@dataclass(frozen=True)
+class RunSummary:
+    id: str
+    workflow: str
+    started: float
+    status: RunStatus
+    duration: float
+    usage: dict[str, float]
+
+
+class Journal:
+    def __init__(self, folder: Path, *, create: bool = False) -> None:
+        self.folder = folder
+        self._path = folder / "journal.db"
+        with self._explained():
+            if create:
+                self._make_folder()
+            # Where nothing has run yet, an empty journal answers, and nothing is left on disk.
+            target = self._path.as_uri() + self._access() if create or self._path.exists() else ":memory:"
+            self._db = sqlite3.connect(target, uri=True, timeout=30, isolation_level=None, check_same_thread=False)
+            self._db.execute("PRAGMA synchronous = FULL")
+            if migrations.version_of(self._db, str(self._path)) < migrations.VERSION:
+                self._use_write_ahead_log()
+                with self._transaction():
+                    migrations.migrate(self._db, str(self._path))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._db.close()
+
+    def runs(self) -> list[RunSummary]:
+        """Newest first."""
+        with self._explained():
+            rows = self._db.execute("SELECT id, workflow, started, status, summary FROM runs ORDER BY number DESC")
+            return [
+                RunSummary(run_id, workflow, started, self._status(run_id, status), **json.loads(summary))
+                for run_id, workflow, started, status, summary in rows
+            ]
+
+    def has(self, run_id: str) -> bool:
+        with self._explained():
+            return bool(self._db.execute(f"SELECT {_RUN}", (run_id,)).fetchone()[0])
+
+    def find(self, name: str) -> str:
+        """`name` is an id, a unique prefix of one, or "last"."""
+        with self._explained():
+            ids = [run_id for (run_id,) in self._db.execute("SELECT id FROM runs ORDER BY number DESC")]
+        if not ids:
+            raise DittoError(f"there are no runs in {self.folder}; name another state folder with --state")
+        matches = (
+            ids[:1] if name == "last" else [name] if name in ids else [i for i in ids if name and i.startswith(name)]
+        )
+        if len(matches) > 1:
+            raise DittoError(f"'{name}' could be any of these runs: {listing(matches)}")
+        if not matches:
+            raise DittoError(f"there is no run '{name}'{suggest(name, ids)}")
+        return str(matches[0])
+
+    def events(self, run_id: str, after: int = 0) -> Iterator[Event]:
+        query = f"SELECT seq, time, type, body FROM events WHERE run = {_RUN} AND seq > ? ORDER BY seq"
+        with self._explained():
+            for seq, when, kind, body in self._db.execute(query, (run_id, after)):
+                if seq != (after := after + 1):
+                    raise ValueError(f"event {after} of run {run_id} is missing")
+                yield Event(seq, when, EventType(kind), *json.loads(body))
+
+    def setup(self, run_id: str) -> Json:
+        """What the run's latest runner was started with."""
+        query = f"SELECT body FROM events WHERE run = {_RUN} AND type = 'run_started' ORDER BY seq DESC LIMIT 1"
+        with self._explained():
+            return json.loads(self._db.execute(query, (run_id,)).fetchone()[0])[1]
+
+    def decisions(self, state: RunState) -> list[Event]:
+        """Those that the run has yet to take up."""
+        query = f"SELECT number, time, type, body FROM decisions WHERE run = {_RUN} AND number > ? ORDER BY number"
+        found = []
+        with self._explained():
+            for number, when, kind, body in self._db.execute(query, (state.id, state.decisions_taken)):
+                task, data = json.loads(body)
+                found.append(Event(state.seq, when, EventType(kind), task, data | {"decision": number}))
+        return found
+
+    def replay(self, run_id: str, state: RunState | None = None) -> RunState:
+        state = state or RunState(run_id)
+        with self._explained():
+            for event in self.events(run_id, state.seq):
+                state.apply(event)
+        return state
+
+    def view(self, run_id: str) -> RunState:
+        """The run as a reader should see it: with every decision made, and its runner's fate known."""
+        was_live = self.is_live(run_id)
+        state = self.replay(run_id)
+        for decision in self.decisions(state):
+            state.apply(decision)
+        if not was_live and not self.is_live(run_id):
+            state.lose_runner()
+        return state
+
+    def is_live(self, run_id: str) -> bool:
+        return ownership.is_owned(self.folder, run_id)
+
+    def append(self, run_id: str, events: Sequence[Event], summary: RunSummary) -> None:
+        figures = json.dumps({"duration": summary.duration, "usage": summary.usage})
+        with self._explained(), self._transaction():
+            row = (summary.workflow, summary.status, figures, run_id)
+            if not self._db.execute("UPDATE runs SET workflow = ?, status = ?, summary = ? WHERE id = ?", row).rowcount:
+                insert = "INSERT INTO runs (workflow, status, summary, id, started) VALUES (?, ?, ?, ?, ?)"
+                self._db.execute(insert, (*row, summary.started))
+            (number,) = self._db.execute(f"SELECT {_RUN}", (run_id,)).fetchone()
+            rows = ((number, e.seq, e.time, e.type, json.dumps([e.task, e.data])) for e in events)
+            self._db.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?)", rows)
+
+    def decide(self, run_id: str, decision: Callable[[RunState], Proposal]) -> RunState:
+        """Records what `decision` makes of the run's state, with no other writer between the two."""
+        state = self.replay(run_id)  # the long part, which need not hold up a runner
+        with self._explained(), self._transaction():
+            self.replay(run_id, state)
+            for earlier in self.decisions(state):
+                state.apply(earlier)
+            if not self.is_live(run_id):
+                state.lose_runner()
+            kind, task, data = decision(state)
+            row = (run_id, time.time(), kind, json.dumps([task, data]))
+            self._db.execute(f"INSERT INTO decisions (run, time, type, body) VALUES ({_RUN}, ?, ?, ?)", row)
+            state.apply(self.decisions(state)[0])
+            if not self.is_live(run_id):
+                state.lose_runner()
+                self._db.execute("UPDATE runs SET status = ? WHERE id = ?", (state.status, run_id))
+        return state
+
+    def delete(self, run_id: str) -> None:
+        with self._explained(), self._transaction():
+            for table, column in (("events", "run"), ("decisions", "run"), ("runs", "number")):
+                self._db.execute(f"DELETE FROM {table} WHERE {column} = {_RUN}", (run_id,))
+
+    def shrink(self) -> None:
+        with self._explained():
+            self._db.execute("VACUUM")
+
+    def _status(self, run_id: str, recorded: str) -> RunStatus:
+        died = recorded == RunStatus.RUNNING and not self.is_live(run_id)
+        return RunStatus.INTERRUPTED if died else RunStatus(recorded)
+
+    def _make_folder(self) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        if not any(self.folder.iterdir()):  # never hide the files of a folder that the user chose
+            (self.folder / ".gitignore").write_text("*\n")
+
+    def _access(self) -> str:
+        """SQLite wants to make files beside a journal even to read it, unless told that it cannot change."""
+        frozen = not os.access(self.folder, os.W_OK) and not self._path.with_suffix(".db-wal").exists()
+        return "?immutable=1" if frozen and self._path.exists() else ""
+
+    def _use_write_ahead_log(self) -> None:
+        for tries_left in reversed(range(100)):
+            try:
+                self._db.execute("PRAGMA journal_mode = WAL")
+                return
+            except sqlite3.OperationalError as error:  # this statement does not wait for a lock
+                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or not tries_left:
+                    raise
+                time.sleep(0.02)
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        self._db.execute("BEGIN IMMEDIATE")
+        with self._db:
+            yield
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.OperationalError, sqlite3.IntegrityError, OSError) as error:
+            cause = error.strerror if isinstance(error, OSError) else error
+            raise JournalError(f"cannot use the journal {self._path}: {cause}") from None
+        except (sqlite3.DatabaseError, ValueError, TypeError, LookupError) as error:
+            message = f"the journal {self._path} is damaged ({error}); restore it, or name another folder with --state"
+            raise JournalError(message) from None

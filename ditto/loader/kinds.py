@@ -1,0 +1,144 @@
+"""Builds the kinds of task that do work themselves."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from ditto.core.data import Json, digest
+from ditto.core.settings import Settings
+from ditto.core.words import suggest
+from ditto.core.workflow import Agent, Http, Kind, Prompt, Reference, Run, Template, Value
+from ditto.loader.mentions import Mentions
+from ditto.loader.validation import as_list
+from ditto.system.yaml_reader import Where
+from ditto.templates.rendering import compile_template, is_template
+
+
+@dataclass(frozen=True)
+class Spec:
+    """A mapping from the file, and where each of its keys came from."""
+
+    data: Mapping[str, Json]
+    where: Where = ()
+    defaulted: frozenset[str] = frozenset()
+
+    def __contains__(self, key: str) -> bool:
+        return key in self.data
+
+    def get(self, key: str, default: Json = None) -> Json:
+        return self.data.get(key, default)
+
+    def at(self, key: str) -> Where:
+        return ("defaults", key) if key in self.defaulted else (*self.where, key)
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What the rest of the workflow, and its settings, give to each task."""
+
+    folder: Path
+    settings: Settings
+    agents: Mapping[str, Agent]
+    defaults: Mapping[str, Json]
+    env: Mapping[str, Template]
+    env_uses: frozenset[Reference]
+    forced_model: str | None
+    default_model: str | None
+
+
+@dataclass(frozen=True)
+class Built:
+    kind: Kind
+    uses: set[Reference]
+    fingerprint: Json = None  # what bears on the result, beyond the task's own keys
+
+
+def build(spec: Spec, around: Surroundings, mentions: Mentions) -> Built | None:
+    """None if the kind is missing or at fault, which has been reported."""
+    return next((builder(spec, around, mentions) for key, builder in _BUILDERS.items() if key in spec), None)
+
+
+def model_of(spec: Spec, settings: Settings, mentions: Mentions) -> str | None:
+    if "model" not in spec:
+        return None
+    try:
+        model = settings.resolve(spec.data["model"])
+    except LookupError as error:
+        hint = "; `model` is not a template, so choose it with --model" if is_template(spec.data["model"]) else ""
+        mentions.document.report(spec.at("model"), f"{error}{hint}")
+        return None
+    mentions.note(("model", model), spec.at("model"))
+    return model
+
+
+def build_agent(name: str, spec: Spec, settings: Settings, mentions: Mentions) -> Agent:
+    persona = {key: spec.data[key] for key in ("name", "role", "goal", "background") if key in spec}
+    params = spec.get("params", {})
+    uses = frozenset(mentions.of(persona, spec.where))
+    model = model_of(spec, settings, mentions)
+    return Agent(name, persona, model, params, spec.get("concurrency"), digest(persona, params), uses)
+
+
+def _prompt(spec: Spec, around: Surroundings, mentions: Mentions) -> Built:
+    name = spec.get("agent")
+    agent = around.agents.get(name)
+    if name is not None and not agent:
+        hint = suggest(name, around.agents) or "; declare it under `agents`"
+        mentions.document.report(spec.at("agent"), f"unknown agent '{name}'{hint}")
+    if not spec.data["prompt"].strip():
+        mentions.document.report(spec.at("prompt"), "`prompt` must not be empty")
+    own, agents = model_of(spec, around.settings, mentions), agent and agent.model
+    # A model under `defaults` is no more particular than the workflow's.
+    chosen = (agents or own) if "model" in spec.defaulted else (own or agents)
+    model = around.forced_model or chosen or around.default_model or ""
+    uses = {mentions.note(("model", model), spec.at("prompt")), *(agent.uses if agent else ())}
+    for key in ("prompt", "expected_output"):
+        uses |= mentions.of(spec.get(key), spec.at(key))
+    kind = Prompt(spec.data["prompt"], model, agent, spec.get("expected_output"))
+    return Built(kind, uses, [model, agent and agent.fingerprint])
+
+
+def _run(spec: Spec, around: Surroundings, mentions: Mentions) -> Built:
+    command = spec.data["run"]
+    uses = set(around.env_uses)
+    if isinstance(command, str):
+        mentions.check_script(command, spec.at("run"))
+    for key in ("env", "stdin") if isinstance(command, str) else ("run", "env", "stdin"):
+        uses |= mentions.of(spec.get(key), spec.at(key), secrets=True)
+    env = {**around.env, **spec.get("env", {})}
+    return Built(Run(command, env, spec.get("stdin"), tuple(as_list(spec.get("exit", 0)))), uses, around.env)
+
+
+def _http(spec: Spec, around: Surroundings, mentions: Mentions) -> Built:
+    request, where = spec.data["http"], spec.at("http")
+    url = request.get("url", "http://missing/")
+    if "json" in request and "body" in request:
+        mentions.document.report((*where, "body"), "`json` and `body` cannot go together; keep one", at_key=True)
+    if not is_template(url) and not re.match(r"(?i)https?://[^/\s]", url):
+        mentions.document.report((*where, "url"), "`url` must start with http:// or https:// and a host")
+    uses = mentions.of(request, where, secrets=True)
+    sent = {key: value for key, value in request.items() if key != "status"}
+    fixed = not mentions.document.problems and _host_is_fixed(url)
+    return Built(Http(sent, tuple(as_list(request.get("status"))), fixed), uses)
+
+
+def _host_is_fixed(url: str) -> bool:
+    """True if the author, or whoever set the environment, chose the host and no data can change it."""
+    if not is_template(url) or re.match(r"(?i)https?://[^/?#{]+[/?#]", url):
+        return True
+    head = re.match(r"(?i)(https?://)?(\{\{[^}]*\}\}|[^/?#{])*([/?#]|$)", url)
+    return bool(head and all(each[0] in ("env", "secrets") for each in compile_template(head[0]).references))
+
+
+def _value(spec: Spec, around: Surroundings, mentions: Mentions) -> Built:
+    # The order of its keys shows in the output, and a digest ignores that order.
+    return Built(Value(spec.data["value"]), mentions.of(spec.data["value"], spec.at("value")), repr(spec.data["value"]))
+
+
+_BUILDERS: dict[str, Callable[[Spec, Surroundings, Mentions], Built]] = {
+    Prompt.keyword: _prompt,
+    Run.keyword: _run,
+    Http.keyword: _http,
+    Value.keyword: _value,
+}

@@ -1,0 +1,30 @@
+"""Cuts a workflow down to some of its tasks."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ditto.core.errors import DittoError
+from ditto.core.words import suggest
+from ditto.core.workflow import Group, Workflow
+from ditto.graph.order import reachable
+
+
+def only(workflow: Workflow, names: Sequence[str]) -> Workflow:
+    """The named top-level tasks and all that they wait for. The result is the last named task's output."""
+    group = workflow.root.kind
+    assert isinstance(group, Group)
+    for name in names:
+        if name not in group.by_id:
+            raise DittoError(f"--only: no top-level task is called '{name}'{suggest(name, group.by_id)}")
+    by_id = group.by_id
+    needed = reachable(names, lambda name: by_id[name].waits_for)
+    kept = tuple(task for task in group.tasks if task.id in needed)
+    left_out = tuple(task for task in group.tasks if task.id not in needed)
+    group = replace(group, tasks=kept, output=f"{{{{ tasks['{names[-1]}'].output }}}}", left_out=left_out)
+    uses = frozenset(each for task in kept for each in task.uses if each[0] != "tasks")
+    return without_delivery(replace(workflow, root=replace(workflow.root, kind=group, uses=uses)))
+
+
+def without_delivery(workflow: Workflow) -> Workflow:
+    """The report of part of a workflow must not pass for that of the whole."""
+    return replace(workflow, deliver=None)

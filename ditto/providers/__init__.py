@@ -1,0 +1,1 @@
+"""Model providers: one thin adapter per wire format."""

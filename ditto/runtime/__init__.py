@@ -1,0 +1,1 @@
+"""Carries a run from its journal to its result."""

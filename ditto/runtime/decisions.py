@@ -1,0 +1,80 @@
+"""What a person may decide about a run, and when."""
+
+from ditto.core.data import Json, as_text, pack
+from ditto.core.errors import DittoError
+from ditto.core.events import ROOT, EventType, Proposal
+from ditto.core.records import Record
+from ditto.core.state import RunState
+from ditto.core.statuses import RunStatus, Status
+from ditto.core.words import listing
+from ditto.core.workflow import Prompt
+
+
+def check_not_stopped(state: RunState) -> None:
+    if state.stopping:
+        raise DittoError(f"run {state.id} was stopped, which is final; start a new run")
+
+
+def pause(state: RunState) -> Proposal:
+    check_not_stopped(state)
+    if state.status is not RunStatus.RUNNING:
+        raise DittoError(f"run {state.id} is not running: it is {state.status}")
+    return EventType.PAUSE_REQUESTED, ROOT, {}
+
+
+def stop(state: RunState) -> Proposal:
+    check_not_stopped(state)
+    if state.status.has_report:
+        raise DittoError(f"run {state.id} has already ended: it is {state.status}")
+    return EventType.STOP_REQUESTED, ROOT, {}
+
+
+def approve(state: RunState, address: str, *corrected: Json, subject: str | None = None) -> Proposal:
+    """`corrected` is the result to use instead, if there is one. `subject` names what the person saw."""
+    held = held_by(state, address, subject)
+    data = {"subject": held["subject"]}
+    for output in corrected:
+        if "output" not in held:
+            raise DittoError(f"{address} has not run yet, so it has no result to correct")
+        if held["schema"] is not None:
+            from ditto.system.schemas import mismatches
+
+            if faults := mismatches(output, held["schema"]):
+                raise DittoError(f"the corrected result does not match the schema of {address}: {'; '.join(faults)}")
+        data["output"] = pack(output)
+    return EventType.APPROVED, address, data
+
+
+def reject(state: RunState, address: str, reason: str | None, *, subject: str | None = None) -> Proposal:
+    return (EventType.REJECTED, address, {"subject": held_by(state, address, subject)["subject"], "reason": reason})
+
+
+def feedback(state: RunState, address: str, text: str) -> Proposal:
+    check_not_stopped(state)
+    record = state.find(address)
+    if record.kind != Prompt.keyword:
+        prompts = [inner.address for inner in record.walk() if inner.kind == Prompt.keyword]
+        hint = f"; choose from {listing(prompts)}" if prompts else ""
+        raise DittoError(f"only a prompt can take feedback, and {address} is a `{record.kind}` task{hint}")
+    if not record.held and record.status is not Status.COMPLETED:
+        raise DittoError(f"{address} has no answer to revise: it is {_standing(record)}")
+    if not text.strip():
+        raise DittoError("the feedback is empty")
+    answer = record.awaiting if record.held else record.output
+    return EventType.FEEDBACK_GIVEN, address, {"answer": as_text(answer), "text": text}
+
+
+def held_by(state: RunState, address: str, subject: str | None = None) -> dict[str, Json]:
+    check_not_stopped(state)
+    record = state.find(address)
+    if not record.held:
+        waiting = state.awaiting_approval
+        hint = f"; awaiting approval: {listing(waiting)}" if waiting else ""
+        raise DittoError(f"{address} is not awaiting approval: it is {_standing(record)}{hint}")
+    if subject not in (None, record.held["subject"]):
+        raise DittoError(f"{address} has changed since it was shown; look at it again")
+    return record.held
+
+
+def _standing(record: Record) -> str:
+    return f"{record.status} ({record.reason})" if record.reason else record.status

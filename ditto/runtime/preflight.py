@@ -1,0 +1,168 @@
+"""All that is checked and worked out before a run starts, or resumes."""
+
+import os
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from ditto.core.data import Json
+from ditto.core.errors import DittoError, Failure, InvalidFile, Problem
+from ditto.core.settings import Settings
+from ditto.core.state import RunState
+from ditto.core.statuses import Status
+from ditto.core.workflow import Prompt, Workflow, named
+from ditto.effects.secrets import SHORTEST_KEY, SHORTEST_SECRET, Masker
+from ditto.loader import inputs as declared
+from ditto.loader import selection
+from ditto.loader.project import Project, artifacts_folder, shown
+from ditto.providers.local.launcher import LocalModels
+from ditto.system.workspace import Workspace
+from ditto.tasks.scope import Lookup, Scope
+from ditto.tasks.sources import Sources
+
+_NO_MODEL = "no model is chosen; set `model:` here or in ditto.yaml, or pass --model PROVIDER/NAME"
+
+
+@dataclass(frozen=True)
+class Options:
+    """What a run was asked for. A resume goes by the same."""
+
+    inputs: dict[str, Json] = field(default_factory=dict)  # as given, each path absolute
+    model: str | None = None
+    concurrency: int | None = None
+    on_failure: str | None = None
+    artifacts: str | None = None  # absolute
+    only: list[str] = field(default_factory=list)
+    limit: int | None = None
+
+
+@dataclass(frozen=True)
+class Prepared:
+    workflow: Workflow
+    settings: Settings
+    options: Options
+    workspace: Workspace
+    artifacts: Path
+    masker: Masker
+    scope: Scope
+    setup: dict[str, Json]  # the data of run_started
+
+
+def prepare(workflow: Workflow, settings: Settings, project: Project, options: Options, state: RunState) -> Prepared:
+    if options.only:
+        workflow = selection.only(workflow, options.only)
+    if options.limit is not None:
+        workflow = selection.without_delivery(workflow)
+    values = declared.complete(workflow, options.inputs)
+    secrets = {name: settings.variables.get(name, "") for name in named("secrets", workflow.uses)}
+    if problems := _lacking_secrets(workflow, secrets) + _lacking_models(workflow, settings, state):
+        raise InvalidFile(problems)
+    masker = _masker(settings, secrets)
+    for name, value in values.items():
+        if masker.mask(value) != value:
+            raise DittoError(f"input '{name}' holds a key or secret, which would be recorded; use secrets.NAME")
+
+    environment = Lookup(settings.variables.__getitem__, "the variable {} is not set")
+    scope = Scope({"inputs": values, "env": environment, "secrets": secrets, "run": {"id": state.id}})
+    artifacts = artifacts_folder(state.id, options.artifacts, workflow.path, project)
+    paths = {name: _resolved(value) for name, value in values.items() if value and workflow.inputs[name].is_path}
+    workspace = _workspace(workflow, project, scope, tuple(paths.values()), artifacts)
+    scope = scope.adding(inputs=values | {name: workspace.name_of(path) for name, path in paths.items()})
+    return Prepared(
+        workflow,
+        settings,
+        options,
+        workspace,
+        artifacts,
+        masker,
+        scope,
+        _setup(state.id, workflow, settings, project, options),
+    )
+
+
+async def start_local_models(prepared: Prepared, state: RunState, local: LocalModels) -> None:
+    """A download must not count against a task's timeout, nor fail a run that has begun."""
+    for model in _models_needed(prepared.workflow, state):
+        try:
+            if model.startswith("local/"):
+                await local.serve(model.removeprefix("local/"))
+        except Failure as failure:
+            raise InvalidFile([prepared.workflow.problem(("model", model), failure.message)]) from None
+
+
+def _models_needed(workflow: Workflow, state: RunState) -> list[str]:
+    """A job that only carries on past an approval needs no key."""
+    if (
+        state.root.children
+        and all(
+            record.status is Status.COMPLETED or record.held or record.decision
+            for record in state.tasks.values()
+            if record.kind == Prompt.keyword
+        )
+        and all(record.children or record.is_leaf for record in state.tasks.values())
+    ):
+        return []
+    return named("model", workflow.uses)
+
+
+def _lacking_models(workflow: Workflow, settings: Settings, state: RunState) -> list[Problem]:
+    problems = [workflow.problem(("model", ""), _NO_MODEL)] if ("model", "") in workflow.uses else []
+    for model in filter(None, _models_needed(workflow, state)):
+        if lack := settings.missing_key(settings.providers[model.partition("/")[0]]):
+            problems.append(workflow.problem(("model", model), lack))
+    return problems
+
+
+def _lacking_secrets(workflow: Workflow, secrets: dict[str, str]) -> list[Problem]:
+    problems = []
+    for name, value in secrets.items():
+        if len(value.strip()) < SHORTEST_SECRET:
+            fault = f"is under {SHORTEST_SECRET} characters, too short to mask; use env.{name}"
+            message = f"the secret {name} {fault if value else 'is not set in the environment or in .env'}"
+            problems.append(workflow.problem(("secrets", name), message))
+    return problems
+
+
+def _masker(settings: Settings, secrets: dict[str, str]) -> Masker:
+    masker = Masker()
+    keys = (settings.variables.get(name, "") for name in settings.key_variables)
+    for value in (*secrets.values(), *(key for key in keys if len(key) >= SHORTEST_KEY)):
+        masker.add(value)
+    return masker
+
+
+def _workspace(
+    workflow: Workflow, project: Project, scope: Scope, readable: tuple[Path, ...], artifacts: Path
+) -> Workspace:
+    private = (_resolved(project.home / ".env"), _resolved(project.state))
+    folder = workflow.path.parent
+    try:
+        sources = Sources(Workspace(_resolved(folder), readable, private), artifacts)
+        root = _resolved(folder / sources.renderer(scope.names).text(workflow.workdir))
+    except (Failure, ValueError) as failure:
+        raise InvalidFile([workflow.problem(("workdir",), str(failure))]) from None
+    if not os.path.isdir(root):
+        raise InvalidFile([workflow.problem(("workdir",), f"the workdir {shown(root)} is not a folder")])
+    return Workspace(root, readable, private)
+
+
+def _resolved(path: str | Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def _setup(run_id: str, workflow: Workflow, settings: Settings, project: Project, options: Options) -> dict[str, Json]:
+    """Paths inside the project are kept relative, so that the run can resume in another checkout."""
+
+    def portable(path: str) -> str:
+        inside = any(Path(path).is_relative_to(folder) for folder in (project.home, workflow.path.parent))
+        return os.path.relpath(path, workflow.path.parent) if inside else path
+
+    inputs = {k: portable(v) if v and workflow.inputs[k].is_path else v for k, v in options.inputs.items()}
+    return {
+        "run_id": run_id,
+        "workflow": workflow.name,
+        "file": str(workflow.path),
+        "file_in_project": os.path.relpath(workflow.path, project.home),
+        "source": workflow.source,
+        "default_model": settings.variables.get("DITTO_MODEL"),
+        "options": asdict(options) | {"inputs": inputs, "artifacts": options.artifacts and portable(options.artifacts)},
+    }

@@ -1,0 +1,110 @@
+"""Artifacts, which are never overwritten, and `write`, which replaces a file."""
+
+import os
+import posixpath
+from collections.abc import Callable
+from itertools import count
+from pathlib import Path
+from typing import TypeVar
+
+import trio
+
+from ditto.core.artifacts import LIMITED, SUPERSEDED, fault_in_name
+from ditto.core.data import Json, sha256
+from ditto.core.errors import Code, Failure
+from ditto.core.events import ROOT, EventType
+from ditto.core.records import Record
+from ditto.journal.log import RunLog
+from ditto.system import files, formats
+from ditto.system.workspace import Workspace
+
+T = TypeVar("T")
+
+
+class Publisher:
+    def __init__(self, log: RunLog, folder: Path, workspace: Workspace) -> None:
+        self.folder = folder
+        self._log = log
+        self._workspace = workspace
+        self._writers: dict[tuple[Record, str], Record] = {}  # fan-out and path → the item that writes it
+
+    def artifact_name(self, name: str) -> str:
+        if fault := fault_in_name(name):
+            raise Failure(Code.OUTSIDE_WORKDIR, fault, final=True)
+        return posixpath.normpath(name)
+
+    def write_name(self, name: str) -> str:
+        return self._workspace.name_of(self._workspace.locate(name, writing=True))
+
+    def claim(self, record: Record, name: str) -> None:
+        """Fails if another item of a fan-out that the task is in writes the same file."""
+        for item in record.lineage():
+            if item.parent and item.parent.is_fan_out:
+                first = self._writers.setdefault((item.parent, name), item)
+                if first is not item:
+                    raise Failure(Code.ARTIFACT_CONFLICT, f"{first.address} also writes {name}", final=True)
+
+    def forget_claims(self) -> None:
+        self._writers.clear()
+
+    async def save(self, record: Record, rendered: Json, value: Json, *, aside: bool) -> None:
+        """With `aside`, what would be written in `workdir` goes to the run's folder."""
+        if name := rendered.get("artifact"):
+            await self.publish(record, name, formats.serialize(value, name))
+        if (name := rendered.get("write")) and aside:
+            await self.publish(record, posixpath.normpath(f"{LIMITED}/{name}"), formats.serialize(value, name))
+        elif name:
+            content, path = formats.serialize(value, name), self._workspace.locate(name, writing=True)
+            await self._intend(record, name, content, artifact=False)
+            await _on_disk(name, files.replace, path, content)
+
+    async def publish(self, record: Record, name: str, content: bytes) -> None:
+        state, path = self._log.state, self.folder / name
+        if state.withdrawn.get(name, digest := sha256(content)) != digest:
+            self.supersede([name])
+        rivals = [owner for owner, theirs in state.artifacts.get(name, {}).items() if theirs != digest]
+        if not rivals and (not os.path.lexists(path) or await _on_disk(name, files.holds, path, content)):
+            await self._intend(record, name, content, artifact=True)
+            if await _on_disk(name, files.create, path, content):
+                return
+        by = f", from {rivals[0]}" if rivals and rivals[0] else ""
+        raise Failure(Code.ARTIFACT_CONFLICT, f"the artifact {name} already exists with other content{by}", final=True)
+
+    async def restore(self, record: Record) -> None:
+        """Puts back the artifacts of completed work, which a new CI job may not have."""
+        for inner in record.walk():
+            for name, digest in inner.files.items():
+                if inner.address in self._log.state.artifacts.get(name, ()) and not os.path.lexists(self.folder / name):
+                    for value in (inner.output, inner.details.get("stdout")):
+                        if sha256(content := formats.serialize(value, name)) == digest:
+                            await _on_disk(name, files.create, self.folder / name, content)
+
+    def supersede(self, names: list[str] | None = None) -> None:
+        """Moves aside the artifacts that the run no longer stands by. It never moves a file that it did not write."""
+        withdrawn = self._log.state.withdrawn
+        moved = []
+        for name in names or list(withdrawn):
+            path = self.folder / name
+            try:
+                if path.is_file() and sha256(path.read_bytes()) == withdrawn[name]:
+                    targets = (self.folder / SUPERSEDED / str(number) / name for number in count(1))
+                    target = next(each for each in targets if not os.path.lexists(each))
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    path.rename(target)
+            except OSError as error:
+                raise Failure(Code.WRITE_FAILED, f"cannot move {name} to {SUPERSEDED}/: {error.strerror}") from None
+            moved.append(name)
+        if moved:
+            self._log.emit(EventType.FILES_SUPERSEDED, ROOT, names=moved)
+
+    async def _intend(self, record: Record, name: str, content: bytes, *, artifact: bool) -> None:
+        """The journal hears first, so that after a crash it knows every file as its own."""
+        self._log.emit(EventType.FILE_PUBLISHED, record.address, path=name, sha256=sha256(content), artifact=artifact)
+        await self._log.flush()
+
+
+async def _on_disk(name: str, act: Callable[[Path, bytes], T], path: Path, content: bytes) -> T:
+    try:
+        return await trio.to_thread.run_sync(act, path, content)
+    except OSError as error:
+        raise Failure(Code.WRITE_FAILED, f"cannot write {name}: {error.strerror}") from None

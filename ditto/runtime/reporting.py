@@ -1,0 +1,56 @@
+"""The report of a run that has ended, and its delivery."""
+
+from ditto.core.artifacts import RECEIPT, REPORT
+from ditto.core.data import Json
+from ditto.core.errors import Blocked, Code, Failure, Paused
+from ditto.core.events import ROOT, EventType
+from ditto.core.statuses import RunStatus
+from ditto.core.workflow import Group, Task
+from ditto.runtime.lifecycle import Lifecycle, within
+from ditto.runtime.preflight import Prepared
+from ditto.system import formats
+from ditto.tasks.attempt import Attempt, Outcome, Subgraph
+from ditto.tasks.registry import BEHAVIOURS
+from ditto.tasks.scope import Listed
+from ditto.tasks.sources import Sources
+
+
+async def conclude(
+    prepared: Prepared, lifecycle: Lifecycle, status: RunStatus, error: Json, deliver: Task | None
+) -> None:
+    log, publisher = lifecycle.log, lifecycle.publisher
+    root = log.state.root
+    report = {
+        "run_id": log.state.id,
+        "workflow": prepared.workflow.name,
+        "status": status.value,
+        "output": root.output,
+        "failures": root.failures() + ([{"task": None, **error}] if error else []),
+    }
+    await publisher.publish(root, REPORT, formats.serialize(report, REPORT))
+    if not deliver:
+        return
+    delivery = log.state.delivery
+    if not delivery or delivery["status"] != "accepted":
+        delivery = lifecycle.masker.mask(await _deliver(prepared, lifecycle, deliver, report))
+        log.emit(EventType.DELIVERY_FINISHED, ROOT, **delivery)
+    if delivery["status"] == "accepted":
+        await publisher.publish(root, RECEIPT, formats.serialize(delivery, RECEIPT))
+
+
+async def _deliver(prepared: Prepared, lifecycle: Lifecycle, task: Task, report: Json) -> dict[str, Json]:
+    state, top = lifecycle.log.state, prepared.workflow.root.kind
+    assert isinstance(top, Group)
+    scope = prepared.scope.inside(Listed(top, state.tasks, state.root, ROOT)).adding(report=report)
+    sources = Sources(prepared.workspace, prepared.artifacts)
+    attempt = Attempt(task, state.root, scope, sources, lifecycle.log, lifecycle.gate, _no_subgraph)
+    try:
+        result = await within(task.timeout, attempt, BEHAVIOURS[type(task.kind)].render(task.kind, attempt))
+    except (Failure, Blocked, Paused) as refusal:
+        return {"status": "failed", "error": Failure(Code.DELIVERY_FAILED, str(refusal) or "the run was paused").error}
+    kept = {key: value for key, value in result.details.items() if key in ("http_status", "exit_code")}
+    return {"status": "accepted", "receipt": result.output, **kept}
+
+
+async def _no_subgraph(subgraph: Subgraph) -> Outcome:
+    raise AssertionError("a delivery is a command or a request")

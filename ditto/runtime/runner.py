@@ -1,0 +1,166 @@
+"""A runner's time with a run: passes over the workflow, signals and decisions, and the end."""
+
+import signal
+from dataclasses import dataclass, replace
+
+import trio
+
+from ditto.core.data import pack
+from ditto.core.errors import Code, Failure
+from ditto.core.events import ROOT, Event, EventType, Proposal
+from ditto.core.statuses import RunStatus, Status
+from ditto.core.words import duration
+from ditto.effects.executor import Executor
+from ditto.effects.gate import Gate
+from ditto.journal.log import RunLog
+from ditto.providers.local.launcher import OnProgress
+from ditto.runtime import preflight, reporting
+from ditto.runtime.engine import Engine
+from ditto.runtime.lifecycle import Lifecycle
+from ditto.runtime.preflight import Prepared
+from ditto.runtime.publishing import Publisher
+
+
+@dataclass(frozen=True)
+class Manner:
+    """How one runner behaves, which the journal does not keep."""
+
+    stay: bool  # for approvals, when there is nothing else to do
+    handle_signals: bool
+    on_progress: OnProgress  # with no total, a notice
+
+
+class Runner:
+    def __init__(self, prepared: Prepared, log: RunLog, manner: Manner, opening: list[Proposal]) -> None:
+        """`opening` are the events that prepare a resume."""
+        self._opening = opening
+        self._token = trio.lowlevel.current_trio_token()
+        self._prepared = prepared
+        self._workflow = prepared.workflow
+        self._log = log
+        self._manner = manner
+        self._executor = Executor(
+            prepared.settings, prepared.workspace.root, self._workflow.path.parent, manner.on_progress
+        )
+        self._publisher = Publisher(log, prepared.artifacts, prepared.workspace)
+        gate = Gate(log, self._executor, prepared.masker)
+        self._lifecycle = Lifecycle(
+            log, gate, self._publisher, prepared.workspace, prepared.masker, prepared.options.limit
+        )
+        self._engine = self._new_engine()
+        self._deadline = trio.CancelScope()  # of all work, once it is draining
+        self._interrupted = False
+        self._error: dict[str, str] | None = None
+
+    def stop_waiting(self) -> None:
+        """Any thread may call this."""
+        self._manner = replace(self._manner, stay=False)
+        self._token.run_sync_soon(lambda: self._engine.stop_staying())
+
+    async def run(self) -> None:
+        async with self._executor.opened():
+            await preflight.start_local_models(self._prepared, self._log.state, self._executor.local_models)
+            async with self._log.writing(), trio.open_nursery() as watchers:
+                if self._manner.handle_signals:
+                    await watchers.start(self._watch_signals)
+                if self._workflow.timeout:
+                    watchers.start_soon(self._watch_timeout, self._workflow.timeout)
+                await self._journaled()
+                watchers.cancel_scope.cancel()
+
+    async def _journaled(self) -> None:
+        log, status = self._log, RunStatus.INTERRUPTED
+        log.take_decisions()
+        log.emit(EventType.RUN_STARTED, ROOT, **self._prepared.setup)
+        for kind, address, data in self._opening:
+            log.emit(kind, address, **data)
+        log.on_decision = self._on_decision
+        try:
+            await log.flush()
+            status = await self._conclude(await self._work())
+        finally:
+            log.on_decision = lambda event: None
+            output = log.state.root.output if status.has_report else None
+            log.emit(EventType.RUN_FINISHED, ROOT, status=status, output=pack(output), error=self._error)
+
+    async def _work(self) -> Status:
+        state = self._log.state
+        with self._deadline:
+            while not (self._interrupted or self._error or state.pausing or state.stopping):
+                status = await self._engine.run(self._prepared.scope)
+                if not self._engine.overtaken:
+                    return status
+                self._engine = self._new_engine()
+        return Status.PENDING
+
+    async def _conclude(self, ended: Status) -> RunStatus:
+        status = self._status(ended)
+        self._deadline = trio.CancelScope()
+        try:
+            self._publisher.supersede()
+            if status.has_report:
+                deliver = None if self._engine.was_cut_short or self._error else self._workflow.deliver
+                with self._deadline:
+                    await reporting.conclude(self._prepared, self._lifecycle, status, self._error, deliver)
+                if self._deadline.cancelled_caught:
+                    return self._status(Status.PENDING)
+        except Failure as failure:
+            self._error = failure.error
+            return RunStatus.FAILED
+        return status
+
+    def _status(self, ended: Status) -> RunStatus:
+        if self._log.state.stopping:
+            return RunStatus.STOPPED
+        if self._interrupted:
+            return RunStatus.INTERRUPTED
+        if ended is not Status.PENDING:
+            return RunStatus.FAILED if self._error else RunStatus(ended)
+        if self._log.state.pausing:
+            return RunStatus.PAUSED
+        return RunStatus.FAILED if self._error or self._engine.was_cut_short else RunStatus.BLOCKED
+
+    def _new_engine(self) -> Engine:
+        self._publisher.forget_claims()
+        concurrency = self._prepared.options.concurrency or self._workflow.concurrency
+        return Engine(self._workflow.root, concurrency, self._log, self._lifecycle.live, stay=self._manner.stay)
+
+    def _on_decision(self, event: Event) -> None:
+        if event.type is EventType.STOP_REQUESTED:
+            self._cancel()
+        elif event.type is EventType.PAUSE_REQUESTED:
+            self._engine.drain()
+        elif not self._engine.take_up(event.task) and event.type is EventType.FEEDBACK_GIVEN:
+            self._engine.overtaken = True
+            self._engine.drain()
+
+    def _drain(self) -> None:
+        self._deadline.deadline = min(
+            self._deadline.deadline, trio.current_time() + self._prepared.settings.drain_timeout
+        )
+        self._engine.drain()
+
+    def _cancel(self) -> None:
+        self._engine.cancel()
+        self._deadline.cancel()
+
+    async def _watch_timeout(self, seconds: float) -> None:
+        await trio.sleep(seconds)
+        if not self._log.state.root.ended:
+            self._error = Failure(Code.TIMEOUT, f"the run timed out after {duration(seconds)}").error
+            self._drain()
+
+    async def _watch_signals(self, task_status: trio.TaskStatus[None]) -> None:
+        with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+            task_status.started()
+            async for _ in signals:
+                if self._interrupted:
+                    self._manner.on_progress("Cancelling the tasks at work.", 0, 0)
+                    self._cancel()
+                else:
+                    self._interrupted = True
+                    limit = duration(self._prepared.settings.drain_timeout)
+                    self._manner.on_progress(
+                        f"Started tasks have {limit} to finish. Signal again to cancel them.", 0, 0
+                    )
+                    self._drain()

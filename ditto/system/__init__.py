@@ -1,0 +1,1 @@
+"""Processes, files, formats and HTTP."""

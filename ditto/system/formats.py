@@ -1,0 +1,91 @@
+"""Data to and from files, by extension."""
+
+import json
+from collections.abc import Callable
+from pathlib import PurePath
+
+from ditto.core.data import Json, from_json, to_json
+from ditto.core.errors import Code, Failure, InvalidFile
+from ditto.core.words import listing
+from ditto.system.files import encode
+from ditto.system.yaml_reader import Document
+
+
+def parse(text: str, name: str, otherwise: str = "") -> Json:
+    """`otherwise` is the extension to go by if the name has none that is known."""
+    parser = _PARSERS.get(PurePath(name).suffix.lower()) or _PARSERS.get(otherwise)
+    if not parser:
+        raise Failure(Code.INVALID_SOURCE, f"cannot tell the format of {name}; use one of {listing(_PARSERS)}")
+    return parser(text, name)
+
+
+def is_data(name: str) -> bool:
+    return PurePath(name).suffix.lower() in _PARSERS
+
+
+def serialize(value: Json, name: str) -> bytes:
+    if isinstance(value, str):
+        return encode(value)
+    if PurePath(name).suffix.lower() in (".csv", ".tsv"):
+        raise Failure(Code.WRITE_FAILED, f"only text can be written to {name}", final=True)
+    writer = _WRITERS.get(PurePath(name).suffix.lower(), _write_json)
+    return writer(value, name).encode("utf-8", "backslashreplace")
+
+
+def _parse_json(text: str, name: str, lines_above: int = 0) -> Json:
+    try:
+        return from_json(text)
+    except json.JSONDecodeError as error:
+        place = f"{name}:{lines_above + error.lineno}:{error.colno}"
+        if text.startswith(("//", "/*", "#"), error.pos):
+            cause = "JSON does not allow comments"
+        elif text[: error.pos + 1].rstrip("]} \n\t").endswith(",") and text[error.pos : error.pos + 1] in "]},":
+            cause = "JSON does not allow a trailing comma"
+        else:
+            cause = f"not valid JSON: {error.msg}"
+        raise Failure(Code.INVALID_SOURCE, f"{place}: {cause}") from None
+    except ValueError as error:
+        raise Failure(Code.INVALID_SOURCE, f"{name}: {error}") from None
+
+
+def _parse_json_lines(text: str, name: str) -> Json:
+    return [_parse_json(line, name, above) for above, line in enumerate(text.split("\n")) if line.strip()]
+
+
+def _parse_yaml(text: str, name: str) -> Json:
+    try:
+        document = Document(text, name)
+        document.check()
+    except InvalidFile as error:
+        first = error.problems[0]
+        raise Failure(Code.INVALID_SOURCE, f"{name}:{first.line}:{first.column}: {first.message}") from None
+    return document.data
+
+
+def _write_json(value: Json, name: str) -> str:
+    return to_json(value, indent=2) + "\n"
+
+
+def _write_json_lines(value: Json, name: str) -> str:
+    return "".join(to_json(row) + "\n" for row in (value if isinstance(value, list) else [value]))
+
+
+def _write_yaml(value: Json, name: str) -> str:
+    from ditto.system.yaml_writer import to_yaml
+
+    return to_yaml(value)
+
+
+_PARSERS: dict[str, Callable[[str, str], Json]] = {
+    ".json": _parse_json,
+    ".jsonl": _parse_json_lines,
+    ".ndjson": _parse_json_lines,
+    ".yaml": _parse_yaml,
+    ".yml": _parse_yaml,
+}
+_WRITERS: dict[str, Callable[[Json, str], str]] = {
+    ".jsonl": _write_json_lines,
+    ".ndjson": _write_json_lines,
+    ".yaml": _write_yaml,
+    ".yml": _write_yaml,
+}

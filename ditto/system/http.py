@@ -1,0 +1,155 @@
+"""The one module that speaks HTTP."""
+
+import ssl
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import aclosing, asynccontextmanager
+from functools import cached_property
+from http.cookiejar import CookieJar, DefaultCookiePolicy
+from typing import NamedTuple
+
+import httpx
+import httpx_sse
+
+from ditto.core import limits
+from ditto.core.errors import Code, Failure
+
+CONNECT_TIMEOUT = 10.0
+
+
+class ConnectionFailed(Exception):
+    """No complete reply arrived."""
+
+    def __init__(self, message: str, *, transient: bool = True) -> None:
+        super().__init__(message)
+        self.transient = transient
+
+
+class Origin(NamedTuple):
+    scheme: str
+    host: str
+    port: int
+
+    def is_same_site(self, other: "Origin") -> bool:
+        """The same origin, or its move to HTTPS."""
+        return other == self or (self.port == 80 and other == ("https", self.host, 443))
+
+
+def origin_of(url: str) -> Origin:
+    """By the parser that the request itself will use, so that the two cannot disagree."""
+    try:
+        parsed = httpx.URL(url)
+        host = parsed.raw_host.decode("ascii")
+    except (httpx.InvalidURL, UnicodeError) as error:
+        raise ConnectionFailed(f"not a valid address: {error}", transient=False) from None
+    if parsed.scheme not in ("http", "https") or not host or not 0 <= (parsed.port or 0) < 2**16:
+        raise ConnectionFailed("an address must start with http:// or https:// and a host", transient=False)
+    return Origin(parsed.scheme, host, parsed.port or (443 if parsed.scheme == "https" else 80))
+
+
+class Response:
+    def __init__(self, response: httpx.Response) -> None:
+        self._response = response
+        self.status = response.status_code
+        self.headers: Mapping[str, str] = response.headers
+
+    async def text(self) -> str:
+        parts = []
+        size = 0
+        async with aclosing(self._response.aiter_text()) as chunks:  # type: ignore[type-var]
+            async for chunk in chunks:
+                parts.append(chunk)
+                _check_size(size := size + len(chunk))
+        return "".join(parts)
+
+    async def each_event(self, take: Callable[[str], None]) -> None:
+        """Hands on the data of each server-sent event."""
+        async with aclosing(httpx_sse.EventSource(self._response).aiter_sse()) as events:
+            async for event in events:
+                if event.data:
+                    take(event.data)
+
+
+class _Limited(httpx.AsyncByteStream):
+    def __init__(self, stream: httpx.AsyncByteStream) -> None:
+        self._stream = stream
+        self._chunks = aiter(stream)
+        self._size = 0
+
+    def __aiter__(self) -> AsyncIterator[bytes]:
+        return self
+
+    async def __anext__(self) -> bytes:
+        chunk = await anext(self._chunks)
+        self._size += len(chunk)
+        _check_size(self._size)
+        return chunk
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()
+
+
+def _check_size(size: int) -> None:
+    if size > limits.PAYLOAD_BYTES:
+        message = f"the reply is larger than the limit of {limits.PAYLOAD_BYTES // limits.MIB} MiB"
+        raise Failure(Code.LIMIT_EXCEEDED, message)
+
+
+class Http:
+    """Lends each request a client of its own: one shared pool costs ten times the CPU at 100 connections."""
+
+    def __init__(self) -> None:
+        self._idle: defaultdict[Origin, list[httpx.AsyncClient]] = defaultdict(list)
+
+    async def close(self) -> None:
+        for clients in self._idle.values():
+            for client in clients:
+                await client.aclose()
+
+    @asynccontextmanager
+    async def request(
+        self, method: str, url: str, *, headers: Mapping[str, str], body: bytes | None, timeout: float
+    ) -> AsyncIterator[Response]:
+        """`timeout` limits the server's silence. Redirects are not followed."""
+        origin = origin_of(url)
+        host, idle = f"{origin.host}:{origin.port}", self._idle[origin]
+        try:
+            client = idle.pop() if idle else self._new_client(origin)
+        except (OSError, ValueError, ImportError) as error:
+            message = f"check the proxy and certificate variables: {error}"
+            raise ConnectionFailed(message, transient=False) from None
+        timeouts = httpx.Timeout(timeout, connect=CONNECT_TIMEOUT)
+        try:
+            async with client.stream(method, url, headers=headers, content=body, timeout=timeouts) as response:
+                assert isinstance(response.stream, httpx.AsyncByteStream)
+                response.stream = _Limited(response.stream)
+                yield Response(response)
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+            raise ConnectionFailed(f"cannot connect to {host}: {error or 'timed out'}") from None
+        except (httpx.InvalidURL, httpx.UnsupportedProtocol, httpx.LocalProtocolError, UnicodeError):
+            # The library's message would quote the header, which may be a key.
+            message = f"the address or a header for {host} is not valid in HTTP"
+            raise ConnectionFailed(message, transient=False) from None
+        except httpx.TimeoutException:
+            raise ConnectionFailed(f"{host} was silent for {timeout:g} s") from None
+        except (httpx.RequestError, ssl.SSLError) as error:
+            raise ConnectionFailed(f"the connection to {host} broke: {error}".rstrip(": ")) from None
+        finally:
+            idle.append(client)
+
+    def _new_client(self, origin: Origin) -> httpx.AsyncClient:
+        return httpx.AsyncClient(
+            verify=self._trusted if origin.scheme == "https" else self._unused_context,
+            trust_env=origin.host not in ("127.0.0.1", "localhost", "::1"),  # a proxy cannot reach our loopback
+            cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),  # a request never depends on timing
+            headers={"user-agent": "ditto"},
+        )
+
+    @cached_property
+    def _trusted(self) -> ssl.SSLContext:
+        return httpx.create_ssl_context()
+
+    @cached_property
+    def _unused_context(self) -> ssl.SSLContext:
+        """Trusts nobody. It spares plain HTTP the time that loading certificates takes."""
+        return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)

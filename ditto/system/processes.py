@@ -1,0 +1,133 @@
+"""Runs commands so that none outlives its task, or the runner."""
+
+import errno
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from itertools import count
+from pathlib import Path
+
+import trio
+
+from ditto.core import limits
+from ditto.core.errors import Code, Failure
+from ditto.system import reaper
+
+GRACE = 2.0  # seconds from TERM to KILL
+LINGER = 1.0  # for output from what a finished command left in the background
+
+
+class Processes:
+    def __init__(self) -> None:
+        self._marker = f"DITTO_RUNNER_{os.urandom(6).hex()}"
+        self._numbers = count()
+        self._reaper: subprocess.Popen[bytes] | None = None
+
+    def close(self) -> None:
+        if self._reaper:
+            self._reaper.communicate()
+
+    async def run(
+        self, argv: Sequence[str], *, cwd: Path, env: Mapping[str, str], stdin: bytes | None
+    ) -> tuple[int, bytes, bytes]:
+        stdout, stderr = bytearray(), bytearray()
+        async with (
+            self.spawn(argv, cwd=cwd, env=env, piped_stdin=stdin is not None) as process,
+            trio.open_nursery() as nursery,
+        ):
+            nursery.start_soon(_collect, process.stdout, stdout, nursery.cancel_scope)
+            nursery.start_soon(_collect, process.stderr, stderr, nursery.cancel_scope)
+            if process.stdin and stdin is not None:
+                nursery.start_soon(_feed, process.stdin, stdin)
+            await process.wait()
+            nursery.cancel_scope.relative_deadline = LINGER
+        if max(len(stdout), len(stderr)) > limits.PAYLOAD_BYTES:
+            message = f"the command printed more than the limit of {limits.PAYLOAD_BYTES // limits.MIB} MiB"
+            raise Failure(Code.LIMIT_EXCEEDED, message)
+        assert process.returncode is not None
+        return process.returncode, bytes(stdout), bytes(stderr)
+
+    @asynccontextmanager
+    async def spawn(
+        self, argv: Sequence[str], *, cwd: Path, env: Mapping[str, str], piped_stdin: bool
+    ) -> AsyncIterator[trio.Process]:
+        """Its own session keeps a terminal's Ctrl-C from it, and lets one signal reach all its children."""
+        number = f"{next(self._numbers)}."
+        self._start_reaper()
+        try:
+            process = await trio.lowlevel.open_process(
+                argv,
+                cwd=cwd,
+                env={**env, self._marker: number},
+                stdin=subprocess.PIPE if piped_stdin else subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                start_new_session=True,
+            )
+        except (OSError, ValueError) as error:
+            raise Failure(Code.TASK_EXECUTION_FAILED, _why_not_started(argv[0], error)) from None
+        self._tell_reaper(f"+{process.pid}")
+        try:
+            yield process
+        finally:
+            with trio.CancelScope(shield=True):
+                await _end(process, f"{self._marker}={number}")
+                for stream in filter(None, (process.stdin, process.stdout, process.stderr)):
+                    await stream.aclose()
+            self._tell_reaper(f"-{process.pid}")
+
+    def _start_reaper(self) -> None:
+        self._reaper = self._reaper or subprocess.Popen(
+            [sys.executable, "-I", "-S", reaper.__file__, self._marker],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            bufsize=0,
+            start_new_session=True,
+        )
+
+    def _tell_reaper(self, line: str) -> None:
+        assert self._reaper and self._reaper.stdin
+        with suppress(BrokenPipeError):
+            self._reaper.stdin.write(f"{line}\n".encode())
+
+
+async def _end(process: trio.Process, marker: str) -> None:
+    cancelled = process.poll() is None
+    if reaper.send(-process.pid, signal.SIGTERM):
+        with trio.move_on_after(GRACE):
+            await process.wait()
+            while reaper.send(-process.pid, 0):
+                await trio.sleep(0.02)
+        reaper.send(-process.pid, signal.SIGKILL)
+    if cancelled:
+        for pid in reaper.marked(marker):
+            reaper.send(pid, signal.SIGKILL)
+    await process.wait()
+
+
+async def _collect(stream: trio.abc.ReceiveStream | None, into: bytearray, scope: trio.CancelScope) -> None:
+    assert stream
+    async for chunk in stream:
+        into += chunk
+        if len(into) > limits.PAYLOAD_BYTES:
+            scope.cancel()
+
+
+async def _feed(stream: trio.abc.SendStream, content: bytes) -> None:
+    with suppress(trio.BrokenResourceError):  # a command need not read all its input
+        async with stream:
+            await stream.send_all(content)
+
+
+def _why_not_started(program: str, error: OSError | ValueError) -> str:
+    if isinstance(error, ValueError):
+        return f"cannot pass this to {program} ({error}); use `stdin`"
+    if error.errno == errno.E2BIG:
+        return f"an argument or variable is too large to pass to {program}; use `stdin`"
+    if error.errno == errno.ENOENT and error.filename == program:
+        return f"{program}: command not found"
+    return f"cannot start {program}: {error.strerror}"

@@ -1,0 +1,49 @@
+"""Kills what a runner's commands left behind, however the runner ended.
+
+It runs as a script in its own session, reading "+PGID" and "-PGID" lines until the runner's end of the
+pipe closes. Standard library only.
+"""
+
+import os
+import sys
+
+SIGKILL = 9  # importing `signal` would double this script's start-up
+
+
+def marked(marker: str) -> list[int]:
+    """Processes that inherited a variable, which finds those that left their group. Needs /proc."""
+    found = []
+    for name in os.listdir("/proc") if os.path.isdir("/proc") else ():
+        try:
+            if name.isdigit():
+                with open(f"/proc/{name}/environ", "rb") as file:
+                    if marker.encode() in file.read():
+                        found.append(int(name))
+        except OSError:
+            continue
+    return found
+
+
+def send(pid: int, signal: int) -> bool:
+    """A negative id is a group. False if nothing is there."""
+    try:
+        os.kill(pid, signal)
+    except (ProcessLookupError, PermissionError):
+        return False
+    return True
+
+
+def main(marker: str) -> None:
+    groups: set[int] = set()
+    for line in sys.stdin:
+        (groups.add if line[0] == "+" else groups.discard)(int(line[1:]))
+    for group in groups:
+        send(-group, SIGKILL)
+    # Several sweeps, since a process may be forking, or not yet have its own environment.
+    for sweep in range(50):
+        if not [send(pid, SIGKILL) for pid in marked(marker)] and sweep:
+            break
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

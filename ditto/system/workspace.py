@@ -1,0 +1,56 @@
+"""The files that a run may touch."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from ditto.core.errors import Code, Failure
+from ditto.core.words import shorten
+from ditto.system import files
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """Every path here is fully resolved."""
+
+    root: Path
+    readable: tuple[Path, ...]  # path inputs, wherever they are
+    private: tuple[Path, ...]  # .env and the state folder
+
+    def locate(self, name: str, *, writing: bool = False) -> Path:
+        if not name.strip() or "\0" in name:
+            raise Failure(Code.TEMPLATE_ERROR, f"{shorten(name)!r} is not a path")
+        path = Path(os.path.realpath(self.root / name))
+        allowed = (self.root,) if writing else (self.root, *self.readable)
+        if not any(map(path.is_relative_to, allowed)):
+            message = f"{name} is outside the workdir; set `workdir` to a folder that holds it"
+            raise Failure(Code.OUTSIDE_WORKDIR, message, final=True)
+        # Paths often come from data, which must not reach keys, the journal or git's hooks.
+        in_git = writing and ".git" in map(str.lower, path.relative_to(self.root).parts)
+        if in_git or any(path.is_relative_to(each) and not self.root.is_relative_to(each) for each in self.private):
+            raise Failure(Code.OUTSIDE_WORKDIR, f"{name} is off limits to workflows", final=True)
+        return path
+
+    def read_bytes(self, name: str) -> bytes:
+        return files.read_bytes(self.existing(name), name)
+
+    def existing(self, name: str) -> Path:
+        path = self.locate(name)
+        if not os.path.exists(path):
+            raise Failure(Code.SOURCE_NOT_FOUND, f"{shorten(name)} does not exist")
+        if not path.is_file():
+            raise Failure(Code.INVALID_SOURCE, f"{name} is not a file")
+        return path
+
+    def glob(self, pattern: str) -> list[str]:
+        from wcmatch import glob
+
+        found = glob.glob(pattern, root_dir=self.root, flags=glob.GLOBSTAR | glob.BRACE | glob.NODIR)
+        return sorted(os.path.normpath(name) for name in found if (self.root / name).is_file())
+
+    def name_of(self, path: Path) -> str:
+        """Relative where it can be, so that requests are the same in every checkout."""
+        if not path.is_relative_to(self.root):
+            return str(path)
+        name = str(path.relative_to(self.root))
+        return f"./{name}" if name.startswith("-") else name

@@ -1,0 +1,72 @@
+"""What a kind of task is given, and what it gives back."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from ditto.core.data import Json
+from ditto.core.effects import Effect
+from ditto.core.events import EventType
+from ditto.core.records import Record
+from ditto.core.statuses import Status
+from ditto.core.workflow import OnFailure, Task
+from ditto.effects.gate import Gate
+from ditto.journal.log import RunLog
+from ditto.tasks.scope import Scope
+from ditto.tasks.sources import Sources
+from ditto.templates.rendering import Renderer
+
+
+@dataclass(frozen=True)
+class Result:
+    output: Json
+    details: Mapping[str, Json] = field(default_factory=dict)  # such as stderr
+    status: Status = Status.COMPLETED
+    saved: Json = None  # what `artifact` and `write` keep, if not the output
+
+
+@dataclass(frozen=True)
+class Subgraph:
+    """Tasks to run inside another. This is the one way that a run grows."""
+
+    names: Sequence[str]
+    tasks: Sequence[Task]
+    scope_of: Callable[[int], Scope]  # by position
+    on_failure: OnFailure
+    concurrency: int | None = None
+    left_out: Sequence[Task] = ()
+
+
+@dataclass(frozen=True)
+class Outcome:
+    statuses: Mapping[str, Status]
+    stopped: bool  # by a failure in it
+
+
+@dataclass(frozen=True)
+class Attempt:
+    task: Task
+    record: Record
+    scope: Scope
+    sources: Sources
+    log: RunLog
+    gate: Gate
+    expand: Callable[[Subgraph], Awaitable[Outcome]]
+    limit: int | None = None  # on the items of a fan-out
+
+    def renderer(self, scope: Scope | None = None) -> Renderer:
+        return self.sources.renderer((scope or self.scope).names)
+
+    async def perform(self, effect: Effect) -> Json:
+        return await self.gate.perform(self.record, effect, recoverable=self.task.recoverable)
+
+    def emit(self, kind: EventType, **data: Json) -> None:
+        self.log.emit(kind, self.record.address, **data)
+
+
+class Behaviour(Protocol):
+    """A kind's module. What `render` gives is journaled, so that `perform` can carry on from it after a crash."""
+
+    def render(self, kind: Any, attempt: Attempt) -> dict[str, Json]: ...
+
+    async def perform(self, kind: Any, rendered: dict[str, Json], attempt: Attempt) -> Result: ...

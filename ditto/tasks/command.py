@@ -1,0 +1,50 @@
+"""`run`: a program, or a bash script."""
+
+import signal
+
+from ditto.core.data import Json
+from ditto.core.effects import Command
+from ditto.core.errors import Blocked, Code, Failure
+from ditto.core.words import shorten
+from ditto.core.workflow import Run
+from ditto.tasks.attempt import Attempt, Result
+from ditto.tasks.conformance import conforming, parsed
+
+TRY_LATER = 75  # EX_TEMPFAIL
+
+
+def render(kind: Run, attempt: Attempt) -> dict[str, Json]:
+    renderer = attempt.renderer()
+    return {
+        "run": kind.command if isinstance(kind.command, str) else [renderer.text(word) for word in kind.command],
+        "env": renderer.texts(kind.env),
+        "stdin": None if kind.stdin is None else renderer.text(kind.stdin),
+    }
+
+
+def command_of(rendered: dict[str, Json]) -> Command:
+    run = rendered["run"]
+    argv = ["bash", "-eo", "pipefail", "-c", run] if isinstance(run, str) else run
+    return Command(argv, rendered["env"], rendered["stdin"])
+
+
+async def perform(kind: Run, rendered: dict[str, Json], attempt: Attempt) -> Result:
+    done = await attempt.perform(command_of(rendered))
+    if done["exit_code"] not in kind.exit:
+        if done["exit_code"] == TRY_LATER:
+            raise Blocked(last_words(done) or f"the command exited with status {TRY_LATER}")
+        raise Failure(Code.TASK_EXECUTION_FAILED, how_it_ended(done), details=done)
+    if "schema" in rendered:
+        return Result(conforming(parsed(done["stdout"], done), rendered["schema"]), done)
+    return Result(done["stdout"].removesuffix("\n"), done, saved=done["stdout"])
+
+
+def how_it_ended(done: Json) -> str:
+    code = done["exit_code"]
+    ending = f"exit status {code}" if code >= 0 else f"ended by a signal ({signal.strsignal(-code)})"
+    return f"{ending}: {last_words(done)}".removesuffix(": ")
+
+
+def last_words(done: Json) -> str:
+    lines = (done["stderr"].strip() or done["stdout"].strip())[-2000:].splitlines()
+    return "\n".join(shorten(line, 300) for line in lines[-5:])

@@ -1,0 +1,21 @@
+"""Holds an output to its task's `fields` or `schema`."""
+
+from ditto.core.data import Json, from_json
+from ditto.core.errors import Code, Failure
+from ditto.core.words import shorten
+from ditto.system.schemas import mismatches
+
+
+def conforming(output: Json, schema: Json) -> Json:
+    if schema is not None and (faults := mismatches(output, schema)):
+        raise Failure(Code.INVALID_OUTPUT, f"the output does not match its schema: {'; '.join(faults)}")
+    return output
+
+
+def parsed(text: str, details: dict[str, Json]) -> Json:
+    try:
+        return from_json(text.removeprefix("\ufeff"))
+    except ValueError as error:
+        raise Failure(
+            Code.INVALID_OUTPUT, f"expected JSON ({error}), not {shorten(text, 80)!r}", details=details
+        ) from None

@@ -1,0 +1,90 @@
+"""`for_each`: the same work for each item."""
+
+import itertools
+import math
+from collections import Counter
+
+from ditto.core import limits
+from ditto.core.data import File, Json, as_text, pack, unpack
+from ditto.core.errors import Code, Failure
+from ditto.core.statuses import Status
+from ditto.core.words import count, shorten
+from ditto.core.workflow import FanOut
+from ditto.graph import verdicts
+from ditto.tasks.attempt import Attempt, Result, Subgraph
+from ditto.tasks.group import failure_inside
+
+_LONGEST_DEFAULT_KEY = 64
+
+
+def render(kind: FanOut, attempt: Attempt) -> dict[str, Json]:
+    over = attempt.renderer().data(kind.over)
+    items = _items(over)
+    # Keys come from the whole list, so that an item is called the same with and without --limit.
+    keys = _default_keys(items, isinstance(over, dict)) if kind.key is None else _own_keys(kind, items, attempt)
+    return {"keys": keys[: attempt.limit], "items": pack(items[: attempt.limit])}
+
+
+async def perform(kind: FanOut, rendered: dict[str, Json], attempt: Attempt) -> Result:
+    keys, items = rendered["keys"], rendered["items"]
+    outcome = await attempt.expand(
+        Subgraph(
+            keys,
+            [kind.body] * len(keys),
+            lambda index: attempt.scope.adding(item=unpack(items[index]), index=index),
+            kind.on_failure,
+            kind.concurrency,
+        )
+    )
+    statuses = list(outcome.statuses.values())
+    if outcome.stopped or (status := verdicts.of_items(statuses)) is Status.FAILED:
+        raise failure_inside(attempt.record)
+    needed = verdicts.successes_needed(kind.min_success, len(keys))
+    if attempt.limit is not None:
+        needed = min(needed, len(keys))
+    if (successes := sum(each.succeeded for each in statuses)) < needed:
+        message = f"{successes:,} of {count(len(keys), 'item')} succeeded, and `min_success` asks for {needed:,}"
+        raise Failure(Code.TOO_FEW_SUCCESSES, message)
+    return Result(None, status=status)  # the state gathers the output from the items
+
+
+def _items(over: Json) -> list[Json]:
+    axes = over if isinstance(over, dict) and not isinstance(over, File) else {"": over}
+    for name, values in axes.items():
+        if not isinstance(values, list):
+            what = f"`for_each.{name}`" if name else "`for_each`"
+            raise Failure(Code.TEMPLATE_ERROR, f"{what} must be a list, not {shorten(as_text(values), 60)!r}")
+    if math.prod(map(len, axes.values())) > limits.TASKS:
+        raise Failure(Code.LIMIT_EXCEEDED, f"`for_each` gives more than the limit of {limits.TASKS:,} items")
+    if isinstance(over, list) or not over:
+        return list(over)
+    return [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
+
+
+def _own_keys(kind: FanOut, items: list[Json], attempt: Attempt) -> list[str]:
+    scopes = (attempt.scope.adding(item=item, index=index) for index, item in enumerate(items))
+    keys = [attempt.renderer(scope).text(kind.key) for scope in scopes]
+    for key, times in Counter(keys).items():
+        if times > 1:
+            raise Failure(Code.TEMPLATE_ERROR, f"{times} items have the key {shorten(key)!r}; each needs its own")
+    return keys
+
+
+def _default_keys(items: list[Json], is_product: bool) -> list[str]:
+    keys = []
+    for item in items:
+        parts = [_natural_key(part) for part in (item.values() if is_product else [item])]
+        keys.append(",".join(parts) if all(parts) else "")
+    if all(keys) and len(set(keys)) == len(keys):
+        return keys
+    return [str(index) for index in range(len(items))]
+
+
+def _natural_key(item: Json) -> str:
+    if isinstance(item, File):
+        return str(item["path"])
+    value = item.get("id") if isinstance(item, dict) else item
+    if value is None or isinstance(value, dict | list):
+        return ""
+    text = as_text(value)
+    return text if text.isprintable() and len(text) <= _LONGEST_DEFAULT_KEY else ""

@@ -1,0 +1,44 @@
+"""`prompt`: what is put to a model."""
+
+from ditto.core.data import Json, to_json
+from ditto.core.errors import Code, Failure
+from ditto.core.workflow import Prompt
+from ditto.tasks import agent, context
+from ditto.tasks.attempt import Attempt, Result
+
+_PERSONA = {
+    "name": "Your name is {}.",
+    "role": "Your role: {}",
+    "goal": "Your goal: {}",
+    "background": "Your background: {}",
+}
+
+
+def render(kind: Prompt, attempt: Attempt) -> dict[str, Json]:
+    renderer = attempt.renderer()
+    persona = renderer.texts(kind.agent.persona) if kind.agent else {}
+    if not (question := renderer.text(kind.prompt)).strip():
+        raise Failure(Code.EMPTY_SOURCE, "the prompt came out empty")
+    parts = [*context.passages(attempt.task, attempt.scope), question]
+    if kind.expected_output is not None:
+        parts.append(f"Expected output: {renderer.text(kind.expected_output)}")
+    system = "\n".join(_PERSONA[key].format(text.strip()) for key, text in persona.items())
+    return {"model": kind.model, "system": system or None, "prompt": "\n\n".join(parts)}
+
+
+async def perform(kind: Prompt, rendered: dict[str, Json], attempt: Attempt) -> Result:
+    return Result(await agent.converse(kind, _messages(rendered, attempt), rendered.get("schema"), attempt))
+
+
+def _messages(rendered: dict[str, Json], attempt: Attempt) -> list[Json]:
+    parts, dialogue = [rendered["prompt"]], []
+    for revision in attempt.record.revisions:
+        if revision["stamp"] == attempt.record.stamp:
+            asked = f"Revise your answer for this feedback, and reply with the whole of it:\n{revision['feedback']}"
+            dialogue += [{"role": "assistant", "content": revision["answer"]}, {"role": "user", "content": asked}]
+        else:  # that answer was to another prompt, and would mislead; the feedback still stands
+            parts.append(f"Follow this feedback: {revision['feedback']}")
+    if "schema" in rendered:
+        parts.append(f"Reply with only JSON that matches this JSON Schema: {to_json(rendered['schema'])}")
+    system = [{"role": "system", "content": rendered["system"]}] if rendered["system"] else []
+    return [*system, {"role": "user", "content": "\n\n".join(parts)}, *dialogue]

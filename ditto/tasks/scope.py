@@ -1,0 +1,80 @@
+"""The names that a task's templates can see."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ditto.core.data import Json, digest
+from ditto.core.records import Record
+from ditto.core.results import ResultView
+from ditto.core.workflow import Group, Reference
+
+
+@dataclass(frozen=True)
+class Listed:
+    """One list of tasks, and where its records are."""
+
+    group: Group
+    records: Mapping[str, Record]  # by address
+    owner: Record
+    owner_id: str  # in the list around it
+
+    def record(self, name: str) -> Record:
+        return self.records[self.owner.address_of(name)]
+
+
+@dataclass(frozen=True)
+class Scope:
+    values: Mapping[str, Any]  # inputs, env, secrets, run, item, index
+    lists: tuple[Listed, ...] = ()  # innermost first
+    _input_digests: dict[Reference, str] = field(default_factory=dict)
+
+    @property
+    def names(self) -> dict[str, Any]:
+        return {**self.values, "tasks": Lookup(lambda name: ResultView(self.find(name)))}
+
+    def adding(self, **values: Json) -> "Scope":
+        return replace(self, values={**self.values, **values})
+
+    def inside(self, listed: Listed) -> "Scope":
+        return replace(self, lists=(listed, *self.lists))
+
+    def find(self, name: str) -> Record:
+        for listed in self.lists:
+            if name in listed.group.by_id:
+                return listed.record(name)
+        raise KeyError(name)
+
+    def signature(self, reference: Reference) -> Json:
+        """Changes when the value does. Secrets have none, since a new key is no reason to repeat work."""
+        match reference:
+            case ("tasks", name):
+                return self.find(name).signature
+            case ("inputs", *keys):
+                if reference not in self._input_digests:
+                    inputs = self.values["inputs"]
+                    self._input_digests[reference] = digest(inputs[keys[0]] if keys else inputs)
+                return self._input_digests[reference]
+            case (name,):
+                return self.values[name]
+        return None
+
+
+class Lookup(Mapping[str, Any]):
+    """Answers for one name at a time, and cannot be listed."""
+
+    def __init__(self, find: Callable[[str], Any], missing: str = "there is no '{}'") -> None:
+        self._find = find
+        self._missing = missing
+
+    def __getitem__(self, name: str) -> Any:
+        return self._find(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(())
+
+    def __len__(self) -> int:
+        return 0
+
+    def explain_missing(self, name: str) -> str:
+        return self._missing.format(name)

@@ -1,0 +1,14 @@
+"""`value`: data computed from templates."""
+
+from ditto.core.data import Json, pack, unpack
+from ditto.core.workflow import Value
+from ditto.tasks.attempt import Attempt, Result
+from ditto.tasks.conformance import conforming
+
+
+def render(kind: Value, attempt: Attempt) -> dict[str, Json]:
+    return {"value": pack(attempt.renderer().data(kind.value))}
+
+
+async def perform(kind: Value, rendered: dict[str, Json], attempt: Attempt) -> Result:
+    return Result(conforming(unpack(rendered["value"]), rendered.get("schema")))

@@ -1,0 +1,1 @@
+"""Sandboxed Jinja: rendering, and finding what a template refers to."""

@@ -1,0 +1,119 @@
+"""One template string: what it refers to, and its value."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+from typing import Any
+
+from jinja2 import Template, TemplateSyntaxError, meta, nodes
+
+from ditto.core import limits
+from ditto.core.data import File, Json
+from ditto.core.errors import Code, Failure
+from ditto.core.words import shorten, suggest
+from ditto.core.workflow import Reference
+from ditto.templates.environment import ENVIRONMENT, adjust, encode_url_parts, file_reader, plain, text
+
+
+class Compiled:
+    def __init__(self, source: str, as_url: bool = False) -> None:
+        self.source = source
+        try:
+            tree = ENVIRONMENT.parse(source)
+            self._tree = adjust(encode_url_parts(tree) if as_url else tree)
+            self._check_names()
+            self.references = frozenset(self._references())
+        except TemplateSyntaxError as error:
+            hint = "for literal braces, wrap the text in {% raw %} and {% endraw %}"
+            raise Failure(Code.TEMPLATE_ERROR, f"bad template: {str(error.message).rstrip('.')}; {hint}") from None
+        except (RecursionError, SyntaxError):
+            raise Failure(Code.TEMPLATE_ERROR, "bad template: it is nested too deeply") from None
+
+    @property
+    def literal_text(self) -> str:
+        return " ".join(node.data for node in self._tree.find_all(nodes.TemplateData))
+
+    def render(self, names: Mapping[str, Any], read_file: Callable[[File, str], str], *, typed: bool) -> Json:
+        token = file_reader.set(read_file)
+        try:
+            if typed and self._lone_expression:
+                before, template, after = self._lone_expression
+                value = plain(template.make_module(dict(names)).value)  # type: ignore[attr-defined]
+                return before + value + after if isinstance(value, str) else value
+            return _within_limit(self._template.generate(names))
+        except Failure:
+            raise
+        except Exception as error:  # an author's expression can raise anything
+            raise Failure(Code.TEMPLATE_ERROR, f"{shorten(str(error), 400)} (in {self._excerpt})") from None
+        finally:
+            file_reader.reset(token)
+
+    @property
+    def _excerpt(self) -> str:
+        return shorten(" ".join(re.findall(r"\{[{%].*?[%}]\}", " ".join(self.source.split()))), 120)
+
+    @cached_property
+    def _template(self) -> Template:
+        return ENVIRONMENT.from_string(self._tree)
+
+    @cached_property
+    def _lone_expression(self) -> tuple[str, Template, str] | None:
+        """A template that is one {{ … }} keeps the type of its value, even on a line of its own."""
+        if len(self._tree.body) != 1 or not isinstance(output := self._tree.body[0], nodes.Output):
+            return None
+        blanks = [part.data if isinstance(part, nodes.TemplateData) else None for part in output.nodes]
+        if blanks.count(None) != 1 or any(blank and blank.strip() for blank in blanks):
+            return None
+        at = blanks.index(None)
+        assignment = nodes.Assign(nodes.Name("value", "store"), output.nodes[at], lineno=1)
+        template = ENVIRONMENT.from_string(nodes.Template([assignment], lineno=1))
+        return "".join(map(text, blanks[:at])), template, "".join(map(text, blanks[at + 1 :]))
+
+    def _has(self, *kinds: type[nodes.Node]) -> bool:
+        return any(True for _ in self._tree.find_all(kinds))
+
+    def _check_names(self) -> None:
+        if self._has(nodes.Include, nodes.Import, nodes.FromImport, nodes.Extends):
+            raise Failure(Code.TEMPLATE_ERROR, "a template cannot include another; use read()")
+        for kind, noun, known in (
+            (nodes.Filter, "filter", ENVIRONMENT.filters),
+            (nodes.Test, "test", ENVIRONMENT.tests),
+        ):
+            for node in self._tree.find_all(kind):
+                if node.name not in known:
+                    raise Failure(Code.TEMPLATE_ERROR, f"unknown {noun} '{node.name}'{suggest(node.name, known)}")
+
+    def _references(self) -> Iterator[Reference]:
+        """Each outside name with the fixed keys after it, as in ("tasks", "draft", "output")."""
+        binds = self._has(nodes.For, nodes.Assign, nodes.AssignBlock, nodes.With, nodes.Macro, nodes.CallBlock)
+        outside = meta.find_undeclared_variables(self._tree) if binds else None
+        stack: list[nodes.Node] = [self._tree]
+        while stack:
+            node = stack.pop()
+            keys: list[str] = []
+            while (key := _fixed_key(node)) is not None:
+                keys.insert(0, key)
+                node = node.node  # type: ignore[attr-defined]
+            if not isinstance(node, nodes.Name):
+                stack.extend(node.iter_child_nodes())
+            elif node.name in outside if outside is not None else node.name not in ENVIRONMENT.globals:
+                yield node.name, *keys
+
+
+def _fixed_key(node: nodes.Node) -> str | None:
+    if isinstance(node, nodes.Getattr):
+        return node.attr
+    if isinstance(node, nodes.Getitem) and isinstance(node.arg, nodes.Const):
+        return str(node.arg.value)
+    return None
+
+
+def _within_limit(pieces: Iterator[str]) -> str:
+    kept = []
+    size = 0
+    for piece in pieces:
+        kept.append(piece)
+        if (size := size + len(piece)) > limits.PAYLOAD_BYTES:
+            message = f"a template gave more than the limit of {limits.PAYLOAD_BYTES // limits.MIB} MiB"
+            raise Failure(Code.LIMIT_EXCEEDED, message)
+    return "".join(kept)

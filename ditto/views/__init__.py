@@ -1,0 +1,1 @@
+"""Renderings of a run. Nothing below this layer prints."""

@@ -1,0 +1,98 @@
+"""What `ditto list` and `ditto show` print."""
+
+import time
+from collections.abc import Iterator, Sequence
+
+from ditto.core.data import Json
+from ditto.core.events import Event, EventType, timestamp
+from ditto.core.records import Record
+from ditto.core.statuses import Status
+from ditto.core.words import duration
+from ditto.journal.store import RunSummary
+from ditto.views import figures, outcome, summary
+from ditto.views.text import LOOKS, columns, indented, one_line, readable
+
+_ITEMS_SHOWN = 10
+
+
+def runs(summaries: Sequence[RunSummary]) -> list[str]:
+    rows = [["RUN", "WORKFLOW", "STATUS", "STARTED", "TOOK", "USED"]]
+    for run in summaries:
+        started = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(run.started))
+        rows.append(
+            [
+                run.id,
+                one_line(run.workflow, 40),
+                run.status,
+                started,
+                duration(run.duration),
+                figures.spending(run.usage),
+            ]
+        )
+    return columns(rows)
+
+
+def run_as_json(run: RunSummary) -> dict[str, Json]:
+    head = {"run_id": run.id, "workflow": run.workflow, "status": run.status, "started": timestamp(run.started)}
+    return head | {"duration": round(run.duration, 3)} | outcome.usage(run.usage)
+
+
+def tree(parent: Record, *, every_item: bool = False) -> list[str]:
+    return columns(list(_rows(parent, every_item)))
+
+
+def _rows(parent: Record, every_item: bool) -> Iterator[list[str]]:
+    shown = parent.children
+    if parent.is_fan_out and not every_item and len(shown) > _ITEMS_SHOWN:
+        shown = [item for item in shown if item.status not in (Status.COMPLETED, Status.PENDING)][:_ITEMS_SHOWN]
+    for record in shown:
+        name = f"{LOOKS[record.status][0]} {one_line(record.address, 80)}"
+        remark = figures.remark(record) or _waits_for(record)
+        yield [name, record.status, record.agent or "", figures.elapsed(record), figures.spending(record.usage), remark]
+        yield from _rows(record, False)
+
+
+def _waits_for(record: Record) -> str:
+    if record.status is not Status.PENDING or not record.parent or not record.waits_for:
+        return ""
+    unfinished = (each.name for each in record.parent.children if each.name in record.waits_for and not each.ended)
+    return f"waits for {names}" if (names := ", ".join(unfinished)) else ""
+
+
+def task_as_json(record: Record, events: Sequence[Event]) -> dict[str, Json]:
+    own = [event for event in events if event.task == record.address]
+    rendered = next((event.data["rendered"] for event in reversed(own) if event.type is EventType.TASK_RENDERED), None)
+    errors = [event.data["error"] for event in own if event.data.get("error") and not event.data.get("inherited")]
+    more = {"waits_for": record.waits_for, "rendered": rendered, "details": record.details, "errors": errors}
+    feedback = [revision["feedback"] for revision in record.revisions]
+    return {"task": record.address, "kind": record.kind} | outcome.task(record) | more | {"feedback": feedback}
+
+
+def task(record: Record, events: Sequence[Event]) -> Iterator[str]:
+    known = task_as_json(record, events)
+    facts = {
+        "Task": f"{record.address} ({record.kind})",
+        "Title": record.title,
+        "State": record.status + (f": {why}" if (why := record.reason or _waits_for(record)) else ""),
+        "Agent": record.agent,
+        "After": ", ".join(record.waits_for),
+        "Started": record.started and timestamp(record.started),
+        "Took": figures.elapsed(record),
+        "Attempts": record.attempts,
+        "Used": figures.spending(record.usage),
+    }
+    yield from columns([[name, one_line(str(fact), 1000)] for name, fact in facts.items() if fact])
+    sections = {
+        "Rendered": record.is_leaf and known["rendered"] and summary.action(known["rendered"]),
+        "Tasks": "\n".join(tree(record, every_item=True)),
+        "Feedback": "\n".join(known["feedback"]),
+        "Awaiting approval": record.held and summary.awaited(record),
+        "Output": record.output is not None and readable(record.output),
+        "Stdout": record.output is None and record.details.get("stdout"),
+        "Stderr": record.details.get("stderr"),
+        "Errors": "\n".join(f"{error['code']}: {error['message']}" for error in known["errors"]),
+        "Evidence": "\n".join(" ".join(map(str, each.values())) for each in known["evidence"]),
+    }
+    for heading, text in sections.items():
+        if text:
+            yield f"\n{heading}\n{indented(text, '  ')}"

@@ -1,0 +1,97 @@
+"""Events as plain lines, for CI and for `ditto logs`."""
+
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+
+from ditto.core.data import Json, as_text
+from ditto.core.errors import DittoError
+from ditto.core.events import Event, EventType
+from ditto.core.statuses import Status
+from ditto.core.words import duration, suggest
+from ditto.views.text import indented, one_line
+
+LEVELS = ("debug", "info", "warning", "error", "silent")
+DEBUG, INFO, WARNING, ERROR = range(4)
+
+
+def to_stderr(text: str) -> None:
+    with suppress(OSError, ValueError):  # a closed or full log must not fail the run
+        print(text, file=sys.stderr, flush=True)
+
+
+class LinePrinter:
+    def __init__(self, level: str, write: Callable[[str], None] = to_stderr) -> None:
+        if level.lower() not in LEVELS:
+            raise DittoError(f"unknown log level '{level}'{suggest(level, LEVELS)}")
+        self._level = LEVELS.index(level.lower())
+        self._write = write
+        self._started: dict[str, float] = {}
+        self._progress = ("", 0)
+
+    def print_event(self, event: Event) -> None:
+        if self._level <= ERROR and (line := self.line(event)):
+            self._write(line)
+
+    def print_progress(self, doing: str, done: int, total: int) -> None:
+        progress = (doing, 5 * done // total if total else 0)
+        if self._level <= INFO and progress != self._progress:
+            self._write(one_line(f"{doing}: {100 * done // total}%" if total else doing))
+        self._progress = progress
+
+    def line(self, event: Event) -> str | None:
+        level, word, said = self._describe(event, **event.data)
+        if level < self._level:
+            return None
+        head = f"{word:<10} {one_line(event.task)}" if event.task else f"{word:<10}"
+        text = f"{head}{'  ' if event.task else ' '}{one_line(said, 400)}".rstrip()
+        return "\n".join([text, *_bodies(event)]) if self._level == DEBUG else text
+
+    def _describe(self, event: Event, /, **data: Json) -> tuple[int, str, str]:
+        match event.type:
+            case EventType.RUN_STARTED:
+                return INFO, "run" if event.seq == 1 else "resume", f"{data['workflow']} ({data['run_id']})"
+            case EventType.RUN_FINISHED:
+                return DEBUG, "end", data["status"]
+            case EventType.TASK_STARTED:
+                self._started[event.task] = event.time
+                return DEBUG if event.task.endswith("]") else INFO, "started", ""
+            case EventType.TASK_FINISHED:
+                took = duration(event.time - self._started.pop(event.task, event.time))
+                if data["status"] == Status.FAILED:
+                    return (INFO, "failed", "") if data.get("inherited") else (ERROR, "failed", _error(data))
+                return INFO, data["status"], data.get("reason") or took
+            case EventType.TASK_RETRYING:
+                return WARNING, "retrying", f"in {duration(data['delay'])}, after {_error(data)}"
+            case EventType.TASK_HELD:
+                return WARNING, "waiting", "for approval"
+            case EventType.TASK_BLOCKED:
+                return WARNING if data["waiting"] else INFO, "blocked", data["reason"]
+            case EventType.TASK_SUSPENDED:
+                return INFO, "paused" if data["status"] == Status.PAUSED else "cut off", ""
+            case EventType.TASK_WITHDRAWN:
+                return INFO, "withdrawn", data["reason"]
+            case EventType.CALL_FAILED:
+                return DEBUG if data["message"] == "cut off" else WARNING, "no reply", data["message"]
+            case EventType.REPLY_REJECTED:
+                return WARNING, "bad reply", "; ".join(data["problems"])
+            case EventType.FILE_PUBLISHED:
+                return DEBUG, "artifact" if data["artifact"] else "write", data["path"]
+            case EventType.DELIVERY_FINISHED:
+                return (ERROR, "failed", _error(data)) if "error" in data else (INFO, "delivered", "the report")
+            case EventType.EFFECT_FINISHED:
+                return DEBUG, data["kind"], duration(data["seconds"])
+        if "decision" in data:
+            return INFO, event.type.partition("_")[0], data.get("text") or data.get("reason") or ""
+        return DEBUG - 1, "", ""
+
+
+def _error(data: Json) -> str:
+    return f"{data['error']['code']}: {data['error']['message']}"
+
+
+def _bodies(event: Event) -> list[str]:
+    """What a command printed, or a model or a server answered."""
+    result = event.data["result"] if event.type is EventType.EFFECT_FINISHED else {}
+    keys = ("stdout", "stderr", "text")
+    return [indented(as_text(result[key]), f"  {key} | ") for key in keys if result.get(key)]

@@ -1,0 +1,97 @@
+"""The picture of a run on a terminal."""
+
+import time
+from collections.abc import Iterator
+
+from rich.console import Group, RenderableType
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+from ditto.core.records import Record
+from ditto.core.state import RunState
+from ditto.core.statuses import Status
+from ditto.core.words import duration
+from ditto.views import figures
+from ditto.views.text import LOOKS, one_line
+
+_SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+_ITEMS_SHOWN = 6
+_ENDED = (Status.COMPLETED, Status.PARTIAL, Status.FAILED, Status.SKIPPED)
+
+
+def picture(state: RunState, seconds: float, height: int, *, final: bool = False) -> RenderableType:
+    rows = list(_rows(state.root, 0))
+    hidden = len(rows) - (room := max(3, height - 5))
+    if hidden > 0:  # what is at work comes first, then what went wrong, then what is next
+        ranks = {Status.IN_PROGRESS: 0, Status.PENDING: 2, Status.COMPLETED: 3, Status.SKIPPED: 3}
+        kept = set(sorted(range(len(rows)), key=lambda index: ranks.get(rows[index][0].status, 1))[:room])
+        rows = [row for index, row in enumerate(rows) if index in kept]
+    table = Table.grid(padding=(0, 2))
+    table.add_column(no_wrap=True, max_width=44)
+    table.add_column(no_wrap=True, max_width=16, style="dim")
+    table.add_column(no_wrap=True, justify="right", style="dim")
+    table.add_column(overflow="ellipsis")
+    for record, depth in rows:
+        agent = "" if record.is_item else record.agent or ""
+        table.add_row(_name(record, depth), Text(agent), Text(figures.elapsed(record)), _standing(record))
+    parts: list[RenderableType] = [
+        Text.assemble((one_line(state.setup.get("workflow", "")), "bold"), (f"  {state.id}", "dim")),
+        table,
+    ]
+    if hidden > 0:
+        parts.append(Text(f"  … and {hidden:,} more", "dim"))
+    if not final:
+        totals = (duration(seconds), f"{state.working} at work", figures.spending(state.usage))
+        parts.append(Text(" · ".join(filter(None, totals)), "dim"))
+    return Group(*parts)
+
+
+def progress(doing: str, done: int, total: int) -> RenderableType:
+    size = f" of {total / 1e6:,.0f} MB" if total > 1e6 else ""
+    line = Table.grid(padding=(0, 2))
+    line.add_row(
+        Text(one_line(doing)), ProgressBar(total, done, width=24), Text(f"{100 * done // total}%{size}", "dim")
+    )
+    return line
+
+
+def _rows(parent: Record, depth: int) -> Iterator[tuple[Record, int]]:
+    shown = parent.children
+    if parent.is_fan_out:
+        lively = [item for item in shown if item.status not in (Status.PENDING, Status.COMPLETED, Status.SKIPPED)]
+        shown = sorted(lively, key=lambda item: item.status in _ENDED)[:_ITEMS_SHOWN]
+    for record in shown:
+        yield record, depth
+        if record.status is not Status.COMPLETED:
+            yield from _rows(record, depth + 1)
+
+
+def _name(record: Record, depth: int) -> Text:
+    mark, colour = LOOKS[record.status]
+    if record.status is Status.IN_PROGRESS:
+        mark = _SPINNER[int(time.monotonic() * 10) % len(_SPINNER)]
+    name = one_line(record.name if record.is_item else record.title or record.name)
+    return Text.assemble("  " * depth, (mark, colour), " ", (name, "dim" if record.status is Status.PENDING else ""))
+
+
+def _standing(record: Record) -> RenderableType:
+    colour = LOOKS[record.status][1]
+    if record.is_fan_out and record.children:
+        ended = sum(item.status in _ENDED for item in record.children)
+        failed = sum(item.status is Status.FAILED for item in record.children)
+        filled = 16 * ended // len(record.children)
+        counts = f" {ended:,}/{len(record.children):,}"
+        return Text.assemble(
+            ("━" * filled, colour),
+            ("─" * (16 - filled), "bright_black"),
+            counts,
+            (f", {failed:,} failed" * bool(failed), "red"),
+            no_wrap=True,
+        )
+    if record.status is Status.AWAITING_APPROVAL:
+        return Text("awaits approval", colour, no_wrap=True)
+    remark = figures.remark(record)
+    return Text(
+        remark or figures.spending(record.usage), colour if remark else "dim", no_wrap=True, overflow="ellipsis"
+    )

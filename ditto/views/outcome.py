@@ -1,0 +1,66 @@
+"""A run as data: the parts of what `--json` prints."""
+
+from collections.abc import Mapping
+
+from ditto.core.data import Json
+from ditto.core.events import timestamp
+from ditto.core.records import Record
+from ditto.core.state import RunState
+
+_COUNTS = ("input_tokens", "output_tokens", "calls", "cached_calls", "call_errors", "parsing_errors")
+
+
+def failures(state: RunState) -> list[dict[str, Json]]:
+    own = (state.error, state.delivery and state.delivery.get("error"))
+    return state.root.failures() + [{"task": None, **error} for error in own if error]
+
+
+def stats(state: RunState) -> dict[str, Json]:
+    return {
+        "duration": round(state.duration, 3),
+        "peak_concurrency": state.peak_concurrency,
+        "task_count": len(state.root.children),
+        "agent_count": len({record.agent for record in list(state.tasks.values()) if record.agent}),
+        "iteration_count": state.usage["iteration_count"],
+        **usage(state.usage),
+    }
+
+
+def usage(spent: Mapping[str, float]) -> dict[str, Json]:
+    return {key: spent.get(key, 0) for key in _COUNTS} | {"cost_usd": None if spent.get("calls") else 0}
+
+
+def tasks(parent: Record) -> dict[str, Json]:
+    return {record.name: task(record) for record in parent.children}
+
+
+def task(record: Record) -> dict[str, Json]:
+    described = {
+        "status": record.status.value,
+        "agent": record.agent,
+        "output": record.output,
+        "results": record.results(),
+        "evidence": evidence(record),
+        "started": record.started and timestamp(record.started),
+        "duration": None if record.duration is None else round(record.duration, 3),
+        "error": record.error,
+        "reason": record.reason,
+        "attempts": record.attempts,
+        "usage": usage(record.usage),
+    }
+    if record.held:
+        described["awaiting"] = record.awaiting
+    if record.children and not record.is_fan_out:
+        described["tasks"] = tasks(record)
+    return described
+
+
+def evidence(record: Record) -> list[dict[str, Json]]:
+    found: list[dict[str, Json]] = []
+    if record.decision:
+        found.append(
+            {"type": "approval", "verdict": record.decision["verdict"], "corrected": "output" in record.decision}
+        )
+    if record.status.succeeded:
+        found += [{"type": "file", "path": path, "sha256": digest} for path, digest in record.files.items()]
+    return found

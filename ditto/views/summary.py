@@ -1,0 +1,83 @@
+"""The closing words of a run: what failed, why, and what to type next."""
+
+import shlex
+from collections.abc import Callable, Iterator
+
+from ditto.core.data import Json
+from ditto.core.records import Record
+from ditto.core.state import RunState
+from ditto.core.statuses import RunStatus
+from ditto.core.words import duration, shorten
+from ditto.views import figures, outcome
+from ditto.views.text import LOOKS, indented, one_line, readable
+
+_MOST = 10
+Line = tuple[str, str | None]  # text, and its colour
+
+
+def headline(state: RunState) -> Line:
+    mark, colour = LOOKS[state.status]
+    leaves = [record for record in state.tasks.values() if record.is_leaf or (record.error and not record.children)]
+    parts = (f"{duration(state.duration)}", figures.tally(leaves), figures.spending(state.usage))
+    return (
+        f"{mark} {one_line(state.setup['workflow'])} ({state.id}) {state.status}: {'; '.join(filter(None, parts))}",
+        colour,
+    )
+
+
+def closing(state: RunState, artifacts: str, flags: list[str]) -> Iterator[Line]:
+    """`flags` are the options that a command needs to find this run."""
+
+    def command(verb: str, *words: str) -> str:
+        return one_line(shlex.join(["ditto", verb, state.id, *words, *flags]), 1000)
+
+    yield headline(state)
+    failures = outcome.failures(state)
+    for failure in failures[:_MOST]:
+        yield f"  ✗ {one_line(failure['task'] or 'the run')}: {failure['code']}", "red"
+        yield indented(shorten(failure["message"], 1500), "      "), None
+    if len(failures) > _MOST:
+        yield f"  … and {len(failures) - _MOST:,} more failures", "red"
+    waiting = [record for record in state.root.walk() if record.held or (record.waiting and record.is_leaf)]
+    for record in waiting[:_MOST]:
+        yield from _waiting(record, command)
+    if len(waiting) > _MOST:
+        yield f"  … and {len(waiting) - _MOST:,} more waiting", "magenta"
+    if state.status.has_report:
+        yield f"  Report:  {one_line(artifacts, 1000)}/report.json", None
+    if failures and failures[0]["task"]:
+        yield f"  Look:    {command('show', failures[0]['task'])}", None
+    if state.status not in (RunStatus.COMPLETED, RunStatus.STOPPED, RunStatus.RUNNING) or failures:
+        yield f"  {'Then: ' if waiting else 'Retry:' if failures else 'Go on:'}   {command('resume')}", None
+
+
+def awaited(record: Record) -> str:
+    """All of what a person is asked to approve."""
+    return readable(record.awaiting) if record.held and "output" in record.held else action(record.awaiting)
+
+
+def action(rendered: Json) -> str:
+    """A task's rendered form."""
+    passages = []
+    for key, value in rendered.items():
+        if value and key not in ("masked", "keys"):
+            text = readable(shlex.join(value) if key == "run" and isinstance(value, list) else value)
+            passages.append(f"{key}:\n{indented(text, '  ')}" if "\n" in text else f"{key}: {text}")
+    return "\n".join(passages)
+
+
+def _waiting(record: Record, command: Callable[..., str]) -> Iterator[Line]:
+    if record.held:
+        yield f"  ? {one_line(record.address)} awaits approval", "magenta"
+        text = awaited(record)
+        yield indented(shorten(text, 1500), "      "), None
+        if len(text) > 1500:
+            yield f"    In full: {command('show', record.address)}", None
+        yield f"    Approve: {command('approve', record.address)}", None
+        yield f"    Reject:  {command('reject', record.address)}", None
+        if record.kind == "prompt":
+            yield f"    Revise:  {command('feedback', record.address, 'your feedback')}", None
+    else:
+        yield f"  ⊘ {one_line(record.address)} is blocked: {one_line(record.reason or '', 500)}", "yellow"
+        if record.in_flight:
+            yield f"    Run it again: {command('resume', '--from', record.address)}", None

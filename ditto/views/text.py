@@ -1,0 +1,50 @@
+"""Makes text from models, files and commands safe to show."""
+
+import re
+
+from ditto.core.data import Json, to_json
+from ditto.core.statuses import RunStatus, Status
+from ditto.core.words import shorten
+
+# Controls, which can drive a terminal; overrides of text direction; and bytes that were not UTF-8.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+# A mark and a colour for each state, so that colour is never the only sign.
+LOOKS: dict[str, tuple[str, str]] = {
+    Status.PENDING: ("·", "bright_black"),
+    Status.IN_PROGRESS: ("▸", "cyan"),
+    Status.PAUSED: ("‖", "yellow"),
+    Status.AWAITING_APPROVAL: ("?", "magenta"),
+    Status.REVISING: ("↻", "cyan"),
+    Status.BLOCKED: ("⊘", "yellow"),
+    Status.COMPLETED: ("✓", "green"),
+    Status.PARTIAL: ("◐", "yellow"),
+    Status.FAILED: ("✗", "red"),
+    Status.SKIPPED: ("−", "bright_black"),  # noqa: RUF001
+    RunStatus.RUNNING: ("▸", "cyan"),
+    RunStatus.STOPPED: ("■", "red"),
+    RunStatus.INTERRUPTED: ("■", "yellow"),
+}
+
+
+def harmless(text: str) -> str:
+    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def one_line(text: str, most: int = 200) -> str:
+    return shorten(harmless(" ".join(text[: most * 4].split())), most)
+
+
+def readable(value: Json) -> str:
+    return harmless(value if isinstance(value, str) else to_json(value, indent=2))
+
+
+def indented(text: str, prefix: str = "    ") -> str:
+    return "\n".join(prefix + line for line in harmless(text).rstrip("\n").split("\n"))
+
+
+def columns(rows: list[list[str]]) -> list[str]:
+    widths = [max(len(row[index]) for row in rows) for index in range(len(rows[0]))] if rows else []
+    return [
+        "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True) if width).rstrip() for row in rows
+    ]
