@@ -9,9 +9,15 @@ from ditto.core.data import Json
 
 @dataclass(frozen=True)
 class ModelCall:
-    """Gives `text`, `usage`, and `problem` if the reply was cut off or refused.
+    """One turn of a conversation, in no provider's format.
 
-    A message has a `role` (system, user or assistant) and text as its `content`.
+    Every message has a `role` and text as its `content`. Besides:
+      user       `attachments`: each `name`, `media_type` and base64 `data`
+      assistant  `tool_calls`, `model` and `native`, as the reply gave them, if it came from a model
+      tool       the call's `id` and `name`, and `is_error`
+
+    It gives `text`; `tool_calls`, each `id`, `name` and `arguments` as JSON text; `problem`, if the reply was cut
+    off or refused; the `model` that answered; `native`, which that model must be sent back untouched; and `usage`.
     """
 
     kind: ClassVar[str] = "model"
@@ -19,6 +25,9 @@ class ModelCall:
     messages: Sequence[Mapping[str, Json]]
     params: Mapping[str, Json]
     schema: Json = None
+    tools: Sequence[Mapping[str, Json]] = ()  # each `name`, `description` and `parameters`
+    may_call_tools: bool = True  # a last turn still declares them, since earlier turns refer to them
+    fallback: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
