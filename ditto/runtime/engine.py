@@ -143,6 +143,7 @@ class Engine:
                 await self._until_woken(job)
             finally:
                 self._scheduler.abandon(graph)
+                self._dispatch()
         del self._graphs[graph]
         statuses = {name: node.status for name, node in zip(subgraph.names, graph.nodes, strict=True)}
         if self.overtaken or (not graph.failed and Status.PENDING in statuses.values()):

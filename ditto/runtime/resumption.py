@@ -63,8 +63,8 @@ def _changed_from_outside(state: RunState, workspace: Workspace) -> dict[str, st
 
 def _changed_by_run(state: RunState, workspace: Workspace, name: str, now: str | None) -> bool:
     path = Path(os.path.realpath(workspace.root / name))
-    if now and state.written.get(workspace.name_of(path)) == now:
-        return True
-    # A file that is gone leaves its mark on the folder.
-    when = next(each for each in (path, *path.parents) if os.path.exists(each)).stat().st_ctime
-    return any(start - _CLOCK_SLACK <= when <= end for start, end in state.command_spans)
+    if not os.path.exists(path):  # nothing tells when it went, so any command may have taken it
+        return bool(state.command_spans)
+    when = path.stat().st_ctime
+    by_command = any(start - _CLOCK_SLACK <= when <= end for start, end in state.command_spans)
+    return by_command or state.written.get(workspace.name_of(path), "") == now

@@ -1,0 +1,14 @@
+"""Usage: python -m benchmarks [PART OF A NAME]. Exits 1 if a target is missed."""
+
+import sys
+
+from benchmarks import overhead
+from benchmarks.harness import scratch_project
+
+missed = 0
+for benchmark in overhead.BENCHMARKS:
+    if "".join(sys.argv[1:]) in benchmark.__name__:
+        with scratch_project() as bench:
+            benchmark(bench)
+            missed += bench.missed
+sys.exit(bool(missed))

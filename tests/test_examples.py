@@ -1,0 +1,108 @@
+import hashlib
+import re
+
+import pytest
+from support.project import EXAMPLES
+
+
+@pytest.fixture
+def clerk(model):
+    def answer(asked):
+        found = re.search(r"code (\S+); quantity (-?\d+); unit price (\d+)", asked.prompt)
+        return {"code": found[1], "quantity": int(found[2]), "unit_price_cents": int(found[3])}
+
+    model.answer = answer
+    return model
+
+
+def run_orders(project, form, texts, *more):
+    """`texts` maps a source's id to its content, or to None if its file is missing."""
+    for name, text in texts.items():
+        if text is not None:
+            project.write(f"mine/{name}.txt", text)
+    project.write(
+        "mine/list.json", {"sources": [{"id": name, "path": f"{name}.txt", "description": ""} for name in texts]}
+    )
+    return project.ditto(
+        "run", EXAMPLES / f"orders/{form}.yaml", "-i", "manifest=mine/list.json", "--json", "--run-id", "r", *more
+    )
+
+
+GOOD = "Order code A-731; quantity 3; unit price 1250 cents"
+
+
+def test_one_artifact_for_each_order(project, clerk):
+    assert run_orders(project, "batch", {"a": GOOD, "b": GOOD.replace("3;", "4;")}).code == 0
+    assert project.artifact("b.order.json") == {
+        "source_id": "b",
+        "source_sha256": hashlib.sha256((project / "mine/b.txt").read_bytes()).hexdigest(),
+        "code": "A-731",
+        "quantity": 4,
+        "unit_price_cents": 1250,
+        "amount_cents": 5000,
+    }
+
+
+def test_the_summary_starts_after_every_save(project, clerk):
+    done = project.ditto("run", EXAMPLES / "orders/summary.yaml", "--json", "--run-id", "r")
+    assert (done.output["quantity"], done.output["amount_cents"]) == (22, 3 * 1250 + 12 * 399 + 7 * 2100)
+    assert project.artifact("summary.json") == done.output == project.artifact("report.json")["output"]
+    order = [
+        event["task"] for event in project.events() if event["type"] == "task_finished" or event["task"] == "saved"
+    ]
+    assert {"orders[north]", "orders[south]", "orders[east]"} <= set(order[: order.index("saved")])
+
+
+def test_a_strict_summary_has_no_totals_if_an_order_is_bad(project, clerk):
+    done = run_orders(project, "summary", {"a": GOOD, "b": None})
+    assert (done.code, done.json["output"], done.statuses["summary"]) == (1, None, "blocked")
+    assert not (project / ".ditto/runs/r/summary.json").exists()
+
+
+def test_partial_results_keep_the_successes(project, clerk):
+    project.write(".ditto/runs/r/taken.order.json", "someone else's")
+    texts = {"good": GOOD, "missing": None, "blank": " ", "invalid": GOOD.replace("3;", "-3;"), "taken": GOOD}
+    done = run_orders(project, "partial", texts)
+    assert done.code == 3
+    assert {each["key"]: each["code"] for each in done.json["output"]["failures"]} == {
+        "missing": "SOURCE_NOT_FOUND",
+        "blank": "EMPTY_SOURCE",
+        "invalid": "INVALID_MODEL_OUTPUT",
+        "taken": "ARTIFACT_CONFLICT",
+    }
+    assert (done.json["output"]["amount_cents"], project.artifact("good.order.json")["quantity"]) == (3750, 3)
+    assert project.read(".ditto/runs/r/taken.order.json") == "someone else's"
+
+
+@pytest.mark.parametrize(("texts", "code", "status"), [({"a": None, "b": ""}, 1, "failed"), ({}, 0, "completed")])
+def test_all_failed_and_empty_batches(project, clerk, texts, code, status):
+    done = run_orders(project, "partial", texts)
+    report = project.artifact("report.json")
+    assert (done.code, report["status"], report["output"]["count"], len(report["failures"])) == (
+        code,
+        status,
+        0,
+        len(texts),
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "order"),
+    [
+        ("sequential", "audience benefit slogan"),
+        ("dependencies", "ingredients method blurb"),
+        ("parallel", "season route poster notice"),
+    ],
+)
+def test_teams(project, model, name, order):
+    assert project.ditto("run", EXAMPLES / f"teams/{name}.yaml", "--run-id", "r").code == 0
+    assert sorted(event["task"] for event in project.events("task_started")) == sorted(order.split())
+    assert [event["task"] for event in project.events("task_finished")][:: len(order.split()) - 1] == order.split()[
+        :: len(order.split()) - 1
+    ]
+
+
+def test_the_pipeline_needs_no_model(project):
+    lengths = sorted((path.read_text().count("\n") for path in EXAMPLES.rglob("*.yaml")), reverse=True)
+    done = project.ditto("run", EXAMPLES / "pipeline.yaml")
+    assert [int(line.split()[0]) for line in done.out.splitlines()] == lengths[:3]

@@ -1,0 +1,199 @@
+"""The pure scheduler, driven by a simulated clock over workflows from the real loader."""
+
+import heapq
+import json
+import random
+from collections import Counter
+from itertools import count, groupby
+from pathlib import Path
+
+import pytest
+
+import ditto
+from ditto.core.statuses import Status
+from ditto.core.workflow import FanOut, Group
+from ditto.graph.scheduler import Scheduler, Verb
+
+CASES = [json.loads(line) for line in (Path(__file__).parent / "data/schedules.jsonl").read_text().splitlines()]
+pytestmark = pytest.mark.usefixtures("inside")
+
+
+def simulate(mapping, delay, fails=lambda address: False, waits=lambda address: False):
+    """Returns (what, address, node) for each start, end and block. A task that `waits` is parked once."""
+    workflow = ditto.Team({"model": "local/none", **mapping}).workflow
+    scheduler = Scheduler(workflow.root, workflow.concurrency)
+    log, timers, order, now, addresses = [], [], count(), 0, {scheduler.root: ""}
+
+    def begin(node):
+        kind, address = node.task.kind, addresses[node]
+        log.append(("start", address, node))
+        if isinstance(kind, Group | FanOut):
+            tasks = kind.tasks if isinstance(kind, Group) else [kind.body] * len(kind.over)
+            graph = scheduler.open(node, tasks, kind.on_failure, kind.concurrency)
+            for index, inner in enumerate(graph.nodes):
+                addresses[inner] = f"{address}[{index}]" if isinstance(kind, FanOut) else f"{address}.{inner.task.id}"
+        elif waits(address):
+            log.append(("park", address, node))
+            scheduler.park(node)
+            heapq.heappush(timers, (now + delay(address), next(order), scheduler.unpark, node))
+        else:
+            heapq.heappush(timers, (now + delay(address), next(order), end, node))
+
+    def end(node):
+        if node.inner:
+            statuses = {inner.status for inner in node.inner.nodes}
+            status = (
+                Status.FAILED
+                if Status.FAILED in statuses
+                else Status.PENDING
+                if Status.PENDING in statuses
+                else Status.COMPLETED
+            )
+        else:
+            status = Status.FAILED if fails(addresses[node]) else Status.COMPLETED
+        log.append(("end", addresses[node], node))
+        scheduler.finish(node, status)
+
+    begin(scheduler.root)
+    while True:
+        while orders := scheduler.orders():
+            for verb, node in orders:
+                if verb is Verb.START:
+                    begin(node)
+                elif verb is Verb.CLOSE:
+                    end(node)
+                elif verb is Verb.RESUME:
+                    log.append(("resume", addresses[node], node))
+                    heapq.heappush(timers, (now + delay(addresses[node]), next(order), end, node))
+                elif verb is Verb.BLOCK:
+                    log.append(("block", addresses[node], node))
+        if not timers:
+            assert log[-1][:2] == ("end", ""), "the run never ended"
+            return log[1:-1]
+        now, _, action, node = heapq.heappop(timers)
+        action(node)
+
+
+def batched(events):
+    """Starts between two ends are simultaneous."""
+    return [
+        (what, sorted(names) if what == "start" else names)
+        for what, names in (
+            (what, [name for _, name in group]) for what, group in groupby(events, lambda event: event[0])
+        )
+    ]
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+def test_known_schedules(case):
+    tasks = [
+        {"prompt": "x"} | {key: value for key, value in task.items() if key != "delay_ms"} for task in case["tasks"]
+    ]
+    agents = {task["agent"]: {"concurrency": 1} for task in tasks if "agent" in task}
+    delays = {f".{task['id']}": task["delay_ms"] for task in case["tasks"]}
+    log = simulate({"tasks": tasks, "agents": agents, "concurrency": 100}, delays.get)
+    assert batched([(what, address[1:]) for what, address, _ in log]) == batched(case["events"])
+
+
+def random_tasks(rng, depth):
+    names = [f"t{depth}{index}" for index in range(rng.randint(0 if depth else 1, 6))]
+    tasks = []
+    for index, name in enumerate(names):
+        task = {"id": name, "parallel": rng.random() < 0.5}
+        if rng.random() < 0.7:
+            task["dependencies"] = rng.sample(names[:index], rng.randint(0, min(index, 3)))
+        if rng.random() < 0.15:
+            task["join"] = "settled"
+        if depth < 2 and rng.random() < 0.25:
+            task["tasks"] = random_tasks(rng, depth + 1)
+        else:
+            task |= {"prompt": "x", "agent": rng.choice(["one", "two", "any"])}
+        if rng.random() < 0.25:
+            task |= {"for_each": list(range(rng.randint(0, 4))), "concurrency": rng.randint(1, 3)}
+        tasks.append(task)
+    rng.shuffle(tasks)
+    return tasks
+
+
+@pytest.mark.parametrize("seeds", [range(start, start + 100) for start in range(0, 400, 100)], ids=str)
+def test_rules_hold_on_random_graphs(seeds):
+    for seed in seeds:
+        rng = random.Random(seed)
+        cap, mode, risk = rng.randint(1, 5), rng.choice(["stop", "continue"]), rng.choice([0, 0, 0.15])
+        agents = {"one": {"concurrency": 1}, "two": {"concurrency": 2}, "any": {}}
+        mapping = {"tasks": random_tasks(rng, 0), "agents": agents, "concurrency": cap, "on_failure": mode}
+        patience = rng.choice([0, 0.2])
+        log = simulate(
+            mapping, lambda _: rng.random(), lambda _: rng.random() < risk, lambda _: rng.random() < patience
+        )
+        check_rules(log, cap, mode, every_task_runs=not risk, nothing_parks=not patience)
+
+
+def check_rules(log, cap, mode, every_task_runs, nothing_parks):
+    starts = Counter(address for what, address, _ in log if what == "start")
+    assert set(starts.values()) == {1}
+    working, under_way, ended, failed = set(), set(), set(), False
+    for what, _, node in log:
+        is_leaf = not isinstance(node.task.kind, Group | FanOut)
+        if what == "start":
+            assert not (failed and mode == "stop")
+            siblings = {each.task.id: each for each in node.graph.nodes}
+            for name in node.task.waits_for:
+                assert siblings[name] in ended
+                assert node.task.settled or siblings[name].status is Status.COMPLETED
+        if what in ("start", "resume"):
+            under_way.add(node)
+            working |= {node} if is_leaf else set()
+        else:
+            under_way.discard(node)
+            working.discard(node)
+        if what in ("end", "block"):
+            ended.add(node)
+            failed |= node.status is Status.FAILED
+        assert len(working) <= cap
+        by_agent = Counter(each.task.agent.id for each in working)
+        assert by_agent["one"] <= 1 and by_agent["two"] <= 2
+        beside = [each for each in (under_way if nothing_parks else working) if each.graph is node.graph]
+        assert sum(not each.task.parallel for each in beside) <= 1
+        assert len(beside) <= (node.graph.owner.task.kind.concurrency or 99)
+    if every_task_runs or mode == "continue":
+        assert all(sibling in ended for _, _, node in log for sibling in node.graph.nodes)
+
+
+def order_of(tasks, **options):
+    log = simulate({"tasks": [task | {"value": 1} for task in tasks], "on_failure": "continue"}, lambda _: 1, **options)
+    return " ".join(f"{what}{address}" for what, address, _ in log if what != "end")
+
+
+def test_a_deploy_never_overtakes_a_test_that_failed_or_waits():
+    tasks = [{"id": "test"}, {"id": "deploy"}, {"id": "free", "dependencies": []}]
+    assert order_of(tasks, fails=lambda address: address == ".test") == "start.test block.deploy start.free"
+    assert (
+        order_of(tasks, waits=lambda address: address == ".test")
+        == "start.test park.test start.free resume.test start.deploy"
+    )
+
+
+def test_list_order_leaves_out_what_waits_for_a_later_task():
+    assert order_of([{"id": "a", "dependencies": ["c"]}, {"id": "b"}, {"id": "c"}]) == "start.b start.c start.a"
+
+
+def test_started_items_come_before_new_ones():
+    inner = [{"id": "a", "value": 1}, {"id": "b", "value": 1}]
+    log = simulate({"concurrency": 1, "tasks": [{"id": "f", "for_each": [1, 2], "tasks": inner}]}, lambda _: 1)
+    assert [address for what, address, _ in log if what == "start"] == [
+        ".f",
+        ".f[0]",
+        ".f[0].a",
+        ".f[0].b",
+        ".f[1]",
+        ".f[1].a",
+        ".f[1].b",
+    ]
+
+
+def test_a_long_chain_needs_no_recursion():
+    log = simulate(
+        {"tasks": [{"id": f"t{n}", "value": n} for n in range(3000)]}, lambda _: 1, lambda address: address == ".t0"
+    )
+    assert Counter(what for what, _, _ in log) == {"start": 1, "end": 1, "block": 2999}
