@@ -118,15 +118,16 @@ def random_tasks(rng, depth):
 @pytest.mark.parametrize("seeds", [range(start, start + 100) for start in range(0, 400, 100)], ids=str)
 def test_rules_hold_on_random_graphs(seeds):
     for seed in seeds:
-        rng = random.Random(seed)
-        cap, mode, risk = rng.randint(1, 5), rng.choice(["stop", "continue"]), rng.choice([0, 0, 0.15])
-        agents = {"one": {"concurrency": 1}, "two": {"concurrency": 2}, "any": {}}
-        mapping = {"tasks": random_tasks(rng, 0), "agents": agents, "concurrency": cap, "on_failure": mode}
-        patience = rng.choice([0, 0.2])
-        log = simulate(
-            mapping, lambda _: rng.random(), lambda _: rng.random() < risk, lambda _: rng.random() < patience
-        )
-        check_rules(log, cap, mode, every_task_runs=not risk, nothing_parks=not patience)
+        check_random_graph(random.Random(seed))
+
+
+def check_random_graph(rng):
+    cap, mode, risk = rng.randint(1, 5), rng.choice(["stop", "continue"]), rng.choice([0, 0, 0.15])
+    agents = {"one": {"concurrency": 1}, "two": {"concurrency": 2}, "any": {}}
+    mapping = {"tasks": random_tasks(rng, 0), "agents": agents, "concurrency": cap, "on_failure": mode}
+    patience = rng.choice([0, 0.2])
+    log = simulate(mapping, lambda _: rng.random(), lambda _: rng.random() < risk, lambda _: rng.random() < patience)
+    check_rules(log, cap, mode, every_task_runs=not risk, nothing_parks=not patience)
 
 
 def check_rules(log, cap, mode, every_task_runs, nothing_parks):

@@ -11,6 +11,7 @@ from ditto.api.store import Store
 from ditto.core.errors import DittoError
 from ditto.core.settings import Settings
 from ditto.core.state import RunState
+from ditto.core.tools import Function
 from ditto.core.workflow import Workflow
 from ditto.journal.log import RunLog
 from ditto.journal.ownership import owning
@@ -32,6 +33,7 @@ class Definition:
     path: Path
     project: Project
     env: Mapping[str, str]
+    functions: Mapping[str, Function]
     source: str | None = None  # None to read the file
 
     def load(
@@ -41,7 +43,9 @@ class Definition:
         if default_model:  # a resume in another shell must not change models, and pay for everything again
             settings = replace(settings, variables={"DITTO_MODEL": default_model, **settings.variables})
         source = read_source(self.path, shown(self.path)) if self.source is None else self.source
-        return load_workflow(source, self.path, settings, model=model, on_failure=on_failure), settings
+        return load_workflow(
+            source, self.path, settings, model=model, on_failure=on_failure, functions=self.functions
+        ), settings
 
 
 @dataclass(frozen=True)

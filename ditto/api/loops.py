@@ -2,18 +2,43 @@
 
 import asyncio
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Future, wait
 from contextlib import suppress
-from typing import Generic, TypeVar
+from contextvars import ContextVar
+from functools import partial
+from typing import Any, Generic, TypeVar
 
 import trio
 
 T = TypeVar("T")
 
 
+# Where the caller's coroutines belong: on its own asyncio loop, on a new one if it has none, or else on trio.
+_callers_loop: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("callers_loop")
+
+
+async def on_callers_loop(call: Callable[[], Coroutine[Any, Any, T]]) -> T:
+    try:
+        loop = _callers_loop.get()
+    except LookupError:
+        return await call()
+    if not loop:
+        return await trio.to_thread.run_sync(lambda: asyncio.run(call()), abandon_on_cancel=True)
+    future = asyncio.run_coroutine_threadsafe(call(), loop)
+    try:
+        return await trio.to_thread.run_sync(future.result, abandon_on_cancel=True)
+    finally:
+        future.cancel()
+
+
+async def _for_caller(loop: asyncio.AbstractEventLoop | None, work: Callable[..., Awaitable[T]], *arguments: bool) -> T:
+    _callers_loop.set(loop)
+    return await work(*arguments)
+
+
 async def from_asyncio(work: Callable[[], Awaitable[T]]) -> T:
-    guest = _Guest(work)
+    guest = _Guest(partial(_for_caller, asyncio.get_running_loop(), work))
     outcome = asyncio.wrap_future(guest.outcome)
     try:
         return await asyncio.shield(outcome)
@@ -27,8 +52,8 @@ async def from_asyncio(work: Callable[[], Awaitable[T]]) -> T:
 def from_sync(work: Callable[[bool], Awaitable[T]]) -> T:
     """`work` is told whether it may handle signals, which it can only where no other loop runs."""
     if not (trio.lowlevel.in_trio_run() or asyncio._get_running_loop()):
-        return trio.run(work, threading.current_thread() is threading.main_thread())
-    guest = _Guest(lambda: work(False))
+        return trio.run(_for_caller, None, work, threading.current_thread() is threading.main_thread())
+    guest = _Guest(partial(_for_caller, None, work, False))
     try:
         return guest.outcome.result()
     except KeyboardInterrupt:

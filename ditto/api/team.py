@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
 from ditto.api.result import RunResult, TaskInfo, WorkflowFailed
 from ditto.api.store import Store
@@ -32,6 +32,7 @@ _UNCHANGED: Json = object()
 class TeamOptions(TypedDict, total=False):
     inputs: Mapping[str, Json]
     env: Mapping[str, str]  # variables, keys too, that come before the environment's
+    tools: Mapping[str, Callable[..., Any]]  # functions that agents may name in their `tools`
     log_level: str | None  # prints progress to stderr; silent by default
     config: AnyPath | None
     state: AnyPath | None
@@ -181,7 +182,13 @@ class Team:
     def _definition(self) -> "Definition":
         from ditto.api.launch import Definition
 
-        return Definition(self._path, self._project, self._options.get("env", {}), self._source)
+        functions = {}
+        if tools := self._options.get("tools"):
+            from ditto.api.loops import on_callers_loop
+            from ditto.tools.functions import as_tool
+
+            functions = {name: as_tool(name, function, on_callers_loop) for name, function in tools.items()}
+        return Definition(self._path, self._project, self._options.get("env", {}), functions, self._source)
 
     def _load(self) -> "tuple[Workflow, Settings]":
         self._loaded = self._loaded or self._definition.load(

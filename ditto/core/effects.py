@@ -52,4 +52,43 @@ class HttpRequest:
     host_is_fixed: bool = False  # by the author, so it need not be on the allowlist
 
 
-Effect: TypeAlias = ModelCall | Command | HttpRequest
+@dataclass(frozen=True)
+class FileLook:
+    """A built-in tool that only reads. Gives `text`, and `reads` as a template's would be noted."""
+
+    kind: ClassVar[str] = "look"
+    tool: str
+    arguments: Json
+
+
+@dataclass(frozen=True)
+class FunctionCall:
+    """Gives `text`, which may be any data."""
+
+    kind: ClassVar[str] = "function"
+    name: str
+    arguments: Json
+
+
+@dataclass(frozen=True)
+class McpListing:
+    """Gives `tools`."""
+
+    kind: ClassVar[str] = "listing"
+    server: str
+
+
+@dataclass(frozen=True)
+class McpCall:
+    """Gives `text` or `error`."""
+
+    kind: ClassVar[str] = "mcp"
+    server: str
+    tool: str
+    arguments: Json
+
+
+Effect: TypeAlias = ModelCall | Command | HttpRequest | FileLook | FunctionCall | McpListing | McpCall
+
+# Making one of these again is no reason to repeat the tasks behind it.
+CHANGE_NOTHING = (ModelCall.kind, FileLook.kind, McpListing.kind, "secret")

@@ -43,6 +43,7 @@ class Record:
     effects: dict[str, tuple[str, Json]] = field(default_factory=dict)  # key → kind, result
     in_flight: frozenset[str] = frozenset()  # effects that must not be repeated, with no recorded end
     files: dict[str, str] = field(default_factory=dict)  # what it last published → SHA-256
+    secret: dict[str, Json] | None = field(default=None, repr=False)  # its true result, only ever in memory
     result_digest: str | None = None  # remembered by `signature`
 
     held: dict[str, Json] | None = None  # what awaits approval

@@ -14,6 +14,8 @@ class ResultView(Mapping[str, Json]):
 
     def __getitem__(self, key: str) -> Json:
         record = self._record
+        if record.secret and key in record.secret:
+            return record.secret[key]
         match key:
             case "output":
                 return record.output

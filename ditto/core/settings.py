@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from ditto.core.data import Json
 from ditto.core.words import nearest, suggest
 
 
@@ -19,6 +20,12 @@ class Provider:
 
 
 @dataclass(frozen=True)
+class McpServer:
+    spec: Json  # with its templates unrendered
+    secrets: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Settings:
     home: Path  # where .env and .ditto/ sit
     environment: Mapping[str, str]  # what commands inherit, before keys are taken out
@@ -28,6 +35,7 @@ class Settings:
     providers: Mapping[str, Provider]
     allowed_hosts: tuple[str, ...]
     drain_timeout: float
+    mcp_servers: Mapping[str, McpServer]
 
     @property
     def key_variables(self) -> set[str]:

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from ditto.core.data import Json, unpack
-from ditto.core.effects import Command, ModelCall
+from ditto.core.effects import CHANGE_NOTHING, ModelCall
 from ditto.core.errors import DittoError
 from ditto.core.events import ROOT, Event
 from ditto.core.records import Record
@@ -177,9 +177,11 @@ class RunState:
             record.in_flight -= {key}
         if kind == ModelCall.kind:
             self._spend(record, calls=1, iteration_count=1, **result["usage"])
-        elif record is not self.root:
+        if "reads" in result:
+            record.reads = result["reads"] | record.reads
+        if kind not in CHANGE_NOTHING and record is not self.root:
             self._touch(record, event)
-        if kind == Command.kind:
+        if kind not in CHANGE_NOTHING:
             self.command_spans.append((event.time - seconds, event.time))
 
     def _on_call_failed(self, record: Record, event: Event, usage: Json, **_: Json) -> None:

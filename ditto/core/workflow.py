@@ -9,6 +9,7 @@ from typing import ClassVar, Literal, TypeAlias
 
 from ditto.core.data import Json
 from ditto.core.errors import Problem
+from ditto.core.tools import Function, Tool
 
 Template: TypeAlias = Json  # data whose strings may hold {{ … }}
 Reference: TypeAlias = tuple[str, ...]  # ("tasks", "draft"), ("inputs", "topic"), ("item",), ("model", "lab/qwen")
@@ -29,6 +30,9 @@ class Agent:
     id: str
     persona: Mapping[str, Template] = field(default_factory=dict)  # name, role, goal, background
     model: str | None = None
+    fallback: tuple[str, ...] = ()
+    tools: tuple[Tool, ...] = ()
+    max_iterations: int = 10
     params: Mapping[str, Json] = field(default_factory=dict)
     concurrency: int | None = None
     fingerprint: str = ""
@@ -42,6 +46,7 @@ class Prompt:
     model: str  # provider/name, or empty if none is chosen yet
     agent: Agent | None = None
     expected_output: Template = None
+    attachments: list[Template] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -130,6 +135,7 @@ class Task:
     write: Template = None
     approval: bool = False
     recoverable: bool = True
+    secret: bool = False
 
     fingerprint: str = ""  # of the keys that bear on its result
     uses: frozenset[Reference] = frozenset()  # the values from outside that its result rests on
@@ -173,6 +179,8 @@ class Workflow:
     workdir: Template
     timeout: float | None
     deliver: Task | None
+    budget: Mapping[str, float]
+    functions: Mapping[str, Function]
     places: Mapping[Reference, Problem]  # where each input, model and secret first appears
 
     @property

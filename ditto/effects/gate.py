@@ -1,40 +1,70 @@
-"""Every effect passes here: it is looked up in the journal, or else performed, masked and recorded."""
+"""Every effect passes here: it is looked up in the journal, or else limited, performed, masked and recorded."""
 
 import time
+from dataclasses import dataclass
+
+import trio
 
 from ditto.core.data import Json, digest
 from ditto.core.effects import Effect
-from ditto.core.errors import Paused
+from ditto.core.errors import Code, Failure, Paused
 from ditto.core.events import EventType
 from ditto.core.records import Record
+from ditto.core.words import duration
+from ditto.effects.budget import Budget
 from ditto.effects.executor import Executor
 from ditto.effects.secrets import Masker
 from ditto.journal.log import RunLog
+from ditto.providers.meter import Meter
+
+
+@dataclass(frozen=True)
+class Terms:
+    """How one effect is to be treated."""
+
+    place: str = ""  # tells apart identical effects that are made on purpose
+    recoverable: bool = True
+    as_tool: bool = False  # a failure is a result, which the model is told
+    timeout: float | None = None
+    secret: bool = False  # what it gives is never recorded, so it is always performed
 
 
 class Gate:
-    def __init__(self, log: RunLog, executor: Executor, masker: Masker) -> None:
+    def __init__(self, log: RunLog, executor: Executor, masker: Masker, budget: Budget) -> None:
+        self.mask = masker.mask
         self._log = log
         self._executor = executor
-        self._mask = masker.mask
+        self._budget = budget
 
-    async def perform(self, record: Record, effect: Effect, *, recoverable: bool = True) -> Json:
-        log, state = self._log, self._log.state
-        key = digest(effect.kind, self._mask(vars(effect)))
-        if key in record.effects:
+    async def perform(self, record: Record, effect: Effect, terms: Terms) -> Json:
+        log = self._log
+        key = digest(effect.kind, terms.place, self.mask(vars(effect)))
+        if key in record.effects and not terms.secret:
             return record.effects[key][1]
-        if state.pausing:
+        if log.state.pausing:
             raise Paused
-        if not recoverable:
+        if not terms.recoverable:
             log.emit(EventType.EFFECT_STARTED, record.address, key=key)
             await log.flush()
+        began = time.monotonic()
+        result = await self._perform(record, effect, key, terms)
+        recorded = {} if terms.secret else self.mask(result)
+        kind, seconds = "secret" if terms.secret else effect.kind, round(time.monotonic() - began, 4)
+        log.emit(EventType.EFFECT_FINISHED, record.address, key=key, kind=kind, result=recorded, seconds=seconds)
+        return result if terms.secret else recorded
+
+    async def _perform(self, record: Record, effect: Effect, key: str, terms: Terms) -> Json:
+        state = self._log.state
+        idempotency_key = digest(state.setup["workflow"], state.id, record.address, key)
 
         def on_fault(message: str, usage: Json) -> None:
-            log.emit(EventType.CALL_FAILED, record.address, message=self._mask(message), usage=usage)
+            self._log.emit(EventType.CALL_FAILED, record.address, message=self.mask(message), usage=usage)
 
-        began = time.monotonic()
-        idempotency_key = digest(state.setup["workflow"], state.id, record.address, key)
-        result = self._mask(await self._executor.perform(effect, idempotency_key, on_fault))
-        seconds = round(time.monotonic() - began, 4)
-        log.emit(EventType.EFFECT_FINISHED, record.address, key=key, kind=effect.kind, result=result, seconds=seconds)
-        return result
+        try:
+            with trio.move_on_after(terms.timeout or float("inf")):
+                return await self._executor.perform(effect, idempotency_key, Meter(self._budget.one_call, on_fault))
+            raise Failure(Code.TIMEOUT, f"timed out after {duration(terms.timeout or 0)}")
+        except Failure as failure:
+            if not terms.as_tool or failure.code == Code.TOOL_FAILED:
+                raise
+            return {"error": failure.message}

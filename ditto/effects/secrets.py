@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from urllib.parse import quote, quote_plus
 
-from ditto.core.data import File, Json
+from ditto.core.data import File, Json, as_text
 
 SHORTEST_SECRET = 6
 SHORTEST_KEY = 12  # anything less is a placeholder, such as "ollama"
@@ -21,6 +21,14 @@ class Masker:
     def add(self, secret: str) -> None:
         self._forms.update(form for form in _forms_of(secret) if len(form) >= SHORTEST_SECRET)
         self._pattern = None
+
+    def add_within(self, value: Json) -> bool:
+        """Each text in it is a secret. False if none is long enough to be one."""
+        if isinstance(value, dict | list):
+            return any([self.add_within(inner) for inner in (value.values() if isinstance(value, dict) else value)])  # noqa: C419
+        if long_enough := len(as_text(value).strip()) >= SHORTEST_SECRET:
+            self.add(as_text(value))
+        return long_enough
 
     def mask(self, value: Json) -> Json:
         if not self._forms or isinstance(value, File):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from ditto.core.data import Json, digest
+from ditto.core.data import Json
 from ditto.core.settings import Settings
 from ditto.core.words import suggest
 from ditto.core.workflow import Agent, Http, Kind, Prompt, Reference, Run, Template, Value
@@ -59,25 +59,17 @@ def build(spec: Spec, around: Surroundings, mentions: Mentions) -> Built | None:
     return next((builder(spec, around, mentions) for key, builder in _BUILDERS.items() if key in spec), None)
 
 
-def model_of(spec: Spec, settings: Settings, mentions: Mentions) -> str | None:
-    if "model" not in spec:
+def resolve_model(name: str | None, where: Where, settings: Settings, mentions: Mentions) -> str | None:
+    if name is None:
         return None
     try:
-        model = settings.resolve(spec.data["model"])
+        model = settings.resolve(name)
     except LookupError as error:
-        hint = "; `model` is not a template, so choose it with --model" if is_template(spec.data["model"]) else ""
-        mentions.document.report(spec.at("model"), f"{error}{hint}")
+        hint = "; `model` is not a template, so choose it with --model" if is_template(name) else ""
+        mentions.document.report(where, f"{error}{hint}")
         return None
-    mentions.note(("model", model), spec.at("model"))
+    mentions.note(("model", model), where)
     return model
-
-
-def build_agent(name: str, spec: Spec, settings: Settings, mentions: Mentions) -> Agent:
-    persona = {key: spec.data[key] for key in ("name", "role", "goal", "background") if key in spec}
-    params = spec.get("params", {})
-    uses = frozenset(mentions.of(persona, spec.where))
-    model = model_of(spec, settings, mentions)
-    return Agent(name, persona, model, params, spec.get("concurrency"), digest(persona, params), uses)
 
 
 def _prompt(spec: Spec, around: Surroundings, mentions: Mentions) -> Built:
@@ -88,14 +80,15 @@ def _prompt(spec: Spec, around: Surroundings, mentions: Mentions) -> Built:
         mentions.document.report(spec.at("agent"), f"unknown agent '{name}'{hint}")
     if not spec.data["prompt"].strip():
         mentions.document.report(spec.at("prompt"), "`prompt` must not be empty")
-    own, agents = model_of(spec, around.settings, mentions), agent and agent.model
+    own = resolve_model(spec.get("model"), spec.at("model"), around.settings, mentions)
+    agents = agent and agent.model
     # A model under `defaults` is no more particular than the workflow's.
     chosen = (agents or own) if "model" in spec.defaulted else (own or agents)
     model = around.forced_model or chosen or around.default_model or ""
     uses = {mentions.note(("model", model), spec.at("prompt")), *(agent.uses if agent else ())}
-    for key in ("prompt", "expected_output"):
+    for key in ("prompt", "expected_output", "attachments"):
         uses |= mentions.of(spec.get(key), spec.at(key))
-    kind = Prompt(spec.data["prompt"], model, agent, spec.get("expected_output"))
+    kind = Prompt(spec.data["prompt"], model, agent, spec.get("expected_output"), as_list(spec.get("attachments")))
     return Built(kind, uses, [model, agent and agent.fingerprint])
 
 

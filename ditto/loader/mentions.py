@@ -1,7 +1,7 @@
 """Finds what templates refer to, and checks it before the run."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from ditto.core.errors import Failure, Problem
@@ -12,13 +12,13 @@ from ditto.templates.rendering import compile_template, is_template, strings_in
 
 _FUNCTIONS = ("read", "load", "files", "file", "artifact")
 _ALWAYS = ("inputs", "env", "run", "tasks", "secrets", *_FUNCTIONS)
-_ONLY_WITH = {"item": "for_each", "index": "for_each", "report": "deliver"}
+_ONLY_WITH = {"item": "for_each", "index": "for_each", "report": "deliver", "args": "tools"}
 _RESULT_KEYS = (
     *("output", "status", "error", "results", "failures", "rows"),
     *("stdout", "stderr", "exit_code", "http_status", "headers"),
 )
 _NAME_IN_BRACES = re.compile(
-    rf"\{{\{{(?:[^{{}}]*?[^\w.$'\"{{}}/-])?(?P<name>(?:inputs|tasks|secrets|env)\s*[.\[]|run\.id|item\b|index\s*(?=[|+}}])"
+    rf"\{{\{{(?:[^{{}}]*?[^\w.$'\"{{}}/-])?(?P<name>(?:inputs|tasks|secrets|env|args)\s*[.\[]|run\.id|item\b|index\s*(?=[|+}}])"
     rf"|(?:{'|'.join(_FUNCTIONS)})\()[^{{}}]*\}}\}}"
 )
 
@@ -30,10 +30,10 @@ class Mentions:
     document: Document
     inputs: Collection[str]
     places: dict[Reference, Problem] = field(default_factory=dict)
-    lists: tuple[Collection[str], ...] = ()  # the ids of each enclosing list of tasks
+    lists: tuple[Mapping[str, bool], ...] = ()  # each enclosing list of tasks: id → whether it is secret
     extra: frozenset[str] = frozenset()
 
-    def inside(self, ids: Collection[str]) -> "Mentions":
+    def inside(self, ids: Mapping[str, bool]) -> "Mentions":
         return replace(self, lists=(ids, *self.lists))
 
     def adding(self, *names: str) -> "Mentions":
@@ -98,6 +98,9 @@ class Mentions:
             case ("tasks", name, *keys):
                 if keys and keys[0] not in _RESULT_KEYS and not self._unknown_task(name, text):
                     return f"a task has no `{keys[0]}`; did you mean tasks.{name}.output.{keys[0]}?"
+                is_secret = next((ids[name] for ids in self.lists if name in ids), False)
+                if is_secret and not secrets and keys[:1] not in (["status"], ["error"]):
+                    return f"the output of '{name}' is a secret, which may go only to a command or a request"
                 return self._unknown_task(name, text)
             case ("inputs", name, *_) if name not in self.inputs:
                 hint = _hyphen_hint("inputs", name, self.inputs, text) or suggest(name, self.inputs)

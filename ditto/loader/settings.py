@@ -9,6 +9,7 @@ from pathlib import Path
 from ditto.core.data import Json
 from ditto.core.errors import InvalidFile, Problem
 from ditto.core.settings import Provider, Settings
+from ditto.loader.mcp import mcp_servers
 from ditto.loader.project import Project, shown
 from ditto.loader.providers import built_in_providers
 from ditto.loader.validation import as_list, read_source, seconds, validated
@@ -38,6 +39,7 @@ def load_settings(project: Project, overrides: Mapping[str, str]) -> Settings:
         providers=providers,
         allowed_hosts=tuple(as_list(data.get("network", {}).get("allow"))),
         drain_timeout=seconds(data.get("drain_timeout", 30)),
+        mcp_servers=mcp_servers(data.get("mcp_servers", {}), document),
     )
     models = {("models", alias): alias for alias in settings.aliases}
     for where, model in (models | ({("model",): settings.model} if settings.model else {})).items():

@@ -36,7 +36,7 @@ def build_group(
 ) -> tuple[Group, set[Reference], str]:
     """The list under `tasks`, what it uses from outside itself, and its fingerprint."""
     specs = _identified(spec, around, mentions)
-    mentions = mentions.inside(specs)
+    mentions = mentions.inside({name: each.get("secret", False) for name, each in specs.items()})
     tasks = _ordered([_task(each, around, mentions, inherited) for each in specs.values()], specs, mentions)
     uses = mentions.of(spec.get("output"), spec.at("output")).union(*(task.uses for task in tasks))
     outline = [(task.id, task.fingerprint, task.dependencies, task.follows) for task in tasks]
@@ -106,6 +106,7 @@ def _body(spec: Spec, around: Surroundings, mentions: Mentions, inherited: Inher
         timeout=seconds(spec.data["timeout"]) if "timeout" in spec else None,
         approval=spec.get("approval", False),
         recoverable=inherited.recoverable,
+        secret=spec.get("secret", False),
         fingerprint=digest(bearing, built.fingerprint, results["schema"]),
         uses=frozenset(uses | given | {("tasks", name) for name in context.named}),
         **results,

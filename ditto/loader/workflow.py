@@ -1,14 +1,18 @@
 """From the text of a workflow to its checked definition. Every command goes through here."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from types import MappingProxyType
 
 from ditto.core.data import digest
 from ditto.core.errors import DittoError
 from ditto.core.events import ROOT
 from ditto.core.settings import Settings
+from ditto.core.tools import Function
 from ditto.core.workflow import Http, OnFailure, Run, Task, Workflow
 from ditto.loader import inputs, kinds
+from ditto.loader.agents import with_agents
 from ditto.loader.kinds import Spec, Surroundings
 from ditto.loader.mentions import Mentions
 from ditto.loader.project import shown
@@ -17,7 +21,13 @@ from ditto.loader.validation import schema, seconds, validated
 
 
 def load_workflow(
-    source: str, path: Path, settings: Settings, *, model: str | None = None, on_failure: str | None = None
+    source: str,
+    path: Path,
+    settings: Settings,
+    *,
+    model: str | None = None,
+    on_failure: str | None = None,
+    functions: Mapping[str, Function] = MappingProxyType({}),
 ) -> Workflow:
     """`model` and `on_failure` override the file's. Raises InvalidFile with every problem found."""
     document = validated(source, shown(path), "workflow")
@@ -31,10 +41,15 @@ def load_workflow(
     mentions.of(top.get("workdir"), ("workdir",))
     mentions.note(("workdir",), ("workdir",))
 
-    around = _surroundings(top, path, settings, mentions, model)
+    around = with_agents(top, _surroundings(top, path, settings, mentions, model), mentions, functions)
+    mentions.note(("budget",), ("budget", "usd"))
     inherited = Inherited(OnFailure(on_failure or top.get("on_failure", OnFailure.STOP)))
     group, uses, fingerprint = build_group(top, around, mentions, inherited)
-    deliver = _delivery(Spec(top.get("deliver", {}), ("deliver",)), around, mentions.inside(group.by_id))
+    deliver = _delivery(
+        Spec(top.get("deliver", {}), ("deliver",)),
+        around,
+        mentions.inside({task.id: task.secret for task in group.tasks}),
+    )
     document.check()
     return Workflow(
         name=top.get("name", path.stem),
@@ -47,6 +62,8 @@ def load_workflow(
         workdir=top.get("workdir", "."),
         timeout=seconds(top.data["timeout"]) if "timeout" in top else None,
         deliver=deliver,
+        budget=top.get("budget", {}),
+        functions=functions,
         places=mentions.places,
     )
 
@@ -57,17 +74,13 @@ def _surroundings(top: Spec, path: Path, settings: Settings, mentions: Mentions,
     for key in defaults.keys() & {"id", "for_each", *task_kinds}:
         mentions.document.report(("defaults", key), f"`{key}` cannot have a default", at_key=True)
         del defaults[key]
-    agents = {
-        name: kinds.build_agent(name, Spec(data, ("agents", name)), settings, mentions)
-        for name, data in top.get("agents", {}).items()
-    }
-    default = kinds.model_of(top, settings, mentions)
+    default = kinds.resolve_model(top.get("model"), ("model",), settings, mentions)
     if not default and not forced:
         default = _resolved(settings.variables.get("DITTO_MODEL") or settings.model, settings, "DITTO_MODEL")
     env = top.get("env", {})
     env_uses = frozenset(mentions.of(env, ("env",), secrets=True))
     return Surroundings(
-        path.parent, settings, agents, defaults, env, env_uses, _resolved(forced, settings, "--model"), default
+        path.parent, settings, {}, defaults, env, env_uses, _resolved(forced, settings, "--model"), default
     )
 
 

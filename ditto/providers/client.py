@@ -2,7 +2,6 @@
 
 import json
 import random
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import trio
@@ -14,6 +13,7 @@ from ditto.core.settings import Provider, Settings
 from ditto.providers import faults
 from ditto.providers.chat import Chat
 from ditto.providers.local.launcher import LocalModels
+from ditto.providers.meter import Meter
 from ditto.providers.wire import CallFailed, Exchange
 from ditto.system.http import ConnectionFailed, Http
 
@@ -38,8 +38,8 @@ class Models:
         self._local = local
         self._health: dict[str, _Health] = {}
 
-    async def call(self, call: ModelCall, on_fault: Callable[[str, dict[str, int]], None]) -> Json:
-        """`on_fault` hears of each try that gave no reply, with the tokens that it used."""
+    async def call(self, call: ModelCall, meter: Meter) -> Json:
+        on_fault = meter.on_fault
         name, _, model = call.model.partition("/")
         provider = self._settings.providers[name]
         key = self._settings.key_for(provider)

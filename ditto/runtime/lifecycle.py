@@ -12,9 +12,9 @@ from ditto.core.events import EventType
 from ditto.core.records import Record
 from ditto.core.statuses import Status
 from ditto.core.words import duration
-from ditto.core.workflow import FanOut, Prompt, Value
+from ditto.core.workflow import FanOut, Group, Prompt, Value
 from ditto.effects.gate import Gate
-from ditto.effects.secrets import Masker
+from ditto.effects.secrets import MASK, SHORTEST_SECRET, Masker
 from ditto.journal.log import RunLog
 from ditto.runtime.engine import Engine, Job
 from ditto.runtime.publishing import Publisher
@@ -44,7 +44,7 @@ class Lifecycle:
         if record.in_flight:
             emit(EventType.TASK_BLOCKED, reason=_IN_FLIGHT, waiting=True)
             await engine.await_decision(job)
-        if not fresh and record.status is Status.COMPLETED:
+        if not fresh and record.status is Status.COMPLETED and not _holds_secret(job):
             return await self._reuse(record)
         if not fresh and record.held:
             await engine.await_decision(job)
@@ -82,7 +82,7 @@ class Lifecycle:
         holds_result = isinstance(task.kind, Prompt | Value)
         if task.approval and not holds_result:
             _sign_off(record, action=record.rendered)
-        result = await within(task.timeout, attempt, rendered)
+        result = await (self._secretly if task.secret else within)(task.timeout, attempt, rendered)
         result = replace(result, output=self.masker.mask(result.output))
         if task.approval and holds_result:
             decision = _sign_off(record, output=pack(result.output), schema=rendered.get("schema"))
@@ -93,6 +93,21 @@ class Lifecycle:
         )
         finished = {"output": pack(result.output), "details": result.details, "reads": attempt.sources.take_reads()}
         return await self._finish(record, result.status, finished)
+
+    async def _secretly(self, timeout: float | None, attempt: Attempt, rendered: dict[str, Json]) -> Result:
+        try:
+            result = await within(timeout, attempt, rendered)
+        except Failure as failure:
+            # Its message quotes what came back, which may be part of the secret.
+            said = failure.message.partition(": ")[0] if failure.details else failure.message
+            said = "the output does not match its schema" if failure.code == Code.INVALID_OUTPUT else said
+            raise Failure(failure.code, f"{said} (what a secret task says is not shown)", final=failure.final) from None
+        except Blocked:
+            raise Blocked("the command exited with status 75") from None
+        if not self.masker.add_within(result.output):
+            raise Failure(Code.INVALID_OUTPUT, f"a secret must have at least {SHORTEST_SECRET} characters")
+        attempt.record.secret = {"output": result.output, **result.details}
+        return Result(MASK)
 
     def _render(self, attempt: Attempt) -> dict[str, Json]:
         """The journal holds no secret, so what sends one is rendered anew each time."""
@@ -147,6 +162,12 @@ async def within(timeout: float | None, attempt: Attempt, rendered: dict[str, Js
     with trio.move_on_after(timeout or float("inf")):
         return await BEHAVIOURS[type(kind)].perform(kind, rendered, attempt)
     raise Failure(Code.TIMEOUT, f"timed out after {duration(timeout or 0)}")
+
+
+def _holds_secret(job: Job) -> bool:
+    """A secret is not stored, so it is made again. A delivery may need those of the workflow's own list."""
+    kind = job.task.kind
+    return job.task.secret or (not job.record.parent and isinstance(kind, Group) and any(t.secret for t in kind.tasks))
 
 
 def _stamp(job: Job) -> str:

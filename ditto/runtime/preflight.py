@@ -1,11 +1,12 @@
 """All that is checked and worked out before a run starts, or resumes."""
 
+import importlib.util
 import os
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from ditto.core.data import Json
-from ditto.core.errors import DittoError, Failure, InvalidFile, Problem
+from ditto.core.errors import Code, DittoError, Failure, InvalidFile, Problem
 from ditto.core.settings import Settings
 from ditto.core.state import RunState
 from ditto.core.statuses import Status
@@ -18,6 +19,7 @@ from ditto.providers.local.launcher import LocalModels
 from ditto.system.workspace import Workspace
 from ditto.tasks.scope import Lookup, Scope
 from ditto.tasks.sources import Sources
+from ditto.templates.rendering import Renderer
 
 _NO_MODEL = "no model is chosen; set `model:` here or in ditto.yaml, or pass --model PROVIDER/NAME"
 
@@ -44,6 +46,7 @@ class Prepared:
     artifacts: Path
     masker: Masker
     scope: Scope
+    mcp_specs: dict[str, Json]
     setup: dict[str, Json]  # the data of run_started
 
 
@@ -67,16 +70,10 @@ def prepare(workflow: Workflow, settings: Settings, project: Project, options: O
     paths = {name: _resolved(value) for name, value in values.items() if value and workflow.inputs[name].is_path}
     workspace = _workspace(workflow, project, scope, tuple(paths.values()), artifacts)
     scope = scope.adding(inputs=values | {name: workspace.name_of(path) for name, path in paths.items()})
-    return Prepared(
-        workflow,
-        settings,
-        options,
-        workspace,
-        artifacts,
-        masker,
-        scope,
-        _setup(state.id, workflow, settings, project, options),
-    )
+    renderer = Sources(workspace, artifacts).renderer(scope.names)
+    mcp_specs = {name: _mcp_spec(workflow, name, settings, renderer) for name in named("mcp", workflow.uses)}
+    setup = _setup(state.id, workflow, settings, project, options)
+    return Prepared(workflow, settings, options, workspace, artifacts, masker, scope, mcp_specs, setup)
 
 
 async def start_local_models(prepared: Prepared, state: RunState, local: LocalModels) -> None:
@@ -120,6 +117,21 @@ def _lacking_secrets(workflow: Workflow, secrets: dict[str, str]) -> list[Proble
             message = f"the secret {name} {fault if value else 'is not set in the environment or in .env'}"
             problems.append(workflow.problem(("secrets", name), message))
     return problems
+
+
+def _mcp_spec(workflow: Workflow, name: str, settings: Settings, renderer: Renderer) -> Json:
+    spec = settings.mcp_servers[name].spec
+    try:
+        if not importlib.util.find_spec("mcp"):
+            raise Failure(Code.TOOL_FAILED, "it needs the `mcp` extra; in ditto's source, run pip install '.[mcp]'")
+        if "url" in spec:
+            return {"url": renderer.url(spec["url"]), "headers": renderer.texts(spec.get("headers", {}))}
+        return {
+            "command": [renderer.text(word) for word in spec["command"]],
+            "env": renderer.texts(spec.get("env", {})),
+        }
+    except Failure as failure:
+        raise InvalidFile([workflow.problem(("mcp", name), f"MCP server {name}: {failure.message}")]) from None
 
 
 def _masker(settings: Settings, secrets: dict[str, str]) -> Masker:

@@ -10,6 +10,7 @@ from ditto.core.errors import Code, Failure
 from ditto.core.events import ROOT, Event, EventType, Proposal
 from ditto.core.statuses import RunStatus, Status
 from ditto.core.words import duration
+from ditto.effects.budget import Budget
 from ditto.effects.executor import Executor
 from ditto.effects.gate import Gate
 from ditto.journal.log import RunLog
@@ -40,10 +41,10 @@ class Runner:
         self._log = log
         self._manner = manner
         self._executor = Executor(
-            prepared.settings, prepared.workspace.root, self._workflow.path.parent, manner.on_progress
+            self._workflow, prepared.settings, prepared.workspace, prepared.mcp_specs, manner.on_progress
         )
         self._publisher = Publisher(log, prepared.artifacts, prepared.workspace)
-        gate = Gate(log, self._executor, prepared.masker)
+        gate = Gate(log, self._executor, prepared.masker, Budget(self._workflow.budget, log.state.usage))
         self._lifecycle = Lifecycle(
             log, gate, self._publisher, prepared.workspace, prepared.masker, prepared.options.limit
         )

@@ -30,6 +30,11 @@ class Processes:
         if self._reaper:
             self._reaper.communicate()
 
+    def marker(self) -> dict[str, str]:
+        """A variable for a process that a library starts, so that it too cannot outlive the runner."""
+        self._start_reaper()
+        return {self._marker: f"{next(self._numbers)}."}
+
     async def run(
         self, argv: Sequence[str], *, cwd: Path, env: Mapping[str, str], stdin: bytes | None
     ) -> tuple[int, bytes, bytes]:

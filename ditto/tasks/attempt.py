@@ -10,7 +10,7 @@ from ditto.core.events import EventType
 from ditto.core.records import Record
 from ditto.core.statuses import Status
 from ditto.core.workflow import OnFailure, Task
-from ditto.effects.gate import Gate
+from ditto.effects.gate import Gate, Terms
 from ditto.journal.log import RunLog
 from ditto.tasks.scope import Scope
 from ditto.tasks.sources import Sources
@@ -57,8 +57,9 @@ class Attempt:
     def renderer(self, scope: Scope | None = None) -> Renderer:
         return self.sources.renderer((scope or self.scope).names)
 
-    async def perform(self, effect: Effect) -> Json:
-        return await self.gate.perform(self.record, effect, recoverable=self.task.recoverable)
+    async def perform(self, effect: Effect, **terms: Any) -> Json:
+        chosen = Terms(recoverable=self.task.recoverable, secret=self.task.secret, **terms)
+        return await self.gate.perform(self.record, effect, chosen)
 
     def emit(self, kind: EventType, **data: Json) -> None:
         self.log.emit(kind, self.record.address, **data)

@@ -9,12 +9,16 @@ from ditto.core.words import shorten
 from ditto.core.workflow import Run
 from ditto.tasks.attempt import Attempt, Result
 from ditto.tasks.conformance import conforming, parsed
+from ditto.templates.rendering import Renderer
 
 TRY_LATER = 75  # EX_TEMPFAIL
 
 
 def render(kind: Run, attempt: Attempt) -> dict[str, Json]:
-    renderer = attempt.renderer()
+    return rendered_by(kind, attempt.renderer())
+
+
+def rendered_by(kind: Run, renderer: Renderer) -> dict[str, Json]:
     return {
         "run": kind.command if isinstance(kind.command, str) else [renderer.text(word) for word in kind.command],
         "env": renderer.texts(kind.env),

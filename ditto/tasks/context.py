@@ -25,7 +25,7 @@ def records_for(task: Task, scope: Scope) -> list[Record]:
 
 def passages(task: Task, scope: Scope) -> Iterator[str]:
     for record in records_for(task, scope):
-        if record.output is not None:
+        if record.output is not None and not record.secret:
             yield f"<result task={to_json(record.name)}>\n{as_text(record.output)}\n</result>"
         elif record.error:
             yield f"<failure task={to_json(record.name)}>\n{record.error['message']}\n</failure>"

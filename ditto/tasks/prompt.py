@@ -3,7 +3,7 @@
 from ditto.core.data import Json, to_json
 from ditto.core.errors import Code, Failure
 from ditto.core.workflow import Prompt
-from ditto.tasks import agent, context
+from ditto.tasks import agent, attachments, context
 from ditto.tasks.attempt import Attempt, Result
 
 _PERSONA = {
@@ -23,7 +23,8 @@ def render(kind: Prompt, attempt: Attempt) -> dict[str, Json]:
     if kind.expected_output is not None:
         parts.append(f"Expected output: {renderer.text(kind.expected_output)}")
     system = "\n".join(_PERSONA[key].format(text.strip()) for key, text in persona.items())
-    return {"model": kind.model, "system": system or None, "prompt": "\n\n".join(parts)}
+    rendered: dict[str, Json] = {"model": kind.model, "system": system or None, "prompt": "\n\n".join(parts)}
+    return rendered | ({"attachments": attachments.paths_of(kind.attachments, attempt)} if kind.attachments else {})
 
 
 async def perform(kind: Prompt, rendered: dict[str, Json], attempt: Attempt) -> Result:
@@ -41,4 +42,7 @@ def _messages(rendered: dict[str, Json], attempt: Attempt) -> list[Json]:
     if "schema" in rendered:
         parts.append(f"Reply with only JSON that matches this JSON Schema: {to_json(rendered['schema'])}")
     system = [{"role": "system", "content": rendered["system"]}] if rendered["system"] else []
-    return [*system, {"role": "user", "content": "\n\n".join(parts)}, *dialogue]
+    question: Json = {"role": "user", "content": "\n\n".join(parts)}
+    if rendered.get("attachments"):
+        question["attachments"] = [attachments.attached(path, attempt) for path in rendered["attachments"]]
+    return [*system, question, *dialogue]

@@ -11,10 +11,15 @@ from ditto.core.words import shorten
 from ditto.core.workflow import Http
 from ditto.tasks.attempt import Attempt, Result
 from ditto.tasks.conformance import conforming, parsed
+from ditto.templates.rendering import Renderer
 
 
 def render(kind: Http, attempt: Attempt) -> dict[str, Json]:
-    renderer, request = attempt.renderer(), kind.request
+    return rendered_by(kind, attempt.renderer())
+
+
+def rendered_by(kind: Http, renderer: Renderer) -> dict[str, Json]:
+    request = kind.request
     headers = {name.lower(): value for name, value in renderer.texts(request.get("headers", {})).items()}
     body = renderer.text(request["body"]) if "body" in request else None
     if "json" in request:
@@ -28,8 +33,12 @@ def render(kind: Http, attempt: Attempt) -> dict[str, Json]:
     return {"method": method, "url": url, "headers": headers, "body": body}
 
 
+def request_of(kind: Http, rendered: dict[str, Json]) -> HttpRequest:
+    return HttpRequest(rendered["method"], rendered["url"], rendered["headers"], rendered["body"], kind.host_is_fixed)
+
+
 async def perform(kind: Http, rendered: dict[str, Json], attempt: Attempt) -> Result:
-    sent = HttpRequest(rendered["method"], rendered["url"], rendered["headers"], rendered["body"], kind.host_is_fixed)
+    sent = request_of(kind, rendered)
     reply = await attempt.perform(sent)
     status, text = reply["http_status"], reply["text"]
     details = {"http_status": status, "headers": reply["headers"]}

@@ -10,11 +10,20 @@ from ditto.core.words import count, duration
 from ditto.views.text import one_line
 
 
-def spending(usage: Mapping[str, float]) -> str:
+def spending(usage: Mapping[str, float], *, in_full: bool = False) -> str:
     if not usage.get("calls"):
         return ""
     tokens = int(usage.get("input_tokens", 0) + usage.get("output_tokens", 0))
-    return f"{count(int(usage['calls']), 'call')}, {count(tokens, 'token')}"
+    parts = [count(int(usage["calls"]), "call"), count(tokens, "token")]
+    if cost := usage.get("cost_usd"):
+        parts.append(dollars(cost) + " and more at an unknown price" * bool(usage.get("unpriced_calls")))
+    elif usage.get("unpriced_calls") and in_full:
+        parts.append("cost unknown")
+    return ", ".join(parts)
+
+
+def dollars(amount: float) -> str:
+    return f"${amount:,.2f}" if amount >= 1 else f"${amount:.4f}" if amount >= 0.0001 else "under $0.0001"
 
 
 def elapsed(record: Record) -> str:

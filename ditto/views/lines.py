@@ -93,5 +93,6 @@ def _error(data: Json) -> str:
 def _bodies(event: Event) -> list[str]:
     """What a command printed, or a model or a server answered."""
     result = event.data["result"] if event.type is EventType.EFFECT_FINISHED else {}
-    keys = ("stdout", "stderr", "text")
+    calls = "\n".join(f"{call['name']} {call['arguments']}" for call in result.get("tool_calls") or ())
+    result, keys = result | {"calls": calls}, ("stdout", "stderr", "text", "calls", "error")
     return [indented(as_text(result[key]), f"  {key} | ") for key in keys if result.get(key)]

@@ -27,7 +27,8 @@ def stats(state: RunState) -> dict[str, Json]:
 
 
 def usage(spent: Mapping[str, float]) -> dict[str, Json]:
-    return {key: spent.get(key, 0) for key in _COUNTS} | {"cost_usd": None if spent.get("calls") else 0}
+    cost = None if spent.get("unpriced_calls") else round(spent.get("cost_usd", 0), 8)
+    return {key: spent.get(key, 0) for key in _COUNTS} | {"cost_usd": cost}
 
 
 def tasks(parent: Record) -> dict[str, Json]:

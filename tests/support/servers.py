@@ -1,6 +1,7 @@
 """Loopback servers that keep a log of what they were asked."""
 
 import json
+import socket
 import sys
 import threading
 from dataclasses import dataclass, field
@@ -168,3 +169,18 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+def calling(*calls):
+    """An answer for a Model: makes these tool calls, then says what they gave, as a JSON list."""
+
+    def answer(asked):
+        results = [message["content"] for message in asked.messages if message["role"] == "tool"]
+        return json.dumps(results) if results else Say(calls=calls)
+
+    return answer
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]

@@ -1,0 +1,87 @@
+"""The tools that an agent may be given."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, TypeAlias
+
+from ditto.core.data import Json
+
+if TYPE_CHECKING:
+    from ditto.core.workflow import Http, Run
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A tool as a model sees it."""
+
+    name: str
+    description: str
+    parameters: Json
+
+    def as_json(self) -> dict[str, Json]:
+        return {"name": self.name, "description": self.description, "parameters": self.parameters}
+
+
+@dataclass(frozen=True)
+class BuiltIn(Offer):
+    pass
+
+
+@dataclass(frozen=True)
+class Declared(Offer):
+    """Under `tools:` in the workflow."""
+
+    action: "Run | Http"
+    timeout: float
+
+
+@dataclass(frozen=True)
+class Function(Offer):
+    """Given to `Team`."""
+
+    call: Callable[[dict[str, Json]], Awaitable[Json]] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Mcp:
+    server: str
+    only: str | None  # None for all of the server's tools
+
+
+Tool: TypeAlias = BuiltIn | Declared | Function | Mcp
+
+
+def _built_in(name: str, description: str, required: int, **fields: tuple[str, str]) -> BuiltIn:
+    properties = {key: {"type": kind, "description": about} for key, (kind, about) in fields.items()}
+    schema = {"type": "object", "properties": properties, "required": list(fields)[:required]}
+    return BuiltIn(name, description, schema | {"additionalProperties": False})
+
+
+_GLOB = ("string", "Which files, such as src/**/*.py. Default: all.")
+BUILT_IN = {
+    tool.name: tool
+    for tool in (
+        _built_in(
+            "read_file",
+            "Reads a text file.",
+            1,
+            path=("string", "Relative to the working folder."),
+            first_line=("integer", "Where to start, in a long file. Default: 1."),
+        ),
+        _built_in("list_files", "Lists files.", 0, glob=_GLOB),
+        _built_in(
+            "search_files",
+            "Finds the lines that contain some text.",
+            1,
+            text=("string", "Plain text, not a pattern. Case is ignored."),
+            glob=_GLOB,
+        ),
+        _built_in("fetch", "Gets a web address.", 1, url=("string", "It starts with https:// or http://.")),
+        _built_in(
+            "block",
+            "Puts the task on hold, when it cannot go on until something outside changes.",
+            1,
+            reason=("string", "What has to happen first."),
+        ),
+    )
+}

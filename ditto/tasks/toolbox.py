@@ -1,0 +1,175 @@
+"""An agent's tools for one attempt: what the model is offered, and what each call comes to."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+import trio
+
+from ditto.core.data import Json, as_text, digest, from_json
+from ditto.core.effects import Effect, FileLook, FunctionCall, HttpRequest, McpCall, McpListing
+from ditto.core.errors import Blocked, Code, Failure, Paused
+from ditto.core.tools import BuiltIn, Declared, Function, Mcp, Offer, Tool
+from ditto.core.words import suggest
+from ditto.core.workflow import Run
+from ditto.system.schemas import mismatches
+from ditto.tasks import command, request
+from ditto.tasks.attempt import Attempt
+from ditto.tools import pages
+
+LONGEST_RESULT = 50_000  # characters
+_AT_ONCE = 8
+_FETCH_TIMEOUT = 60.0
+
+
+@dataclass(frozen=True)
+class _Served(Offer):
+    server: str
+    own_name: str
+
+
+class _Mistake(Exception):
+    """The model is told of it, and may try again."""
+
+
+class Toolbox:
+    def __init__(self, offers: list[Offer], attempt: Attempt) -> None:
+        self.offers = {offer.name: offer for offer in offers}
+        self._attempt = attempt
+
+    @classmethod
+    async def opened(cls, tools: tuple[Tool, ...], attempt: Attempt) -> "Toolbox":
+        own: list[Offer] = [tool for tool in tools if not isinstance(tool, Mcp)]
+        served = {
+            (each.server, each.own_name): each
+            for tool in tools
+            if isinstance(tool, Mcp)
+            for each in await _served(tool, attempt)
+        }
+        taken = Counter(offer.name for offer in (*own, *served.values()))
+        return cls(own + [_renamed(each) if taken[each.name] > 1 else each for each in served.values()], attempt)
+
+    async def answer(self, calls: list[Json], turn: int) -> list[Json]:
+        """A message for each call, in order. The calls run side by side."""
+        messages: list[Json] = [None] * len(calls)
+        interruptions: list[Exception] = []
+        limiter = trio.CapacityLimiter(_AT_ONCE)
+
+        async def answer_one(index: int, call: Json) -> None:
+            try:
+                async with limiter:
+                    text, is_error = await self._carry_out(call, f"{turn}.{index}"), False
+            except _Mistake as mistake:
+                text, is_error = f"Error: {mistake}", True
+            except (Failure, Blocked, Paused) as interruption:  # the other calls end, and are recorded, first
+                interruptions.append(interruption)
+                return
+            messages[index] = {
+                "role": "tool",
+                "id": call["id"],
+                "name": call["name"],
+                "content": _cut(text),
+                "is_error": is_error,
+            }
+
+        async with trio.open_nursery() as nursery:
+            for index, call in enumerate(calls):
+                nursery.start_soon(answer_one, index, call)
+        if interruptions:
+            raise interruptions[0]
+        return messages
+
+    async def _carry_out(self, call: Json, place: str) -> str:
+        if not (offer := self.offers.get(call["name"])):
+            raise _Mistake(f"there is no tool '{call['name']}'{suggest(call['name'], self.offers)}")
+        arguments = _arguments(call["arguments"], offer)
+        match offer:
+            case BuiltIn(name="block"):
+                raise Blocked(arguments["reason"])
+            case BuiltIn(name="fetch"):
+                reply = await self._perform(HttpRequest("GET", arguments["url"], {}), place, _FETCH_TIMEOUT)
+                is_page = "html" in reply["headers"].get("content-type", "")
+                return _reply_text(reply | {"text": pages.text_of(reply["text"])} if is_page else reply, ())
+            case Declared():
+                return await self._declared(offer, arguments, place)
+            case _Served():
+                effect: Effect = McpCall(offer.server, offer.own_name, arguments)
+            case Function():
+                effect = FunctionCall(offer.name, arguments)
+            case _:
+                effect = FileLook(offer.name, arguments)
+        return as_text((await self._perform(effect, place))["text"])
+
+    async def _declared(self, tool: Declared, arguments: Json, place: str) -> str:
+        renderer = self._attempt.renderer(self._attempt.scope.adding(args=arguments))
+        try:
+            if isinstance(tool.action, Run):
+                effect: Effect = command.command_of(command.rendered_by(tool.action, renderer))
+            else:
+                effect = request.request_of(tool.action, request.rendered_by(tool.action, renderer))
+        except Failure as failure:
+            raise _Mistake(self._attempt.gate.mask(failure.message)) from None
+        done = await self._perform(effect, place, tool.timeout)
+        if not isinstance(tool.action, Run):
+            return _reply_text(done, tool.action.status)
+        if done["exit_code"] in tool.action.exit:
+            return str(done["stdout"])
+        if done["exit_code"] == command.TRY_LATER:
+            raise Blocked(command.last_words(done) or f"{tool.name} exited with status {command.TRY_LATER}")
+        raise _Mistake(f"exit status {done['exit_code']}\n{done['stdout']}{done['stderr']}")
+
+    async def _perform(self, effect: Effect, place: str, timeout: float | None = None) -> Json:
+        result = await self._attempt.perform(effect, place=place, as_tool=True, timeout=timeout)
+        if "error" in result:
+            raise _Mistake(result["error"])
+        return result
+
+
+async def _served(tool: Mcp, attempt: Attempt) -> list[_Served]:
+    listed = {each["name"]: each for each in (await attempt.perform(McpListing(tool.server)))["tools"]}
+    if tool.only and tool.only not in listed:
+        message = f"MCP server {tool.server} has no tool '{tool.only}'{suggest(tool.only, listed)}"
+        raise Failure(Code.TOOL_FAILED, message, final=True)
+    chosen = [listed[tool.only]] if tool.only else listed.values()
+    return [
+        _Served(_acceptable(each["name"]), each["description"], each["parameters"], tool.server, each["name"])
+        for each in chosen
+    ]
+
+
+def _renamed(tool: _Served) -> _Served:
+    return _Served(
+        _acceptable(f"{tool.server}_{tool.own_name}"), tool.description, tool.parameters, tool.server, tool.own_name
+    )
+
+
+def _acceptable(name: str) -> str:
+    """To every provider."""
+    if re.fullmatch(r"[A-Za-z_][\w-]{0,63}", name, re.ASCII):
+        return name
+    return f"_{re.sub(r'[^A-Za-z0-9_-]', '_', name)[:56]}_{digest(name)[:6]}"
+
+
+def _arguments(text: str, offer: Offer) -> Json:
+    try:
+        arguments = from_json(text.strip() or "{}")
+    except ValueError as error:
+        raise _Mistake(f"the arguments are not valid JSON: {error}") from None
+    # A server checks its own tools' arguments, by whatever dialect of schema it speaks.
+    if faults := mismatches(arguments, {"type": "object"} if isinstance(offer, _Served) else offer.parameters):
+        raise _Mistake(f"the arguments are wrong: {'; '.join(faults)}")
+    return arguments
+
+
+def _reply_text(reply: Json, accepted: tuple[int, ...]) -> str:
+    if reply["http_status"] not in (accepted or range(200, 300)):
+        raise _Mistake(f"HTTP {reply['http_status']}\n{reply['text']}")
+    return str(reply["text"])
+
+
+def _cut(text: str) -> str:
+    text = text.encode("utf-8", "replace").decode() or "(nothing)"
+    if len(text) <= LONGEST_RESULT:
+        return text
+    lines = text.count("\n", 0, LONGEST_RESULT)
+    return f"{text[:LONGEST_RESULT]}\n[Cut after {lines:,} lines, at {LONGEST_RESULT:,} of {len(text):,} characters.]"

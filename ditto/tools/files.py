@@ -1,0 +1,74 @@
+"""`read_file`, `list_files` and `search_files`."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import PurePath
+
+from ditto.core.data import Json, sha256
+from ditto.core.errors import Code, Failure
+from ditto.core.words import shorten
+from ditto.system import files
+from ditto.system.workspace import Workspace
+
+_MOST_FILES = 1000
+_MOST_MATCHES = 200
+
+
+def look(workspace: Workspace, tool: str, arguments: Json) -> Json:
+    return _TOOLS[tool](workspace, **arguments)
+
+
+def check_in_bounds(workspace: Workspace, name: str, *, writing: bool = False) -> None:
+    """Both the name and where it leads count, since either may be a link."""
+    inside = workspace.name_of(workspace.locate(name, writing=writing))
+    parts = PurePath(inside).parts if not os.path.isabs(inside) else PurePath(inside).parts[-1:]
+    for part in map(str.lower, (*parts, PurePath(name).name)):
+        if part.startswith(".env") or part in (".git", ".ditto"):
+            raise Failure(Code.OUTSIDE_WORKDIR, f"{name} is off limits to tools")
+
+
+def _read_file(workspace: Workspace, path: str, first_line: int = 1) -> Json:
+    check_in_bounds(workspace, path)
+    content = workspace.read_bytes(path)
+    lines = files.decode(content, path).split("\n")
+    return {"text": "\n".join(lines[max(0, int(first_line) - 1) :]), "reads": {path: sha256(content)}}
+
+
+def _list_files(workspace: Workspace, glob: str = "") -> Json:
+    return {"text": _first(_matching(workspace, glob), _MOST_FILES) or "No file matches."}
+
+
+def _search_files(workspace: Workspace, text: str, glob: str = "") -> Json:
+    def matches(wanted: str) -> Iterator[str]:
+        for name in _matching(workspace, glob):
+            with suppress(Failure):  # not text, or too large
+                for number, line in enumerate(files.decode(workspace.read_bytes(name), name).split("\n"), start=1):
+                    if wanted in line.casefold():
+                        yield f"{name}:{number}: {shorten(line.strip(), 300)}"
+
+    return {"text": _first(matches(text.casefold()), _MOST_MATCHES) or "No line matches."}
+
+
+def _matching(workspace: Workspace, pattern: str) -> Iterator[str]:
+    if os.path.isabs(pattern) or ".." in PurePath(pattern).parts:
+        raise Failure(Code.OUTSIDE_WORKDIR, f"{pattern} leads outside the working folder")
+    if os.path.isdir(workspace.root / pattern):
+        pattern = os.path.join(pattern, "**")
+    for name in workspace.glob(pattern):
+        with suppress(Failure):
+            check_in_bounds(workspace, name)
+            yield name
+
+
+def _first(lines: Iterator[str], most: int) -> str:
+    kept = list(islice(lines, most))
+    return "\n".join(kept) + ("\n[There are more. Narrow the search.]" if next(lines, None) else "")
+
+
+_TOOLS: dict[str, Callable[..., Json]] = {
+    "read_file": _read_file,
+    "list_files": _list_files,
+    "search_files": _search_files,
+}

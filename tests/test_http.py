@@ -1,0 +1,83 @@
+"""The `http` kind, and the allowlist."""
+
+import json
+
+import pytest
+from support.servers import DROP, Response, Server
+
+
+def request(project, *arguments, env=None, **keys):
+    workflow = {"inputs": {"x": {"default": ""}}, "tasks": [{"id": "a", "http": keys}]}
+    return project.run(json.dumps(workflow), *arguments, env=env)
+
+
+def test_what_is_sent_and_what_comes_back(project, web):
+    web.script(Response({"id": 7}, 201, {"x-left": "9"}), Response("plain", 404))
+    done = project.run(f"""
+        tasks:
+          - id: post
+            http: {{url: "{web.url}/p?a=1", query: {{q: "x&y"}}, headers: {{X-Version: 1.10}}, json: {{n: "{{{{ 1 + 1 }}}}"}}}}
+          - id: get
+            http: {{url: "{web.url}/{{{{ tasks.post.output.id }}}}", status: [200, 404]}}
+        output: ["{{{{ tasks.post.http_status }}}}", "{{{{ tasks.post.headers['x-left'] }}}}", "{{{{ tasks.get.output }}}}"]
+    """)
+    post, get = web.requests
+    assert (post.method, post.path, post.json, post.headers["x-version"]) == (
+        "POST",
+        "/p?a=1&q=x%26y",
+        {"n": 2},
+        "1.10",
+    )
+    assert (get.method, get.path, done.output) == ("GET", "/7", [201, "9", "plain"])
+
+
+@pytest.mark.parametrize(
+    ("answer", "said"),
+    [
+        (Response("no such thing", 404), "HTTP 404 from 127.0.0.1: no such thing"),
+        (DROP, "broke"),
+        (Response("half of it", cut_after=4), "broke"),
+        (Response("{", headers={"content-type": "application/json"}), "expected JSON"),
+        (Response("", 302, {"location": "/again"}), "redirects"),
+    ],
+)
+def test_how_a_request_fails(project, web, answer, said):
+    web.script(answer)
+    done = request(project, url=web.url)
+    assert done.code == 1 and said in done.json["failures"][0]["message"]
+
+
+def test_data_cannot_add_a_header(project, web):
+    done = request(project, "-i", "x=a\r\nx-admin: 1", url=web.url, headers={"x-note": "{{ inputs.x }}"})
+    assert (done.code, web.requests) == (1, [])
+
+
+@pytest.mark.parametrize(
+    "form", ["{{ inputs.x }}", "http://127.0.0.1{{ inputs.x[16:] }}/", "{{ env.SCHEME }}{{ inputs.x[7:] }}"]
+)
+def test_a_host_from_data_must_be_allowed(project, web, form):
+    options = {"url": form, "env": {"SCHEME": "http://"}}
+    assert request(project, "-i", f"x={web.url}", **options).failures == {"a": "HOST_NOT_ALLOWED"}
+    assert not web.requests
+    project.write("ditto.yaml", "network: {allow: ['127.0.0.*']}")
+    assert request(project, "-i", f"x={web.url}", **options).output == {"ok": True}
+
+
+def test_a_host_from_the_environment_is_the_authors_choice(project, web):
+    assert request(project, "-i", "x=1", url="{{ env.API }}/v/{{ inputs.x }}", env={"API": web.url}).code == 0
+
+
+def test_a_redirect_needs_the_allowlist_and_carries_no_credentials(project, web):
+    with Server() as other:
+        web.answer = lambda asked: Response("", 307, {"location": "/moved" if asked.path == "/" else other.url})
+        keys = {"url": web.url, "headers": {"authorization": "a", "x-api-key": "k", "accept": "text/plain"}}
+        assert (request(project, **keys).failures, other.requests) == ({"a": "HOST_NOT_ALLOWED"}, [])
+        assert web.requests[1].headers["authorization"] == "a"
+        project.write("ditto.yaml", f"network: {{allow: ['127.0.0.1:{other.port}']}}")
+        assert request(project, **keys).code == 0
+        assert other.requests[0].headers.keys() & {"authorization", "x-api-key", "accept"} == {"accept"}
+
+
+def test_a_post_is_never_turned_into_a_get(project, web):
+    web.script(Response("", 301, {"location": "/new"}), Response("welcome"))
+    assert (request(project, url=web.url, json={}).code, len(web.requests)) == (1, 1)
