@@ -16,6 +16,19 @@ class Provider:
     needs_key: bool = True
     retries: int | None = None
     timeout: float = 600  # of silence from the server
+    requests_per_minute: int | None = None
+    tokens_per_minute: int | None = None
+    concurrency: int | None = None
+    address_variable: str | None = None  # if it has no usual address
+
+
+@dataclass(frozen=True)
+class Price:
+    """US dollars for a million tokens."""
+
+    input: float
+    output: float
+    cached_input: float | None = None
 
 
 @dataclass(frozen=True)
@@ -25,6 +38,7 @@ class Settings:
     variables: Mapping[str, str]  # the environment, else .env
     model: str | None
     aliases: Mapping[str, str]
+    prices: Mapping[str, Price]  # the user's own, by provider/name
     providers: Mapping[str, Provider]
     allowed_hosts: tuple[str, ...]
     drain_timeout: float
@@ -48,7 +62,9 @@ class Settings:
         return next(filter(None, keys), None)
 
     def missing_key(self, provider: Provider) -> str | None:
-        """What to tell the user, if the provider needs a key and has none."""
+        """What to tell the user, if the provider lacks its key or its address."""
+        if provider.address_variable and not provider.base_url:
+            return f"{provider.name} needs an address: set {provider.address_variable} in the environment or in .env"
         if provider.needs_key and provider.key_variables and not self.key_for(provider):
             return f"{provider.name} needs a key: set {provider.key_variables[0]} in the environment or in .env"
         return None

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ditto.core.data import Json
 from ditto.core.errors import InvalidFile, Problem
-from ditto.core.settings import Provider, Settings
+from ditto.core.settings import Price, Provider, Settings
 from ditto.loader.project import Project, shown
 from ditto.loader.providers import built_in_providers
 from ditto.loader.validation import as_list, read_source, seconds, validated
@@ -24,17 +24,23 @@ def load_settings(project: Project, overrides: Mapping[str, str]) -> Settings:
     data = document.data or {}
     providers = built_in_providers(variables)
     for key, spec in data.get("providers", {}).items():
+        has_address = key in providers or "base_url" in spec
         providers[key] = _provider(providers.get(key, Provider(key)), spec)
         if key == "local":
             document.report(("providers", key), "`local` is the embedded provider; choose another name", at_key=True)
-        elif not providers[key].base_url and ("providers", key, "base_url") not in document.discarded:
+        elif not has_address and ("providers", key, "base_url") not in document.discarded:
             document.report(("providers", key), f"provider '{key}' needs a `base_url`", at_key=True)
+    specs = {
+        alias: spec if isinstance(spec, dict) else {"name": spec} for alias, spec in data.get("models", {}).items()
+    }
+    specs = {alias: spec for alias, spec in specs.items() if "name" in spec}  # the others have been reported
     settings = Settings(
         home=project.home,
         environment=environment,
         variables=variables,
         model=data.get("model"),
-        aliases=data.get("models", {}),
+        aliases={alias: spec["name"] for alias, spec in specs.items()},
+        prices=_prices(specs, document),
         providers=providers,
         allowed_hosts=tuple(as_list(data.get("network", {}).get("allow"))),
         drain_timeout=seconds(data.get("drain_timeout", 30)),
@@ -56,6 +62,16 @@ def _provider(base: Provider, spec: Json) -> Provider:
     if "api_key_env" in spec:
         changes |= {"key_variables": (spec["api_key_env"],), "needs_key": True}
     return replace(base, **changes)
+
+
+def _prices(specs: Mapping[str, Json], document: Document) -> dict[str, Price]:
+    prices: dict[str, Price] = {}
+    for alias, spec in specs.items():
+        if {"input", "output"} <= spec.get("price", {}).keys():
+            model, price = spec["name"].strip(), Price(**spec["price"])
+            if prices.setdefault(model, price) != price:
+                document.report(("models", alias, "price"), f"{model} already has another price", at_key=True)
+    return prices
 
 
 def _read_dotenv(path: Path) -> dict[str, str]:

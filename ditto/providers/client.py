@@ -1,34 +1,30 @@
-"""Calls models: picks the adapter, and tries again after a passing fault."""
+"""Calls models: picks the adapter, tries again after a passing fault, and falls back after a lasting one."""
 
 import json
+import pkgutil
 import random
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import replace
+from typing import TypeAlias
 
 import trio
 
-from ditto.core.data import Json
+from ditto.core.data import Json, digest
 from ditto.core.effects import ModelCall
 from ditto.core.errors import Code, Failure
 from ditto.core.settings import Provider, Settings
-from ditto.providers import faults
-from ditto.providers.chat import Chat
+from ditto.providers import faults, prices
+from ditto.providers.limits import Limits
 from ditto.providers.local.launcher import LocalModels
-from ditto.providers.wire import CallFailed, Exchange
+from ditto.providers.wire import CallFailed, Exchange, Reply
 from ditto.system.http import ConnectionFailed, Http
 
-_ADAPTERS: dict[str, type[Exchange]] = {"chat": Chat}
+OnFault: TypeAlias = Callable[[str, dict[str, float]], None]
+
 _RETRIES = 3
 _RETRIES_ONCE_ALIVE = 11  # a large batch must outlast a flaky provider, but a dead one should fail soon
 _LONGEST_WAIT = 600.0
-
-
-@dataclass
-class _Health:
-    """What the calls to one provider learn from each other."""
-
-    has_answered: bool = False
-    quiet_until: float = 0.0
 
 
 class Models:
@@ -36,45 +32,83 @@ class Models:
         self._settings = settings
         self._http = http
         self._local = local
-        self._health: dict[str, _Health] = {}
+        self._limits = {name: Limits(provider) for name, provider in settings.providers.items()}
+        self._refused_schemas: set[str] = set()
 
-    async def call(self, call: ModelCall, on_fault: Callable[[str, dict[str, int]], None]) -> Json:
-        """`on_fault` hears of each try that gave no reply, with the tokens that it used."""
+    async def call(self, call: ModelCall, on_fault: OnFault) -> Json:
+        """`on_fault` hears of each try that gave no reply, with the tokens that it used. It may raise Failure."""
+        failed: dict[str, CallFailed] = {}
+        for model in dict.fromkeys((call.model, *call.fallback)):
+            try:
+                return await self._ask(replace(call, model=model), on_fault)
+            except CallFailed as fault:
+                failed[model] = fault
+        message = "; then ".join(f"{model}: {fault.message}" for model, fault in failed.items())
+        raise Failure(Code.MODEL_FAILED, message, final=all(fault.hopeless for fault in failed.values()))
+
+    async def _ask(self, call: ModelCall, on_fault: OnFault) -> Json:
+        """Raises CallFailed once this model has failed for good."""
         name, _, model = call.model.partition("/")
-        provider = self._settings.providers[name]
-        key = self._settings.key_for(provider)
-        if name == "local":
-            address, key = await self._local.serve(model)
-            provider = replace(provider, base_url=address)
-            if call.schema is not None:  # small models copy badly at their default temperature
-                call = replace(call, params={"temperature": 0, **call.params})
-        elif lack := self._settings.missing_key(provider):
-            raise Failure(Code.MODEL_FAILED, lack, final=True)
-        health = self._health.setdefault(name, _Health())
+        provider, key = await self._reach(name, model)
+        if name == "local" and call.schema is not None:  # small models copy badly at their default temperature
+            call = replace(call, params={"temperature": 0, **call.params})
+        adapter = pkgutil.resolve_name(f"ditto.providers.{provider.api}:{provider.api.title()}")
+        limits, schema_id = self._limits[name], digest(call.model, call.schema, bool(call.tools))
         tries = 0
         while True:
-            while health.quiet_until > trio.current_time():
-                await trio.sleep_until(health.quiet_until)
-            exchange = _ADAPTERS[provider.api](provider, model, call)
             tries += 1
-            try:
-                reply = await self._try(exchange, key)
-            except CallFailed as fault:
-                on_fault(fault.message, exchange.usage)
-                await self._back_off(fault, tries, call.model, provider, health)
-            except (trio.Cancelled, Failure):
-                on_fault("cut off", exchange.usage)
-                raise
+            if schema_id in self._refused_schemas:
+                call = replace(call, schema=None)  # it is in the prompt too, and the caller checks the reply
+            exchange: Exchange = adapter(provider, model, call)
+            outcome = await self._try(exchange, key, on_fault)
+            if isinstance(outcome, Reply):
+                return self._result(outcome, exchange)
+            wait = _wait_after(outcome, tries)
+            if outcome.hopeless in ("model", "provider"):
+                limits.close(model if outcome.hopeless == "model" else None, outcome)
+            elif outcome.throttled and wait <= _LONGEST_WAIT:
+                limits.hold_back(wait)
+            on_fault(outcome.message, self._spent(exchange))
+            if outcome.blames_schema and call.schema is not None:
+                self._refused_schemas.add(schema_id)
+            elif outcome.transient and tries <= _retries(provider, limits, outcome) and wait <= _LONGEST_WAIT:
+                await trio.sleep(wait)
             else:
-                health.has_answered = True
-                return reply | {"usage": exchange.usage}
+                raise replace(outcome, message=outcome.message + _epilogue(tries, wait))
 
-    async def _try(self, exchange: Exchange, key: str | None) -> dict[str, Json]:
-        request = exchange.request(key)
+    async def _reach(self, name: str, model: str) -> tuple[Provider, str | None]:
+        provider = self._settings.providers[name]
+        if name == "local":
+            try:
+                address, key = await self._local.serve(model)
+            except Failure as failure:
+                raise CallFailed(failure.message.removeprefix(f"local/{model}: "), hopeless="model") from None
+            return replace(provider, base_url=address), key
+        if lack := self._settings.missing_key(provider):
+            raise CallFailed(lack, hopeless="provider")
+        return provider, self._settings.key_for(provider)
+
+    async def _try(self, exchange: Exchange, key: str | None, on_fault: OnFault) -> Reply | CallFailed:
+        """Raises CallFailed, having sent nothing, if an earlier call found that it cannot work."""
+        async with self._limits[exchange.provider.name].admitted(exchange):
+            try:
+                return await self._send(exchange, key)
+            except CallFailed as fault:
+                return fault
+            except (trio.Cancelled, Failure):
+                with suppress(Failure):  # the call is ending already, for a reason that must not be lost
+                    on_fault("cut off", self._spent(exchange))
+                raise
+
+    async def _send(self, exchange: Exchange, key: str | None) -> Reply:
+        provider, request = exchange.provider, exchange.request(key)
+        url, body = provider.base_url.rstrip("/") + request.path, json.dumps(request.body).encode()
         headers = {"content-type": "application/json", "accept": "text/event-stream", **request.headers}
-        body, timeout = json.dumps(request.body).encode(), exchange.provider.timeout
+        prices.prepare(self._settings, exchange.call.model)
         try:
-            async with self._http.request("POST", request.url, headers=headers, body=body, timeout=timeout) as response:
+            async with self._http.request(
+                "POST", url, headers=headers, body=body, timeout=provider.timeout
+            ) as response:
                 if response.status != 200:
                     raise faults.of_response(response.status, response.headers, await response.text())
                 if "text/event-stream" not in response.headers.get("content-type", ""):
@@ -83,19 +117,40 @@ class Models:
             return exchange.reply()
         except ConnectionFailed as error:
             raise CallFailed(str(error), transient=error.transient) from None
-        except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
-            message = f"the reply is not in the `{exchange.provider.api}` format ({type(error).__name__}: {error})"
+        except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError) as error:
+            message = f"the reply is not in the `{provider.api}` format ({type(error).__name__}: {error})"
             raise CallFailed(message, transient=True) from None
 
-    async def _back_off(self, fault: CallFailed, tries: int, model: str, provider: Provider, health: _Health) -> None:
-        retries = provider.retries
-        if retries is None:
-            retries = _RETRIES_ONCE_ALIVE if health.has_answered or fault.throttled else _RETRIES
-        if not fault.transient or tries > retries or (fault.retry_after or 0) > _LONGEST_WAIT:
-            message = f"{model}: {fault.message}" + (f" (tried {tries} times)" if tries > 1 else "")
-            raise Failure(Code.MODEL_FAILED, message, final=fault.hopeless)
-        backoff = min(0.25 * 2 ** min(tries - 1, 10), 30 if fault.throttled else 4) * random.uniform(0.75, 1)
-        wait = max(backoff, fault.retry_after or 0)
-        if fault.throttled:
-            health.quiet_until = max(health.quiet_until, trio.current_time() + wait)
-        await trio.sleep(wait)
+    def _result(self, reply: Reply, exchange: Exchange) -> Json:
+        self._limits[exchange.provider.name].has_answered = True
+        model = exchange.call.model
+        return {
+            "text": reply.text,
+            "tool_calls": [] if reply.problem else reply.tool_calls,  # they may be half written
+            "problem": reply.problem,
+            "model": model,
+            "native": None if reply.problem else {exchange.provider.api: reply.native},  # `api` may change by a resume
+            "usage": prices.priced(self._settings, model, exchange.usage),
+        }
+
+    def _spent(self, failed: Exchange) -> dict[str, float]:
+        return prices.priced(self._settings, failed.call.model, failed.usage) if any(failed.usage.values()) else {}
+
+
+def _retries(provider: Provider, limits: Limits, fault: CallFailed) -> int:
+    if provider.retries is not None:
+        return provider.retries
+    return _RETRIES_ONCE_ALIVE if limits.has_answered or fault.throttled else _RETRIES
+
+
+def _wait_after(fault: CallFailed, tries: int) -> float:
+    """A lone fault, such as a stale connection, is worth no wait."""
+    growth = 2.0 ** min(tries - 1, 10)
+    backoff = min(growth / 4, 30) if fault.throttled else 0 if tries == 1 else min(growth / 8, 4)
+    return max(backoff * random.uniform(0.75, 1), fault.retry_after or 0)
+
+
+def _epilogue(tries: int, wait: float) -> str:
+    if wait > _LONGEST_WAIT:
+        return f" (it asks for a wait of {wait:,.0f} s)"
+    return f" (tried {tries} times)" if tries > 1 else ""

@@ -11,13 +11,26 @@ from ditto.core.data import Json, as_text
 from ditto.core.words import shorten
 from ditto.providers.wire import CallFailed
 
-_OUT_OF_MONEY = re.compile(
-    r"insufficient_quota|billing_not_active|credit_balance|spend_limit|quota_exceeded|PerDay|limit: 0\b"
+_OUT_OF_MONEY = re.compile(r"insufficient_quota|billing_not_active|credit_balance|spend_limit")
+_OUT_OF_QUOTA = re.compile(r"quota_exceeded|PerDay|limit: 0\b")  # Google's, which each model has its own of
+_ACCOUNT_FAULT = re.compile(r"API key (not valid|expired)|credit balance is too low|specified .*usage limits")  # as 400
+_OVERFLOW = re.compile(
+    r"context[ _](length|size|window)|prompt is too long|input token count.* exceeds|too large for model", re.IGNORECASE
 )
-_BAD_REQUEST = re.compile(r"invalid_request|context_(size|length)|not_found|INVALID_ARGUMENT")
+_ABOUT_SCHEMA = re.compile(r"schema|response_format|(text|output_config)\.format|output format|grammar", re.IGNORECASE)
+_RETRY_DELAY = re.compile(r'"retryDelay": "(\d+(?:\.\d+)?)s"')  # Google sends no header
+_STATUS_OF_ERROR = {
+    429: re.compile(rf"rate_limit|{_OUT_OF_MONEY.pattern}"),
+    529: re.compile(r"overloaded"),
+    401: re.compile(r"authentication_error|invalid_api_key"),
+    400: re.compile(r"invalid_(request|prompt|image)|context_(size|length)|not_found|policy|INVALID_ARGUMENT"),
+}
 
 
 def of_response(status: int, headers: Mapping[str, str], text: str) -> CallFailed:
+    if 300 <= status < 400:
+        target = shorten(headers.get("location", "elsewhere"))
+        return CallFailed(f"HTTP {status}: a redirect to {target} was not followed; check `base_url`")
     try:
         body = json.loads(text)
     except (ValueError, RecursionError):
@@ -34,9 +47,8 @@ def of_stream(error: Json) -> CallFailed:
     if isinstance(code, int) and 400 <= code < 600:
         return _classify(code, error, None)
     text = as_text(error)
-    return _classify(
-        429 if "rate_limit" in text else 400 if _BAD_REQUEST.search(text) else 500, error, None, label="error"
-    )
+    status = next((status for status, pattern in _STATUS_OF_ERROR.items() if pattern.search(text)), 500)
+    return _classify(status, error, None, label="error")
 
 
 def of_whole_reply(text: str) -> CallFailed:
@@ -47,14 +59,30 @@ def of_whole_reply(text: str) -> CallFailed:
 
 
 def _classify(status: int, body: Json, retry_after: float | None, label: str = "") -> CallFailed:
-    broke = bool(_OUT_OF_MONEY.search(as_text(body))) or (status == 402 and retry_after is None)
-    hopeless = broke or status in (401, 403)
+    text, said = as_text(body), shorten(" ".join(_message_in(body).split()), 500)
+    message = f"{label or f'HTTP {status}'}: {said}".rstrip(": ")
+    if retry_after is None and (delay := _RETRY_DELAY.search(text)):
+        retry_after = float(delay[1])
+    if (
+        status == 401
+        or (status == 402 and retry_after is None)
+        or (status == 429 and _OUT_OF_MONEY.search(text))
+        or (status == 400 and _ACCOUNT_FAULT.search(said))
+    ):
+        return CallFailed(message, hopeless="provider")
+    if status == 403:  # OpenRouter also answers so to one prompt that its moderation has flagged
+        return CallFailed(message, hopeless="call" if "flagged" in text else "model")
+    if status == 429 and _OUT_OF_QUOTA.search(text):
+        return CallFailed(message, hopeless="model")
+    if status == 413 or (status in (400, 422) and _OVERFLOW.search(said)):
+        advice = "the conversation does not fit in the model's context window; send less, or use a larger model"
+        return CallFailed(f"{advice} ({message})", hopeless="call")
     return CallFailed(
-        f"{label or f'HTTP {status}'}: {shorten(' '.join(_message_in(body).split()), 500)}".rstrip(": "),
-        transient=not hopeless and (status in (402, 408, 409, 429) or status >= 500),
-        hopeless=hopeless,
-        throttled=status in (429, 529) and not hopeless,
+        message,
+        transient=status in (402, 408, 409, 429) or status >= 500,
+        throttled=status in (429, 529),
         retry_after=retry_after,
+        blames_schema=status in (400, 422, 500) and bool(_ABOUT_SCHEMA.search(said)),
     )
 
 

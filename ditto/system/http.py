@@ -1,5 +1,6 @@
 """The one module that speaks HTTP."""
 
+import os
 import ssl
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Mapping
@@ -7,6 +8,7 @@ from contextlib import aclosing, asynccontextmanager
 from functools import cached_property
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import NamedTuple
+from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
 import httpx
 import httpx_sse
@@ -15,6 +17,7 @@ from ditto.core import limits
 from ditto.core.errors import Code, Failure
 
 CONNECT_TIMEOUT = 10.0
+_CA_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 
 
 class ConnectionFailed(Exception):
@@ -95,10 +98,19 @@ def _check_size(size: int) -> None:
         raise Failure(Code.LIMIT_EXCEEDED, message)
 
 
+def _reason(error: BaseException | None) -> str:
+    """On trio, a failed handshake has no message of its own."""
+    while error and not str(error):
+        error = error.__cause__ or error.__context__
+    return str(error or "")
+
+
 class Http:
     """Lends each request a client of its own: one shared pool costs ten times the CPU at 100 connections."""
 
-    def __init__(self) -> None:
+    def __init__(self, variables: Mapping[str, str] = os.environ) -> None:
+        """`variables` may name proxies and certificate authorities."""
+        self._variables = variables
         self._idle: defaultdict[Origin, list[httpx.AsyncClient]] = defaultdict(list)
 
     async def close(self) -> None:
@@ -115,7 +127,7 @@ class Http:
         host, idle = f"{origin.host}:{origin.port}", self._idle[origin]
         try:
             client = idle.pop() if idle else self._new_client(origin)
-        except (OSError, ValueError, ImportError) as error:
+        except (OSError, ValueError, ImportError, httpx.InvalidURL) as error:
             message = f"check the proxy and certificate variables: {error}"
             raise ConnectionFailed(message, transient=False) from None
         timeouts = httpx.Timeout(timeout, connect=CONNECT_TIMEOUT)
@@ -125,7 +137,10 @@ class Http:
                 response.stream = _Limited(response.stream)
                 yield Response(response)
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-            raise ConnectionFailed(f"cannot connect to {host}: {error or 'timed out'}") from None
+            if "CERTIFICATE_VERIFY_FAILED" in (reason := _reason(error)):
+                message = f"{host} is not trusted; SSL_CERT_FILE can name its certificate authority: {reason}"
+                raise ConnectionFailed(message, transient=False) from None
+            raise ConnectionFailed(f"cannot connect to {host}: {reason or 'timed out'}") from None
         except (httpx.InvalidURL, httpx.UnsupportedProtocol, httpx.LocalProtocolError, UnicodeError):
             # The library's message would quote the header, which may be a key.
             message = f"the address or a header for {host} is not valid in HTTP"
@@ -140,14 +155,30 @@ class Http:
     def _new_client(self, origin: Origin) -> httpx.AsyncClient:
         return httpx.AsyncClient(
             verify=self._trusted if origin.scheme == "https" else self._unused_context,
-            trust_env=origin.host not in ("127.0.0.1", "localhost", "::1"),  # a proxy cannot reach our loopback
+            proxy=self._proxy_for(origin),
+            trust_env=False,
             cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),  # a request never depends on timing
             headers={"user-agent": "ditto"},
         )
 
+    def _proxy_for(self, origin: Origin) -> httpx.Proxy | None:
+        def setting(name: str) -> str:
+            return self._variables.get(name) or self._variables.get(name.upper(), "")
+
+        address = setting(f"{origin.scheme}_proxy") or setting("all_proxy")
+        if not address or origin.host in ("127.0.0.1", "localhost", "::1"):  # a proxy cannot reach our loopback
+            return None
+        if proxy_bypass_environment(f"{origin.host}:{origin.port}", {"no": setting("no_proxy")}):
+            return None
+        context = self._trusted if address.startswith("https://") else None
+        return httpx.Proxy(address if "://" in address else f"http://{address}", ssl_context=context)
+
     @cached_property
     def _trusted(self) -> ssl.SSLContext:
-        return httpx.create_ssl_context()
+        if path := next(filter(None, map(self._variables.get, _CA_VARIABLES)), None):
+            is_folder = os.path.isdir(path)
+            return ssl.create_default_context(cafile=None if is_folder else path, capath=path if is_folder else None)
+        return httpx.create_ssl_context(trust_env=False)
 
     @cached_property
     def _unused_context(self) -> ssl.SSLContext:

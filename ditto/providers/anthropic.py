@@ -1,0 +1,126 @@
+"""Anthropic's Messages format."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from ditto.core.data import Json, to_json
+from ditto.providers import faults, history, schemas, wire
+from ditto.providers.wire import CallFailed, Exchange, Reply, Request
+
+_VERSION = "2026-10-21"
+_VERSION_WITH_SAMPLING = "2023-06-01"
+_SAMPLING = {"temperature", "top_p", "top_k"}
+_MAX_TOKENS = 32_000  # the API has no default, and thinking counts against it
+_PROBLEMS = {
+    "end_turn": None,
+    "stop_sequence": None,
+    "tool_use": None,
+    "max_tokens": wire.CUT_OFF,
+    "model_context_window_exceeded": "the reply was cut off at the end of the model's context window; send less",
+}
+_GROWING = {"text_delta": "text", "thinking_delta": "thinking", "signature_delta": "signature"}
+
+
+@dataclass
+class Anthropic(Exchange):
+    _blocks: dict[int, Json] = field(default_factory=dict)
+    _arguments: defaultdict[int, str] = field(default_factory=lambda: defaultdict(str))
+    _counts: dict[str, Json] = field(default_factory=dict)
+    _ending: dict[str, Json] = field(default_factory=dict)
+    _stopped: bool = False
+
+    def request(self, key: str | None) -> Request:
+        call = self.call
+        params = {"max_tokens": _MAX_TOKENS, **call.params}
+        body: dict[str, Json] = {"model": self.model, "messages": list(self._messages()), "stream": True}
+        if system := history.system_prompt(call):
+            body["system"] = system
+        if effort := params.pop("reasoning", None):
+            params.setdefault("thinking", {"type": "disabled" if effort == "none" else "adaptive"})
+            if effort != "none":
+                body["output_config"] = {"effort": "low" if effort == "minimal" else effort}
+        if call.tools:
+            body["tools"] = [
+                {"name": tool["name"], "description": tool["description"], "input_schema": tool["parameters"]}
+                for tool in call.tools
+            ]
+            if not call.may_call_tools:
+                body["tool_choice"] = {"type": "none"}
+        if schema := schemas.fitted(call.schema, schemas.ANTHROPIC):
+            body.setdefault("output_config", {})["format"] = {"type": "json_schema", "schema": schema}
+        version = _VERSION_WITH_SAMPLING if _SAMPLING & params.keys() else _VERSION
+        return Request("/messages", {"anthropic-version": version, **wire.bearer(key)}, wire.merged(params, body))
+
+    def _messages(self) -> Iterator[Json]:
+        """The results of one turn's calls must share a message, and come first in it."""
+        turns = history.turns(self.call, "anthropic")
+        for role, group in groupby(turns, lambda turn: "assistant" if turn["role"] == "assistant" else "user"):
+            yield {"role": role, "content": [block for turn in group for block in _blocks_of(turn)]}
+
+    def take(self, data: str) -> None:
+        event = {} if data == "[DONE]" else json.loads(data)  # which some gateways add
+        match event.get("type"):
+            case "message_start":
+                self._take_usage(event["message"].get("usage"))
+            case "content_block_start":
+                self._blocks[event["index"]] = event["content_block"]
+            case "content_block_delta":
+                block, delta = self._blocks[event["index"]], event["delta"]
+                if name := _GROWING.get(delta["type"]):
+                    block[name] = block.get(name, "") + delta[name]
+                elif delta["type"] == "input_json_delta":
+                    self._arguments[event["index"]] += delta["partial_json"]
+            case "message_delta":
+                self._ending |= event["delta"]
+                self._take_usage(event.get("usage"))
+            case "message_stop":
+                self._stopped = True
+            case kind if kind == "error" or event.get("error"):
+                raise faults.of_stream(event.get("error") or event)
+
+    def _take_usage(self, usage: Json) -> None:
+        """Each figure is a running total, and an event may leave some out."""
+        if not usage:
+            return
+        self._counts |= {name: tokens for name, tokens in usage.items() if tokens is not None}
+        names = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+        fresh, written, cached, cache_written = (self._counts.get(name, 0) for name in names)
+        self.count(fresh + cached + cache_written, written, cached, cache_written)
+
+    def reply(self) -> Reply:
+        if not self._stopped or not (reason := self._ending.get("stop_reason")):
+            raise wire.ended_early()
+        if reason == "schema_enforcement_failed":
+            raise CallFailed(wire.ended_with(reason), transient=True)
+        problem = _PROBLEMS.get(reason, wire.ended_with(reason))
+        if reason == "refusal":
+            problem = wire.refused((self._ending.get("stop_details") or {}).get("explanation"))
+        calls = []
+        for index, block in self._blocks.items():
+            if block["type"] == "tool_use":
+                arguments = self._arguments[index] or to_json(block.get("input") or {})
+                block["input"] = json.loads(history.sendable(arguments))
+                calls.append(self.tool_call(index, block["id"], block["name"], arguments))
+        text = "".join(block["text"] for block in self._blocks.values() if block["type"] == "text")
+        # The API sends blank text blocks, but refuses to take them back.
+        native = [block for block in self._blocks.values() if block["type"] != "text" or block["text"].strip()]
+        return Reply(text, calls, problem, native)
+
+
+def _blocks_of(turn: Mapping[str, Json]) -> Iterator[Json]:
+    if turn["role"] == "tool":
+        failed = {"is_error": True} if turn.get("is_error") else {}
+        yield {"type": "tool_result", "tool_use_id": turn["id"], "content": turn["content"], **failed}
+    elif turn.get("native"):
+        yield from turn["native"]
+    else:
+        for file in turn.get("attachments") or ():
+            source = {"type": "base64", "media_type": file["media_type"], "data": file["data"]}
+            yield {"type": "image" if history.is_image(file) else "document", "source": source}
+        if turn["content"].strip():
+            yield {"type": "text", "text": turn["content"]}
+        for each in turn.get("tool_calls") or ():
+            yield {"type": "tool_use", "id": each["id"], "name": each["name"], "input": json.loads(each["arguments"])}

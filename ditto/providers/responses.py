@@ -1,0 +1,103 @@
+"""OpenAI's Responses format."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from ditto.core.data import Json
+from ditto.providers import faults, history, schemas, wire
+from ditto.providers.wire import Exchange, Reply, Request
+
+_PROBLEMS = {"completed": None, "max_output_tokens": wire.CUT_OFF, "content_filter": wire.FILTERED}
+_OPENAI = ("openai", "azure")
+
+
+@dataclass
+class Responses(Exchange):
+    _items: list[Json] = field(default_factory=list)
+    _ending: Json = None
+
+    def request(self, key: str | None) -> Request:
+        call = self.call
+        params = {"store": False, **call.params}
+        body: dict[str, Json] = {"model": self.model, "input": list(self._input()), "stream": True}
+        if system := history.system_prompt(call):
+            body["instructions"] = system
+        if "max_tokens" in params:
+            body["max_output_tokens"] = params.pop("max_tokens")
+        if "reasoning" in params:
+            body["reasoning"] = {"effort": params.pop("reasoning")}
+        if call.tools:
+            # Left to its default, `strict` makes every optional argument required.
+            body["tools"] = [{"type": "function", **tool, "strict": False} for tool in call.tools]
+            if not call.may_call_tools:
+                body["tool_choice"] = "none"
+        hinders_tools = call.tools and call.may_call_tools and self.provider.name not in _OPENAI
+        if not hinders_tools and (described := schemas.openai_format(call.schema)):
+            body["text"] = {"format": {"type": "json_schema", **described}}
+        return Request("/responses", wire.bearer(key), wire.merged(params, body))
+
+    def _input(self) -> Iterator[Json]:
+        for turn in history.turns(self.call, "responses"):
+            if turn["role"] == "tool":
+                yield {"type": "function_call_output", "call_id": turn["id"], "output": history.result_text(turn)}
+            elif turn["role"] == "user":
+                files = [_attachment(each) for each in turn.get("attachments") or ()]
+                content = [*files, {"type": "input_text", "text": turn["content"]}] if files else turn["content"]
+                yield {"role": "user", "content": content}
+            elif turn["native"]:
+                for item in turn["native"]:
+                    yield item | ({"arguments": history.sendable(item["arguments"])} if _is_call(item) else {})
+            else:
+                if turn["content"]:
+                    yield {"type": "message", "role": "assistant", "content": turn["content"]}
+                for each in turn["tool_calls"]:
+                    yield {"type": "function_call", "call_id": each.pop("id"), **each}
+
+    def take(self, data: str) -> None:
+        event = {} if data == "[DONE]" else json.loads(data)  # which some gateways add
+        match event.get("type"):
+            case "response.output_item.done":
+                self._items.append(event["item"])
+            case "response.completed" | "response.incomplete" | "response.failed":
+                self._ending = event["response"]
+                if usage := self._ending.get("usage"):
+                    details = usage.get("input_tokens_details") or {}
+                    cached, cache_written = details.get("cached_tokens"), details.get("cache_write_tokens")
+                    self.count(usage.get("input_tokens"), usage.get("output_tokens"), cached, cache_written)
+                if event["type"] == "response.failed":
+                    raise faults.of_stream(self._ending.get("error") or "the response failed")
+            case kind if kind == "error" or event.get("error"):
+                raise faults.of_stream(event.get("error") or event)
+
+    def reply(self) -> Reply:
+        if self._ending is None:
+            raise wire.ended_early()
+        items = self._items or self._ending["output"]
+        messages = [item for item in items if item["type"] == "message"]
+        answers = [message for message in messages if message.get("phase") != "commentary"] or messages
+        parts = [part for message in answers for part in message["content"]]
+        calls = [
+            self.tool_call(position, item["call_id"], item["name"], item["arguments"])
+            for position, item in enumerate(filter(_is_call, items))
+        ]
+        refusal = "".join(part["refusal"] for part in parts if part["type"] == "refusal")
+        text = "".join(part["text"] for part in parts if part["type"] == "output_text")
+        return Reply(text, calls, wire.refused(refusal) if refusal else self._problem(), items)
+
+    def _problem(self) -> str | None:
+        reason = (self._ending.get("incomplete_details") or {}).get("reason") or self._ending["status"]
+        cap = self.call.params.get("max_tokens")
+        if reason == "completed" and cap and self.usage.get("output_tokens", 0) >= cap:
+            return wire.CUT_OFF  # llama.cpp and Ollama call such a reply complete
+        return _PROBLEMS.get(reason, wire.ended_with(reason))
+
+
+def _is_call(item: Json) -> bool:
+    return bool(item["type"] == "function_call")
+
+
+def _attachment(file: Mapping[str, str]) -> Json:
+    if history.is_image(file):
+        return {"type": "input_image", "image_url": history.data_url(file), "detail": "auto"}
+    return {"type": "input_file", "filename": file["name"], "file_data": history.data_url(file)}
