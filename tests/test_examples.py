@@ -106,3 +106,33 @@ def test_the_pipeline_needs_no_model(project):
     lengths = sorted((path.read_text().count("\n") for path in EXAMPLES.rglob("*.yaml")), reverse=True)
     done = project.ditto("run", EXAMPLES / "pipeline.yaml")
     assert [int(line.split()[0]) for line in done.out.splitlines()] == lengths[:3]
+
+
+@pytest.mark.parametrize(("severity", "code"), [("blocker", 1), ("suggestion", 0)])
+def test_a_review_fails_on_a_blocker(project, model, severity, code):
+    model.script({"findings": [{"severity": severity, "note": "SQL injection"}]})
+    done = project.ditto("run", EXAMPLES / "review/review.yaml", "--input-file", f"diff={EXAMPLES}/review/change.diff")
+    assert (done.code, "SQL injection" in done.err) == (code, bool(code))
+    assert model.prompts[2].count("SQL injection") == 2
+
+
+def test_triage_keeps_to_its_labels(project, model):
+    model.answer = lambda asked: {
+        "label": "bug" if "Crash" in asked.prompt else "feature" if len(asked.messages) > 1 else "wish"
+    }
+    rows = project.ditto("run", EXAMPLES / "triage/triage.yaml").json
+    assert rows == [
+        {"key": "101", "label": "bug"},
+        {"key": "102", "label": "feature"},
+        {"key": "103", "label": "feature"},
+    ]
+
+
+def test_invoices_that_do_not_add_up_are_set_aside(project, model):
+    model.answer = lambda asked: {
+        "number": "n",
+        "line_cents": [4200, 5850],
+        "total_cents": 10050 if b"1041.pdf" in asked.body else 1,
+    }
+    total = project.ditto("run", EXAMPLES / "invoices/invoices.yaml").json
+    assert (total["total_cents"], [each["key"] for each in total["to_check_by_hand"]]) == (10050, ["scans/1042.pdf"])

@@ -1,7 +1,6 @@
 """What a run may spend, resumes included."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 
 from ditto.core.errors import Code, Failure
 
@@ -11,23 +10,17 @@ class Budget:
         """`usage` is the run's own, and grows as it goes."""
         self._limits = limits
         self._usage = usage
-        self._under_way = 0
+        self._calls = usage["calls"]  # those under way too
 
-    @contextmanager
-    def one_call(self) -> Iterator[None]:
+    def admit_call(self) -> None:
         """What a call costs is known only after it, so calls under way can take a run past `usd` or `tokens`."""
-        spent = {
-            "usd": self._usage["cost_usd"],
-            "tokens": self._usage["input_tokens"] + self._usage["output_tokens"],
-            "calls": self._usage["calls"] + self._under_way,
-        }
+        tokens = self._usage["input_tokens"] + self._usage["output_tokens"]
+        spent = {"usd": self._usage["cost_usd"], "tokens": tokens, "calls": self._calls}
         for name, limit in self._limits.items():
             if spent[name] >= limit:
                 raise Failure(
                     Code.BUDGET_EXCEEDED, f"`budget.{name}` of {limit:,} is spent; raise it, and resume", final=True
                 )
-        self._under_way += 1
-        try:
-            yield
-        finally:
-            self._under_way -= 1
+        if "usd" in self._limits and self._usage["unpriced_calls"]:
+            raise Failure(Code.BUDGET_EXCEEDED, "a call's cost is unknown, so `budget.usd` cannot be kept", final=True)
+        self._calls += 1

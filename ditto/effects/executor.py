@@ -1,6 +1,6 @@
 """Performs effects on this machine."""
 
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import cached_property, partial
@@ -12,8 +12,8 @@ from ditto.core.data import Json
 from ditto.core.effects import Command, Effect, FileLook, FunctionCall, HttpRequest, McpCall, McpListing, ModelCall
 from ditto.core.settings import Settings
 from ditto.core.workflow import Workflow
+from ditto.effects.budget import Budget
 from ditto.providers.local.launcher import LocalModels, OnProgress
-from ditto.providers.meter import Meter
 from ditto.system.files import encode
 from ditto.system.processes import Processes
 from ditto.system.workspace import Workspace
@@ -34,8 +34,10 @@ class Executor:
         settings: Settings,
         workspace: Workspace,
         mcp_specs: Mapping[str, Json],
+        budget: Budget,
         on_progress: OnProgress,
     ) -> None:
+        self._budget = budget
         self._functions = workflow.functions
         self._settings = settings
         self._workspace = workspace
@@ -59,10 +61,10 @@ class Executor:
                 with trio.CancelScope(shield=True):
                     await self._http.close()
 
-    async def perform(self, effect: Effect, idempotency_key: str, meter: Meter) -> Json:
+    async def perform(self, effect: Effect, idempotency_key: str, on_fault: Callable[[str, Json], None]) -> Json:
         match effect:
             case ModelCall():
-                return await self._models.call(effect, meter)
+                return await self._models.call(effect, on_fault)
             case Command():
                 return await self._command(effect, idempotency_key)
             case HttpRequest():
@@ -102,7 +104,7 @@ class Executor:
     def _models(self) -> "Models":
         from ditto.providers.client import Models
 
-        return Models(self._settings, self._http, self.local_models)
+        return Models(self._settings, self._http, self.local_models, self._budget.admit_call)
 
     @cached_property
     def _mcp(self) -> "McpServers":

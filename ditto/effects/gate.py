@@ -11,11 +11,9 @@ from ditto.core.errors import Code, Failure, Paused
 from ditto.core.events import EventType
 from ditto.core.records import Record
 from ditto.core.words import duration
-from ditto.effects.budget import Budget
 from ditto.effects.executor import Executor
 from ditto.effects.secrets import Masker
 from ditto.journal.log import RunLog
-from ditto.providers.meter import Meter
 
 
 @dataclass(frozen=True)
@@ -30,11 +28,10 @@ class Terms:
 
 
 class Gate:
-    def __init__(self, log: RunLog, executor: Executor, masker: Masker, budget: Budget) -> None:
+    def __init__(self, log: RunLog, executor: Executor, masker: Masker) -> None:
         self.mask = masker.mask
         self._log = log
         self._executor = executor
-        self._budget = budget
 
     async def perform(self, record: Record, effect: Effect, terms: Terms) -> Json:
         log = self._log
@@ -62,7 +59,7 @@ class Gate:
 
         try:
             with trio.move_on_after(terms.timeout or float("inf")):
-                return await self._executor.perform(effect, idempotency_key, Meter(self._budget.one_call, on_fault))
+                return await self._executor.perform(effect, idempotency_key, on_fault)
             raise Failure(Code.TIMEOUT, f"timed out after {duration(terms.timeout or 0)}")
         except Failure as failure:
             if not terms.as_tool or failure.code == Code.TOOL_FAILED:

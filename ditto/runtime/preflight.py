@@ -16,6 +16,7 @@ from ditto.loader import inputs as declared
 from ditto.loader import selection
 from ditto.loader.project import Project, artifacts_folder, shown
 from ditto.providers.local.launcher import LocalModels
+from ditto.providers.prices import is_priced
 from ditto.system.workspace import Workspace
 from ditto.tasks.scope import Lookup, Scope
 from ditto.tasks.sources import Sources
@@ -106,6 +107,9 @@ def _lacking_models(workflow: Workflow, settings: Settings, state: RunState) -> 
     for model in filter(None, _models_needed(workflow, state)):
         if lack := settings.missing_key(settings.providers[model.partition("/")[0]]):
             problems.append(workflow.problem(("model", model), lack))
+        if "usd" in workflow.budget and not is_priced(settings, model):
+            message = f"{model} has no known price; give it one under `models` in ditto.yaml, or budget `tokens`"
+            problems.append(workflow.problem(("budget",), message))
     return problems
 
 

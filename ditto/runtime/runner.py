@@ -40,11 +40,12 @@ class Runner:
         self._workflow = prepared.workflow
         self._log = log
         self._manner = manner
+        budget = Budget(self._workflow.budget, log.state.usage)
         self._executor = Executor(
-            self._workflow, prepared.settings, prepared.workspace, prepared.mcp_specs, manner.on_progress
+            self._workflow, prepared.settings, prepared.workspace, prepared.mcp_specs, budget, manner.on_progress
         )
         self._publisher = Publisher(log, prepared.artifacts, prepared.workspace)
-        gate = Gate(log, self._executor, prepared.masker, Budget(self._workflow.budget, log.state.usage))
+        gate = Gate(log, self._executor, prepared.masker)
         self._lifecycle = Lifecycle(
             log, gate, self._publisher, prepared.workspace, prepared.masker, prepared.options.limit
         )
