@@ -17,7 +17,6 @@ _PROBLEMS = {
     "content_filter": wire.FILTERED,
 }
 _MISHAPS = ("error", "aborted", "insufficient_system_resource")
-_OPENAI = ("openai", "azure")
 
 
 @dataclass
@@ -44,7 +43,7 @@ class Chat(Exchange):
 
     def _params(self) -> dict[str, Json]:
         params, name = dict(self.call.params), self.provider.name
-        if name in _OPENAI:
+        if name in wire.OPENAI_HOSTS:
             params.setdefault("store", False)
             if "max_tokens" in params:
                 params["max_completion_tokens"] = params.pop("max_tokens")
@@ -61,11 +60,11 @@ class Chat(Exchange):
 
     def _response_format(self) -> Json:
         call, name = self.call, self.provider.name
-        if call.schema is None or (call.tools and call.may_call_tools and name not in _OPENAI):
+        if call.schema is None or (call.tools and call.may_call_tools and name not in wire.OPENAI_HOSTS):
             return None  # elsewhere, a grammar for the answer leaves no way to call a tool
         if name == "deepseek":
             return {"type": "json_object"} if schemas.is_object(call.schema) else None
-        if name in (*_OPENAI, "mistral", "openrouter"):
+        if name in (*wire.OPENAI_HOSTS, "mistral", "openrouter"):
             described = schemas.openai_format(call.schema)
         else:
             described = {"name": "output", "schema": call.schema}

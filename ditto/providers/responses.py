@@ -9,7 +9,6 @@ from ditto.providers import faults, history, schemas, wire
 from ditto.providers.wire import Exchange, Reply, Request
 
 _PROBLEMS = {"completed": None, "max_output_tokens": wire.CUT_OFF, "content_filter": wire.FILTERED}
-_OPENAI = ("openai", "azure")
 
 
 @dataclass
@@ -32,7 +31,7 @@ class Responses(Exchange):
             body["tools"] = [{"type": "function", **tool, "strict": False} for tool in call.tools]
             if not call.may_call_tools:
                 body["tool_choice"] = "none"
-        hinders_tools = call.tools and call.may_call_tools and self.provider.name not in _OPENAI
+        hinders_tools = call.tools and call.may_call_tools and self.provider.name not in wire.OPENAI_HOSTS
         if not hinders_tools and (described := schemas.openai_format(call.schema)):
             body["text"] = {"format": {"type": "json_schema", **described}}
         return Request("/responses", wire.bearer(key), wire.merged(params, body))

@@ -9,6 +9,7 @@ from ditto.core.data import Json, digest
 from ditto.core.effects import ModelCall
 from ditto.core.settings import Provider
 
+OPENAI_HOSTS = ("openai", "azure")  # the providers that run OpenAI's own server
 CUT_OFF = "the reply was cut off at the token limit; raise `max_tokens` in the agent's `params`, or ask for less"
 FILTERED = "the reply was stopped by the provider's content filter"
 

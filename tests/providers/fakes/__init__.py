@@ -1,0 +1,1 @@
+"""Loopback stand-ins for each provider. They refuse a malformed request, as the real ones do."""
