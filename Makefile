@@ -10,7 +10,7 @@ test: .venv/.dev  ## No model and no network
 	$(BIN)/pytest -q -n auto -m "not live"
 
 test-live: .venv/.dev .venv/.local .tools/.ready  ## Real models and servers, all on this machine
-	PATH="$(CURDIR)/.tools/bin:$$PATH" $(BIN)/pytest -q -m live
+	PATH="$$PATH:$(CURDIR)/.tools/main/bin:$(CURDIR)/.tools/ollama/bin" $(BIN)/pytest -q -m live
 
 lint: .venv/.dev .venv/.local
 	$(BIN)/ruff check .
@@ -32,6 +32,8 @@ $(BIN)/pip:
 	$(BIN)/pip install -q --disable-pip-version-check -e '.[$*]'
 	touch $@
 
+# Ollama crashes if it finds llama.cpp's libraries beside its own.
 .tools/.ready: Makefile
-	micromamba create -y -q -p $(CURDIR)/.tools -c conda-forge 'llama.cpp=*=cpu*' 'ollama=*=cpu*'
+	micromamba create -y -q -p $(CURDIR)/.tools/main -c conda-forge 'llama.cpp=*=cpu*'
+	micromamba create -y -q -p $(CURDIR)/.tools/ollama -c conda-forge 'ollama=*=cpu*'
 	touch $@

@@ -98,7 +98,7 @@ class Executor:
     def _http(self) -> "Http":
         from ditto.system.http import Http
 
-        return Http()
+        return Http(self._settings.variables)
 
     @cached_property
     def _models(self) -> "Models":

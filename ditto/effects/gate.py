@@ -38,6 +38,8 @@ class Gate:
         key = digest(effect.kind, terms.place, self.mask(vars(effect)))
         if key in record.effects and not terms.secret:
             return record.effects[key][1]
+        if record.effects:  # the last step is on disk, and any pause has been heard, before the next
+            await log.flush()
         if log.state.pausing:
             raise Paused
         if not terms.recoverable:

@@ -1,13 +1,13 @@
 """Real model servers on loopback, each started once and ended with the session."""
 
 import shutil
-import socket
 import subprocess
 from contextlib import contextmanager, suppress
 
 import httpx
 import pytest
 from support.project import eventually, plain_environment
+from support.servers import free_port
 
 from ditto.providers.local import weights
 
@@ -17,11 +17,6 @@ CHATML = "{{ range .Messages }}<|im_start|>{{ .Role }}\n{{ .Content }}<|im_end|>
 
 def program(name):
     return shutil.which(name) or pytest.fail(f"{name} is not on PATH; `make test-live` installs it")
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 @contextmanager
