@@ -104,7 +104,7 @@ def test_teams(project, model, name, order):
 
 def test_the_pipeline_needs_no_model(project):
     lengths = sorted((path.read_text().count("\n") for path in EXAMPLES.rglob("*.yaml")), reverse=True)
-    done = project.ditto("run", EXAMPLES / "pipeline.yaml")
+    done = project.ditto("run", EXAMPLES / "pipeline.yaml", "--state", "state")
     assert [int(line.split()[0]) for line in done.out.splitlines()] == lengths[:3]
 
 
@@ -136,3 +136,58 @@ def test_invoices_that_do_not_add_up_are_set_aside(project, model):
     }
     total = project.ditto("run", EXAMPLES / "invoices/invoices.yaml").json
     assert (total["total_cents"], [each["key"] for each in total["to_check_by_hand"]]) == (10050, ["scans/1042.pdf"])
+
+
+@pytest.mark.parametrize("sources", [2, 4])
+def test_planned_orders(project, clerk, sources):
+    names = [f"s{n}" for n in range(sources)]
+    steps = [{"id": f"get-{name}", "operation": "extract", "item": name, "dependencies": []} for name in names]
+    steps.append({"id": "sum", "operation": "summary", "dependencies": [step["id"] for step in steps]})
+    extract, saved_first = clerk.answer, []
+
+    def answer(asked):
+        if "Objective" in asked.prompt:
+            return {"tasks": steps}
+        saved_first.append(project.artifact("work.plan.json") == {"tasks": steps})
+        return extract(asked)
+
+    clerk.answer = answer
+    done = run_orders(project, "planned", dict.fromkeys(names, GOOD))
+    assert (done.output, saved_first) == ({"count": sources, "quantity": 3 * sources}, [True] * sources)
+    assert list(done.json["tasks"]["work"]["tasks"]) == [step["id"] for step in steps]
+
+
+def test_a_led_team(project, model):
+    plan = [
+        {"id": "api", "agent": "backend", "prompt": "The API"},
+        {"id": "cases", "agent": "tester", "prompt": "Cases", "dependencies": ["api"]},
+    ]
+    model.script({"tasks": plan}, "GET /export", "Empty orders", "The design")
+    assert project.ditto("run", EXAMPLES / "teams/led.yaml").out == "The design\n"
+    assert (
+        "Frontend engineer" in model.prompts[0]
+        and "GET /export" in model.prompts[2]
+        and "Empty orders" in model.prompts[3]
+    )
+
+
+def test_a_critique_loop(project, model):
+    model.script(
+        "Open late.", {"good": False, "advice": "Say when."}, "Open late on Thursdays.", {"good": True, "advice": ""}
+    )
+    assert project.ditto("run", EXAMPLES / "adaptive/critique.yaml").out == "Open late on Thursdays.\n"
+    assert "Say when." in model.prompts[2]
+
+
+def test_a_router(project, model):
+    model.script({"topic": "technical"}, "Restart it.")
+    done = project.ditto("run", EXAMPLES / "adaptive/router.yaml", "--json")
+    assert (done.output, done.statuses["billing"], len(model.requests)) == ("Restart it.", "skipped", 2)
+
+
+@pytest.mark.parametrize(("broken", "code"), [("false", 0), ("true", 1)])
+def test_a_teardown(project, broken, code):
+    done = project.ditto(
+        "run", EXAMPLES / "adaptive/teardown.yaml", "--json", "--state", "state", "-i", f"broken={broken}"
+    )
+    assert (done.code, (project / done.json["tasks"]["scratch"]["output"]).exists()) == (code, False)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ditto.api.store import Store
 from ditto.core.errors import DittoError
+from ditto.core.events import ROOT, EventType
 from ditto.core.settings import Settings
 from ditto.core.state import RunState
 from ditto.core.tools import Function
@@ -56,6 +57,8 @@ class Launch:
     loaded: tuple[Workflow, Settings] | None = None  # for `run`, and not for `resume`
     again: Sequence[str] = ()
     keep_completed: bool = False
+    skips: Sequence[str] = ()
+    to_clean_up: bool = False  # after a stop
 
     @contextmanager
     def runner(self, store: Store, manner: Manner) -> Iterator[Runner]:
@@ -67,10 +70,12 @@ class Launch:
             state = journal.replay(self.run_id)
             log = RunLog(journal, state, store.announce)
             log.take_decisions()
-            decisions.check_not_stopped(state)
+            if not self.to_clean_up:
+                decisions.check_not_stopped(state)
             if state.seq or not prepared:
                 prepared = self._prepare(state)
             opening = resumption.opening_events(state, prepared.workspace, self.again, self.keep_completed)
+            opening += [(EventType.SKIP_REQUESTED, ROOT, {"address": address}) for address in self.skips]
             store.run_id, store.live = self.run_id, state
             try:
                 yield Runner(prepared, log, manner, opening)

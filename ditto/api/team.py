@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
@@ -25,6 +26,7 @@ if TYPE_CHECKING:  # looking at a run, or deciding on one, needs neither the loa
     from ditto.core.workflow import Workflow
     from ditto.runtime.preflight import Options
     from ditto.runtime.runner import Runner
+    from ditto.views.plan import ExecutionPlan
 
 _UNCHANGED: Json = object()
 
@@ -89,6 +91,7 @@ class Team:
         self._path, self._source, self._options = path, source, options
         self._project = find_project(options.get("config"), options.get("state"), path)
         self._loaded: tuple[Workflow, Settings] | None = None
+        self._skips: list[str] = []
         self._runner: Runner | None = None
         self.store = Store(self._project.state)
         self._printer = LinePrinter(options.get("log_level") or "silent")
@@ -120,7 +123,19 @@ class Team:
         self._decide(decisions.pause)
 
     def stop(self) -> None:
-        self._decide(decisions.stop)
+        """With no runner to hear of it, any cleanup that is owed runs here."""
+        state = self._decide(decisions.stop)
+        if not self.store.is_running and any(record.owes_cleanup for record in state.tasks.values()):
+            self._block_on(replace(self._same_run({"keep_completed": True}), to_clean_up=True), wait=False)
+
+    def skip_task(self, task: str) -> None:
+        """Skips a pending task; or, before the first run, a top-level task of the runs to come."""
+        if self.store.run_id:
+            self._decide(lambda state: decisions.skip(state, task))
+        elif task in (known := self.workflow.top.by_id):
+            self._skips.append(task)
+        else:
+            raise DittoError(f"there is no task '{task}'{suggest(task, known)}")
 
     def validate_task(self, task: str, output: Json = _UNCHANGED, *, subject: str | None = None) -> None:
         """Approves a task, with a corrected `output` if one is given."""
@@ -139,6 +154,17 @@ class Team:
             runner.stop_waiting()
 
     # Looking
+
+    def plan(self) -> "ExecutionPlan":
+        """What would run, and in what order. It runs nothing."""
+        from ditto.views.plan import ExecutionPlan
+
+        def is_resolved(task: str) -> bool:
+            record = self.store.state.tasks.get(task) if self.store.run_id else None
+            return task in self._skips or bool(record and (record.status.succeeded or record.status.is_clean))
+
+        with Journal(self.store.folder) as journal:
+            return ExecutionPlan(self.workflow, journal.history(self.workflow.name), is_resolved)
 
     def get_tasks(self) -> list[TaskInfo]:
         """Every task and item that the run knows of, in list order."""
@@ -174,9 +200,9 @@ class Team:
             state, artifacts_folder(state.id, state.setup["options"]["artifacts"], self._path, self._project)
         )
 
-    def _decide(self, decision: Callable[[RunState], Proposal]) -> None:
+    def _decide(self, decision: Callable[[RunState], Proposal]) -> RunState:
         with Journal(self.store.folder) as journal:
-            journal.decide(self.store.require_run(), decision)
+            return journal.decide(self.store.require_run(), decision)
 
     @property
     def _definition(self) -> "Definition":
@@ -210,7 +236,7 @@ class Team:
         _check_names(options, StartOptions)
         given = anchored(self.workflow, {**self._options.get("inputs", {}), **(inputs or {})}, Path.cwd())
         asked = self._run_options(inputs=given, only=_listed(options.get("only", ())), limit=options.get("limit"))
-        return Launch(self._definition, asked, checked_id(options.get("run_id")), self._load())
+        return Launch(self._definition, asked, checked_id(options.get("run_id")), self._load(), skips=self._skips)
 
     def _same_run(self, options: ResumeOptions) -> "Launch":
         from ditto.api.launch import Launch

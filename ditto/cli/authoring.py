@@ -1,5 +1,7 @@
 """Commands for writing a workflow."""
 
+from typing import Any
+
 import click
 
 from ditto.cli import options
@@ -36,6 +38,30 @@ def validate(files: tuple[str, ...], style: str, config: str | None) -> int:
             err=True,
         )
     return 2 if problems else 0
+
+
+@click.command()
+@click.argument("file")
+@click.option(
+    "--format",
+    "style",
+    type=click.Choice(["text", "json", "markdown", "mermaid", "dot"]),
+    default="text",
+    help="How to print it.",
+)
+@options.model
+@options.project
+def plan(file: str, style: str, **more: Any) -> None:
+    """Show what would run and in what order, with estimates from earlier runs. Runs nothing."""
+    from ditto.api.team import Team
+    from ditto.cli.output import print_json, print_lines
+    from ditto.views import plan_formats
+
+    made = Team.from_file(file, **more).plan()
+    if style == "json":
+        print_json(made.as_json())
+    else:
+        print_lines(plan_formats.FORMATS[style](made))
 
 
 @click.command()

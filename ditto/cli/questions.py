@@ -11,7 +11,7 @@ import trio
 from ditto.api.team import Team
 from ditto.core.errors import DittoError
 from ditto.core.records import Record
-from ditto.core.workflow import Prompt
+from ditto.core.workflow import Plan, Prompt
 from ditto.views import summary
 from ditto.views.lines import to_stderr
 from ditto.views.text import indented, one_line
@@ -60,7 +60,7 @@ async def _ask_until_settled(team: Team, record: Record) -> bool:
 
 async def _ask(team: Team, record: Record) -> bool:
     assert record.held
-    subject, revisable = record.held["subject"], record.kind == Prompt.keyword
+    subject, revisable = record.held["subject"], record.kind in (Prompt.keyword, Plan.keyword)
     to_stderr(f"\n{one_line(record.address)} awaits approval:\n{indented(summary.awaited(record))}\n")
     termios.tcflush(0, termios.TCIFLUSH)  # what was typed before the question is no answer to it
     while True:

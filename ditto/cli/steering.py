@@ -26,7 +26,7 @@ def pause(run: str, **project: Any) -> None:
 @_on_run
 def stop(run: str, **project: Any) -> None:
     """Cancel a run for good."""
-    team = _team(run, project)
+    team = _team(run, project | {"log_level": "error"})  # a cleanup may fail
     team.stop()
     click.echo(f"Stopped run {team.store.run_id}.", err=True)
 
@@ -57,6 +57,15 @@ def reject(run: str, task: str, reason: str | None, **project: Any) -> None:
     team = _team(run, project)
     team.reject_task(task, reason)
     _confirm(team, f"Rejected {task}", project)
+
+
+@click.command()
+@_on_task
+def skip(run: str, task: str, **project: Any) -> None:
+    """Skip a task that has not started."""
+    team = _team(run, project)
+    team.skip_task(task)
+    _confirm(team, f"{task} will be skipped", project)
 
 
 @click.command()

@@ -38,6 +38,7 @@ class Command:
     argv: Sequence[str]
     env: Mapping[str, str]
     stdin: str | None = None
+    folder: str = "."  # within the run's workdir
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ class FileLook:
     kind: ClassVar[str] = "look"
     tool: str
     arguments: Json
+    folder: str = "."
 
 
 @dataclass(frozen=True)
@@ -91,4 +93,4 @@ class McpCall:
 Effect: TypeAlias = ModelCall | Command | HttpRequest | FileLook | FunctionCall | McpListing | McpCall
 
 # Making one of these again is no reason to repeat the tasks behind it.
-CHANGE_NOTHING = (ModelCall.kind, FileLook.kind, McpListing.kind, "secret")
+CHANGE_NOTHING = (ModelCall.kind, FileLook.kind, McpListing.kind, "secret", "cleanup")

@@ -65,6 +65,10 @@ class Code(StrEnum):
     ARTIFACT_CONFLICT = auto()
     WRITE_FAILED = auto()
     HOST_NOT_ALLOWED = auto()
+    MAX_ROUNDS = auto()
+    INVALID_INPUT = auto()
+    INVALID_PLAN = auto()
+    CLEANUP_FAILED = auto()
     REJECTED = auto()
     DELIVERY_FAILED = auto()
 

@@ -14,6 +14,9 @@ class EventType(StrEnum):
     RUN_STARTED = auto()
     RUN_FINISHED = auto()
     GRAPH_OPENED = auto()
+    GRAPH_TRIMMED = auto()
+    PLAN_MADE = auto()
+    PLAN_FAILED = auto()
 
     TASK_STARTED = auto()
     TASK_RENDERED = auto()
@@ -22,7 +25,10 @@ class EventType(StrEnum):
     TASK_BLOCKED = auto()
     TASK_SUSPENDED = auto()
     TASK_FINISHED = auto()
+    TASK_SKIPPED = auto()
     TASK_WITHDRAWN = auto()
+    CLEANUP_OWED = auto()
+    CLEANUP_FINISHED = auto()
 
     EFFECT_STARTED = auto()
     EFFECT_FINISHED = auto()
@@ -38,6 +44,7 @@ class EventType(StrEnum):
     APPROVED = auto()
     REJECTED = auto()
     FEEDBACK_GIVEN = auto()
+    SKIP_REQUESTED = auto()
     PAUSE_REQUESTED = auto()
     STOP_REQUESTED = auto()
 
@@ -60,7 +67,7 @@ class Event:
 
     def as_json(self) -> dict[str, Json]:
         head = {"seq": self.seq, "time": timestamp(self.time), "type": self.type, "task": self.task or None}
-        return head | self.data
+        return head | {key: value for key, value in self.data.items() if key != "source"}
 
 
 def timestamp(seconds: float) -> str:

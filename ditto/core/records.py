@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from ditto.core.data import Json, digest, unpack
 from ditto.core.events import ROOT
 from ditto.core.statuses import Status
-from ditto.core.workflow import FanOut, Group
+from ditto.core.workflow import CONTAINERS, FanOut, Group, Repeat
 
 
 @dataclass(slots=True, eq=False)
@@ -20,10 +20,13 @@ class Record:
     title: str | None = None
     agent: str | None = None
     waits_for: tuple[str, ...] = ()
+    optional: bool = False
+    item: Json = None  # packed, if it is one
 
     status: Status = Status.PENDING
     reason: str | None = None
     waiting: bool = False  # blocked on the outside world, not by a failure
+    pruned: bool = False
     output: Json = None
     details: dict[str, Json] = field(default_factory=dict)  # stdout, stderr, exit_code
     error: dict[str, str] | None = None
@@ -35,6 +38,12 @@ class Record:
     usage: Counter[str] = field(default_factory=Counter)
 
     # What a resume goes by.
+    definition: str | None = None  # its fingerprint when it last started
+    attempt_began: float = 0.0
+    plans: tuple[dict[str, Json], ...] = ()  # each a leader's `tasks`, and the `setback` that ended them, if any
+    owes_cleanup: int = 0  # the event since which it has
+    cleaned: bool = False
+    cleanup_error: dict[str, str] | None = None
     stamp: str | None = None  # of its definition and the values it uses
     since: int = 0  # the event at which it began under that stamp
     touched: int = 0  # the last event at which it, or a task in it, changed the outside world
@@ -60,7 +69,7 @@ class Record:
 
     @property
     def is_leaf(self) -> bool:
-        return self.kind not in (FanOut.keyword, Group.keyword)
+        return self.kind not in CONTAINERS
 
     @property
     def is_waiting(self) -> bool:
@@ -83,7 +92,7 @@ class Record:
         return self.result_digest
 
     def address_of(self, name: str) -> str:
-        if self.is_fan_out:
+        if self.kind in (FanOut.keyword, Repeat.keyword):
             # A key such as "a].b[c" must not spell the address of some other item.
             head, mark, tail = name.partition("].")
             key = head + mark + tail.replace("[", "[[")
@@ -103,17 +112,16 @@ class Record:
             yield from child.walk()
 
     def results(self) -> list[dict[str, Json]]:
-        if not self.is_fan_out or not self.rendered:
-            return []
         return [
-            {"key": c.name, "item": unpack(item), "status": c.status.value, "output": c.output, "error": c.error}
-            for c, item in zip(self.children, self.rendered["items"], strict=False)
+            {"key": c.name, "item": unpack(c.item), "status": c.status.value, "output": c.output, "error": c.error}
+            for c in (self.children if self.is_fan_out else ())
         ]
 
     def failures(self) -> list[dict[str, Json]]:
         """Each failure in it, where it began, in list order."""
         return [
-            {"task": record.address or None, **record.error}
+            {"task": record.address or None, **error}
             for record in self.walk()
-            if record.error and not record.inherited_error
+            for error in (not record.inherited_error and record.error, record.cleanup_error)
+            if error
         ]

@@ -6,6 +6,7 @@ from ditto.core.data import Json, unpack
 from ditto.core.effects import CHANGE_NOTHING, ModelCall
 from ditto.core.errors import DittoError
 from ditto.core.events import ROOT, Event
+from ditto.core.history import History
 from ditto.core.records import Record
 from ditto.core.statuses import RunStatus, Status
 from ditto.core.words import suggest
@@ -24,6 +25,8 @@ class RunState:
         self.delivery: dict[str, Json] | None = None
 
         self.awaiting_approval: dict[str, Record] = {}
+        self.skips: set[str] = set()  # addresses
+        self.history = History()
         self.pausing = False
         self.stopping = False
         self.decisions_taken = 0
@@ -31,6 +34,7 @@ class RunState:
         self.artifacts: dict[str, dict[str, str]] = {}  # name → address that stands by it → SHA-256
         self.withdrawn: dict[str, str] = {}  # artifacts that nothing stands by any longer
         self.written: dict[str, str] = {}  # path → SHA-256
+        self.overwritten: dict[str, str | None] = {}  # path → SHA-256 before the run first wrote it
         self.command_spans: list[tuple[float, float]] = []
 
         self.usage: Counter[str] = Counter()
@@ -82,9 +86,17 @@ class RunState:
         self.stopping = self.status is RunStatus.STOPPED
         self.lose_runner()
 
-    def _on_graph_opened(self, parent: Record, event: Event, children: Json, shared: Json = None) -> None:
-        former = {child.name: child for child in parent.children}
-        parent.children = []
+    def _on_graph_opened(
+        self, parent: Record, event: Event, children: Json, shared: Json = None, more: bool = False
+    ) -> None:
+        """With `more`, the children join those that it has."""
+        if more:
+            known = (self.tasks.get(parent.address_of(name)) for name in children)
+            if any(each and each.kind != shared["kind"] for each in known):  # an edit has changed what they are
+                self._on_graph_trimmed(parent, event, keep=0)
+            children = [name for name in children if parent.address_of(name) not in self.tasks]
+        former = {} if more else {child.name: child for child in parent.children}
+        parent.children = parent.children if more else []
         for spec in children:
             name, spec = (spec, shared) if shared else (spec["id"], spec)
             address = parent.address_of(name)
@@ -96,20 +108,48 @@ class RunState:
                     self._forget(former.pop(name))
                 child = self.tasks[address] = Record(address, name, parent)
             child.kind, child.title, child.agent = spec["kind"], spec.get("title"), spec.get("agent")
-            child.waits_for = tuple(spec.get("waits_for", ()))
+            child.waits_for, child.optional = tuple(spec.get("waits_for", ())), spec.get("optional", False)
             if spec.get("skipped"):
                 self._set(child, Status.SKIPPED, spec["skipped"])
             parent.children.append(child)
         for child in former.values():
             self._forget(child)
+        if parent.is_fan_out:
+            for child, item in zip(parent.children, parent.rendered["items"], strict=True):
+                child.item = item
 
-    def _on_task_started(self, record: Record, event: Event, stamp: str, fresh: bool) -> None:
+    def _on_graph_trimmed(self, parent: Record, event: Event, keep: int) -> None:
+        while len(parent.children) > keep:
+            self._forget(parent.children.pop())
+
+    def _on_plan_made(self, record: Record, event: Event, tasks: Json) -> None:
+        record.plans, record.revisions = (*record.plans, {"tasks": tasks}), ()
+
+    def _on_plan_failed(self, record: Record, event: Event, setback: Json) -> None:
+        record.plans = (*record.plans[:-1], record.plans[-1] | {"setback": setback})
+
+    def _on_task_skipped(self, record: Record, event: Event, reason: str, stamp: str, pruned: bool) -> None:
+        for inner in record.walk():
+            self._withdraw(inner)
+            self._set(inner, Status.SKIPPED, reason)
+        record.stamp, record.since, record.pruned = stamp, event.seq, pruned
+
+    def _on_cleanup_owed(self, record: Record, event: Event) -> None:
+        record.owes_cleanup, record.cleaned = event.seq, False
+
+    def _on_cleanup_finished(self, record: Record, event: Event, error: Json) -> None:
+        record.cleaned, record.cleanup_error = True, error
+        if not error:
+            record.owes_cleanup = 0
+
+    def _on_task_started(self, record: Record, event: Event, stamp: str, fresh: bool, definition: str) -> None:
+        record.definition, record.attempt_began = definition, event.time
         if fresh or record.ended or record is self.root:
             self._reopen(record)
         if fresh:
             record.stamp, record.since, record.failed_attempts = stamp, event.seq, 0
             record.rendered = record.decision = None
-            record.reads = {}
+            record.reads, record.plans = {}, ()
             # The same question has the same answer, but a command may now find another world.
             record.effects = {k: done for k, done in record.effects.items() if done[0] == ModelCall.kind}
         if record.rendered is None:
@@ -122,14 +162,18 @@ class RunState:
         record.reads |= reads
 
     def _on_task_retrying(self, record: Record, event: Event, error: Json, delay: float) -> None:
+        self.history.sample(record, event.time, error)
         for inner in record.walk():
             if inner is not record:
                 self._withdraw(inner)
         self._discard_attempt(record)
         record.failed_attempts += 1
+        record.plans = ()
         self._set(record, Status.PENDING, f"will retry after {error['code']}")
 
     def _on_task_held(self, record: Record, event: Event, **held: Json) -> None:
+        if "output" in held:
+            self.history.sample(record, event.time, None)
         record.held, record.decision = held, None
         self._set(record, Status.AWAITING_APPROVAL)
 
@@ -147,6 +191,8 @@ class RunState:
         self._set(record, Status(status), reason)
 
     def _on_task_finished(self, record: Record, event: Event, status: str, **result: Json) -> None:
+        if not record.decision:
+            self.history.sample(record, event.time, result.get("error"))
         self._set(record, Status(status))
         record.ended, record.failed_attempts = event.time, 0
         record.error, record.inherited_error = result.get("error"), result.get("inherited", False)
@@ -156,12 +202,14 @@ class RunState:
             record.output = [item.output for item in record.children if item.status.succeeded]
         if record.status is Status.FAILED:
             record.decision = None
+            record.output = None if record.optional else record.output
             if not record.inherited_error:
                 self._discard_attempt(record)
         elif record.is_leaf:
             record.rendered = None  # only needed to carry on, and prompts can be large
 
     def _on_task_withdrawn(self, record: Record, event: Event, reason: str, inside: bool) -> None:
+        self.skips.discard(record.address)
         for inner in record.walk() if inside else [record]:
             self._withdraw(inner)
         self._reopen_parents(record)
@@ -190,13 +238,16 @@ class RunState:
     def _on_reply_rejected(self, record: Record, event: Event, problems: Json) -> None:
         self._spend(record, parsing_errors=1)
 
-    def _on_file_published(self, record: Record, event: Event, path: str, sha256: str, artifact: bool) -> None:
+    def _on_file_published(
+        self, record: Record, event: Event, path: str, sha256: str, artifact: bool, before: str | None = None
+    ) -> None:
         if artifact:
             self.artifacts.setdefault(path, {})[record.address] = sha256
             if self.withdrawn.get(path) == sha256:
                 del self.withdrawn[path]
         else:
             self.written[path] = sha256
+            self.overwritten.setdefault(path, before)
         if record.files.get(path) != sha256:
             record.files[path] = sha256
             self._touch(record, event)
@@ -229,6 +280,9 @@ class RunState:
         self._set(record, Status.REVISING)
         self._reopen_parents(record)
 
+    def _on_skip_requested(self, root: Record, event: Event, address: str, **_: Json) -> None:
+        self.skips.add(address)
+
     def _on_pause_requested(self, root: Record, event: Event, **_: Json) -> None:
         self.pausing = True
 
@@ -244,7 +298,8 @@ class RunState:
         elif record.status is Status.AWAITING_APPROVAL:
             del self.awaiting_approval[record.address]
             record.held = None
-        record.status, record.reason, record.waiting, record.result_digest = status, reason, False, None
+        record.status, record.reason, record.result_digest = status, reason, None
+        record.waiting = record.pruned = False
 
     def _spend(self, record: Record, **amounts: int) -> None:
         self.usage.update(amounts)
@@ -272,7 +327,7 @@ class RunState:
 
     def _reopen_parents(self, record: Record) -> None:
         for parent in record.lineage():
-            if parent.ended:
+            if parent.ended or (parent.held and parent is not record):
                 self._reopen(parent)
                 self._set(parent, Status.PENDING)
         if self.status.has_report:
@@ -282,7 +337,7 @@ class RunState:
         self._reopen(record)
         self._discard_attempt(record)
         record.stamp = record.decision = None
-        record.revisions = ()
+        record.revisions = record.plans = ()
         self._set(record, Status.PENDING)
 
     def _forget(self, record: Record) -> None:

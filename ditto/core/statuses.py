@@ -19,6 +19,10 @@ class Status(StrEnum):
     def succeeded(self) -> bool:
         return self in (Status.COMPLETED, Status.PARTIAL)
 
+    @property
+    def is_clean(self) -> bool:
+        return self in (Status.COMPLETED, Status.SKIPPED)
+
 
 class RunStatus(StrEnum):
     RUNNING = auto()

@@ -35,6 +35,7 @@ class Agent:
     max_iterations: int = 10
     params: Mapping[str, Json] = field(default_factory=dict)
     concurrency: int | None = None
+    file: str = ""  # agents of different files may share an id
     fingerprint: str = ""
     uses: frozenset[Reference] = frozenset()
 
@@ -80,6 +81,7 @@ class Group:
     on_failure: OnFailure = OnFailure.STOP
     concurrency: int | None = None
     left_out: tuple["Task", ...] = ()  # those that --only passes over
+    cycles: tuple[tuple[str, ...], ...] = ()  # the members of each, in list order
 
     @cached_property
     def by_id(self) -> dict[str, "Task"]:
@@ -104,7 +106,64 @@ class FanOut:
     min_success: int | str = 0  # a count, or a percentage such as "80%"
 
 
-Kind: TypeAlias = Prompt | Run | Http | Value | Group | FanOut
+@dataclass(frozen=True)
+class Repeat:
+    keyword: ClassVar[str] = "repeat"
+    body: "Task"  # what each round does
+    until: Template
+    most: int
+    keep: bool  # the last round's output, if the condition is never met
+
+
+@dataclass(frozen=True)
+class Subworkflow:
+    keyword: ClassVar[str] = "workflow"
+    group: Group
+    path: Path
+    inputs: Mapping[str, "Input"]
+    given: Mapping[str, Template]
+    workdir: Template
+
+
+@dataclass(frozen=True)
+class Operation:
+    task: "Task"
+    description: str
+    each: Template = None
+    key: Template = None
+    after: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Plan:
+    keyword: ClassVar[str] = "plan"
+    leader: Prompt  # with the objective
+    assignments: Mapping[str, "Task"]  # by agent: the task that a prompt from the leader becomes
+    operations: Mapping[str, Operation]
+    on_failure: OnFailure
+    concurrency: int | None
+    max_tasks: int
+    replans: int
+    wrap_up: bool
+
+
+Kind: TypeAlias = Prompt | Run | Http | Value | Group | FanOut | Repeat | Subworkflow | Plan
+CONTAINERS = frozenset(kind.keyword for kind in (Group, FanOut, Repeat, Subworkflow, Plan))
+
+
+@dataclass(frozen=True)
+class Cleanup:
+    command: Run
+    timeout: float
+
+
+@dataclass(frozen=True)
+class Join:
+    """How skips and failures among a task's own dependencies bear on it."""
+
+    mode: Literal["all", "any", "settled"] = "all"
+    after: tuple[str, ...] = ()  # in its own list or an enclosing one
+    outputs: tuple[str, ...] = ()  # those whose output it uses
 
 
 @dataclass(frozen=True)
@@ -112,7 +171,7 @@ class Context:
     """Whose outputs a prompt is given."""
 
     named: tuple[str, ...] = ()
-    reach: Literal["none", "followed", "all"] = "none"
+    reach: Literal["none", "followed", "all", "planned"] = "none"
     mentioned: frozenset[str] = frozenset()  # already in the prompt, so left out
 
 
@@ -125,7 +184,11 @@ class Task:
     dependencies: tuple[str, ...] = ()  # among its siblings
     follows: tuple[str, ...] = ()  # by list order; it also follows what these follow
     parallel: bool = False
-    settled: bool = False
+    join: Join = Join()
+    ahead: frozenset[str] = frozenset()  # members of its cycle that come later, so have no result yet
+    when: Template = None
+    optional: bool = False
+    cleanup: Cleanup | None = None
     context: Context = Context()
 
     schema: Template = None
@@ -145,20 +208,40 @@ class Task:
         return self.dependencies + self.follows
 
     @property
+    def settled(self) -> bool:
+        return self.join.mode == "settled"
+
+    @property
+    def absorbs_failure(self) -> bool:
+        """Whether a failure inside it may yet leave its own list unharmed."""
+        return bool(self.retries or self.optional or (isinstance(self.kind, Plan) and self.kind.replans))
+
+    @property
     def agent(self) -> Agent | None:
-        return self.kind.agent if isinstance(self.kind, Prompt) else None
+        """Whose turn it takes."""
+        kind = self.kind.leader if isinstance(self.kind, Plan) else self.kind
+        return kind.agent if isinstance(kind, Prompt) else None
 
     @property
     def body(self) -> "Task":
-        return self.kind.body if isinstance(self.kind, FanOut) else self
+        """What is left inside any fan-out and rounds."""
+        return self.kind.body.body if isinstance(self.kind, FanOut | Repeat) else self
+
+    @property
+    def inner(self) -> tuple["Task", ...]:
+        match self.kind:
+            case FanOut(body=body) | Repeat(body=body):
+                return (body,)
+            case Group(tasks=tasks) | Subworkflow(group=Group(tasks=tasks)):
+                return tasks
+            case Plan(assignments=assignments, operations=operations):
+                return (*assignments.values(), *(each.task for each in operations.values()))
+        return ()
 
     def walk(self) -> Iterator["Task"]:
         yield self
-        if isinstance(self.kind, FanOut):
-            yield from self.kind.body.walk()
-        elif isinstance(self.kind, Group):
-            for task in self.kind.tasks:
-                yield from task.walk()
+        for task in self.inner:
+            yield from task.walk()
 
 
 @dataclass(frozen=True)
@@ -180,8 +263,14 @@ class Workflow:
     timeout: float | None
     deliver: Task | None
     budget: Mapping[str, float]
+    prune: Mapping[str, float]
     functions: Mapping[str, Function]
     places: Mapping[Reference, Problem]  # where each input, model and secret first appears
+
+    @property
+    def top(self) -> Group:
+        assert isinstance(self.root.kind, Group)
+        return self.root.kind
 
     @property
     def uses(self) -> frozenset[Reference]:

@@ -73,7 +73,7 @@ class Executor:
                 headers = {"idempotency-key": idempotency_key, **effect.headers}
                 return await send(self._http, replace(effect, headers=headers), self._settings.allowed_hosts)
             case FileLook():
-                look = partial(file_tools.look, self._workspace, effect.tool, effect.arguments)
+                look = partial(file_tools.look, self._workspace.at(effect.folder), effect.tool, effect.arguments)
                 return await trio.to_thread.run_sync(look, abandon_on_cancel=True)
             case FunctionCall():
                 return {"text": await self._functions[effect.name].call(effect.arguments)}
@@ -83,14 +83,15 @@ class Executor:
                 return await self._mcp.call(effect.server, effect.tool, effect.arguments)
 
     async def _command(self, command: Command, idempotency_key: str) -> Json:
+        folder = self._workspace.at(command.folder).base
         env = {
             **self._inherited,
-            "PWD": str(self._workspace.root),
+            "PWD": str(folder),
             "DITTO_IDEMPOTENCY_KEY": idempotency_key,
             **command.env,
         }
         stdin = None if command.stdin is None else encode(command.stdin)
-        exit_code, *printed = await self._processes.run(command.argv, cwd=self._workspace.root, env=env, stdin=stdin)
+        exit_code, *printed = await self._processes.run(command.argv, cwd=folder, env=env, stdin=stdin)
         stdout, stderr = (each.decode("utf-8", "surrogateescape") for each in printed)
         return {"stdout": stdout, "stderr": stderr, "exit_code": exit_code}
 

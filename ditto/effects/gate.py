@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from typing import Literal
 
 import trio
 
@@ -24,7 +25,7 @@ class Terms:
     recoverable: bool = True
     as_tool: bool = False  # a failure is a result, which the model is told
     timeout: float | None = None
-    secret: bool = False  # what it gives is never recorded, so it is always performed
+    unrecorded: Literal["secret", "cleanup"] | None = None  # its result is not kept, so it is always performed
 
 
 class Gate:
@@ -36,21 +37,21 @@ class Gate:
     async def perform(self, record: Record, effect: Effect, terms: Terms) -> Json:
         log = self._log
         key = digest(effect.kind, terms.place, self.mask(vars(effect)))
-        if key in record.effects and not terms.secret:
+        if key in record.effects and not terms.unrecorded:
             return record.effects[key][1]
         if record.effects:  # the last step is on disk, and any pause has been heard, before the next
             await log.flush()
-        if log.state.pausing:
+        if log.state.pausing and terms.unrecorded != "cleanup":
             raise Paused
         if not terms.recoverable:
             log.emit(EventType.EFFECT_STARTED, record.address, key=key)
             await log.flush()
         began = time.monotonic()
         result = await self._perform(record, effect, key, terms)
-        recorded = {} if terms.secret else self.mask(result)
-        kind, seconds = "secret" if terms.secret else effect.kind, round(time.monotonic() - began, 4)
+        recorded = {} if terms.unrecorded else self.mask(result)
+        kind, seconds = terms.unrecorded or effect.kind, round(time.monotonic() - began, 4)
         log.emit(EventType.EFFECT_FINISHED, record.address, key=key, kind=kind, result=recorded, seconds=seconds)
-        return result if terms.secret else recorded
+        return result if terms.unrecorded else recorded
 
     async def _perform(self, record: Record, effect: Effect, key: str, terms: Terms) -> Json:
         state = self._log.state

@@ -1,9 +1,12 @@
 """What waits for what, within one list of tasks."""
 
+import heapq
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import TypeAlias
+
+from ditto.core.workflow import Task
 
 Edges: TypeAlias = Mapping[str, Sequence[str]]  # id → the ids it depends on, in list order
 
@@ -50,3 +53,27 @@ def reachable(start: Iterable[str], step: Callable[[str], Iterable[str]]) -> set
                 found.add(name)
                 stack.append(name)
     return found
+
+
+def dependents_in(tasks: Iterable[Task]) -> defaultdict[str, list[str]]:
+    dependents = defaultdict(list)
+    for task in tasks:
+        for name in task.waits_for:
+            dependents[name].append(task.id)
+    return dependents
+
+
+def in_order(dependencies: Edges) -> list[str]:
+    """Each id after those that it depends on, and otherwise as early as it is listed."""
+    names = list(dependencies)
+    position = {name: index for index, name in enumerate(names)}
+    sorter = TopologicalSorter(dependencies)
+    sorter.prepare()
+    ready: list[int] = []
+    order = []
+    while sorter.is_active():
+        for name in sorter.get_ready():
+            heapq.heappush(ready, position[name])
+        order.append(names[heapq.heappop(ready)])
+        sorter.done(order[-1])
+    return order

@@ -83,7 +83,7 @@ class Scheduler:
         self.working = 1
         self.draining = False  # nothing starts or resumes
         self._slots = Limit(concurrency)
-        self._agents: dict[str, Limit] = {}
+        self._agents: dict[tuple[str, str], Limit] = {}
         self._ready: list[Ticket] = []
         self._arrivals = count()
         self._orders: list[tuple[Verb, Node]] = []
@@ -167,7 +167,7 @@ class Scheduler:
     def _slots_for(self, node: Node) -> tuple[Limit, ...]:
         agent = node.task.agent
         if agent and agent.concurrency:
-            return self._slots, self._agents.setdefault(agent.id, Limit(agent.concurrency))
+            return self._slots, self._agents.setdefault((agent.file, agent.id), Limit(agent.concurrency))
         return (self._slots,)
 
     def _admit_next(self, limit: Limit) -> None:
@@ -230,7 +230,7 @@ class Scheduler:
                 started = (each for each in graph.nodes if each.phase in _STARTED and each is not node)
                 self._orders.extend((Verb.CANCEL, each) for each in started)
             node = graph.owner
-            if node.task.retries:
+            if node.task.absorbs_failure:
                 break
         if doomed:
             self._halt(doomed[-1])

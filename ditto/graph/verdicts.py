@@ -1,26 +1,24 @@
 """How a graph that ran to its end turned out."""
 
 import math
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
 from ditto.core.statuses import Status
 from ditto.core.workflow import Task
-from ditto.graph.order import reachable
+from ditto.graph.order import dependents_in, reachable
 
 
 def of_group(tasks: Sequence[Task], statuses: Mapping[str, Status]) -> Status:
-    if all(statuses[task.id] is Status.COMPLETED for task in tasks):
+    if all(statuses[task.id].is_clean for task in tasks):
         return Status.COMPLETED
     # A task that reports on failures succeeds whatever happened, so it is no sign of progress.
-    dependents = defaultdict(list)
-    for task in tasks:
-        for name in task.waits_for:
-            dependents[name].append(task.id)
+    dependents = dependents_in(tasks)
     aside = reachable((task.id for task in tasks if task.settled), dependents.__getitem__)
     if len(aside) == len(tasks):
         aside = set()
+    if any(status.succeeded for name, status in statuses.items() if name not in aside):
+        aside |= {name for name, status in statuses.items() if status is Status.SKIPPED and not dependents[name]}
     ends = (task.id for task in tasks if task.id not in aside and aside.issuperset(dependents[task.id]))
     return Status.PARTIAL if any(statuses[name].succeeded for name in ends) else Status.FAILED
 
@@ -32,6 +30,6 @@ def successes_needed(min_success: int | str, items: int) -> int:
 
 
 def of_items(statuses: Sequence[Status]) -> Status:
-    if all(status is Status.COMPLETED for status in statuses):
+    if all(status.is_clean for status in statuses):
         return Status.COMPLETED
     return Status.PARTIAL if any(status.succeeded for status in statuses) else Status.FAILED

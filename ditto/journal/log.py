@@ -94,13 +94,14 @@ class RunLog:
         summary = RunSummary(
             state.id, state.setup["workflow"], events[0].time, state.status, state.duration, dict(state.usage)
         )
-        await trio.to_thread.run_sync(self._append, events, summary)
+        history = state.history.summary(state.root) if events[-1].type is EventType.RUN_FINISHED else None
+        await trio.to_thread.run_sync(self._append, events, summary, history)
         self._committed = events[-1].seq
         for event in events:
             self._on_event(event)
         self._progress.set()
         self._progress = trio.Event()
 
-    def _append(self, events: list[Event], summary: RunSummary) -> None:
+    def _append(self, events: list[Event], summary: RunSummary, history: Json) -> None:
         with self._connection_lock:
-            self._journal.append(self.state.id, events, summary)
+            self._journal.append(self.state.id, events, summary, history)

@@ -16,7 +16,8 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             workflow TEXT NOT NULL,
             started REAL NOT NULL,
             status TEXT NOT NULL,
-            summary TEXT NOT NULL
+            summary TEXT NOT NULL,
+            history TEXT
         )""",
         """CREATE TABLE events (
             run INTEGER NOT NULL,

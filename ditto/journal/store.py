@@ -13,6 +13,7 @@ from typing import Self
 from ditto.core.data import Json
 from ditto.core.errors import DittoError, JournalError
 from ditto.core.events import Event, EventType, Proposal
+from ditto.core.history import History
 from ditto.core.state import RunState
 from ditto.core.statuses import RunStatus
 from ditto.core.words import listing, suggest
@@ -61,6 +62,13 @@ class Journal:
                 RunSummary(run_id, workflow, started, self._status(run_id, status), **json.loads(summary))
                 for run_id, workflow, started, status, summary in rows
             ]
+
+    def history(self, workflow: str) -> History:
+        """Of the workflow's runs in the last week, a hundred at most."""
+        query = "SELECT history FROM runs WHERE workflow = ? AND started > ? AND history NOTNULL"
+        with self._explained():
+            rows = self._db.execute(f"{query} ORDER BY number DESC LIMIT 100", (workflow, time.time() - 7 * 24 * 3600))
+            return History.total(json.loads(history) for (history,) in rows)
 
     def has(self, run_id: str) -> bool:
         with self._explained():
@@ -125,7 +133,7 @@ class Journal:
     def is_live(self, run_id: str) -> bool:
         return ownership.is_owned(self.folder, run_id)
 
-    def append(self, run_id: str, events: Sequence[Event], summary: RunSummary) -> None:
+    def append(self, run_id: str, events: Sequence[Event], summary: RunSummary, history: Json) -> None:
         figures = json.dumps({"duration": summary.duration, "usage": summary.usage})
         with self._explained(), self._transaction():
             row = (summary.workflow, summary.status, figures, run_id)
@@ -133,6 +141,8 @@ class Journal:
                 insert = "INSERT INTO runs (workflow, status, summary, id, started) VALUES (?, ?, ?, ?, ?)"
                 self._db.execute(insert, (*row, summary.started))
             (number,) = self._db.execute(f"SELECT {_RUN}", (run_id,)).fetchone()
+            if history:
+                self._db.execute("UPDATE runs SET history = ? WHERE number = ?", (json.dumps(history), number))
             rows = ((number, e.seq, e.time, e.type, json.dumps([e.task, e.data])) for e in events)
             self._db.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?)", rows)
 

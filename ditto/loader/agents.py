@@ -8,17 +8,18 @@ from ditto.core.tools import BUILT_IN, BuiltIn, Declared, Function, Mcp, Tool
 from ditto.core.words import suggest
 from ditto.core.workflow import Agent, Http, Reference, Run
 from ditto.loader import kinds
-from ditto.loader.kinds import Spec, Surroundings
+from ditto.loader.kinds import Surroundings
 from ditto.loader.mentions import Mentions
 from ditto.loader.shapes import schema_of_fields
+from ditto.loader.specs import Spec
 from ditto.loader.validation import as_list, seconds
 from ditto.system.yaml_reader import Where
 
 Toolshed = Mapping[str, tuple[Tool, set[Reference]]]  # by name: a tool, and what it uses
 
 
-def with_agents(top: Spec, around: Surroundings, mentions: Mentions, functions: Mapping[str, Function]) -> Surroundings:
-    given: list[BuiltIn | Function] = [*BUILT_IN.values(), *functions.values()]
+def with_agents(top: Spec, around: Surroundings, mentions: Mentions) -> Surroundings:
+    given: list[BuiltIn | Function] = [*BUILT_IN.values(), *around.functions.values()]
     shed: dict[str, tuple[Tool, set[Reference]]] = {tool.name: (tool, set()) for tool in given}
     for name, data in top.get("tools", {}).items():
         if name in shed:
@@ -58,6 +59,7 @@ def _agent(name: str, spec: Spec, shed: Toolshed, around: Surroundings, mentions
         tools=tuple(tools),
         max_iterations=int(spec.get("max_iterations", 10)),
         concurrency=spec.get("concurrency"),
+        file=str(around.files[-1]) if around.files[1:] else "",
         fingerprint=digest(persona, spec.get("params", {}), [_definition(tool) for tool in tools]),
         uses=frozenset(uses | {("model", model) for model in fallback if model}),
     )

@@ -9,9 +9,11 @@ from ditto.core.errors import DittoError, Failure, InvalidFile
 from ditto.core.words import suggest
 from ditto.core.workflow import Input, Workflow
 from ditto.loader.shapes import schema_of
+from ditto.loader.specs import Spec
 from ditto.loader.validation import as_list, read_source
 from ditto.system.schemas import mismatches
 from ditto.system.yaml_reader import Document, Where, scalar
+from ditto.templates.rendering import has_templates
 
 
 def declare(shape: Json, where: Where, document: Document) -> Input:
@@ -28,6 +30,28 @@ def declare(shape: Json, where: Where, document: Document) -> Input:
         for mismatch in _mismatches(schema["default"], schema):
             document.report((*where, "default"), f"the default does not fit: {mismatch}")
     return Input(schema, is_path)
+
+
+def check_passed(declared: Mapping[str, Input], task: Spec, document: Document) -> dict[str, Json]:
+    """Checks a `with` as far as can be before the run, and gives it with each scalar read as its input is typed."""
+    hints = {"properties": {name: each.schema for name, each in declared.items()}}
+    given = document.reread(task.at("with"), hints) if "with" in task else {}
+    for name, value in given.items():
+        where = (*task.at("with"), name)
+        if name not in declared:
+            document.report(
+                where, f"{task.get('workflow')} has no input '{name}'{suggest(name, declared)}", at_key=True
+            )
+        for mismatch in (
+            _mismatches(value, declared[name].schema) if name in declared and not has_templates(value) else ()
+        ):
+            document.report(where, f"input '{name}': {mismatch}")
+    for name, each in declared.items():
+        if name not in given and "default" not in each.schema:
+            document.report(
+                task.at("workflow"), f"{task.get('workflow')} needs the input '{name}'; give it under `with`"
+            )
+    return given
 
 
 def from_text(workflow: Workflow, name: str, text: str) -> Json:

@@ -2,56 +2,54 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ditto.core.data import Json
 from ditto.core.settings import Settings
+from ditto.core.tools import Function
 from ditto.core.words import suggest
-from ditto.core.workflow import Agent, Http, Kind, Prompt, Reference, Run, Template, Value
+from ditto.core.workflow import Agent, Http, Kind, OnFailure, Prompt, Reference, Run, Template, Value
 from ditto.loader.mentions import Mentions
+from ditto.loader.specs import Spec
 from ditto.loader.validation import as_list
 from ditto.system.yaml_reader import Where
 from ditto.templates.rendering import compile_template, is_template
 
 
 @dataclass(frozen=True)
-class Spec:
-    """A mapping from the file, and where each of its keys came from."""
-
-    data: Mapping[str, Json]
-    where: Where = ()
-    defaulted: frozenset[str] = frozenset()
-
-    def __contains__(self, key: str) -> bool:
-        return key in self.data
-
-    def get(self, key: str, default: Json = None) -> Json:
-        return self.data.get(key, default)
-
-    def at(self, key: str) -> Where:
-        return ("defaults", key) if key in self.defaulted else (*self.where, key)
-
-
-@dataclass(frozen=True)
 class Surroundings:
-    """What the rest of the workflow, and its settings, give to each task."""
+    """What the settings, the rest of the file and the enclosing tasks give to a task."""
 
-    folder: Path
     settings: Settings
-    agents: Mapping[str, Agent]
-    defaults: Mapping[str, Json]
-    env: Mapping[str, Template]
-    env_uses: frozenset[Reference]
+    functions: Mapping[str, Function]
+    include: Callable[[Spec, "Surroundings", Mentions, int | None], "Built | None"]  # builds a `workflow` task
     forced_model: str | None
     default_model: str | None
+
+    files: tuple[Path, ...] = ()  # this one last, after those that include it
+    agents: Mapping[str, Agent] = field(default_factory=dict)
+    defaults: Mapping[str, Json] = field(default_factory=dict)
+    env: Mapping[str, Template] = field(default_factory=dict)
+    env_uses: frozenset[Reference] = frozenset()
+    allow_cycles: bool = False
+    has_budget: bool = False
+
+    on_failure: OnFailure = OnFailure.STOP
+    recoverable: bool = True
+
+    @property
+    def folder(self) -> Path:
+        return self.files[-1].parent
 
 
 @dataclass(frozen=True)
 class Built:
     kind: Kind
-    uses: set[Reference]
+    uses: set[Reference]  # by its own keys
     fingerprint: Json = None  # what bears on the result, beyond the task's own keys
+    inner_uses: set[Reference] = field(default_factory=set)  # by the tasks in it, from outside it
+    timeout: float | None = None
 
 
 def build(spec: Spec, around: Surroundings, mentions: Mentions) -> Built | None:
@@ -72,23 +70,23 @@ def resolve_model(name: str | None, where: Where, settings: Settings, mentions: 
     return model
 
 
-def _prompt(spec: Spec, around: Surroundings, mentions: Mentions) -> Built:
+def prompt(spec: Spec, around: Surroundings, mentions: Mentions, key: str = "prompt") -> Built:
     name = spec.get("agent")
     agent = around.agents.get(name)
     if name is not None and not agent:
         hint = suggest(name, around.agents) or "; declare it under `agents`"
         mentions.document.report(spec.at("agent"), f"unknown agent '{name}'{hint}")
-    if not spec.data["prompt"].strip():
-        mentions.document.report(spec.at("prompt"), "`prompt` must not be empty")
+    if not spec.data[key].strip():
+        mentions.document.report(spec.at(key), f"`{key}` must not be empty")
     own = resolve_model(spec.get("model"), spec.at("model"), around.settings, mentions)
     agents = agent and agent.model
     # A model under `defaults` is no more particular than the workflow's.
     chosen = (agents or own) if "model" in spec.defaulted else (own or agents)
     model = around.forced_model or chosen or around.default_model or ""
-    uses = {mentions.note(("model", model), spec.at("prompt")), *(agent.uses if agent else ())}
-    for key in ("prompt", "expected_output", "attachments"):
-        uses |= mentions.of(spec.get(key), spec.at(key))
-    kind = Prompt(spec.data["prompt"], model, agent, spec.get("expected_output"), as_list(spec.get("attachments")))
+    uses = {mentions.note(("model", model), spec.at(key)), *(agent.uses if agent else ())}
+    for each in (key, "expected_output", "attachments"):
+        uses |= mentions.of(spec.get(each), spec.at(each))
+    kind = Prompt(spec.data[key], model, agent, spec.get("expected_output"), as_list(spec.get("attachments")))
     return Built(kind, uses, [model, agent and agent.fingerprint])
 
 
@@ -130,7 +128,7 @@ def _value(spec: Spec, around: Surroundings, mentions: Mentions) -> Built:
 
 
 _BUILDERS: dict[str, Callable[[Spec, Surroundings, Mentions], Built]] = {
-    Prompt.keyword: _prompt,
+    Prompt.keyword: prompt,
     Run.keyword: _run,
     Http.keyword: _http,
     Value.keyword: _value,

@@ -7,12 +7,14 @@ from dataclasses import dataclass, field, replace
 from ditto.core.errors import Failure, Problem
 from ditto.core.words import suggest
 from ditto.core.workflow import Reference, Template
+from ditto.loader.specs import Spec
 from ditto.system.yaml_reader import Document, Where
 from ditto.templates.rendering import compile_template, is_template, strings_in
 
 _FUNCTIONS = ("read", "load", "files", "file", "artifact")
 _ALWAYS = ("inputs", "env", "run", "tasks", "secrets", *_FUNCTIONS)
 _ONLY_WITH = {"item": "for_each", "index": "for_each", "report": "deliver", "args": "tools"}
+_ONLY_WITH |= {"round": "repeat", "previous": "repeat", "upstream": "after"}
 _RESULT_KEYS = (
     *("output", "status", "error", "results", "failures", "rows"),
     *("stdout", "stderr", "exit_code", "http_status", "headers"),
@@ -49,9 +51,32 @@ class Mentions:
                     self.document.report(place, mistake, near=near)
                 elif reference[0] in ("tasks", "inputs", "secrets"):
                     found.add(self.note(reference[:2], place, near))
+                    if reference[0] == "tasks" and reference[2:3] not in (("status",), ("error",)):
+                        found.add(("outputs", reference[1]))
                 elif reference[0] in self.extra:
                     found.add(reference[:1])
         return found
+
+    def condition(self, written: Template, where: Where) -> tuple[Template, set[Reference]]:
+        """The braces may be left out. Text around them would always count as true, so it is refused."""
+        if not isinstance(written, str):
+            return written, set()
+        template = written.strip() if is_template(written) else f"{{{{ {written.strip()} }}}}"
+        known = len(self.document.problems)
+        found = self.of(template, where)
+        if len(self.document.problems) == known and not compile_template(template).is_expression:
+            self.document.report(where, "a condition is one expression: put all of it inside {{ }}, or use no braces")
+        return template, found
+
+    def of_items(self, spec: Spec, key: str) -> set[Reference]:
+        """Of `for_each` or `each`, with the `key` that goes with it."""
+        over = spec.data[key]
+        for name, each in over.items() if isinstance(over, dict) else [(None, over)]:
+            if not isinstance(each, list) and not is_template(each):
+                where = (*spec.at(key), *filter(None, [name]))
+                self.document.report(where, 'expected a list, or a template that gives one: "{{ … }}"')
+        keyed = self.adding("item", "index").of(spec.get("key"), spec.at("key")) - {("item",), ("index",)}
+        return keyed | self.of(over, spec.at(key))
 
     def of_ids(self, ids: list[str | None], where: Where) -> set[Reference]:
         found: set[Reference] = set()

@@ -4,9 +4,10 @@ from ditto.core.artifacts import fault_in_name
 from ditto.core.data import Json
 from ditto.core.errors import Failure
 from ditto.core.workflow import Reference, Verbatim
-from ditto.loader.kinds import Spec, Surroundings
+from ditto.loader.kinds import Surroundings
 from ditto.loader.mentions import Mentions
 from ditto.loader.shapes import checked, schema_of_fields
+from ditto.loader.specs import Spec
 from ditto.system import files, formats
 from ditto.system.schemas import validator_for
 from ditto.templates.rendering import is_template
@@ -17,7 +18,7 @@ def result_keys(spec: Spec, around: Surroundings, mentions: Mentions) -> tuple[d
     for key in ("fields", "schema", "artifact", "write"):
         if key in spec:
             uses |= mentions.of(spec.data[key], spec.at(key))
-    for key in spec.data.keys() & {"artifact", "write", "for_each"} if spec.get("secret") else ():
+    for key in spec.data.keys() & {"artifact", "write", "for_each", "repeat"} if spec.get("secret") else ():
         mentions.document.report(spec.at(key), f"`{key}` would store the output, which is a secret", at_key=True)
     artifact = spec.get("artifact")
     if artifact is not None and not is_template(artifact) and (fault := fault_in_name(artifact)):

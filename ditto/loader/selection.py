@@ -5,14 +5,13 @@ from dataclasses import replace
 
 from ditto.core.errors import DittoError
 from ditto.core.words import suggest
-from ditto.core.workflow import Group, Workflow
+from ditto.core.workflow import Workflow
 from ditto.graph.order import reachable
 
 
 def only(workflow: Workflow, names: Sequence[str]) -> Workflow:
     """The named top-level tasks and all that they wait for. The result is the last named task's output."""
-    group = workflow.root.kind
-    assert isinstance(group, Group)
+    group = workflow.top
     for name in names:
         if name not in group.by_id:
             raise DittoError(f"--only: no top-level task is called '{name}'{suggest(name, group.by_id)}")

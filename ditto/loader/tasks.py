@@ -1,47 +1,70 @@
-"""Builds a list of tasks: each one's kind, what it uses, and what it waits for."""
+"""Builds tasks. From the outside in, one is a fan-out, then rounds, then the work itself."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import replace
 
-from ditto.core.data import Json, digest
-from ditto.core.workflow import Context, FanOut, Group, OnFailure, Reference, Task, Value, named
-from ditto.graph.order import find_cycle, list_order
-from ditto.loader import kinds
-from ditto.loader.kinds import Spec, Surroundings
+from ditto.core.data import digest
+from ditto.core.workflow import (
+    Cleanup,
+    Context,
+    FanOut,
+    Group,
+    Join,
+    OnFailure,
+    Prompt,
+    Reference,
+    Repeat,
+    Run,
+    Task,
+    Value,
+    named,
+)
+from ditto.loader import kinds, plans
+from ditto.loader.defaults import with_defaults
+from ditto.loader.kinds import Built, Surroundings
 from ditto.loader.mentions import Mentions
+from ditto.loader.ordering import ordered
 from ditto.loader.results import result_keys
-from ditto.loader.validation import as_list, keys_needed_by, schema, seconds
-from ditto.system.yaml_reader import Where
+from ditto.loader.specs import Spec
+from ditto.loader.validation import as_list, seconds
 
-# Changing these changes how a task runs, but not what it gives.
+# Changing these changes how a task runs, or belongs to a layer around the work, and is counted there.
 _NO_BEARING = {
-    *("id", "title", "description", "dependencies", "parallel", "concurrency", "on_failure"),
-    *("retries", "timeout", "recoverable", "agent", "model", "tasks"),
+    *("id", "title", "description", "dependencies", "parallel", "concurrency", "on_failure", "optional", "cleanup"),
+    *("retries", "timeout", "recoverable", "agent", "model", "tasks", "plan"),
+    *("for_each", "each", "key", "min_success", "repeat", "when"),
 }
-_OF_THE_FAN_OUT = ("for_each", "key", "min_success")
-# A default for these would otherwise apply twice: to a nested list, and to each task in it.
-_LEAF_DEFAULTS = ("retries", "timeout", "approval", "fields", "schema", "artifact", "write")
+_OF_AN_ITEM = {("item",), ("index",)}
 
 
-@dataclass(frozen=True)
-class Inherited:
-    """What a list of tasks takes from the one around it."""
-
-    on_failure: OnFailure
-    recoverable: bool = True
-
-
-def build_group(
-    spec: Spec, around: Surroundings, mentions: Mentions, inherited: Inherited, concurrency: int | None = None
-) -> tuple[Group, set[Reference], str]:
-    """The list under `tasks`, what it uses from outside itself, and its fingerprint."""
+def build_group(spec: Spec, around: Surroundings, mentions: Mentions, concurrency: int | None = None) -> Built:
     specs = _identified(spec, around, mentions)
     mentions = mentions.inside({name: each.get("secret", False) for name, each in specs.items()})
-    tasks = _ordered([_task(each, around, mentions, inherited) for each in specs.values()], specs, mentions)
+    unordered = [build_task(each, around, mentions) for each in specs.values()]
+    tasks, cycles = ordered(unordered, specs, mentions.document, allow_cycles=around.allow_cycles)
     uses = mentions.of(spec.get("output"), spec.at("output")).union(*(task.uses for task in tasks))
-    outline = [(task.id, task.fingerprint, task.dependencies, task.follows) for task in tasks]
-    group = Group(tasks, spec.get("output"), inherited.on_failure, concurrency)
-    return group, uses - {("tasks", name) for name in specs}, digest(outline, spec.get("output"))
+    outline = [(task.id, task.fingerprint, task.dependencies, task.follows, task.optional) for task in tasks]
+    group = Group(tasks, spec.get("output"), around.on_failure, concurrency, cycles=tuple(cycles))
+    inner = {each for each in uses if each[0] != "outputs"} - {("tasks", name) for name in specs}
+    return Built(group, set(), digest(outline, repr(spec.get("output"))), inner)
+
+
+def build_task(spec: Spec, around: Surroundings, mentions: Mentions) -> Task:
+    if "on_failure" in spec or "recoverable" in spec:
+        mode = OnFailure(spec.get("on_failure", around.on_failure))
+        around = replace(around, on_failure=mode, recoverable=spec.get("recoverable", around.recoverable))
+    each = mentions.adding("item", "index") if "for_each" in spec else mentions
+    task = _rounds(spec, around, each) if "repeat" in spec else _work(spec, around, each)
+    if "cleanup" in spec:
+        task = _with_cleanup(task, Spec(spec.data["cleanup"], spec.at("cleanup")), around, each)
+    when, tested = each.condition(spec.get("when"), spec.at("when"))
+    if "for_each" in spec:
+        if tested & _OF_AN_ITEM:
+            task, when = _conditional(task, when, tested), None
+        task = _fan_out(task, spec, around, mentions)
+    task = _conditional(task, when, tested) if when is not None else task
+    join = replace(task.join, mode=spec.get("join", "all"))
+    return replace(task, parallel=spec.get("parallel", False), optional=spec.get("optional", False), join=join)
 
 
 def _identified(parent: Spec, around: Surroundings, mentions: Mentions) -> dict[str, Spec]:
@@ -55,66 +78,61 @@ def _identified(parent: Spec, around: Surroundings, mentions: Mentions) -> dict[
             line = mentions.document.problem(specs[name].where, "").line
             mentions.document.report((*where, "id"), f"duplicate id '{name}'; it is also on line {line}")
         else:
-            specs[name] = _with_defaults(data | {"id": name}, where, around.defaults)
+            specs[name] = with_defaults(data | {"id": name}, where, around.defaults)
     return specs
 
 
-def _with_defaults(data: Json, where: Where, defaults: Mapping[str, Json]) -> Spec:
-    rules = schema("workflow")["$defs"]["task"]["dependentSchemas"]
-    fitting = {
-        key: value
-        for key, value in defaults.items()
-        if key not in data
-        and (key not in rules or not data.keys().isdisjoint(keys_needed_by(rules[key])))
-        and not (key in _LEAF_DEFAULTS and "tasks" in data)
-        and not (key in ("fields", "schema") and data.keys() & {"fields", "schema"})
-    }
-    if "env" in data:
-        data = data | {"env": defaults.get("env", {}) | data["env"]}
-    return Spec(fitting | data, where, frozenset(fitting))
-
-
-def _task(spec: Spec, around: Surroundings, mentions: Mentions, inherited: Inherited) -> Task:
-    inherited = Inherited(
-        OnFailure(spec.get("on_failure", inherited.on_failure)), spec.get("recoverable", inherited.recoverable)
-    )
-    if "for_each" not in spec:
-        task = _body(spec, around, mentions, inherited)
-    else:
-        task = _fan_out(spec, around, mentions, inherited)
-    return replace(task, parallel=spec.get("parallel", False), settled=spec.get("join") == "settled")
-
-
-def _body(spec: Spec, around: Surroundings, mentions: Mentions, inherited: Inherited) -> Task:
-    """The task itself or, in a fan-out, what each item does."""
+def _kind(spec: Spec, around: Surroundings, mentions: Mentions) -> Built:
+    window = None if "for_each" in spec else spec.get("concurrency")
     if "tasks" in spec:
-        window = None if "for_each" in spec else spec.get("concurrency")
-        built = kinds.Built(*build_group(spec, around, mentions, inherited, window))
+        return build_group(spec, around, mentions, window)
+    if "workflow" in spec:
+        built = around.include(spec, around, mentions, window)
+    elif "plan" in spec:
+        built = plans.build(spec, around, mentions, window, build_task)
     else:
-        built = kinds.build(spec, around, mentions) or kinds.Built(Value(None), set())
+        built = kinds.build(spec, around, mentions)
+    return built or Built(Value(None), set())
+
+
+def _work(spec: Spec, around: Surroundings, mentions: Mentions) -> Task:
+    built = _kind(spec, around, mentions)
     results, result_uses = result_keys(spec, around, mentions)
-    uses = built.uses | result_uses
+    mentioned = built.uses | result_uses
+    context = _context(spec, mentions, frozenset(named("tasks", mentioned)))
     given = mentions.of_ids(as_list(spec.get("dependencies")), spec.at("dependencies"))
-    context = _context(spec, mentions, frozenset(named("tasks", uses)))
-    bearing = {k: v for k, v in spec.data.items() if k not in _NO_BEARING and k not in _OF_THE_FAN_OUT}
-    return Task(
+    bearing = {key: value for key, value in spec.data.items() if key not in _NO_BEARING}
+    task = Task(
         id=spec.data["id"],
         kind=built.kind,
         title=spec.get("title"),
         context=context,
         retries=int(spec.get("retries", 0)),
-        timeout=seconds(spec.data["timeout"]) if "timeout" in spec else None,
+        timeout=seconds(spec.data["timeout"]) if "timeout" in spec else built.timeout,
         approval=spec.get("approval", False),
-        recoverable=inherited.recoverable,
+        recoverable=around.recoverable,
         secret=spec.get("secret", False),
         fingerprint=digest(bearing, built.fingerprint, results["schema"]),
-        uses=frozenset(uses | given | {("tasks", name) for name in context.named}),
+        uses=frozenset(built.inner_uses),
         **results,
     )
+    return _using(task, mentioned | given | {("tasks", name) for name in context.named})
+
+
+def _using(task: Task, references: set[Reference]) -> Task:
+    """Adds what the task's own keys, rather than those of tasks in it, refer to."""
+    if not references:
+        return task
+    after, outputs = (
+        sorted({*known, *named(kind, references)})
+        for known, kind in ((task.join.after, "tasks"), (task.join.outputs, "outputs"))
+    )
+    uses = task.uses.union(each for each in references if each[0] != "outputs")
+    return replace(task, uses=uses, join=Join("all", tuple(after), tuple(outputs)))
 
 
 def _context(spec: Spec, mentions: Mentions, mentioned: frozenset[str]) -> Context:
-    if "prompt" not in spec:
+    if "prompt" not in spec and "plan" not in spec:
         return Context()
     key = "context" if "context" in spec else "dependencies"
     if spec.get("context") == "all":
@@ -122,42 +140,45 @@ def _context(spec: Spec, mentions: Mentions, mentioned: frozenset[str]) -> Conte
     names = as_list(spec.get(key))
     known = mentions.of_ids(names, spec.at(key))
     names = [name for name in dict.fromkeys(names) if ("tasks", name) in known]
-    return Context(tuple(names), "none" if "context" in spec or "for_each" in spec else "followed", mentioned)
+    reach = "planned" if spec.planned else "none" if "context" in spec or "for_each" in spec else "followed"
+    return Context(tuple(names), reach, mentioned)  # type: ignore[arg-type]
 
 
-def _fan_out(spec: Spec, around: Surroundings, mentions: Mentions, inherited: Inherited) -> Task:
-    per_item = mentions.adding("item", "index")
-    body = replace(_body(spec, around, per_item, inherited), parallel=True)
-    mode = OnFailure.CONTINUE if "min_success" in spec else inherited.on_failure
+def _wrapping(body: Task, kind: FanOut | Repeat, own_names: Iterable[Reference], *bearing: object) -> Task:
+    uses = body.uses.difference(own_names)
+    return Task(body.id, kind, body.title, join=body.join, fingerprint=digest(body.fingerprint, *bearing), uses=uses)
+
+
+def _rounds(spec: Spec, around: Surroundings, mentions: Mentions) -> Task:
+    """What is saved, and a result that awaits approval, is the last round's only."""
+    rules, per_round = spec.data["repeat"], mentions.adding("round", "previous")
+    body = _work(spec.without("artifact", "write"), around, per_round)
+    until, tested = per_round.adding("output").condition(rules.get("until"), (*spec.at("repeat"), "until"))
+    saving, saved_uses = result_keys(spec.without("fields", "schema"), around, mentions)
+    holds = body.approval and isinstance(body.kind, Prompt | Value)
+    one_round = replace(body, join=Join(), approval=body.approval and not holds)
+    kind = Repeat(one_round, until, int(rules.get("max", 1)), rules.get("on_max") == "keep")
+    own = {("round",), ("previous",)}
+    task = replace(_wrapping(body, kind, own, rules, saving), approval=holds, **saving)
+    return _using(task, (tested | saved_uses) - own - {("output",)})
+
+
+def _with_cleanup(task: Task, spec: Spec, around: Surroundings, mentions: Mentions) -> Task:
+    if not (built := kinds.build(spec, around, mentions.adding("output"))):
+        return task
+    assert isinstance(built.kind, Run)
+    uses = {each for each in built.uses if each[0] not in ("outputs", "output")} - {("tasks", task.id)}
+    return replace(task, cleanup=Cleanup(built.kind, seconds(spec.get("timeout", 300))), uses=task.uses | uses)
+
+
+def _conditional(task: Task, when: str, tested: set[Reference]) -> Task:
+    return _using(replace(task, when=when, fingerprint=digest(task.fingerprint, when)), tested)
+
+
+def _fan_out(body: Task, spec: Spec, around: Surroundings, mentions: Mentions) -> Task:
+    mode = OnFailure.CONTINUE if "min_success" in spec else around.on_failure
     if spec.get("on_failure", mode) != mode and "on_failure" not in spec.defaulted:
         mentions.document.report(spec.at("on_failure"), "`min_success` needs `on_failure: continue`")
-    kind = FanOut(
-        spec.data["for_each"], body, spec.get("key"), mode, spec.get("concurrency"), spec.get("min_success", 0)
-    )
-    inner = (body.uses | per_item.of(spec.get("key"), spec.at("key"))) - {("item",), ("index",)}
-    uses = inner | mentions.of(kind.over, spec.at("for_each"))
-    _check_items(spec, mentions)
-    fingerprint = digest(body.fingerprint, list(kind.over), [spec.get(key) for key in _OF_THE_FAN_OUT])
-    return Task(body.id, kind, body.title, fingerprint=fingerprint, uses=uses)
-
-
-def _check_items(spec: Spec, mentions: Mentions) -> None:
-    over = spec.data["for_each"]
-    for name, each in over.items() if isinstance(over, dict) else [(None, over)]:
-        if not isinstance(each, list) and "{{" not in str(each):
-            where = (*spec.at("for_each"), *filter(None, [name]))
-            mentions.document.report(where, 'expected a list, or a template that gives one: "{{ … }}"')
-
-
-def _ordered(tasks: list[Task], specs: Mapping[str, Spec], mentions: Mentions) -> tuple[Task, ...]:
-    dependencies = {task.id: tuple(name for name in named("tasks", task.uses) if name in specs) for task in tasks}
-    if cycle := find_cycle(dependencies):
-        message = f"these tasks wait for each other: {' → '.join(cycle)}"
-        if len(cycle) == 2:
-            message = f"'{cycle[0]}' waits for itself, as it or a task in it depends on it or mentions it"
-        spec = specs[cycle[0]]
-        mentions.document.report(spec.at("dependencies" if "dependencies" in spec else "id"), message)
-        return tuple(tasks)
-    serial = {task.id for task in tasks if not task.parallel}
-    follows = list_order(dependencies, serial, {name for name in serial if "dependencies" not in specs[name]})
-    return tuple(replace(task, dependencies=dependencies[task.id], follows=follows.get(task.id, ())) for task in tasks)
+    over, key, least = spec.data["for_each"], spec.get("key"), spec.get("min_success", 0)
+    kind = FanOut(over, replace(body, parallel=True, join=Join()), key, mode, spec.get("concurrency"), least)
+    return _using(_wrapping(body, kind, _OF_AN_ITEM, repr(over), key, least), mentions.of_items(spec, "for_each"))

@@ -18,7 +18,7 @@ from ditto.system.yaml_reader import Document
 
 # What other tools call our keys, folded to lower case with no separators.
 _SYNONYMS = {
-    "dependencies": "dependson depends deps needs after requires",
+    "dependencies": "dependson depends deps needs requires",
     "parallel": "allowparallelexecution asyncexecution async",
     "background": "backstory instructions system systemprompt",
     "approval": "externalvalidationrequired humaninput approve requiresapproval requireapproval",
@@ -68,7 +68,7 @@ def validated(text: str, name: str, schema_name: str) -> Document:
         where = tuple(error.absolute_path)
         about_a_key = error.validator in ("additionalProperties", "dependentSchemas", "propertyNames")
         document.report(where, _explain(error), at_key=about_a_key)
-        if error.validator not in ("oneOf", "required", "propertyNames"):
+        if error.validator not in ("oneOf", "required"):
             faults.add(where)
     for where in sorted(faults, key=len, reverse=True):
         _discard(document, where)
@@ -172,7 +172,8 @@ def _additional_properties(validator: Json, rule: Json, value: Json, parent: Jso
 def _property_names(validator: Json, rule: Json, value: Json, parent: Json) -> Iterator[ValidationError]:
     for key in value if isinstance(value, dict) else ():
         for error in validator.descend(key, rule):
-            yield ValidationError(f"'{key}' must be {error.schema['x-expected']}", path=[key])
+            refusal = rule.get("x-refusal") or f"must be {error.schema['x-expected']}"
+            yield ValidationError(f"'{key}' {refusal}", path=[key])
 
 
 def _required(validator: Json, keys: Json, value: Json, parent: Json) -> Iterator[ValidationError]:

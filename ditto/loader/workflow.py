@@ -1,23 +1,40 @@
 """From the text of a workflow to its checked definition. Every command goes through here."""
 
+import os
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from types import MappingProxyType
 
 from ditto.core.data import digest
-from ditto.core.errors import DittoError
+from ditto.core.errors import DittoError, InvalidFile
 from ditto.core.events import ROOT
 from ditto.core.settings import Settings
 from ditto.core.tools import Function
-from ditto.core.workflow import Http, OnFailure, Run, Task, Workflow
+from ditto.core.workflow import Group, Http, Input, OnFailure, Run, Subworkflow, Task, Workflow
 from ditto.loader import inputs, kinds
 from ditto.loader.agents import with_agents
-from ditto.loader.kinds import Spec, Surroundings
+from ditto.loader.kinds import Built, Surroundings
 from ditto.loader.mentions import Mentions
 from ditto.loader.project import shown
-from ditto.loader.tasks import Inherited, build_group
-from ditto.loader.validation import schema, seconds, validated
+from ditto.loader.specs import Spec
+from ditto.loader.tasks import build_group
+from ditto.loader.validation import read_source, seconds, validated
+
+_DEEPEST_INCLUSION = 16
+
+
+@dataclass(frozen=True)
+class _File:
+    top: Spec
+    inputs: dict[str, Input]
+    around: Surroundings
+    mentions: Mentions
+    tasks: Built
+
+    @property
+    def timeout(self) -> float | None:
+        return seconds(self.top.data["timeout"]) if "timeout" in self.top else None
 
 
 def load_workflow(
@@ -30,6 +47,33 @@ def load_workflow(
     functions: Mapping[str, Function] = MappingProxyType({}),
 ) -> Workflow:
     """`model` and `on_failure` override the file's. Raises InvalidFile with every problem found."""
+    default = _resolved(settings.variables.get("DITTO_MODEL") or settings.model, settings, "DITTO_MODEL")
+    outside = Surroundings(settings, functions, _Includes().build, _resolved(model, settings, "--model"), default)
+    file = _load(source, path, outside, on_failure)
+    top, group = file.top, file.tasks.kind
+    assert isinstance(group, Group)
+    at_the_end = file.mentions.inside({task.id: task.secret for task in group.tasks}).adding("report")
+    deliver = _delivery(Spec(top.get("deliver", {}), ("deliver",)), file.around, at_the_end)
+    file.mentions.document.check()
+    return Workflow(
+        name=top.get("name", path.stem),
+        path=path,
+        source=source,
+        root=Task(ROOT, group, fingerprint=file.tasks.fingerprint, uses=frozenset(file.tasks.inner_uses)),
+        inputs=file.inputs,
+        agents=file.around.agents,
+        concurrency=int(top.get("concurrency", 8)),
+        workdir=top.get("workdir", "."),
+        timeout=file.timeout,
+        deliver=deliver,
+        budget=top.get("budget", {}),
+        prune={key: seconds(value) for key, value in top.get("prune", {}).items()},
+        functions=functions,
+        places=file.mentions.places,
+    )
+
+
+def _load(source: str, path: Path, outside: Surroundings, on_failure: str | None) -> _File:
     document = validated(source, shown(path), "workflow")
     top = Spec(document.data)
     declared = {
@@ -40,48 +84,71 @@ def load_workflow(
         mentions.places["inputs", name] = document.problem(("inputs", name), "", at_key=True)
     mentions.of(top.get("workdir"), ("workdir",))
     mentions.note(("workdir",), ("workdir",))
-
-    around = with_agents(top, _surroundings(top, path, settings, mentions, model), mentions, functions)
     mentions.note(("budget",), ("budget", "usd"))
-    inherited = Inherited(OnFailure(on_failure or top.get("on_failure", OnFailure.STOP)))
-    group, uses, fingerprint = build_group(top, around, mentions, inherited)
-    deliver = _delivery(
-        Spec(top.get("deliver", {}), ("deliver",)),
-        around,
-        mentions.inside({task.id: task.secret for task in group.tasks}),
+    if "budget" in top and outside.files and not outside.has_budget:
+        document.report(("budget",), "a budget covers a whole run; give the calling workflow one", at_key=True)
+    around = replace(
+        outside,
+        files=(*outside.files, path),
+        defaults=top.get("defaults", {}),
+        env=top.get("env", {}),
+        env_uses=frozenset(mentions.of(top.get("env"), ("env",), secrets=True)),
+        default_model=kinds.resolve_model(top.get("model"), ("model",), outside.settings, mentions)
+        or outside.default_model,
+        on_failure=OnFailure(on_failure or top.get("on_failure", outside.on_failure)),
+        allow_cycles=top.get("allow_cycles", False),
+        has_budget=outside.has_budget or "budget" in top,
     )
-    document.check()
-    return Workflow(
-        name=top.get("name", path.stem),
-        path=path,
-        source=source,
-        root=Task(ROOT, group, fingerprint=fingerprint, uses=frozenset(uses)),
-        inputs=declared,
-        agents=around.agents,
-        concurrency=int(top.get("concurrency", 8)),
-        workdir=top.get("workdir", "."),
-        timeout=seconds(top.data["timeout"]) if "timeout" in top else None,
-        deliver=deliver,
-        budget=top.get("budget", {}),
-        functions=functions,
-        places=mentions.places,
-    )
+    around = with_agents(top, around, mentions)
+    return _File(top, declared, around, mentions, build_group(top, around, mentions))
 
 
-def _surroundings(top: Spec, path: Path, settings: Settings, mentions: Mentions, forced: str | None) -> Surroundings:
-    defaults = dict(top.get("defaults", {}))
-    task_kinds = [option["required"][0] for option in schema("workflow")["$defs"]["task"]["oneOf"]]
-    for key in defaults.keys() & {"id", "for_each", *task_kinds}:
-        mentions.document.report(("defaults", key), f"`{key}` cannot have a default", at_key=True)
-        del defaults[key]
-    default = kinds.resolve_model(top.get("model"), ("model",), settings, mentions)
-    if not default and not forced:
-        default = _resolved(settings.variables.get("DITTO_MODEL") or settings.model, settings, "DITTO_MODEL")
-    env = top.get("env", {})
-    env_uses = frozenset(mentions.of(env, ("env",), secrets=True))
-    return Surroundings(
-        path.parent, settings, {}, defaults, env, env_uses, _resolved(forced, settings, "--model"), default
-    )
+class _Includes:
+    """Builds `workflow` tasks, reading each file once however often it is named."""
+
+    def __init__(self) -> None:
+        self._files: dict[object, _File] = {}
+
+    def build(self, spec: Spec, around: Surroundings, mentions: Mentions, window: int | None) -> Built | None:
+        document = mentions.document
+        uses = mentions.of(spec.get("with"), spec.at("with"))
+        try:
+            file = self._file(spec, around)
+        except InvalidFile as invalid:
+            document.problems += invalid.problems
+            return None
+        except DittoError as error:
+            document.report(spec.at("workflow"), str(error))
+            return None
+        given = inputs.check_passed(file.inputs, spec, document)
+        group, path = file.tasks.kind, file.around.files[-1]
+        assert isinstance(group, Group)
+        group = replace(group, concurrency=window or file.top.get("concurrency"))
+        kind = Subworkflow(group, path, file.inputs, given, file.top.get("workdir", "."))
+        needs = {each for each in file.tasks.inner_uses if each[0] != "inputs"}
+        mentions.places.update({each: file.mentions.places[each] for each in needs if each not in mentions.places})
+        bearing = [
+            file.tasks.fingerprint,
+            kind.workdir,
+            {name: dict(each.schema) for name, each in file.inputs.items()},
+        ]
+        return Built(kind, uses, bearing, needs, file.timeout)
+
+    def _file(self, spec: Spec, around: Surroundings) -> _File:
+        name = spec.data["workflow"]
+        if "{{" in name or "\0" in name:
+            raise DittoError("`workflow` must be a plain path; to choose between files, use `when`")
+        path = Path(os.path.realpath(around.folder / name))
+        if path in (Path(os.path.realpath(each)) for each in around.files):
+            raise DittoError(f"a workflow cannot include itself: {' → '.join(map(shown, (*around.files, path)))}")
+        if len(around.files) > _DEEPEST_INCLUSION:
+            raise DittoError(f"workflows are nested more than the limit of {_DEEPEST_INCLUSION} files")
+        forced = spec.get("on_failure")
+        key = (path, forced, around.on_failure, around.recoverable, around.default_model)
+        if key not in self._files:
+            self._files[key] = _load(read_source(path, shown(path)), path, around, forced)
+        self._files[key].mentions.document.check()
+        return self._files[key]
 
 
 def _resolved(model: str | None, settings: Settings, origin: str) -> str | None:
@@ -92,7 +159,7 @@ def _resolved(model: str | None, settings: Settings, origin: str) -> str | None:
 
 
 def _delivery(spec: Spec, around: Surroundings, mentions: Mentions) -> Task | None:
-    if not (built := kinds.build(spec, around, mentions.adding("report"))):
+    if not (built := kinds.build(spec, around, mentions)):
         return None
     kind = built.kind
     if isinstance(kind, Run):

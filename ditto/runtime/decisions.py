@@ -7,7 +7,7 @@ from ditto.core.records import Record
 from ditto.core.state import RunState
 from ditto.core.statuses import RunStatus, Status
 from ditto.core.words import listing
-from ditto.core.workflow import Prompt
+from ditto.core.workflow import Plan, Prompt
 
 
 def check_not_stopped(state: RunState) -> None:
@@ -52,7 +52,7 @@ def reject(state: RunState, address: str, reason: str | None, *, subject: str | 
 def feedback(state: RunState, address: str, text: str) -> Proposal:
     check_not_stopped(state)
     record = state.find(address)
-    if record.kind != Prompt.keyword:
+    if record.kind != Prompt.keyword and not (record.kind == Plan.keyword and record.held):
         prompts = [inner.address for inner in record.walk() if inner.kind == Prompt.keyword]
         hint = f"; choose from {listing(prompts)}" if prompts else ""
         raise DittoError(f"only a prompt can take feedback, and {address} is a `{record.kind}` task{hint}")
@@ -62,6 +62,13 @@ def feedback(state: RunState, address: str, text: str) -> Proposal:
         raise DittoError("the feedback is empty")
     answer = record.awaiting if record.held else record.output
     return EventType.FEEDBACK_GIVEN, address, {"answer": as_text(answer), "text": text}
+
+
+def skip(state: RunState, address: str) -> Proposal:
+    check_not_stopped(state)
+    if (record := state.find(address)).status is not Status.PENDING:
+        raise DittoError(f"only a pending task can be skipped, and {address} is {_standing(record)}")
+    return EventType.SKIP_REQUESTED, ROOT, {"address": address}
 
 
 def held_by(state: RunState, address: str, subject: str | None = None) -> dict[str, Json]:

@@ -56,6 +56,7 @@ class Engine:
     def __init__(
         self,
         root: Task,
+        scope: Scope,
         concurrency: int,
         log: RunLog,
         live: Callable[["Engine", Job], Awaitable[Status]],
@@ -65,6 +66,7 @@ class Engine:
         """`live` takes one task from its start to its end. With `stay`, the pass waits for approvals."""
         self.overtaken = False  # a result that this pass had counted on was withdrawn
         self._scheduler = Scheduler(root, concurrency)
+        self.root = Job(self._scheduler.root, log.state.root, scope, Upstream())
         self._log = log
         self._live = live
         self._stay = stay
@@ -74,22 +76,30 @@ class Engine:
         self._waiting: dict[str, Job] = {}  # for a person or an outside condition
         self._sleepers = 0
         self._root_graph: Graph | None = None
+        self._ending = False  # by a signal, a timeout or a stop
+        self._set_aside = False
+
+    @property
+    def is_suspending(self) -> bool:
+        """Whether the pass is ending only for the run to go on later."""
+        return (self._set_aside or self.overtaken) and not self._ending and not self._log.state.stopping
 
     @property
     def was_cut_short(self) -> bool:
         """By a failure under `stop` or `cancel`."""
         return bool(self._root_graph and self._root_graph.failed)
 
-    async def run(self, scope: Scope) -> Status:
+    async def run(self) -> Status:
         with self._everything:
             try:
-                await self._carry(Job(self._scheduler.root, self._log.state.root, scope, Upstream()))
+                await self._carry(self.root)
             finally:
                 self._scheduler.draining = True
         return self._scheduler.root.status
 
-    def drain(self) -> None:
+    def drain(self, *, ending: bool = False) -> None:
         """Starts nothing more, and ends the pass when the tasks at work have ended."""
+        self._ending |= ending
         self._scheduler.draining = True
         self._dispatch()
 
@@ -127,13 +137,21 @@ class Engine:
         self._scheduler.unpark(job.node)
         await self._until_woken(job)
 
+    async def take_slot(self, job: Job) -> None:
+        if job is not self.root:  # which has them all, once its tasks have ended
+            self._scheduler.park(job.node)
+            self._scheduler.unpark(job.node)
+            await self._until_woken(job)
+
     async def expand(self, job: Job, subgraph: Subgraph) -> Outcome:
         state = self._log.state
-        if len(state.tasks) - len(job.record.children) + len(subgraph.names) > limits.TASKS + 1:
+        if len(state.tasks) - len(job.record.children) * (not subgraph.more) + len(subgraph.names) > limits.TASKS + 1:
             raise Failure(
                 Code.LIMIT_EXCEEDED, f"the run would have more than the limit of {limits.TASKS:,} tasks and items"
             )
-        self._log.emit(EventType.GRAPH_OPENED, job.record.address, **_outline(subgraph, job.record.is_fan_out))
+        self._log.emit(
+            EventType.GRAPH_OPENED, job.record.address, **_outline(subgraph, job.record.is_fan_out or subgraph.more)
+        )
         records = [state.tasks[job.record.address_of(name)] for name in subgraph.names]
         async with trio.open_nursery() as nursery:
             graph = self._scheduler.open(job.node, subgraph.tasks, subgraph.on_failure, subgraph.concurrency)
@@ -145,6 +163,8 @@ class Engine:
                 self._scheduler.abandon(graph)
                 self._dispatch()
         del self._graphs[graph]
+        if subgraph.more:
+            job.upstream = job.upstream.merged(Upstream(max(record.touched for record in records)))
         statuses = {name: node.status for name, node in zip(subgraph.names, graph.nodes, strict=True)}
         if self.overtaken or (not graph.failed and Status.PENDING in statuses.values()):
             raise CutOff
@@ -196,6 +216,7 @@ class Engine:
         if self._is_idle() and not self._scheduler.draining and self._waiting:
             self._log.take_decisions()  # one may have come since the last look
         if self._is_idle():
+            self._set_aside |= not self._scheduler.draining or self._log.state.pausing or self.overtaken
             self.cancel()
 
     def _is_idle(self) -> bool:
@@ -230,11 +251,17 @@ class Engine:
 def _outline(subgraph: Subgraph, all_alike: bool) -> dict[str, Json]:
     def describe(task: Task) -> dict[str, Json]:
         agent = task.body.agent
-        known = {"title": task.title, "agent": agent and agent.id, "waits_for": list(task.waits_for)}
+        known = {
+            "title": task.title,
+            "agent": agent and agent.id,
+            "waits_for": list(task.waits_for),
+            "optional": task.optional,
+        }
         return {"kind": task.kind.keyword} | {key: value for key, value in known.items() if value}
 
     if all_alike:
-        return {"children": list(subgraph.names), "shared": describe(subgraph.tasks[0]) if subgraph.tasks else None}
+        shared = describe(subgraph.tasks[0]) if subgraph.tasks else None
+        return {"children": list(subgraph.names), "shared": shared, "more": subgraph.more}
     children = [{"id": name} | describe(task) for name, task in zip(subgraph.names, subgraph.tasks, strict=True)]
     passed_over = [{"id": task.id, "skipped": "left out by --only"} | describe(task) for task in subgraph.left_out]
     return {"children": children + passed_over}

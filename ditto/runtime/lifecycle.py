@@ -1,4 +1,4 @@
-"""One task from its start to its end: reuse, attempts, approval, retries and publishing."""
+"""One task from its start to its end: reuse, skips, attempts, approval, retries and publishing."""
 
 import random
 from dataclasses import dataclass, replace
@@ -6,26 +6,54 @@ from functools import partial
 
 import trio
 
-from ditto.core.data import Json, digest, pack, unpack
+from ditto.core.data import Json, pack
 from ditto.core.errors import Blocked, Code, CutOff, Failure, Held, Paused
 from ditto.core.events import EventType
 from ditto.core.records import Record
 from ditto.core.statuses import Status
 from ditto.core.words import duration
-from ditto.core.workflow import FanOut, Group, Prompt, Value
+from ditto.core.workflow import Http, Plan, Prompt, Run, Task, Value
 from ditto.effects.gate import Gate
-from ditto.effects.secrets import MASK, SHORTEST_SECRET, Masker
+from ditto.effects.secrets import Masker
 from ditto.journal.log import RunLog
+from ditto.runtime import reuse, skipping
 from ditto.runtime.engine import Engine, Job
 from ditto.runtime.publishing import Publisher
+from ditto.runtime.secrecy import kept_secret
+from ditto.system import formats
 from ditto.system.schemas import validator_for
 from ditto.system.workspace import Workspace
-from ditto.tasks import context
-from ditto.tasks.attempt import Attempt, Result
+from ditto.tasks import approval
+from ditto.tasks.attempt import Attempt, Outcome, Result, Subgraph
 from ditto.tasks.registry import BEHAVIOURS
+from ditto.tasks.scope import Scope
 from ditto.tasks.sources import Sources
 
 _IN_FLIGHT = "it was cut off in flight, and is not recoverable; check what it did, then resume with --from"
+
+
+@dataclass(frozen=True)
+class _Host:
+    lifecycle: "Lifecycle"
+    engine: Engine
+    job: Job
+
+    @property
+    def limit(self) -> int | None:
+        return self.lifecycle.limit
+
+    @property
+    def is_suspending(self) -> bool:
+        return self.engine.is_suspending
+
+    async def expand(self, subgraph: Subgraph) -> Outcome:
+        return await self.engine.expand(self.job, subgraph)
+
+    async def take_slot(self) -> None:
+        await self.engine.take_slot(self.job)
+
+    async def publish(self, name: str, value: Json) -> None:
+        await self.lifecycle.publisher.publish(self.job.record, name, formats.serialize(value, name))
 
 
 @dataclass(frozen=True)
@@ -38,21 +66,33 @@ class Lifecycle:
     limit: int | None
 
     async def live(self, engine: Engine, job: Job) -> Status:
-        record, stamp = job.record, _stamp(job)
-        emit = partial(self._emit, record)
-        fresh = record.stamp != stamp or record.since < job.upstream.touched
+        status = await self._live(engine, job)
+        return Status.SKIPPED if job.task.optional and status in (Status.FAILED, Status.PARTIAL) else status
+
+    def attempt_at(self, task: Task, scope: Scope, engine: Engine, job: Job) -> Attempt:
+        sources = Sources(self.workspace, self.publisher.folder)
+        return Attempt(task, job.record, scope, sources, self.log, self.gate, _Host(self, engine, job))
+
+    async def _live(self, engine: Engine, job: Job) -> Status:
+        record, stamp = job.record, reuse.stamp_of(job)
+        emit, fresh = partial(self._emit, record), reuse.is_fresh(job, stamp)
+        if not fresh and record.status.is_clean and not (record.ended and reuse.holds_secret(job)):
+            return await self._reuse(record)
+        if self.log.state.stopping and (fresh or not record.children):
+            await engine.await_decision(job)  # a stopped run goes back in only to clean up
         if record.in_flight:
             emit(EventType.TASK_BLOCKED, reason=_IN_FLIGHT, waiting=True)
             await engine.await_decision(job)
-        if not fresh and record.status is Status.COMPLETED and not _holds_secret(job):
-            return await self._reuse(record)
         if not fresh and record.held:
             await engine.await_decision(job)
         while True:
-            emit(EventType.TASK_STARTED, stamp=stamp, fresh=fresh)
-            fresh = False
+            attempt = self.attempt_at(job.task, job.scope, engine, job)
             try:
-                return await self._attempt(engine, job)
+                undecided = fresh or record.rendered is None or record.address in self.log.state.skips
+                if undecided and self._skip(attempt, stamp, fresh):
+                    return Status.SKIPPED
+                emit(EventType.TASK_STARTED, stamp=stamp, fresh=fresh, definition=job.task.fingerprint)
+                return await self._attempt(attempt, job)
             except CutOff:
                 return Status.PENDING
             except Failure as failure:
@@ -61,32 +101,45 @@ class Lifecycle:
                 delay = min(0.5 * 2 ** min(record.failed_attempts, 10), 30) * random.uniform(0.75, 1)
                 emit(EventType.TASK_RETRYING, error=self.masker.mask(failure.error), delay=round(delay, 2))
                 await engine.sleep(job, delay)
-                continue
-            except Held as held:
-                emit(EventType.TASK_HELD, **held.shown)
-            except Blocked as blocked:
-                emit(EventType.TASK_BLOCKED, reason=str(blocked), waiting=True)
-            except Paused:
-                emit(EventType.TASK_SUSPENDED, status=Status.PAUSED, reason=None)
-            await engine.await_decision(job)
+            except (Held, Blocked, Paused) as wait:
+                self._note_wait(record, wait)
+                await engine.await_decision(job)
+            fresh = False
 
-    async def _attempt(self, engine: Engine, job: Job) -> Status:
+    def _skip(self, attempt: Attempt, stamp: str, fresh: bool) -> bool:
+        try:
+            reason = (pruned := skipping.why_pruned(attempt)) or skipping.why_skipped(attempt)
+        except Failure:
+            attempt.emit(EventType.TASK_STARTED, stamp=stamp, fresh=fresh, definition=attempt.task.fingerprint)
+            raise
+        if reason:
+            attempt.emit(EventType.TASK_SKIPPED, reason=reason, stamp=stamp, pruned=bool(pruned))
+        return bool(reason)
+
+    def _note_wait(self, record: Record, wait: Held | Blocked | Paused) -> None:
+        if isinstance(wait, Held):
+            self._emit(record, EventType.TASK_HELD, **wait.shown)
+        elif isinstance(wait, Blocked):
+            self._emit(record, EventType.TASK_BLOCKED, reason=self.masker.mask(str(wait)), waiting=True)
+        else:
+            self._emit(record, EventType.TASK_SUSPENDED, status=Status.PAUSED, reason=None)
+
+    async def _attempt(self, attempt: Attempt, job: Job) -> Status:
         task, record = job.task, job.record
-        sources = Sources(self.workspace, self.publisher.folder)
-        attempt = Attempt(
-            task, record, job.scope, sources, self.log, self.gate, partial(engine.expand, job), self.limit
-        )
         rendered = self._render(attempt)
         if "write" in rendered:
             self.publisher.claim(record, rendered["write"])
-        holds_result = isinstance(task.kind, Prompt | Value)
-        if task.approval and not holds_result:
-            _sign_off(record, action=record.rendered)
-        result = await (self._secretly if task.secret else within)(task.timeout, attempt, rendered)
+        holds_result = isinstance(task.body.kind, Prompt | Value)
+        if task.approval and not holds_result and not isinstance(task.kind, Plan):
+            approval.of_action(record)
+        if task.cleanup and not record.owes_cleanup:
+            attempt.emit(EventType.CLEANUP_OWED)
+            await self.log.flush()
+        work = within(task.timeout, attempt, rendered)
+        result = await (kept_secret(work, record, self.masker) if task.secret else work)
         result = replace(result, output=self.masker.mask(result.output))
         if task.approval and holds_result:
-            decision = _sign_off(record, output=pack(result.output), schema=rendered.get("schema"))
-            result = Result(unpack(decision["output"])) if "output" in decision else result
+            result = Result(approval.of_output(record, result.output, rendered.get("schema")))
         aside = self.limit is not None and job.upstream.has_fan_out
         await self.publisher.save(
             record, rendered, result.output if result.saved is None else result.saved, aside=aside
@@ -94,53 +147,33 @@ class Lifecycle:
         finished = {"output": pack(result.output), "details": result.details, "reads": attempt.sources.take_reads()}
         return await self._finish(record, result.status, finished)
 
-    async def _secretly(self, timeout: float | None, attempt: Attempt, rendered: dict[str, Json]) -> Result:
-        try:
-            result = await within(timeout, attempt, rendered)
-        except Failure as failure:
-            # Its message quotes what came back, which may be part of the secret.
-            said = failure.message.partition(": ")[0] if failure.details else failure.message
-            said = "the output does not match its schema" if failure.code == Code.INVALID_OUTPUT else said
-            raise Failure(failure.code, f"{said} (what a secret task says is not shown)", final=failure.final) from None
-        except Blocked:
-            raise Blocked("the command exited with status 75") from None
-        if not self.masker.add_within(result.output):
-            raise Failure(Code.INVALID_OUTPUT, f"a secret must have at least {SHORTEST_SECRET} characters")
-        attempt.record.secret = {"output": result.output, **result.details}
-        return Result(MASK)
-
     def _render(self, attempt: Attempt) -> dict[str, Json]:
         """The journal holds no secret, so what sends one is rendered anew each time."""
-        task, record = attempt.task, attempt.record
-        sends_secrets = not isinstance(task.kind, Prompt | Value | FanOut)
-        if record.rendered is not None and not (sends_secrets and record.rendered.get("masked")):
+        task, record, mask = attempt.task, attempt.record, self.masker.mask
+        if record.rendered is not None and not record.rendered.get("masked"):
             return dict(record.rendered)
         rendered = BEHAVIOURS[type(task.kind)].render(task.kind, attempt)
         if task.schema is not None:
             rendered["schema"] = attempt.renderer().data(task.schema)
             validator_for(rendered["schema"])
         if task.artifact is not None:
-            rendered["artifact"] = self.publisher.artifact_name(
-                self.masker.mask(attempt.renderer().text(task.artifact))
-            )
+            rendered["artifact"] = self.publisher.artifact_name(mask(attempt.renderer().text(task.artifact)))
         if task.write is not None:
-            rendered["write"] = self.publisher.write_name(self.masker.mask(attempt.renderer().text(task.write)))
-        masked: dict[str, Json] = self.masker.mask(rendered)
-        if sends_secrets and masked != rendered:
+            rendered["write"] = self.publisher.write_name(
+                mask(attempt.renderer().text(task.write)), attempt.scope.folder
+            )
+        masked: dict[str, Json] = mask(rendered)
+        if sends_secrets := isinstance(task.kind, Run | Http) and masked != rendered:
             masked["masked"] = True
-        self._emit(record, EventType.TASK_RENDERED, rendered=masked, reads=attempt.sources.take_reads())
+        attempt.emit(EventType.TASK_RENDERED, rendered=masked, reads=attempt.sources.take_reads())
         return rendered if sends_secrets else masked
 
     async def _reuse(self, record: Record) -> Status:
         try:
-            for inner in record.walk():
-                for name in inner.files:
-                    if name in self.log.state.written:
-                        self.publisher.claim(inner, name)
             await self.publisher.restore(record)
         except Failure as failure:
             return await self._fail(record, failure)
-        return Status.COMPLETED
+        return record.status
 
     async def _fail(self, record: Record, failure: Failure) -> Status:
         result = {"error": failure.error, "details": failure.details, "output": pack(failure.output)}
@@ -162,27 +195,3 @@ async def within(timeout: float | None, attempt: Attempt, rendered: dict[str, Js
     with trio.move_on_after(timeout or float("inf")):
         return await BEHAVIOURS[type(kind)].perform(kind, rendered, attempt)
     raise Failure(Code.TIMEOUT, f"timed out after {duration(timeout or 0)}")
-
-
-def _holds_secret(job: Job) -> bool:
-    """A secret is not stored, so it is made again. A delivery may need those of the workflow's own list."""
-    kind = job.task.kind
-    return job.task.secret or (not job.record.parent and isinstance(kind, Group) and any(t.secret for t in kind.tasks))
-
-
-def _stamp(job: Job) -> str:
-    """Of all that the result rests on. While it stays the same, recorded work stands."""
-    used = [(reference, job.scope.signature(reference)) for reference in sorted(job.task.uses)]
-    given = [(record.address, record.signature) for record in context.records_for(job.task, job.scope)]
-    return digest(job.task.fingerprint, used, given)
-
-
-def _sign_off(record: Record, **shown: Json) -> dict[str, Json]:
-    subject = digest(shown)
-    decision = record.decision
-    if not decision or decision["subject"] != subject:
-        raise Held({"subject": subject, **shown})
-    if decision["verdict"] == EventType.REJECTED:
-        reason = f": {decision['reason']}" if decision.get("reason") else ""
-        raise Failure(Code.REJECTED, f"rejected{reason}", final=True)
-    return decision

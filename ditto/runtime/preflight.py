@@ -9,9 +9,9 @@ from ditto.core.data import Json
 from ditto.core.errors import Code, DittoError, Failure, InvalidFile, Problem
 from ditto.core.settings import Settings
 from ditto.core.state import RunState
-from ditto.core.statuses import Status
-from ditto.core.workflow import Prompt, Workflow, named
+from ditto.core.workflow import Plan, Prompt, Subworkflow, Workflow, named
 from ditto.effects.secrets import SHORTEST_KEY, SHORTEST_SECRET, Masker
+from ditto.journal.store import Journal
 from ditto.loader import inputs as declared
 from ditto.loader import selection
 from ditto.loader.project import Project, artifacts_folder, shown
@@ -69,12 +69,21 @@ def prepare(workflow: Workflow, settings: Settings, project: Project, options: O
     scope = Scope({"inputs": values, "env": environment, "secrets": secrets, "run": {"id": state.id}})
     artifacts = artifacts_folder(state.id, options.artifacts, workflow.path, project)
     paths = {name: _resolved(value) for name, value in values.items() if value and workflow.inputs[name].is_path}
-    workspace = _workspace(workflow, project, scope, tuple(paths.values()), artifacts)
+    included = {task.kind.path.parent for task in workflow.root.walk() if isinstance(task.kind, Subworkflow)}
+    workspace = _workspace(workflow, project, scope, (*paths.values(), *included), artifacts)
     scope = scope.adding(inputs=values | {name: workspace.name_of(path) for name, path in paths.items()})
-    renderer = Sources(workspace, artifacts).renderer(scope.names)
+    renderer = Sources(workspace, artifacts).renderer(scope)
     mcp_specs = {name: _mcp_spec(workflow, name, settings, renderer) for name in named("mcp", workflow.uses)}
     setup = _setup(state.id, workflow, settings, project, options)
+    setup["pruned"] = state.setup["pruned"] if state.setup else agents_to_prune(workflow, project)
     return Prepared(workflow, settings, options, workspace, artifacts, masker, scope, mcp_specs, setup)
+
+
+def agents_to_prune(workflow: Workflow, project: Project) -> dict[str, str]:
+    if not workflow.prune:
+        return {}
+    with Journal(project.state) as journal:
+        return journal.history(workflow.name).agents_to_prune(workflow)
 
 
 async def start_local_models(prepared: Prepared, state: RunState, local: LocalModels) -> None:
@@ -89,12 +98,12 @@ async def start_local_models(prepared: Prepared, state: RunState, local: LocalMo
 
 def _models_needed(workflow: Workflow, state: RunState) -> list[str]:
     """A job that only carries on past an approval needs no key."""
-    if (
+    if state.stopping or (
         state.root.children
         and all(
-            record.status is Status.COMPLETED or record.held or record.decision
+            record.status.is_clean or record.held or record.decision
             for record in state.tasks.values()
-            if record.kind == Prompt.keyword
+            if record.kind in (Prompt.keyword, Plan.keyword)
         )
         and all(record.children or record.is_leaf for record in state.tasks.values())
     ):
@@ -153,7 +162,7 @@ def _workspace(
     folder = workflow.path.parent
     try:
         sources = Sources(Workspace(_resolved(folder), readable, private), artifacts)
-        root = _resolved(folder / sources.renderer(scope.names).text(workflow.workdir))
+        root = _resolved(folder / sources.renderer(scope).text(workflow.workdir))
     except (Failure, ValueError) as failure:
         raise InvalidFile([workflow.problem(("workdir",), str(failure))]) from None
     if not os.path.isdir(root):

@@ -33,8 +33,8 @@ class Publisher:
             raise Failure(Code.OUTSIDE_WORKDIR, fault, final=True)
         return posixpath.normpath(name)
 
-    def write_name(self, name: str) -> str:
-        return self._workspace.name_of(self._workspace.locate(name, writing=True))
+    def write_name(self, name: str, folder: str) -> str:
+        return self._workspace.name_of(self._workspace.at(folder).locate(name, writing=True))
 
     def claim(self, record: Record, name: str) -> None:
         """Fails if another item of a fan-out that the task is in writes the same file."""
@@ -55,7 +55,7 @@ class Publisher:
             await self.publish(record, posixpath.normpath(f"{LIMITED}/{name}"), formats.serialize(value, name))
         elif name:
             content, path = formats.serialize(value, name), self._workspace.locate(name, writing=True)
-            await self._intend(record, name, content, artifact=False)
+            await self._intend(record, name, content, artifact=False, before=_sha256_of(path))
             await _on_disk(name, files.replace, path, content)
 
     async def publish(self, record: Record, name: str, content: bytes) -> None:
@@ -71,13 +71,24 @@ class Publisher:
         raise Failure(Code.ARTIFACT_CONFLICT, f"the artifact {name} already exists with other content{by}", final=True)
 
     async def restore(self, record: Record) -> None:
-        """Puts back the artifacts of completed work, which a new CI job may not have."""
+        """Puts back the files of completed work, which a new CI job's checkout lacks."""
+        state = self._log.state
         for inner in record.walk():
             for name, digest in inner.files.items():
-                if inner.address in self._log.state.artifacts.get(name, ()) and not os.path.lexists(self.folder / name):
-                    for value in (inner.output, inner.details.get("stdout")):
-                        if sha256(content := formats.serialize(value, name)) == digest:
-                            await _on_disk(name, files.create, self.folder / name, content)
+                if inner.address in state.artifacts.get(name, ()):
+                    path, lost = self.folder / name, not os.path.lexists(self.folder / name)
+                elif state.written.get(name) == digest:
+                    self.claim(inner, name)
+                    path = self._workspace.locate(name, writing=True)
+                    maybe_taken = not path.exists() and any(
+                        end > (inner.ended or 0) for _, end in state.command_spans[-1:]
+                    )
+                    lost = _sha256_of(path) == state.overwritten[name] != digest and not maybe_taken
+                else:
+                    continue
+                for value in (inner.output, inner.details.get("stdout")) if lost else ():
+                    if sha256(content := formats.serialize(value, name)) == digest:
+                        await _on_disk(name, files.replace, path, content)
 
     def supersede(self, names: list[str] | None = None) -> None:
         """Moves aside the artifacts that the run no longer stands by. It never moves a file that it did not write."""
@@ -86,7 +97,7 @@ class Publisher:
         for name in names or list(withdrawn):
             path = self.folder / name
             try:
-                if path.is_file() and sha256(path.read_bytes()) == withdrawn[name]:
+                if _sha256_of(path) == withdrawn[name]:
                     targets = (self.folder / SUPERSEDED / str(number) / name for number in count(1))
                     target = next(each for each in targets if not os.path.lexists(each))
                     target.parent.mkdir(parents=True, exist_ok=True)
@@ -97,10 +108,17 @@ class Publisher:
         if moved:
             self._log.emit(EventType.FILES_SUPERSEDED, ROOT, names=moved)
 
-    async def _intend(self, record: Record, name: str, content: bytes, *, artifact: bool) -> None:
+    async def _intend(self, record: Record, name: str, content: bytes, **more: Json) -> None:
         """The journal hears first, so that after a crash it knows every file as its own."""
-        self._log.emit(EventType.FILE_PUBLISHED, record.address, path=name, sha256=sha256(content), artifact=artifact)
+        self._log.emit(EventType.FILE_PUBLISHED, record.address, path=name, sha256=sha256(content), **more)
         await self._log.flush()
+
+
+def _sha256_of(path: Path) -> str | None:
+    try:
+        return sha256(path.read_bytes()) if path.is_file() else None
+    except OSError:
+        return None
 
 
 async def _on_disk(name: str, act: Callable[[Path, bytes], T], path: Path, content: bytes) -> T:

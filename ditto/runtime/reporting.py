@@ -5,18 +5,17 @@ from ditto.core.data import Json
 from ditto.core.errors import Blocked, Code, Failure, Paused
 from ditto.core.events import ROOT, EventType
 from ditto.core.statuses import RunStatus
-from ditto.core.workflow import Group, Task
+from ditto.core.workflow import Task
+from ditto.runtime.engine import Engine
 from ditto.runtime.lifecycle import Lifecycle, within
 from ditto.runtime.preflight import Prepared
 from ditto.system import formats
-from ditto.tasks.attempt import Attempt, Outcome, Subgraph
 from ditto.tasks.registry import BEHAVIOURS
 from ditto.tasks.scope import Listed
-from ditto.tasks.sources import Sources
 
 
 async def conclude(
-    prepared: Prepared, lifecycle: Lifecycle, status: RunStatus, error: Json, deliver: Task | None
+    prepared: Prepared, lifecycle: Lifecycle, engine: Engine, status: RunStatus, error: Json, deliver: Task | None
 ) -> None:
     log, publisher = lifecycle.log, lifecycle.publisher
     root = log.state.root
@@ -32,25 +31,21 @@ async def conclude(
         return
     delivery = log.state.delivery
     if not delivery or delivery["status"] != "accepted":
-        delivery = lifecycle.masker.mask(await _deliver(prepared, lifecycle, deliver, report))
+        delivery = lifecycle.masker.mask(await _deliver(prepared, lifecycle, engine, deliver, report))
         log.emit(EventType.DELIVERY_FINISHED, ROOT, **delivery)
     if delivery["status"] == "accepted":
         await publisher.publish(root, RECEIPT, formats.serialize(delivery, RECEIPT))
 
 
-async def _deliver(prepared: Prepared, lifecycle: Lifecycle, task: Task, report: Json) -> dict[str, Json]:
-    state, top = lifecycle.log.state, prepared.workflow.root.kind
-    assert isinstance(top, Group)
-    scope = prepared.scope.inside(Listed(top, state.tasks, state.root, ROOT)).adding(report=report)
-    sources = Sources(prepared.workspace, prepared.artifacts)
-    attempt = Attempt(task, state.root, scope, sources, lifecycle.log, lifecycle.gate, _no_subgraph)
+async def _deliver(
+    prepared: Prepared, lifecycle: Lifecycle, engine: Engine, task: Task, report: Json
+) -> dict[str, Json]:
+    state = lifecycle.log.state
+    scope = prepared.scope.inside(Listed(prepared.workflow.top, state.tasks, state.root)).adding(report=report)
+    attempt = lifecycle.attempt_at(task, scope, engine, engine.root)
     try:
         result = await within(task.timeout, attempt, BEHAVIOURS[type(task.kind)].render(task.kind, attempt))
     except (Failure, Blocked, Paused) as refusal:
         return {"status": "failed", "error": Failure(Code.DELIVERY_FAILED, str(refusal) or "the run was paused").error}
     kept = {key: value for key, value in result.details.items() if key in ("http_status", "exit_code")}
     return {"status": "accepted", "receipt": result.output, **kept}
-
-
-async def _no_subgraph(subgraph: Subgraph) -> Outcome:
-    raise AssertionError("a delivery is a command or a request")

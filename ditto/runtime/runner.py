@@ -88,9 +88,9 @@ class Runner:
     async def _work(self) -> Status:
         state = self._log.state
         with self._deadline:
-            while not (self._interrupted or self._error or state.pausing or state.stopping):
-                status = await self._engine.run(self._prepared.scope)
-                if not self._engine.overtaken:
+            while not (self._interrupted or self._error or state.pausing):
+                status = await self._engine.run()
+                if not self._engine.overtaken or state.stopping:
                     return status
                 self._engine = self._new_engine()
         return Status.PENDING
@@ -103,7 +103,9 @@ class Runner:
             if status.has_report:
                 deliver = None if self._engine.was_cut_short or self._error else self._workflow.deliver
                 with self._deadline:
-                    await reporting.conclude(self._prepared, self._lifecycle, status, self._error, deliver)
+                    await reporting.conclude(
+                        self._prepared, self._lifecycle, self._engine, status, self._error, deliver
+                    )
                 if self._deadline.cancelled_caught:
                     return self._status(Status.PENDING)
         except Failure as failure:
@@ -125,7 +127,14 @@ class Runner:
     def _new_engine(self) -> Engine:
         self._publisher.forget_claims()
         concurrency = self._prepared.options.concurrency or self._workflow.concurrency
-        return Engine(self._workflow.root, concurrency, self._log, self._lifecycle.live, stay=self._manner.stay)
+        return Engine(
+            self._workflow.root,
+            self._prepared.scope,
+            concurrency,
+            self._log,
+            self._lifecycle.live,
+            stay=self._manner.stay,
+        )
 
     def _on_decision(self, event: Event) -> None:
         if event.type is EventType.STOP_REQUESTED:
@@ -140,7 +149,7 @@ class Runner:
         self._deadline.deadline = min(
             self._deadline.deadline, trio.current_time() + self._prepared.settings.drain_timeout
         )
-        self._engine.drain()
+        self._engine.drain(ending=True)
 
     def _cancel(self) -> None:
         self._engine.cancel()

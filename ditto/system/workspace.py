@@ -1,7 +1,7 @@
 """The files that a run may touch."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ditto.core.errors import Code, Failure
@@ -14,13 +14,25 @@ class Workspace:
     """Every path here is fully resolved."""
 
     root: Path
-    readable: tuple[Path, ...]  # path inputs, wherever they are
+    readable: tuple[Path, ...]  # path inputs, and the folders of included workflows, wherever they are
     private: tuple[Path, ...]  # .env and the state folder
+    folder: str = "."  # what names are relative to: another file's workflow works in its own
+
+    @property
+    def base(self) -> Path:
+        return self.root if self.folder == "." else Path(os.path.normpath(self.root / self.folder))
+
+    def at(self, folder: str) -> "Workspace":
+        return self if folder == self.folder else replace(self, folder=folder)
+
+    def key_for(self, name: str) -> str:
+        """The name as it is from the root, which is how the journal knows a file."""
+        return name if self.folder == "." else os.path.join(self.folder, name)
 
     def locate(self, name: str, *, writing: bool = False) -> Path:
         if not name.strip() or "\0" in name:
             raise Failure(Code.TEMPLATE_ERROR, f"{shorten(name)!r} is not a path")
-        path = Path(os.path.realpath(self.root / name))
+        path = Path(os.path.realpath(self.base / name))
         allowed = (self.root,) if writing else (self.root, *self.readable)
         if not any(map(path.is_relative_to, allowed)):
             message = f"{name} is outside the workdir; set `workdir` to a folder that holds it"
@@ -45,8 +57,8 @@ class Workspace:
     def glob(self, pattern: str) -> list[str]:
         from wcmatch import glob
 
-        found = glob.glob(pattern, root_dir=self.root, flags=glob.GLOBSTAR | glob.BRACE | glob.NODIR)
-        return sorted(os.path.normpath(name) for name in found if (self.root / name).is_file())
+        found = glob.glob(pattern, root_dir=self.base, flags=glob.GLOBSTAR | glob.BRACE | glob.NODIR)
+        return sorted(os.path.normpath(name) for name in found if (self.base / name).is_file())
 
     def name_of(self, path: Path) -> str:
         """Relative where it can be, so that requests are the same in every checkout."""

@@ -80,6 +80,23 @@ class Document:
 
     def problem(self, where: Where, message: str, *, at_key: bool = False, near: str = "") -> Problem:
         """Points at the value at `where`, at its key, or at the text `near` within it."""
+        key, node = self._nearest(where)
+        if not node or not key:
+            return self._problem_at(0, 0, message)
+        word = re.compile(rf"(?<!\w){re.escape(near)}") if near else None
+        if word and (match := word.search(self._text, node.start_mark.index, node.end_mark.index)):
+            found = match.start()
+            line = node.start_mark.line + self._text.count("\n", node.start_mark.index, found)
+            return self._problem_at(line, found - self._text.rfind("\n", 0, found) - 1, message)
+        mark = (key if at_key else node).start_mark
+        return self._problem_at(mark.line, mark.column, message)
+
+    def reread(self, where: Where, schema: Json) -> Json:
+        """The value at `where`, under a schema that was not known at first."""
+        node = self._nearest(where)[1]
+        return node and self._value(node, schema)
+
+    def _nearest(self, where: Where) -> tuple[Node | None, Node | None]:
         key = node = self._root
         for step in where:
             if isinstance(node, MappingNode) and step in self._entries(node):
@@ -88,13 +105,7 @@ class Document:
                 key = node = node.value[step]
             else:
                 break
-        if not node or not key:
-            return self._problem_at(0, 0, message)
-        if near and (found := self._text.find(near, node.start_mark.index, node.end_mark.index)) >= 0:
-            line = node.start_mark.line + self._text.count("\n", node.start_mark.index, found)
-            return self._problem_at(line, found - self._text.rfind("\n", 0, found) - 1, message)
-        mark = (key if at_key else node).start_mark
-        return self._problem_at(mark.line, mark.column, message)
+        return key, node
 
     def check(self) -> None:
         if self.problems:
@@ -191,8 +202,8 @@ class Document:
         return {key: self._value(value, named.get(key, other)) for key, (_, value) in entries.items()}
 
     def _resolve(self, schema: Json) -> Json:
-        while isinstance(schema, dict) and "$ref" in schema:
-            schema = self._schema["$defs"][schema["$ref"].rpartition("/")[2]]
+        while isinstance(schema, dict) and "$ref" in schema and "$defs" in self._schema:
+            schema = self._schema["$defs"].get(schema["$ref"].rpartition("/")[2])
         return schema if isinstance(schema, dict) else {}
 
     def _entries(self, mapping: Node) -> dict[str, tuple[Node, Node]]:

@@ -1,11 +1,10 @@
 """Finds the answer in a model's reply."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from ditto.core.data import Json, digest, from_json
-from ditto.system.schemas import mismatches
 
 _REASONING = re.compile(r"\s*<(think|thinking|reasoning)>.*?(</\1>\s*|\Z)", re.DOTALL)
 _FENCE = re.compile(r"^[ \t]*```[\w-]*[ \t]*\r?$", re.MULTILINE)
@@ -17,12 +16,12 @@ def without_reasoning(text: str) -> str:
     return text[match.end() :] if (match := _REASONING.match(text)) else text
 
 
-def extract(text: str, schema: Json) -> tuple[Json, list[str]]:
+def extract(text: str, check: Callable[[Json], list[str]]) -> tuple[Json, list[str]]:
     """The JSON that the text holds, bare, fenced or amid prose; and what is wrong with it."""
     problems: list[str] = []
     for pieces in ([text], _FENCE.split(text)[1::2], list(_bracketed(text))):
         candidates = list(_parsed(pieces))
-        faults = [mismatches(each, schema) for each in candidates]
+        faults = [check(each) for each in candidates]
         fitting = {digest(each): each for each, fault in zip(candidates, faults, strict=True) if not fault}
         if len(fitting) > 1:
             return None, ["it holds several different answers; give one"]

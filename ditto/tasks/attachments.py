@@ -26,12 +26,12 @@ def paths_of(template: Template, attempt: Attempt) -> list[str]:
     for path in paths:
         if not isinstance(path, str):
             raise Failure(Code.TEMPLATE_ERROR, f"an attachment must be a path, not {path}")
-        _media_type(attempt.sources.bytes_of(path), path)
+        _media_type(attempt.sources.at(attempt.scope).bytes_of(path), path)
     return paths
 
 
 def attached(path: str, attempt: Attempt) -> Json:
-    content = attempt.sources.bytes_of(path)
+    content = attempt.sources.at(attempt.scope).bytes_of(path)
     return {
         "name": posixpath.basename(path),
         "media_type": _media_type(content, path),

@@ -1,6 +1,6 @@
 """What a kind of task is given, and what it gives back."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -31,16 +31,36 @@ class Subgraph:
 
     names: Sequence[str]
     tasks: Sequence[Task]
-    scope_of: Callable[[int], Scope]  # by position
+    scope_of: Callable[[int], Scope]  # by position, asked as each starts
     on_failure: OnFailure
     concurrency: int | None = None
     left_out: Sequence[Task] = ()
+    more: bool = False  # they come after the tasks that it already has, rather than replace them
 
 
 @dataclass(frozen=True)
 class Outcome:
-    statuses: Mapping[str, Status]
+    statuses: Mapping[str, Status]  # an optional task that went wrong counts as skipped
     stopped: bool  # by a failure in it
+
+
+class Host(Protocol):
+    """What the runtime does for a task."""
+
+    @property
+    def limit(self) -> int | None:
+        """On the items of a fan-out."""
+
+    @property
+    def is_suspending(self) -> bool:
+        """Whether work is being set aside to go on later, as at a pause, rather than ended."""
+
+    async def expand(self, subgraph: Subgraph) -> Outcome: ...
+
+    async def take_slot(self) -> None:
+        """A task gives up its slot when it expands, and needs one again to work itself."""
+
+    async def publish(self, name: str, value: Json) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -51,15 +71,16 @@ class Attempt:
     sources: Sources
     log: RunLog
     gate: Gate
-    expand: Callable[[Subgraph], Awaitable[Outcome]]
-    limit: int | None = None  # on the items of a fan-out
+    host: Host
 
     def renderer(self, scope: Scope | None = None) -> Renderer:
-        return self.sources.renderer((scope or self.scope).names)
+        return self.sources.renderer(scope or self.scope)
 
     async def perform(self, effect: Effect, **terms: Any) -> Json:
-        chosen = Terms(recoverable=self.task.recoverable, secret=self.task.secret, **terms)
-        return await self.gate.perform(self.record, effect, chosen)
+        unrecorded: Any = "secret" if self.task.secret else None
+        return await self.gate.perform(
+            self.record, effect, Terms(recoverable=self.task.recoverable, unrecorded=unrecorded, **terms)
+        )
 
     def emit(self, kind: EventType, **data: Json) -> None:
         self.log.emit(kind, self.record.address, **data)

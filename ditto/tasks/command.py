@@ -9,6 +9,7 @@ from ditto.core.words import shorten
 from ditto.core.workflow import Run
 from ditto.tasks.attempt import Attempt, Result
 from ditto.tasks.conformance import conforming, parsed
+from ditto.tasks.scope import Scope
 from ditto.templates.rendering import Renderer
 
 TRY_LATER = 75  # EX_TEMPFAIL
@@ -26,14 +27,14 @@ def rendered_by(kind: Run, renderer: Renderer) -> dict[str, Json]:
     }
 
 
-def command_of(rendered: dict[str, Json]) -> Command:
+def command_of(rendered: dict[str, Json], scope: Scope) -> Command:
     run = rendered["run"]
     argv = ["bash", "-eo", "pipefail", "-c", run] if isinstance(run, str) else run
-    return Command(argv, rendered["env"], rendered["stdin"])
+    return Command(argv, rendered["env"], rendered["stdin"], scope.folder)
 
 
 async def perform(kind: Run, rendered: dict[str, Json], attempt: Attempt) -> Result:
-    done = await attempt.perform(command_of(rendered))
+    done = await attempt.perform(command_of(rendered, attempt.scope))
     if done["exit_code"] not in kind.exit:
         if done["exit_code"] == TRY_LATER:
             raise Blocked(last_words(done) or f"the command exited with status {TRY_LATER}")

@@ -1,42 +1,41 @@
 """Which earlier outputs a prompt is given. It depends on the graph alone, never on timing."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from ditto.core.data import as_text, to_json
 from ditto.core.records import Record
-from ditto.core.workflow import Prompt, Task
+from ditto.core.workflow import Plan, Prompt, Task
 from ditto.graph.order import reachable
-from ditto.tasks.scope import Scope
+from ditto.tasks.scope import Listed, Scope
 
 
-def records_for(task: Task, scope: Scope) -> list[Record]:
+def records_for(task: Task, own: Record, scope: Scope) -> list[Record]:
     wanted = task.context
-    found = {name: scope.find(name) for name in wanted.named}
+    found = [scope.find(name) for name in wanted.named]
     if wanted.reach == "followed":
-        listed = scope.lists[0]
-        by_id = listed.group.by_id
-        followed = reachable(by_id[task.id].follows, lambda name: by_id[name].follows)
-        prompts = (name for name in followed if isinstance(by_id[name].body.kind, Prompt))
-        found = {name: listed.record(name) for name in sorted(prompts, key=listed.group.position)} | found
+        by_id = scope.lists[0].group.by_id
+        followed = _above(own, scope.lists[0], lambda each: each.follows)
+        found[:0] = [
+            each for each in followed if isinstance(by_id[each.name].body.kind, Prompt | Plan) and each not in found
+        ]
     elif wanted.reach == "all":
-        return [record for record in _ancestors(task.id, scope) if record.name not in wanted.mentioned]
-    return [record for name, record in found.items() if name not in wanted.mentioned]
+        found = [each for listed in reversed(scope.lists) for each in _above(own, listed, lambda each: each.waits_for)]
+    elif wanted.reach == "planned":
+        found = [scope.find(name) for name in scope.values["planned_after"]]
+    return [record for record in found if record.name not in wanted.mentioned]
 
 
-def passages(task: Task, scope: Scope) -> Iterator[str]:
-    for record in records_for(task, scope):
+def passages(task: Task, own: Record, scope: Scope) -> Iterator[str]:
+    for record in records_for(task, own, scope):
         if record.output is not None and not record.secret:
             yield f"<result task={to_json(record.name)}>\n{as_text(record.output)}\n</result>"
         elif record.error:
             yield f"<failure task={to_json(record.name)}>\n{record.error['message']}\n</failure>"
 
 
-def _ancestors(name: str, scope: Scope) -> list[Record]:
-    """In its own list, and those of each task that it is inside."""
-    records: list[Record] = []
-    for listed in scope.lists:
-        by_id = listed.group.by_id
-        above = reachable(by_id[name].waits_for, lambda each: by_id[each].waits_for)  # noqa: B023
-        records[:0] = [listed.record(each) for each in sorted(above, key=listed.group.position)]
-        name = listed.owner_id
-    return records
+def _above(own: Record, listed: Listed, edges: Callable[[Task], Iterable[str]]) -> list[Record]:
+    """What `edges` lead to from the task in `listed` that `own` is, or is inside; in list order."""
+    by_id = listed.group.by_id
+    name = next(record.name for record in own.lineage() if record.parent is listed.owner)
+    names = reachable(edges(by_id[name]), lambda each: edges(by_id[each]))
+    return [listed.record(each) for each in sorted(names, key=listed.group.position)]

@@ -9,7 +9,7 @@ from ditto.core.data import File, Json, as_text, pack, unpack
 from ditto.core.errors import Code, Failure
 from ditto.core.statuses import Status
 from ditto.core.words import count, shorten
-from ditto.core.workflow import FanOut
+from ditto.core.workflow import FanOut, Template
 from ditto.graph import verdicts
 from ditto.tasks.attempt import Attempt, Result, Subgraph
 from ditto.tasks.group import failure_inside
@@ -18,16 +18,20 @@ _LONGEST_DEFAULT_KEY = 64
 
 
 def render(kind: FanOut, attempt: Attempt) -> dict[str, Json]:
-    over = attempt.renderer().data(kind.over)
-    items = _items(over)
     # Keys come from the whole list, so that an item is called the same with and without --limit.
-    keys = _default_keys(items, isinstance(over, dict)) if kind.key is None else _own_keys(kind, items, attempt)
-    return {"keys": keys[: attempt.limit], "items": pack(items[: attempt.limit])}
+    keys, items = keyed_items(kind.over, kind.key, attempt)
+    return {"keys": keys[: attempt.host.limit], "items": pack(items[: attempt.host.limit])}
+
+
+def keyed_items(template: Template, key: Template, attempt: Attempt) -> tuple[list[str], list[Json]]:
+    over = attempt.renderer().data(template)
+    items = _items(over)
+    return _default_keys(items, isinstance(over, dict)) if key is None else _own_keys(key, items, attempt), items
 
 
 async def perform(kind: FanOut, rendered: dict[str, Json], attempt: Attempt) -> Result:
     keys, items = rendered["keys"], rendered["items"]
-    outcome = await attempt.expand(
+    outcome = await attempt.host.expand(
         Subgraph(
             keys,
             [kind.body] * len(keys),
@@ -39,11 +43,12 @@ async def perform(kind: FanOut, rendered: dict[str, Json], attempt: Attempt) -> 
     statuses = list(outcome.statuses.values())
     if outcome.stopped or (status := verdicts.of_items(statuses)) is Status.FAILED:
         raise failure_inside(attempt.record)
-    needed = verdicts.successes_needed(kind.min_success, len(keys))
-    if attempt.limit is not None:
-        needed = min(needed, len(keys))
+    ran = len(keys) - statuses.count(Status.SKIPPED)
+    needed = verdicts.successes_needed(kind.min_success, ran)
+    if attempt.host.limit is not None:
+        needed = min(needed, ran)
     if (successes := sum(each.succeeded for each in statuses)) < needed:
-        message = f"{successes:,} of {count(len(keys), 'item')} succeeded, and `min_success` asks for {needed:,}"
+        message = f"{successes:,} of {count(ran, 'item')} succeeded, and `min_success` asks for {needed:,}"
         raise Failure(Code.TOO_FEW_SUCCESSES, message)
     return Result(None, status=status)  # the state gathers the output from the items
 
@@ -61,9 +66,9 @@ def _items(over: Json) -> list[Json]:
     return [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
 
 
-def _own_keys(kind: FanOut, items: list[Json], attempt: Attempt) -> list[str]:
+def _own_keys(template: Template, items: list[Json], attempt: Attempt) -> list[str]:
     scopes = (attempt.scope.adding(item=item, index=index) for index, item in enumerate(items))
-    keys = [attempt.renderer(scope).text(kind.key) for scope in scopes]
+    keys = [attempt.renderer(scope).text(template) for scope in scopes]
     for key, times in Counter(keys).items():
         if times > 1:
             raise Failure(Code.TEMPLATE_ERROR, f"{times} items have the key {shorten(key)!r}; each needs its own")

@@ -1,4 +1,6 @@
-"""`tasks`: a nested list. The workflow's own list is one too."""
+"""`tasks`: a nested list. The workflow's own list, another file's, and a leader's plan all run through here."""
+
+from collections.abc import Callable
 
 from ditto.core.data import Json
 from ditto.core.errors import Code, Failure
@@ -6,6 +8,7 @@ from ditto.core.records import Record
 from ditto.core.statuses import Status
 from ditto.core.workflow import Group
 from ditto.graph import verdicts
+from ditto.tasks import cleanup
 from ditto.tasks.attempt import Attempt, Result, Subgraph
 from ditto.tasks.conformance import conforming
 from ditto.tasks.scope import Listed, Scope
@@ -16,20 +19,39 @@ def render(kind: Group, attempt: Attempt) -> dict[str, Json]:
 
 
 async def perform(kind: Group, rendered: dict[str, Json], attempt: Attempt) -> Result:
-    scope = attempt.scope.inside(Listed(kind, attempt.log.state.tasks, attempt.record, attempt.task.id))
-    subgraph = Subgraph(list(kind.by_id), kind.tasks, lambda _: scope, kind.on_failure, kind.concurrency, kind.left_out)
-    outcome = await attempt.expand(subgraph)
+    result = await run_list(kind, attempt.scope, attempt)
+    conforming(result.output, rendered.get("schema"))
+    return result
+
+
+async def run_list(
+    group: Group, outer: Scope, attempt: Attempt, adjust: Callable[[Scope, str], Scope] = lambda scope, name: scope
+) -> Result:
+    """`adjust` gives one of the tasks names of its own."""
+    scope = outer.inside(listed := Listed(group, attempt.log.state.tasks, attempt.record))
+
+    def scope_of(index: int) -> Scope:
+        task = group.tasks[index]
+        return adjust(scope.hiding(listed, task.ahead), task.id)
+
+    subgraph = Subgraph(list(group.by_id), group.tasks, scope_of, group.on_failure, group.concurrency, group.left_out)
+    async with cleanup.afterwards(listed, scope_of, attempt) as cleaning:
+        outcome = await attempt.host.expand(subgraph)
     if outcome.stopped:
         raise failure_inside(attempt.record)
-    status = verdicts.of_group(kind.tasks, outcome.statuses)
-    output = _output(kind, attempt, scope, status)
+    status = verdicts.of_group(group.tasks, outcome.statuses)
+    output = _output(group, attempt, scope, status)
     if status is Status.FAILED:
         raise failure_inside(attempt.record, output)
-    return Result(conforming(output, rendered.get("schema")), status=status)
+    return Result(output, status=Status.PARTIAL if cleaning.failed else status)
 
 
 def failure_inside(record: Record, output: Json = None) -> Failure:
-    first = record.failures()[0]
+    failures = record.failures()
+    optional = {
+        inner.address for each in record.walk() if each.optional and each is not record for inner in each.walk()
+    }
+    first = next((each for each in failures if each["task"] not in optional), failures[0])
     return Failure(first["code"], f"{first['task']}: {first['message']}", inherited=True, output=output)
 
 

@@ -19,7 +19,7 @@ def render(kind: Prompt, attempt: Attempt) -> dict[str, Json]:
     persona = renderer.texts(kind.agent.persona) if kind.agent else {}
     if not (question := renderer.text(kind.prompt)).strip():
         raise Failure(Code.EMPTY_SOURCE, "the prompt came out empty")
-    parts = [*context.passages(attempt.task, attempt.scope), question]
+    parts = [*context.passages(attempt.task, attempt.record, attempt.scope), question]
     if kind.expected_output is not None:
         parts.append(f"Expected output: {renderer.text(kind.expected_output)}")
     system = "\n".join(_PERSONA[key].format(text.strip()) for key, text in persona.items())
@@ -28,10 +28,12 @@ def render(kind: Prompt, attempt: Attempt) -> dict[str, Json]:
 
 
 async def perform(kind: Prompt, rendered: dict[str, Json], attempt: Attempt) -> Result:
-    return Result(await agent.converse(kind, _messages(rendered, attempt), rendered.get("schema"), attempt))
+    return Result(
+        await agent.converse(kind, messages_for(rendered, attempt), agent.expecting(rendered.get("schema")), attempt)
+    )
 
 
-def _messages(rendered: dict[str, Json], attempt: Attempt) -> list[Json]:
+def messages_for(rendered: dict[str, Json], attempt: Attempt) -> list[Json]:
     parts, dialogue = [rendered["prompt"]], []
     for revision in attempt.record.revisions:
         if revision["stamp"] == attempt.record.stamp:

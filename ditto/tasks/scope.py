@@ -17,16 +17,21 @@ class Listed:
     group: Group
     records: Mapping[str, Record]  # by address
     owner: Record
-    owner_id: str  # in the list around it
+    hidden: frozenset[str] = frozenset()  # later in a cycle: they have no result yet, even on a resume
+
+    def recorded(self, name: str) -> Record | None:
+        return self.records.get(self.owner.address_of(name))
 
     def record(self, name: str) -> Record:
-        return self.records[self.owner.address_of(name)]
+        address = self.owner.address_of(name)
+        return Record(address, name) if name in self.hidden else self.records[address]
 
 
 @dataclass(frozen=True)
 class Scope:
     values: Mapping[str, Any]  # inputs, env, secrets, run, item, index
     lists: tuple[Listed, ...] = ()  # innermost first
+    folder: str = "."  # what its paths are relative to, within the run's workdir
     _input_digests: dict[Reference, str] = field(default_factory=dict)
 
     @property
@@ -38,6 +43,13 @@ class Scope:
 
     def inside(self, listed: Listed) -> "Scope":
         return replace(self, lists=(listed, *self.lists))
+
+    def hiding(self, listed: Listed, names: frozenset[str]) -> "Scope":
+        return replace(self, lists=(replace(listed, hidden=names), *self.lists[1:])) if names else self
+
+    def apart(self, inputs: Json, folder: str) -> "Scope":
+        """For another file, which sees nothing of this one."""
+        return Scope({name: self.values[name] for name in ("env", "secrets", "run")} | {"inputs": inputs}, (), folder)
 
     def find(self, name: str) -> Record:
         for listed in self.lists:

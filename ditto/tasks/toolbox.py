@@ -97,14 +97,14 @@ class Toolbox:
             case Function():
                 effect = FunctionCall(offer.name, arguments)
             case _:
-                effect = FileLook(offer.name, arguments)
+                effect = FileLook(offer.name, arguments, self._attempt.scope.folder)
         return as_text((await self._perform(effect, place))["text"])
 
     async def _declared(self, tool: Declared, arguments: Json, place: str) -> str:
         renderer = self._attempt.renderer(self._attempt.scope.adding(args=arguments))
         try:
             if isinstance(tool.action, Run):
-                effect: Effect = command.command_of(command.rendered_by(tool.action, renderer))
+                effect: Effect = command.command_of(command.rendered_by(tool.action, renderer), self._attempt.scope)
             else:
                 effect = request.request_of(tool.action, request.rendered_by(tool.action, renderer))
         except Failure as failure:

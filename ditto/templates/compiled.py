@@ -33,6 +33,10 @@ class Compiled:
     def literal_text(self) -> str:
         return " ".join(node.data for node in self._tree.find_all(nodes.TemplateData))
 
+    @property
+    def is_expression(self) -> bool:
+        return self._lone_expression is not None
+
     def render(self, names: Mapping[str, Any], read_file: Callable[[File, str], str], *, typed: bool) -> Json:
         token = file_reader.set(read_file)
         try:

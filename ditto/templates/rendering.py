@@ -54,6 +54,11 @@ class Renderer:
             return str(compile_template(template).render(self.names, self.read_file, typed=False))
         return as_text(self.data(template))
 
+    def holds(self, condition: Template) -> bool:
+        """Commands and models answer in text, so text that means no is false."""
+        value = self.data(condition)
+        return value.strip().lower() not in ("", "false", "no", "off", "0") if isinstance(value, str) else bool(value)
+
     def url(self, template: str) -> str:
         """Data in the path or query is encoded, so that it cannot add a parameter or climb to another path."""
         return (

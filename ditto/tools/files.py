@@ -33,7 +33,10 @@ def _read_file(workspace: Workspace, path: str, first_line: int = 1) -> Json:
     check_in_bounds(workspace, path)
     content = workspace.read_bytes(path)
     lines = files.decode(content, path).split("\n")
-    return {"text": "\n".join(lines[max(0, int(first_line) - 1) :]), "reads": {path: sha256(content)}}
+    return {
+        "text": "\n".join(lines[max(0, int(first_line) - 1) :]),
+        "reads": {workspace.key_for(path): sha256(content)},
+    }
 
 
 def _list_files(workspace: Workspace, glob: str = "") -> Json:
@@ -54,7 +57,7 @@ def _search_files(workspace: Workspace, text: str, glob: str = "") -> Json:
 def _matching(workspace: Workspace, pattern: str) -> Iterator[str]:
     if os.path.isabs(pattern) or ".." in PurePath(pattern).parts:
         raise Failure(Code.OUTSIDE_WORKDIR, f"{pattern} leads outside the working folder")
-    if os.path.isdir(workspace.root / pattern):
+    if os.path.isdir(workspace.base / pattern):
         pattern = os.path.join(pattern, "**")
     for name in workspace.glob(pattern):
         with suppress(Failure):

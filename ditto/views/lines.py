@@ -8,7 +8,7 @@ from ditto.core.data import Json, as_text
 from ditto.core.errors import DittoError
 from ditto.core.events import Event, EventType
 from ditto.core.statuses import Status
-from ditto.core.words import duration, suggest
+from ditto.core.words import duration, listing, suggest
 from ditto.views.text import indented, one_line
 
 LEVELS = ("debug", "info", "warning", "error", "silent")
@@ -60,7 +60,15 @@ class LinePrinter:
                 took = duration(event.time - self._started.pop(event.task, event.time))
                 if data["status"] == Status.FAILED:
                     return (INFO, "failed", "") if data.get("inherited") else (ERROR, "failed", _error(data))
-                return INFO, data["status"], data.get("reason") or took
+                return INFO, data["status"], took
+            case EventType.TASK_SKIPPED:
+                return INFO, "skipped", data["reason"]
+            case EventType.PLAN_MADE:
+                return INFO, "planned", listing([task["id"] for task in data["tasks"]])
+            case EventType.PLAN_FAILED:
+                return WARNING, "replanning", ""
+            case EventType.CLEANUP_FINISHED:
+                return (ERROR, "failed", _error(data)) if data["error"] else (INFO, "cleaned up", "")
             case EventType.TASK_RETRYING:
                 return WARNING, "retrying", f"in {duration(data['delay'])}, after {_error(data)}"
             case EventType.TASK_HELD:
@@ -82,7 +90,7 @@ class LinePrinter:
             case EventType.EFFECT_FINISHED:
                 return DEBUG, data["kind"], duration(data["seconds"])
         if "decision" in data:
-            return INFO, event.type.partition("_")[0], data.get("text") or data.get("reason") or ""
+            return INFO, event.type.partition("_")[0], data.get("text") or data.get("reason") or data.get("address", "")
         return DEBUG - 1, "", ""
 
 

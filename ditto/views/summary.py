@@ -47,7 +47,7 @@ def closing(state: RunState, artifacts: str, flags: list[str]) -> Iterator[Line]
         yield f"  Report:  {one_line(artifacts, 1000)}/report.json", None
     if failures and failures[0]["task"]:
         yield f"  Look:    {command('show', failures[0]['task'])}", None
-    if state.status not in (RunStatus.COMPLETED, RunStatus.STOPPED, RunStatus.RUNNING) or failures:
+    if state.status not in (RunStatus.COMPLETED, RunStatus.STOPPED, RunStatus.RUNNING) or state.delivery_failed:
         yield f"  {'Then: ' if waiting else 'Retry:' if failures else 'Go on:'}   {command('resume')}", None
 
 
@@ -75,7 +75,7 @@ def _waiting(record: Record, command: Callable[..., str]) -> Iterator[Line]:
             yield f"    In full: {command('show', record.address)}", None
         yield f"    Approve: {command('approve', record.address)}", None
         yield f"    Reject:  {command('reject', record.address)}", None
-        if record.kind == "prompt":
+        if record.kind in ("prompt", "plan"):
             yield f"    Revise:  {command('feedback', record.address, 'your feedback')}", None
     else:
         yield f"  ⊘ {one_line(record.address)} is blocked: {one_line(record.reason or '', 500)}", "yellow"

@@ -97,7 +97,7 @@ class Running:
     def wait(self, seconds=60):
         self._process.join(seconds)
         assert not self.is_running, f"ditto is still running:\n{self.err}"
-        assert not (crash := self.err.partition("Traceback")[2][-1500:]), crash
+        assert not (crash := self.err.partition("Traceback")[2][-700:]), crash
         return Finished(self._process.exitcode, self._out.read_bytes() if self._out.exists() else b"", self.err)
 
     def end(self):

@@ -1,0 +1,74 @@
+"""Builds a `plan` task: its leader, and what the leader may arrange."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from ditto.core.data import digest
+from ditto.core.words import suggest
+from ditto.core.workflow import Operation, Plan, Prompt, Reference, Task
+from ditto.graph.order import find_cycle
+from ditto.loader import kinds
+from ditto.loader.defaults import with_defaults
+from ditto.loader.kinds import Built, Surroundings
+from ditto.loader.mentions import Mentions
+from ditto.loader.specs import Spec
+from ditto.loader.validation import as_list
+
+BuildTask = Callable[[Spec, Surroundings, Mentions], Task]
+
+
+def build(
+    task: Spec, around: Surroundings, mentions: Mentions, window: int | None, build_task: BuildTask
+) -> Built | None:
+    spec, document = Spec(task.data["plan"], task.at("plan")), mentions.document
+    if "agent" not in spec or "objective" not in spec:
+        return None
+    leader = kinds.prompt(spec, around, mentions, "objective")
+    assert isinstance(leader.kind, Prompt)
+
+    def planned(name: str, data: dict[str, object], part: str, *names: str) -> tuple[Task, set[Reference]]:
+        defaults = {key: value for key, value in around.defaults.items() if key not in ("dependencies", "context")}
+        inner = replace(with_defaults(data | {"id": name}, (*spec.at(part), name), defaults), planned=True)
+        built = build_task(inner, around, mentions.adding(*names))
+        return built, set(built.uses.difference((each,) for each in names))
+
+    uses, inner_uses = set(leader.uses), set()
+    assignments, operations = {}, {}
+    agents = spec.get("agents")
+    for name, keys in (
+        agents.items() if isinstance(agents, dict) else ((name, None) for name in as_list(agents) if name)
+    ):
+        data = {**(keys or {}), "agent": name, "prompt": "{{ assignment }}"}
+        assignments[name], used = planned(name, data, "agents", "assignment")
+        inner_uses |= used
+    for name, data in spec.get("operations", {}).items():
+        inner = Spec(data, (*spec.at("operations"), name))
+        names = ["item"] * ("each" in inner) + ["upstream"] * ("after" in inner)
+        built, used = planned(name, data, "operations", *names)
+        about = inner.get("description") or inner.get("title") or ""
+        operations[name] = Operation(built, about, inner.get("each"), inner.get("key"), _after(inner, spec, mentions))
+        uses |= mentions.of_items(inner, "each") if "each" in inner else set()
+        inner_uses |= used
+        if inner.get("each") == []:
+            document.report(inner.at("each"), "`each` must not be empty")
+    if not assignments and not operations:
+        document.report(spec.where, "a plan needs `agents` or `operations` to arrange")
+    if cycle := find_cycle({name: each.after for name, each in operations.items()}):
+        document.report(
+            (*spec.at("operations"), cycle[0], "after"), f"these come after each other: {' → '.join(cycle)}"
+        )
+    limits = int(spec.get("max_tasks", 100)), int(spec.get("replans", 0))
+    plan = Plan(leader.kind, assignments, operations, around.on_failure, window, *limits, spec.get("wrap_up", False))
+    parts = [(name, each.task.fingerprint, each.each, each.key, each.after) for name, each in operations.items()]
+    workers = [(name, each.fingerprint) for name, each in assignments.items()]
+    return Built(plan, uses, digest(leader.fingerprint, plan.leader.prompt, plan.wrap_up, parts, workers), inner_uses)
+
+
+def _after(operation: Spec, plan: Spec, mentions: Mentions) -> tuple[str, ...]:
+    known = plan.get("operations")
+    for index, name in enumerate(names := as_list(operation.get("after"))):
+        if name is not None and name not in known:
+            mentions.document.report(
+                (*operation.at("after"), index), f"unknown operation '{name}'{suggest(name, known)}"
+            )
+    return tuple(name for name in names if name in known)

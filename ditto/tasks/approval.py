@@ -1,0 +1,27 @@
+"""A person's sign-off, which counts only for the very thing that was shown."""
+
+from ditto.core.data import Json, digest, pack, unpack
+from ditto.core.errors import Code, Failure, Held
+from ditto.core.events import EventType
+from ditto.core.records import Record
+
+
+def of_action(record: Record) -> None:
+    _decision(record, action=record.rendered)
+
+
+def of_output(record: Record, output: Json, schema: Json) -> Json:
+    """The output, or the one that was approved in its place."""
+    decision = _decision(record, output=pack(output), schema=schema)
+    return unpack(decision["output"]) if "output" in decision else output
+
+
+def _decision(record: Record, **shown: Json) -> dict[str, Json]:
+    subject = digest(shown)
+    decision = record.decision
+    if not decision or decision["subject"] != subject:
+        raise Held({"subject": subject, **shown})
+    if decision["verdict"] == EventType.REJECTED:
+        reason = f": {decision['reason']}" if decision.get("reason") else ""
+        raise Failure(Code.REJECTED, f"rejected{reason}", final=True)
+    return decision

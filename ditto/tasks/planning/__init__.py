@@ -1,0 +1,1 @@
+"""`plan`: a leader arranges the work. Its answer is data, checked strictly and never mended."""

@@ -1,0 +1,35 @@
+"""`repeat`: rounds of the same work, until a condition holds."""
+
+from ditto.core.data import Json
+from ditto.core.errors import Code, Failure
+from ditto.core.events import EventType
+from ditto.core.statuses import Status
+from ditto.core.words import count
+from ditto.core.workflow import OnFailure, Repeat
+from ditto.tasks.attempt import Attempt, Result, Subgraph
+from ditto.tasks.group import failure_inside
+
+
+def render(kind: Repeat, attempt: Attempt) -> dict[str, Json]:
+    return {"until": kind.until, "max": kind.most}
+
+
+async def perform(kind: Repeat, rendered: dict[str, Json], attempt: Attempt) -> Result:
+    record, previous = attempt.record, None
+    for number in range(1, kind.most + 1):
+        scope = attempt.scope.adding(round=number, previous=previous)
+        await attempt.host.expand(Subgraph([str(number)], [kind.body], [scope].__getitem__, OnFailure.STOP, more=True))
+        latest = record.children[number - 1]
+        failed = latest.status is Status.FAILED
+        met = not failed and attempt.renderer(scope.adding(output=latest.output)).holds(kind.until)
+        if failed or met:
+            break
+        previous = latest.output
+    if len(record.children) > number:  # an earlier try went further
+        attempt.emit(EventType.GRAPH_TRIMMED, keep=number)
+    if failed:
+        raise failure_inside(record)
+    if not met and not kind.keep:
+        raise Failure(Code.MAX_ROUNDS, f"the condition was not met in {count(number, 'round')}: {kind.until}")
+    text = latest.details.get("stdout") if isinstance(latest.output, str) else None
+    return Result(latest.output, latest.details, latest.status, saved=text)

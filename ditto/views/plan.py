@@ -1,0 +1,146 @@
+"""What a workflow would do, worked out without running it."""
+
+import heapq
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+from ditto.core.data import Json
+from ditto.core.history import History
+from ditto.core.statuses import Status
+from ditto.core.workflow import Task, Value, Workflow, named
+from ditto.graph.order import in_order
+from ditto.graph.scheduler import Node, Scheduler, Verb
+
+
+@dataclass(frozen=True)
+class Step:
+    """A top-level task, or all the members of a cycle."""
+
+    id: str
+    tasks: list[str]
+    agents: list[str]
+    dependencies: list[str]  # steps
+
+
+class ExecutionPlan:
+    def __init__(self, workflow: Workflow, history: History, is_resolved: Callable[[str], bool]) -> None:
+        self.workflow = workflow
+        self._history = history
+        self._is_resolved = is_resolved
+        reasons = history.agents_to_prune(workflow) if workflow.prune else {}
+        self.pruned = [
+            {"id": task.id, "agent": agent.id, "reason": reasons[agent.id]}
+            for task in (workflow.root.walk() if reasons else ())
+            if task.optional and (agent := task.body.agent) and not agent.file and agent.id in reasons
+        ]
+        self.steps = self._steps({each["id"] for each in self.pruned})
+
+    @property
+    def order(self) -> list[str]:
+        return [name for step in self.steps for name in step.tasks]
+
+    @cached_property
+    def stages(self) -> list[list[Step]]:
+        """No step depends on another of its own stage, or of a later one."""
+        depths: dict[str, int] = {}
+        stages: list[list[Step]] = []
+        for step in self.steps:
+            depths[step.id] = depth = 1 + max((depths[name] for name in step.dependencies), default=-1)
+            if depth == len(stages):
+                stages.append([])
+            stages[depth].append(step)
+        return stages
+
+    @property
+    def levels(self) -> list[list[str]]:
+        return [[name for step in stage for name in step.tasks] for stage in self.stages]
+
+    def is_resolved(self, step: str) -> bool:
+        """Whether a step, or a task, has succeeded or been skipped in the team's run."""
+        return all(map(self._is_resolved, step.split("+")))
+
+    def next_step(self) -> Step | None:
+        return next((step for step in self.steps if not self.is_resolved(step.id)), None)
+
+    def seconds_for(self, name: str) -> float | None:
+        known = self._history.mean(name, "seconds")
+        return 0.0 if known is None and isinstance(self.workflow.top.by_id[name].kind, Value) else known
+
+    @cached_property
+    def critical_path(self) -> list[str]:
+        """The chain of steps that takes longest, or that is longest where times are unknown."""
+        best: dict[str, tuple[float, str | None]] = {}
+        for step in self.steps:
+            before = max(step.dependencies, key=lambda name: best[name][0], default=None)
+            own = sum(self.seconds_for(name) or 0 for name in step.tasks) if self._is_timed else len(step.tasks)
+            best[step.id] = own + (best[before][0] if before else 0), before
+        path, name = [], max(reversed(best), key=lambda name: best[name][0], default=None)
+        while name:
+            path.append(name)
+            name = best[name][1]
+        return path[::-1]
+
+    @cached_property
+    def seconds(self) -> float | None:
+        """The real scheduler, driven by each task's mean time in recent runs."""
+        if not self._is_timed:
+            return None
+        top, included = self.workflow.top, set(self.order)
+        scheduler = Scheduler(self.workflow.root, self.workflow.concurrency)
+        scheduler.open(scheduler.root, top.tasks, top.on_failure, None)
+        now = 0.0
+        working: list[tuple[float, tuple[int, ...], Node]] = []
+        while True:
+            for verb, node in scheduler.orders():
+                if verb is Verb.CLOSE:
+                    return now
+                takes = self.seconds_for(node.task.id) if node.task.id in included else 0
+                heapq.heappush(working, (now + (takes or 0), node.rank, node))
+            now, _, node = heapq.heappop(working)
+            scheduler.finish(node, Status.COMPLETED)
+
+    @cached_property
+    def cost_usd(self) -> float | None:
+        paying = [name for name in self.order if named("model", self.workflow.top.by_id[name].uses)]
+        if any(self._history.mean(name, "unpriced_calls") != 0 for name in paying):
+            return None
+        return round(sum(self._history.mean(name, "cost_usd") or 0 for name in paying), 8)
+
+    def as_json(self) -> dict[str, Json]:
+        return {
+            "workflow": self.workflow.name,
+            "order": self.order,
+            "levels": self.levels,
+            "steps": [vars(step) for step in self.steps],
+            "pruned": self.pruned,
+            "critical_path": self.critical_path,
+            "estimate": {"seconds": self.seconds and round(self.seconds, 3), "cost_usd": self.cost_usd},
+        }
+
+    @cached_property
+    def _is_timed(self) -> bool:
+        return all(self.seconds_for(name) is not None for name in self.order)
+
+    def _steps(self, pruned: set[str]) -> list[Step]:
+        top = self.workflow.top
+        unit_of = {name: unit for unit in top.cycles for name in unit}
+        units = {"+".join(unit): unit for unit in dict.fromkeys(unit_of.get(name, (name,)) for name in top.by_id)}
+        step_of = {name: step for step, unit in units.items() for name in unit}
+        needs = {
+            step: [step_of[other] for name in unit for other in top.by_id[name].waits_for if step_of[other] != step]
+            for step, unit in units.items()
+        }
+        steps = []
+        stands_for: dict[str, list[str]] = {}  # whatever waits for a pruned step waits for what that one did
+        for step in in_order(needs):
+            before = list(dict.fromkeys(each for other in needs[step] for each in stands_for[other]))
+            tasks = [top.by_id[name] for name in units[step] if name not in pruned or not top.by_id[name].optional]
+            stands_for[step] = [step] if tasks else before
+            if tasks:
+                steps.append(Step(step, [task.id for task in tasks], agents_of(*tasks), before))
+        return steps
+
+
+def agents_of(*tasks: Task) -> list[str]:
+    return list(dict.fromkeys(inner.agent.id for task in tasks for inner in task.walk() if inner.agent))

@@ -1,0 +1,140 @@
+"""A plan as text, Markdown, Mermaid or DOT."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count as numbers
+
+from ditto.core.words import count, duration, listing, shorten
+from ditto.core.workflow import FanOut, Plan, Repeat, Task
+from ditto.views.figures import dollars
+from ditto.views.plan import ExecutionPlan
+from ditto.views.text import columns, one_line
+
+_MOST_BOXES_IN_MARKDOWN = 100  # GitHub refuses to draw much more
+
+
+def describe(task: Task) -> str:
+    """Such as "for_each repeat prompt by clerk, optional"."""
+    layers = [task]
+    while isinstance(layers[-1].kind, FanOut | Repeat):
+        layers.append(layers[-1].kind.body)
+    what = " ".join(layer.kind.keyword for layer in layers) + (f" by {task.body.agent.id}" if task.body.agent else "")
+    marks = {
+        "parallel": task.parallel,
+        "conditional": any(layer.when is not None for layer in layers),
+        "optional": task.optional,
+        "needs approval": any(layer.approval for layer in layers),
+        "has cleanup": any(layer.cleanup for layer in layers),
+    }
+    return ", ".join([what, *(mark for mark, applies in marks.items() if applies)])
+
+
+def as_text(plan: ExecutionPlan) -> Iterator[str]:
+    yield _headline(plan) + "\n"
+    by_id, rows = plan.workflow.top.by_id, []
+    for level, names in enumerate(plan.levels, start=1):
+        for index, name in enumerate(names):
+            last = index == len(names) - 1
+            stem = ("─" if last else "┬") if index == 0 else "└" if last else "├"
+            seconds = plan.seconds_for(name)
+            head = f"{level if index == 0 else '':>3} {stem} {one_line(name, 60)}"
+            rows.append([head, describe(by_id[name]), duration(seconds) if seconds else "", _after(by_id[name])])
+            rows += _inner_rows(by_id[name], f"    {' ' if last else '│'}   ")
+    yield from columns(rows)
+    yield ""
+    yield from (f"{name}: {one_line(fact, 2000)}" for name, fact in _facts(plan))
+
+
+def as_markdown(plan: ExecutionPlan) -> Iterator[str]:
+    yield f"### {markdown(_headline(plan))}\n"
+    if len(_boxes(plan)) <= _MOST_BOXES_IN_MARKDOWN:
+        yield from ("```mermaid", *as_mermaid(plan), "```\n")
+    yield "| Level | Task | What | After |\n|---|---|---|---|"
+    for level, names in enumerate(plan.levels, start=1):
+        for task in map(plan.workflow.top.by_id.__getitem__, names):
+            cells = (task.id + (f": {task.title}" if task.title else ""), describe(task), listing(task.waits_for))
+            yield f"| {level} | {' | '.join(map(markdown, cells))} |"
+    yield ""
+    yield from (f"- **{name}:** {markdown(fact)}" for name, fact in _facts(plan))
+
+
+def markdown(text: str) -> str:
+    """As text, whatever it holds: no markup, link or mention."""
+    return re.sub(r"[^\w ,'()→-]|\b_|_\b", lambda match: f"&#{ord(match[0])};", one_line(text, 2000)).replace(
+        "&#64;", "&#64;&#8203;"
+    )
+
+
+def as_mermaid(plan: ExecutionPlan) -> Iterator[str]:
+    yield "flowchart TD"
+    for box in _boxes(plan):
+        lines = (re.sub(r"[^\w ,.-]", lambda match: f"#{ord(match[0])};", line) for line in box.label)
+        yield f'  {box.name}["{"<br>".join(lines)}"]'
+        yield from (f"  {other} {'-.->' if inward else '-->'} {box.name}" for other, inward in box.sources)
+
+
+def as_dot(plan: ExecutionPlan) -> Iterator[str]:
+    yield "digraph workflow {\n  node [shape=box, style=rounded]"
+    for box in _boxes(plan):
+        label = "\\n".join(re.sub(r'["\\]', r"\\\g<0>", line).replace("&", "&amp;") for line in box.label)
+        yield f'  {box.name} [label="{label}"]'
+        yield from (f"  {other} -> {box.name}{' [style=dotted]' * inward}" for other, inward in box.sources)
+    yield "}"
+
+
+FORMATS: dict[str, Callable[[ExecutionPlan], Iterator[str]]] = {
+    "text": as_text,
+    "markdown": as_markdown,
+    "mermaid": as_mermaid,
+    "dot": as_dot,
+}
+
+
+@dataclass(frozen=True)
+class _Box:
+    name: str  # made up, since an id such as `end` means something to the drawing tools
+    label: tuple[str, str]
+    sources: list[tuple[str, bool]]  # each with whether it is the task that this one is inside
+
+
+def _boxes(plan: ExecutionPlan) -> list[_Box]:
+    boxes, serial = [], numbers()
+    pruned = {each["id"] for each in plan.pruned}
+
+    def add(tasks: Sequence[Task], owner: str | None) -> None:
+        names = {task.id: f"t{next(serial)}" for task in tasks}
+        for task in tasks:
+            sources = [(names[other], False) for other in task.waits_for] or ([(owner, True)] if owner else [])
+            what = describe(task) + ", pruned" * (task.optional and task.id in pruned)
+            boxes.append(_Box(names[task.id], (one_line(task.title or "", 80) or task.id, what), sources))
+            add(task.body.inner, names[task.id])
+
+    add(plan.workflow.top.tasks, None)
+    return boxes
+
+
+def _headline(plan: ExecutionPlan) -> str:
+    return f"{one_line(plan.workflow.name)}: {count(len(plan.order), 'task')} in {count(len(plan.levels), 'level')}"
+
+
+def _after(task: Task) -> str:
+    return f"← {listing(task.waits_for, 6)}" if task.waits_for else ""
+
+
+def _inner_rows(task: Task, indent: str) -> Iterator[list[str]]:
+    for inner in task.body.inner:
+        after = "as the leader plans" if isinstance(task.body.kind, Plan) else _after(inner)
+        yield [indent + one_line(inner.id, 60), describe(inner), "", after]
+        yield from _inner_rows(inner, indent + "  ")
+
+
+def _facts(plan: ExecutionPlan) -> Iterator[tuple[str, str]]:
+    yield from (("Cycle, run once in this order", ", ".join(unit)) for unit in plan.workflow.top.cycles)
+    yield from ((f"Pruned {each['id']}", each["reason"].removeprefix("pruned: ")) for each in plan.pruned)
+    yield "Critical path", shorten(" → ".join(plan.critical_path), 1000) or "none"
+    yield "Time", "unknown" if plan.seconds is None else f"about {duration(plan.seconds)}"
+    yield (
+        "Cost",
+        "unknown" if plan.cost_usd is None else f"about {dollars(plan.cost_usd)}" if plan.cost_usd else "nothing",
+    )

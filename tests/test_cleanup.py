@@ -1,0 +1,85 @@
+import signal
+
+import pytest
+from support.project import eventually
+
+STACK = """
+    tasks:
+      - {id: db, run: echo db >> log; echo db-1, cleanup: {run: 'echo "-$X" >> log', env: {X: "{{ output }}"}}}
+      - {id: web, for_each: [w], run: echo web >> log, cleanup: {run: [bash, -c, 'echo "-$0" >> log', "{{ item }}"]}}
+      - {id: test, run: "echo test >> log; TEST"}
+      - {id: late, run: echo late >> log, cleanup: {run: echo -late >> log}}
+"""
+TORN_DOWN = ["db", "web", "test", "-w", "-db-1"]
+
+
+def test_last_started_is_cleaned_first(project):
+    assert project.run(STACK.replace("TEST", "true")).code == 0
+    assert (project.resume().code, project.lines("log")) == (0, ["db", "web", "test", "late", "-late", "-w", "-db-1"])
+
+
+@pytest.mark.parametrize("how", ["failure", "timeout", "signal", "stop"])
+def test_it_runs_however_the_run_ends_and_a_resume_sets_up_again(project, how):
+    project.write("ditto.yaml", "drain_timeout: 0")
+    workflow = STACK.replace("TEST", "test -e pass" + " || sleep 60" * (how != "failure")) + "    timeout: 1\n" * (
+        how == "timeout"
+    )
+    running = project.start(workflow)
+    eventually(lambda: "test" in project.lines("log"))
+    if how == "signal":
+        running.signal(signal.SIGTERM)
+    elif how == "stop":
+        project.ditto("stop", "r")
+    assert (running.wait().code in (1, 130), project.lines("log")) == (True, TORN_DOWN)
+    if how != "stop":
+        project.write("pass", "")
+        project.write("w.yaml", workflow.replace("timeout: 1", "timeout: 60"))
+        assert (project.resume().code, project.lines("log")[5:]) == (
+            0,
+            ["db", "web", "test", "late", "-late", "-w", "-db-1"],
+        )
+
+
+def test_after_kill_9_the_resume_cleans_up(project):
+    running = project.start(STACK.replace("TEST", "test ! -e fail && sleep 60"))
+    eventually(lambda: "test" in project.lines("log"))
+    running.signal(signal.SIGKILL)
+    running.wait()
+    project.write("fail", "")
+    assert (project.resume().code, project.lines("log")) == (1, ["db", "web", "test", "test", "-w", "-db-1"])
+
+
+@pytest.mark.parametrize("then", ["approve", "stop"])
+def test_a_run_that_only_waits_has_not_ended(project, then):
+    project.run("""
+        tasks:
+          - id: g
+            tasks:
+              - {id: up, run: echo up >> log, cleanup: {run: echo down >> log}}
+              - {id: ship, run: echo ship >> log, approval: true, cleanup: {run: echo unship >> log}}
+    """)
+    assert project.lines("log") == ["up"]
+    if then == "stop":
+        assert (project.ditto("stop", "r").code, project.lines("log")) == (0, ["up", "down"])
+        assert project.show()["status"] == "stopped"
+    else:
+        project.ditto("approve", "r", "g.ship")
+        assert (project.resume().code, project.lines("log")) == (0, ["up", "ship", "unship", "down"])
+
+
+def test_a_task_that_nothing_unfinished_needs_is_not_repeated(project):
+    project.run("""
+        on_failure: continue
+        tasks:
+          - {id: up, run: echo up >> log, cleanup: {run: echo down >> log}}
+          - {id: other, run: test -e pass, dependencies: []}
+    """)
+    project.write("pass", "")
+    assert (project.resume().code, project.lines("log")) == (0, ["up", "down"])
+
+
+def test_a_failed_cleanup_is_reported_and_tried_again(project):
+    done = project.run("tasks: [{id: up, run: echo up >> log, cleanup: {run: test -e pass}}]")
+    assert (done.code, done.failures) == (3, {"up": "CLEANUP_FAILED"})
+    project.write("pass", "")
+    assert (project.resume().code, project.lines("log")) == (0, ["up"])

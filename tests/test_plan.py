@@ -1,0 +1,105 @@
+"""`ditto plan`, and pruning by history."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+from support.project import EXAMPLES
+from support.servers import Say
+
+import ditto
+
+
+def test_order_levels_and_steps_with_no_key_input_or_trace(project):
+    plan = project.ditto(
+        "plan", EXAMPLES / "teams/parallel.yaml", "--format", "json", "--model", "openai/x", "--state", "s"
+    ).json
+    assert (plan["order"], plan["levels"]) == (
+        ["season", "route", "poster", "notice"],
+        [["season"], ["route", "poster"], ["notice"]],
+    )
+    assert plan["steps"][3] == {
+        "id": "notice",
+        "tasks": ["notice"],
+        "agents": ["organiser"],
+        "dependencies": ["poster", "route"],
+    }
+    assert (plan["pruned"], plan["estimate"], len(plan["critical_path"])) == (
+        [],
+        {"seconds": None, "cost_usd": None},
+        3,
+    )
+    assert not list(project.folder.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("style", "shown"),
+    [("text", "└ poster"), ("markdown", "| 2 | poster |"), ("mermaid", "t0 --> t2"), ("dot", "t0 -> t2")],
+)
+def test_formats(project, style, shown):
+    assert shown in project.ditto("plan", EXAMPLES / "teams/parallel.yaml", "--format", style, "--state", "s").out
+
+
+def test_estimates_come_from_history(project, model):
+    project.append("ditto.yaml", "models: {m: {name: lab/m, price: {input: 1000, output: 2000}}}")
+    tasks = project.run("""
+        defaults: {parallel: true}
+        tasks:
+          - {id: ask, prompt: go}
+          - {id: slow, run: sleep 0.6}
+          - {id: join, value: 1, dependencies: [ask, slow]}
+    """).json["tasks"]
+    plan = project.ditto("plan", "w.yaml", "--format", "json").json
+    longest = max(("ask", "slow"), key=lambda name: tasks[name]["duration"])
+    assert (plan["critical_path"], plan["estimate"]["cost_usd"]) == ([longest, "join"], 0.02)
+    assert plan["estimate"]["seconds"] == pytest.approx(
+        tasks[longest]["duration"] + tasks["join"]["duration"], abs=0.003
+    )
+
+
+def test_a_teams_plan_knows_what_is_next(inside):
+    team = ditto.Team(
+        {"tasks": [{"id": "a", "value": 1}, {"id": "b", "run": "false"}, {"id": "c", "value": 3, "approval": True}]}
+    )
+    plan = team.plan()
+    team.skip_task("b")
+    assert (plan.next_step().id, plan.is_resolved("b")) == ("a", True)
+    assert team.run().status == "blocked"
+    assert (plan.next_step().id, plan.is_resolved("a")) == ("c", True)
+
+
+PRUNED = """
+    prune: {min_reliability: 0.7, max_fraction: 0.34}
+    agents: {worst: {}, bad: {}, good: {}}
+    on_failure: continue
+    tasks:
+      - {id: worst, agent: worst, optional: true, for_each: [0, 0, 0, 0, 1], prompt: "{{ item }}"}
+      - {id: bad, agent: bad, optional: true, for_each: [0, 0, 1, 1, 1], prompt: "{{ item }}"}
+      - {id: needed, agent: worst, prompt: "1", context: []}
+      - {id: last, value: ["{{ tasks.worst.output }}"]}
+"""
+
+
+def test_the_worst_agents_optional_tasks_are_pruned(project, model):
+    model.answer = lambda asked: "fine" if asked.prompt == "1" else Say("", "length")
+    assert project.run(PRUNED).output == [["fine"]]
+    plan = project.ditto("plan", "w.yaml", "--format", "json").json
+    assert plan["pruned"] == [
+        {"id": "worst", "agent": "worst", "reason": "pruned: worst succeeded in 2 of 6 recent attempts"}
+    ]
+    assert plan["order"] == ["bad", "needed", "last"]
+    done = project.run(PRUNED, "--run-id", "2")
+    assert (done.output, done.statuses["worst"], done.statuses["needed"]) == ([None], "skipped", "completed")
+    assert done.json["tasks"]["worst"]["reason"] == plan["pruned"][0]["reason"]
+    with closing(sqlite3.connect(project / ".ditto/journal.db")) as db, db:
+        db.execute("UPDATE runs SET started = started - 8 * 24 * 3600")
+    assert project.ditto("plan", "w.yaml", "--format", "json").json["pruned"] == []
+
+
+def test_a_slow_agent_is_pruned_only_after_five_samples(project, model):
+    workflow = "prune: {max_latency: 0.000001, max_fraction: 1}\nagents: {x: {}}\ntasks: [{id: a, agent: x, optional: true, for_each: [1, 2, 3], prompt: go}]"
+    assert [project.run(workflow, "--run-id", n).statuses["a"] for n in range(3)] == [
+        "completed",
+        "completed",
+        "skipped",
+    ]
