@@ -2,51 +2,24 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
-from pathlib import Path
 
+from ditto.api.definition import Definition
 from ditto.api.store import Store
 from ditto.core.errors import DittoError
 from ditto.core.events import ROOT, EventType
 from ditto.core.settings import Settings
 from ditto.core.state import RunState
-from ditto.core.tools import Function
 from ditto.core.workflow import Workflow
 from ditto.journal.log import RunLog
 from ditto.journal.ownership import owning
 from ditto.journal.store import Journal
 from ditto.loader import inputs
-from ditto.loader.project import Project, shown
-from ditto.loader.settings import load_settings
-from ditto.loader.validation import read_source
-from ditto.loader.workflow import load_workflow
 from ditto.runtime import decisions, preflight, resumption
 from ditto.runtime.preflight import Options, Prepared
 from ditto.runtime.runner import Manner, Runner
-
-
-@dataclass(frozen=True)
-class Definition:
-    """Where a workflow comes from."""
-
-    path: Path
-    project: Project
-    env: Mapping[str, str]
-    functions: Mapping[str, Function]
-    source: str | None = None  # None to read the file
-
-    def load(
-        self, model: str | None, on_failure: str | None, default_model: str | None = None
-    ) -> tuple[Workflow, Settings]:
-        settings = load_settings(self.project, self.env)
-        if default_model:  # a resume in another shell must not change models, and pay for everything again
-            settings = replace(settings, variables={"DITTO_MODEL": default_model, **settings.variables})
-        source = read_source(self.path, shown(self.path)) if self.source is None else self.source
-        return load_workflow(
-            source, self.path, settings, model=model, on_failure=on_failure, functions=self.functions
-        ), settings
 
 
 @dataclass(frozen=True)

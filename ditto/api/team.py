@@ -21,7 +21,8 @@ from ditto.runtime import decisions
 from ditto.views.lines import LinePrinter
 
 if TYPE_CHECKING:  # looking at a run, or deciding on one, needs neither the loader nor the runtime
-    from ditto.api.launch import Definition, Launch
+    from ditto.api.definition import Definition
+    from ditto.api.launch import Launch
     from ditto.core.settings import Settings
     from ditto.core.workflow import Workflow
     from ditto.runtime.preflight import Options
@@ -206,7 +207,7 @@ class Team:
 
     @property
     def _definition(self) -> "Definition":
-        from ditto.api.launch import Definition
+        from ditto.api.definition import Definition
 
         functions = {}
         if tools := self._options.get("tools"):

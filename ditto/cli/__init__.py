@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs, so that `--help` is instant."""
 
+import gc
 import os
 import sys
 
@@ -26,6 +27,7 @@ for module in (running, authoring, history, steering):
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # a run keeps most of what it makes, so frequent collections find nothing
     try:
         status = ditto.main(prog_name="ditto", standalone_mode=False)
         sys.stdout.flush()
@@ -36,6 +38,7 @@ def main() -> None:
         status = 130
     except Exception as error:
         status = _explain(error)
+    gc.freeze()  # spares a last collection
     sys.exit(status)
 
 

@@ -218,7 +218,7 @@ class RunState:
         record.in_flight |= {key}
 
     def _on_effect_finished(
-        self, record: Record, event: Event, key: str, kind: str, result: Json, seconds: float
+        self, record: Record, event: Event, key: str, kind: str, result: Json, seconds: float, **_: Json
     ) -> None:
         record.effects[key] = kind, result
         if record.in_flight:

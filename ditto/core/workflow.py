@@ -203,6 +203,12 @@ class Task:
     fingerprint: str = ""  # of the keys that bear on its result
     uses: frozenset[Reference] = frozenset()  # the values from outside that its result rests on
 
+    def but(self, **changes: Json) -> "Task":
+        """As `dataclasses.replace`, in a fifth of the time."""
+        changed = object.__new__(Task)
+        changed.__dict__.update(self.__dict__, **changes)
+        return changed
+
     @property
     def waits_for(self) -> tuple[str, ...]:
         return self.dependencies + self.follows

@@ -50,7 +50,10 @@ class Gate:
         result = await self._perform(record, effect, key, terms)
         recorded = {} if terms.unrecorded else self.mask(result)
         kind, seconds = terms.unrecorded or effect.kind, round(time.monotonic() - began, 4)
-        log.emit(EventType.EFFECT_FINISHED, record.address, key=key, kind=kind, result=recorded, seconds=seconds)
+        where = {"place": terms.place} if terms.place else {}
+        log.emit(
+            EventType.EFFECT_FINISHED, record.address, key=key, kind=kind, result=recorded, seconds=seconds, **where
+        )
         return result if terms.unrecorded else recorded
 
     async def _perform(self, record: Record, effect: Effect, key: str, terms: Terms) -> Json:

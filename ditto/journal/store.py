@@ -18,6 +18,7 @@ from ditto.core.state import RunState
 from ditto.core.statuses import RunStatus
 from ditto.core.words import listing, suggest
 from ditto.journal import migrations, ownership
+from ditto.system.memory import building
 
 _RUN = "(SELECT number FROM runs WHERE id = ?)"
 
@@ -115,7 +116,7 @@ class Journal:
 
     def replay(self, run_id: str, state: RunState | None = None) -> RunState:
         state = state or RunState(run_id)
-        with self._explained():
+        with self._explained(), building():
             for event in self.events(run_id, state.seq):
                 state.apply(event)
         return state

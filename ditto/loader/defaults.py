@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 
 from ditto.core.data import Json
+from ditto.loader.keywords import keys_needed_by
 from ditto.loader.specs import Spec
-from ditto.loader.validation import keys_needed_by, schema
+from ditto.loader.validation import schema
 from ditto.system.yaml_reader import Where
 
 # A default for these would otherwise apply twice: to a nested list, and to each task in it.

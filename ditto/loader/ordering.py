@@ -1,7 +1,6 @@
 """Works out what each task of a list waits for."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 from ditto.core.words import shorten
 from ditto.core.workflow import Task, named
@@ -35,6 +34,6 @@ def ordered(
         return frozenset(other for other in needs[name] if own and own <= places.get(other, (-1, 0)) < (own[0] + 1, 0))
 
     return tuple(
-        replace(task, dependencies=dependencies[task.id], follows=follows.get(task.id, ()), ahead=ahead_of(task.id))
+        task.but(dependencies=dependencies[task.id], follows=follows.get(task.id, ()), ahead=ahead_of(task.id))
         for task in tasks
     ), cycles

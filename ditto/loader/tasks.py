@@ -63,8 +63,8 @@ def build_task(spec: Spec, around: Surroundings, mentions: Mentions) -> Task:
             task, when = _conditional(task, when, tested), None
         task = _fan_out(task, spec, around, mentions)
     task = _conditional(task, when, tested) if when is not None else task
-    join = replace(task.join, mode=spec.get("join", "all"))
-    return replace(task, parallel=spec.get("parallel", False), optional=spec.get("optional", False), join=join)
+    join = Join(spec.get("join", "all"), task.join.after, task.join.outputs)
+    return task.but(parallel=spec.get("parallel", False), optional=spec.get("optional", False), join=join)
 
 
 def _identified(parent: Spec, around: Surroundings, mentions: Mentions) -> dict[str, Spec]:
@@ -128,7 +128,7 @@ def _using(task: Task, references: set[Reference]) -> Task:
         for known, kind in ((task.join.after, "tasks"), (task.join.outputs, "outputs"))
     )
     uses = task.uses.union(each for each in references if each[0] != "outputs")
-    return replace(task, uses=uses, join=Join("all", tuple(after), tuple(outputs)))
+    return task.but(uses=uses, join=Join("all", tuple(after), tuple(outputs)))
 
 
 def _context(spec: Spec, mentions: Mentions, mentioned: frozenset[str]) -> Context:
@@ -156,7 +156,7 @@ def _rounds(spec: Spec, around: Surroundings, mentions: Mentions) -> Task:
     until, tested = per_round.adding("output").condition(rules.get("until"), (*spec.at("repeat"), "until"))
     saving, saved_uses = result_keys(spec.without("fields", "schema"), around, mentions)
     holds = body.approval and isinstance(body.kind, Prompt | Value)
-    one_round = replace(body, join=Join(), approval=body.approval and not holds)
+    one_round = body.but(join=Join(), approval=body.approval and not holds)
     kind = Repeat(one_round, until, int(rules.get("max", 1)), rules.get("on_max") == "keep")
     own = {("round",), ("previous",)}
     task = replace(_wrapping(body, kind, own, rules, saving), approval=holds, **saving)
@@ -168,11 +168,11 @@ def _with_cleanup(task: Task, spec: Spec, around: Surroundings, mentions: Mentio
         return task
     assert isinstance(built.kind, Run)
     uses = {each for each in built.uses if each[0] not in ("outputs", "output")} - {("tasks", task.id)}
-    return replace(task, cleanup=Cleanup(built.kind, seconds(spec.get("timeout", 300))), uses=task.uses | uses)
+    return task.but(cleanup=Cleanup(built.kind, seconds(spec.get("timeout", 300))), uses=task.uses | uses)
 
 
 def _conditional(task: Task, when: str, tested: set[Reference]) -> Task:
-    return _using(replace(task, when=when, fingerprint=digest(task.fingerprint, when)), tested)
+    return _using(task.but(when=when, fingerprint=digest(task.fingerprint, when)), tested)
 
 
 def _fan_out(body: Task, spec: Spec, around: Surroundings, mentions: Mentions) -> Task:
@@ -180,5 +180,5 @@ def _fan_out(body: Task, spec: Spec, around: Surroundings, mentions: Mentions) -
     if spec.get("on_failure", mode) != mode and "on_failure" not in spec.defaulted:
         mentions.document.report(spec.at("on_failure"), "`min_success` needs `on_failure: continue`")
     over, key, least = spec.data["for_each"], spec.get("key"), spec.get("min_success", 0)
-    kind = FanOut(over, replace(body, parallel=True, join=Join()), key, mode, spec.get("concurrency"), least)
+    kind = FanOut(over, body.but(parallel=True, join=Join()), key, mode, spec.get("concurrency"), least)
     return _using(_wrapping(body, kind, _OF_AN_ITEM, repr(over), key, least), mentions.of_items(spec, "for_each"))

@@ -20,6 +20,7 @@ from ditto.loader.project import shown
 from ditto.loader.specs import Spec
 from ditto.loader.tasks import build_group
 from ditto.loader.validation import read_source, seconds, validated
+from ditto.system.memory import building
 
 _DEEPEST_INCLUSION = 16
 
@@ -37,6 +38,7 @@ class _File:
         return seconds(self.top.data["timeout"]) if "timeout" in self.top else None
 
 
+@building()
 def load_workflow(
     source: str,
     path: Path,

@@ -4,7 +4,6 @@ PyYAML only composes nodes here. Turning them into values is guided by a JSON Sc
 `1.10` stays as typed where text is wanted and `yes` is true only where a boolean is.
 """
 
-import gc
 import math
 import re
 from functools import cached_property
@@ -16,6 +15,7 @@ from yaml import MappingNode, Node, ScalarNode, SequenceNode
 from ditto.core import limits
 from ditto.core.data import Json
 from ditto.core.errors import InvalidFile, Problem
+from ditto.system.memory import building
 
 Where: TypeAlias = tuple[str | int, ...]  # keys and positions from the top of a document
 
@@ -33,6 +33,8 @@ _QUOTE_TEMPLATE = 'a value that starts with {{ must be in quotes: "{{ … }}"'
 
 def scalar(text: str, schema: Json) -> Json:
     """What unquoted text means where `schema` applies."""
+    if schema.get("x-as-typed") and text not in ("", "~"):
+        return text
     wanted = _types(schema)
     value: Json = _WORDS.get(text, text)
     if _INTEGER.fullmatch(text):
@@ -48,8 +50,6 @@ def scalar(text: str, schema: Json) -> Json:
 
 
 def _types(schema: Json) -> set[str]:
-    if schema.get("x-as-typed"):
-        return {"string"}
     declared = schema.get("type", ())
     return {declared} if isinstance(declared, str) else set(declared)
 
@@ -64,16 +64,11 @@ class Document:
         self._text = text
         self._schema = schema or {}
         self._entries_by_node: dict[int, dict[str, tuple[Node, Node]]] = {}
-        collecting = gc.isenabled()
-        gc.disable()  # collections would take six times as long as the parsing itself
-        try:
+        with building():
             self._root = self._compose()
             if self._root:
                 self._measure(self._root, 1, {})
             self.data: Json = self._value(self._root, self._schema) if self._root else None
-        finally:
-            if collecting:
-                gc.enable()
 
     def report(self, where: Where, message: str, *, at_key: bool = False, near: str = "") -> None:
         self.problems.append(self.problem(where, message, at_key=at_key, near=near))

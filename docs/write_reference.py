@@ -1,0 +1,65 @@
+"""Writes reference.md from the schemas. `make docs` runs it, and a test checks that it has been run."""
+
+import json
+from pathlib import Path
+
+DOCS = Path(__file__).parent
+SCHEMAS = DOCS.parent / "schemas"
+FILES = ("workflow", "settings")
+NAMED_TYPES = {"text": "text", "texts": "list", "duration": "duration", "command": "script or list", "id": "id"}
+TYPES = {"string": "text", "array": "list", "object": "mapping", "null": ""}
+
+
+def resolved(rule, schema):
+    while "$ref" in rule:
+        rule = schema["$defs"][rule["$ref"].rpartition("/")[2]] | {k: v for k, v in rule.items() if k != "$ref"}
+    return rule
+
+
+def section_of(rule, schema):
+    """The titled mapping that a key holds: itself, or each of its entries."""
+    rule = resolved(rule, schema)
+    entries = (rule.get(key) for key in ("items", "additionalProperties"))
+    options = [rule, *(resolved(each, schema) for each in entries if isinstance(each, dict))]
+    return next((each for each in options if "title" in each), None)
+
+
+def type_of(rule, schema):
+    name, whole = rule.get("$ref", "").rpartition("/")[2], resolved(rule, schema)
+    if "enum" in whole:
+        return ", ".join(f"`{value}`" for value in whole["enum"])
+    types = whole.get("type", ["any"])
+    said = NAMED_TYPES.get(name) or ("text" if whole.get("x-as-typed") and "array" not in types else None)
+    said = said or " or ".join(filter(None, (TYPES.get(t, t) for t in ([types] if isinstance(types, str) else types))))
+    if section := section_of(rule, schema):
+        return f"[{said}](#{section['title'].lower().replace(' ', '-')})"
+    return said
+
+
+def tables(rule, schema, done, heading):
+    done.add(rule["title"])
+    yield f"\n{heading} {rule['title']}\n"
+    if rule is schema:
+        yield f"{rule['description']}\n"
+    yield "| Key | Type | Meaning |\n|---|---|---|"
+    for key, inner in rule["properties"].items():
+        required = " Required." if key in rule.get("required", ()) else ""
+        yield f"| `{key}` | {type_of(inner, schema)} | {inner['description']}{required} |"
+    for inner in rule["properties"].values():
+        if (section := section_of(inner, schema)) and section["title"] not in done:
+            yield from tables(section, schema, done, "###")
+
+
+def reference():
+    lines = [
+        "# Key reference\n",
+        "Generated from `schemas/` by `make docs`. A duration is `90`, `90s`, `5m` or `1h30m`.",
+    ]
+    for name in FILES:
+        schema = json.loads((SCHEMAS / f"{name}.schema.json").read_text("utf-8"))
+        lines += tables(schema, schema, set(), "##")
+    return "\n".join(lines) + "\n"
+
+
+if __name__ == "__main__":
+    (DOCS / "reference.md").write_text(reference(), "utf-8")
