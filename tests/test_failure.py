@@ -10,7 +10,7 @@ BESIDE_A_FAILURE = """
     defaults: {parallel: true}
     tasks:
       - {id: bad, run: "until [ -e started ]; do sleep 0.01; done; false"}
-      - {id: slow, run: "touch started; until grep -q failed events; do sleep 0.01; done; sleep 0.2"}
+      - {id: slow, run: "touch started; until grep -q faile[d] events; do sleep 0.01; done; sleep 0.2"}
       - {id: unstarted, value: 1}
       - {id: behind, value: 1, dependencies: [bad]}
       - {id: further, value: 1, dependencies: [behind]}
@@ -83,8 +83,8 @@ def test_a_failure_deep_inside_stops_the_whole_run_at_once(project):
         defaults: {parallel: true}
         tasks:
           - id: g
-            tasks: [{id: slow, run: "until grep -q failed events; do sleep 0.01; done; sleep 0.2"}, {id: bad, run: "false"}]
-          - {id: first, run: "until grep -q failed events; do sleep 0.01; done"}
+            tasks: [{id: slow, run: "until grep -q faile[d] events; do sleep 0.01; done; sleep 0.2"}, {id: bad, run: "false"}]
+          - {id: first, run: "until grep -q faile[d] events; do sleep 0.01; done"}
           - {id: second, value: 1, dependencies: [first]}
         """,
         *("--events", "events", "--concurrency", 3),
