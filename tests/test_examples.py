@@ -1,8 +1,11 @@
 import hashlib
+import json
 import re
+import shutil
 
 import pytest
 from support.project import EXAMPLES
+from support.servers import shell, working, write
 
 
 @pytest.fixture
@@ -191,3 +194,35 @@ def test_a_teardown(project, broken, code):
         "run", EXAMPLES / "adaptive/teardown.yaml", "--json", "--state", "state", "-i", f"broken={broken}"
     )
     assert (done.code, (project / done.json["tasks"]["scratch"]["output"]).exists()) == (code, False)
+
+
+def test_an_agent_mends_a_failing_test(project, model):
+    shutil.copytree(EXAMPLES / "coding", project / "coding")
+    edit = ("edit_file", {"path": "prices/__init__.py", "old": "* percent", "new": "* (100 - percent)"})
+    coder = working([write("tests/test_prices.py", "")], [edit])
+    skeptic = working(
+        [shell("python3 -c 'import prices; print(prices.discounted(200, 50))'")],
+        say={"verdict": "pass", "reason": "Holds."},
+    )
+    model.answer = lambda asked: (skeptic if "Reviewer" in asked.messages[0]["content"] else coder)(asked)
+    evidence = project.ditto("run", "coding/fix.yaml", "--json").json["tasks"]["fix"]["evidence"]
+    assert [entry["verdict"] for entry in evidence if entry["type"] == "check"] == ["fail", "pass", "pass"]
+    assert "(100 - percent)" in project.read("coding/shop/prices/__init__.py") and model.requests[-1].last == "100\n"
+
+
+def test_a_leaders_workers_keep_to_their_folders(project, model):
+    shutil.copytree(EXAMPLES / "coding", project / "coding")
+    plan = {"tasks": [{"id": name, "agent": name, "prompt": name} for name in ("backend", "frontend")]}
+
+    def answer(asked):
+        if "Objective" in asked.prompt:
+            return plan if "Plan the tasks" in asked.prompt else "All done."
+        author = json.dumps(asked.prompt.split()[0])
+        return working([write("api/orders.json", author), write("web/order.html", author)])(asked)
+
+    model.answer = answer
+    assert project.ditto("run", "coding/owners.yaml").out == "All done.\n"
+    assert [project.read(f"coding/site/{name}") for name in ("api/orders.json", "web/order.html")] == [
+        '"backend"',
+        '"frontend"',
+    ]

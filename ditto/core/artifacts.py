@@ -2,6 +2,7 @@
 
 import posixpath
 
+from ditto.core.data import digest
 from ditto.core.words import shorten
 
 REPORT = "report.json"
@@ -17,3 +18,9 @@ def fault_in_name(name: str) -> str | None:
     if first.lower() in (REPORT, RECEIPT, SUPERSEDED):
         return f"ditto keeps its own {first} in the run's folder; give the artifact another name"
     return None
+
+
+def stem_for(address: str) -> str:
+    """For the files that ditto publishes about a task, such as its plan."""
+    stem = address.replace("%", "%25").replace("/", "%2F").replace("\0", "%00")
+    return stem if len(stem.encode(errors="replace")) < 200 else f"{stem[:40]}-{digest(address)}"

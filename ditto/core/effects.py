@@ -1,7 +1,7 @@
 """Requests to the outside world. They name no machine or folder, so their record is portable."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from typing import ClassVar, TypeAlias
 
 from ditto.core.data import Json
@@ -31,14 +31,63 @@ class ModelCall:
 
 
 @dataclass(frozen=True)
+class Draft:
+    """The workdir with some changes, each as `system.changes` describes. An effect on it gives further `changes`."""
+
+    id: str
+    scope: tuple[str, ...]
+    changes: Mapping[str, Json]
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    writable: tuple[str, ...]
+    isolated: bool = False  # from the environment and from credentials, as a model's code must be
+    network: bool = True
+
+
+@dataclass(frozen=True)
 class Command:
     """Gives `stdout`, `stderr` and `exit_code`."""
 
-    kind: ClassVar[str] = "command"
     argv: Sequence[str]
     env: Mapping[str, str]
     stdin: str | None = None
     folder: str = "."  # within the run's workdir
+    is_agent: bool = False
+    sandbox: Sandbox | None = field(default=None, compare=False)
+    draft: Draft | None = field(default=None, compare=False)
+
+    @property
+    def kind(self) -> str:
+        return "drafting" if self.draft else "command"
+
+
+@dataclass(frozen=True)
+class Checks:
+    """Commands in turn, each with the exit statuses that pass and a timeout. Gives `results`, up to a failure."""
+
+    kind: ClassVar[str] = "checks"
+    steps: Sequence[tuple[Command, Sequence[int], float]]
+    draft: Draft | None = field(compare=False)
+
+
+@dataclass(frozen=True)
+class FileEdit:
+    """Gives `text`."""
+
+    kind: ClassVar[str] = "drafting"
+    arguments: Json
+    folder: str
+    draft: Draft = field(compare=False)
+
+
+@dataclass(frozen=True)
+class Apply:
+    """Puts a draft's changes in the workdir. Gives `written`: each path's SHA-256."""
+
+    kind: ClassVar[str] = "apply"
+    changes: Mapping[str, Json]
 
 
 @dataclass(frozen=True)
@@ -61,6 +110,7 @@ class FileLook:
     tool: str
     arguments: Json
     folder: str = "."
+    draft: Draft | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -90,7 +140,16 @@ class McpCall:
     arguments: Json
 
 
-Effect: TypeAlias = ModelCall | Command | HttpRequest | FileLook | FunctionCall | McpListing | McpCall
+Effect: TypeAlias = (
+    ModelCall | Command | Checks | HttpRequest | FileEdit | Apply | FileLook | FunctionCall | McpListing | McpCall
+)
 
 # Making one of these again is no reason to repeat the tasks behind it.
-CHANGE_NOTHING = (ModelCall.kind, FileLook.kind, McpListing.kind, "secret", "cleanup")
+CHANGE_NOTHING = (ModelCall.kind, FileLook.kind, McpListing.kind, FileEdit.kind, Checks.kind, "secret", "cleanup")
+
+
+def identity(effect: Effect) -> Json:
+    """What is asked for, apart from where it is done. Two effects with one identity are the same request."""
+    if isinstance(effect, Checks):
+        return [(identity(command), accepted) for command, accepted, _ in effect.steps]
+    return {each.name: getattr(effect, each.name) for each in fields(effect) if each.compare}

@@ -11,7 +11,14 @@ from ditto.core.words import duration
 from ditto.core.workflow import Prompt, Workflow
 
 FEWEST_SAMPLES = 5
-_AN_AGENTS_FAULT = (Code.MODEL_FAILED, Code.INVALID_MODEL_OUTPUT, Code.MAX_ITERATIONS, Code.TOOL_FAILED, Code.TIMEOUT)
+_AN_AGENTS_FAULT = (
+    Code.MODEL_FAILED,
+    Code.INVALID_MODEL_OUTPUT,
+    Code.MAX_ITERATIONS,
+    Code.TOOL_FAILED,
+    Code.TIMEOUT,
+    Code.VERIFICATION_FAILED,
+)
 
 
 @dataclass

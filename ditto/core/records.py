@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from ditto.core.data import Json, digest, unpack
 from ditto.core.events import ROOT
 from ditto.core.statuses import Status
-from ditto.core.workflow import CONTAINERS, FanOut, Group, Repeat
+from ditto.core.workflow import CONTAINERS, BestOf, FanOut, Group, Repeat
 
 
 @dataclass(slots=True, eq=False)
@@ -35,6 +35,8 @@ class Record:
     ended: float | None = None
     attempts: int = 0  # in all
     failed_attempts: int = 0  # since it last started afresh
+    evidence: dict[str, Json] = field(default_factory=dict)  # of its latest attempt, each entry under a key
+    entry: Json = None  # a candidate's `changes`, and the seconds that `checking` took
     usage: Counter[str] = field(default_factory=Counter)
 
     # What a resume goes by.
@@ -68,6 +70,10 @@ class Record:
         return self.parent is not None and self.parent.is_fan_out
 
     @property
+    def is_candidate(self) -> bool:
+        return self.parent is not None and self.parent.kind == BestOf.keyword
+
+    @property
     def is_leaf(self) -> bool:
         return self.kind not in CONTAINERS
 
@@ -92,7 +98,7 @@ class Record:
         return self.result_digest
 
     def address_of(self, name: str) -> str:
-        if self.kind in (FanOut.keyword, Repeat.keyword):
+        if self.kind in (FanOut.keyword, Repeat.keyword, BestOf.keyword):
             # A key such as "a].b[c" must not spell the address of some other item.
             head, mark, tail = name.partition("].")
             key = head + mark + tail.replace("[", "[[")
@@ -123,5 +129,5 @@ class Record:
             {"task": record.address or None, **error}
             for record in self.walk()
             for error in (not record.inherited_error and record.error, record.cleanup_error)
-            if error
+            if error and not record.is_candidate
         ]

@@ -49,6 +49,7 @@ class Settings:
     providers: Mapping[str, Provider]
     allowed_hosts: tuple[str, ...]
     drain_timeout: float
+    sandbox: bool
     mcp_servers: Mapping[str, McpServer]
 
     @property

@@ -154,6 +154,7 @@ class RunState:
             record.effects = {k: done for k, done in record.effects.items() if done[0] == ModelCall.kind}
         if record.rendered is None:
             record.attempts += 1
+            record.evidence = {}
         record.started = record.started or event.time
         self._set(record, Status.IN_PROGRESS)
 
@@ -169,6 +170,7 @@ class RunState:
         self._discard_attempt(record)
         record.failed_attempts += 1
         record.plans = ()
+        self._take_back_artifacts(record)
         self._set(record, Status.PENDING, f"will retry after {error['code']}")
 
     def _on_task_held(self, record: Record, event: Event, **held: Json) -> None:
@@ -198,6 +200,7 @@ class RunState:
         record.error, record.inherited_error = result.get("error"), result.get("inherited", False)
         record.output, record.details = unpack(result.get("output")), result.get("details", {})
         record.reads |= result.get("reads", {})
+        record.entry = result.get("entry")
         if record.is_fan_out:
             record.output = [item.output for item in record.children if item.status.succeeded]
         if record.status is Status.FAILED:
@@ -205,6 +208,8 @@ class RunState:
             record.output = None if record.optional else record.output
             if not record.inherited_error:
                 self._discard_attempt(record)
+            for candidate in filter(lambda each: each.is_candidate, record.children):
+                candidate.stamp, candidate.effects = None, {}
         elif record.is_leaf:
             record.rendered = None  # only needed to carry on, and prompts can be large
 
@@ -223,7 +228,8 @@ class RunState:
         record.effects[key] = kind, result
         if record.in_flight:
             record.in_flight -= {key}
-        if kind == ModelCall.kind:
+        self.written |= result.get("written", {})
+        if "usage" in result:
             self._spend(record, calls=1, iteration_count=1, **result["usage"])
         if "reads" in result:
             record.reads = result["reads"] | record.reads
@@ -234,6 +240,9 @@ class RunState:
 
     def _on_call_failed(self, record: Record, event: Event, usage: Json, **_: Json) -> None:
         self._spend(record, calls=1, call_errors=1, **usage)
+
+    def _on_evidence_given(self, record: Record, event: Event, key: str, entry: Json) -> None:
+        record.evidence[key] = entry
 
     def _on_reply_rejected(self, record: Record, event: Event, problems: Json) -> None:
         self._spend(record, parsing_errors=1)
@@ -273,10 +282,12 @@ class RunState:
 
     _on_rejected = _on_approved
 
-    def _on_feedback_given(self, record: Record, event: Event, answer: str, text: str, **_: Json) -> None:
-        record.revisions += ({"answer": answer, "feedback": text, "stamp": record.stamp},)
+    def _on_feedback_given(
+        self, record: Record, event: Event, answer: str, text: str, changes: Json, **_: Json
+    ) -> None:
+        record.revisions += ({"answer": answer, "feedback": text, "stamp": record.stamp, "changes": changes},)
         self._reopen(record)
-        record.effects, record.decision = {}, None
+        record.effects, record.evidence, record.decision = {}, {}, None
         self._set(record, Status.REVISING)
         self._reopen_parents(record)
 
@@ -318,12 +329,15 @@ class RunState:
         """Takes back a result, and with it the artifacts that show it."""
         record.output = record.error = record.started = record.ended = None
         record.details = {}
+        self._take_back_artifacts(record)
+        if record is self.root:
+            self.output = self.delivery = None
+
+    def _take_back_artifacts(self, record: Record) -> None:
         for name in record.files:
             owners = self.artifacts.get(name, {})
             if (sha256 := owners.pop(record.address, None)) and sha256 not in owners.values():
                 self.withdrawn[name] = sha256
-        if record is self.root:
-            self.output = self.delivery = None
 
     def _reopen_parents(self, record: Record) -> None:
         for parent in record.lineage():

@@ -57,6 +57,7 @@ def _built_in(name: str, description: str, required: int, **fields: tuple[str, s
     return BuiltIn(name, description, schema | {"additionalProperties": False})
 
 
+_PATH = ("string", "Relative to the working folder.")
 _GLOB = ("string", "Which files, such as src/**/*.py. Default: all.")
 BUILT_IN = {
     tool.name: tool
@@ -65,7 +66,7 @@ BUILT_IN = {
             "read_file",
             "Reads a text file.",
             1,
-            path=("string", "Relative to the working folder."),
+            path=_PATH,
             first_line=("integer", "Where to start, in a long file. Default: 1."),
         ),
         _built_in("list_files", "Lists files.", 0, glob=_GLOB),
@@ -75,6 +76,22 @@ BUILT_IN = {
             1,
             text=("string", "Plain text, not a pattern. Case is ignored."),
             glob=_GLOB,
+        ),
+        _built_in("write_file", "Creates or replaces a file.", 2, path=_PATH, content=("string", "All of its text.")),
+        _built_in(
+            "edit_file",
+            "Replaces one passage of a file.",
+            3,
+            path=_PATH,
+            old=("string", "Text that is in it exactly once."),
+            new=("string", "What takes its place."),
+        ),
+        _built_in(
+            "shell",
+            "Runs a bash script in the working folder.",
+            1,
+            command=("string", "The script."),
+            timeout=("integer", "Seconds. Default: 120."),
         ),
         _built_in("fetch", "Gets a web address.", 1, url=("string", "It starts with https:// or http://.")),
         _built_in(

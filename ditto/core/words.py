@@ -28,6 +28,10 @@ def shorten(text: str, most: int = 200) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
+def tail(text: str, most: int) -> str:
+    return text if len(text) <= most else "…" + text[1 - most :]
+
+
 def nearest(word: str, choices: Iterable[str]) -> str | None:
     import difflib
 

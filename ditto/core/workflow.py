@@ -9,7 +9,8 @@ from typing import ClassVar, Literal, TypeAlias
 
 from ditto.core.data import Json
 from ditto.core.errors import Problem
-from ditto.core.tools import Function, Tool
+from ditto.core.tools import BUILT_IN, Function, Tool
+from ditto.core.verification import Grant, Verification
 
 Template: TypeAlias = Json  # data whose strings may hold {{ … }}
 Reference: TypeAlias = tuple[str, ...]  # ("tasks", "draft"), ("inputs", "topic"), ("item",), ("model", "lab/qwen")
@@ -33,11 +34,22 @@ class Agent:
     fallback: tuple[str, ...] = ()
     tools: tuple[Tool, ...] = ()
     max_iterations: int = 10
+    command: tuple[Template, ...] = ()
+    grant: Grant = field(default_factory=Grant)
     params: Mapping[str, Json] = field(default_factory=dict)
     concurrency: int | None = None
     file: str = ""  # agents of different files may share an id
     fingerprint: str = ""
     uses: frozenset[Reference] = frozenset()
+
+    @property
+    def runs_commands(self) -> bool:
+        return bool(self.command) or BUILT_IN["shell"] in self.tools
+
+    @property
+    def needs_bench(self) -> bool:
+        """Whether it must be kept to a copy of the workdir even where it may write nothing."""
+        return self.runs_commands or any(BUILT_IN[name] in self.tools for name in ("write_file", "edit_file"))
 
 
 @dataclass(frozen=True)
@@ -57,6 +69,7 @@ class Run:
     env: Mapping[str, Template] = field(default_factory=dict)
     stdin: Template = None
     exit: tuple[int, ...] = (0,)
+    shared: frozenset[str] = frozenset()  # the names in `env` that every command gets
 
 
 @dataclass(frozen=True)
@@ -116,6 +129,15 @@ class Repeat:
 
 
 @dataclass(frozen=True)
+class BestOf:
+    keyword: ClassVar[str] = "best_of"
+    body: "Task"  # what each candidate does
+    count: int
+    pick: Prompt | str
+    contract: Verification  # made once, for them all
+
+
+@dataclass(frozen=True)
 class Subworkflow:
     keyword: ClassVar[str] = "workflow"
     group: Group
@@ -147,8 +169,8 @@ class Plan:
     wrap_up: bool
 
 
-Kind: TypeAlias = Prompt | Run | Http | Value | Group | FanOut | Repeat | Subworkflow | Plan
-CONTAINERS = frozenset(kind.keyword for kind in (Group, FanOut, Repeat, Subworkflow, Plan))
+Kind: TypeAlias = Prompt | Run | Http | Value | Group | FanOut | Repeat | BestOf | Subworkflow | Plan
+CONTAINERS = frozenset(kind.keyword for kind in (Group, FanOut, Repeat, BestOf, Subworkflow, Plan))
 
 
 @dataclass(frozen=True)
@@ -199,6 +221,8 @@ class Task:
     approval: bool = False
     recoverable: bool = True
     secret: bool = False
+    write_scope: list[Template] | None = None
+    verification: Verification | None = None
 
     fingerprint: str = ""  # of the keys that bear on its result
     uses: frozenset[Reference] = frozenset()  # the values from outside that its result rests on
@@ -230,13 +254,13 @@ class Task:
 
     @property
     def body(self) -> "Task":
-        """What is left inside any fan-out and rounds."""
-        return self.kind.body.body if isinstance(self.kind, FanOut | Repeat) else self
+        """What is left inside any fan-out, rounds and candidates."""
+        return self.kind.body.body if isinstance(self.kind, FanOut | Repeat | BestOf) else self
 
     @property
     def inner(self) -> tuple["Task", ...]:
         match self.kind:
-            case FanOut(body=body) | Repeat(body=body):
+            case FanOut(body=body) | Repeat(body=body) | BestOf(body=body):
                 return (body,)
             case Group(tasks=tasks) | Subworkflow(group=Group(tasks=tasks)):
                 return tasks

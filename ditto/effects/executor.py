@@ -1,7 +1,9 @@
 """Performs effects on this machine."""
 
+import os
+import time
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
@@ -9,17 +11,32 @@ from typing import TYPE_CHECKING
 import trio
 
 from ditto.core.data import Json
-from ditto.core.effects import Command, Effect, FileLook, FunctionCall, HttpRequest, McpCall, McpListing, ModelCall
+from ditto.core.effects import (
+    Apply,
+    Checks,
+    Command,
+    Effect,
+    FileEdit,
+    FileLook,
+    FunctionCall,
+    HttpRequest,
+    McpCall,
+    McpListing,
+    ModelCall,
+)
 from ditto.core.settings import Settings
+from ditto.core.words import duration
 from ditto.core.workflow import Workflow
 from ditto.effects.budget import Budget
+from ditto.effects.commands import Commands
+from ditto.effects.drafts import Drafts
 from ditto.providers.local.launcher import LocalModels, OnProgress
-from ditto.system.files import encode
+from ditto.system import changes
 from ditto.system.processes import Processes
 from ditto.system.workspace import Workspace
-from ditto.tools import files as file_tools
+from ditto.tools import editing, files
 
-if TYPE_CHECKING:  # httpx takes a while to import, and a workflow of commands never needs it
+if TYPE_CHECKING:  # each takes a while to import, and many workflows never need it
     from ditto.providers.client import Models
     from ditto.system.http import Http
     from ditto.tools.mcp import McpServers
@@ -37,14 +54,14 @@ class Executor:
         budget: Budget,
         on_progress: OnProgress,
     ) -> None:
-        self._budget = budget
         self._functions = workflow.functions
         self._settings = settings
         self._workspace = workspace
         self._mcp_specs = mcp_specs
+        self._budget = budget
         self._processes = Processes()
-        hidden = settings.key_variables
-        self._inherited = {name: value for name, value in settings.environment.items() if name not in hidden}
+        self._commands = Commands(settings, workspace, self._processes)
+        self._drafts = Drafts(workspace, self._processes)
         self.local_models = LocalModels(self._processes, settings.variables, workflow.path.parent, on_progress)
 
     @asynccontextmanager
@@ -61,20 +78,34 @@ class Executor:
                 with trio.CancelScope(shield=True):
                     await self._http.close()
 
+    def discard(self, draft_id: str) -> None:
+        self._services.start_soon(self._drafts.discard, draft_id)
+
     async def perform(self, effect: Effect, idempotency_key: str, on_fault: Callable[[str, Json], None]) -> Json:
         match effect:
             case ModelCall():
                 return await self._models.call(effect, on_fault)
             case Command():
                 return await self._command(effect, idempotency_key)
+            case Checks():
+                return await self._checks(effect, idempotency_key)
             case HttpRequest():
                 from ditto.effects.requests import send
 
                 headers = {"idempotency-key": idempotency_key, **effect.headers}
                 return await send(self._http, replace(effect, headers=headers), self._settings.allowed_hosts)
             case FileLook():
-                look = partial(file_tools.look, self._workspace.at(effect.folder), effect.tool, effect.arguments)
-                return await trio.to_thread.run_sync(look, abandon_on_cancel=True)
+                return await self._look(effect)
+            case FileEdit():
+                async with self._drafts.opened(effect.draft) as copy:
+                    view = self._drafts.view_of(copy, effect.folder)
+                    said = await trio.to_thread.run_sync(editing.edit, view, effect.draft.scope, effect.arguments)
+                    return {"text": said, "changes": await trio.to_thread.run_sync(copy.new_changes)}
+            case Apply():
+                await trio.to_thread.run_sync(changes.apply, self._workspace.root, effect.changes)
+                return {
+                    "written": {name: (each["after"] or "").removesuffix("+x") for name, each in effect.changes.items()}
+                }
             case FunctionCall():
                 return {"text": await self._functions[effect.name].call(effect.arguments)}
             case McpListing():
@@ -83,17 +114,40 @@ class Executor:
                 return await self._mcp.call(effect.server, effect.tool, effect.arguments)
 
     async def _command(self, command: Command, idempotency_key: str) -> Json:
-        folder = self._workspace.at(command.folder).base
-        env = {
-            **self._inherited,
-            "PWD": str(folder),
-            "DITTO_IDEMPOTENCY_KEY": idempotency_key,
-            **command.env,
+        if command.is_agent:
+            self._budget.admit_call()
+        if not command.draft:
+            return await self._commands.run(command, idempotency_key)
+        async with self._drafts.opened(command.draft) as copy:
+            done = await self._commands.run(command, idempotency_key, copy)
+            done["changes"] = await trio.to_thread.run_sync(copy.new_changes)
+        return done | ({"usage": {"unpriced_calls": 1}} if command.is_agent else {})
+
+    async def _checks(self, checks: Checks, idempotency_key: str) -> Json:
+        results = []
+        async with self._drafts.opened(checks.draft) if checks.draft else nullcontext() as copy:
+            for command, accepted, timeout in checks.steps:
+                began = time.monotonic()
+                done: Json = {"stdout": "", "stderr": f"timed out after {duration(timeout)}", "exit_code": None}
+                with trio.move_on_after(timeout):
+                    done = await self._commands.run(command, idempotency_key, copy)
+                results.append(done | {"seconds": round(time.monotonic() - began, 3)})
+                if done["exit_code"] not in accepted:
+                    break
+            if copy:
+                copy.holds = None  # what checks write is thrown away
+        return {"results": results}
+
+    async def _look(self, look: FileLook) -> Json:
+        async with self._drafts.opened(look.draft) if look.draft else nullcontext() as copy:
+            view = self._drafts.view_of(copy, look.folder) if copy else self._workspace.at(look.folder)
+            seen = await trio.to_thread.run_sync(
+                partial(files.look, view, look.tool, look.arguments), abandon_on_cancel=True
+            )
+        own = look.draft.changes if look.draft else ()  # what the task wrote itself is no source
+        return seen | {
+            "reads": {name: known for name, known in seen.get("reads", {}).items() if os.path.normpath(name) not in own}
         }
-        stdin = None if command.stdin is None else encode(command.stdin)
-        exit_code, *printed = await self._processes.run(command.argv, cwd=folder, env=env, stdin=stdin)
-        stdout, stderr = (each.decode("utf-8", "surrogateescape") for each in printed)
-        return {"stdout": stdout, "stderr": stderr, "exit_code": exit_code}
 
     @cached_property
     def _http(self) -> "Http":
@@ -111,6 +165,5 @@ class Executor:
     def _mcp(self) -> "McpServers":
         from ditto.tools.mcp import McpServers
 
-        return McpServers(
-            self._mcp_specs, self._services, self._workspace.root, self._inherited | self._processes.marker()
-        )
+        env = self._commands.inherited | self._processes.marker()
+        return McpServers(self._mcp_specs, self._services, self._workspace.root, env)

@@ -7,7 +7,7 @@ from typing import Literal
 import trio
 
 from ditto.core.data import Json, digest
-from ditto.core.effects import Effect
+from ditto.core.effects import Effect, identity
 from ditto.core.errors import Code, Failure, Paused
 from ditto.core.events import EventType
 from ditto.core.records import Record
@@ -31,12 +31,13 @@ class Terms:
 class Gate:
     def __init__(self, log: RunLog, executor: Executor, masker: Masker) -> None:
         self.mask = masker.mask
+        self.discard = executor.discard
         self._log = log
         self._executor = executor
 
     async def perform(self, record: Record, effect: Effect, terms: Terms) -> Json:
         log = self._log
-        key = digest(effect.kind, terms.place, self.mask(vars(effect)))
+        key = digest(effect.kind, terms.place, self.mask(identity(effect)))
         if key in record.effects and not terms.unrecorded:
             return record.effects[key][1]
         if record.effects:  # the last step is on disk, and any pause has been heard, before the next

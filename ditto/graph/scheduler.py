@@ -72,6 +72,7 @@ class Graph:
     halted: bool  # nothing new starts
     failed: bool = False  # halted by a failure of its own
     closed: bool = False
+    race: bool = False  # the first to complete ends it
     lane: Limit = field(default_factory=lambda: Limit(1))  # serial tasks take turns
     nodes: list[Node] = field(default_factory=list)
     phases: Counter[Phase] = field(default_factory=Counter)
@@ -127,6 +128,9 @@ class Scheduler:
             self._halt(node.graph)
         elif status is Status.FAILED:
             self._spread_failure(node)
+        elif status is Status.COMPLETED and node.graph and node.graph.race:
+            self._cancel_started(node.graph, node)
+            self._halt(node.graph)
         self._review(node.graph)
 
     def orders(self) -> list[tuple[Verb, Node]]:
@@ -227,13 +231,17 @@ class Scheduler:
             graph.failed = True
             doomed.append(graph)
             if graph.on_failure is OnFailure.CANCEL:
-                started = (each for each in graph.nodes if each.phase in _STARTED and each is not node)
-                self._orders.extend((Verb.CANCEL, each) for each in started)
+                self._cancel_started(graph, node)
             node = graph.owner
             if node.task.absorbs_failure:
                 break
         if doomed:
             self._halt(doomed[-1])
+
+    def _cancel_started(self, graph: Graph, spared: Node) -> None:
+        self._orders.extend(
+            (Verb.CANCEL, each) for each in graph.nodes if each.phase in _STARTED and each is not spared
+        )
 
     def _halt(self, graph: Graph) -> None:
         if graph.halted:

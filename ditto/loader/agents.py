@@ -50,7 +50,17 @@ def _agent(name: str, spec: Spec, shed: Toolshed, around: Surroundings, mentions
         kinds.resolve_model(model, (*spec.at("fallback"), index), around.settings, mentions)
         for index, model in enumerate(as_list(spec.get("fallback")))
     ]
+    grant, granted = kinds.grant(spec, mentions)
+    uses |= granted | mentions.of(spec.get("command"), spec.at("command"), secrets=True)
+    for key in (
+        spec.data.keys() & {"model", "fallback", "params", "tools", "max_iterations"} if "command" in spec else ()
+    ):
+        mentions.document.report(spec.at(key), f"`{key}` means nothing to a `command` agent", at_key=True)
+    if "command" in spec or BUILT_IN["shell"] in tools:
+        uses.add(mentions.note(("sandbox", ""), spec.at("command" if "command" in spec else "tools")))
     return Agent(
+        command=tuple(spec.get("command", ())),
+        grant=grant,
         id=name,
         persona=persona,
         model=kinds.resolve_model(spec.get("model"), spec.at("model"), around.settings, mentions),
@@ -60,7 +70,7 @@ def _agent(name: str, spec: Spec, shed: Toolshed, around: Surroundings, mentions
         max_iterations=int(spec.get("max_iterations", 10)),
         concurrency=spec.get("concurrency"),
         file=str(around.files[-1]) if around.files[1:] else "",
-        fingerprint=digest(persona, spec.get("params", {}), [_definition(tool) for tool in tools]),
+        fingerprint=digest(persona, spec.get("params", {}), [_definition(tool) for tool in tools], spec.get("command")),
         uses=frozenset(uses | {("model", model) for model in fallback if model}),
     )
 
@@ -86,5 +96,5 @@ def _tool(
 def _definition(tool: Tool) -> object:
     """Built-in tools go by name, so that rewording one in a new release repeats nobody's work."""
     if isinstance(tool, Declared):
-        return [tool.as_json(), vars(tool.action)]
+        return [tool.as_json(), {key: value for key, value in vars(tool.action).items() if key != "shared"}]
     return [tool.server, tool.only] if isinstance(tool, Mcp) else tool.name

@@ -9,7 +9,18 @@ from ditto.loader.validation import schema
 from ditto.system.yaml_reader import Where
 
 # A default for these would otherwise apply twice: to a nested list, and to each task in it.
-_OF_LEAVES = ("retries", "timeout", "approval", "fields", "schema", "artifact", "write", "repeat", "cleanup")
+_OF_LEAVES = (
+    "retries",
+    "timeout",
+    "approval",
+    "fields",
+    "schema",
+    "artifact",
+    "write",
+    "repeat",
+    "cleanup",
+    "write_scope",
+)
 
 
 def with_defaults(data: Json, where: Where, defaults: Mapping[str, Json]) -> Spec:

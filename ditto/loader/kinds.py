@@ -8,6 +8,7 @@ from pathlib import Path
 from ditto.core.data import Json
 from ditto.core.settings import Settings
 from ditto.core.tools import Function
+from ditto.core.verification import Grant
 from ditto.core.words import suggest
 from ditto.core.workflow import Agent, Http, Kind, OnFailure, Prompt, Reference, Run, Template, Value
 from ditto.loader.mentions import Mentions
@@ -70,6 +71,12 @@ def resolve_model(name: str | None, where: Where, settings: Settings, mentions: 
     return model
 
 
+def grant(spec: Spec, mentions: Mentions) -> tuple[Grant, set[Reference]]:
+    given = spec.get("sandbox", {})
+    uses = mentions.of(given.get("env"), (*spec.at("sandbox"), "env"), secrets=True)
+    return Grant(given.get("network", False), given.get("env", {}), tuple(as_list(given.get("writable")))), uses
+
+
 def prompt(spec: Spec, around: Surroundings, mentions: Mentions, key: str = "prompt") -> Built:
     name = spec.get("agent")
     agent = around.agents.get(name)
@@ -83,7 +90,13 @@ def prompt(spec: Spec, around: Surroundings, mentions: Mentions, key: str = "pro
     # A model under `defaults` is no more particular than the workflow's.
     chosen = (agents or own) if "model" in spec.defaulted else (own or agents)
     model = around.forced_model or chosen or around.default_model or ""
-    uses = {mentions.note(("model", model), spec.at(key)), *(agent.uses if agent else ())}
+    uses = set(agent.uses if agent else ())
+    if agent and agent.command:
+        model = ""
+        for name in spec.data.keys() & {"model", "attachments"} - spec.defaulted:
+            mentions.document.report(spec.at(name), f"`{name}` means nothing to a `command` agent", at_key=True)
+    else:
+        uses.add(mentions.note(("model", model), spec.at(key)))
     for each in (key, "expected_output", "attachments"):
         uses |= mentions.of(spec.get(each), spec.at(each))
     kind = Prompt(spec.data[key], model, agent, spec.get("expected_output"), as_list(spec.get("attachments")))
@@ -97,8 +110,8 @@ def _run(spec: Spec, around: Surroundings, mentions: Mentions) -> Built:
         mentions.check_script(command, spec.at("run"))
     for key in ("env", "stdin") if isinstance(command, str) else ("run", "env", "stdin"):
         uses |= mentions.of(spec.get(key), spec.at(key), secrets=True)
-    env = {**around.env, **spec.get("env", {})}
-    return Built(Run(command, env, spec.get("stdin"), tuple(as_list(spec.get("exit", 0)))), uses, around.env)
+    env, shared = {**around.env, **spec.get("env", {})}, frozenset(around.env.keys() - spec.get("env", {}))
+    return Built(Run(command, env, spec.get("stdin"), tuple(as_list(spec.get("exit", 0))), shared), uses, around.env)
 
 
 def _http(spec: Spec, around: Surroundings, mentions: Mentions) -> Built:

@@ -14,7 +14,7 @@ from ditto.templates.rendering import compile_template, is_template, strings_in
 _FUNCTIONS = ("read", "load", "files", "file", "artifact")
 _ALWAYS = ("inputs", "env", "run", "tasks", "secrets", *_FUNCTIONS)
 _ONLY_WITH = {"item": "for_each", "index": "for_each", "report": "deliver", "args": "tools"}
-_ONLY_WITH |= {"round": "repeat", "previous": "repeat", "upstream": "after"}
+_ONLY_WITH |= {"round": "repeat", "previous": "repeat", "upstream": "after", "candidate": "best_of"}
 _RESULT_KEYS = (
     *("output", "status", "error", "results", "failures", "rows"),
     *("stdout", "stderr", "exit_code", "http_status", "headers"),

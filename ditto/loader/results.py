@@ -18,7 +18,11 @@ def result_keys(spec: Spec, around: Surroundings, mentions: Mentions) -> tuple[d
     for key in ("fields", "schema", "artifact", "write"):
         if key in spec:
             uses |= mentions.of(spec.data[key], spec.at(key))
-    for key in spec.data.keys() & {"artifact", "write", "for_each", "repeat"} if spec.get("secret") else ():
+    for key in (
+        spec.data.keys() & {"artifact", "write", "for_each", "repeat", "verify", "best_of"}
+        if spec.get("secret")
+        else ()
+    ):
         mentions.document.report(spec.at(key), f"`{key}` would store the output, which is a secret", at_key=True)
     artifact = spec.get("artifact")
     if artifact is not None and not is_template(artifact) and (fault := fault_in_name(artifact)):

@@ -45,6 +45,7 @@ def load_settings(project: Project, overrides: Mapping[str, str]) -> Settings:
         providers=providers,
         allowed_hosts=tuple(as_list(data.get("network", {}).get("allow"))),
         drain_timeout=seconds(data.get("drain_timeout", 30)),
+        sandbox=data.get("sandbox", True),
         mcp_servers=mcp_servers(data.get("mcp_servers", {}), document),
     )
     models = {("models", alias): alias for alias in settings.aliases}

@@ -1,10 +1,12 @@
-"""Builds tasks. From the outside in, one is a fan-out, then rounds, then the work itself."""
+"""Builds tasks. From the outside in, one is a fan-out, then rounds, then candidates, then the work itself."""
 
 from collections.abc import Iterable
 from dataclasses import replace
 
 from ditto.core.data import digest
+from ditto.core.verification import Verification
 from ditto.core.workflow import (
+    BestOf,
     Cleanup,
     Context,
     FanOut,
@@ -27,6 +29,7 @@ from ditto.loader.ordering import ordered
 from ditto.loader.results import result_keys
 from ditto.loader.specs import Spec
 from ditto.loader.validation import as_list, seconds
+from ditto.loader.verification import Verifying
 
 # Changing these changes how a task runs, or belongs to a layer around the work, and is counted there.
 _NO_BEARING = {
@@ -54,7 +57,7 @@ def build_task(spec: Spec, around: Surroundings, mentions: Mentions) -> Task:
         mode = OnFailure(spec.get("on_failure", around.on_failure))
         around = replace(around, on_failure=mode, recoverable=spec.get("recoverable", around.recoverable))
     each = mentions.adding("item", "index") if "for_each" in spec else mentions
-    task = _rounds(spec, around, each) if "repeat" in spec else _work(spec, around, each)
+    task = (_rounds if "repeat" in spec else _contest_or_work)(spec, around, each)
     if "cleanup" in spec:
         task = _with_cleanup(task, Spec(spec.data["cleanup"], spec.at("cleanup")), around, each)
     when, tested = each.condition(spec.get("when"), spec.at("when"))
@@ -98,7 +101,9 @@ def _kind(spec: Spec, around: Surroundings, mentions: Mentions) -> Built:
 def _work(spec: Spec, around: Surroundings, mentions: Mentions) -> Task:
     built = _kind(spec, around, mentions)
     results, result_uses = result_keys(spec, around, mentions)
-    mentioned = built.uses | result_uses
+    verifying = Verifying(around, mentions)
+    verification = verifying.of_task(spec)
+    mentioned = built.uses | result_uses | verifying.uses | _scope_uses(spec, mentions)
     context = _context(spec, mentions, frozenset(named("tasks", mentioned)))
     given = mentions.of_ids(as_list(spec.get("dependencies")), spec.at("dependencies"))
     bearing = {key: value for key, value in spec.data.items() if key not in _NO_BEARING}
@@ -112,11 +117,56 @@ def _work(spec: Spec, around: Surroundings, mentions: Mentions) -> Task:
         approval=spec.get("approval", False),
         recoverable=around.recoverable,
         secret=spec.get("secret", False),
-        fingerprint=digest(bearing, built.fingerprint, results["schema"]),
+        write_scope=as_list(spec.data["write_scope"]) if "write_scope" in spec else None,
+        verification=verification,
+        fingerprint=digest(bearing, built.fingerprint, results["schema"], verifying.bearing),
         uses=frozenset(built.inner_uses),
         **results,
     )
     return _using(task, mentioned | given | {("tasks", name) for name in context.named})
+
+
+def _scope_uses(spec: Spec, mentions: Mentions) -> set[Reference]:
+    for key in spec.data.keys() & {"repairs", "resets"} - spec.defaulted if "verify" not in spec else ():
+        mentions.document.report(spec.at(key), f"`{key}` goes only with `verify`", at_key=True)
+    if "write_scope" not in spec:
+        return set()
+    for index, name in enumerate(as_list(spec.data["write_scope"])):
+        if name and "{{" not in name and ("*" in name or "?" in name):
+            mentions.document.report(
+                (*spec.at("write_scope"), index), "a write scope lists files and folders, not patterns"
+            )
+    runs_commands = "prompt" not in spec or any("run" in (check or ()) for check in spec.get("verify", ()))
+    needs = {mentions.note(("sandbox", ""), spec.at("write_scope"))} if runs_commands else set()
+    return needs | mentions.of(spec.data["write_scope"], spec.at("write_scope"))
+
+
+def _contest_or_work(spec: Spec, around: Surroundings, mentions: Mentions) -> Task:
+    """The scope, the contract, the approval and what is saved belong to the contest, not to each candidate."""
+    if "best_of" not in spec:
+        return _work(spec, around, mentions)
+    rules, verifying = spec.data["best_of"], Verifying(around, mentions)
+    body = _work(spec.without("artifact", "write", "contract"), around, mentions.adding("candidate"))
+    if not isinstance(body.kind, Prompt | Run):
+        return body
+    contract = verifying.of_task(spec.without("verify")) or Verification()
+    pick = verifying.of_pick(rules.get("pick", "first"), (*spec.at("best_of"), "pick"))
+    saving, saved_uses = result_keys(spec.without("fields", "schema"), around, mentions)
+    checks = replace(body.verification or Verification(), contract="{{ contract }}")
+    candidate = body.but(
+        join=Join(),
+        parallel=True,
+        approval=False,
+        write_scope=None,
+        verification=checks,
+        uses=body.uses | {("contract",)},
+    )
+    kind = BestOf(candidate, int(rules.get("count", 1)), pick, contract)
+    task = _wrapping(body, kind, [("candidate",)], spec.get("contract"), saving, verifying.bearing)
+    task = task.but(
+        context=body.context, approval=body.approval, write_scope=body.write_scope, **saving | {"schema": body.schema}
+    )
+    return _using(task, verifying.uses | saved_uses)
 
 
 def _using(task: Task, references: set[Reference]) -> Task:
@@ -144,7 +194,7 @@ def _context(spec: Spec, mentions: Mentions, mentioned: frozenset[str]) -> Conte
     return Context(tuple(names), reach, mentioned)  # type: ignore[arg-type]
 
 
-def _wrapping(body: Task, kind: FanOut | Repeat, own_names: Iterable[Reference], *bearing: object) -> Task:
+def _wrapping(body: Task, kind: FanOut | Repeat | BestOf, own_names: Iterable[Reference], *bearing: object) -> Task:
     uses = body.uses.difference(own_names)
     return Task(body.id, kind, body.title, join=body.join, fingerprint=digest(body.fingerprint, *bearing), uses=uses)
 
@@ -152,10 +202,10 @@ def _wrapping(body: Task, kind: FanOut | Repeat, own_names: Iterable[Reference],
 def _rounds(spec: Spec, around: Surroundings, mentions: Mentions) -> Task:
     """What is saved, and a result that awaits approval, is the last round's only."""
     rules, per_round = spec.data["repeat"], mentions.adding("round", "previous")
-    body = _work(spec.without("artifact", "write"), around, per_round)
+    body = _contest_or_work(spec.without("artifact", "write"), around, per_round)
     until, tested = per_round.adding("output").condition(rules.get("until"), (*spec.at("repeat"), "until"))
     saving, saved_uses = result_keys(spec.without("fields", "schema"), around, mentions)
-    holds = body.approval and isinstance(body.kind, Prompt | Value)
+    holds = body.approval and isinstance(body.kind, Prompt | Value) and body.write_scope is None
     one_round = body.but(join=Join(), approval=body.approval and not holds)
     kind = Repeat(one_round, until, int(rules.get("max", 1)), rules.get("on_max") == "keep")
     own = {("round",), ("previous",)}

@@ -52,6 +52,8 @@ def reject(state: RunState, address: str, reason: str | None, *, subject: str | 
 def feedback(state: RunState, address: str, text: str) -> Proposal:
     check_not_stopped(state)
     record = state.find(address)
+    if any(each.is_candidate for each in (record, *record.children)):
+        raise DittoError(f"candidates take no feedback; change the prompt, or resume with --from {address}")
     if record.kind != Prompt.keyword and not (record.kind == Plan.keyword and record.held):
         prompts = [inner.address for inner in record.walk() if inner.kind == Prompt.keyword]
         hint = f"; choose from {listing(prompts)}" if prompts else ""
@@ -60,8 +62,9 @@ def feedback(state: RunState, address: str, text: str) -> Proposal:
         raise DittoError(f"{address} has no answer to revise: it is {_standing(record)}")
     if not text.strip():
         raise DittoError("the feedback is empty")
+    unapplied = record.held["changes"] if record.held else {}
     answer = record.awaiting if record.held else record.output
-    return EventType.FEEDBACK_GIVEN, address, {"answer": as_text(answer), "text": text}
+    return EventType.FEEDBACK_GIVEN, address, {"answer": as_text(answer), "text": text, "changes": unapplied}
 
 
 def skip(state: RunState, address: str) -> Proposal:

@@ -14,6 +14,7 @@ from ditto.core.statuses import Status
 from ditto.core.workflow import FanOut, Task
 from ditto.graph.scheduler import Graph, Node, Scheduler, Verb
 from ditto.journal.log import RunLog
+from ditto.runtime.claims import Claims
 from ditto.tasks.attempt import Outcome, Subgraph
 from ditto.tasks.scope import Scope
 
@@ -74,6 +75,8 @@ class Engine:
         self._jobs: dict[Node, Job] = {}
         self._graphs: dict[Graph, _Opened] = {}
         self._waiting: dict[str, Job] = {}  # for a person or an outside condition
+        self._claims = Claims()
+        self._claimants: dict[Record, Job] = {}
         self._sleepers = 0
         self._root_graph: Graph | None = None
         self._ending = False  # by a signal, a timeout or a stop
@@ -137,6 +140,16 @@ class Engine:
         self._scheduler.unpark(job.node)
         await self._until_woken(job)
 
+    async def claim(self, job: Job, scope: tuple[str, ...]) -> None:
+        """Returns when no other task's write scope overlaps this one. The claim lasts until the task ends."""
+        if rival := self._claims.take(job.record, scope):
+            if not job.record.held:
+                reason = f"waits for {rival.address}, which may write the same files"
+                self._log.emit(EventType.TASK_SUSPENDED, job.record.address, status=Status.PENDING, reason=reason)
+            self._claimants[job.record] = job
+            self._scheduler.park(job.node, awaits_outside=True)
+            await self._until_woken(job)
+
     async def take_slot(self, job: Job) -> None:
         if job is not self.root:  # which has them all, once its tasks have ended
             self._scheduler.park(job.node)
@@ -155,6 +168,7 @@ class Engine:
         records = [state.tasks[job.record.address_of(name)] for name in subgraph.names]
         async with trio.open_nursery() as nursery:
             graph = self._scheduler.open(job.node, subgraph.tasks, subgraph.on_failure, subgraph.concurrency)
+            graph.race = subgraph.race
             self._graphs[graph] = _Opened(job, subgraph, records, nursery)
             self._root_graph = self._root_graph or graph
             try:
@@ -166,7 +180,8 @@ class Engine:
         if subgraph.more:
             job.upstream = job.upstream.merged(Upstream(max(record.touched for record in records)))
         statuses = {name: node.status for name, node in zip(subgraph.names, graph.nodes, strict=True)}
-        if self.overtaken or (not graph.failed and Status.PENDING in statuses.values()):
+        settled = graph.failed or (graph.race and Status.COMPLETED in statuses.values())
+        if self.overtaken or (not settled and Status.PENDING in statuses.values()):
             raise CutOff
         return Outcome(statuses, graph.failed)
 
@@ -187,6 +202,9 @@ class Engine:
             if job.record.status is Status.IN_PROGRESS:
                 self._note_cut_off(job.record)
             del self._jobs[job.node]
+            self._claimants.pop(job.record, None)
+            for granted in self._claims.release(job.record):
+                self._scheduler.unpark(self._claimants.pop(granted).node)
             self._hand_on(job.node, job.record, job.upstream)
             self._scheduler.finish(job.node, status)
             self._dispatch()
@@ -224,7 +242,9 @@ class Engine:
 
     def _has_prospects(self) -> bool:
         """Whether anything will happen, when no task is at work."""
-        if self._sleepers or any(job.cancel_scope.cancel_called for job in self._waiting.values()):
+        if self._sleepers or any(
+            job.cancel_scope.cancel_called for job in (*self._waiting.values(), *self._claimants.values())
+        ):
             return True
         return self._stay and any(job.record.held for job in self._waiting.values())
 

@@ -1,6 +1,8 @@
 """One task from its start to its end: reuse, skips, attempts, approval, retries and publishing."""
 
 import random
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -16,7 +18,7 @@ from ditto.core.workflow import Http, Plan, Prompt, Run, Task, Value
 from ditto.effects.gate import Gate
 from ditto.effects.secrets import Masker
 from ditto.journal.log import RunLog
-from ditto.runtime import reuse, skipping
+from ditto.runtime import claims, reuse, skipping
 from ditto.runtime.engine import Engine, Job
 from ditto.runtime.publishing import Publisher
 from ditto.runtime.secrecy import kept_secret
@@ -28,6 +30,7 @@ from ditto.tasks.attempt import Attempt, Outcome, Result, Subgraph
 from ditto.tasks.registry import BEHAVIOURS
 from ditto.tasks.scope import Scope
 from ditto.tasks.sources import Sources
+from ditto.tasks.verified import loop
 
 _IN_FLIGHT = "it was cut off in flight, and is not recoverable; check what it did, then resume with --from"
 
@@ -83,14 +86,20 @@ class Lifecycle:
         if record.in_flight:
             emit(EventType.TASK_BLOCKED, reason=_IN_FLIGHT, waiting=True)
             await engine.await_decision(job)
-        if not fresh and record.held:
-            await engine.await_decision(job)
         while True:
             attempt = self.attempt_at(job.task, job.scope, engine, job)
             try:
                 undecided = fresh or record.rendered is None or record.address in self.log.state.skips
-                if undecided and self._skip(attempt, stamp, fresh):
-                    return Status.SKIPPED
+                with _failing_as_started(attempt, stamp, fresh):
+                    if undecided and self._skip(attempt, stamp):
+                        return Status.SKIPPED
+                    scope = claims.scope_of(attempt)
+                if scope is not None:
+                    attempt = replace(attempt, scope=replace(job.scope, writable=scope))
+                    if claims.is_needed(job.task, record):
+                        await engine.claim(job, scope)
+                if not fresh and record.held:
+                    await engine.await_decision(job)
                 emit(EventType.TASK_STARTED, stamp=stamp, fresh=fresh, definition=job.task.fingerprint)
                 return await self._attempt(attempt, job)
             except CutOff:
@@ -106,12 +115,8 @@ class Lifecycle:
                 await engine.await_decision(job)
             fresh = False
 
-    def _skip(self, attempt: Attempt, stamp: str, fresh: bool) -> bool:
-        try:
-            reason = (pruned := skipping.why_pruned(attempt)) or skipping.why_skipped(attempt)
-        except Failure:
-            attempt.emit(EventType.TASK_STARTED, stamp=stamp, fresh=fresh, definition=attempt.task.fingerprint)
-            raise
+    def _skip(self, attempt: Attempt, stamp: str) -> bool:
+        reason = (pruned := skipping.why_pruned(attempt)) or skipping.why_skipped(attempt)
         if reason:
             attempt.emit(EventType.TASK_SKIPPED, reason=reason, stamp=stamp, pruned=bool(pruned))
         return bool(reason)
@@ -139,12 +144,18 @@ class Lifecycle:
         result = await (kept_secret(work, record, self.masker) if task.secret else work)
         result = replace(result, output=self.masker.mask(result.output))
         if task.approval and holds_result:
-            result = Result(approval.of_output(record, result.output, rendered.get("schema")))
+            result = replace(
+                result, output=approval.of_output(record, result.output, rendered.get("schema"), result.changes)
+            )
+        if result.changes and not record.is_candidate:
+            await loop.apply(result.changes, attempt)
         aside = self.limit is not None and job.upstream.has_fan_out
         await self.publisher.save(
             record, rendered, result.output if result.saved is None else result.saved, aside=aside
         )
         finished = {"output": pack(result.output), "details": result.details, "reads": attempt.sources.take_reads()}
+        if record.is_candidate:
+            finished["entry"] = {"changes": result.changes, "checking": result.checking}
         return await self._finish(record, result.status, finished)
 
     def _render(self, attempt: Attempt) -> dict[str, Json]:
@@ -190,8 +201,19 @@ class Lifecycle:
         self.log.emit(kind, record.address, **data)
 
 
+@contextmanager
+def _failing_as_started(attempt: Attempt, stamp: str, fresh: bool) -> Iterator[None]:
+    """A task whose condition or scope cannot be worked out has an attempt to its name, which failed."""
+    try:
+        yield
+    except Failure:
+        attempt.emit(EventType.TASK_STARTED, stamp=stamp, fresh=fresh, definition=attempt.task.fingerprint)
+        raise
+
+
 async def within(timeout: float | None, attempt: Attempt, rendered: dict[str, Json]) -> Result:
     kind = attempt.task.kind
+    work = partial(BEHAVIOURS[type(kind)].perform, kind, rendered)
     with trio.move_on_after(timeout or float("inf")):
-        return await BEHAVIOURS[type(kind)].perform(kind, rendered, attempt)
+        return await (loop.perform(attempt, rendered, work) if loop.applies_to(attempt) else work(attempt))
     raise Failure(Code.TIMEOUT, f"timed out after {duration(timeout or 0)}")

@@ -58,7 +58,11 @@ def prepare(workflow: Workflow, settings: Settings, project: Project, options: O
         workflow = selection.without_delivery(workflow)
     values = declared.complete(workflow, options.inputs)
     secrets = {name: settings.variables.get(name, "") for name in named("secrets", workflow.uses)}
-    if problems := _lacking_secrets(workflow, secrets) + _lacking_models(workflow, settings, state):
+    if (
+        problems := _lacking_secrets(workflow, secrets)
+        + _lacking_models(workflow, settings, state)
+        + _lacking_sandbox(workflow, settings)
+    ):
         raise InvalidFile(problems)
     masker = _masker(settings, secrets)
     for name, value in values.items():
@@ -113,6 +117,10 @@ def _models_needed(workflow: Workflow, state: RunState) -> list[str]:
 
 def _lacking_models(workflow: Workflow, settings: Settings, state: RunState) -> list[Problem]:
     problems = [workflow.problem(("model", ""), _NO_MODEL)] if ("model", "") in workflow.uses else []
+    if "usd" in workflow.budget and any(task.agent and task.agent.command for task in workflow.root.walk()):
+        problems.append(
+            workflow.problem(("budget",), "what a `command` agent costs is unknown; budget `calls` instead")
+        )
     for model in filter(None, _models_needed(workflow, state)):
         if lack := settings.missing_key(settings.providers[model.partition("/")[0]]):
             problems.append(workflow.problem(("model", model), lack))
@@ -120,6 +128,19 @@ def _lacking_models(workflow: Workflow, settings: Settings, state: RunState) -> 
             message = f"{model} has no known price; give it one under `models` in ditto.yaml, or budget `tokens`"
             problems.append(workflow.problem(("budget",), message))
     return problems
+
+
+def _lacking_sandbox(workflow: Workflow, settings: Settings) -> list[Problem]:
+    if ("sandbox", "") not in workflow.uses or not settings.sandbox:
+        return []
+    from ditto.system.confinement.policy import why_unavailable
+
+    advice = "`sandbox: false` in ditto.yaml runs them unconfined"
+    return (
+        [workflow.problem(("sandbox", ""), f"commands cannot be confined here: {why}; {advice}")]
+        if (why := why_unavailable())
+        else []
+    )
 
 
 def _lacking_secrets(workflow: Workflow, secrets: dict[str, str]) -> list[Problem]:

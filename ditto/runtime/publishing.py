@@ -77,7 +77,7 @@ class Publisher:
             for name, digest in inner.files.items():
                 if inner.address in state.artifacts.get(name, ()):
                     path, lost = self.folder / name, not os.path.lexists(self.folder / name)
-                elif state.written.get(name) == digest:
+                elif state.written.get(name) == digest and name in state.overwritten:
                     self.claim(inner, name)
                     path = self._workspace.locate(name, writing=True)
                     maybe_taken = not path.exists() and any(

@@ -5,16 +5,20 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import AsyncIterator, Mapping, Sequence
+import tempfile
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 import trio
 
 from ditto.core import limits
 from ditto.core.errors import Code, Failure
 from ditto.system import reaper
+from ditto.system.children import Child, Starter
 
 GRACE = 2.0  # seconds from TERM to KILL
 LINGER = 1.0  # for output from what a finished command left in the background
@@ -24,11 +28,20 @@ class Processes:
     def __init__(self) -> None:
         self._marker = f"DITTO_RUNNER_{os.urandom(6).hex()}"
         self._numbers = count()
+        self._scratch: Path | None = None
         self._reaper: subprocess.Popen[bytes] | None = None
 
     def close(self) -> None:
         if self._reaper:
             self._reaper.communicate()
+
+    def scratch(self) -> Path:
+        """A temporary folder, which is removed however the runner ends."""
+        if not self._scratch:
+            self._start_reaper()
+            self._scratch = Path(tempfile.mkdtemp(prefix="ditto-")).resolve()
+            self._tell_reaper(str(self._scratch))
+        return self._scratch
 
     def marker(self) -> dict[str, str]:
         """A variable for a process that a library starts, so that it too cannot outlive the runner."""
@@ -36,11 +49,17 @@ class Processes:
         return {self._marker: f"{next(self._numbers)}."}
 
     async def run(
-        self, argv: Sequence[str], *, cwd: Path, env: Mapping[str, str], stdin: bytes | None
+        self,
+        argv: Sequence[str],
+        *,
+        cwd: Path,
+        env: Mapping[str, str],
+        stdin: bytes | None,
+        starter: Starter | None = None,
     ) -> tuple[int, bytes, bytes]:
         stdout, stderr = bytearray(), bytearray()
         async with (
-            self.spawn(argv, cwd=cwd, env=env, piped_stdin=stdin is not None) as process,
+            self.spawn(argv, cwd=cwd, env=env, piped_stdin=stdin is not None, starter=starter) as process,
             trio.open_nursery() as nursery,
         ):
             nursery.start_soon(_collect, process.stdout, stdout, nursery.cancel_scope)
@@ -52,26 +71,35 @@ class Processes:
         if max(len(stdout), len(stderr)) > limits.PAYLOAD_BYTES:
             message = f"the command printed more than the limit of {limits.PAYLOAD_BYTES // limits.MIB} MiB"
             raise Failure(Code.LIMIT_EXCEEDED, message)
-        assert process.returncode is not None
-        return process.returncode, bytes(stdout), bytes(stderr)
+        return await process.wait(), bytes(stdout), bytes(stderr)
 
     @asynccontextmanager
     async def spawn(
-        self, argv: Sequence[str], *, cwd: Path, env: Mapping[str, str], piped_stdin: bool
-    ) -> AsyncIterator[trio.Process]:
+        self,
+        argv: Sequence[str],
+        *,
+        cwd: Path,
+        env: Mapping[str, str],
+        piped_stdin: bool,
+        starter: Starter | None = None,
+    ) -> AsyncIterator[Child]:
         """Its own session keeps a terminal's Ctrl-C from it, and lets one signal reach all its children."""
         number = f"{next(self._numbers)}."
         self._start_reaper()
+        start: Callable[[], Any] = partial(
+            subprocess.Popen,
+            argv,
+            cwd=cwd,
+            env={**env, self._marker: number},
+            stdin=subprocess.PIPE if piped_stdin else subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            bufsize=0,
+            start_new_session=True,
+        )
+        await trio.lowlevel.checkpoint_if_cancelled()
         try:
-            process = await trio.lowlevel.open_process(
-                argv,
-                cwd=cwd,
-                env={**env, self._marker: number},
-                stdin=subprocess.PIPE if piped_stdin else subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                start_new_session=True,
-            )
+            process = Child(starter(start) if starter else start())
         except (OSError, ValueError) as error:
             raise Failure(Code.TASK_EXECUTION_FAILED, _why_not_started(argv[0], error)) from None
         self._tell_reaper(f"+{process.pid}")
@@ -79,7 +107,7 @@ class Processes:
             yield process
         finally:
             with trio.CancelScope(shield=True):
-                await _end(process, f"{self._marker}={number}")
+                await _end(process, f"{self._marker}={number}", thoroughly=bool(starter))
                 for stream in filter(None, (process.stdin, process.stdout, process.stderr)):
                     await stream.aclose()
             self._tell_reaper(f"-{process.pid}")
@@ -100,7 +128,7 @@ class Processes:
             self._reaper.stdin.write(f"{line}\n".encode())
 
 
-async def _end(process: trio.Process, marker: str) -> None:
+async def _end(process: Child, marker: str, *, thoroughly: bool) -> None:
     cancelled = process.poll() is None
     if reaper.send(-process.pid, signal.SIGTERM):
         with trio.move_on_after(GRACE):
@@ -108,7 +136,7 @@ async def _end(process: trio.Process, marker: str) -> None:
             while reaper.send(-process.pid, 0):
                 await trio.sleep(0.02)
         reaper.send(-process.pid, signal.SIGKILL)
-    if cancelled:
+    if cancelled or thoroughly:
         for pid in reaper.marked(marker):
             reaper.send(pid, signal.SIGKILL)
     await process.wait()

@@ -1,6 +1,6 @@
 """Kills what a runner's commands left behind, however the runner ended.
 
-It runs as a script in its own session, reading "+PGID" and "-PGID" lines until the runner's end of the
+It runs as a script in its own session, reading "+PGID", "-PGID" and "/FOLDER" lines until the runner's end of the
 pipe closes. Standard library only.
 """
 
@@ -35,14 +35,20 @@ def send(pid: int, signal: int) -> bool:
 
 def main(marker: str) -> None:
     groups: set[int] = set()
+    folders = []
     for line in sys.stdin:
-        (groups.add if line[0] == "+" else groups.discard)(int(line[1:]))
+        if line[0] == "/":
+            folders.append(line[:-1])
+        else:
+            (groups.add if line[0] == "+" else groups.discard)(int(line[1:]))
     for group in groups:
         send(-group, SIGKILL)
     # Several sweeps, since a process may be forking, or not yet have its own environment.
     for sweep in range(50):
         if not [send(pid, SIGKILL) for pid in marked(marker)] and sweep:
             break
+    if folders:
+        os.execvp("rm", ["rm", "-rf", "--", *folders])
 
 
 if __name__ == "__main__":

@@ -25,6 +25,9 @@ class Workspace:
     def at(self, folder: str) -> "Workspace":
         return self if folder == self.folder else replace(self, folder=folder)
 
+    def name_from_base(self, key: str) -> str:
+        return os.path.relpath(self.root / key, self.base) + "/" * key.endswith("/")
+
     def key_for(self, name: str) -> str:
         """The name as it is from the root, which is how the journal knows a file."""
         return name if self.folder == "." else os.path.join(self.folder, name)

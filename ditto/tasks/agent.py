@@ -9,8 +9,10 @@ from ditto.core.errors import Code, Failure
 from ditto.core.events import EventType
 from ditto.core.workflow import Agent, Prompt
 from ditto.system.schemas import mismatches
+from ditto.tasks import outside_agents
 from ditto.tasks.answers import extract, without_reasoning
 from ditto.tasks.attempt import Attempt
+from ditto.tasks.bench import on_a_bench
 from ditto.tasks.toolbox import Toolbox
 
 REPAIRS = 2
@@ -31,38 +33,69 @@ def expecting(schema: Json) -> Expected | None:
 
 
 async def converse(kind: Prompt, messages: list[Json], expected: Expected | None, attempt: Attempt) -> Json:
-    schema = expected and expected.schema
-    agent = kind.agent or Agent("")
-    toolbox = await Toolbox.opened(agent.tools, attempt)
-    offers = [offer.as_json() for offer in toolbox.offers.values()]
-    turns_left, repairs_left = agent.max_iterations, REPAIRS
-    turn = 0
-    while True:
-        turn += 1
-        reply = await attempt.perform(
-            ModelCall(kind.model, messages, agent.params, schema, offers, turns_left > 1, agent.fallback)
-        )
-        if reply["problem"]:
-            raise Failure(Code.MODEL_FAILED, reply["problem"])
+    """One question and its answer. With no bench of its own, an agent that runs commands can write nothing."""
+    if attempt.bench or not (kind.agent and kind.agent.needs_bench):
+        return await Conversation(kind, messages, expected, attempt).answer()
+    with on_a_bench(attempt, (), {}) as benched:
+        return await Conversation(kind, messages, expected, benched).answer()
+
+
+class Conversation:
+    def __init__(self, kind: Prompt, messages: list[Json], expected: Expected | None, attempt: Attempt) -> None:
+        self._model, self._agent = kind.model, kind.agent or Agent("")
+        self._messages = list(messages)
+        self._expected = expected
+        self._attempt = attempt
+        self._turn = 0
+
+    def tell(self, text: str, gist: str | None = None) -> None:
+        """`gist` stands for the text where replies are reused, if the text has noise in it."""
+        self._messages.append({"role": "user", "content": text, **({"gist": gist} if gist else {})})
+
+    async def answer(self) -> Json:
+        toolbox = await Toolbox.opened(self._agent, self._attempt)
+        turns_left, repairs_left = self._agent.max_iterations, REPAIRS
+        while True:
+            text, calls = await self._ask(toolbox, may_call_tools=turns_left > 1)
+            if turns_left == 1 and (calls or not text.strip()):
+                raise Failure(
+                    Code.MAX_ITERATIONS, f"no answer after {self._agent.max_iterations} turns; raise `max_iterations`"
+                )
+            if calls:
+                self._messages += await toolbox.answer(calls, self._turn)
+                if (turns_left := turns_left - 1) == 1:
+                    self.tell(_LAST_TURN)
+                continue
+            if not text.strip():
+                raise Failure(Code.MODEL_FAILED, "the model's reply was empty")
+            if not self._expected:
+                return text
+            answer, problems = extract(text, self._expected.problems)
+            if not problems:
+                return answer
+            self._attempt.emit(EventType.REPLY_REJECTED, problems=problems)
+            if (repairs_left := repairs_left - 1) < 0:
+                raise Failure(
+                    self._expected.code, f"after {REPAIRS} repairs the reply is still wrong: {'; '.join(problems)}"
+                )
+            self.tell(
+                "\n- ".join(["That reply cannot be used:", *problems]) + "\nReply again with only the corrected JSON."
+            )
+
+    async def _ask(self, toolbox: Toolbox, *, may_call_tools: bool) -> tuple[str, list[Json]]:
+        agent, messages = self._agent, list(self._messages)
+        self._turn += 1
+        if agent.command:
+            reply: Json = {"text": await outside_agents.ask(agent, messages, self._attempt)}
+        else:
+            schema = self._expected and self._expected.schema
+            offers = [offer.as_json() for offer in toolbox.offers.values()]
+            reply = await self._attempt.perform(
+                ModelCall(self._model, messages, agent.params, schema, offers, may_call_tools, agent.fallback)
+            )
+            if reply["problem"]:
+                raise Failure(Code.MODEL_FAILED, reply["problem"])
         text = without_reasoning(reply["text"])
         said = {key: reply[key] for key in ("tool_calls", "model", "native") if reply.get(key)}
-        messages = [*messages, {"role": "assistant", "content": text, **said}]
-        if turns_left == 1 and (reply.get("tool_calls") or not text.strip()):
-            raise Failure(Code.MAX_ITERATIONS, f"no answer after {agent.max_iterations} turns; raise `max_iterations`")
-        if reply.get("tool_calls") and turns_left > 1:
-            messages += await toolbox.answer(reply["tool_calls"], turn)
-            if (turns_left := turns_left - 1) == 1:
-                messages.append({"role": "user", "content": _LAST_TURN})
-            continue
-        if not text.strip():
-            raise Failure(Code.MODEL_FAILED, "the model's reply was empty")
-        if not expected:
-            return text
-        answer, problems = extract(text, expected.problems)
-        if not problems:
-            return answer
-        attempt.emit(EventType.REPLY_REJECTED, problems=problems)
-        if (repairs_left := repairs_left - 1) < 0:
-            raise Failure(expected.code, f"after {REPAIRS} repairs the reply is still wrong: {'; '.join(problems)}")
-        complaint = "\n- ".join(["That reply cannot be used:", *problems])
-        messages.append({"role": "user", "content": f"{complaint}\nReply again with only the corrected JSON."})
+        self._messages.append({"role": "assistant", "content": text, **said})
+        return text, said.get("tool_calls", [])

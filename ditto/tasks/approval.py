@@ -10,9 +10,9 @@ def of_action(record: Record) -> None:
     _decision(record, action=record.rendered)
 
 
-def of_output(record: Record, output: Json, schema: Json) -> Json:
+def of_output(record: Record, output: Json, schema: Json, changes: Json = None) -> Json:
     """The output, or the one that was approved in its place."""
-    decision = _decision(record, output=pack(output), schema=schema)
+    decision = _decision(record, output=pack(output), schema=schema, changes=dict(changes or {}))
     return unpack(decision["output"]) if "output" in decision else output
 
 

@@ -1,7 +1,7 @@
 """What a kind of task is given, and what it gives back."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from ditto.core.data import Json
@@ -12,6 +12,7 @@ from ditto.core.statuses import Status
 from ditto.core.workflow import OnFailure, Task
 from ditto.effects.gate import Gate, Terms
 from ditto.journal.log import RunLog
+from ditto.tasks.bench import Bench
 from ditto.tasks.scope import Scope
 from ditto.tasks.sources import Sources
 from ditto.templates.rendering import Renderer
@@ -23,6 +24,8 @@ class Result:
     details: Mapping[str, Json] = field(default_factory=dict)  # such as stderr
     status: Status = Status.COMPLETED
     saved: Json = None  # what `artifact` and `write` keep, if not the output
+    changes: Mapping[str, Json] = field(default_factory=dict)  # to files, yet to be applied
+    checking: float = 0  # seconds
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,7 @@ class Subgraph:
     concurrency: int | None = None
     left_out: Sequence[Task] = ()
     more: bool = False  # they come after the tasks that it already has, rather than replace them
+    race: bool = False  # the first to complete cancels the rest
 
 
 @dataclass(frozen=True)
@@ -72,18 +76,30 @@ class Attempt:
     log: RunLog
     gate: Gate
     host: Host
+    bench: Bench | None = None
+    place: str = ""  # within the task, such as its second check
 
     def renderer(self, scope: Scope | None = None) -> Renderer:
         return self.sources.renderer(scope or self.scope)
 
-    async def perform(self, effect: Effect, **terms: Any) -> Json:
+    def within(self, place: str) -> "Attempt":
+        return replace(self, place=f"{self.place}{place}/")
+
+    async def perform(self, effect: Effect, place: str = "", **terms: Any) -> Json:
         unrecorded: Any = "secret" if self.task.secret else None
-        return await self.gate.perform(
-            self.record, effect, Terms(recoverable=self.task.recoverable, unrecorded=unrecorded, **terms)
-        )
+        chosen = Terms(self.place + place, self.task.recoverable, unrecorded=unrecorded, **terms)
+        result = await self.gate.perform(self.record, effect, chosen)
+        if self.bench:
+            self.bench.note(result)
+        return result
 
     def emit(self, kind: EventType, **data: Json) -> None:
         self.log.emit(kind, self.record.address, **data)
+
+    def testify(self, key: str, /, **entry: Json) -> None:
+        """Adds to the task's evidence, unless this is an attempt being replayed."""
+        if self.record.evidence.get(key) != entry:
+            self.emit(EventType.EVIDENCE_GIVEN, key=key, entry=entry)
 
 
 class Behaviour(Protocol):

@@ -1,9 +1,11 @@
 """`run`: a program, or a bash script."""
 
+import shlex
 import signal
+from dataclasses import replace
 
 from ditto.core.data import Json
-from ditto.core.effects import Command
+from ditto.core.effects import Command, Sandbox
 from ditto.core.errors import Blocked, Code, Failure
 from ditto.core.words import shorten
 from ditto.core.workflow import Run
@@ -34,7 +36,10 @@ def command_of(rendered: dict[str, Json], scope: Scope) -> Command:
 
 
 async def perform(kind: Run, rendered: dict[str, Json], attempt: Attempt) -> Result:
-    done = await attempt.perform(command_of(rendered, attempt.scope))
+    command, scope = command_of(rendered, attempt.scope), attempt.scope.writable
+    if scope is not None:
+        command = replace(command, sandbox=Sandbox(scope), draft=attempt.bench.draft if attempt.bench else None)
+    done = {key: value for key, value in (await attempt.perform(command)).items() if key != "changes"}
     if done["exit_code"] not in kind.exit:
         if done["exit_code"] == TRY_LATER:
             raise Blocked(last_words(done) or f"the command exited with status {TRY_LATER}")
@@ -42,6 +47,10 @@ async def perform(kind: Run, rendered: dict[str, Json], attempt: Attempt) -> Res
     if "schema" in rendered:
         return Result(conforming(parsed(done["stdout"], done), rendered["schema"]), done)
     return Result(done["stdout"].removesuffix("\n"), done, saved=done["stdout"])
+
+
+def as_typed(run: str | list[str]) -> str:
+    return run if isinstance(run, str) else shlex.join(run)
 
 
 def how_it_ended(done: Json) -> str:

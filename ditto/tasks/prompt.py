@@ -16,14 +16,12 @@ _PERSONA = {
 
 def render(kind: Prompt, attempt: Attempt) -> dict[str, Json]:
     renderer = attempt.renderer()
-    persona = renderer.texts(kind.agent.persona) if kind.agent else {}
     if not (question := renderer.text(kind.prompt)).strip():
         raise Failure(Code.EMPTY_SOURCE, "the prompt came out empty")
     parts = [*context.passages(attempt.task, attempt.record, attempt.scope), question]
     if kind.expected_output is not None:
         parts.append(f"Expected output: {renderer.text(kind.expected_output)}")
-    system = "\n".join(_PERSONA[key].format(text.strip()) for key, text in persona.items())
-    rendered: dict[str, Json] = {"model": kind.model, "system": system or None, "prompt": "\n\n".join(parts)}
+    rendered: dict[str, Json] = {"model": kind.model, "system": _system(kind, attempt), "prompt": "\n\n".join(parts)}
     return rendered | ({"attachments": attachments.paths_of(kind.attachments, attempt)} if kind.attachments else {})
 
 
@@ -33,9 +31,24 @@ async def perform(kind: Prompt, rendered: dict[str, Json], attempt: Attempt) -> 
     )
 
 
+def opening(kind: Prompt, question: str, schema: Json, attempt: Attempt) -> list[Json]:
+    """For a judge, or anyone else who is asked about a task rather than given it."""
+    rendered = {"system": _system(kind, attempt), "prompt": question} | ({"schema": schema} if schema else {})
+    return _messages(attempt.gate.mask(rendered), (), attempt)
+
+
 def messages_for(rendered: dict[str, Json], attempt: Attempt) -> list[Json]:
+    return _messages(rendered, attempt.record.revisions, attempt)
+
+
+def _system(kind: Prompt, attempt: Attempt) -> str | None:
+    persona = attempt.renderer().texts(kind.agent.persona) if kind.agent else {}
+    return "\n".join(_PERSONA[key].format(text.strip()) for key, text in persona.items()) or None
+
+
+def _messages(rendered: dict[str, Json], revisions: tuple[Json, ...], attempt: Attempt) -> list[Json]:
     parts, dialogue = [rendered["prompt"]], []
-    for revision in attempt.record.revisions:
+    for revision in revisions:
         if revision["stamp"] == attempt.record.stamp:
             asked = f"Revise your answer for this feedback, and reply with the whole of it:\n{revision['feedback']}"
             dialogue += [{"role": "assistant", "content": revision["answer"]}, {"role": "user", "content": asked}]

@@ -1,9 +1,10 @@
 """The module that carries out each kind of task."""
 
-from ditto.core.workflow import FanOut, Group, Http, Plan, Prompt, Repeat, Run, Subworkflow, Value
+from ditto.core.workflow import BestOf, FanOut, Group, Http, Plan, Prompt, Repeat, Run, Subworkflow, Value
 from ditto.tasks import command, fan_out, group, prompt, repeat, request, subworkflow, value
 from ditto.tasks.attempt import Behaviour
 from ditto.tasks.planning import leading
+from ditto.tasks.verified import best_of
 
 BEHAVIOURS: dict[type, Behaviour] = {
     Prompt: prompt,
@@ -14,5 +15,6 @@ BEHAVIOURS: dict[type, Behaviour] = {
     FanOut: fan_out,
     Repeat: repeat,
     Subworkflow: subworkflow,
+    BestOf: best_of,
     Plan: leading,
 }

@@ -32,6 +32,7 @@ class Scope:
     values: Mapping[str, Any]  # inputs, env, secrets, run, item, index
     lists: tuple[Listed, ...] = ()  # innermost first
     folder: str = "."  # what its paths are relative to, within the run's workdir
+    writable: tuple[str, ...] | None = None  # the write scope in force
     _input_digests: dict[Reference, str] = field(default_factory=dict)
 
     @property
@@ -49,7 +50,12 @@ class Scope:
 
     def apart(self, inputs: Json, folder: str) -> "Scope":
         """For another file, which sees nothing of this one."""
-        return Scope({name: self.values[name] for name in ("env", "secrets", "run")} | {"inputs": inputs}, (), folder)
+        return Scope(
+            {name: self.values[name] for name in ("env", "secrets", "run")} | {"inputs": inputs},
+            (),
+            folder,
+            self.writable,
+        )
 
     def find(self, name: str) -> Record:
         for listed in self.lists:

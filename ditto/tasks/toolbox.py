@@ -7,19 +7,22 @@ from dataclasses import dataclass
 import trio
 
 from ditto.core.data import Json, as_text, digest, from_json
-from ditto.core.effects import Effect, FileLook, FunctionCall, HttpRequest, McpCall, McpListing
+from ditto.core.effects import Command, Effect, FileEdit, FileLook, FunctionCall, HttpRequest, McpCall, McpListing
 from ditto.core.errors import Blocked, Code, Failure, Paused
-from ditto.core.tools import BuiltIn, Declared, Function, Mcp, Offer, Tool
-from ditto.core.words import suggest
-from ditto.core.workflow import Run
+from ditto.core.tools import BuiltIn, Declared, Function, Mcp, Offer
+from ditto.core.verification import Grant
+from ditto.core.words import suggest, tail
+from ditto.core.workflow import Agent, Run
 from ditto.system.schemas import mismatches
 from ditto.tasks import command, request
 from ditto.tasks.attempt import Attempt
+from ditto.tasks.bench import isolated
 from ditto.tools import pages
 
 LONGEST_RESULT = 50_000  # characters
 _AT_ONCE = 8
 _FETCH_TIMEOUT = 60.0
+_SHELL_TIMEOUT, _LONGEST_SHELL_TIMEOUT = 120, 1800
 
 
 @dataclass(frozen=True)
@@ -33,12 +36,14 @@ class _Mistake(Exception):
 
 
 class Toolbox:
-    def __init__(self, offers: list[Offer], attempt: Attempt) -> None:
+    def __init__(self, offers: list[Offer], grant: Grant, attempt: Attempt) -> None:
+        self._grant = grant
         self.offers = {offer.name: offer for offer in offers}
         self._attempt = attempt
 
     @classmethod
-    async def opened(cls, tools: tuple[Tool, ...], attempt: Attempt) -> "Toolbox":
+    async def opened(cls, agent: Agent, attempt: Attempt) -> "Toolbox":
+        tools = agent.tools
         own: list[Offer] = [tool for tool in tools if not isinstance(tool, Mcp)]
         served = {
             (each.server, each.own_name): each
@@ -47,10 +52,14 @@ class Toolbox:
             for each in await _served(tool, attempt)
         }
         taken = Counter(offer.name for offer in (*own, *served.values()))
-        return cls(own + [_renamed(each) if taken[each.name] > 1 else each for each in served.values()], attempt)
+        return cls(
+            own + [_renamed(each) if taken[each.name] > 1 else each for each in served.values()], agent.grant, attempt
+        )
 
     async def answer(self, calls: list[Json], turn: int) -> list[Json]:
-        """A message for each call, in order. The calls run side by side."""
+        """A message for each call, in order. The calls run side by side, unless they may change files."""
+        if self._attempt.bench:
+            return [await self._answer(call, f"{turn}.{index}") for index, call in enumerate(calls)]
         messages: list[Json] = [None] * len(calls)
         interruptions: list[Exception] = []
         limiter = trio.CapacityLimiter(_AT_ONCE)
@@ -58,19 +67,9 @@ class Toolbox:
         async def answer_one(index: int, call: Json) -> None:
             try:
                 async with limiter:
-                    text, is_error = await self._carry_out(call, f"{turn}.{index}"), False
-            except _Mistake as mistake:
-                text, is_error = f"Error: {mistake}", True
+                    messages[index] = await self._answer(call, f"{turn}.{index}")
             except (Failure, Blocked, Paused) as interruption:  # the other calls end, and are recorded, first
                 interruptions.append(interruption)
-                return
-            messages[index] = {
-                "role": "tool",
-                "id": call["id"],
-                "name": call["name"],
-                "content": _cut(text),
-                "is_error": is_error,
-            }
 
         async with trio.open_nursery() as nursery:
             for index, call in enumerate(calls):
@@ -79,10 +78,18 @@ class Toolbox:
             raise interruptions[0]
         return messages
 
+    async def _answer(self, call: Json, place: str) -> Json:
+        try:
+            text, is_error = await self._carry_out(call, place), False
+        except _Mistake as mistake:
+            text, is_error = f"Error: {mistake}", True
+        return {"role": "tool", "id": call["id"], "name": call["name"], "content": cut(text), "is_error": is_error}
+
     async def _carry_out(self, call: Json, place: str) -> str:
         if not (offer := self.offers.get(call["name"])):
             raise _Mistake(f"there is no tool '{call['name']}'{suggest(call['name'], self.offers)}")
         arguments = _arguments(call["arguments"], offer)
+        bench, folder = self._attempt.bench, self._attempt.scope.folder
         match offer:
             case BuiltIn(name="block"):
                 raise Blocked(arguments["reason"])
@@ -90,33 +97,61 @@ class Toolbox:
                 reply = await self._perform(HttpRequest("GET", arguments["url"], {}), place, _FETCH_TIMEOUT)
                 is_page = "html" in reply["headers"].get("content-type", "")
                 return _reply_text(reply | {"text": pages.text_of(reply["text"])} if is_page else reply, ())
+            case BuiltIn(name="shell"):
+                script = Command(["bash", "-c", arguments["command"]], {}, None, folder)
+                timeout = min(max(arguments.get("timeout", _SHELL_TIMEOUT), 1), _LONGEST_SHELL_TIMEOUT)
+                done = await self._run(
+                    isolated(script, self._grant, self._attempt), arguments["command"], place, timeout
+                )
+                return f"{done['stdout']}{done['stderr']}" + f"\n(exit status {done['exit_code']})" * bool(
+                    done["exit_code"]
+                )
+            case BuiltIn(name="write_file" | "edit_file") if bench:
+                effect: Effect = FileEdit(arguments, folder, bench.draft)
             case Declared():
                 return await self._declared(offer, arguments, place)
             case _Served():
-                effect: Effect = McpCall(offer.server, offer.own_name, arguments)
+                effect = McpCall(offer.server, offer.own_name, arguments)
             case Function():
                 effect = FunctionCall(offer.name, arguments)
             case _:
-                effect = FileLook(offer.name, arguments, self._attempt.scope.folder)
+                effect = FileLook(offer.name, arguments, folder, bench.draft if bench else None)
         return as_text((await self._perform(effect, place))["text"])
 
     async def _declared(self, tool: Declared, arguments: Json, place: str) -> str:
-        renderer = self._attempt.renderer(self._attempt.scope.adding(args=arguments))
+        attempt, action = self._attempt, tool.action
+        renderer = attempt.renderer(attempt.scope.adding(args=arguments))
         try:
-            if isinstance(tool.action, Run):
-                effect: Effect = command.command_of(command.rendered_by(tool.action, renderer), self._attempt.scope)
-            else:
-                effect = request.request_of(tool.action, request.rendered_by(tool.action, renderer))
+            rendered = (
+                command.rendered_by(action, renderer)
+                if isinstance(action, Run)
+                else request.rendered_by(action, renderer)
+            )
         except Failure as failure:
-            raise _Mistake(self._attempt.gate.mask(failure.message)) from None
-        done = await self._perform(effect, place, tool.timeout)
-        if not isinstance(tool.action, Run):
-            return _reply_text(done, tool.action.status)
-        if done["exit_code"] in tool.action.exit:
+            raise _Mistake(attempt.gate.mask(failure.message)) from None
+        if not isinstance(action, Run):
+            return _reply_text(
+                await self._perform(request.request_of(action, rendered), place, tool.timeout), action.status
+            )
+        effect = command.command_of(rendered, attempt.scope)
+        if attempt.bench:  # it may run what the model has written
+            effect = isolated(effect, self._grant, attempt, shared=action.shared)
+        done = await self._run(effect, command.as_typed(rendered["run"]), place, tool.timeout)
+        if done["exit_code"] in action.exit:
             return str(done["stdout"])
         if done["exit_code"] == command.TRY_LATER:
             raise Blocked(command.last_words(done) or f"{tool.name} exited with status {command.TRY_LATER}")
         raise _Mistake(f"exit status {done['exit_code']}\n{done['stdout']}{done['stderr']}")
+
+    async def _run(self, effect: Command, as_typed: str, place: str, timeout: float) -> Json:
+        attempt, done = self._attempt, await self._perform(effect, place, timeout)
+        entry = {
+            "command": attempt.gate.mask(as_typed),
+            "exit_code": done["exit_code"],
+            "output": tail(done["stdout"] + done["stderr"], 2000),
+        }
+        attempt.testify(attempt.place + place, type="command", **entry)
+        return done
 
     async def _perform(self, effect: Effect, place: str, timeout: float | None = None) -> Json:
         result = await self._attempt.perform(effect, place=place, as_tool=True, timeout=timeout)
@@ -167,7 +202,7 @@ def _reply_text(reply: Json, accepted: tuple[int, ...]) -> str:
     return str(reply["text"])
 
 
-def _cut(text: str) -> str:
+def cut(text: str) -> str:
     text = text.encode("utf-8", "replace").decode() or "(nothing)"
     if len(text) <= LONGEST_RESULT:
         return text

@@ -8,6 +8,7 @@ from pathlib import PurePath
 
 from ditto.core.data import Json, sha256
 from ditto.core.errors import Code, Failure
+from ditto.core.scopes import is_private
 from ditto.core.words import shorten
 from ditto.system import files
 from ditto.system.workspace import Workspace
@@ -24,9 +25,8 @@ def check_in_bounds(workspace: Workspace, name: str, *, writing: bool = False) -
     """Both the name and where it leads count, since either may be a link."""
     inside = workspace.name_of(workspace.locate(name, writing=writing))
     parts = PurePath(inside).parts if not os.path.isabs(inside) else PurePath(inside).parts[-1:]
-    for part in map(str.lower, (*parts, PurePath(name).name)):
-        if part.startswith(".env") or part in (".git", ".ditto"):
-            raise Failure(Code.OUTSIDE_WORKDIR, f"{name} is off limits to tools")
+    if any(map(is_private, (*parts, PurePath(name).name))):
+        raise Failure(Code.OUTSIDE_WORKDIR, f"{name} is off limits to tools")
 
 
 def _read_file(workspace: Workspace, path: str, first_line: int = 1) -> Json:

@@ -13,6 +13,7 @@ from ditto.views import figures, outcome, summary
 from ditto.views.text import LOOKS, columns, indented, one_line, readable
 
 _ITEMS_SHOWN = 10
+_BODIES = ("output", "diff", "text")
 
 
 def runs(summaries: Sequence[RunSummary]) -> list[str]:
@@ -91,8 +92,14 @@ def task(record: Record, events: Sequence[Event]) -> Iterator[str]:
         "Stdout": record.output is None and record.details.get("stdout"),
         "Stderr": record.details.get("stderr"),
         "Errors": "\n".join(f"{error['code']}: {error['message']}" for error in known["errors"]),
-        "Evidence": "\n".join(" ".join(map(str, each.values())) for each in known["evidence"]),
+        "Evidence": "\n".join(map(_testimony, known["evidence"])),
     }
     for heading, text in sections.items():
         if text:
             yield f"\n{heading}\n{indented(text, '  ')}"
+
+
+def _testimony(entry: Json) -> str:
+    body = next((entry[key] for key in _BODIES if entry.get(key)), "")
+    head = ", ".join(f"{key} {one_line(str(value))}" for key, value in entry.items() if key not in ("type", *_BODIES))
+    return f"{entry['type']}: {head}".removesuffix(" ") + (f"\n{indented(body)}" if body else "")

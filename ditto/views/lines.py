@@ -65,6 +65,8 @@ class LinePrinter:
                 return INFO, "skipped", data["reason"]
             case EventType.PLAN_MADE:
                 return INFO, "planned", listing([task["id"] for task in data["tasks"]])
+            case EventType.EVIDENCE_GIVEN:
+                return _of_evidence(data["entry"])
             case EventType.PLAN_FAILED:
                 return WARNING, "replanning", ""
             case EventType.CLEANUP_FINISHED:
@@ -76,7 +78,7 @@ class LinePrinter:
             case EventType.TASK_BLOCKED:
                 return WARNING if data["waiting"] else INFO, "blocked", data["reason"]
             case EventType.TASK_SUSPENDED:
-                return INFO, "paused" if data["status"] == Status.PAUSED else "cut off", ""
+                return INFO, data["status"], data["reason"] or ""
             case EventType.TASK_WITHDRAWN:
                 return INFO, "withdrawn", data["reason"]
             case EventType.CALL_FAILED:
@@ -92,6 +94,14 @@ class LinePrinter:
         if "decision" in data:
             return INFO, event.type.partition("_")[0], data.get("text") or data.get("reason") or data.get("address", "")
         return DEBUG - 1, "", ""
+
+
+def _of_evidence(entry: Json) -> tuple[int, str, str]:
+    if entry["type"] == "check":
+        return INFO if entry["verdict"] == "pass" else WARNING, f"check {entry['verdict']}", entry["check"]
+    if entry["type"] == "winner":
+        return INFO, "winner", f"candidate {entry['candidate']}: {entry['reason']}"
+    return DEBUG, entry["type"], entry.get("path") or entry.get("command") or entry["text"]
 
 
 def _error(data: Json) -> str:

@@ -57,7 +57,7 @@ def task(record: Record) -> dict[str, Json]:
 
 
 def evidence(record: Record) -> list[dict[str, Json]]:
-    found: list[dict[str, Json]] = []
+    found: list[dict[str, Json]] = list(record.evidence.values())
     if record.decision:
         found.append(
             {"type": "approval", "verdict": record.decision["verdict"], "corrected": "output" in record.decision}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import count as numbers
 
 from ditto.core.words import count, duration, listing, shorten
-from ditto.core.workflow import FanOut, Plan, Repeat, Task
+from ditto.core.workflow import BestOf, FanOut, Plan, Repeat, Task
 from ditto.views.figures import dollars
 from ditto.views.plan import ExecutionPlan
 from ditto.views.text import columns, one_line
@@ -17,7 +17,7 @@ _MOST_BOXES_IN_MARKDOWN = 100  # GitHub refuses to draw much more
 def describe(task: Task) -> str:
     """Such as "for_each repeat prompt by clerk, optional"."""
     layers = [task]
-    while isinstance(layers[-1].kind, FanOut | Repeat):
+    while isinstance(layers[-1].kind, FanOut | Repeat | BestOf):
         layers.append(layers[-1].kind.body)
     what = " ".join(layer.kind.keyword for layer in layers) + (f" by {task.body.agent.id}" if task.body.agent else "")
     marks = {

@@ -53,7 +53,9 @@ def closing(state: RunState, artifacts: str, flags: list[str]) -> Iterator[Line]
 
 def awaited(record: Record) -> str:
     """All of what a person is asked to approve."""
-    return readable(record.awaiting) if record.held and "output" in record.held else action(record.awaiting)
+    if not record.held or "output" not in record.held:
+        return action(record.awaiting)
+    return "\n".join([readable(record.awaiting), *(readable(each["diff"]) for each in record.held["changes"].values())])
 
 
 def action(rendered: Json) -> str:

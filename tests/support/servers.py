@@ -184,3 +184,22 @@ def calling(*calls):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
+
+
+def working(*steps, say="done"):
+    """An answer for a Model: after each new request from the user, makes the next step's tool calls, then answers."""
+
+    def answer(asked):
+        if asked.messages[-1]["role"] == "tool":
+            return say
+        return Say(calls=steps[min(sum(message["role"] == "user" for message in asked.messages), len(steps)) - 1])
+
+    return answer
+
+
+def write(path, content):
+    return "write_file", {"path": path, "content": content}
+
+
+def shell(script):
+    return "shell", {"command": script}

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from ditto.core.artifacts import stem_for
 from ditto.core.data import Json, as_text, pack, to_json, unpack
 from ditto.core.errors import Code, Failure
 from ditto.core.events import EventType
@@ -81,7 +82,7 @@ async def _make(plan: Plan, rendered: Json, attempt: Attempt) -> None:
 
 
 async def _save(tasks: list[Json], number: int, attempt: Attempt) -> None:
-    stem = attempt.record.address.replace("%", "%25").replace("/", "%2F")
+    stem = stem_for(attempt.record.address)
     await attempt.host.publish(f"{stem}.plan{f'.{number}' * (number > 1)}.json", {"tasks": tasks})
 
 

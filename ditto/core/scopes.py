@@ -1,0 +1,17 @@
+"""A write scope is a list of files and folders, each relative to the run's workdir. "." is all of it."""
+
+from collections.abc import Iterable
+
+
+def covers(scope: Iterable[str], name: str) -> bool:
+    return any(each in (".", "./") or f"{name}/".startswith(f"{each.rstrip('/')}/") for each in scope)
+
+
+def overlap(one: Iterable[str], other: Iterable[str]) -> bool:
+    return any(covers(one, name) for name in other) or any(covers(other, name) for name in one)
+
+
+def is_private(part: str) -> bool:
+    """Whether a file or folder of this name is kept from models."""
+    folded = part.lower()
+    return folded.startswith(".env") or folded in (".git", ".ditto")

@@ -1,0 +1,1 @@
+"""Work that counts only once it has passed its checks."""

@@ -1,0 +1,97 @@
+"""`best_of`: candidates side by side, of which one that passes its checks wins."""
+
+from dataclasses import replace
+
+from ditto.core.data import Json
+from ditto.core.errors import Code, Failure
+from ditto.core.events import EventType
+from ditto.core.records import Record
+from ditto.core.statuses import Status
+from ditto.core.words import count
+from ditto.core.workflow import BestOf, OnFailure, Prompt, Run
+from ditto.tasks import agent, command, prompt
+from ditto.tasks.attempt import Attempt, Result, Subgraph
+from ditto.tasks.verified import checks, loop
+
+
+def render(kind: BestOf, attempt: Attempt) -> dict[str, Json]:
+    work = kind.body.kind
+    assert isinstance(work, Prompt | Run)
+    attempt = replace(attempt, scope=attempt.scope.adding(candidate=1))
+    return (
+        prompt.render(work, attempt) if isinstance(work, Prompt) else attempt.gate.mask(command.render(work, attempt))
+    )
+
+
+async def perform(kind: BestOf, rendered: dict[str, Json], attempt: Attempt) -> Result:
+    record = attempt.record
+    request = rendered.get("prompt") or command.as_typed(rendered["run"])
+    if "winner" not in record.evidence:
+        contract = await loop.contract_for(kind.contract, request, attempt)
+        if kind.pick != "first" or not [each for each in _passed(record) if each.since > record.since]:
+            await _hold_contest(kind, contract, attempt)
+        name, reason = await _pick(kind, _passed(record), request, attempt)
+        attempt.testify("winner", type="winner", candidate=name, reason=reason)
+    for loser in record.children:
+        if not loser.ended and loser.status is not Status.SKIPPED:
+            attempt.log.emit(
+                EventType.TASK_SUSPENDED, loser.address, status=Status.SKIPPED, reason="another candidate won"
+            )
+    winner = next(each for each in record.children if each.name == record.evidence["winner"]["candidate"])
+    for key, entry in winner.evidence.items():
+        attempt.testify(key, **entry)
+    return _result_of(winner)
+
+
+def _passed(record: Record) -> list[Record]:
+    return [each for each in record.children if each.status is Status.COMPLETED]
+
+
+def _result_of(candidate: Record) -> Result:
+    text = candidate.details.get("stdout") if isinstance(candidate.output, str) else None
+    return Result(candidate.output, candidate.details, saved=text, changes=candidate.entry["changes"])
+
+
+async def _hold_contest(kind: BestOf, contract: str | None, attempt: Attempt) -> None:
+    names = [str(number) for number in range(1, kind.count + 1)]
+    scope = attempt.scope.adding(contract=contract or "")
+    race = kind.pick == "first"
+    await attempt.host.expand(
+        Subgraph(
+            names,
+            [kind.body] * kind.count,
+            lambda index: scope.adding(candidate=index + 1),
+            OnFailure.CONTINUE,
+            race=race,
+        )
+    )
+    if not _passed(attempt.record):
+        first = attempt.record.children[0].error or {"code": Code.VERIFICATION_FAILED, "message": ""}
+        raise Failure(first["code"], f"none of {count(kind.count, 'candidate')} passed. The first: {first['message']}")
+
+
+async def _pick(kind: BestOf, passed: list[Record], request: str, attempt: Attempt) -> tuple[str, str]:
+    if kind.pick == "first":
+        return min(passed, key=lambda each: each.ended or 0).name, "it passed first"
+    if len(passed) == 1:
+        return passed[0].name, "it alone passed"
+    if kind.pick == "fewest_changes":
+        best = min(passed, key=_lines_changed)
+        return best.name, f"it changed the least: {count(_lines_changed(best), 'line')}"
+    if not isinstance(kind.pick, Prompt):
+        return min(passed, key=lambda each: float(each.entry["checking"])).name, "its checks were the fastest"
+    await attempt.host.take_slot()
+    entries = [f'<candidate name="{each.name}">\n{checks.describe(_result_of(each))}\n</candidate>' for each in passed]
+    question = "\n\n".join([f"<request>\n{request}\n</request>", *entries, attempt.renderer().text(kind.pick.prompt)])
+    choice = {"reason": {"type": "string"}, "winner": {"enum": [each.name for each in passed]}}
+    schema = {"type": "object", "properties": choice, "required": list(choice), "additionalProperties": False}
+    judging = replace(attempt.within("pick"), bench=None)
+    answer = await agent.converse(
+        kind.pick, prompt.opening(kind.pick, question, schema, attempt), agent.expecting(schema), judging
+    )
+    return answer["winner"], answer["reason"]
+
+
+def _lines_changed(candidate: Record) -> int:
+    diffs = [change["diff"].partition("\n@@")[2].split("\n") for change in candidate.entry["changes"].values()]
+    return sum(max(1, sum(line.startswith(("+", "-")) for line in lines)) for lines in diffs)

@@ -1,0 +1,111 @@
+"""Contract, implement, evaluate, repair, reset."""
+
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import count
+
+from ditto.core.artifacts import stem_for
+from ditto.core.data import Json
+from ditto.core.effects import Apply
+from ditto.core.errors import Code, Failure
+from ditto.core.verification import Verification
+from ditto.core.words import listing, tail
+from ditto.core.workflow import Prompt, Run
+from ditto.tasks import agent, command, prompt
+from ditto.tasks.attempt import Attempt, Result
+from ditto.tasks.bench import diff_of, on_a_bench
+from ditto.tasks.verified.checks import Finding, Submission, findings_on
+
+Work = Callable[[Attempt], Awaitable[Result]]
+
+
+def applies_to(attempt: Attempt) -> bool:
+    task = attempt.task
+    return bool(task.verification) or (isinstance(task.kind, Prompt) and attempt.scope.writable is not None)
+
+
+async def perform(attempt: Attempt, rendered: dict[str, Json], plain_work: Work) -> Result:
+    kind, rules = attempt.task.kind, attempt.task.verification or Verification()
+    request = rendered.get("prompt") or (command.as_typed(rendered["run"]) if "run" in rendered else attempt.task.id)
+    if contract := await contract_for(rules, attempt.gate.mask(request), attempt):
+        request += f"\n\nThe work is done when it meets this contract:\n{contract}"
+    request, rounds = attempt.gate.mask(request), count(1)
+    for reset in range(rules.resets + 1):
+        with _bench_for(attempt.within(f"reset {reset}") if reset else attempt, afresh=bool(reset)) as at_work:
+            conversation = _conversation(kind, rendered, request, at_work) if isinstance(kind, Prompt) else None
+            for repair in range(rules.repairs + 1):
+                result = Result(await conversation.answer()) if conversation else await plain_work(at_work)
+                result = replace(result, changes=at_work.bench.changes if at_work.bench else {})
+                findings = await findings_on(Submission(request, result, next(rounds)), rules.checks, at_work)
+                if not findings or findings[-1].verdict == "pass":
+                    testify_to(result.changes, attempt)
+                    return replace(result, checking=sum(finding.seconds for finding in findings))
+                if conversation and repair < rules.repairs:
+                    conversation.tell(*_complaint(findings[-1]))
+    testify_to(result.changes, attempt)
+    said = f"{_name(findings[-1])} failed: {tail(findings[-1].output, 600)}".removesuffix(": ")
+    raise Failure(Code.VERIFICATION_FAILED, said + await _keep_as_patch(result.changes, attempt))
+
+
+async def contract_for(rules: Verification, request: str, attempt: Attempt) -> str | None:
+    if not isinstance(author := rules.contract, Prompt):
+        text = author and attempt.gate.mask(attempt.renderer().text(author))
+    else:
+        question = f"<request>\n{request}\n</request>\n\n{attempt.renderer().text(author.prompt)}"
+        text = await agent.converse(
+            author, prompt.opening(author, question, None, attempt), None, attempt.within("contract")
+        )
+    if text:
+        attempt.testify("contract", type="contract", text=text)
+    return text
+
+
+def testify_to(changes: Mapping[str, Json], attempt: Attempt) -> None:
+    for name, change in changes.items():
+        status = "deleted" if not change["after"] else "modified" if change["before"] else "added"
+        attempt.testify(f"change {name}", type="change", path=name, status=status, diff=change["diff"])
+
+
+async def apply(changes: Mapping[str, Json], attempt: Attempt) -> None:
+    await attempt.log.flush()  # after a crash half way, the journal must hold all that is to be applied
+    try:
+        await attempt.perform(Apply(changes))
+    except Failure as failure:
+        raise Failure(failure.code, failure.message + await _keep_as_patch(changes, attempt), final=True) from None
+
+
+@contextmanager
+def _bench_for(attempt: Attempt, *, afresh: bool) -> Iterator[Attempt]:
+    task, scope = attempt.task, attempt.scope.writable
+    if not isinstance(task.kind, Prompt | Run) or (scope is None and not (task.agent and task.agent.needs_bench)):
+        yield attempt
+        return
+    revisions = [each for each in attempt.record.revisions if each["stamp"] == attempt.record.stamp and not afresh]
+    with on_a_bench(attempt, scope or (), revisions[-1]["changes"] if revisions else {}) as benched:
+        yield benched
+
+
+def _conversation(kind: Prompt, rendered: Json, request: str, attempt: Attempt) -> agent.Conversation:
+    if scope := attempt.scope.writable:
+        names = [attempt.sources.workspace.at(attempt.scope.folder).name_from_base(name) for name in scope]
+        request += f"\n\nYou may change files only in: {listing(names, 100)}"
+    messages = prompt.messages_for(rendered | {"prompt": request}, attempt)
+    return agent.Conversation(kind, messages, agent.expecting(rendered.get("schema")), attempt)
+
+
+def _complaint(finding: Finding) -> tuple[str, str | None]:
+    gist = f"Your work failed {_name(finding)}."
+    text = f"{gist}\n\n{finding.output}\n\nMend it, then give your whole answer again."
+    return text, gist if finding.kind == "run" else None
+
+
+def _name(finding: Finding) -> str:
+    return f"the review by {finding.check}" if finding.kind == "judge" else f"the check `{finding.check.strip()}`"
+
+
+async def _keep_as_patch(changes: Mapping[str, Json], attempt: Attempt) -> str:
+    if not changes:
+        return ""
+    await attempt.host.publish(name := f"{stem_for(attempt.record.address)}.patch", diff_of(changes))
+    return f"\nIts changes are kept as the artifact {name}."

@@ -1,0 +1,48 @@
+"""`write_file` and `edit_file`, which act on a task's copy of the workdir."""
+
+import codecs
+from collections.abc import Sequence
+from pathlib import Path
+
+from ditto.core.data import Json
+from ditto.core.errors import Code, Failure
+from ditto.core.scopes import covers
+from ditto.core.words import listing
+from ditto.system import files
+from ditto.system.workspace import Workspace
+from ditto.tools.files import check_in_bounds
+
+
+def edit(workspace: Workspace, scope: Sequence[str], arguments: Json) -> str:
+    name = arguments["path"]
+    path = _in_scope(workspace, scope, name)
+    text = arguments["content"] if "content" in arguments else _replaced(workspace, **arguments)
+    try:
+        # Models see LF and no BOM, so the file's own ways are put back.
+        old = path.read_bytes() if path.is_file() else b""
+        if b"\r\n" in old and old.count(b"\r\n") == old.count(b"\n"):
+            text = text.replace("\r\n", "\n").replace("\n", "\r\n")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(codecs.BOM_UTF8 * old.startswith(codecs.BOM_UTF8) + text.encode("utf-8", "replace"))
+    except OSError as error:
+        raise Failure(Code.WRITE_FAILED, f"cannot write {name}: {error.strerror}") from None
+    return f"Wrote {name}."
+
+
+def _in_scope(workspace: Workspace, scope: Sequence[str], name: str) -> Path:
+    try:
+        check_in_bounds(workspace, name, writing=True)
+        if covers(scope, workspace.name_of(path := workspace.locate(name, writing=True)).removeprefix("./")):
+            return path
+    except Failure:
+        pass
+    allowed = f"you may write only in: {listing(scope)}" if scope else "this task may write nothing"
+    raise Failure(Code.WRITE_SCOPE_VIOLATION, f"{Code.WRITE_SCOPE_VIOLATION}: not {name}; {allowed}")
+
+
+def _replaced(workspace: Workspace, path: str, old: str, new: str) -> str:
+    text = files.decode(workspace.read_bytes(path), path)
+    if (times := text.count(old) if old else 0) != 1:
+        advice = "copy it exactly from the file" if not times else "include more of the lines around it"
+        raise Failure(Code.WRITE_FAILED, f"`old` is in {path} {times} times, and must be there once; {advice}")
+    return text.replace(old, new)
