@@ -87,7 +87,11 @@ class Publisher:
                 else:
                     continue
                 for value in (inner.output, inner.details.get("stdout")) if lost else ():
-                    if sha256(content := formats.serialize(value, name)) == digest:
+                    try:
+                        content = formats.serialize(value, name)
+                    except Failure:  # it is no table, so the other is what was written
+                        continue
+                    if sha256(content) == digest:
                         await _on_disk(name, files.replace, path, content)
 
     def supersede(self, names: list[str] | None = None) -> None:

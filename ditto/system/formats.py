@@ -1,14 +1,20 @@
 """Data to and from files, by extension."""
 
 import json
+import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import PurePath
 
 from ditto.core.data import Json, from_json, to_json
 from ditto.core.errors import Code, Failure, InvalidFile
-from ditto.core.words import listing
+from ditto.core.words import listing, shorten
 from ditto.system.files import encode
+from ditto.system.table_reader import parse_table
+from ditto.system.table_writer import to_table
 from ditto.system.yaml_reader import Document
+
+_STRING_OR_BRACE = re.compile(r'("[^"\\]*(?:\\.[^"\\]*)*+")(\s*:)?|[{}]')
 
 
 def parse(text: str, name: str, otherwise: str = "") -> Json:
@@ -16,6 +22,8 @@ def parse(text: str, name: str, otherwise: str = "") -> Json:
     parser = _PARSERS.get(PurePath(name).suffix.lower()) or _PARSERS.get(otherwise)
     if not parser:
         raise Failure(Code.INVALID_SOURCE, f"cannot tell the format of {name}; use one of {listing(_PARSERS)}")
+    if text.startswith("```"):
+        raise Failure(Code.INVALID_SOURCE, f"{name}:1: remove the Markdown code fence around the data")
     return parser(text, name)
 
 
@@ -26,15 +34,13 @@ def is_data(name: str) -> bool:
 def serialize(value: Json, name: str) -> bytes:
     if isinstance(value, str):
         return encode(value)
-    if PurePath(name).suffix.lower() in (".csv", ".tsv"):
-        raise Failure(Code.WRITE_FAILED, f"only text can be written to {name}", final=True)
     writer = _WRITERS.get(PurePath(name).suffix.lower(), _write_json)
     return writer(value, name).encode("utf-8", "backslashreplace")
 
 
 def _parse_json(text: str, name: str, lines_above: int = 0) -> Json:
     try:
-        return from_json(text)
+        value = from_json(text)
     except json.JSONDecodeError as error:
         place = f"{name}:{lines_above + error.lineno}:{error.colno}"
         if text.startswith(("//", "/*", "#"), error.pos):
@@ -45,7 +51,26 @@ def _parse_json(text: str, name: str, lines_above: int = 0) -> Json:
             cause = f"not valid JSON: {error.msg}"
         raise Failure(Code.INVALID_SOURCE, f"{place}: {cause}") from None
     except ValueError as error:
-        raise Failure(Code.INVALID_SOURCE, f"{name}: {error}") from None
+        place = f"{name}:{lines_above + 1}" if "\n" not in text else name
+        raise Failure(Code.INVALID_SOURCE, f"{place}: {error}") from None
+    _refuse_duplicate_keys(text, name, lines_above)
+    return value
+
+
+def _refuse_duplicate_keys(text: str, name: str, lines_above: int) -> None:
+    """`json` keeps the last in silence, and its hooks cannot say where. `text` is valid JSON."""
+    enclosing: list[dict[str, int]] = []
+    for token in _STRING_OR_BRACE.finditer(text):
+        if token[0] == "{":
+            enclosing.append({})
+        elif token[0] == "}":
+            enclosing.pop()
+        elif token[2]:
+            key = json.loads(token[1]) if "\\" in token[1] else token[1][1:-1]
+            if (earlier := enclosing[-1].setdefault(key, token.start())) != token.start():
+                line, first = (lines_above + 1 + text.count("\n", 0, at) for at in (token.start(), earlier))
+                cause = f"duplicate key {shorten(key, 60)!r}; it is also on line {first}"
+                raise Failure(Code.INVALID_SOURCE, f"{name}:{line}: {cause}")
 
 
 def _parse_json_lines(text: str, name: str) -> Json:
@@ -82,10 +107,14 @@ _PARSERS: dict[str, Callable[[str, str], Json]] = {
     ".ndjson": _parse_json_lines,
     ".yaml": _parse_yaml,
     ".yml": _parse_yaml,
+    ".csv": partial(parse_table, usual_separator=","),
+    ".tsv": partial(parse_table, usual_separator="\t"),
 }
 _WRITERS: dict[str, Callable[[Json, str], str]] = {
     ".jsonl": _write_json_lines,
     ".ndjson": _write_json_lines,
     ".yaml": _write_yaml,
     ".yml": _write_yaml,
+    ".csv": partial(to_table, separator=","),
+    ".tsv": partial(to_table, separator="\t"),
 }
