@@ -74,7 +74,10 @@ def _refuse_duplicate_keys(text: str, name: str, lines_above: int) -> None:
 
 
 def _parse_json_lines(text: str, name: str) -> Json:
-    return [_parse_json(line, name, above) for above, line in enumerate(text.split("\n")) if line.strip()]
+    lines = text.replace("\r", "\n").split("\n")
+    if lines[0].strip() in ("[", "{"):
+        raise Failure(Code.INVALID_SOURCE, f"{name}:1: JSON Lines holds a whole value on each line; name this .json")
+    return [_parse_json(line, name, above) for above, line in enumerate(lines) if line.strip()]
 
 
 def _parse_yaml(text: str, name: str) -> Json:

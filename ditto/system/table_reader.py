@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from ditto.core import limits
@@ -16,6 +16,8 @@ SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _DECLARATION = re.compile(r'"?sep=([^\w"\n ])"?[,;\t ]*\n', re.IGNORECASE)
 _QUOTED = re.compile(r'(?<![^,;|\t\n ])"[^"]*(?:""[^"]*)*+"')
 _PADDING = re.compile(" *")
+_AMOUNT = re.compile(r"\W*+[0-9][\W0-9]*")
+_TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
 
 
 class _Row(NamedTuple):
@@ -114,7 +116,28 @@ def _records(rows: list[_Row]) -> list[dict[str, str]]:
             cause = f"column {column} has no name in this header, but has a value on line {row.line}"
             raise _Unclear(header.line, f"{cause}; name it, or leave an empty row under a title")
         records.append(record)
+    if len(body) > 2:
+        _refuse_margins(body)
     return records
+
+
+def _refuse_margins(body: list[_Row]) -> None:
+    """A row of units or totals is told from a record by its empty cells too, so filling them settles it."""
+    first, *middle, last = body
+
+    def always(index: int, test: Callable[[str], object]) -> bool:
+        return all(test(row.cells[index]) for row in middle)
+
+    def has_hole(row: _Row) -> bool:
+        return any(not cell and always(index, bool) for index, cell in enumerate(row.cells))
+
+    advice = "remove it, or fill its empty cells if it is a record"
+    label, *amounts = filter(None, last.cells)
+    if _TOTAL.fullmatch(label) and amounts and all(map(_AMOUNT.fullmatch, amounts)) and has_hole(last):
+        raise _Unclear(last.line, f"this looks like a row of totals; {advice}")
+    units = ((index, cell) for index, cell in enumerate(first.cells) if cell)
+    if all(not _AMOUNT.match(cell) and always(index, _AMOUNT.fullmatch) for index, cell in units) and has_hole(first):
+        raise _Unclear(first.line, f"this looks like a row of units; {advice}")
 
 
 def _title_height(rows: list[_Row]) -> int:

@@ -29,6 +29,7 @@ _INTEGER = re.compile(r"[-+]?[0-9]{1,300}|0o[0-7]{1,300}|0x[0-9a-fA-F]{1,200}")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 _STANDARD_TAG = re.compile(r"!!(str|int|float|bool|null|map|seq)\b")
 _QUOTE_TEMPLATE = 'a value that starts with {{ must be in quotes: "{{ … }}"'
+_NO_BREAK_SPACE = "this is a no-break space, as in text copied from a web page; type an ordinary one"
 
 
 def scalar(text: str, schema: Json) -> Json:
@@ -145,6 +146,10 @@ class Document:
             said = "indent with spaces; YAML does not allow tabs"
         elif re.match(r"<{7}|={7}|>{7}", self._problem_at(mark.line, 0, "").source_line):
             said = "this file has a merge conflict"
+        elif line.startswith("```"):
+            said = "remove the Markdown code fence around the YAML"
+        elif pasted := [n for n in range(max(mark.line - 1, 0), mark.line + 1) if self._has_false_space(n)]:
+            return self._problem_at(pasted[0], self._lines[pasted[0]].index("\xa0"), _NO_BREAK_SPACE)
         elif "mapping values are not allowed" in said:
             said += "; put text that contains ': ' in quotes, or check the indentation"
         elif "flow" in said and "{{" in line:
@@ -152,6 +157,9 @@ class Document:
         elif "escape" in said:
             said += "; a backslash is literal only in 'single quotes'"
         return self._problem_at(mark.line, mark.column, said)
+
+    def _has_false_space(self, line: int) -> bool:
+        return bool(re.match(r" *(- +)?(-|[\w-]+:)?\xa0", self._problem_at(line, 0, "").source_line))
 
     def _measure(self, node: Node, depth: int, known: dict[int, tuple[int, int]]) -> tuple[int, int]:
         """Size and height after aliases, in time proportional to the text."""
@@ -209,6 +217,8 @@ class Document:
         for key, value in mapping.value:
             if not isinstance(key, ScalarNode):
                 self.problems.append(self._problem_with(key, "a key must be text; put it in quotes"))
+            elif not key.style and (key.value.startswith("\xa0") or ":\xa0" in key.value):
+                self.problems.append(self._problem_with(key, _NO_BREAK_SPACE))
             elif key.value == "<<" and not key.style:
                 for merged in value.value if isinstance(value, SequenceNode) else [value]:
                     if isinstance(merged, MappingNode):
