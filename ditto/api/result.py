@@ -7,6 +7,7 @@ from pathlib import Path
 from ditto.core.data import Json
 from ditto.core.records import Record
 from ditto.core.state import RunState
+from ditto.core.statuses import RunStatus
 from ditto.loader.project import shown
 from ditto.views import outcome
 
@@ -54,6 +55,10 @@ class RunResult:
     def of(cls, state: RunState, artifacts: Path) -> "RunResult":
         name, failures, stats = state.setup["workflow"], outcome.failures(state), outcome.stats(state)
         return cls(state.id, name, state.status.value, state.output, failures, artifacts, state.delivery, stats, state)
+
+    @property
+    def has_output(self) -> bool:
+        return self.output is not None and self.status != RunStatus.FAILED
 
     @cached_property
     def tasks(self) -> dict[str, Json]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
 from ditto.api.result import RunResult, TaskInfo, WorkflowFailed
 from ditto.api.store import Store
+from ditto.api.tracing import traced
 from ditto.core.data import Json, from_json, to_json
 from ditto.core.errors import DittoError, first_of
 from ditto.core.events import Event, EventType, Proposal
@@ -274,7 +275,8 @@ class Team:
         try:
             with launch.runner(self.store, manner) as self._runner:
                 state = self.store.state
-                await self._runner.run()
+                async with traced(self.store, lambda notice: on_progress(notice, 0, 0)):
+                    await self._runner.run()
         except BaseExceptionGroup as group:
             raise first_of(group) from None
         finally:

@@ -43,9 +43,12 @@ def main() -> None:
 
 
 def _explain(error: Exception) -> int:
+    from ditto.cli.output import tell_github
     from ditto.core.errors import DittoError, InvalidFile, JournalError
     from ditto.views.lines import to_stderr
+    from ditto.views.problems import as_annotation
     from ditto.views.text import harmless
+    from ditto.views.workflow_commands import annotation
 
     if isinstance(error, OSError):  # such as a full disk under stdout
         to_stderr(harmless(f"ditto: {error}"))
@@ -54,6 +57,9 @@ def _explain(error: Exception) -> int:
     if not isinstance(error, DittoError):
         raise error
     to_stderr(harmless(str(error) if isinstance(error, InvalidFile) else f"ditto: {error}"))
+    tell_github(
+        map(as_annotation, error.problems) if isinstance(error, InvalidFile) else [annotation("error", str(error))]
+    )
     if isinstance(error, JournalError) and error.during_run:
         to_stderr("The run was cut off. All that it had recorded is kept: mend the fault, then use `ditto resume`.")
         return 1

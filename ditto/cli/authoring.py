@@ -4,11 +4,11 @@ from typing import Any
 
 import click
 
-from ditto.cli import options
+from ditto.cli import completion, options
 
 
 @click.command()
-@click.argument("files", nargs=-1, required=True)
+@click.argument("files", nargs=-1, required=True, shell_complete=completion.files)
 @click.option(
     "--format", "style", type=click.Choice(["text", "json", "github"]), default="text", help="How to print problems."
 )
@@ -16,32 +16,25 @@ from ditto.cli import options
 def validate(files: tuple[str, ...], style: str, config: str | None) -> int:
     """Check workflows without running them. A file called ditto.yaml is checked as settings."""
     from ditto.api.checking import problems_in
-    from ditto.cli.output import print_json, print_lines
+    from ditto.cli.output import print_json, print_verbatim, tell_github
     from ditto.core.words import count
     from ditto.views import problems as show
+    from ditto.views.lines import to_stderr
 
     problems = list(dict.fromkeys(problem for file in files for problem in problems_in(file, config)))
     if style == "json":
         print_json({"valid": not problems, "problems": [show.as_json(problem) for problem in problems]})
     elif style == "github":
-        print_lines(map(show.as_annotation, problems))
+        print_verbatim(map(show.as_annotation, problems))
     else:
-        click.echo(
-            "\n".join(
-                [
-                    *map(show.as_text, problems),
-                    count(len(problems), "problem")
-                    if problems
-                    else f"{count(len(files), 'file')} checked: no problems",
-                ]
-            ),
-            err=True,
-        )
+        verdict = count(len(problems), "problem") if problems else f"{count(len(files), 'file')} checked: no problems"
+        to_stderr("\n".join([*map(show.as_text, problems), verdict]))
+        tell_github(map(show.as_annotation, problems))
     return 2 if problems else 0
 
 
 @click.command()
-@click.argument("file")
+@click.argument("file", shell_complete=completion.files)
 @click.option(
     "--format",
     "style",

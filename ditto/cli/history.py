@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from ditto.cli import options
+from ditto.cli import completion, options
 
 
 @click.command("list")
@@ -26,8 +26,8 @@ def list_(as_json: bool, **project: Any) -> None:
 
 
 @click.command()
-@click.argument("run", default="last")
-@click.argument("task", required=False)
+@click.argument("run", default="last", shell_complete=completion.runs)
+@click.argument("task", required=False, shell_complete=completion.tasks)
 @options.as_json
 @options.project
 def show(run: str, task: str | None, as_json: bool, **project: Any) -> None:
@@ -55,8 +55,8 @@ def show(run: str, task: str | None, as_json: bool, **project: Any) -> None:
 
 
 @click.command()
-@click.argument("run", default="last")
-@click.argument("task", required=False)
+@click.argument("run", default="last", shell_complete=completion.runs)
+@click.argument("task", required=False, shell_complete=completion.tasks)
 @click.option("-f", "--follow", is_flag=True, help="Keep printing until the runner exits.")
 @click.option("--json", "as_json", is_flag=True, help="Print each event as a line of JSON.")
 @options.project
@@ -81,7 +81,7 @@ def logs(run: str, task: str | None, follow: bool, as_json: bool, **project: Any
 
 
 @click.command()
-@click.argument("runs", nargs=-1)
+@click.argument("runs", nargs=-1, shell_complete=completion.runs)
 @click.option("--older-than", metavar="DURATION", help="Ended runs that started longer ago than this, such as 30d.")
 @click.option("--keep", type=click.IntRange(min=0), metavar="N", help="Ended runs other than the newest N.")
 @click.option("--dry-run", is_flag=True, help="Only say what would be deleted.")

@@ -1,8 +1,14 @@
 """What goes to stdout, and the exit status."""
 
+import fcntl
 import json
+import os
+import stat
 import sys
+import termios
+import time
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -11,6 +17,7 @@ from ditto.core.data import Json
 from ditto.core.statuses import RunStatus
 from ditto.loader.project import find_project, shown
 from ditto.views.text import harmless
+from ditto.views.workflow_commands import defused, defused_json, holds_command, on_github
 
 EXIT_STATUS: dict[str, int] = {
     RunStatus.COMPLETED: 0,
@@ -29,7 +36,7 @@ def print_json(value: Json, indent: int | None = 2) -> None:
     text = json.dumps(value, ensure_ascii=escape, indent=indent)
     if sys.stdout.isatty() and harmless(text) != text:
         text = json.dumps(value, indent=indent)
-    print_lines([text])
+    print_verbatim([defused_json(text)])
 
 
 def print_result(value: Json) -> None:
@@ -38,14 +45,41 @@ def print_result(value: Json) -> None:
     text = value if value.endswith("\n") else value + "\n"
     if sys.stdout.isatty():
         return print_lines([harmless(text[:-1])])
+    if holds_command(text):
+        _stop_workflow_commands()
     sys.stdout.buffer.write(text.encode("utf-8", "surrogateescape"))
     return None
 
 
 def print_lines(lines: Iterable[str]) -> None:
+    print_verbatim(map(defused, lines))
+
+
+def print_verbatim(lines: Iterable[str]) -> None:
     for line in lines:
         sys.stdout.buffer.write(f"{line}\n".encode(sys.stdout.encoding, "backslashreplace"))
     sys.stdout.buffer.flush()
+
+
+def tell_github(commands: Iterable[str]) -> None:
+    """Its runner reads commands from stderr too, which leaves stdout to the result."""
+    for command in commands if on_github() else ():
+        with suppress(OSError, ValueError):
+            print(command, file=sys.stderr, flush=True)
+
+
+def _stop_workflow_commands() -> None:
+    """For the rest of the step, since a command to resume could overtake the result.
+
+    The runner reads the two streams side by side, so it must have taken this line before the result is written.
+    """
+    tell_github([f"::stop-commands::{os.urandom(16).hex()}"])
+    with suppress(OSError):
+        if stat.S_ISFIFO(os.fstat(2).st_mode):
+            deadline = time.monotonic() + 10
+            while any(fcntl.ioctl(2, termios.FIONREAD, bytes(4))) and time.monotonic() < deadline:
+                time.sleep(0.01)
+            time.sleep(0.25)
 
 
 def painted(lines: Iterable[tuple[str, str | None]], *, colour: bool) -> str:

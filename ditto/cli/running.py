@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from ditto.cli import options
+from ditto.cli import completion, options
 
 _shared = options.combined(
     options.model,
@@ -18,6 +18,7 @@ _shared = options.combined(
     click.option("--wait", is_flag=True, help="Stay for approvals from another process, rather than exit 4."),
     click.option("--json", "as_json", is_flag=True, help="Print the whole outcome as JSON, whatever the status."),
     click.option("--events", metavar="FILE", help="Add each event to this file, as JSON Lines."),
+    click.option("--junit", metavar="FILE", help="Write the outcome of each task to this file, as JUnit XML."),
     click.option(
         "--log-level",
         type=click.Choice(["debug", "info", "warning", "error", "silent"], case_sensitive=False),
@@ -29,7 +30,7 @@ _shared = options.combined(
 
 
 @click.command()
-@click.argument("file")
+@click.argument("file", shell_complete=completion.files)
 @options.inputs
 @click.option("--run-id", metavar="ID", help="Name the run. If it exists, with the same inputs, it is resumed.")
 @click.option("--only", metavar="TASK", multiple=True, help="Run only this task and what it needs.")
@@ -49,7 +50,7 @@ def run(file: str, run_id: str | None, only: tuple[str, ...], limit: int | None,
 
 
 @click.command()
-@click.argument("run")
+@click.argument("run", shell_complete=completion.runs)
 @click.option("--from", "from_tasks", metavar="TASK", multiple=True, help="Run this task again, and what rests on it.")
 @click.option("--keep-completed", is_flag=True, help="Keep results even if the files that they read have changed.")
 @_shared

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import trio
@@ -14,10 +15,10 @@ from ditto.api.team import Team
 from ditto.cli import output
 from ditto.core.errors import DittoError, first_of
 from ditto.core.events import Event
-from ditto.core.statuses import RunStatus
 from ditto.loader.project import shown
 from ditto.views import summary
 from ditto.views.lines import to_stderr
+from ditto.views.workflow_commands import on_github
 
 if TYPE_CHECKING:
     from ditto.cli.screen import Screen
@@ -31,11 +32,14 @@ class Session:
         wait: bool,
         as_json: bool,
         events: str | None,
+        junit: str | None,
         log_level: str,
         **options: Any,
     ) -> None:
         self._wait, self._as_json, self._events, self._log_level = wait, as_json, events, log_level
-        self._config = options["config"]
+        self._config, self._junit = options["config"], junit
+        if junit:
+            _make_way_for(junit)
         self._on_terminal = sys.stderr.isatty() and os.environ.get("TERM") != "dumb" and not os.environ.get("CI")
         self._screen: Screen | None = None
         if self._on_terminal and log_level == "info":
@@ -58,9 +62,15 @@ class Session:
             flags = output.flags_to_find(self.team.store.folder, self._config)
             colour = self._on_terminal and not os.environ.get("NO_COLOR")
             to_stderr(output.painted(summary.closing(result.state, shown(result.artifacts), flags), colour=colour))
+        if self._junit and not _write_junit(self._junit, result):
+            status = status or 1
+        if on_github():
+            from ditto.cli import github
+
+            github.report(result)
         if self._as_json:
             output.print_json(result.as_json())
-        elif result.output is not None and result.status != RunStatus.FAILED:
+        elif result.has_output:
             output.print_result(result.output)
         return status
 
@@ -106,6 +116,29 @@ class Session:
         finally:
             with suppress(OSError):
                 file.close()
+
+
+def _make_way_for(name: str) -> None:
+    """A bad path is found before the run is paid for, and an earlier report cannot pass for this run's."""
+    path = Path(name)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(b"")
+        if path.is_file() and not path.is_symlink():
+            path.unlink()
+    except OSError as error:
+        raise DittoError(f"cannot write {name}: {error.strerror}") from None
+
+
+def _write_junit(name: str, result: RunResult) -> bool:
+    from ditto.views.junit import as_xml
+
+    try:
+        Path(name).write_bytes(as_xml(result.state))
+    except OSError as error:
+        to_stderr(f"ditto: cannot write {name}: {error.strerror}")
+        return False
+    return True
 
 
 def _can_ask() -> bool:

@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ditto.cli import options
+from ditto.cli import completion, options
 
 if TYPE_CHECKING:
     from ditto.api.team import Team
 
-_on_run = options.combined(click.argument("run"), options.project)
-_on_task = options.combined(click.argument("run"), click.argument("task"), options.project)
+_on_run = options.combined(click.argument("run", shell_complete=completion.runs), options.project)
+_on_task = options.combined(_on_run, click.argument("task", shell_complete=completion.tasks))
 
 
 @click.command()
@@ -88,9 +88,10 @@ def _confirm(team: "Team", done: str, project: Any) -> None:
     import shlex
 
     from ditto.cli.output import flags_to_find
+    from ditto.views.lines import to_stderr
     from ditto.views.text import harmless
 
     resume = shlex.join(
         ["ditto", "resume", team.store.require_run(), *flags_to_find(team.store.folder, project["config"])]
     )
-    click.echo(harmless(f"{done}." if team.store.is_running else f"{done}. To go on: {resume}"), err=True)
+    to_stderr(harmless(f"{done}." if team.store.is_running else f"{done}. To go on: {resume}"))

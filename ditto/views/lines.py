@@ -10,6 +10,7 @@ from ditto.core.events import Event, EventType
 from ditto.core.statuses import Status
 from ditto.core.words import duration, listing, suggest
 from ditto.views.text import indented, one_line
+from ditto.views.workflow_commands import defused
 
 LEVELS = ("debug", "info", "warning", "error", "silent")
 DEBUG, INFO, WARNING, ERROR = range(4)
@@ -17,7 +18,7 @@ DEBUG, INFO, WARNING, ERROR = range(4)
 
 def to_stderr(text: str) -> None:
     with suppress(OSError, ValueError):  # a closed or full log must not fail the run
-        print(text, file=sys.stderr, flush=True)
+        print(defused(text), file=sys.stderr, flush=True)
 
 
 class LinePrinter:

@@ -11,7 +11,7 @@ from ditto.views.figures import dollars
 from ditto.views.plan import ExecutionPlan
 from ditto.views.text import columns, one_line
 
-_MOST_BOXES_IN_MARKDOWN = 100  # GitHub refuses to draw much more
+MOST_BOXES_IN_MARKDOWN = 100  # GitHub refuses to draw much more
 
 
 def describe(task: Task) -> str:
@@ -48,7 +48,7 @@ def as_text(plan: ExecutionPlan) -> Iterator[str]:
 
 def as_markdown(plan: ExecutionPlan) -> Iterator[str]:
     yield f"### {markdown(_headline(plan))}\n"
-    if len(_boxes(plan)) <= _MOST_BOXES_IN_MARKDOWN:
+    if len(_boxes(plan)) <= MOST_BOXES_IN_MARKDOWN:
         yield from ("```mermaid", *as_mermaid(plan), "```\n")
     yield "| Level | Task | What | After |\n|---|---|---|---|"
     for level, names in enumerate(plan.levels, start=1):
@@ -67,8 +67,12 @@ def markdown(text: str) -> str:
 
 
 def as_mermaid(plan: ExecutionPlan) -> Iterator[str]:
+    return flowchart(_boxes(plan))
+
+
+def flowchart(boxes: Sequence["Box"]) -> Iterator[str]:
     yield "flowchart TD"
-    for box in _boxes(plan):
+    for box in boxes:
         lines = (re.sub(r"[^\w ,.-]", lambda match: f"#{ord(match[0])};", line) for line in box.label)
         yield f'  {box.name}["{"<br>".join(lines)}"]'
         yield from (f"  {other} {'-.->' if inward else '-->'} {box.name}" for other, inward in box.sources)
@@ -92,13 +96,13 @@ FORMATS: dict[str, Callable[[ExecutionPlan], Iterator[str]]] = {
 
 
 @dataclass(frozen=True)
-class _Box:
+class Box:
     name: str  # made up, since an id such as `end` means something to the drawing tools
     label: tuple[str, str]
     sources: list[tuple[str, bool]]  # each with whether it is the task that this one is inside
 
 
-def _boxes(plan: ExecutionPlan) -> list[_Box]:
+def _boxes(plan: ExecutionPlan) -> list[Box]:
     boxes, serial = [], numbers()
     pruned = {each["id"] for each in plan.pruned}
 
@@ -107,7 +111,7 @@ def _boxes(plan: ExecutionPlan) -> list[_Box]:
         for task in tasks:
             sources = [(names[other], False) for other in task.waits_for] or ([(owner, True)] if owner else [])
             what = describe(task) + ", pruned" * (task.optional and task.id in pruned)
-            boxes.append(_Box(names[task.id], (one_line(task.title or "", 80) or task.id, what), sources))
+            boxes.append(Box(names[task.id], (one_line(task.title or "", 80) or task.id, what), sources))
             add(task.body.inner, names[task.id])
 
     add(plan.workflow.top.tasks, None)

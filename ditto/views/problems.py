@@ -3,6 +3,7 @@
 from ditto.core.data import Json
 from ditto.core.errors import Problem
 from ditto.views.text import harmless
+from ditto.views.workflow_commands import annotation
 
 
 def as_text(problem: Problem) -> str:
@@ -14,9 +15,4 @@ def as_json(problem: Problem) -> dict[str, Json]:
 
 
 def as_annotation(problem: Problem) -> str:
-    file = _escaped(problem.file).replace(":", "%3A").replace(",", "%2C")
-    return f"::error file={file},line={problem.line},col={problem.column}::{_escaped(problem.message)}"
-
-
-def _escaped(text: str) -> str:
-    return harmless(text).replace("%", "%25").replace("\n", "%0A")
+    return annotation("error", problem.message, file=problem.file, line=problem.line, col=problem.column)

@@ -1,0 +1,118 @@
+"""A run's events as OpenTelemetry spans, by the GenAI conventions. They hold no prompt, reply or error message."""
+
+from collections.abc import Mapping
+
+from opentelemetry.context import Context
+from opentelemetry.trace import Span, SpanKind, StatusCode, Tracer, set_span_in_context
+
+from ditto.core.data import Json
+from ditto.core.effects import ModelCall
+from ditto.core.events import ROOT, Event, EventType
+from ditto.core.records import Record
+from ditto.core.state import RunState
+from ditto.core.statuses import RunStatus
+from ditto.views.text import one_line
+
+_PROVIDERS = {"google": "gcp.gemini", "azure": "azure.ai.openai", "mistral": "mistral_ai"}
+_USAGE = {
+    "input_tokens": "gen_ai.usage.input_tokens",
+    "output_tokens": "gen_ai.usage.output_tokens",
+    "cached_input_tokens": "gen_ai.usage.cache_read.input_tokens",
+    "cost_usd": "ditto.cost_usd",
+}
+_ENDINGS = {
+    EventType.TASK_FINISHED: "",  # these two say their status
+    EventType.TASK_SUSPENDED: "",
+    EventType.TASK_RETRYING: "retrying",
+    EventType.TASK_HELD: "awaiting_approval",
+    EventType.TASK_BLOCKED: "blocked",
+}
+
+
+class Spans:
+    def __init__(self, tracer: Tracer, state: RunState, caller: Context) -> None:
+        self._tracer, self._state, self._caller = tracer, state, caller
+        self._open: dict[str, Span] = {}  # by address
+        self._tools: dict[str, list[str]] = {}  # those that each task's last reply asked for
+
+    def take(self, event: Event) -> None:
+        data, record = event.data, self._state.tasks.get(event.task, self._state.root)
+        if event.type is EventType.RUN_STARTED:
+            attributes = _agent("invoke_workflow", data["workflow"]) | {"ditto.run.id": self._state.id}
+            self._open[ROOT] = self._start(f"invoke_workflow {data['workflow']}", record, event.time, attributes)
+        elif event.type is EventType.RUN_FINISHED:
+            for address in [each for each in self._open if each != ROOT]:
+                self._end(address, event, "cut off", None)
+            failed = data["status"] == RunStatus.FAILED and (data["error"] or record.error or {"code": "_OTHER"})
+            self._end(ROOT, event, data["status"], failed)
+        elif event.type is EventType.TASK_STARTED:
+            self._end(event.task, event, "cut off", None)
+            name = f"invoke_agent {record.agent}" if record.agent and record.is_leaf else f"task {_task_id(record)}"
+            attributes = _agent("invoke_agent", record.agent) if record.agent and record.is_leaf else {}
+            attributes |= {"ditto.task.address": one_line(event.task), "ditto.task.kind": record.kind}
+            self._open[event.task] = self._start(name, record, event.time, attributes)
+        elif event.type in _ENDINGS:
+            self._end(event.task, event, _ENDINGS[event.type] or data["status"], data.get("error"))
+        elif event.type is EventType.EFFECT_FINISHED:
+            self._effect(record, event, **data)
+        elif event.type in (EventType.CALL_FAILED, EventType.REPLY_REJECTED) and event.task in self._open:
+            self._open[event.task].add_event(f"ditto.{event.type}", _usage(data), _nanoseconds(event.time))
+
+    def _effect(
+        self, record: Record, event: Event, /, kind: str, result: Json, seconds: float, place: str = "", **_: Json
+    ) -> None:
+        name, attributes, role = kind, {}, SpanKind.INTERNAL
+        tools, index = self._tools.get(event.task, []), place.rpartition(".")[2]
+        if kind == ModelCall.kind:
+            provider, _slash, model = result.get("model", "").partition("/")
+            self._tools[event.task] = [call["name"] for call in result.get("tool_calls") or ()]
+            name, role = f"chat {model}", SpanKind.CLIENT
+            attributes = _usage(result) | {
+                "gen_ai.operation.name": "chat",
+                "gen_ai.provider.name": _PROVIDERS.get(provider, provider),
+                "gen_ai.request.model": model,
+            }
+        elif index.isdecimal() and int(index) < len(tools):  # a tool call's place ends with its position in the reply
+            name = f"execute_tool {tools[int(index)]}"
+            attributes = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": tools[int(index)]}
+        span = self._start(name, record, event.time - seconds, attributes, role)
+        if result.get("error") or result.get("problem"):
+            _mark_failed(span, "_OTHER")
+        span.end(_nanoseconds(event.time))
+
+    def _start(
+        self, name: str, record: Record, time: float, attributes: Mapping[str, Json], role: SpanKind = SpanKind.INTERNAL
+    ) -> Span:
+        parent = next((self._open[each.address] for each in record.lineage() if each.address in self._open), None)
+        context = set_span_in_context(parent) if parent else self._caller
+        return self._tracer.start_span(one_line(name), context, role, attributes, start_time=_nanoseconds(time))
+
+    def _end(self, address: str, event: Event, status: str, error: Json) -> None:
+        self._tools.pop(address, None)
+        if span := self._open.pop(address, None):
+            span.set_attribute("ditto.status", str(status))
+            if error:
+                _mark_failed(span, error["code"])
+            span.end(_nanoseconds(event.time))
+
+
+def _task_id(record: Record) -> str:
+    """Items share one name, so that a tracing tool can compare them."""
+    return next((each.name for each in record.lineage() if not each.address.endswith("]")), "")
+
+
+def _agent(operation: str, name: str) -> dict[str, Json]:
+    return {"gen_ai.operation.name": operation, "gen_ai.agent.name": name}
+
+
+def _usage(data: Json) -> dict[str, Json]:
+    return {_USAGE[key]: amount for key, amount in data.get("usage", {}).items() if key in _USAGE}
+
+
+def _mark_failed(span: Span, code: str) -> None:
+    span.set_attribute("error.type", code)
+    span.set_status(StatusCode.ERROR)
+
+
+def _nanoseconds(seconds: float) -> int:
+    return int(seconds * 1e9)
