@@ -5,6 +5,7 @@ if TYPE_CHECKING:
     from ditto.api.result import RunResult, TaskInfo, WorkflowFailed
     from ditto.api.runs import clean_runs, list_runs
     from ditto.api.team import Team
+    from ditto.api.testing import run_tests
     from ditto.core.errors import DittoError, InvalidFile
     from ditto.core.events import Event
 
@@ -18,12 +19,14 @@ __all__ = [
     "WorkflowFailed",
     "clean_runs",
     "list_runs",
+    "run_tests",
 ]
 
 _HOMES = {
     "ditto.api.result": ("RunResult", "TaskInfo", "WorkflowFailed"),
     "ditto.api.runs": ("clean_runs", "list_runs"),
     "ditto.api.team": ("Team",),
+    "ditto.api.testing": ("run_tests",),
     "ditto.core.errors": ("DittoError", "InvalidFile"),
     "ditto.core.events": ("Event",),
 }

@@ -5,7 +5,7 @@ from pathlib import Path
 
 DOCS = Path(__file__).parent
 SCHEMAS = DOCS.parent / "schemas"
-FILES = ("workflow", "settings")
+FILES = ("workflow", "settings", "test")
 NAMED_TYPES = {"text": "text", "texts": "list", "duration": "duration", "command": "script or list", "id": "id"}
 TYPES = {"string": "text", "array": "list", "object": "mapping", "null": ""}
 

@@ -11,3 +11,4 @@ tasks:
     env: {TOP: 3}
     run: sort -rn | sed -n "1,${TOP}p"
     artifact: longest.txt
+    safe: true  # so that a test may really run it

@@ -226,3 +226,10 @@ def test_a_leaders_workers_keep_to_their_folders(project, model):
         '"backend"',
         '"frontend"',
     ]
+
+
+def test_every_example_has_cases_that_pass(project):
+    workflows = [path for path in EXAMPLES.rglob("*.yaml") if "\ntasks:" in path.read_text()]
+    assert all(path.with_suffix(".test.yaml").exists() for path in workflows)
+    done = project.ditto("test", EXAMPLES)
+    assert done.code == 0 and done.out.count("✓") >= len(workflows), done.out

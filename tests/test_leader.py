@@ -56,7 +56,7 @@ def test_a_leaders_prompt_is_text_and_gets_its_dependencies(project, model):
     assert project.run(WORKFLOW).output == "done"
     assert (
         model.prompts[2]
-        == '<result task="c">\n["apples", "pears"]\n</result>\n\n{{ read(\'w.yaml\') }}\n\nExpected output: One word'
+        == 'Result of the task "c":\n["apples", "pears"]\n\nYour task:\n{{ read(\'w.yaml\') }}\n\nExpected output: One word'
     )
     assert "Farmhand" in model.prompts[0] and '"enum": ["apples", "pears"]' in model.requests[0].body.decode()
 

@@ -1,6 +1,7 @@
 """`ditto plan`, and pruning by history."""
 
 import sqlite3
+import subprocess
 from contextlib import closing
 
 import pytest
@@ -103,3 +104,93 @@ def test_a_slow_agent_is_pruned_only_after_five_samples(project, model):
         "completed",
         "skipped",
     ]
+
+
+def test_a_plan_counts_the_calls_that_it_can_foresee(project, model):
+    project.append("ditto.yaml", "models: {m: {name: lab/m, price: {input: 1000, output: 2000}}}")
+    project.run(
+        """
+        inputs: {topic: string}
+        tasks:
+          - {id: each, for_each: [a, b], prompt: "{{ inputs.topic }} {{ item }}", cache: true, write: "{{ item }}.txt"}
+          - {id: sum, prompt: Sum up., cache: true}
+          - {id: shell, run: echo ran >> log}
+    """,
+        "-i",
+        "topic=x",
+    )
+    (project / "a.txt").unlink()
+
+    def calls(*arguments):
+        return project.ditto("plan", "w.yaml", "--format", "json", *arguments).json["calls"]
+
+    assert calls() is None
+    assert calls("-i", "topic=x") == {"reused": 3, "paid": 0, "cost_usd": 0, "unknown": []}
+    project.edit("[a, b]", "[a, b, c]")
+    assert calls("-i", "topic=x") == {
+        "reused": 2,
+        "paid": 1,
+        "cost_usd": pytest.approx(0.01, abs=0.005),
+        "unknown": ["sum"],
+    }
+    assert "2 reused, 1 to make (about $0.0" in project.ditto("plan", "w.yaml", "-i", "topic=x").out
+    assert (len(model.requests), project.lines("log"), (project / "a.txt").exists()) == (3, ["ran"], False)
+
+
+BEFORE = """
+    agents: {x: {}}
+    tasks:
+      - {id: first, value: 1}
+      - {id: sub, workflow: inner.yaml}
+      - {id: ask, agent: x, prompt: go, approval: true, model: openai/x}
+      - {id: old, value: 1, parallel: true}
+      - {id: last, run: echo same}
+"""
+
+
+def test_against_an_earlier_commit(project):
+    def git(*arguments):
+        subprocess.run(
+            ["git", "-c", "user.name=t", "-c", "user.email=t@example.org", *arguments],
+            cwd=project.folder,
+            check=True,
+            capture_output=True,
+        )
+
+    project.write("flows/w.yaml", BEFORE)
+    project.write("flows/inner.yaml", "tasks: [{id: a, run: make}]")
+    assert project.ditto("plan", "flows/w.yaml", "--against", "HEAD").code == 2
+    git("init")
+    git("add", ".")
+    git("commit", "-m", "First")
+    assert "No task or permission has changed" in project.ditto("plan", "flows/w.yaml", "--against", "HEAD").out
+    project.write("ditto.yaml", "network: {allow: '*.example.org'}")
+    project.edit("make", "'make\n\n```\n\n@all'", "flows/inner.yaml")
+    project.edit("{x: {}}", "{x: {tools: [fetch]}}", "flows/w.yaml")
+    project.edit("approval: true", "write_scope: src/", "flows/w.yaml")
+    project.edit(
+        "{id: old, value: 1", "{id: new, http: {url: 'https://hooks.example.com/{{ secrets.HOOK }}'}", "flows/w.yaml"
+    )
+    assert project.ditto("plan", "flows/w.yaml", "--against", "HEAD", "--format", "json").json["changes"] == {
+        "added": ["new"],
+        "removed": ["old"],
+        "changed": ["sub", "sub.a", "ask"],
+        "affected": ["last"],
+        "permissions": {
+            "commands": ["make\n```\n@all"],
+            "hosts": ["*.example.org", "hooks.example.com"],
+            "tools": ["fetch, for x"],
+            "secrets": ["HOOK", "HOOK, sent to hooks.example.com"],
+            "write_scopes": ["src/"],
+        },
+        "approvals_removed": ["ask"],
+    }
+    assert (
+        "````\nmake\n```\n@all\n````"
+        in project.ditto("plan", "flows/w.yaml", "--against", "HEAD", "--format", "markdown").out
+    )
+    assert "git does not know" in project.ditto("plan", "flows/w.yaml", "--against", "--help-me").err
+    project.write("flows/fresh.yaml", "tasks: [{id: a, run: x}]")
+    assert project.ditto("plan", "flows/fresh.yaml", "--against", "HEAD", "--format", "json").json["changes"][
+        "added"
+    ] == ["a"]

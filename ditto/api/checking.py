@@ -1,6 +1,11 @@
 """Checks a file with the loader that a run uses."""
 
+from pathlib import Path
+
 from ditto.core.errors import DittoError, InvalidFile, Problem
+from ditto.core.workflow import Workflow
+from ditto.effects import recordings
+from ditto.loader.cases import SUFFIXES, cases_in, open_test_file, subject_of
 from ditto.loader.project import AnyPath, absolute, find_project, shown
 from ditto.loader.settings import load_settings
 from ditto.loader.validation import read_source
@@ -12,10 +17,20 @@ def problems_in(file: AnyPath, config: AnyPath | None = None) -> list[Problem]:
     try:
         if path.name == "ditto.yaml":
             load_settings(find_project(path), {})
+        elif path.name.endswith(SUFFIXES):
+            document = open_test_file(path)
+            cases_in(document, _workflow(*subject_of(document, path, config)))
+        elif path.name.endswith(".recording.yaml"):
+            read_source(path, shown(path))
+            recordings.load(path)
         else:
-            load_workflow(read_source(path, shown(path)), path, load_settings(find_project(config, None, path), {}))
+            _workflow(path, config)
     except InvalidFile as invalid:
         return invalid.problems
     except DittoError as error:
         return [Problem(shown(path), 1, 1, str(error))]
     return []
+
+
+def _workflow(path: Path, config: AnyPath | None) -> Workflow:
+    return load_workflow(read_source(path, shown(path)), path, load_settings(find_project(config, None, path), {}))

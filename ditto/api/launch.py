@@ -4,20 +4,22 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 from ditto.api.definition import Definition
 from ditto.api.store import Store
 from ditto.core.errors import DittoError
 from ditto.core.events import ROOT, EventType
+from ditto.core.rehearsal import Rehearsal
 from ditto.core.settings import Settings
 from ditto.core.state import RunState
 from ditto.core.workflow import Workflow
+from ditto.effects.replies import Replies
 from ditto.journal.log import RunLog
 from ditto.journal.ownership import owning
 from ditto.journal.store import Journal
 from ditto.loader import inputs
-from ditto.runtime import decisions, preflight, resumption
+from ditto.runtime import decisions, preflight, recording, resumption
 from ditto.runtime.preflight import Options, Prepared
 from ditto.runtime.runner import Manner, Runner
 
@@ -32,10 +34,11 @@ class Launch:
     keep_completed: bool = False
     skips: Sequence[str] = ()
     to_clean_up: bool = False  # after a stop
+    rehearsal: Rehearsal | None = None
 
     @contextmanager
     def runner(self, store: Store, manner: Manner) -> Iterator[Runner]:
-        folder = self.definition.project.state
+        folder = store.folder
         with Journal(folder) as journal:
             # A run that is refused leaves nothing on disk.
             prepared = None if journal.has(self.run_id) else self._prepare(RunState(self.run_id))
@@ -49,9 +52,12 @@ class Launch:
                 prepared = self._prepare(state)
             opening = resumption.opening_events(state, prepared.workspace, self.again, self.keep_completed)
             opening += [(EventType.SKIP_REQUESTED, ROOT, {"address": address}) for address in self.skips]
+            recorded = recording.entries_for(prepared, journal)
             store.run_id, store.live = self.run_id, state
             try:
-                yield Runner(prepared, log, manner, opening)
+                with Journal(self.definition.project.state) as cache:  # reading it never waits for the writer
+                    replies = Replies(prepared.options.recording, recorded, prepared.options.cache, cache.cached_reply)
+                    yield Runner(prepared, log, replies, manner, opening)
             finally:
                 store.live = None
 
@@ -60,9 +66,9 @@ class Launch:
         if not state.seq:
             if not self.loaded:
                 raise DittoError(f"there is no run '{state.id}'")
-            return preflight.prepare(*self.loaded, project, options, state)
+            return preflight.prepare(*self.loaded, project, options, state, self.rehearsal)
         earlier = Options(**state.setup["options"])
-        given = {each.name: getattr(options, each.name) for each in fields(Options) if getattr(options, each.name)}
+        given = {name: value for name, value in vars(options).items() if value not in (None, [], {})}
         options = replace(earlier, **given)
         definition = self.definition
         if definition.source is None and not definition.path.exists():
@@ -75,7 +81,7 @@ class Launch:
             self._check_same_request(workflow, state, replace(earlier, inputs=recorded))
         artifacts = options.artifacts and os.path.abspath(folder / options.artifacts)
         return preflight.prepare(
-            workflow, settings, project, replace(options, inputs=recorded, artifacts=artifacts), state
+            workflow, settings, project, replace(options, inputs=recorded, artifacts=artifacts), state, None
         )
 
     def _check_same_request(self, workflow: Workflow, state: RunState, earlier: Options) -> None:

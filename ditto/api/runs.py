@@ -22,6 +22,7 @@ def clean_runs(
     *,
     older_than: float | None = None,
     keep: int | None = None,
+    cache: bool = False,
     dry_run: bool = False,
     config: AnyPath | None = None,
     state: AnyPath | None = None,
@@ -40,7 +41,9 @@ def clean_runs(
         chosen = list(dict.fromkeys(chosen))
         for run_id in filter(journal.is_live, chosen):
             raise DittoError(f"run {run_id} is running; stop it first")
-        if chosen and not dry_run:
+        if cache and not dry_run:
+            journal.clear_cache()
+        if (chosen or cache) and not dry_run:
             for run_id in chosen:
                 with ownership.owning(folder, run_id):
                     shutil.rmtree(folder / "runs" / run_id, ignore_errors=True)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict, Unpack
 
 from ditto.api.result import RunResult, TaskInfo, WorkflowFailed
 from ditto.api.store import Store
@@ -24,11 +24,12 @@ from ditto.views.lines import LinePrinter
 if TYPE_CHECKING:  # looking at a run, or deciding on one, needs neither the loader nor the runtime
     from ditto.api.definition import Definition
     from ditto.api.launch import Launch
+    from ditto.api.rehearsals import CheckResult
     from ditto.core.settings import Settings
     from ditto.core.workflow import Workflow
     from ditto.runtime.preflight import Options
     from ditto.runtime.runner import Runner
-    from ditto.views.plan import ExecutionPlan
+    from ditto.views.plan import Calls, ExecutionPlan
 
 _UNCHANGED: Json = object()
 
@@ -44,6 +45,8 @@ class TeamOptions(TypedDict, total=False):
     model: str | None
     concurrency: int | None
     on_failure: str | None
+    cache: bool | None  # overrides each task's `cache`
+    recording: Literal["record", "replay"] | None
     handle_signals: bool  # drains on SIGINT and SIGTERM; by default only `run` and `resume_sync` do
     on_progress: Callable[[str, int, int], None]  # a notice, or how much of a download is done
 
@@ -90,6 +93,8 @@ class Team:
         _check_names(options, TeamOptions)
         if (concurrency := options.get("concurrency")) is not None and concurrency < 1:
             raise DittoError("`concurrency` must be at least 1")
+        if options.get("recording") not in (None, "record", "replay") or (options.get("recording") and source):
+            raise DittoError('`recording` is "record" or "replay", and needs a workflow that is a file')
         self._path, self._source, self._options = path, source, options
         self._project = find_project(options.get("config"), options.get("state"), path)
         self._loaded: tuple[Workflow, Settings] | None = None
@@ -118,6 +123,12 @@ class Team:
 
     def resume_sync(self, **options: Unpack[ResumeOptions]) -> RunResult:
         return self._block_on(self._same_run(options), options.get("wait", False))
+
+    def check(self, inputs: Mapping[str, Json] | None = None, **options: Unpack[StartOptions]) -> "CheckResult":
+        """Replays the tasks that `write` on a copy of the workdir, and compares their files with those on disk."""
+        from ditto.api import rehearsals
+
+        return rehearsals.check(self._new_run(inputs, options))
 
     # Steering. Each records a decision, which a live runner takes up at once, and `resume` otherwise.
 
@@ -157,8 +168,8 @@ class Team:
 
     # Looking
 
-    def plan(self) -> "ExecutionPlan":
-        """What would run, and in what order. It runs nothing."""
+    def plan(self, inputs: Mapping[str, Json] | None = None, *, against: str | None = None) -> "ExecutionPlan":
+        """What would run, and in what order. It runs nothing. `against` is a git commit to compare with."""
         from ditto.views.plan import ExecutionPlan
 
         def is_resolved(task: str) -> bool:
@@ -166,7 +177,21 @@ class Team:
             return task in self._skips or bool(record and (record.status.succeeded or record.status.is_clean))
 
         with Journal(self.store.folder) as journal:
-            return ExecutionPlan(self.workflow, journal.history(self.workflow.name), is_resolved)
+            history = journal.history(self.workflow.name)
+
+        def forecast() -> "Calls":
+            from ditto.api import rehearsals
+
+            return rehearsals.forecast(self._new_run(inputs, {}), history)
+
+        changes = None
+        if against is not None:
+            from ditto.api.revisions import loaded_at
+            from ditto.views.comparison import compare
+
+            overrides = self._options.get("model"), self._options.get("on_failure")
+            changes = compare(loaded_at(against, self._definition, *overrides), self._load())
+        return ExecutionPlan(self.workflow, history, is_resolved, forecast, changes)
 
     def get_tasks(self) -> list[TaskInfo]:
         """Every task and item that the run knows of, in list order."""
@@ -227,7 +252,9 @@ class Team:
     def _run_options(self, **more: Json) -> "Options":
         from ditto.runtime.preflight import Options
 
-        chosen: dict[str, Json] = {key: self._options.get(key) for key in ("model", "concurrency", "on_failure")}
+        chosen: dict[str, Json] = {
+            key: self._options.get(key) for key in ("model", "concurrency", "on_failure", "cache", "recording")
+        }
         artifacts = os.path.abspath(folder) if (folder := self._options.get("artifacts")) else None
         return Options(artifacts=artifacts, **chosen, **more)
 

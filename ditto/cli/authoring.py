@@ -14,7 +14,7 @@ from ditto.cli import completion, options
 )
 @options.config
 def validate(files: tuple[str, ...], style: str, config: str | None) -> int:
-    """Check workflows without running them. A file called ditto.yaml is checked as settings."""
+    """Check workflows without running them. Settings, test files and recordings are known by their names."""
     from ditto.api.checking import problems_in
     from ditto.cli.output import print_json, print_verbatim, tell_github
     from ditto.core.words import count
@@ -42,15 +42,20 @@ def validate(files: tuple[str, ...], style: str, config: str | None) -> int:
     default="text",
     help="How to print it.",
 )
+@click.option("--against", metavar="REF", help="Also show what has changed since this git commit or branch.")
+@options.inputs
 @options.model
 @options.project
-def plan(file: str, style: str, **more: Any) -> None:
+def plan(file: str, style: str, against: str | None, **more: Any) -> None:
     """Show what would run and in what order, with estimates from earlier runs. Runs nothing."""
     from ditto.api.team import Team
     from ditto.cli.output import print_json, print_lines
+    from ditto.cli.values import gather_inputs
     from ditto.views import plan_formats
 
-    made = Team.from_file(file, **more).plan()
+    sources = [more.pop(name) for name in ("literals", "input_files", "inputs_file")]
+    team = Team.from_file(file, **more)
+    made = team.plan(gather_inputs(team.workflow, *sources), against=against)
     if style == "json":
         print_json(made.as_json())
     else:
@@ -58,9 +63,9 @@ def plan(file: str, style: str, **more: Any) -> None:
 
 
 @click.command()
-@click.argument("name", type=click.Choice(["workflow", "settings"]), default="workflow")
+@click.argument("name", type=click.Choice(["workflow", "settings", "test", "recording"]), default="workflow")
 def schema(name: str) -> None:
-    """Print the JSON Schema of a workflow, or of ditto.yaml."""
+    """Print the JSON Schema of a workflow, of ditto.yaml, of a test file or of a recording."""
     from ditto.cli.output import print_lines
     from ditto.loader.validation import schema_text
 

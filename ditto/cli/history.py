@@ -84,9 +84,12 @@ def logs(run: str, task: str | None, follow: bool, as_json: bool, **project: Any
 @click.argument("runs", nargs=-1, shell_complete=completion.runs)
 @click.option("--older-than", metavar="DURATION", help="Ended runs that started longer ago than this, such as 30d.")
 @click.option("--keep", type=click.IntRange(min=0), metavar="N", help="Ended runs other than the newest N.")
+@click.option("--cache", is_flag=True, help="Also forget every cached model reply.")
 @click.option("--dry-run", is_flag=True, help="Only say what would be deleted.")
 @options.project
-def clean(runs: tuple[str, ...], older_than: str | None, keep: int | None, dry_run: bool, **project: Any) -> None:
+def clean(
+    runs: tuple[str, ...], older_than: str | None, keep: int | None, cache: bool, dry_run: bool, **project: Any
+) -> None:
     """Delete runs, with their artifacts in the state folder.
 
     A run that is waiting, paused or interrupted is deleted only if it is named.
@@ -95,13 +98,13 @@ def clean(runs: tuple[str, ...], older_than: str | None, keep: int | None, dry_r
     from ditto.core.words import count, listing
     from ditto.loader.validation import seconds
 
-    if not runs and older_than is None and keep is None:
+    if not runs and older_than is None and keep is None and not cache:
         raise click.UsageError("name the runs to delete, or choose them with --older-than or --keep")
     try:
         age = None if older_than is None else seconds(older_than)
     except ValueError:
         raise click.BadParameter("expected a duration such as 12h or 30d", param_hint="--older-than") from None
-    gone = clean_runs(runs, older_than=age, keep=keep, dry_run=dry_run, **project)
+    gone = clean_runs(runs, older_than=age, keep=keep, cache=cache, dry_run=dry_run, **project)
     click.echo(
         f"{'Would delete' if dry_run else 'Deleted'} {count(len(gone), 'run')}: {listing(gone)}".rstrip(": "), err=True
     )

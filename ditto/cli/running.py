@@ -15,6 +15,13 @@ _shared = options.combined(
         type=click.Choice(["stop", "cancel", "continue"], case_sensitive=False),
         help="What a failure does to other tasks.",
     ),
+    click.option(
+        "--cache/--no-cache", default=None, help="Reuse model replies from earlier runs for every task, or for none."
+    ),
+    click.option(
+        "--record", is_flag=True, help="Keep model replies in the workflow's recording, reusing those that match."
+    ),
+    click.option("--replay", is_flag=True, help="Answer only from the recording. All else really happens."),
     click.option("--wait", is_flag=True, help="Stay for approvals from another process, rather than exit 4."),
     click.option("--json", "as_json", is_flag=True, help="Print the whole outcome as JSON, whatever the status."),
     click.option("--events", metavar="FILE", help="Add each event to this file, as JSON Lines."),
@@ -36,8 +43,9 @@ _shared = options.combined(
 @click.option("--only", metavar="TASK", multiple=True, help="Run only this task and what it needs.")
 @click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Run only the first N items of each fan-out.")
 @click.option("--artifacts", metavar="DIR", help="Publish artifacts in DIR/<run id>/.")
+@click.option("--check", is_flag=True, help="Change nothing; exit 1 if a replay would `write` anything different.")
 @_shared
-def run(file: str, run_id: str | None, only: tuple[str, ...], limit: int | None, **rest: Any) -> int:
+def run(file: str, run_id: str | None, only: tuple[str, ...], limit: int | None, check: bool, **rest: Any) -> int:
     """Run a workflow, and print its result."""
     from ditto.api.team import Team
     from ditto.cli.session import Session
@@ -46,6 +54,12 @@ def run(file: str, run_id: str | None, only: tuple[str, ...], limit: int | None,
     sources = [rest.pop(name) for name in ("literals", "input_files", "inputs_file")]
     session = Session(partial(Team.from_file, file), **rest)
     inputs = gather_inputs(session.team.workflow, *sources)
+    if check:
+        if rest["record"] or rest["events"] or rest["junit"] or run_id:
+            raise click.UsageError(
+                "--check keeps nothing, so it cannot go with --record, --events, --junit or --run-id"
+            )
+        return session.report_check(session.team.check(inputs, only=only, limit=limit))
     return session.attend(partial(session.team.start, inputs, run_id=run_id, only=only, limit=limit))
 
 

@@ -15,12 +15,15 @@ from ditto.api.team import Team
 from ditto.cli import output
 from ditto.core.errors import DittoError, first_of
 from ditto.core.events import Event
+from ditto.core.words import count
 from ditto.loader.project import shown
 from ditto.views import summary
 from ditto.views.lines import to_stderr
+from ditto.views.text import harmless
 from ditto.views.workflow_commands import on_github
 
 if TYPE_CHECKING:
+    from ditto.api.rehearsals import CheckResult
     from ditto.cli.screen import Screen
 
 
@@ -34,8 +37,13 @@ class Session:
         events: str | None,
         junit: str | None,
         log_level: str,
+        record: bool,
+        replay: bool,
         **options: Any,
     ) -> None:
+        if record and replay:
+            raise DittoError("--record and --replay cannot go together")
+        options["recording"] = "record" if record else "replay" if replay else None
         self._wait, self._as_json, self._events, self._log_level = wait, as_json, events, log_level
         self._config, self._junit = options["config"], junit
         if junit:
@@ -73,6 +81,18 @@ class Session:
         elif result.has_output:
             output.print_result(result.output)
         return status
+
+    def report_check(self, checked: "CheckResult") -> int:
+        result, differences = checked.result, checked.differences
+        failures = [f"{each['task'] or 'the run'}: {each['code']}: {each['message']}" for each in result.failures]
+        verdict = f"{count(len(differences), 'file')} would change." if differences else "Every file is up to date."
+        if result.status != "completed":
+            verdict = f"The replay ended as {result.status}, so not every file could be checked."
+        if self._log_level != "silent":
+            to_stderr(harmless("\n".join([*failures[:20], *differences.values(), verdict])))
+        if self._as_json:
+            output.print_json(result.as_json() | {"artifacts": None, "differences": differences})
+        return int(not checked.passed)
 
     async def _watch(self, begin: Callable[..., Awaitable[RunResult]]) -> RunResult:
         asking = _can_ask()

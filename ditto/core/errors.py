@@ -42,6 +42,10 @@ class InvalidFile(DittoError):
         super().__init__("\n".join(map(str, self.problems)))
 
 
+class MissingInputs(InvalidFile):
+    pass
+
+
 class Code(StrEnum):
     @staticmethod
     def _generate_next_value_(name: str, start: int, count: int, last_values: list[str]) -> str:
@@ -72,6 +76,8 @@ class Code(StrEnum):
     INVALID_INPUT = auto()
     INVALID_PLAN = auto()
     CLEANUP_FAILED = auto()
+    REPLAY_MISS = auto()
+    NOT_SAFE = auto()
     REJECTED = auto()
     DELIVERY_FAILED = auto()
 

@@ -39,7 +39,13 @@ class History:
 
     def sample(self, record: Record, now: float, error: Mapping[str, str] | None) -> None:
         """Notes the end of an attempt."""
-        if record.agent and record.kind == Prompt.keyword and (not error or error["code"] in _AN_AGENTS_FAULT):
+        reused = any(result.get("reused") for _, result in record.effects.values()) if record.agent else False
+        if (
+            record.agent
+            and not reused
+            and record.kind == Prompt.keyword
+            and (not error or error["code"] in _AN_AGENTS_FAULT)
+        ):
             figures: Json = {"samples": 1, "successes": int(not error), "seconds": now - record.attempt_began}
             self.agents[record.agent].update(figures)
 

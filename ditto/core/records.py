@@ -9,6 +9,8 @@ from ditto.core.events import ROOT
 from ditto.core.statuses import Status
 from ditto.core.workflow import CONTAINERS, BestOf, FanOut, Group, Repeat
 
+_NUMBERING = (FanOut.keyword, Repeat.keyword, BestOf.keyword)  # their children's names go in brackets
+
 
 @dataclass(slots=True, eq=False)
 class Record:
@@ -55,6 +57,9 @@ class Record:
     in_flight: frozenset[str] = frozenset()  # effects that must not be repeated, with no recorded end
     files: dict[str, str] = field(default_factory=dict)  # what it last published → SHA-256
     secret: dict[str, Json] | None = field(default=None, repr=False)  # its true result, only ever in memory
+    replies: dict[str, Json] = field(default_factory=dict)  # key → an entry for a recording or the cache
+    to_cache: tuple[str, ...] = ()  # their keys
+    distrusts_replies: bool = False  # from other runs
     result_digest: str | None = None  # remembered by `signature`
 
     held: dict[str, Json] | None = None  # what awaits approval
@@ -68,6 +73,10 @@ class Record:
     @property
     def is_item(self) -> bool:
         return self.parent is not None and self.parent.is_fan_out
+
+    @property
+    def is_bracketed(self) -> bool:
+        return self.parent is not None and self.parent.kind in _NUMBERING
 
     @property
     def is_candidate(self) -> bool:
@@ -98,7 +107,7 @@ class Record:
         return self.result_digest
 
     def address_of(self, name: str) -> str:
-        if self.kind in (FanOut.keyword, Repeat.keyword, BestOf.keyword):
+        if self.kind in _NUMBERING:
             # A key such as "a].b[c" must not spell the address of some other item.
             head, mark, tail = name.partition("].")
             key = head + mark + tail.replace("[", "[[")

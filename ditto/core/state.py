@@ -26,6 +26,7 @@ class RunState:
 
         self.awaiting_approval: dict[str, Record] = {}
         self.skips: set[str] = set()  # addresses
+        self.modes: set[str | None] = set()  # whether each of its runners recorded or replayed
         self.history = History()
         self.pausing = False
         self.stopping = False
@@ -80,6 +81,7 @@ class RunState:
         self.lose_runner()
         self.setup, self.status, self.pausing = setup, RunStatus.RUNNING, False
         self.output = self.error = None
+        self.modes.add(setup["options"]["recording"])
 
     def _on_run_finished(self, root: Record, event: Event, status: str, output: Json, error: Json) -> None:
         self.status, self.output, self.error = RunStatus(status), unpack(output), error
@@ -154,7 +156,7 @@ class RunState:
             record.effects = {k: done for k, done in record.effects.items() if done[0] == ModelCall.kind}
         if record.rendered is None:
             record.attempts += 1
-            record.evidence = {}
+            record.evidence, record.replies, record.to_cache = {}, {}, ()
         record.started = record.started or event.time
         self._set(record, Status.IN_PROGRESS)
 
@@ -169,6 +171,7 @@ class RunState:
                 self._withdraw(inner)
         self._discard_attempt(record)
         record.failed_attempts += 1
+        record.distrusts_replies = True
         record.plans = ()
         self._take_back_artifacts(record)
         self._set(record, Status.PENDING, f"will retry after {error['code']}")
@@ -204,7 +207,7 @@ class RunState:
         if record.is_fan_out:
             record.output = [item.output for item in record.children if item.status.succeeded]
         if record.status is Status.FAILED:
-            record.decision = None
+            record.decision, record.distrusts_replies = None, True
             record.output = None if record.optional else record.output
             if not record.inherited_error:
                 self._discard_attempt(record)
@@ -213,10 +216,11 @@ class RunState:
         elif record.is_leaf:
             record.rendered = None  # only needed to carry on, and prompts can be large
 
-    def _on_task_withdrawn(self, record: Record, event: Event, reason: str, inside: bool) -> None:
+    def _on_task_withdrawn(self, record: Record, event: Event, reason: str, inside: bool, afresh: bool = False) -> None:
         self.skips.discard(record.address)
         for inner in record.walk() if inside else [record]:
             self._withdraw(inner)
+            inner.distrusts_replies |= afresh
         self._reopen_parents(record)
 
     def _on_effect_started(self, record: Record, event: Event, key: str) -> None:
@@ -229,7 +233,9 @@ class RunState:
         if record.in_flight:
             record.in_flight -= {key}
         self.written |= result.get("written", {})
-        if "usage" in result:
+        if result.get("reused"):
+            self._spend(record, cached_calls=1, iteration_count=1)
+        elif "usage" in result:
             self._spend(record, calls=1, iteration_count=1, **result["usage"])
         if "reads" in result:
             record.reads = result["reads"] | record.reads
@@ -240,6 +246,10 @@ class RunState:
 
     def _on_call_failed(self, record: Record, event: Event, usage: Json, **_: Json) -> None:
         self._spend(record, calls=1, call_errors=1, **usage)
+
+    def _on_reply_used(self, record: Record, event: Event, entry: Json, to_cache: bool) -> None:
+        record.replies[entry["key"]] = entry
+        record.to_cache += (entry["key"],) * to_cache
 
     def _on_evidence_given(self, record: Record, event: Event, key: str, entry: Json) -> None:
         record.evidence[key] = entry

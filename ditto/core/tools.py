@@ -33,6 +33,7 @@ class Declared(Offer):
 
     action: "Run | Http"
     timeout: float
+    safe: bool
 
 
 @dataclass(frozen=True)

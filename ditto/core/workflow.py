@@ -177,6 +177,7 @@ CONTAINERS = frozenset(kind.keyword for kind in (Group, FanOut, Repeat, BestOf, 
 class Cleanup:
     command: Run
     timeout: float
+    safe: bool
 
 
 @dataclass(frozen=True)
@@ -220,6 +221,8 @@ class Task:
     write: Template = None
     approval: bool = False
     recoverable: bool = True
+    cache: bool = False
+    safe: bool = False
     secret: bool = False
     write_scope: list[Template] | None = None
     verification: Verification | None = None
@@ -251,6 +254,13 @@ class Task:
         """Whose turn it takes."""
         kind = self.kind.leader if isinstance(self.kind, Plan) else self.kind
         return kind.agent if isinstance(kind, Prompt) else None
+
+    @property
+    def agents(self) -> list[Agent]:
+        """Its own, and those that it asks for a contract, a verdict or a choice."""
+        rules = self.kind.contract if isinstance(self.kind, BestOf) else self.verification or Verification()
+        asked = (*rules.checks, rules.contract, self.kind.pick if isinstance(self.kind, BestOf) else None)
+        return list(filter(None, (self.agent, *(each.agent for each in asked if isinstance(each, Prompt)))))
 
     @property
     def body(self) -> "Task":

@@ -1,4 +1,7 @@
-"""Every effect passes here: it is looked up in the journal, or else limited, performed, masked and recorded."""
+"""Every effect passes here.
+
+It is looked up in the journal, then in the recording or the cache; or else it is performed, masked and recorded.
+"""
 
 import time
 from dataclasses import dataclass
@@ -7,12 +10,15 @@ from typing import Literal
 import trio
 
 from ditto.core.data import Json, digest
-from ditto.core.effects import Effect, identity
-from ditto.core.errors import Code, Failure, Paused
+from ditto.core.effects import Apply, Effect, FileEdit, FileLook, ModelCall, identity
+from ditto.core.errors import Blocked, Code, Failure, Paused
 from ditto.core.events import EventType
 from ditto.core.records import Record
+from ditto.core.rehearsal import Rehearsal
 from ditto.core.words import duration
+from ditto.effects import recordings
 from ditto.effects.executor import Executor
+from ditto.effects.replies import Question, Replies
 from ditto.effects.secrets import Masker
 from ditto.journal.log import RunLog
 
@@ -23,41 +29,84 @@ class Terms:
 
     place: str = ""  # tells apart identical effects that are made on purpose
     recoverable: bool = True
+    cache: bool = False
+    safe: bool = False  # even a rehearsal may perform it
     as_tool: bool = False  # a failure is a result, which the model is told
     timeout: float | None = None
     unrecorded: Literal["secret", "cleanup"] | None = None  # its result is not kept, so it is always performed
 
 
 class Gate:
-    def __init__(self, log: RunLog, executor: Executor, masker: Masker) -> None:
+    def __init__(
+        self, log: RunLog, executor: Executor, masker: Masker, replies: Replies, rehearsal: Rehearsal | None
+    ) -> None:
         self.mask = masker.mask
         self.discard = executor.discard
+        self.replies = replies
         self._log = log
         self._executor = executor
+        self._rehearsal = rehearsal
 
     async def perform(self, record: Record, effect: Effect, terms: Terms) -> Json:
-        log = self._log
         key = digest(effect.kind, terms.place, self.mask(identity(effect)))
+        question = (
+            self.replies.question(record, terms.place, effect, terms.cache) if isinstance(effect, ModelCall) else None
+        )
         if key in record.effects and not terms.unrecorded:
-            return record.effects[key][1]
+            result = record.effects[key][1]
+        else:
+            result = await self._anew(record, effect, key, terms, question)
+        if question and not terms.place.startswith("pick/"):  # who won is remembered in its place
+            self.remember(record, question, result)
+        return result
+
+    def remember(self, record: Record, question: Question, reply: Json) -> None:
+        """Notes a reply, which is kept for other runs if the task succeeds."""
+        to_cache = question.cached and not reply.get("reused")
+        if (to_cache or self.replies.mode == "record") and question.key not in record.replies:
+            request = self.mask(question.describe()) if self.replies.mode == "record" else ""
+            entry = recordings.entry_for(question.task, question.key, request, reply)
+            self._log.emit(EventType.REPLY_USED, record.address, entry=entry, to_cache=to_cache)
+
+    async def _anew(self, record: Record, effect: Effect, key: str, terms: Terms, question: Question | None) -> Json:
+        log = self._log
         if record.effects:  # the last step is on disk, and any pause has been heard, before the next
             await log.flush()
         if log.state.pausing and terms.unrecorded != "cleanup":
             raise Paused
-        if not terms.recoverable:
-            log.emit(EventType.EFFECT_STARTED, record.address, key=key)
-            await log.flush()
         began = time.monotonic()
-        result = await self._perform(record, effect, key, terms)
+        if question and (found := self.replies.find(question, record)):
+            result = found | {"reused": True}
+        else:
+            self._check_allowed(record, effect, terms, question)
+            if not terms.recoverable:
+                log.emit(EventType.EFFECT_STARTED, record.address, key=key)
+                await log.flush()
+            result = await self._execute(record, effect, key, terms)
         recorded = {} if terms.unrecorded else self.mask(result)
-        kind, seconds = terms.unrecorded or effect.kind, round(time.monotonic() - began, 4)
-        where = {"place": terms.place} if terms.place else {}
+        more = {"seconds": round(time.monotonic() - began, 4)} | ({"place": terms.place} if terms.place else {})
         log.emit(
-            EventType.EFFECT_FINISHED, record.address, key=key, kind=kind, result=recorded, seconds=seconds, **where
+            EventType.EFFECT_FINISHED,
+            record.address,
+            key=key,
+            kind=terms.unrecorded or effect.kind,
+            result=recorded,
+            **more,
         )
         return result if terms.unrecorded else recorded
 
-    async def _perform(self, record: Record, effect: Effect, key: str, terms: Terms) -> Json:
+    def _check_allowed(self, record: Record, effect: Effect, terms: Terms, question: Question | None) -> None:
+        if self._rehearsal and self._rehearsal.is_forecast and not isinstance(effect, FileLook):
+            if isinstance(effect, ModelCall):
+                self._rehearsal.unanswered.append((list(record.lineage())[-2].name, effect))
+            raise Blocked("only a run can tell")
+        if question and self.replies.mode == "replay":
+            raise self.replies.miss(question)
+        if self._rehearsal and not terms.safe and not isinstance(effect, ModelCall | FileLook | FileEdit | Apply):
+            message = f"a dry replay will not act for {record.address}; stub it, or mark it `safe: true`"
+            raise Failure(Code.NOT_SAFE, message, final=True)
+
+    async def _execute(self, record: Record, effect: Effect, key: str, terms: Terms) -> Json:
         state = self._log.state
         idempotency_key = digest(state.setup["workflow"], state.id, record.address, key)
 

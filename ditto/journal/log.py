@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager
 
 import trio
@@ -25,6 +25,7 @@ class RunLog:
         self._connection_lock = threading.Lock()
         self._on_event = on_event
         self._queue: list[Event] = []
+        self._replies: list[Json] = []
         self._began_at = self._committed = state.seq
         self._arrived = trio.Event()
         self._progress = trio.Event()
@@ -37,6 +38,10 @@ class RunLog:
         self._queue.append(event)
         self._arrived.set()
         return event
+
+    def cache(self, entries: Iterable[Json]) -> None:
+        """They are committed with the next events."""
+        self._replies += entries
 
     async def flush(self) -> None:
         """Returns once all that has been emitted is on disk."""
@@ -95,13 +100,14 @@ class RunLog:
             state.id, state.setup["workflow"], events[0].time, state.status, state.duration, dict(state.usage)
         )
         history = state.history.summary(state.root) if events[-1].type is EventType.RUN_FINISHED else None
-        await trio.to_thread.run_sync(self._append, events, summary, history)
+        replies, self._replies = self._replies, []
+        await trio.to_thread.run_sync(self._append, events, summary, history, replies)
         self._committed = events[-1].seq
         for event in events:
             self._on_event(event)
         self._progress.set()
         self._progress = trio.Event()
 
-    def _append(self, events: list[Event], summary: RunSummary, history: Json) -> None:
+    def _append(self, events: list[Event], summary: RunSummary, history: Json, replies: list[Json]) -> None:
         with self._connection_lock:
-            self._journal.append(self.state.id, events, summary, history)
+            self._journal.append(self.state.id, events, summary, history, replies)

@@ -36,6 +36,8 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             body TEXT NOT NULL
         )""",
         "CREATE INDEX decisions_by_run ON decisions (run, number)",
+        # The cache. Each entry is as in a recording.
+        "CREATE TABLE replies (key TEXT PRIMARY KEY, entry TEXT NOT NULL)",
     ),
 )
 VERSION = len(MIGRATIONS)

@@ -134,7 +134,9 @@ class Journal:
     def is_live(self, run_id: str) -> bool:
         return ownership.is_owned(self.folder, run_id)
 
-    def append(self, run_id: str, events: Sequence[Event], summary: RunSummary, history: Json) -> None:
+    def append(
+        self, run_id: str, events: Sequence[Event], summary: RunSummary, history: Json, replies: Sequence[Json]
+    ) -> None:
         figures = json.dumps({"duration": summary.duration, "usage": summary.usage})
         with self._explained(), self._transaction():
             row = (summary.workflow, summary.status, figures, run_id)
@@ -144,6 +146,9 @@ class Journal:
             (number,) = self._db.execute(f"SELECT {_RUN}", (run_id,)).fetchone()
             if history:
                 self._db.execute("UPDATE runs SET history = ? WHERE number = ?", (json.dumps(history), number))
+            self._db.executemany(
+                "REPLACE INTO replies VALUES (?, ?)", ((each["key"], json.dumps(each)) for each in replies)
+            )
             rows = ((number, e.seq, e.time, e.type, json.dumps([e.task, e.data])) for e in events)
             self._db.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?)", rows)
 
@@ -169,6 +174,15 @@ class Journal:
         with self._explained(), self._transaction():
             for table, column in (("events", "run"), ("decisions", "run"), ("runs", "number")):
                 self._db.execute(f"DELETE FROM {table} WHERE {column} = {_RUN}", (run_id,))
+
+    def cached_reply(self, key: str) -> Json:
+        with self._explained():
+            row = self._db.execute("SELECT entry FROM replies WHERE key = ?", (key,)).fetchone()
+            return row and json.loads(row[0])
+
+    def clear_cache(self) -> None:
+        with self._explained(), self._transaction():
+            self._db.execute("DELETE FROM replies")
 
     def shrink(self) -> None:
         with self._explained():

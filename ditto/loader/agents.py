@@ -33,7 +33,14 @@ def _declared(name: str, spec: Spec, around: Surroundings, mentions: Mentions) -
     built = kinds.build(spec, around, mentions.adding("args")) or kinds.Built(Run(""), set())
     assert isinstance(built.kind, Run | Http)
     parameters = schema_of_fields(spec.get("fields", {}), spec.at("fields"), mentions.document)
-    tool = Declared(name, spec.get("description", ""), parameters, built.kind, seconds(spec.get("timeout", 300)))
+    tool = Declared(
+        name,
+        spec.get("description", ""),
+        parameters,
+        built.kind,
+        seconds(spec.get("timeout", 300)),
+        spec.get("safe", False),
+    )
     return tool, built.uses - {("args",)}
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ditto.core.data import Json, from_json, to_json
-from ditto.core.errors import DittoError, Failure, InvalidFile
+from ditto.core.errors import DittoError, Failure, InvalidFile, MissingInputs
 from ditto.core.words import suggest
 from ditto.core.workflow import Input, Workflow
 from ditto.loader.shapes import schema_of
@@ -108,7 +108,11 @@ def complete(workflow: Workflow, given: Mapping[str, Json]) -> dict[str, Json]:
             faults = [] if name in defaults else [f"input '{name}' is required; give it with -i {name}=VALUE"]
         problems += [workflow.problem(("inputs", name), fault) for fault in faults]
     if problems:
-        raise InvalidFile(problems)
+        raise (
+            InvalidFile(problems)
+            if any(_mismatches(given[name], workflow.inputs[name].schema) for name in given)
+            else MissingInputs(problems)
+        )
     return anchored(workflow, defaults, workflow.path.parent) | dict(given)
 
 

@@ -38,6 +38,8 @@ class Surroundings:
 
     on_failure: OnFailure = OnFailure.STOP
     recoverable: bool = True
+    cache: bool = False
+    safe: bool = False
 
     @property
     def folder(self) -> Path:

@@ -34,9 +34,10 @@ from ditto.loader.verification import Verifying
 # Changing these changes how a task runs, or belongs to a layer around the work, and is counted there.
 _NO_BEARING = {
     *("id", "title", "description", "dependencies", "parallel", "concurrency", "on_failure", "optional", "cleanup"),
-    *("retries", "timeout", "recoverable", "agent", "model", "tasks", "plan"),
+    *("retries", "timeout", "recoverable", "cache", "safe", "agent", "model", "tasks", "plan"),
     *("for_each", "each", "key", "min_success", "repeat", "when"),
 }
+_HANDED_DOWN = ("on_failure", "recoverable", "cache", "safe")  # to the tasks inside
 _OF_AN_ITEM = {("item",), ("index",)}
 
 
@@ -53,9 +54,9 @@ def build_group(spec: Spec, around: Surroundings, mentions: Mentions, concurrenc
 
 
 def build_task(spec: Spec, around: Surroundings, mentions: Mentions) -> Task:
-    if "on_failure" in spec or "recoverable" in spec:
-        mode = OnFailure(spec.get("on_failure", around.on_failure))
-        around = replace(around, on_failure=mode, recoverable=spec.get("recoverable", around.recoverable))
+    if own := {key: spec.data[key] for key in _HANDED_DOWN if key in spec}:
+        own["on_failure"] = OnFailure(own.get("on_failure", around.on_failure))
+        around = replace(around, **own)
     each = mentions.adding("item", "index") if "for_each" in spec else mentions
     task = (_rounds if "repeat" in spec else _contest_or_work)(spec, around, each)
     if "cleanup" in spec:
@@ -116,6 +117,8 @@ def _work(spec: Spec, around: Surroundings, mentions: Mentions) -> Task:
         timeout=seconds(spec.data["timeout"]) if "timeout" in spec else built.timeout,
         approval=spec.get("approval", False),
         recoverable=around.recoverable,
+        cache=around.cache,
+        safe=around.safe,
         secret=spec.get("secret", False),
         write_scope=as_list(spec.data["write_scope"]) if "write_scope" in spec else None,
         verification=verification,
@@ -196,7 +199,8 @@ def _context(spec: Spec, mentions: Mentions, mentioned: frozenset[str]) -> Conte
 
 def _wrapping(body: Task, kind: FanOut | Repeat | BestOf, own_names: Iterable[Reference], *bearing: object) -> Task:
     uses = body.uses.difference(own_names)
-    return Task(body.id, kind, body.title, join=body.join, fingerprint=digest(body.fingerprint, *bearing), uses=uses)
+    kept = {key: getattr(body, key) for key in ("title", "join", "cache", "safe")}
+    return Task(body.id, kind, fingerprint=digest(body.fingerprint, *bearing), uses=uses, **kept)
 
 
 def _rounds(spec: Spec, around: Surroundings, mentions: Mentions) -> Task:
@@ -218,7 +222,7 @@ def _with_cleanup(task: Task, spec: Spec, around: Surroundings, mentions: Mentio
         return task
     assert isinstance(built.kind, Run)
     uses = {each for each in built.uses if each[0] not in ("outputs", "output")} - {("tasks", task.id)}
-    return task.but(cleanup=Cleanup(built.kind, seconds(spec.get("timeout", 300))), uses=task.uses | uses)
+    return task.but(cleanup=Cleanup(built.kind, seconds(spec.get("timeout", 300)), around.safe), uses=task.uses | uses)
 
 
 def _conditional(task: Task, when: str, tested: set[Reference]) -> Task:

@@ -146,7 +146,7 @@ class _Includes:
         if len(around.files) > _DEEPEST_INCLUSION:
             raise DittoError(f"workflows are nested more than the limit of {_DEEPEST_INCLUSION} files")
         forced = spec.get("on_failure")
-        key = (path, forced, around.on_failure, around.recoverable, around.default_model)
+        key = (path, forced, around.on_failure, around.recoverable, around.cache, around.safe, around.default_model)
         if key not in self._files:
             self._files[key] = _load(read_source(path, shown(path)), path, around, forced)
         self._files[key].mentions.document.check()

@@ -12,13 +12,14 @@ from ditto.core.data import Json, pack
 from ditto.core.errors import Blocked, Code, CutOff, Failure, Held, Paused
 from ditto.core.events import EventType
 from ditto.core.records import Record
+from ditto.core.rehearsal import Rehearsal
 from ditto.core.statuses import Status
 from ditto.core.words import duration
 from ditto.core.workflow import Http, Plan, Prompt, Run, Task, Value
 from ditto.effects.gate import Gate
 from ditto.effects.secrets import Masker
 from ditto.journal.log import RunLog
-from ditto.runtime import claims, reuse, skipping
+from ditto.runtime import claims, reuse, skipping, stubs
 from ditto.runtime.engine import Engine, Job
 from ditto.runtime.publishing import Publisher
 from ditto.runtime.secrecy import kept_secret
@@ -67,6 +68,7 @@ class Lifecycle:
     workspace: Workspace
     masker: Masker
     limit: int | None
+    rehearsal: Rehearsal | None
 
     async def live(self, engine: Engine, job: Job) -> Status:
         status = await self._live(engine, job)
@@ -130,14 +132,34 @@ class Lifecycle:
             self._emit(record, EventType.TASK_SUSPENDED, status=Status.PAUSED, reason=None)
 
     async def _attempt(self, attempt: Attempt, job: Job) -> Status:
-        task, record = job.task, job.record
+        record = job.record
         rendered = self._render(attempt)
         if "write" in rendered:
             self.publisher.claim(record, rendered["write"])
+        if stub := stubs.stub_for(attempt, self.rehearsal):
+            result = stubs.result_of(stub, attempt, rendered.get("schema"))
+        else:
+            result = await self._work(attempt, rendered)
+        if not (self.rehearsal and self.rehearsal.is_forecast):
+            aside = self.limit is not None and job.upstream.has_fan_out
+            await self.publisher.save(
+                record, rendered, result.output if result.saved is None else result.saved, aside=aside
+            )
+        if not self.rehearsal:
+            self.log.cache(record.replies[key] for key in record.to_cache)
+        finished = {"output": pack(result.output), "details": result.details, "reads": attempt.sources.take_reads()}
+        if record.is_candidate:
+            finished["entry"] = {"changes": result.changes, "checking": result.checking}
+        return await self._finish(record, result.status, finished)
+
+    async def _work(self, attempt: Attempt, rendered: dict[str, Json]) -> Result:
+        task, record, rehearsal = attempt.task, attempt.record, self.rehearsal
+        if task.approval and rehearsal and rehearsal.approves(record):
+            attempt = replace(attempt, task=(task := task.but(approval=False)))
         holds_result = isinstance(task.body.kind, Prompt | Value)
         if task.approval and not holds_result and not isinstance(task.kind, Plan):
             approval.of_action(record)
-        if task.cleanup and not record.owes_cleanup:
+        if task.cleanup and not record.owes_cleanup and not (rehearsal and rehearsal.is_forecast):
             attempt.emit(EventType.CLEANUP_OWED)
             await self.log.flush()
         work = within(task.timeout, attempt, rendered)
@@ -149,14 +171,7 @@ class Lifecycle:
             )
         if result.changes and not record.is_candidate:
             await loop.apply(result.changes, attempt)
-        aside = self.limit is not None and job.upstream.has_fan_out
-        await self.publisher.save(
-            record, rendered, result.output if result.saved is None else result.saved, aside=aside
-        )
-        finished = {"output": pack(result.output), "details": result.details, "reads": attempt.sources.take_reads()}
-        if record.is_candidate:
-            finished["entry"] = {"changes": result.changes, "checking": result.checking}
-        return await self._finish(record, result.status, finished)
+        return result
 
     def _render(self, attempt: Attempt) -> dict[str, Json]:
         """The journal holds no secret, so what sends one is rendered anew each time."""

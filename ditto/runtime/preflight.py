@@ -2,27 +2,26 @@
 
 import importlib.util
 import os
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from ditto.core.data import Json
-from ditto.core.errors import Code, DittoError, Failure, InvalidFile, Problem
+from ditto.core.errors import Code, DittoError, Failure, InvalidFile
+from ditto.core.rehearsal import Rehearsal
 from ditto.core.settings import Settings
 from ditto.core.state import RunState
-from ditto.core.workflow import Plan, Prompt, Subworkflow, Workflow, named
-from ditto.effects.secrets import SHORTEST_KEY, SHORTEST_SECRET, Masker
+from ditto.core.workflow import Subworkflow, Workflow, named
+from ditto.effects.secrets import SHORTEST_KEY, Masker
 from ditto.journal.store import Journal
 from ditto.loader import inputs as declared
 from ditto.loader import selection
 from ditto.loader.project import Project, artifacts_folder, shown
-from ditto.providers.local.launcher import LocalModels
-from ditto.providers.prices import is_priced
+from ditto.runtime import needs
+from ditto.system.copies import Copy
 from ditto.system.workspace import Workspace
 from ditto.tasks.scope import Lookup, Scope
 from ditto.tasks.sources import Sources
 from ditto.templates.rendering import Renderer
-
-_NO_MODEL = "no model is chosen; set `model:` here or in ditto.yaml, or pass --model PROVIDER/NAME"
 
 
 @dataclass(frozen=True)
@@ -36,6 +35,8 @@ class Options:
     artifacts: str | None = None  # absolute
     only: list[str] = field(default_factory=list)
     limit: int | None = None
+    cache: bool | None = None
+    recording: str | None = None  # "record" or "replay"
 
 
 @dataclass(frozen=True)
@@ -47,23 +48,32 @@ class Prepared:
     artifacts: Path
     masker: Masker
     scope: Scope
+    models: list[str]  # that may be asked
     mcp_specs: dict[str, Json]
+    rehearsal: Rehearsal | None
     setup: dict[str, Json]  # the data of run_started
 
 
-def prepare(workflow: Workflow, settings: Settings, project: Project, options: Options, state: RunState) -> Prepared:
+def prepare(
+    workflow: Workflow,
+    settings: Settings,
+    project: Project,
+    options: Options,
+    state: RunState,
+    rehearsal: Rehearsal | None,
+) -> Prepared:
     if options.only:
         workflow = selection.only(workflow, options.only)
-    if options.limit is not None:
+    if options.limit is not None or rehearsal:
         workflow = selection.without_delivery(workflow)
     values = declared.complete(workflow, options.inputs)
-    secrets = {name: settings.variables.get(name, "") for name in named("secrets", workflow.uses)}
-    if (
-        problems := _lacking_secrets(workflow, secrets)
-        + _lacking_models(workflow, settings, state)
-        + _lacking_sandbox(workflow, settings)
-    ):
-        raise InvalidFile(problems)
+    secrets = {
+        name: settings.variables.get(name) or f"stand-in-for-{name}" * bool(rehearsal)
+        for name in named("secrets", workflow.uses)
+    }
+    asks_nobody = options.recording == "replay" or (rehearsal and rehearsal.is_forecast)
+    models = [] if asks_nobody else needs.models_needed(workflow, state)
+    needs.check(workflow, replace(settings, sandbox=False) if rehearsal else settings, secrets, models)
     masker = _masker(settings, secrets)
     for name, value in values.items():
         if masker.mask(value) != value:
@@ -76,11 +86,15 @@ def prepare(workflow: Workflow, settings: Settings, project: Project, options: O
     included = {task.kind.path.parent for task in workflow.root.walk() if isinstance(task.kind, Subworkflow)}
     workspace = _workspace(workflow, project, scope, (*paths.values(), *included), artifacts)
     scope = scope.adding(inputs=values | {name: workspace.name_of(path) for name, path in paths.items()})
+    if rehearsal and not rehearsal.is_forecast:
+        workspace = _copied(workspace, rehearsal.folder)
     renderer = Sources(workspace, artifacts).renderer(scope)
     mcp_specs = {name: _mcp_spec(workflow, name, settings, renderer) for name in named("mcp", workflow.uses)}
     setup = _setup(state.id, workflow, settings, project, options)
-    setup["pruned"] = state.setup["pruned"] if state.setup else agents_to_prune(workflow, project)
-    return Prepared(workflow, settings, options, workspace, artifacts, masker, scope, mcp_specs, setup)
+    setup["pruned"] = state.setup["pruned"] if state.setup else {} if rehearsal else agents_to_prune(workflow, project)
+    return Prepared(
+        workflow, settings, options, workspace, artifacts, masker, scope, models, mcp_specs, rehearsal, setup
+    )
 
 
 def agents_to_prune(workflow: Workflow, project: Project) -> dict[str, str]:
@@ -88,69 +102,6 @@ def agents_to_prune(workflow: Workflow, project: Project) -> dict[str, str]:
         return {}
     with Journal(project.state) as journal:
         return journal.history(workflow.name).agents_to_prune(workflow)
-
-
-async def start_local_models(prepared: Prepared, state: RunState, local: LocalModels) -> None:
-    """A download must not count against a task's timeout, nor fail a run that has begun."""
-    for model in _models_needed(prepared.workflow, state):
-        try:
-            if model.startswith("local/"):
-                await local.serve(model.removeprefix("local/"))
-        except Failure as failure:
-            raise InvalidFile([prepared.workflow.problem(("model", model), failure.message)]) from None
-
-
-def _models_needed(workflow: Workflow, state: RunState) -> list[str]:
-    """A job that only carries on past an approval needs no key."""
-    if state.stopping or (
-        state.root.children
-        and all(
-            record.status.is_clean or record.held or record.decision
-            for record in state.tasks.values()
-            if record.kind in (Prompt.keyword, Plan.keyword)
-        )
-        and all(record.children or record.is_leaf for record in state.tasks.values())
-    ):
-        return []
-    return named("model", workflow.uses)
-
-
-def _lacking_models(workflow: Workflow, settings: Settings, state: RunState) -> list[Problem]:
-    problems = [workflow.problem(("model", ""), _NO_MODEL)] if ("model", "") in workflow.uses else []
-    if "usd" in workflow.budget and any(task.agent and task.agent.command for task in workflow.root.walk()):
-        problems.append(
-            workflow.problem(("budget",), "what a `command` agent costs is unknown; budget `calls` instead")
-        )
-    for model in filter(None, _models_needed(workflow, state)):
-        if lack := settings.missing_key(settings.providers[model.partition("/")[0]]):
-            problems.append(workflow.problem(("model", model), lack))
-        if "usd" in workflow.budget and not is_priced(settings, model):
-            message = f"{model} has no known price; give it one under `models` in ditto.yaml, or budget `tokens`"
-            problems.append(workflow.problem(("budget",), message))
-    return problems
-
-
-def _lacking_sandbox(workflow: Workflow, settings: Settings) -> list[Problem]:
-    if ("sandbox", "") not in workflow.uses or not settings.sandbox:
-        return []
-    from ditto.system.confinement.policy import why_unavailable
-
-    advice = "`sandbox: false` in ditto.yaml runs them unconfined"
-    return (
-        [workflow.problem(("sandbox", ""), f"commands cannot be confined here: {why}; {advice}")]
-        if (why := why_unavailable())
-        else []
-    )
-
-
-def _lacking_secrets(workflow: Workflow, secrets: dict[str, str]) -> list[Problem]:
-    problems = []
-    for name, value in secrets.items():
-        if len(value.strip()) < SHORTEST_SECRET:
-            fault = f"is under {SHORTEST_SECRET} characters, too short to mask; use env.{name}"
-            message = f"the secret {name} {fault if value else 'is not set in the environment or in .env'}"
-            problems.append(workflow.problem(("secrets", name), message))
-    return problems
 
 
 def _mcp_spec(workflow: Workflow, name: str, settings: Settings, renderer: Renderer) -> Json:
@@ -189,6 +140,18 @@ def _workspace(
     if not os.path.isdir(root):
         raise InvalidFile([workflow.problem(("workdir",), f"the workdir {shown(root)} is not a folder")])
     return Workspace(root, readable, private)
+
+
+def _copied(workspace: Workspace, holder: Path) -> Workspace:
+    copy = Copy(
+        workspace.root, holder / "work" / workspace.root.name, (*workspace.private, holder), (), for_a_model=False
+    )
+    try:
+        copy.root.parent.mkdir(exist_ok=True)
+        copy.make({})
+    except OSError as error:
+        raise DittoError(f"cannot copy the workdir: {error}") from None
+    return replace(workspace, root=copy.root, original=workspace.root, readable=(*workspace.readable, *copy.linked))
 
 
 def _resolved(path: str | Path) -> Path:

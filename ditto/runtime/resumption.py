@@ -41,7 +41,7 @@ def opening_events(state: RunState, workspace: Workspace, again: Sequence[str], 
 
 
 def _withdrawal(record: Record, reason: str, *, inside: bool) -> Proposal:
-    return EventType.TASK_WITHDRAWN, record.address, {"reason": reason, "inside": inside}
+    return EventType.TASK_WITHDRAWN, record.address, {"reason": reason, "inside": inside, "afresh": inside}
 
 
 def _changed_from_outside(state: RunState, workspace: Workspace) -> dict[str, str | None]:

@@ -6,16 +6,17 @@ from dataclasses import dataclass, replace
 import trio
 
 from ditto.core.data import pack
-from ditto.core.errors import Code, Failure
+from ditto.core.errors import Code, DittoError, Failure
 from ditto.core.events import ROOT, Event, EventType, Proposal
 from ditto.core.statuses import RunStatus, Status
 from ditto.core.words import duration
 from ditto.effects.budget import Budget
 from ditto.effects.executor import Executor
 from ditto.effects.gate import Gate
+from ditto.effects.replies import Replies
 from ditto.journal.log import RunLog
 from ditto.providers.local.launcher import OnProgress
-from ditto.runtime import preflight, reporting
+from ditto.runtime import needs, recording, reporting
 from ditto.runtime.engine import Engine
 from ditto.runtime.lifecycle import Lifecycle
 from ditto.runtime.preflight import Prepared
@@ -32,11 +33,13 @@ class Manner:
 
 
 class Runner:
-    def __init__(self, prepared: Prepared, log: RunLog, manner: Manner, opening: list[Proposal]) -> None:
+    def __init__(
+        self, prepared: Prepared, log: RunLog, replies: Replies, manner: Manner, opening: list[Proposal]
+    ) -> None:
         """`opening` are the events that prepare a resume."""
         self._opening = opening
         self._token = trio.lowlevel.current_trio_token()
-        self._prepared = prepared
+        self.prepared = prepared
         self._workflow = prepared.workflow
         self._log = log
         self._manner = manner
@@ -45,9 +48,9 @@ class Runner:
             self._workflow, prepared.settings, prepared.workspace, prepared.mcp_specs, budget, manner.on_progress
         )
         self._publisher = Publisher(log, prepared.artifacts, prepared.workspace)
-        gate = Gate(log, self._executor, prepared.masker)
+        gate = Gate(log, self._executor, prepared.masker, replies, prepared.rehearsal)
         self._lifecycle = Lifecycle(
-            log, gate, self._publisher, prepared.workspace, prepared.masker, prepared.options.limit
+            log, gate, self._publisher, prepared.workspace, prepared.masker, prepared.options.limit, prepared.rehearsal
         )
         self._engine = self._new_engine()
         self._deadline = trio.CancelScope()  # of all work, once it is draining
@@ -61,7 +64,7 @@ class Runner:
 
     async def run(self) -> None:
         async with self._executor.opened():
-            await preflight.start_local_models(self._prepared, self._log.state, self._executor.local_models)
+            await needs.start_local_models(self._workflow, self.prepared.models, self._executor.local_models)
             async with self._log.writing(), trio.open_nursery() as watchers:
                 if self._manner.handle_signals:
                     await watchers.start(self._watch_signals)
@@ -73,7 +76,7 @@ class Runner:
     async def _journaled(self) -> None:
         log, status = self._log, RunStatus.INTERRUPTED
         log.take_decisions()
-        log.emit(EventType.RUN_STARTED, ROOT, **self._prepared.setup)
+        log.emit(EventType.RUN_STARTED, ROOT, **self.prepared.setup)
         for kind, address, data in self._opening:
             log.emit(kind, address, **data)
         log.on_decision = self._on_decision
@@ -82,6 +85,10 @@ class Runner:
             status = await self._conclude(await self._work())
         finally:
             log.on_decision = lambda event: None
+            try:
+                recording.write(self.prepared, log.state, status)
+            except DittoError as error:
+                status, self._error = RunStatus.FAILED, Failure(Code.WRITE_FAILED, str(error)).error
             output = log.state.root.output if status.has_report else None
             log.emit(EventType.RUN_FINISHED, ROOT, status=status, output=pack(output), error=self._error)
 
@@ -103,9 +110,7 @@ class Runner:
             if status.has_report:
                 deliver = None if self._engine.was_cut_short or self._error else self._workflow.deliver
                 with self._deadline:
-                    await reporting.conclude(
-                        self._prepared, self._lifecycle, self._engine, status, self._error, deliver
-                    )
+                    await reporting.conclude(self.prepared, self._lifecycle, self._engine, status, self._error, deliver)
                 if self._deadline.cancelled_caught:
                     return self._status(Status.PENDING)
         except Failure as failure:
@@ -126,10 +131,10 @@ class Runner:
 
     def _new_engine(self) -> Engine:
         self._publisher.forget_claims()
-        concurrency = self._prepared.options.concurrency or self._workflow.concurrency
+        concurrency = self.prepared.options.concurrency or self._workflow.concurrency
         return Engine(
             self._workflow.root,
-            self._prepared.scope,
+            self.prepared.scope,
             concurrency,
             self._log,
             self._lifecycle.live,
@@ -147,7 +152,7 @@ class Runner:
 
     def _drain(self) -> None:
         self._deadline.deadline = min(
-            self._deadline.deadline, trio.current_time() + self._prepared.settings.drain_timeout
+            self._deadline.deadline, trio.current_time() + self.prepared.settings.drain_timeout
         )
         self._engine.drain(ending=True)
 
@@ -170,7 +175,7 @@ class Runner:
                     self._cancel()
                 else:
                     self._interrupted = True
-                    limit = duration(self._prepared.settings.drain_timeout)
+                    limit = duration(self.prepared.settings.drain_timeout)
                     self._manner.on_progress(
                         f"Started tasks have {limit} to finish. Signal again to cancel them.", 0, 0
                     )

@@ -18,7 +18,10 @@ _CACHES = frozenset({"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache
 
 
 class Copy:
-    def __init__(self, original: Path, root: Path, left_out: Sequence[Path], scope: Sequence[str]) -> None:
+    def __init__(
+        self, original: Path, root: Path, left_out: Sequence[Path], scope: Sequence[str], *, for_a_model: bool = True
+    ) -> None:
+        self._for_a_model = for_a_model
         self.root = root
         self.linked: list[Path] = []  # folders of dependencies, which are shared and not copied
         self.holds: Mapping[str, Json] | None = None  # the changes that are in it; None if it must be made again
@@ -68,7 +71,10 @@ class Copy:
         all_in_scope = covers(self._scope, folder.rstrip("/") or ".")
         with os.scandir(os.path.join(self._original, folder)) as entries:
             for entry in entries:
-                if _is_passed_over(entry.name) or entry.path in self._left_out:
+                kept_from_models = _is_passed_over(entry.name) and (
+                    self._for_a_model or entry.name in (*_CACHES, ".ditto")
+                )
+                if kept_from_models or entry.path in self._left_out:
                     continue
                 name = folder + entry.name
                 with suppress(FileNotFoundError, PermissionError):  # it has just gone, or is not ours to read
@@ -83,7 +89,7 @@ class Copy:
             return changes.fingerprint(Path(entry))
         if entry.is_file():
             return _copy_file(entry.path, target)
-        if entry.is_dir() and _holds_dependencies(entry):
+        if entry.is_dir() and (entry.name == ".git" or _holds_dependencies(entry)):
             os.symlink(entry.path, target)
             self.linked.append(Path(entry))
         elif entry.is_dir():

@@ -16,6 +16,7 @@ class Workspace:
     root: Path
     readable: tuple[Path, ...]  # path inputs, and the folders of included workflows, wherever they are
     private: tuple[Path, ...]  # .env and the state folder
+    original: Path | None = None  # what the root is a copy of, in a rehearsal
     folder: str = "."  # what names are relative to: another file's workflow works in its own
 
     @property
@@ -28,6 +29,12 @@ class Workspace:
     def name_from_base(self, key: str) -> str:
         return os.path.relpath(self.root / key, self.base) + "/" * key.endswith("/")
 
+    def mirrored(self, path: Path) -> Path:
+        """The copy stands for the original, apart from what it only links to."""
+        if not self.original or not path.is_relative_to(self.original) or path.is_relative_to(self.root):
+            return path
+        return Path(os.path.realpath(self.root / path.relative_to(self.original)))
+
     def key_for(self, name: str) -> str:
         """The name as it is from the root, which is how the journal knows a file."""
         return name if self.folder == "." else os.path.join(self.folder, name)
@@ -35,7 +42,7 @@ class Workspace:
     def locate(self, name: str, *, writing: bool = False) -> Path:
         if not name.strip() or "\0" in name:
             raise Failure(Code.TEMPLATE_ERROR, f"{shorten(name)!r} is not a path")
-        path = Path(os.path.realpath(self.base / name))
+        path = self.mirrored(Path(os.path.realpath(self.base / name)))
         allowed = (self.root,) if writing else (self.root, *self.readable)
         if not any(map(path.is_relative_to, allowed)):
             message = f"{name} is outside the workdir; set `workdir` to a folder that holds it"

@@ -85,9 +85,12 @@ class Attempt:
     def within(self, place: str) -> "Attempt":
         return replace(self, place=f"{self.place}{place}/")
 
-    async def perform(self, effect: Effect, place: str = "", **terms: Any) -> Json:
+    async def perform(self, effect: Effect, place: str = "", safe: bool = False, **terms: Any) -> Json:
         unrecorded: Any = "secret" if self.task.secret else None
-        chosen = Terms(self.place + place, self.task.recoverable, unrecorded=unrecorded, **terms)
+        task = self.task
+        chosen = Terms(
+            self.place + place, task.recoverable, task.cache, task.safe or safe, unrecorded=unrecorded, **terms
+        )
         result = await self.gate.perform(self.record, effect, chosen)
         if self.bench:
             self.bench.note(result)

@@ -28,9 +28,9 @@ def records_for(task: Task, own: Record, scope: Scope) -> list[Record]:
 def passages(task: Task, own: Record, scope: Scope) -> Iterator[str]:
     for record in records_for(task, own, scope):
         if record.output is not None and not record.secret:
-            yield f"<result task={to_json(record.name)}>\n{as_text(record.output)}\n</result>"
+            yield f"Result of the task {to_json(record.name)}:\n{as_text(record.output)}"
         elif record.error:
-            yield f"<failure task={to_json(record.name)}>\n{record.error['message']}\n</failure>"
+            yield f"The task {to_json(record.name)} failed:\n{record.error['message']}"
 
 
 def _above(own: Record, listed: Listed, edges: Callable[[Task], Iterable[str]]) -> list[Record]:

@@ -7,6 +7,7 @@ from collections import Counter
 from ditto.core import limits
 from ditto.core.data import File, Json, as_text, pack, unpack
 from ditto.core.errors import Code, Failure
+from ditto.core.items import natural_key
 from ditto.core.statuses import Status
 from ditto.core.words import count, shorten
 from ditto.core.workflow import FanOut, Template
@@ -14,13 +15,15 @@ from ditto.graph import verdicts
 from ditto.tasks.attempt import Attempt, Result, Subgraph
 from ditto.tasks.group import failure_inside
 
-_LONGEST_DEFAULT_KEY = 64
-
 
 def render(kind: FanOut, attempt: Attempt) -> dict[str, Json]:
     # Keys come from the whole list, so that an item is called the same with and without --limit.
     keys, items = keyed_items(kind.over, kind.key, attempt)
-    return {"keys": keys[: attempt.host.limit], "items": pack(items[: attempt.host.limit])}
+    return {
+        "keys": keys[: attempt.host.limit],
+        "items": pack(items[: attempt.host.limit]),
+        "product": isinstance(kind.over, dict),
+    }
 
 
 def keyed_items(template: Template, key: Template, attempt: Attempt) -> tuple[list[str], list[Json]]:
@@ -76,20 +79,7 @@ def _own_keys(template: Template, items: list[Json], attempt: Attempt) -> list[s
 
 
 def _default_keys(items: list[Json], is_product: bool) -> list[str]:
-    keys = []
-    for item in items:
-        parts = [_natural_key(part) for part in (item.values() if is_product else [item])]
-        keys.append(",".join(parts) if all(parts) else "")
+    keys = [natural_key(item, is_product) for item in items]
     if all(keys) and len(set(keys)) == len(keys):
         return keys
     return [str(index) for index in range(len(items))]
-
-
-def _natural_key(item: Json) -> str:
-    if isinstance(item, File):
-        return str(item["path"])
-    value = item.get("id") if isinstance(item, dict) else item
-    if value is None or isinstance(value, dict | list):
-        return ""
-    text = as_text(value)
-    return text if text.isprintable() and len(text) <= _LONGEST_DEFAULT_KEY else ""

@@ -18,7 +18,8 @@ def render(kind: Prompt, attempt: Attempt) -> dict[str, Json]:
     renderer = attempt.renderer()
     if not (question := renderer.text(kind.prompt)).strip():
         raise Failure(Code.EMPTY_SOURCE, "the prompt came out empty")
-    parts = [*context.passages(attempt.task, attempt.record, attempt.scope), question]
+    given = list(context.passages(attempt.task, attempt.record, attempt.scope))
+    parts = [*given, f"Your task:\n{question}" if given else question]
     if kind.expected_output is not None:
         parts.append(f"Expected output: {renderer.text(kind.expected_output)}")
     rendered: dict[str, Json] = {"model": kind.model, "system": _system(kind, attempt), "prompt": "\n\n".join(parts)}

@@ -17,7 +17,11 @@ from ditto.tasks.conformance import conforming
 def render(kind: Subworkflow, attempt: Attempt) -> dict[str, Json]:
     ours = attempt.sources.workspace.at(attempt.scope.folder)
     values = {name: each.schema["default"] for name, each in kind.inputs.items() if "default" in each.schema}
-    paths = {name: kind.path.parent / value for name, value in values.items() if kind.inputs[name].is_path and value}
+    paths = {
+        name: ours.mirrored(kind.path.parent / value)
+        for name, value in values.items()
+        if kind.inputs[name].is_path and value
+    }
     for name, value in attempt.renderer().data(dict(kind.given)).items():
         declared = kind.inputs[name]
         if declared.is_path and isinstance(value, File):

@@ -131,20 +131,20 @@ class Toolbox:
             raise _Mistake(attempt.gate.mask(failure.message)) from None
         if not isinstance(action, Run):
             return _reply_text(
-                await self._perform(request.request_of(action, rendered), place, tool.timeout), action.status
+                await self._perform(request.request_of(action, rendered), place, tool.timeout, tool.safe), action.status
             )
         effect = command.command_of(rendered, attempt.scope)
         if attempt.bench:  # it may run what the model has written
             effect = isolated(effect, self._grant, attempt, shared=action.shared)
-        done = await self._run(effect, command.as_typed(rendered["run"]), place, tool.timeout)
+        done = await self._run(effect, command.as_typed(rendered["run"]), place, tool.timeout, tool.safe)
         if done["exit_code"] in action.exit:
             return str(done["stdout"])
         if done["exit_code"] == command.TRY_LATER:
             raise Blocked(command.last_words(done) or f"{tool.name} exited with status {command.TRY_LATER}")
         raise _Mistake(f"exit status {done['exit_code']}\n{done['stdout']}{done['stderr']}")
 
-    async def _run(self, effect: Command, as_typed: str, place: str, timeout: float) -> Json:
-        attempt, done = self._attempt, await self._perform(effect, place, timeout)
+    async def _run(self, effect: Command, as_typed: str, place: str, timeout: float, safe: bool = False) -> Json:
+        attempt, done = self._attempt, await self._perform(effect, place, timeout, safe)
         entry = {
             "command": attempt.gate.mask(as_typed),
             "exit_code": done["exit_code"],
@@ -153,8 +153,8 @@ class Toolbox:
         attempt.testify(attempt.place + place, type="command", **entry)
         return done
 
-    async def _perform(self, effect: Effect, place: str, timeout: float | None = None) -> Json:
-        result = await self._attempt.perform(effect, place=place, as_tool=True, timeout=timeout)
+    async def _perform(self, effect: Effect, place: str, timeout: float | None = None, safe: bool = False) -> Json:
+        result = await self._attempt.perform(effect, place, safe, as_tool=True, timeout=timeout)
         if "error" in result:
             raise _Mistake(result["error"])
         return result

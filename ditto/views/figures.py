@@ -11,10 +11,11 @@ from ditto.views.text import one_line
 
 
 def spending(usage: Mapping[str, float], *, in_full: bool = False) -> str:
+    reused = [f"{int(usage['cached_calls']):,} reused"] if usage.get("cached_calls") else []
     if not usage.get("calls"):
-        return ""
+        return "".join(reused)
     tokens = int(usage.get("input_tokens", 0) + usage.get("output_tokens", 0))
-    parts = [count(int(usage["calls"]), "call"), count(tokens, "token")]
+    parts = [count(int(usage["calls"]), "call"), *reused, count(tokens, "token")]
     if cost := usage.get("cost_usd"):
         parts.append(dollars(cost) + " and more at an unknown price" * bool(usage.get("unpriced_calls")))
     elif usage.get("unpriced_calls") and in_full:

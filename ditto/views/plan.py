@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ditto.core.data import Json
+from ditto.core.errors import MissingInputs
 from ditto.core.history import History
 from ditto.core.statuses import Status
 from ditto.core.workflow import Task, Value, Workflow, named
 from ditto.graph.order import in_order
 from ditto.graph.scheduler import Node, Scheduler, Verb
+from ditto.views.comparison import Changes
 
 
 @dataclass(frozen=True)
@@ -23,8 +25,30 @@ class Step:
     dependencies: list[str]  # steps
 
 
+@dataclass(frozen=True)
+class Calls:
+    """Of the requests that can be rendered before a run."""
+
+    reused: int
+    paid: int
+    cost_usd: float | None
+    unknown: list[str]  # tasks with requests that cannot
+
+
+_MOST_TASKS_TO_FORECAST = 1000
+
+
 class ExecutionPlan:
-    def __init__(self, workflow: Workflow, history: History, is_resolved: Callable[[str], bool]) -> None:
+    def __init__(
+        self,
+        workflow: Workflow,
+        history: History,
+        is_resolved: Callable[[str], bool],
+        forecast: Callable[[], Calls],
+        changes: Changes | None,
+    ) -> None:
+        self.changes = changes
+        self._forecast = forecast
         self.workflow = workflow
         self._history = history
         self._is_resolved = is_resolved
@@ -107,6 +131,17 @@ class ExecutionPlan:
             return None
         return round(sum(self._history.mean(name, "cost_usd") or 0 for name in paying), 8)
 
+    @cached_property
+    def calls(self) -> Calls | None:
+        """None if there is no model, a required input is missing, or the workflow is too large to render quickly."""
+        models = named("model", self.workflow.uses)
+        if not models or "" in models or sum(1 for _ in self.workflow.root.walk()) > _MOST_TASKS_TO_FORECAST:
+            return None
+        try:
+            return self._forecast()
+        except MissingInputs:
+            return None
+
     def as_json(self) -> dict[str, Json]:
         return {
             "workflow": self.workflow.name,
@@ -116,7 +151,8 @@ class ExecutionPlan:
             "pruned": self.pruned,
             "critical_path": self.critical_path,
             "estimate": {"seconds": self.seconds and round(self.seconds, 3), "cost_usd": self.cost_usd},
-        }
+            "calls": self.calls and vars(self.calls),
+        } | ({"changes": vars(self.changes)} if self.changes else {})
 
     @cached_property
     def _is_timed(self) -> bool:
@@ -143,4 +179,4 @@ class ExecutionPlan:
 
 
 def agents_of(*tasks: Task) -> list[str]:
-    return list(dict.fromkeys(inner.agent.id for task in tasks for inner in task.walk() if inner.agent))
+    return list(dict.fromkeys(agent.id for task in tasks for inner in task.walk() for agent in inner.agents))

@@ -7,9 +7,10 @@ from itertools import count as numbers
 
 from ditto.core.words import count, duration, listing, shorten
 from ditto.core.workflow import BestOf, FanOut, Plan, Repeat, Task
+from ditto.views.comparison import Changes
 from ditto.views.figures import dollars
 from ditto.views.plan import ExecutionPlan
-from ditto.views.text import columns, one_line
+from ditto.views.text import columns, harmless, indented, one_line
 
 MOST_BOXES_IN_MARKDOWN = 100  # GitHub refuses to draw much more
 
@@ -32,6 +33,7 @@ def describe(task: Task) -> str:
 
 def as_text(plan: ExecutionPlan) -> Iterator[str]:
     yield _headline(plan) + "\n"
+    yield from _changes_as_text(plan.changes) if plan.changes else ()
     by_id, rows = plan.workflow.top.by_id, []
     for level, names in enumerate(plan.levels, start=1):
         for index, name in enumerate(names):
@@ -48,6 +50,7 @@ def as_text(plan: ExecutionPlan) -> Iterator[str]:
 
 def as_markdown(plan: ExecutionPlan) -> Iterator[str]:
     yield f"### {markdown(_headline(plan))}\n"
+    yield from _changes_as_markdown(plan.changes) if plan.changes else ()
     if len(_boxes(plan)) <= MOST_BOXES_IN_MARKDOWN:
         yield from ("```mermaid", *as_mermaid(plan), "```\n")
     yield "| Level | Task | What | After |\n|---|---|---|---|"
@@ -142,3 +145,37 @@ def _facts(plan: ExecutionPlan) -> Iterator[tuple[str, str]]:
         "Cost",
         "unknown" if plan.cost_usd is None else f"about {dollars(plan.cost_usd)}" if plan.cost_usd else "nothing",
     )
+    if calls := plan.calls:
+        cost = (
+            "at an unknown price"
+            if calls.cost_usd is None
+            else f"about {dollars(calls.cost_usd)}"
+            if calls.cost_usd
+            else "free"
+        )
+        more = f"; more that only a run can tell, in {listing(calls.unknown)}" * bool(calls.unknown)
+        yield "Calls", f"{calls.reused:,} reused, {calls.paid:,} to make" + f" ({cost})" * bool(calls.paid) + more
+
+
+def _changes(changes: Changes) -> Iterator[tuple[str, list[str]]]:
+    parts = {name: names for name, names in vars(changes).items() if name != "permissions"}
+    parts |= {f"new {kind}": gained for kind, gained in changes.permissions.items()}
+    yield from ((name.replace("_", " ").capitalize(), each) for name, each in parts.items() if each)
+
+
+def _changes_as_text(changes: Changes) -> Iterator[str]:
+    for heading, entries in _changes(changes):
+        yield from (f"{heading}:", *(indented(each, "  ") for each in entries))
+    yield "" if any(_changes(changes)) else "No task or permission has changed.\n"
+
+
+def _changes_as_markdown(changes: Changes) -> Iterator[str]:
+    """A command is shown whole, since its end may be what matters."""
+    for heading, entries in _changes(changes):
+        if heading.startswith("New"):
+            fence = "`" * max(3, *(len(run) + 1 for each in entries for run in re.findall("`+|$", each)))
+            yield from (f"**{heading}**\n", fence, *map(harmless, entries), f"{fence}\n")
+        else:
+            yield f"**{heading}:** {markdown(listing(entries, 50))}\n"
+    if not any(_changes(changes)):
+        yield "No task or permission has changed.\n"

@@ -66,6 +66,8 @@ class Spans:
         if kind == ModelCall.kind:
             provider, _slash, model = result.get("model", "").partition("/")
             self._tools[event.task] = [call["name"] for call in result.get("tool_calls") or ()]
+            if result.get("reused"):  # no provider was called
+                return
             name, role = f"chat {model}", SpanKind.CLIENT
             attributes = _usage(result) | {
                 "gen_ai.operation.name": "chat",

@@ -20,6 +20,6 @@ tasks:
     contract: The tests pass, and `discounted` is right for any percentage.
     verify:
       - run: python3 -m unittest
-      - {agent: skeptic, prompt: Try other inputs. Does the change hold?}
+      - {agent: skeptic, prompt: Try other inputs to see whether the change holds.}
     repairs: 2
     resets: 1

@@ -19,7 +19,7 @@ def briefing(plan: Plan, rendered: Json) -> str:
         lines += _operations(plan, rendered["items"])
     lines += [
         "Give each task an id of its own, made of letters, digits, _ and -.",
-        "`dependencies` lists the ids of the tasks that it must wait for, whose results it is given.",
+        "`dependencies` lists the ids of the tasks that it must wait for, whose results it is given; often it is [].",
         f"Tasks that do not depend on each other run side by side. Use at most {plan.max_tasks} tasks.",
     ]
     return "\n".join(lines)
@@ -36,13 +36,19 @@ def after_setback(kept: list[Json], setback: Json) -> str:
     )
 
 
-def answer_schema(plan: Plan, items: Json) -> Json:
+def answer_schema(plan: Plan, items: Json, kept: int) -> Json:
     """Names only what is allowed, for the providers that can hold a model to a schema."""
     forms = [_form(agent={"enum": list(plan.assignments)}, prompt={"type": "string"})] if plan.assignments else []
     for name in plan.operations:
         item = {"item": {"enum": list(items[name])}} if name in items else {}
         forms.append(_form(operation={"enum": [name]}, **item))
-    tasks = {"type": "array", "items": {"anyOf": forms}, "minItems": 1, "maxItems": plan.max_tasks}
+    required = sum(len(items[name]) if name in items else bool(each.after) for name, each in plan.operations.items())
+    tasks = {
+        "type": "array",
+        "items": {"anyOf": forms},
+        "minItems": max(1, min(required - kept, plan.max_tasks)),
+        "maxItems": plan.max_tasks,
+    }
     return {"type": "object", "properties": {"tasks": tasks}, "required": ["tasks"], "additionalProperties": False}
 
 

@@ -71,7 +71,7 @@ async def _make(plan: Plan, rendered: Json, attempt: Attempt) -> None:
         kept = [task for task in earlier["tasks"] if task["id"] in earlier["setback"]["results"]]
         text += f"\n\nThis is plan {len(record.plans) + 1}. {after_setback(kept, earlier['setback'])}"
     rules = Rules(plan, rendered["items"], named("tasks", attempt.task.uses), kept)
-    expected = agent.Expected(answer_schema(plan, rendered["items"]), rules.problems, Code.INVALID_PLAN)
+    expected = agent.Expected(answer_schema(plan, rendered["items"], len(kept)), rules.problems, Code.INVALID_PLAN)
     messages = prompt.messages_for(rendered | {"prompt": text, "schema": expected.schema}, attempt)
     answer = await agent.converse(plan.leader, messages, expected, attempt)
     if attempt.task.approval:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ditto.core.data import Json
+from ditto.core.data import Json, digest
 from ditto.core.errors import Code, Failure
 from ditto.core.events import EventType
 from ditto.core.records import Record
@@ -28,10 +28,7 @@ async def perform(kind: BestOf, rendered: dict[str, Json], attempt: Attempt) -> 
     request = rendered.get("prompt") or command.as_typed(rendered["run"])
     if "winner" not in record.evidence:
         contract = await loop.contract_for(kind.contract, request, attempt)
-        if kind.pick != "first" or not [each for each in _passed(record) if each.since > record.since]:
-            await _hold_contest(kind, contract, attempt)
-        name, reason = await _pick(kind, _passed(record), request, attempt)
-        attempt.testify("winner", type="winner", candidate=name, reason=reason)
+        await _choose(kind, contract, request, attempt)
     for loser in record.children:
         if not loser.ended and loser.status is not Status.SKIPPED:
             attempt.log.emit(
@@ -43,6 +40,31 @@ async def perform(kind: BestOf, rendered: dict[str, Json], attempt: Attempt) -> 
     return _result_of(winner)
 
 
+async def _choose(kind: BestOf, contract: str | None, request: str, attempt: Attempt) -> None:
+    """If another run's winner can do its work again from reused replies alone, it wins again."""
+    record, replies = attempt.record, attempt.gate.replies
+    question = replies.question(
+        record, "winner", f"Which candidate won? ({digest(request, attempt.task.fingerprint)})\n", attempt.task.cache
+    )
+    remembered = question and replies.find(question, record)
+    name, reason = remembered["text"] if remembered else "", "it won before"
+    if name.isdecimal() and not record.children[1:]:
+        await _hold_contest(kind, [name], contract, attempt)
+    if [each.name for each in _passed(record) if not each.usage["calls"]] != [name]:
+        if kind.pick != "first" or not [each for each in _passed(record) if each.since > record.since]:
+            await _hold_contest(kind, [str(number) for number in range(1, kind.count + 1)], contract, attempt)
+        if not _passed(record):
+            errors = [each.error for each in record.children if each.error]
+            first = next((each for each in errors if each["code"] != Code.REPLAY_MISS), errors[0])
+            raise Failure(
+                first["code"], f"none of {count(kind.count, 'candidate')} passed. One said: {first['message']}"
+            )
+        name, reason = await _pick(kind, _passed(record), request, attempt)
+    attempt.testify("winner", type="winner", candidate=name, reason=reason)
+    if question:
+        attempt.gate.remember(record, question, {"text": name})
+
+
 def _passed(record: Record) -> list[Record]:
     return [each for each in record.children if each.status is Status.COMPLETED]
 
@@ -52,22 +74,12 @@ def _result_of(candidate: Record) -> Result:
     return Result(candidate.output, candidate.details, saved=text, changes=candidate.entry["changes"])
 
 
-async def _hold_contest(kind: BestOf, contract: str | None, attempt: Attempt) -> None:
-    names = [str(number) for number in range(1, kind.count + 1)]
-    scope = attempt.scope.adding(contract=contract or "")
+async def _hold_contest(kind: BestOf, names: list[str], contract: str | None, attempt: Attempt) -> None:
+    scopes = [attempt.scope.adding(contract=contract or "", candidate=int(name)) for name in names]
     race = kind.pick == "first"
     await attempt.host.expand(
-        Subgraph(
-            names,
-            [kind.body] * kind.count,
-            lambda index: scope.adding(candidate=index + 1),
-            OnFailure.CONTINUE,
-            race=race,
-        )
+        Subgraph(names, [kind.body] * len(names), scopes.__getitem__, OnFailure.CONTINUE, race=race)
     )
-    if not _passed(attempt.record):
-        first = attempt.record.children[0].error or {"code": Code.VERIFICATION_FAILED, "message": ""}
-        raise Failure(first["code"], f"none of {count(kind.count, 'candidate')} passed. The first: {first['message']}")
 
 
 async def _pick(kind: BestOf, passed: list[Record], request: str, attempt: Attempt) -> tuple[str, str]:

@@ -1,0 +1,124 @@
+"""`ditto test`: each case is a dry replay, with stubs, and conditions on how it ends."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ditto.api.definition import Definition
+from ditto.api.launch import Launch
+from ditto.api.rehearsals import rehearsed
+from ditto.core.data import Json, to_json
+from ditto.core.errors import Code, DittoError, Failure
+from ditto.core.rehearsal import closest
+from ditto.core.state import RunState
+from ditto.core.words import shorten
+from ditto.effects import recordings
+from ditto.loader import inputs
+from ditto.loader.cases import SUFFIXES, Case, cases_in, open_test_file, subject_of
+from ditto.loader.project import AnyPath, absolute, find_project, shown
+from ditto.runtime.preflight import Options, Prepared
+from ditto.tasks.scope import Listed
+from ditto.tasks.sources import Sources
+from ditto.templates.rendering import Renderer, compile_template
+from ditto.views import outcome
+
+
+@dataclass(frozen=True)
+class CaseResult:
+    file: str
+    name: str
+    problems: list[str]  # none if it passed
+
+
+def run_tests(
+    paths: Sequence[AnyPath] = (".",), *, record: bool = False, config: AnyPath | None = None
+) -> Iterator[CaseResult]:
+    """With `record`, what no recording can answer is asked, and kept in a recording beside the test file."""
+    found = [file for path in paths for file in _test_files(absolute(path))]
+    if not found:
+        raise DittoError(f"there is no *{SUFFIXES[0]} file in {', '.join(map(str, paths))}")
+    for file in dict.fromkeys(found):
+        yield from _run_file(file, record, config)
+
+
+def _test_files(path: Path) -> Iterator[Path]:
+    if not path.is_dir():
+        yield path
+    for folder, folders, names in os.walk(path):
+        folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "node_modules")
+        yield from (Path(folder, name) for name in sorted(names) if name.endswith(SUFFIXES))
+
+
+def _run_file(file: Path, record: bool, config: AnyPath | None) -> Iterator[CaseResult]:
+    document = open_test_file(file)
+    path, config = subject_of(document, file, config)
+    definition = Definition(path, find_project(config, None, path), {}, {})
+    options = Options(model=document.data.get("model"), recording="record" if record else "replay", cache=False)
+    workflow, _ = loaded = definition.load(options.model, None)
+    own, all_passed = recordings.recording_of(file), True
+    used: dict[str, Json] = {}
+    try:
+        for case in cases_in(document, workflow):
+            launch = Launch(
+                definition, replace(options, inputs=inputs.anchored(workflow, case.inputs, file.parent)), "", loaded
+            )
+            with rehearsed(launch, stubs=case.stubs, approved=case.approve, recordings=(own,)) as (state, prepared):
+                problems = list(_problems(case, state, prepared))
+            used |= {entry["key"]: entry for entry in recordings.used_under(state.root)}
+            all_passed &= not problems
+            yield CaseResult(shown(file), case.name, problems)
+    except BaseException:
+        all_passed = False
+        raise
+    finally:
+        if record:
+            shared = recordings.load(recordings.recording_of(path))
+            kept = used | ({} if all_passed else recordings.load(own))
+            recordings.save(own, [entry for key, entry in kept.items() if key not in shared])
+
+
+def _problems(case: Case, state: RunState, prepared: Prepared) -> Iterator[str]:
+    failures = {
+        f"{each['task'] or 'the run'}: {each['code']}: {each['message']}": each for each in outcome.failures(state)
+    }
+    # Whatever was expected, these mean that the case did not test what it says.
+    if faults := [text for text, each in failures.items() if each["code"] in (Code.REPLAY_MISS, Code.NOT_SAFE)]:
+        yield from faults
+        return
+    matched = {
+        closest([address], record) for address in case.stubs if "[" in address for record in state.tasks.values()
+    }
+    yield from (
+        f"the stub for {address} matches no item" for address in case.stubs if "[" in address and address not in matched
+    )
+    scope = prepared.scope.inside(Listed(prepared.workflow.top, state.tasks, state.root))
+    renderer = Sources(prepared.workspace, prepared.artifacts).renderer(
+        scope.adding(status=state.status.value, output=state.output)
+    )
+    if unmet := [text for condition in case.expect if (text := _unmet(condition, renderer))]:
+        yield from unmet
+        yield from failures
+        yield from (f"{address} awaits approval; list it under `approve`" for address in state.awaiting_approval)
+
+
+def _unmet(condition: str, renderer: Renderer) -> str | None:
+    said = f"expected {condition.removeprefix('{{').removesuffix('}}').strip()}"
+    try:
+        if renderer.holds(condition):
+            return None
+    except Failure as failure:
+        return f"{said}, but {failure.message}"
+    facts = [
+        f"{'.'.join(path)} is {value}"
+        for path in sorted(compile_template(condition).references)
+        if (value := _value_at(path, renderer))
+    ]
+    return f"{said}, but {' and '.join(facts)}" if facts else said
+
+
+def _value_at(path: tuple[str, ...], renderer: Renderer) -> Json:
+    try:
+        return shorten(to_json(renderer.data(f"{{{{ {path[0]}{''.join(f'[{key!r}]' for key in path[1:])} }}}}")), 300)
+    except Failure:
+        return None

@@ -1,0 +1,72 @@
+"""Reads a `*.test.yaml` file."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from ditto.core.data import Json
+from ditto.core.words import suggest
+from ditto.core.workflow import Plan, Template, Workflow
+from ditto.loader.mentions import Mentions
+from ditto.loader.project import AnyPath, absolute, shown
+from ditto.loader.validation import as_list, read_source, validated
+from ditto.system.yaml_reader import Document, Where
+
+SUFFIXES = (".test.yaml", ".test.yml")
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    inputs: dict[str, Json]
+    stubs: dict[str, Json]
+    approve: list[str]
+    expect: list[Template]
+
+
+def open_test_file(path: Path) -> Document:
+    document = validated(read_source(path, shown(path)), shown(path), "test")
+    document.check()
+    return document
+
+
+def subject_of(document: Document, file: Path, config: AnyPath | None) -> tuple[Path, AnyPath | None]:
+    """The workflow that it tests, and the settings to use."""
+    own = document.data.get("config")
+    return absolute(file.parent / document.data["workflow"]), config or (own and file.parent / own)
+
+
+def cases_in(document: Document, workflow: Workflow) -> list[Case]:
+    """Raises InvalidFile if a case names a task that the workflow lacks, since it would then test nothing."""
+    ids = {task.id: False for task in workflow.top.tasks}
+    mentions = Mentions(document, workflow.inputs).inside(ids).adding("status", "output")
+    hints = {"properties": {name: each.schema for name, each in workflow.inputs.items()}}
+    cases = []
+    for index, data in enumerate(document.data["cases"]):
+        where: Where = ("cases", index)
+        for address in data.get("stubs", {}):
+            _check_address(address, workflow, (*where, "stubs", address), document)
+        for position, address in enumerate(approve := as_list(data.get("approve"))):
+            _check_address(address, workflow, (*where, "approve", position), document)
+        conditions = [
+            mentions.condition(each, (*where, "expect", n)) for n, each in enumerate(as_list(data.get("expect")))
+        ]
+        implied = [] if any(("status",) in uses for _, uses in conditions) else ["{{ status == 'completed' }}"]
+        inputs = document.reread((*where, "inputs"), hints) if "inputs" in data else {}
+        cases.append(
+            Case(data["name"], inputs, data.get("stubs", {}), approve, implied + [each for each, _ in conditions])
+        )
+    document.check()
+    return cases
+
+
+def _check_address(address: str, workflow: Workflow, where: Where, document: Document) -> None:
+    task = workflow.root
+    for name in re.sub(r"\[.*?\](?=[.\[]|$)", "", address).split("."):
+        if isinstance(task.body.kind, Plan):
+            return  # the leader chooses these ids
+        known = {inner.id: inner for inner in task.body.inner}
+        if name not in known:
+            document.report(where, f"unknown task '{name}'{suggest(name, known)}", at_key=True)
+            return
+        task = known[name]

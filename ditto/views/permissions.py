@@ -1,0 +1,88 @@
+"""All that a workflow can reach, in words that can be compared between two versions of it."""
+
+import re
+import shlex
+from collections.abc import Iterator
+
+from ditto.core.data import Json, as_text
+from ditto.core.settings import Settings
+from ditto.core.tools import Declared, Mcp
+from ditto.core.verification import CommandCheck, Grant
+from ditto.core.workflow import Agent, Http, Run, Task, Workflow, named
+
+KINDS = ("commands", "hosts", "tools", "secrets", "write_scopes")
+Permission = tuple[str, str]  # one of KINDS, and what it is
+
+
+def permissions_of(workflow: Workflow, settings: Settings) -> set[Permission]:
+    found = {("secrets", name) for name in named("secrets", workflow.uses)}
+    for model in filter(None, named("model", workflow.uses)):
+        provider = settings.providers[model.partition("/")[0]]
+        found |= {("hosts", _host(provider.base_url))} if provider.base_url else set()
+        found |= {("secrets", f"{name}, sent to {_host(provider.base_url)}") for name in provider.key_variables[:1]}
+    if not settings.sandbox and ("sandbox", "") in workflow.uses:
+        found.add(("write_scopes", "anywhere, with the network and every secret (sandbox: false)"))
+    if workflow.workdir != ".":
+        found.add(("write_scopes", f"workdir {workflow.workdir}"))
+    for task in (*workflow.root.walk(), *filter(None, [workflow.deliver])):
+        found.update(_of_task(task, settings))
+    return found
+
+
+def _of_task(task: Task, settings: Settings) -> Iterator[Permission]:
+    if isinstance(task.kind, Run | Http):
+        yield from _of_action(task.kind, settings, ", marked safe" * task.safe)
+    if task.cleanup:
+        yield from _of_action(task.cleanup.command, settings)
+    for check in task.verification.checks if task.verification else ():
+        if isinstance(check, CommandCheck):
+            yield from (*_of_action(check.command, settings), *_of_grant(check.grant, f"a check of {task.id}"))
+    for agent in task.agents:
+        yield from _of_agent(agent, settings)
+    yield from (("write_scopes", as_text(path)) for path in (*(task.write_scope or ()), task.write) if path is not None)
+
+
+def _of_agent(agent: Agent, settings: Settings) -> Iterator[Permission]:
+    yield from _of_grant(agent.grant, agent.id)
+    if agent.command:
+        yield "commands", shlex.join(agent.command)
+    for tool in agent.tools:
+        name = f"mcp:{tool.server}/{tool.only or '*'}" if isinstance(tool, Mcp) else tool.name
+        yield "tools", f"{name}, for {agent.id}"
+        if isinstance(tool, Declared):
+            yield from _of_action(tool.action, settings, ", marked safe" * tool.safe)
+        elif isinstance(tool, Mcp):
+            spec = settings.mcp_servers[tool.server].spec
+            yield (
+                ("hosts", _host(spec["url"]))
+                if "url" in spec
+                else ("commands", _command(spec["command"], spec.get("env", {})))
+            )
+        elif name == "fetch":
+            yield from (("hosts", host) for host in settings.allowed_hosts)
+
+
+def _of_action(action: Run | Http, settings: Settings, note: str = "") -> Iterator[Permission]:
+    if isinstance(action, Run):
+        yield "commands", _command(action.command, action.env) + note
+        return
+    hosts = [_host(action.request["url"])] if action.host_is_fixed else list(settings.allowed_hosts)
+    yield from (("hosts", host + note) for host in hosts)
+    for name in re.findall(r"secrets\W+(\w+)", as_text(dict(action.request))):
+        yield from (("secrets", f"{name}, sent to {host}") for host in hosts)
+
+
+def _of_grant(grant: Grant, holder: str) -> Iterator[Permission]:
+    if grant.network:
+        yield "hosts", f"any, from the commands of {holder}"
+    yield from (("write_scopes", f"{path}, for {holder}") for path in grant.writable)
+    yield from (("secrets", f"{name}={value}, for {holder}") for name, value in grant.env.items())
+
+
+def _command(command: str | list[str], env: Json) -> str:
+    typed = command.strip() if isinstance(command, str) else shlex.join(command)
+    return " ".join([*(f"{name}={shlex.quote(value)}" for name, value in env.items()), typed])
+
+
+def _host(url: str) -> str:
+    return re.split(r"[/?#]", url.split("://", 1)[-1])[0].rpartition("@")[2]

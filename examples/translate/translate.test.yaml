@@ -1,0 +1,9 @@
+workflow: translate.yaml
+cases:
+  - name: each page is written in each language
+    stubs:
+      translate: {output: A translation}
+      "translate[docs/index.md,French]": {output: "# Bienvenue"}
+    expect:
+      - files('i18n/*/docs/*.md') | length == 4
+      - "read('i18n/french/docs/index.md') == '# Bienvenue'"
