@@ -1,7 +1,11 @@
-"""Writes reference.md from the schemas. `make docs` runs it, and a test checks that it has been run."""
+"""Writes reference.md from the schemas and the command line. A test checks that `make docs` has been run."""
 
 import json
 from pathlib import Path
+
+import click
+
+from ditto.cli import ditto
 
 DOCS = Path(__file__).parent
 SCHEMAS = DOCS.parent / "schemas"
@@ -50,15 +54,27 @@ def tables(rule, schema, done, heading):
             yield from tables(section, schema, done, "###")
 
 
+def commands():
+    yield "\n## Commands"
+    for name, command in sorted(ditto.commands.items()):
+        context = click.Context(command, info_name=f"ditto {name}")
+        about = " ".join(command.help.split())
+        yield f"\n### {name}\n\n`ditto {name} {' '.join(command.collect_usage_pieces(context))}`\n\n{about}\n"
+        options = filter(
+            None, (each.get_help_record(context) for each in command.params if isinstance(each, click.Option))
+        )
+        yield from (f"- `{usage}`: {meaning}" for usage, meaning in options)
+
+
 def reference():
     lines = [
-        "# Key reference\n",
-        "Generated from `schemas/` by `make docs`. A duration is `90`, `90s`, `5m` or `1h30m`.",
+        "# Reference\n",
+        "Generated from `schemas/` and the command line by `make docs`. A duration is `90`, `90s`, `5m` or `1h30m`.",
     ]
     for name in FILES:
         schema = json.loads((SCHEMAS / f"{name}.schema.json").read_text("utf-8"))
         lines += tables(schema, schema, set(), "##")
-    return "\n".join(lines) + "\n"
+    return "\n".join([*lines, *commands()]).rstrip() + "\n"
 
 
 if __name__ == "__main__":

@@ -78,9 +78,10 @@ def check(launch: Launch) -> CheckResult:
 
 
 def forecast(launch: Launch, history: History) -> Calls:
-    with rehearsed(
-        replace(launch, options=replace(launch.options, recording=None, on_failure=None)), is_forecast=True
-    ) as (state, prepared):
+    with rehearsed(replace(launch, options=replace(launch.options, recording="record")), is_forecast=True) as (
+        state,
+        prepared,
+    ):
         assert prepared.rehearsal
         unanswered = prepared.rehearsal.unanswered
     costs = [

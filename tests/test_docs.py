@@ -1,0 +1,88 @@
+"""Runs the manual. A YAML block that starts with `# NAME` is that file, and a console block is a session."""
+
+import json
+import re
+import runpy
+import shlex
+import subprocess
+
+import pytest
+from support.project import REPOSITORY
+
+from ditto.core.errors import Code
+
+PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
+EXAMPLES_OF = {"string": "text", "integer": 1, "boolean": True, "array": []}
+
+
+def blocks(page, *languages):
+    return [
+        (language, text)
+        for language, text in re.findall(r"(?ms)^```(\w+)\n(.*?)^```$", page.read_text())
+        if language in languages
+    ]
+
+
+def plausible(asked):
+    if not (schema := json.loads(asked.prompt.partition("JSON Schema: ")[2] or "null")):
+        return f"An answer of {len(asked.last)}."
+    return {
+        name: rule["enum"][0] if "enum" in rule else EXAMPLES_OF[rule["type"]]
+        for name, rule in schema["properties"].items()
+    }
+
+
+def run_session(project, text):
+    for step in re.split(r"(?m)^\$ ", text)[1:]:
+        line, *expected = step.splitlines()
+        command, _, status = line.partition("   # exits ")
+        if command.startswith("ditto "):
+            done = project.ditto(*shlex.split(command)[1:])
+            code, said = done.code, done.err + done.out
+        else:
+            identity = {
+                f"GIT_{who}_{what}": "t@example.org" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")
+            }
+            done = subprocess.run(
+                ["bash", "-c", command], cwd=project.folder, env=project.env | identity, capture_output=True, text=True
+            )
+            code, said = done.returncode, done.stderr + done.stdout
+        assert code == int(status or 0), f"{command}\n{said}"
+        assert [each for each in expected if each not in said] == [], f"{command}\n{said}"
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page, "yaml", "console", "python")], ids=lambda page: page.name
+)
+def test_the_examples_work(project, model, inside, page):
+    model.answer = plausible
+    for language, text in blocks(page, "yaml", "console", "python"):
+        if language == "console":
+            run_session(project, text)
+        elif language == "python":
+            exec(text, {})
+        elif not re.search(r"(?m)^(jobs|repos):", text):  # the live tests give those to actionlint and pre-commit
+            named = re.match(r"# (\S+\.yaml)\n", text)
+            name = named[1] if named else "unnamed.yaml" if re.search(r"(?m)^tasks:", text) else "ditto.yaml"
+            path = project.write(f"settings/{name}" if name == "ditto.yaml" else name, text)
+            checked = project.ditto("validate", path)
+            assert checked.code == (2 if name == "mistaken.yaml" else 0), checked.err
+
+
+def test_the_reference_is_up_to_date():
+    written = runpy.run_path(str(REPOSITORY / "docs/write_reference.py"))["reference"]()
+    assert (REPOSITORY / "docs/reference.md").read_text() == written, "run `make docs`"
+
+
+def test_every_failure_code_is_explained():
+    assert [code for code in Code if f"`{code}`" not in (REPOSITORY / "docs/results.md").read_text()] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", re.sub(r"(?s)```.*?```", "", page.read_text())):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text())
+            assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings], anchor
