@@ -64,6 +64,9 @@ class Exchange(ABC):
         details = {"cached_input_tokens": cached, "cache_write_tokens": cache_written}
         self.usage = {"input_tokens": int(read or 0), "output_tokens": int(written or 0)}
         self.usage |= {name: int(tokens) for name, tokens in details.items() if tokens}
+        if not all(0 <= tokens < 2**53 for tokens in self.usage.values()):
+            self.usage = {}
+            raise ValueError("a count of tokens is impossible")
 
     def tool_call(self, position: int, call_id: Json, name: Json, arguments: str) -> dict[str, str]:
         """Some servers give no id, and no arguments for a tool that takes none."""
