@@ -269,3 +269,19 @@ def test_deep_nesting_with_one_slot(project):
     for depth in range(30):
         task = {"id": "g", "tasks": [task]} | [{}, {"for_each": [1]}, {"repeat": {"until": True, "max": 1}}][depth % 3]
     assert "deep" in json.dumps(project.run(json.dumps({"concurrency": 1, "tasks": [task]})).output)
+
+
+def test_rounds_that_ran_out_start_afresh_and_keep_no_replies(project, model):
+    model.script("no", "no", "no", "no", "yes")
+    workflow = "tasks: [{id: a, prompt: ready?, cache: true, repeat: {until: output, max: 2}}]"
+    assert project.run(workflow, "--run-id", "other").code == project.run(workflow).code == 1
+    assert (project.resume().output, project.run(workflow, "--run-id", "cached").output, len(model.requests)) == (
+        "yes",
+        "yes",
+        5,
+    )
+
+
+def test_only_keeps_a_cycle_whole(project):
+    workflow = "allow_cycles: true\ntasks: [{id: a, value: 1, dependencies: b}, {id: b, value: 2, dependencies: a}]"
+    assert project.run(workflow, "--only", "a").statuses == {"a": "completed", "b": "completed"}

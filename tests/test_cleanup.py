@@ -83,3 +83,49 @@ def test_a_failed_cleanup_is_reported_and_tried_again(project):
     assert (done.code, done.failures) == (3, {"up": "CLEANUP_FAILED"})
     project.write("pass", "")
     assert (project.resume().code, project.lines("log")) == (0, ["up"])
+
+
+WAITING = """
+    tasks:
+      - {id: first, run: test ! -e fail}
+      - id: g
+        tasks:
+          - {id: up, for_each: [a, b], run: [bash, -c, 'echo $0 >> log; wc -l < log', "{{ item }}"], concurrency: 1,
+             cleanup: {run: [bash, -c, 'echo -$0 >> log', "{{ item }}{{ output }}"]}}
+          - {id: ship, value: 1, approval: true}
+"""
+
+
+@pytest.mark.parametrize(("change", "rest"), [("from", "-a1 a -a4 -b2"), ("edit", "-b2 -a1"), ("failure", "-b2 -a1")])
+def test_what_was_set_up_is_cleaned_whatever_becomes_of_its_task(project, change, rest):
+    project.run(WAITING)
+    if change == "edit":
+        project.edit("[a, b]", "[a]")
+    if change == "failure":
+        project.write("fail", "")
+    project.resume(*{"from": ["--from", "g.up[a]"], "edit": [], "failure": ["--from", "first"]}[change])
+    project.ditto("stop", "r")
+    assert project.lines("log")[2:] == rest.split()
+
+
+def test_each_secret_that_is_made_is_revoked(project):
+    project.run("""
+        tasks:
+          - {id: token, run: 'echo token-$RANDOM | tee -a made', secret: true, cleanup: {run: [bash, -c, 'echo $0 >> revoked', "{{ output }}"]}}
+          - {id: up, run: "true", cleanup: {run: [bash, -c, 'echo $0 > used', "{{ tasks.token.output }}"]}}
+          - {id: ship, value: 1, approval: true}
+    """)
+    project.resume()
+    project.ditto("stop", "r")
+    assert project.lines("made") == project.lines("revoked") and project.lines("used") == project.lines("made")[-1:]
+
+
+def test_an_unrecoverable_task_stays_blocked_after_its_cleanup(project):
+    project.write("ditto.yaml", "drain_timeout: 0")
+    running = project.start(
+        "tasks: [{id: pay, run: echo pay >> log; sleep 60, recoverable: false, cleanup: {run: echo down >> log}}]"
+    )
+    eventually(lambda: project.lines("log"))
+    running.signal(signal.SIGTERM)
+    running.wait()
+    assert (project.resume().code, project.lines("log")) == (4, ["pay", "down"])

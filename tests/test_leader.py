@@ -117,3 +117,16 @@ def test_a_plan_can_be_revised_corrected_and_approved(project, model):
 def test_mistakes_in_a_plan_task(project, model, old, new, code, said):
     done = project.run(WORKFLOW.replace(old, new))
     assert (done.code, model.requests) == (code, []) and said in done.err
+
+
+def test_a_changed_list_of_items_is_planned_again(project, model):
+    project.write("fruit.json", ["apples", "pears"])
+    model.script({"tasks": GOOD}, " ", {"tasks": [APPLES, COUNT | {"dependencies": ["a"]}]}, "done")
+    assert (
+        project.run(
+            WORKFLOW.replace("[apples, pears]", "\"{{ load('fruit.json') }}\"") + "          wrap_up: true"
+        ).code
+        == 1
+    )
+    project.write("fruit.json", ["apples"])
+    assert project.resume().output == "done"

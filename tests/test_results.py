@@ -178,3 +178,16 @@ def test_under_limit_a_total_does_not_replace_the_real_one(project):
         "ab",
     )
     assert (project / "b.txt").exists() and not (project / "c.txt").exists()
+
+
+def test_under_limit_a_list_that_holds_a_fan_out_writes_aside_too(project):
+    done = project.run("tasks: [{id: g, write: total, tasks: [{id: a, for_each: [1, 2], value: 1}]}]", "--limit", 1)
+    assert not (project / "total").exists() and ".ditto/runs/r/written/" in done.err
+
+
+@pytest.mark.parametrize(
+    "use", ["value: X, write: out", "run: cat, stdin: X", "value: 1, artifact: X", "value: 1, write: X"]
+)
+def test_half_a_character_fails_only_its_task(project, use):
+    project.write("odd.json", '"cut \\ud83d"')
+    assert list(project.run(f"tasks: [{{id: a, {use}}}]".replace("X", "\"{{ load('odd.json') }}\"")).failures) == ["a"]

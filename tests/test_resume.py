@@ -214,7 +214,8 @@ def test_delivery_to_a_command(project):
 
 
 def test_a_run_that_was_cut_short_is_not_delivered(project):
-    assert project.run("deliver: {run: touch got}\ntasks: [{id: a, run: 'false'}]").json["delivery"] is None
+    done = project.run("deliver: {run: touch got}\ntasks: [{id: a, run: 'false'}]")
+    assert done.json["delivery"] is None and "Not delivered" in done.err
     assert not (project / "got").exists()
 
 
@@ -234,3 +235,56 @@ def test_a_refused_delivery_is_sent_again(project, web):
     assert first.headers["idempotency-key"] == second.headers["idempotency-key"]
     assert first.headers["authorization"] == "Bearer hook-token"
     assert (project.artifact("delivery.json")["receipt"], project.lines("log")) == ({"id": 9}, ["a"])
+
+
+@pytest.mark.parametrize("existing", ["old\n", None])
+def test_a_task_that_adds_to_a_file_does_not_add_to_its_own_withdrawn_result(project, model, existing):
+    if existing:
+        project.write("log.md", existing)
+    model.script("first", "second")
+    project.run("""
+        tasks:
+          - {id: draft, prompt: go}
+          - {id: add, value: "{{ tasks.draft.output }}\\n{{ read('log.md', default='') }}", write: log.md}
+          - {id: sign, value: "{{ read('./log.md') }}signed", write: log.md}
+    """)
+    project.ditto("feedback", "r", "draft", "Again.")
+    for again in ((), ("--from", "add"), ("--from", "sign")):
+        assert (project.resume(*again).code, project.read("log.md")) == (0, f"second\n{existing or ''}signed")
+
+
+def test_files_end_as_an_unbroken_run_would_leave_them(project):
+    project.write("f", "original")
+    project.run("""
+        tasks:
+          - {id: a, value: A, write: g}
+          - {id: b, value: B, write: g}
+          - {id: c, value: C, write: f}
+          - {id: undo, run: printf original > f}
+          - {id: gate, run: test -e open}
+    """)
+    project.resume()
+    assert project.read("f") == "original"
+    project.resume("--from", "a")
+    assert project.read("g") == "B"
+
+
+def test_a_fresh_checkout_gets_back_what_was_written(project):
+    project.write("f", "committed")
+    project.run(
+        "tasks: [{id: a, value: new, write: f}, {id: b, value: new, write: g}, {id: c, run: cat f g, approval: true}]"
+    )
+    project.write("f", "committed")
+    (project / "g").unlink()
+    project.ditto("approve", "r", "c")
+    assert project.resume().output == "newnew"
+
+
+def test_a_new_workdir_or_a_change_to_what_a_condition_read_is_noticed(project):
+    project.write("flag", "no")
+    project.write("other/flag", "yes")
+    project.run("tasks: [{id: a, when: read('flag'), run: basename $PWD}]")
+    project.write("flag", "yes")
+    assert project.resume().output == "project"
+    project.append("w.yaml", "\nworkdir: other")
+    assert project.resume().output == "other"

@@ -280,3 +280,12 @@ def test_a_refused_tool_fails_the_task_rather_than_mislead_the_model(project, mo
     project.write("w.yaml", "agents: {x: {tools: shell}}\ntasks: [{id: a, agent: x, prompt: go, write: out}]")
     run("--record")
     assert run("--check").failures == {"a": "NOT_SAFE"}
+
+
+def test_the_answer_that_was_approved_is_the_one_recorded(project, model, run):
+    model.script("first", "revised")
+    project.run("tasks: [{id: a, prompt: go, approval: true, write: out}]", "--record")
+    project.ditto("feedback", "r", "a", "Again.")
+    project.resume()
+    project.ditto("approve", "r", "a")
+    assert (project.resume().output, run("--check").code, project.read(RECORDING).count("- task:")) == ("revised", 0, 1)

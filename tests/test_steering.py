@@ -205,3 +205,25 @@ def test_decisions_in_the_wrong_state_say_why(project, model):
     assert "approved" in project.ditto("reject", "r", "draft").err
     project.resume()
     assert "already ended" in project.ditto("stop", "r").err
+
+
+def test_an_edit_to_the_file_that_a_result_would_replace_is_asked_about(project, model):
+    assert "will create draft.txt" in project.run(SIGN_OFF).err
+    project.write("draft.txt", "mine")
+    project.ditto("approve", "r", "draft")
+    again = project.resume()
+    assert (again.code, project.read("draft.txt")) == (4, "mine") and "will replace draft.txt" in again.err
+
+
+@pytest.mark.parametrize(
+    "failing", ["optional: true", "for_each: [0, 1], on_failure: continue, env: {N: '{{ item }}'}"]
+)
+def test_an_approval_survives_a_tolerated_failure_that_is_retried(project, failing):
+    project.run(f"""
+        tasks:
+          - {{id: lint, run: 'test "$N" = 1 || {{ date +%N; false; }}', {failing}}}
+          - {{id: build, run: echo build >> log}}
+          - {{id: ship, run: echo ship >> log, approval: true, dependencies: [lint, build]}}
+    """)
+    project.ditto("approve", "r", "ship")
+    assert (project.resume().code in (0, 3), project.lines("log")) == (True, ["build", "ship"])

@@ -16,6 +16,7 @@ def test_what_templates_give(project):
     project.write("d.YML", "country: no")
     expected = {
         "{{ 1 + 1 }}": 2,
+        "{% for n in [1, 2] %}{{ n }}{{ ',' if not loop.last }}{% endfor %}": "1,2",
         "{{ [1, none, true] }} in text": "[1, null, true] in text",
         "{{ 'a' ~ {'b': none} }}": 'a{"b": null}',
         "{{ load('d.json').items }}": [1, 2],

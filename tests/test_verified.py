@@ -338,3 +338,9 @@ def test_a_secret_is_not_written_through_the_journal(project, model, before):
     done = project.run(workflow(agents={"coder": coder}), env={"TOKEN": "canary-token"})
     assert (done.failures, tree(project)) == ({"fix": "WRITE_SCOPE_VIOLATION"}, before)
     assert b"canary-token" not in (project / ".ditto/journal.db").read_bytes()
+
+
+def test_from_on_the_winner_holds_the_contest_again(project, model):
+    model.script("first", "second")
+    project.run("tasks: [{id: a, prompt: go, best_of: {count: 1}, write: out.txt}]")
+    assert (project.resume("--from", "a[1]").output, project.read("out.txt")) == ("second", "second")

@@ -15,6 +15,8 @@ from ditto.loader.workflow import load_workflow
 def problems_in(file: AnyPath, config: AnyPath | None = None) -> list[Problem]:
     path = absolute(file)
     try:
+        if path.is_dir():
+            raise DittoError("this is a folder, which may hold any YAML; name the files, as in workflows/*.yaml")
         if path.name == "ditto.yaml":
             load_settings(find_project(path), {})
         elif path.name.endswith(SUFFIXES):

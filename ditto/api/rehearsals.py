@@ -65,6 +65,8 @@ def rehearsed(launch: Launch, **rules: Any) -> Iterator[tuple[RunState, Prepared
 def check(launch: Launch) -> CheckResult:
     assert launch.loaded
     writers = [task.id for task in launch.loaded[0].top.tasks if any(inner.write is not None for inner in task.walk())]
+    if launch.options.limit:
+        raise DittoError("--check cannot go with --limit, since totals would not be the real ones")
     if not writers:
         raise DittoError("no task has `write`, so there is nothing to check")
     options = replace(launch.options, only=launch.options.only or writers, recording="replay")

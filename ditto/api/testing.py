@@ -44,7 +44,7 @@ def run_tests(
 
 def _test_files(path: Path) -> Iterator[Path]:
     if not path.is_dir():
-        yield path
+        yield path if path.name.endswith(SUFFIXES) else path.with_suffix(SUFFIXES[0])  # a workflow stands for its tests
     for folder, folders, names in os.walk(path):
         folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "node_modules")
         yield from (Path(folder, name) for name in sorted(names) if name.endswith(SUFFIXES))

@@ -23,6 +23,9 @@ def ditto() -> None:
 for module in (running, authoring, history, steering, testing):
     for command in vars(module).values():
         if isinstance(command, click.Command):
+            command.short_help = (command.help or "").partition("\n")[0].partition(". ")[0].rstrip(".")
+            if any(parameter.name == "run" for parameter in command.params):
+                command.epilog = "RUN is an id, a unique prefix of one, or `last`."
             ditto.add_command(command)
 
 

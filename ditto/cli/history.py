@@ -33,7 +33,7 @@ def list_(as_json: bool, **project: Any) -> None:
 def show(run: str, task: str | None, as_json: bool, **project: Any) -> None:
     """Show a run, or one of its tasks in full.
 
-    RUN is an id, a unique prefix, or `last`. TASK is an address, such as extract[north].
+    TASK is an address, such as extract[north].
     """
     from ditto.api.team import Team
     from ditto.cli.output import flags_to_find, print_json, print_lines

@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+import re
 import stat
 import sys
 import termios
@@ -47,7 +48,7 @@ def print_result(value: Json) -> None:
         return print_lines([harmless(text[:-1])])
     if holds_command(text):
         _stop_workflow_commands()
-    sys.stdout.buffer.write(text.encode("utf-8", "surrogateescape"))
+    sys.stdout.buffer.write(re.sub("[\ud800-\udc7f\udd00-\udfff]", "\ufffd", text).encode("utf-8", "surrogateescape"))
     return None
 
 

@@ -3,6 +3,7 @@
 import os
 import sys
 import termios
+import textwrap
 from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
@@ -61,7 +62,7 @@ async def _ask_until_settled(team: Team, record: Record) -> bool:
 async def _ask(team: Team, record: Record) -> bool:
     assert record.held
     subject, revisable = record.held["subject"], record.kind in (Prompt.keyword, Plan.keyword)
-    to_stderr(f"\n{one_line(record.address)} awaits approval:\n{indented(summary.awaited(record))}\n")
+    to_stderr(f"\n{one_line(record.address)} awaits approval:\n{indented(_wrapped(summary.awaited(record)))}\n")
     termios.tcflush(0, termios.TCIFLUSH)  # what was typed before the question is no answer to it
     while True:
         match (await _line(f"Approve? [y]es, [n]o, {'[f]eedback, ' * revisable}[l]ater: ")).strip().lower():
@@ -89,4 +90,12 @@ async def _line(question: str, at_end: str = "later") -> str:
     finally:
         if not typed.endswith(b"\n"):
             to_stderr("")
+    if b"\x1b" in typed:
+        to_stderr("Arrow keys do not work here; use Backspace. Please type it again.")
+        return await _line(question, at_end)
     return typed.decode(errors="replace") or at_end
+
+
+def _wrapped(text: str) -> str:
+    width = max(20, (os.get_terminal_size(2).columns or 80) - 5)
+    return "\n".join(textwrap.fill(line, width, break_on_hyphens=False) for line in text.split("\n"))

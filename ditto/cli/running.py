@@ -69,10 +69,7 @@ def run(file: str, run_id: str | None, only: tuple[str, ...], limit: int | None,
 @click.option("--keep-completed", is_flag=True, help="Keep results even if the files that they read have changed.")
 @_shared
 def resume(run: str, from_tasks: tuple[str, ...], keep_completed: bool, **rest: Any) -> int:
-    """Carry on with a run, keeping what completed.
-
-    RUN is an id, a unique prefix, or `last`.
-    """
+    """Carry on with a run, keeping what completed."""
     from ditto.api.team import Team
     from ditto.cli.session import Session
 

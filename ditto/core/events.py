@@ -69,7 +69,7 @@ class Event:
 
     def as_json(self) -> dict[str, Json]:
         head = {"seq": self.seq, "time": timestamp(self.time), "type": self.type, "task": self.task or None}
-        return head | {key: value for key, value in self.data.items() if key != "source"}
+        return head | {key: value for key, value in self.data.items() if key not in ("source", "was")}
 
 
 def timestamp(seconds: float) -> str:

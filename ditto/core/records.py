@@ -46,11 +46,14 @@ class Record:
     attempt_began: float = 0.0
     plans: tuple[dict[str, Json], ...] = ()  # each a leader's `tasks`, and the `setback` that ended them, if any
     owes_cleanup: int = 0  # the event since which it has
+    made: tuple[Json] | None = None  # the output that its cleanup is owed for, which outlasts a withdrawal
+    departed: tuple["Record", ...] = field(default=(), repr=False)  # former items that owe a cleanup
     cleaned: bool = False
     cleanup_error: dict[str, str] | None = None
     stamp: str | None = None  # of its definition and the values it uses
     since: int = 0  # the event at which it began under that stamp
-    touched: int = 0  # the last event at which it, or a task in it, changed the outside world
+    touched: int = 0  # the last event at which it changed the outside world
+    touched_at_failure: int | None = None
     rendered: Json = None
     reads: dict[str, str | None] = field(default_factory=dict)  # path → SHA-256, or None if absent
     effects: dict[str, tuple[str, Json]] = field(default_factory=dict)  # key → kind, result
@@ -60,7 +63,7 @@ class Record:
     replies: dict[str, Json] = field(default_factory=dict)  # key → an entry for a recording or the cache
     to_cache: tuple[str, ...] = ()  # their keys
     distrusts_replies: bool = False  # from other runs
-    result_digest: str | None = None  # remembered by `signature`
+    digests: tuple[str, str] | None = None  # remembered by `signatures`
 
     held: dict[str, Json] | None = None  # what awaits approval
     decision: dict[str, Json] | None = None
@@ -77,6 +80,11 @@ class Record:
     @property
     def is_bracketed(self) -> bool:
         return self.parent is not None and self.parent.kind in _NUMBERING
+
+    @property
+    def is_on_trial(self) -> bool:
+        """Whether the replies of the tasks in it are worth keeping only if it succeeds itself."""
+        return self.kind in (Repeat.keyword, BestOf.keyword)
 
     @property
     def is_candidate(self) -> bool:
@@ -100,11 +108,13 @@ class Record:
         return self.held and (unpack(self.held["output"]) if "output" in self.held else self.held["action"])
 
     @property
-    def signature(self) -> str:
-        """Changes when anything that a template can see of it does."""
-        if self.result_digest is None:
-            self.result_digest = digest(self.status, self.output, self.error, self.details, self.results())
-        return self.result_digest
+    def signatures(self) -> tuple[str, str]:
+        """Of its status and output; and of all that a template can see of it."""
+        if self.digests is None:
+            main = digest(self.status, self.output)
+            items = [(each.name, each.item, each.status, each.error) for each in self.children if self.is_fan_out]
+            self.digests = main, digest(main, self.error, self.details, items)
+        return self.digests
 
     def address_of(self, name: str) -> str:
         if self.kind in _NUMBERING:
@@ -125,6 +135,10 @@ class Record:
         yield self
         for child in self.children:
             yield from child.walk()
+
+    def last_touch(self) -> int:
+        """The last event at which it, or a task in it, changed the outside world."""
+        return max(inner.touched for inner in self.walk()) if self.children else self.touched
 
     def results(self) -> list[dict[str, Json]]:
         return [

@@ -1,49 +1,18 @@
 """A run's state is a fold over its events. The runner and every view share this one fold."""
 
-from collections import Counter
-
 from ditto.core.data import Json, unpack
 from ditto.core.effects import CHANGE_NOTHING, ModelCall
-from ditto.core.errors import DittoError
-from ditto.core.events import ROOT, Event
-from ditto.core.history import History
+from ditto.core.errors import Code
+from ditto.core.events import Event
+from ditto.core.ledger import Ledger
 from ditto.core.records import Record
 from ditto.core.statuses import RunStatus, Status
-from ditto.core.words import suggest
+
+# A task that failed so would only fail again if the tasks in it kept their results.
+_FAULTS_IN_THE_RESULT = (Code.MAX_ROUNDS, Code.REJECTED, Code.INVALID_OUTPUT)
 
 
-class RunState:
-    def __init__(self, run_id: str) -> None:
-        self.id = run_id
-        self.seq = 0
-        self.setup: dict[str, Json] = {}  # the data of the latest run_started
-        self.status = RunStatus.RUNNING
-        self.root = Record(ROOT)
-        self.tasks = {ROOT: self.root}
-        self.output: Json = None
-        self.error: dict[str, str] | None = None  # of the run itself, such as its timeout
-        self.delivery: dict[str, Json] | None = None
-
-        self.awaiting_approval: dict[str, Record] = {}
-        self.skips: set[str] = set()  # addresses
-        self.modes: set[str | None] = set()  # whether each of its runners recorded or replayed
-        self.history = History()
-        self.pausing = False
-        self.stopping = False
-        self.decisions_taken = 0
-
-        self.artifacts: dict[str, dict[str, str]] = {}  # name → address that stands by it → SHA-256
-        self.withdrawn: dict[str, str] = {}  # artifacts that nothing stands by any longer
-        self.written: dict[str, str] = {}  # path → SHA-256
-        self.overwritten: dict[str, str | None] = {}  # path → SHA-256 before the run first wrote it
-        self.command_spans: list[tuple[float, float]] = []
-
-        self.usage: Counter[str] = Counter()
-        self.duration = 0.0  # while a runner was at work
-        self.working = 0
-        self.peak_concurrency = 0
-        self._last_time = 0.0
-
+class RunState(Ledger):
     def apply(self, event: Event) -> None:
         self.seq = event.seq
         if "decision" in event.data:
@@ -55,27 +24,6 @@ class RunState:
         # A decision may name a task that an edit has since removed.
         if record := self.tasks.get(event.task):
             getattr(self, f"_on_{event.type}")(record, event, **event.data)
-
-    @property
-    def delivery_failed(self) -> bool:
-        return bool(self.delivery and self.delivery["status"] == "failed")
-
-    def find(self, address: str) -> Record:
-        if address == ROOT or address not in self.tasks:
-            known = [each for each in self.tasks if each != ROOT]
-            raise DittoError(f"run {self.id} has no task '{address}'{suggest(address, known)}")
-        return self.tasks[address]
-
-    def lose_runner(self) -> None:
-        """Accounts for a runner that died, or that has yet to hear of a stop."""
-        if self.status is RunStatus.RUNNING:
-            self.status = RunStatus.INTERRUPTED
-        if self.stopping:
-            self.status = RunStatus.STOPPED
-        for record in self.tasks.values():
-            unfinished = record.is_waiting or record.status in (Status.PAUSED, Status.REVISING)
-            if record.status is Status.IN_PROGRESS or (self.stopping and unfinished):
-                self._set(record, Status.PENDING, "cut off")
 
     def _on_run_started(self, root: Record, event: Event, **setup: Json) -> None:
         self.lose_runner()
@@ -115,6 +63,8 @@ class RunState:
                 self._set(child, Status.SKIPPED, spec["skipped"])
             parent.children.append(child)
         for child in former.values():
+            parent.touched = max(parent.touched, child.last_touch())
+            parent.departed += (child,) * bool(child.owes_cleanup)
             self._forget(child)
         if parent.is_fan_out:
             for child, item in zip(parent.children, parent.rendered["items"], strict=True):
@@ -130,28 +80,36 @@ class RunState:
     def _on_plan_failed(self, record: Record, event: Event, setback: Json) -> None:
         record.plans = (*record.plans[:-1], record.plans[-1] | {"setback": setback})
 
-    def _on_task_skipped(self, record: Record, event: Event, reason: str, stamp: str, pruned: bool) -> None:
+    def _on_task_skipped(
+        self, record: Record, event: Event, reason: str, stamp: str, pruned: bool, reads: Json
+    ) -> None:
         for inner in record.walk():
             self._withdraw(inner)
             self._set(inner, Status.SKIPPED, reason)
-        record.stamp, record.since, record.pruned = stamp, event.seq, pruned
+        record.stamp, record.since, record.pruned, record.reads = stamp, event.seq, pruned, dict(reads)
 
     def _on_cleanup_owed(self, record: Record, event: Event) -> None:
-        record.owes_cleanup, record.cleaned = event.seq, False
+        record.owes_cleanup, record.cleaned, record.made = event.seq, False, None
 
     def _on_cleanup_finished(self, record: Record, event: Event, error: Json) -> None:
         record.cleaned, record.cleanup_error = True, error
         if not error:
-            record.owes_cleanup = 0
+            record.owes_cleanup, record.made = 0, None
 
     def _on_task_started(self, record: Record, event: Event, stamp: str, fresh: bool, definition: str) -> None:
         record.definition, record.attempt_began = definition, event.time
+        own_failure = record.error["code"] if record.error and not record.inherited_error else None
+        if not fresh and own_failure in _FAULTS_IN_THE_RESULT and not record.plans:
+            for inner in record.walk():
+                if inner is not record:
+                    self._withdraw(inner)
+                inner.distrusts_replies = True
         if fresh or record.ended or record is self.root:
             self._reopen(record)
         if fresh:
             record.stamp, record.since, record.failed_attempts = stamp, event.seq, 0
             record.rendered = record.decision = None
-            record.reads, record.plans = {}, ()
+            record.reads, record.plans, record.touched_at_failure = {}, (), None
             # The same question has the same answer, but a command may now find another world.
             record.effects = {k: done for k, done in record.effects.items() if done[0] == ModelCall.kind}
         if record.rendered is None:
@@ -163,6 +121,7 @@ class RunState:
     def _on_task_rendered(self, record: Record, event: Event, rendered: Json, reads: Json) -> None:
         record.rendered = rendered
         record.reads |= reads
+        self.versions.note_reads(record.address, reads, event.seq)
 
     def _on_task_retrying(self, record: Record, event: Event, error: Json, delay: float) -> None:
         self.history.sample(record, event.time, error)
@@ -204,12 +163,19 @@ class RunState:
         record.output, record.details = unpack(result.get("output")), result.get("details", {})
         record.reads |= result.get("reads", {})
         record.entry = result.get("entry")
+        if record.owes_cleanup and record.status.succeeded:
+            record.made = (record.output,)
         if record.is_fan_out:
             record.output = [item.output for item in record.children if item.status.succeeded]
         if record.status is Status.FAILED:
-            record.decision, record.distrusts_replies = None, True
+            # Failing once more is no news to what has already gone on past the failure.
+            if record.touched_at_failure is not None:
+                record.touched = record.touched_at_failure
+            record.decision, record.distrusts_replies, record.touched_at_failure = None, True, record.touched
             record.output = None if record.optional else record.output
-            if not record.inherited_error:
+            if record.plans and not record.inherited_error:
+                record.effects = {}  # its plan, and the items that it was made for, still stand
+            elif not record.inherited_error:
                 self._discard_attempt(record)
             for candidate in filter(lambda each: each.is_candidate, record.children):
                 candidate.stamp, candidate.effects = None, {}
@@ -220,7 +186,8 @@ class RunState:
         self.skips.discard(record.address)
         for inner in record.walk() if inside else [record]:
             self._withdraw(inner)
-            inner.distrusts_replies |= afresh
+            if afresh:
+                inner.distrusts_replies, inner.in_flight = True, frozenset()
         self._reopen_parents(record)
 
     def _on_effect_started(self, record: Record, event: Event, key: str) -> None:
@@ -240,14 +207,16 @@ class RunState:
         if "reads" in result:
             record.reads = result["reads"] | record.reads
         if kind not in CHANGE_NOTHING and record is not self.root:
-            self._touch(record, event)
+            record.touched = event.seq
         if kind not in CHANGE_NOTHING:
             self.command_spans.append((event.time - seconds, event.time))
 
     def _on_call_failed(self, record: Record, event: Event, usage: Json, **_: Json) -> None:
         self._spend(record, calls=1, call_errors=1, **usage)
 
-    def _on_reply_used(self, record: Record, event: Event, entry: Json, to_cache: bool) -> None:
+    def _on_reply_used(self, record: Record, event: Event, entry: Json, to_cache: bool, alone: bool = False) -> None:
+        if alone:
+            record.replies, record.to_cache = {}, ()
         record.replies[entry["key"]] = entry
         record.to_cache += (entry["key"],) * to_cache
 
@@ -258,7 +227,14 @@ class RunState:
         self._spend(record, parsing_errors=1)
 
     def _on_file_published(
-        self, record: Record, event: Event, path: str, sha256: str, artifact: bool, before: str | None = None
+        self,
+        record: Record,
+        event: Event,
+        path: str,
+        sha256: str,
+        artifact: bool,
+        before: str | None = None,
+        was: str | None = None,
     ) -> None:
         if artifact:
             self.artifacts.setdefault(path, {})[record.address] = sha256
@@ -267,9 +243,10 @@ class RunState:
         else:
             self.written[path] = sha256
             self.overwritten.setdefault(path, before)
-        if record.files.get(path) != sha256:
+            self.versions.note_write(record.address, path, sha256, event.seq, before, was)
+        if record.files.get(path) != sha256 or (not artifact and before != sha256):
             record.files[path] = sha256
-            self._touch(record, event)
+            record.touched = event.seq
 
     def _on_files_superseded(self, root: Record, event: Event, names: list[str]) -> None:
         for name in names:
@@ -309,62 +286,3 @@ class RunState:
 
     def _on_stop_requested(self, root: Record, event: Event, **_: Json) -> None:
         self.stopping = True
-
-    def _set(self, record: Record, status: Status, reason: str | None = None) -> None:
-        if record.is_leaf:
-            self.working += (status is Status.IN_PROGRESS) - (record.status is Status.IN_PROGRESS)
-            self.peak_concurrency = max(self.peak_concurrency, self.working)
-        if status is Status.AWAITING_APPROVAL:
-            self.awaiting_approval[record.address] = record
-        elif record.status is Status.AWAITING_APPROVAL:
-            del self.awaiting_approval[record.address]
-            record.held = None
-        record.status, record.reason, record.result_digest = status, reason, None
-        record.waiting = record.pruned = False
-
-    def _spend(self, record: Record, **amounts: int) -> None:
-        self.usage.update(amounts)
-        for each in record.lineage():
-            each.usage.update(amounts)
-
-    def _touch(self, record: Record, event: Event) -> None:
-        for each in record.lineage():
-            each.touched = event.seq
-
-    def _discard_attempt(self, record: Record) -> None:
-        record.effects, record.reads, record.rendered = {}, {}, None
-        record.in_flight = frozenset()
-
-    def _reopen(self, record: Record) -> None:
-        """Takes back a result, and with it the artifacts that show it."""
-        record.output = record.error = record.started = record.ended = None
-        record.details = {}
-        self._take_back_artifacts(record)
-        if record is self.root:
-            self.output = self.delivery = None
-
-    def _take_back_artifacts(self, record: Record) -> None:
-        for name in record.files:
-            owners = self.artifacts.get(name, {})
-            if (sha256 := owners.pop(record.address, None)) and sha256 not in owners.values():
-                self.withdrawn[name] = sha256
-
-    def _reopen_parents(self, record: Record) -> None:
-        for parent in record.lineage():
-            if parent.ended or (parent.held and parent is not record):
-                self._reopen(parent)
-                self._set(parent, Status.PENDING)
-        if self.status.has_report:
-            self.status = RunStatus.BLOCKED
-
-    def _withdraw(self, record: Record) -> None:
-        self._reopen(record)
-        self._discard_attempt(record)
-        record.stamp = record.decision = None
-        record.revisions = record.plans = ()
-        self._set(record, Status.PENDING)
-
-    def _forget(self, record: Record) -> None:
-        for inner in record.walk():
-            self._withdraw(inner)
-            del self.tasks[inner.address]

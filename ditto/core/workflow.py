@@ -278,6 +278,10 @@ class Task:
                 return (*assignments.values(), *(each.task for each in operations.values()))
         return ()
 
+    @property
+    def holds_fan_out(self) -> bool:
+        return any(isinstance(task.kind, FanOut) for task in self.walk())
+
     def walk(self) -> Iterator["Task"]:
         yield self
         for task in self.inner:

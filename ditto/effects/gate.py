@@ -4,7 +4,8 @@ It is looked up in the journal, then in the recording or the cache; or else it i
 """
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Literal
 
 import trio
@@ -46,6 +47,7 @@ class Gate:
         self._log = log
         self._executor = executor
         self._rehearsal = rehearsal
+        self._openings: dict[Record, ModelCall] = {}
 
     async def perform(self, record: Record, effect: Effect, terms: Terms) -> Json:
         key = digest(effect.kind, terms.place, self.mask(identity(effect)))
@@ -58,7 +60,18 @@ class Gate:
             result = await self._anew(record, effect, key, terms, question)
         if question and not terms.place.startswith("pick/"):  # who won is remembered in its place
             self.remember(record, question, result)
+        if isinstance(effect, ModelCall) and self.replies.mode == "record" and not terms.place:
+            self._openings.setdefault(record, effect)
         return result
+
+    def amend(self, record: Record, answer: str | None) -> None:
+        """Records an answer that a person had revised, or corrected, as the reply to the task's first request."""
+        if (call := self._openings.pop(record, None)) and answer is not None:
+            opening = list(takewhile(lambda message: message["role"] != "assistant", call.messages))
+            question = self.replies.question(record, "", replace(call, messages=opening), False)
+            assert question
+            entry = recordings.entry_for(question.task, question.key, self.mask(question.describe()), {"text": answer})
+            self._log.emit(EventType.REPLY_USED, record.address, entry=entry, to_cache=False, alone=True)
 
     def remember(self, record: Record, question: Question, reply: Json) -> None:
         """Notes a reply, which is kept for other runs if the task succeeds."""

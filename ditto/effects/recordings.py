@@ -79,7 +79,7 @@ def used_under(record: Record) -> Iterator[Json]:
     if record.status.succeeded:
         yield from record.replies.values()
     winner = record.evidence.get("winner", {}).get("candidate")
-    for child in record.children:
+    for child in () if record.is_on_trial and record.error else record.children:
         if not child.is_candidate or child.name == winner:
             yield from used_under(child)
 

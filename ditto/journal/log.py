@@ -97,7 +97,13 @@ class RunLog:
     async def _commit(self) -> None:
         events, self._queue, state = self._queue, [], self.state
         summary = RunSummary(
-            state.id, state.setup["workflow"], events[0].time, state.status, state.duration, dict(state.usage)
+            state.id,
+            state.setup["workflow"],
+            events[0].time,
+            state.status,
+            state.duration,
+            dict(state.usage),
+            state.delivery_failed,
         )
         history = state.history.summary(state.root) if events[-1].type is EventType.RUN_FINISHED else None
         replies, self._replies = self._replies, []

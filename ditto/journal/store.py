@@ -31,6 +31,7 @@ class RunSummary:
     status: RunStatus
     duration: float
     usage: dict[str, float]
+    undelivered: bool
 
 
 class Journal:
@@ -137,7 +138,7 @@ class Journal:
     def append(
         self, run_id: str, events: Sequence[Event], summary: RunSummary, history: Json, replies: Sequence[Json]
     ) -> None:
-        figures = json.dumps({"duration": summary.duration, "usage": summary.usage})
+        figures = json.dumps({"duration": summary.duration, "usage": summary.usage, "undelivered": summary.undelivered})
         with self._explained(), self._transaction():
             row = (summary.workflow, summary.status, figures, run_id)
             if not self._db.execute("UPDATE runs SET workflow = ?, status = ?, summary = ? WHERE id = ?", row).rowcount:

@@ -23,6 +23,7 @@ _SYNONYMS = {
     "tasks": "steps jobs",
     "retries": "retry maxretries",
     "concurrency": "maxconcurrency maxparallel",
+    "params": "temperature maxtokens topp reasoning",
     "schema": "outputschema",
     "id": "name referenceid",
     "model": "llm llmconfig",

@@ -33,6 +33,7 @@ class Surroundings:
     defaults: Mapping[str, Json] = field(default_factory=dict)
     env: Mapping[str, Template] = field(default_factory=dict)
     env_uses: frozenset[Reference] = frozenset()
+    workdir: Template = None
     allow_cycles: bool = False
     has_budget: bool = False
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from ditto.core.errors import Failure, Problem
-from ditto.core.words import suggest
+from ditto.core.words import nearest, suggest
 from ditto.core.workflow import Reference, Template
 from ditto.loader.specs import Spec
 from ditto.system.yaml_reader import Document, Where
@@ -51,6 +51,8 @@ class Mentions:
                     self.document.report(place, mistake, near=near)
                 elif reference[0] in ("tasks", "inputs", "secrets"):
                     found.add(self.note(reference[:2], place, near))
+                    if reference[0] == "tasks":
+                        found.add(("results", reference[1]))
                     if reference[0] == "tasks" and reference[2:3] not in (("status",), ("error",)):
                         found.add(("outputs", reference[1]))
                 elif reference[0] in self.extra:
@@ -122,7 +124,8 @@ class Mentions:
                 return f"name one of `{name}` outright, as in {name}.NAME, so that it can be checked"
             case ("tasks", name, *keys):
                 if keys and keys[0] not in _RESULT_KEYS and not self._unknown_task(name, text):
-                    return f"a task has no `{keys[0]}`; did you mean tasks.{name}.output.{keys[0]}?"
+                    meant = nearest(keys[0], _RESULT_KEYS) if len(keys[0]) > 4 else None
+                    return f"a task has no `{keys[0]}`; did you mean tasks.{name}.{meant or f'output.{keys[0]}'}?"
                 is_secret = next((ids[name] for ids in self.lists if name in ids), False)
                 if is_secret and not secrets and keys[:1] not in (["status"], ["error"]):
                     return f"the output of '{name}' is a secret, which may go only to a command or a request"

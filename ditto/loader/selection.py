@@ -16,11 +16,12 @@ def only(workflow: Workflow, names: Sequence[str]) -> Workflow:
         if name not in group.by_id:
             raise DittoError(f"--only: no top-level task is called '{name}'{suggest(name, group.by_id)}")
     by_id = group.by_id
-    needed = reachable(names, lambda name: by_id[name].waits_for)
+    units = {name: unit for unit in group.cycles for name in unit}
+    needed = reachable(names, lambda name: (*by_id[name].waits_for, *units.get(name, ())[-1:]))
     kept = tuple(task for task in group.tasks if task.id in needed)
     left_out = tuple(task for task in group.tasks if task.id not in needed)
     group = replace(group, tasks=kept, output=f"{{{{ tasks['{names[-1]}'].output }}}}", left_out=left_out)
-    uses = frozenset(each for task in kept for each in task.uses if each[0] != "tasks")
+    uses = frozenset(each for task in kept for each in task.uses if each[0] not in ("tasks", "results"))
     return without_delivery(replace(workflow, root=replace(workflow.root, kind=group, uses=uses)))
 
 

@@ -51,6 +51,13 @@ def schema_of(shape: Json, where: Where, document: Document) -> Json:
     if not isinstance(shape, dict):
         document.report(where, "write [TYPE] for a list, or {enum: […]} for a choice of values")
         return {}
+    if isinstance(shape.get("required"), bool):
+        document.report(
+            (*where, "required"),
+            "leave this out: it is required unless it has a `default`, or its type ends in ?",
+            at_key=True,
+        )
+        return {}
     if _KEYWORDS.isdisjoint(shape):
         document.report(
             where, "a mapping here is a JSON Schema; for nested fields, use `type: object` and `properties`"

@@ -17,6 +17,7 @@ from ditto.core.workflow import (
     Reference,
     Repeat,
     Run,
+    Subworkflow,
     Task,
     Value,
     named,
@@ -49,7 +50,9 @@ def build_group(spec: Spec, around: Surroundings, mentions: Mentions, concurrenc
     uses = mentions.of(spec.get("output"), spec.at("output")).union(*(task.uses for task in tasks))
     outline = [(task.id, task.fingerprint, task.dependencies, task.follows, task.optional) for task in tasks]
     group = Group(tasks, spec.get("output"), around.on_failure, concurrency, cycles=tuple(cycles))
-    inner = {each for each in uses if each[0] != "outputs"} - {("tasks", name) for name in specs}
+    inner = {each for each in uses if each[0] != "outputs"} - {
+        (kind, name) for name in specs for kind in ("tasks", "results")
+    }
     return Built(group, set(), digest(outline, repr(spec.get("output"))), inner)
 
 
@@ -101,6 +104,9 @@ def _kind(spec: Spec, around: Surroundings, mentions: Mentions) -> Built:
 
 def _work(spec: Spec, around: Surroundings, mentions: Mentions) -> Task:
     built = _kind(spec, around, mentions)
+    listed = built.kind.group if isinstance(built.kind, Subworkflow) else built.kind
+    if isinstance(listed, Group) and listed.output is None and listed.tasks and listed.tasks[-1].secret:
+        mentions.document.report(spec.where, "a secret cannot leave the list that makes it; give the list an `output`")
     results, result_uses = result_keys(spec, around, mentions)
     verifying = Verifying(around, mentions)
     verification = verifying.of_task(spec)
@@ -122,7 +128,7 @@ def _work(spec: Spec, around: Surroundings, mentions: Mentions) -> Task:
         secret=spec.get("secret", False),
         write_scope=as_list(spec.data["write_scope"]) if "write_scope" in spec else None,
         verification=verification,
-        fingerprint=digest(bearing, built.fingerprint, results["schema"], verifying.bearing),
+        fingerprint=digest(bearing, built.fingerprint, results["schema"], verifying.bearing, around.workdir),
         uses=frozenset(built.inner_uses),
         **results,
     )
@@ -221,7 +227,10 @@ def _with_cleanup(task: Task, spec: Spec, around: Surroundings, mentions: Mentio
     if not (built := kinds.build(spec, around, mentions.adding("output"))):
         return task
     assert isinstance(built.kind, Run)
-    uses = {each for each in built.uses if each[0] not in ("outputs", "output")} - {("tasks", task.id)}
+    uses = {each for each in built.uses if each[0] not in ("outputs", "output")} - {
+        ("tasks", task.id),
+        ("results", task.id),
+    }
     return task.but(cleanup=Cleanup(built.kind, seconds(spec.get("timeout", 300)), around.safe), uses=task.uses | uses)
 
 

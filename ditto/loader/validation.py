@@ -98,6 +98,7 @@ def _explain(error: ValidationError) -> str:
         case "type":
             types = ["string"] if rule.get("x-as-typed") else as_list(wanted)
             hint = "; put it in quotes" if "string" in types and isinstance(error.instance, dict | list) else ""
+            hint = "; to send data, use `json`" if subject == "`body`" else hint
             return f"{subject} must be {either([_NOUNS[t] for t in types if t in _NOUNS])}, not {found}{hint}"
         case "enum":
             return f"{subject} cannot be {found}{suggest(str(error.instance), wanted)}"

@@ -14,6 +14,7 @@ from ditto.core.tools import Function
 from ditto.core.workflow import Group, Http, Input, OnFailure, Run, Subworkflow, Task, Workflow
 from ditto.loader import inputs, kinds
 from ditto.loader.agents import with_agents
+from ditto.loader.cases import SUFFIXES
 from ditto.loader.kinds import Built, Surroundings
 from ditto.loader.mentions import Mentions
 from ditto.loader.project import shown
@@ -76,6 +77,8 @@ def load_workflow(
 
 
 def _load(source: str, path: Path, outside: Surroundings, on_failure: str | None) -> _File:
+    if path.name.endswith(SUFFIXES):
+        raise DittoError(f"{shown(path)} is a test file; run it with `ditto test`")
     document = validated(source, shown(path), "workflow")
     top = Spec(document.data)
     declared = {
@@ -98,6 +101,7 @@ def _load(source: str, path: Path, outside: Surroundings, on_failure: str | None
         default_model=kinds.resolve_model(top.get("model"), ("model",), outside.settings, mentions)
         or outside.default_model,
         on_failure=OnFailure(on_failure or top.get("on_failure", outside.on_failure)),
+        workdir=top.get("workdir", "."),
         allow_cycles=top.get("allow_cycles", False),
         has_budget=outside.has_budget or "budget" in top,
     )

@@ -34,7 +34,7 @@ def of_response(status: int, headers: Mapping[str, str], text: str) -> CallFaile
     try:
         body = json.loads(text)
     except (ValueError, RecursionError):
-        body = text
+        body = "there is no such address; check `base_url`, which usually ends in /v1" if status == 404 else text
     fault = _classify(status, body, _retry_after(headers))
     if headers.get("x-should-retry") == "false":
         fault.transient = False

@@ -11,7 +11,7 @@ from ditto.core.errors import Code, CutOff, Failure
 from ditto.core.events import EventType
 from ditto.core.records import Record
 from ditto.core.statuses import Status
-from ditto.core.workflow import FanOut, Task
+from ditto.core.workflow import Task
 from ditto.graph.scheduler import Graph, Node, Scheduler, Verb
 from ditto.journal.log import RunLog
 from ditto.runtime.claims import Claims
@@ -178,7 +178,7 @@ class Engine:
                 self._dispatch()
         del self._graphs[graph]
         if subgraph.more:
-            job.upstream = job.upstream.merged(Upstream(max(record.touched for record in records)))
+            job.upstream = job.upstream.merged(Upstream(max(record.last_touch() for record in records)))
         statuses = {name: node.status for name, node in zip(subgraph.names, graph.nodes, strict=True)}
         settled = graph.failed or (graph.race and Status.COMPLETED in statuses.values())
         if self.overtaken or (not settled and Status.PENDING in statuses.values()):
@@ -264,7 +264,7 @@ class Engine:
 
     def _hand_on(self, node: Node, record: Record, upstream: Upstream) -> None:
         if node.graph and node.dependents:
-            own = Upstream(record.touched, any(isinstance(inner.kind, FanOut) for inner in node.task.walk()))
+            own = Upstream(record.last_touch(), node.task.holds_fan_out)
             self._graphs[node.graph].downstream[node.task.id] = upstream.merged(own)
 
 

@@ -8,7 +8,7 @@ from functools import partial
 
 import trio
 
-from ditto.core.data import Json, pack
+from ditto.core.data import Json, as_text, pack
 from ditto.core.errors import Blocked, Code, CutOff, Failure, Held, Paused
 from ditto.core.events import EventType
 from ditto.core.records import Record
@@ -26,7 +26,7 @@ from ditto.runtime.secrecy import kept_secret
 from ditto.system import formats
 from ditto.system.schemas import validator_for
 from ditto.system.workspace import Workspace
-from ditto.tasks import approval
+from ditto.tasks import approval, cleanup
 from ditto.tasks.attempt import Attempt, Outcome, Result, Subgraph
 from ditto.tasks.registry import BEHAVIOURS
 from ditto.tasks.scope import Scope
@@ -75,7 +75,9 @@ class Lifecycle:
         return Status.SKIPPED if job.task.optional and status in (Status.FAILED, Status.PARTIAL) else status
 
     def attempt_at(self, task: Task, scope: Scope, engine: Engine, job: Job) -> Attempt:
-        sources = Sources(self.workspace, self.publisher.folder)
+        sources = Sources(
+            self.workspace, self.publisher.folder, partial(self.log.state.versions.seen_by, job.record.address)
+        )
         return Attempt(task, job.record, scope, sources, self.log, self.gate, _Host(self, engine, job))
 
     async def _live(self, engine: Engine, job: Job) -> Status:
@@ -83,7 +85,8 @@ class Lifecycle:
         emit, fresh = partial(self._emit, record), reuse.is_fresh(job, stamp)
         if not fresh and record.status.is_clean and not (record.ended and reuse.holds_secret(job)):
             return await self._reuse(record)
-        if self.log.state.stopping and (fresh or not record.children):
+        needed_to_clean_up = (record.children and not fresh) or (job.task.secret and record.attempts)
+        if self.log.state.stopping and not needed_to_clean_up:
             await engine.await_decision(job)  # a stopped run goes back in only to clean up
         if record.in_flight:
             emit(EventType.TASK_BLOCKED, reason=_IN_FLIGHT, waiting=True)
@@ -103,7 +106,8 @@ class Lifecycle:
                 if not fresh and record.held:
                     await engine.await_decision(job)
                 emit(EventType.TASK_STARTED, stamp=stamp, fresh=fresh, definition=job.task.fingerprint)
-                return await self._attempt(attempt, job)
+                with _refusing_odd_data():
+                    return await self._attempt(attempt, job)
             except CutOff:
                 return Status.PENDING
             except Failure as failure:
@@ -120,7 +124,13 @@ class Lifecycle:
     def _skip(self, attempt: Attempt, stamp: str) -> bool:
         reason = (pruned := skipping.why_pruned(attempt)) or skipping.why_skipped(attempt)
         if reason:
-            attempt.emit(EventType.TASK_SKIPPED, reason=reason, stamp=stamp, pruned=bool(pruned))
+            attempt.emit(
+                EventType.TASK_SKIPPED,
+                reason=reason,
+                stamp=stamp,
+                pruned=bool(pruned),
+                reads=self.masker.mask(attempt.sources.take_reads()),
+            )
         return bool(reason)
 
     def _note_wait(self, record: Record, wait: Held | Blocked | Paused) -> None:
@@ -141,13 +151,23 @@ class Lifecycle:
         else:
             result = await self._work(attempt, rendered)
         if not (self.rehearsal and self.rehearsal.is_forecast):
-            aside = self.limit is not None and job.upstream.has_fan_out
+            aside = self.limit is not None and (job.upstream.has_fan_out or job.task.holds_fan_out)
             await self.publisher.save(
                 record, rendered, result.output if result.saved is None else result.saved, aside=aside
             )
-        if not self.rehearsal:
-            self.log.cache(record.replies[key] for key in record.to_cache)
-        finished = {"output": pack(result.output), "details": result.details, "reads": attempt.sources.take_reads()}
+        if not self.rehearsal and not any(each.parent and each.parent.is_on_trial for each in record.lineage()):
+            settled = record.walk() if record.is_on_trial else [record]
+            self.log.cache(
+                each.replies[key]
+                for each in settled
+                if each is record or each.status.succeeded
+                for key in each.to_cache
+            )
+        finished = {
+            "output": pack(result.output),
+            "details": result.details,
+            "reads": self.masker.mask(attempt.sources.take_reads()),
+        }
         if record.is_candidate:
             finished["entry"] = {"changes": result.changes, "checking": result.checking}
         return await self._finish(record, result.status, finished)
@@ -159,16 +179,18 @@ class Lifecycle:
         holds_result = isinstance(task.body.kind, Prompt | Value)
         if task.approval and not holds_result and not isinstance(task.kind, Plan):
             approval.of_action(record)
-        if task.cleanup and not record.owes_cleanup and not (rehearsal and rehearsal.is_forecast):
-            attempt.emit(EventType.CLEANUP_OWED)
-            await self.log.flush()
+        if task.cleanup and not (rehearsal and rehearsal.is_forecast):
+            await cleanup.before_work(task.cleanup, attempt)
         work = within(task.timeout, attempt, rendered)
         result = await (kept_secret(work, record, self.masker) if task.secret else work)
         result = replace(result, output=self.masker.mask(result.output))
         if task.approval and holds_result:
-            result = replace(
-                result, output=approval.of_output(record, result.output, rendered.get("schema"), result.changes)
-            )
+            target = [name, self.publisher.fingerprint_of(name)] if (name := rendered.get("write")) else None
+            output = approval.of_output(record, result.output, rendered.get("schema"), result.changes, target)
+            result = replace(result, output=output)
+        steered = record.revisions or "output" in (record.decision or ())
+        amendable = steered and isinstance(task.kind, Prompt) and not task.verification and not result.changes
+        self.gate.amend(record, as_text(result.output) if amendable else None)
         if result.changes and not record.is_candidate:
             await loop.apply(result.changes, attempt)
         return result
@@ -191,7 +213,7 @@ class Lifecycle:
         masked: dict[str, Json] = mask(rendered)
         if sends_secrets := isinstance(task.kind, Run | Http) and masked != rendered:
             masked["masked"] = True
-        attempt.emit(EventType.TASK_RENDERED, rendered=masked, reads=attempt.sources.take_reads())
+        attempt.emit(EventType.TASK_RENDERED, rendered=masked, reads=self.masker.mask(attempt.sources.take_reads()))
         return rendered if sends_secrets else masked
 
     async def _reuse(self, record: Record) -> Status:
@@ -224,6 +246,15 @@ def _failing_as_started(attempt: Attempt, stamp: str, fresh: bool) -> Iterator[N
     except Failure:
         attempt.emit(EventType.TASK_STARTED, stamp=stamp, fresh=fresh, definition=attempt.task.fingerprint)
         raise
+
+
+@contextmanager
+def _refusing_odd_data() -> Iterator[None]:
+    """JSON can hold half a character, or a vast number, which no file, command or schema can take."""
+    try:
+        yield
+    except (UnicodeError, OverflowError) as error:
+        raise Failure(Code.INVALID_OUTPUT, f"the data cannot be used: {error}") from None
 
 
 async def within(timeout: float | None, attempt: Attempt, rendered: dict[str, Json]) -> Result:

@@ -62,6 +62,7 @@ def prepare(
     state: RunState,
     rehearsal: Rehearsal | None,
 ) -> Prepared:
+    delivers = workflow.deliver is not None
     if options.only:
         workflow = selection.only(workflow, options.only)
     if options.limit is not None or rehearsal:
@@ -91,6 +92,7 @@ def prepare(
     renderer = Sources(workspace, artifacts).renderer(scope)
     mcp_specs = {name: _mcp_spec(workflow, name, settings, renderer) for name in named("mcp", workflow.uses)}
     setup = _setup(state.id, workflow, settings, project, options)
+    setup["delivers"] = delivers
     setup["pruned"] = state.setup["pruned"] if state.setup else {} if rehearsal else agents_to_prune(workflow, project)
     return Prepared(
         workflow, settings, options, workspace, artifacts, masker, scope, models, mcp_specs, rehearsal, setup

@@ -15,6 +15,7 @@ from ditto.core.errors import Code, Failure
 from ditto.core.events import ROOT, EventType
 from ditto.core.records import Record
 from ditto.journal.log import RunLog
+from ditto.runtime.resumption import changed_by_a_command
 from ditto.system import files, formats
 from ditto.system.workspace import Workspace
 
@@ -22,7 +23,8 @@ T = TypeVar("T")
 
 
 class Publisher:
-    def __init__(self, log: RunLog, folder: Path, workspace: Workspace) -> None:
+    def __init__(self, log: RunLog, folder: Path, workspace: Workspace, mask: Callable[[Json], Json]) -> None:
+        self._mask = mask
         self.folder = folder
         self._log = log
         self._workspace = workspace
@@ -55,7 +57,7 @@ class Publisher:
             await self.publish(record, posixpath.normpath(f"{LIMITED}/{name}"), formats.serialize(value, name))
         elif name:
             content, path = formats.serialize(value, name), self._workspace.locate(name, writing=True)
-            await self._intend(record, name, content, artifact=False, before=_sha256_of(path))
+            await self._intend(record, name, content, artifact=False, **self._former(path))
             await _on_disk(name, files.replace, path, content)
 
     async def publish(self, record: Record, name: str, content: bytes) -> None:
@@ -80,10 +82,9 @@ class Publisher:
                 elif state.written.get(name) == digest and name in state.overwritten:
                     self.claim(inner, name)
                     path = self._workspace.locate(name, writing=True)
-                    maybe_taken = not path.exists() and any(
-                        end > (inner.ended or 0) for _, end in state.command_spans[-1:]
+                    lost = _sha256_of(path) == state.overwritten[name] != digest and not changed_by_a_command(
+                        state, path, inner.ended or 0
                     )
-                    lost = _sha256_of(path) == state.overwritten[name] != digest and not maybe_taken
                 else:
                     continue
                 for value in (inner.output, inner.details.get("stdout")) if lost else ():
@@ -111,6 +112,15 @@ class Publisher:
             moved.append(name)
         if moved:
             self._log.emit(EventType.FILES_SUPERSEDED, ROOT, names=moved)
+
+    def fingerprint_of(self, name: str) -> str | None:
+        return _sha256_of(self._workspace.locate(name, writing=True))
+
+    def _former(self, path: Path) -> dict[str, Json]:
+        before = _sha256_of(path)
+        if not self._log.state.versions.is_worth_keeping(before):
+            return {"before": before}
+        return {"before": before, "was": self._mask(path.read_bytes().decode("utf-8", "surrogateescape"))}
 
     async def _intend(self, record: Record, name: str, content: bytes, **more: Json) -> None:
         """The journal hears first, so that after a crash it knows every file as its own."""

@@ -63,8 +63,12 @@ def _changed_from_outside(state: RunState, workspace: Workspace) -> dict[str, st
 
 def _changed_by_run(state: RunState, workspace: Workspace, name: str, now: str | None) -> bool:
     path = Path(os.path.realpath(workspace.root / name))
+    return changed_by_a_command(state, path, 0) or state.written.get(workspace.name_of(path), "") == now
+
+
+def changed_by_a_command(state: RunState, path: Path, since: float) -> bool:
+    spans = [(start, end) for start, end in state.command_spans if end > since]
     if not os.path.exists(path):  # nothing tells when it went, so any command may have taken it
-        return bool(state.command_spans)
+        return bool(spans)
     when = path.stat().st_ctime
-    by_command = any(start - _CLOCK_SLACK <= when <= end for start, end in state.command_spans)
-    return by_command or state.written.get(workspace.name_of(path), "") == now
+    return any(start - _CLOCK_SLACK <= when <= end for start, end in spans)

@@ -10,7 +10,10 @@ from ditto.tasks import context
 def stamp_of(job: Job) -> str:
     """Of all that the result rests on. While it stays the same, recorded work stands."""
     used = [(reference, job.scope.signature(reference)) for reference in sorted(job.task.uses)]
-    given = [(record.address, record.signature) for record in context.records_for(job.task, job.record, job.scope)]
+    given = [
+        (record.address, record.signatures[0], record.error)
+        for record in context.records_for(job.task, job.record, job.scope)
+    ]
     skipped = [name for name in job.task.join.after if job.scope.find(name).status is Status.SKIPPED]
     return digest(job.task.fingerprint, used, given, skipped)
 

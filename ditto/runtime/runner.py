@@ -47,7 +47,7 @@ class Runner:
         self._executor = Executor(
             self._workflow, prepared.settings, prepared.workspace, prepared.mcp_specs, budget, manner.on_progress
         )
-        self._publisher = Publisher(log, prepared.artifacts, prepared.workspace)
+        self._publisher = Publisher(log, prepared.artifacts, prepared.workspace, prepared.masker.mask)
         gate = Gate(log, self._executor, prepared.masker, replies, prepared.rehearsal)
         self._lifecycle = Lifecycle(
             log, gate, self._publisher, prepared.workspace, prepared.masker, prepared.options.limit, prepared.rehearsal

@@ -34,6 +34,8 @@ def is_data(name: str) -> bool:
 def serialize(value: Json, name: str) -> bytes:
     if isinstance(value, str):
         return encode(value)
+    if PurePath(name).suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise Failure(Code.WRITE_FAILED, f"cannot write {name}; a spreadsheet opens .csv", final=True)
     writer = _WRITERS.get(PurePath(name).suffix.lower(), _write_json)
     return writer(value, name).encode("utf-8", "backslashreplace")
 

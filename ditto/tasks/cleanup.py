@@ -10,7 +10,7 @@ from ditto.core.data import unpack
 from ditto.core.errors import Code, Failure
 from ditto.core.events import EventType
 from ditto.core.records import Record
-from ditto.core.workflow import Cleanup, FanOut, Task
+from ditto.core.workflow import Cleanup, FanOut, Group, Task
 from ditto.effects.gate import Terms
 from ditto.graph.order import dependents_in, reachable
 from ditto.tasks import command
@@ -27,7 +27,7 @@ class Cleaning:
 async def afterwards(listed: Listed, scope_of: Callable[[int], Scope], attempt: Attempt) -> AsyncIterator[Cleaning]:
     """A list that only waits, or is paused, has not ended: what it set up stays for the resume."""
     cleaning = Cleaning()
-    if not any(map(_cleanup_of, listed.group.tasks)):
+    if not any(inner.cleanup for task in listed.group.tasks for inner in task.walk()):
         yield cleaning
         return
     _withdraw_what_is_needed_again(listed, attempt)
@@ -35,29 +35,44 @@ async def afterwards(listed: Listed, scope_of: Callable[[int], Scope], attempt: 
         yield cleaning
         await attempt.host.take_slot()
     finally:
-        owed = [] if attempt.host.is_suspending else list(_owed(listed, scope_of))
+        # A secret is not stored, so what needs it cannot wait.
+        owed = [each for each in _owed(listed, scope_of) if each[0].secret or not attempt.host.is_suspending]
         with trio.CancelScope(shield=True):
             for record, cleanup, scope in sorted(owed, key=lambda each: -each[0].owes_cleanup):
                 await _clean(record, cleanup, scope, attempt)
                 cleaning.failed |= bool(record.cleanup_error)
 
 
-def _cleanup_of(task: Task) -> Cleanup | None:
-    return task.kind.body.cleanup if isinstance(task.kind, FanOut) else task.cleanup
+async def before_work(cleanup: Cleanup, attempt: Attempt) -> None:
+    """A task that is done again first undoes what it made before, which would otherwise be forgotten."""
+    record = attempt.record
+    if record.made and not attempt.task.secret:
+        await _clean(record, cleanup, attempt.scope, attempt)
+    if record.cleaned or not record.owes_cleanup:
+        attempt.emit(EventType.CLEANUP_OWED)
+        await attempt.log.flush()
 
 
 def _owed(listed: Listed, scope_of: Callable[[int], Scope]) -> Iterator[tuple[Record, Cleanup, Scope]]:
     for index, task in enumerate(listed.group.tasks):
-        if (cleanup := _cleanup_of(task)) and (record := listed.recorded(task.id)):
-            if record.owes_cleanup:
-                yield record, cleanup, scope_of(index)
-            for position, item in enumerate(record.children if record.is_fan_out else ()):
-                if item.owes_cleanup:
-                    yield item, cleanup, scope_of(index).adding(item=unpack(item.item), index=position)
+        if (record := listed.recorded(task.id)) and any(inner.cleanup for inner in task.walk()):
+            yield from _owed_by(task, record, scope_of(index), listed)
+
+
+def _owed_by(task: Task, record: Record, scope: Scope, around: Listed) -> Iterator[tuple[Record, Cleanup, Scope]]:
+    """A nested list cleans up for itself, unless it was waiting and has not been started again."""
+    if task.cleanup and record.owes_cleanup:
+        yield record, task.cleanup, scope
+    if isinstance(task.kind, FanOut):
+        for index, item in enumerate((*record.children, *record.departed)):
+            yield from _owed_by(task.kind.body, item, scope.adding(item=unpack(item.item), index=index), around)
+    elif isinstance(task.kind, Group) and record.children and not record.ended:
+        inner = Listed(task.kind, around.records, record)
+        yield from (each for each in _owed(inner, lambda _: scope.inside(inner)) if not each[0].cleaned)
 
 
 async def _clean(record: Record, cleanup: Cleanup, scope: Scope, attempt: Attempt) -> None:
-    output = record.secret["output"] if record.secret else record.output
+    output = record.secret["output"] if record.secret else record.made and record.made[0]
     try:
         rendered = command.rendered_by(cleanup.command, attempt.renderer(scope.adding(output=output)))
         terms = Terms(str(record.owes_cleanup), safe=cleanup.safe, timeout=cleanup.timeout, unrecorded="cleanup")

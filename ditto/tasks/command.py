@@ -56,6 +56,10 @@ def as_typed(run: str | list[str]) -> str:
 def how_it_ended(done: Json) -> str:
     code = done["exit_code"]
     ending = f"exit status {code}" if code >= 0 else f"ended by a signal ({signal.strsignal(-code)})"
+    if code == 128 + signal.SIGPIPE:
+        return (
+            f"{ending}: a pipe was closed early, which `pipefail` counts as failure; for `head -n 3`, use `sed -n 1,3p`"
+        )
     return f"{ending}: {last_words(done)}".removesuffix(": ")
 
 

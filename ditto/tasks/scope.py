@@ -66,8 +66,10 @@ class Scope:
     def signature(self, reference: Reference) -> Json:
         """Changes when the value does. Secrets have none, since a new key is no reason to repeat work."""
         match reference:
-            case ("tasks", name):
-                return self.find(name).signature
+            case ("tasks", name):  # it only waits for that task, so the wording of an error is nothing to it
+                return self.find(name).signatures[0]
+            case ("results", name):
+                return self.find(name).signatures[1]
             case ("inputs", *keys):
                 if reference not in self._input_digests:
                     inputs = self.values["inputs"]

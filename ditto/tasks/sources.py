@@ -10,16 +10,19 @@ from ditto.core.artifacts import fault_in_name
 from ditto.core.data import File, Json, sha256
 from ditto.core.errors import Code, Failure
 from ditto.system import formats
-from ditto.system.files import decode, read_text
+from ditto.system.files import decode, encode, read_text
 from ditto.system.workspace import Workspace
 from ditto.tasks.scope import Scope
 from ditto.templates.rendering import Renderer
+
+Earlier = Callable[[str, str], tuple[str | None] | None]  # as `Versions.seen_by`, for one task
 
 _NO_DEFAULT: Any = object()
 
 
 class Sources:
-    def __init__(self, workspace: Workspace, artifacts: Path) -> None:
+    def __init__(self, workspace: Workspace, artifacts: Path, earlier: Earlier = lambda name, digest: None) -> None:
+        self._earlier = earlier
         self.workspace = workspace
         self._artifacts = artifacts
         self._reads: dict[str, str | None] = {}
@@ -37,7 +40,7 @@ class Sources:
         return Renderer(scope.names | functions, folder.part_of)
 
     def at(self, scope: Scope) -> "_Folder":
-        return _Folder(self.workspace.at(scope.folder), self._artifacts, self._reads)
+        return _Folder(self.workspace.at(scope.folder), self._artifacts, self._reads, self._earlier)
 
 
 @dataclass(frozen=True)
@@ -45,11 +48,17 @@ class _Folder:
     workspace: Workspace
     artifacts: Path
     reads: dict[str, str | None]
+    earlier: Earlier
 
     def bytes_of(self, name: str) -> bytes:
         self.reads[key := self.workspace.key_for(name)] = None
         content = self.workspace.read_bytes(name)
-        self.reads[key] = sha256(content)
+        digest = sha256(content)
+        if seen := self.earlier(key, digest):
+            if seen[0] is None:
+                raise Failure(Code.SOURCE_NOT_FOUND, f"{name} did not exist before this run wrote it")
+            digest = sha256(content := encode(seen[0]))
+        self.reads[key] = digest
         return content
 
     def part_of(self, file: File, part: str) -> str:

@@ -29,6 +29,8 @@ def plain(value: Any, depth: int = 0) -> Json:
         return str(value)
     if isinstance(value, float) and not math.isfinite(value):
         raise ValueError(f"{value} is not a number that JSON can hold")
+    if isinstance(value, int) and value.bit_length() > 10_000:
+        raise ValueError("the number is too large")
     if value is None or isinstance(value, int | float | File):
         return value
     if depth > limits.NESTING:
@@ -96,6 +98,8 @@ class _Undefined(StrictUndefined):
 def adjust(tree: nodes.Template) -> nodes.Template:
     for concat in tree.find_all(nodes.Concat):
         concat.nodes = [_filtered(part, "string") for part in concat.nodes]
+    for choice in tree.find_all(nodes.CondExpr):
+        choice.expr2 = choice.expr2 or nodes.Const("")
     for call in tree.find_all(nodes.Call):
         if isinstance(call.node, nodes.Getattr):
             call.node = _filtered(call.node.node, "_method", nodes.Const(call.node.attr))

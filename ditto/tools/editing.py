@@ -36,7 +36,11 @@ def _in_scope(workspace: Workspace, scope: Sequence[str], name: str) -> Path:
             return path
     except Failure:
         pass
-    allowed = f"you may write only in: {listing(scope)}" if scope else "this task may write nothing"
+    allowed = (
+        f"you may write only in: {listing(scope)}"
+        if scope
+        else "the task has no `write_scope`, so it may write nothing"
+    )
     raise Failure(Code.WRITE_SCOPE_VIOLATION, f"{Code.WRITE_SCOPE_VIOLATION}: not {name}; {allowed}")
 
 

@@ -24,7 +24,7 @@ def runs(summaries: Sequence[RunSummary]) -> list[str]:
             [
                 run.id,
                 one_line(run.workflow, 40),
-                run.status,
+                run.status + ", undelivered" * run.undelivered,
                 started,
                 duration(run.duration),
                 figures.spending(run.usage),
@@ -35,7 +35,7 @@ def runs(summaries: Sequence[RunSummary]) -> list[str]:
 
 def run_as_json(run: RunSummary) -> dict[str, Json]:
     head = {"run_id": run.id, "workflow": run.workflow, "status": run.status, "started": timestamp(run.started)}
-    return head | {"duration": round(run.duration, 3)} | outcome.usage(run.usage)
+    return head | {"duration": round(run.duration, 3), "undelivered": run.undelivered} | outcome.usage(run.usage)
 
 
 def tree(parent: Record, *, every_item: bool = False) -> list[str]:

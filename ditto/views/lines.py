@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from ditto.core.data import Json, as_text
-from ditto.core.errors import DittoError
+from ditto.core.errors import Code, DittoError
 from ditto.core.events import Event, EventType
 from ditto.core.statuses import Status
 from ditto.core.words import duration, listing, suggest
@@ -90,6 +90,8 @@ class LinePrinter:
                 return DEBUG, "artifact" if data["artifact"] else "write", data["path"]
             case EventType.DELIVERY_FINISHED:
                 return (ERROR, "failed", _error(data)) if "error" in data else (INFO, "delivered", "the report")
+            case EventType.EFFECT_FINISHED if str(data["result"].get("error")).startswith(Code.WRITE_SCOPE_VIOLATION):
+                return WARNING, "refused", data["result"]["error"]
             case EventType.EFFECT_FINISHED:
                 return DEBUG, data["kind"], duration(data["seconds"])
         if "decision" in data:

@@ -3,11 +3,12 @@
 import shlex
 from collections.abc import Callable, Iterator
 
+from ditto.core.artifacts import LIMITED
 from ditto.core.data import Json
 from ditto.core.records import Record
 from ditto.core.state import RunState
 from ditto.core.statuses import RunStatus
-from ditto.core.words import duration, shorten
+from ditto.core.words import count, duration, listing, shorten
 from ditto.views import figures, outcome
 from ditto.views.text import LOOKS, indented, one_line, readable
 
@@ -43,6 +44,7 @@ def closing(state: RunState, artifacts: str, flags: list[str]) -> Iterator[Line]
         yield from _waiting(record, command)
     if len(waiting) > _MOST:
         yield f"  … and {len(waiting) - _MOST:,} more waiting", "magenta"
+    yield from ((f"  {note}", "yellow") for note in _notes(state, artifacts))
     if state.status.has_report:
         yield f"  Report:  {one_line(artifacts, 1000)}/report.json", None
     if failures and failures[0]["task"]:
@@ -51,11 +53,33 @@ def closing(state: RunState, artifacts: str, flags: list[str]) -> Iterator[Line]
         yield f"  {'Then: ' if waiting else 'Retry:' if failures else 'Go on:'}   {command('resume')}", None
 
 
+def _notes(state: RunState, artifacts: str) -> Iterator[str]:
+    """What a reader would otherwise take to have happened."""
+    options = state.setup["options"]
+    if options["limit"]:
+        aside = any(name.startswith(f"{LIMITED}/") for name in state.artifacts)
+        where = f" What comes after one was written to {one_line(artifacts, 1000)}/{LIMITED}/." * aside
+        yield f"A trial: only the first {count(options['limit'], 'item')} of each fan-out ran.{where}"
+    owing = [record.address for record in state.tasks.values() if record.owes_cleanup and not record.cleaned]
+    if owing and (state.status.has_report or state.status is RunStatus.STOPPED):
+        yield one_line(f"No cleanup ran for {listing(owing)}: the run no longer reaches it.", 1000)
+    if state.setup["delivers"] and state.status.has_report and not state.delivery:
+        partly = options["limit"] or options["only"]
+        yield "Not delivered: " + (
+            "only part of the workflow ran." if partly else "the run was cut short; see `on_failure`."
+        )
+
+
 def awaited(record: Record) -> str:
     """All of what a person is asked to approve."""
-    if not record.held or "output" not in record.held:
-        return action(record.awaiting)
-    return "\n".join([readable(record.awaiting), *(readable(each["diff"]) for each in record.held["changes"].values())])
+    held = record.held or {}
+    parts = [readable(record.awaiting) if "output" in held else action(record.awaiting)]
+    parts += [readable(each["diff"]) for each in held.get("changes", {}).values()]
+    if target := held.get("target"):
+        parts.append(f"[This will {'replace' if target[1] else 'create'} {one_line(target[0])}.]")
+    if held.get("again"):
+        parts.append("[This, or the file that it goes to, has changed since it was decided on.]")
+    return "\n".join(parts)
 
 
 def action(rendered: Json) -> str:

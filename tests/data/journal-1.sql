@@ -16,38 +16,38 @@ CREATE TABLE events (
             body TEXT NOT NULL,
             PRIMARY KEY (run, seq)
         );
-INSERT INTO "events" VALUES(1,1,1.79871784939095735551e+09,'run_started','["", {"run_id": "r", "workflow": "w", "file": "/project/w.yaml", "file_in_project": "w.yaml", "source": "deliver: {run: \"cat > delivered.json\"}\ntasks:\n  - {id: each, for_each: [a, b], prompt: \"item {{ item }}\", artifact: \"{{ item }}.txt\"}\n  - id: nested\n    tasks:\n      - {id: shell, run: \"echo shell >> log; echo made\"}\n      - {id: draft, prompt: \"{{ tasks.each.output }} {{ tasks.shell.output }}\", approval: true, write: draft.txt}\n  - {id: last, run: [bash, -c, ''echo last >> log; echo \"$0\"'', \"{{ tasks.nested.output }}\"]}\n", "default_model": null, "options": {"inputs": {}, "model": null, "concurrency": null, "on_failure": null, "artifacts": null, "only": [], "limit": null, "cache": null, "recording": null}, "pruned": {}}]');
-INSERT INTO "events" VALUES(1,2,1.79871784939299130434e+09,'task_started','["", {"stamp": "4dc709bcd0edfe4bbac285b825f2ad68", "fresh": true, "definition": "4d9dcf33871f37cbbe48cc61e7a48aba"}]');
-INSERT INTO "events" VALUES(1,3,1.79871784939304852485e+09,'task_rendered','["", {"rendered": {"tasks": ["each", "nested", "last"]}, "reads": {}}]');
-INSERT INTO "events" VALUES(1,4,1.79871784939317941667e+09,'graph_opened','["", {"children": [{"id": "each", "kind": "for_each"}, {"id": "nested", "kind": "tasks", "waits_for": ["each", "each"]}, {"id": "last", "kind": "run", "waits_for": ["nested", "nested"]}]}]');
-INSERT INTO "events" VALUES(1,5,1798717849.39347,'task_started','["each", {"stamp": "6d096baebff51e86e1da9dc73b39c189", "fresh": true, "definition": "d6c57912553fa936ea78be1c7774834f"}]');
-INSERT INTO "events" VALUES(1,6,1.79871784939352965353e+09,'task_rendered','["each", {"rendered": {"keys": ["a", "b"], "items": ["a", "b"], "product": false}, "reads": {}}]');
-INSERT INTO "events" VALUES(1,7,1.79871784939357399939e+09,'graph_opened','["each", {"children": ["a", "b"], "shared": {"kind": "prompt"}, "more": false}]');
-INSERT INTO "events" VALUES(1,8,1.79871784939393615726e+09,'task_started','["each[b]", {"stamp": "bc3c9cd11456b102df5824f158c24321", "fresh": true, "definition": "24f6a4d649e30e72ea24f462e55067e7"}]');
-INSERT INTO "events" VALUES(1,9,1.79871784939505815507e+09,'task_rendered','["each[b]", {"rendered": {"model": "lab/m", "system": null, "prompt": "item b", "artifact": "b.txt"}, "reads": {}}]');
-INSERT INTO "events" VALUES(1,10,1.79871784946860504153e+09,'task_started','["each[a]", {"stamp": "94ca8d0fdadff75133ba1a304b2e5bbf", "fresh": true, "definition": "24f6a4d649e30e72ea24f462e55067e7"}]');
-INSERT INTO "events" VALUES(1,11,1.79871784946878147124e+09,'task_rendered','["each[a]", {"rendered": {"model": "lab/m", "system": null, "prompt": "item a", "artifact": "a.txt"}, "reads": {}}]');
-INSERT INTO "events" VALUES(1,12,1.79871784950148606296e+09,'effect_finished','["each[b]", {"key": "c8bc758357f604e5b3c3a6f540180078", "kind": "model", "result": {"text": "re: item b", "tool_calls": [], "problem": null, "model": "lab/m", "native": {"chat": {"message": {}, "calls": {}}}, "usage": {"input_tokens": 10, "output_tokens": 5, "unpriced_calls": 1}}, "seconds": 0.1062}]');
-INSERT INTO "events" VALUES(1,13,1.79871784950165200227e+09,'file_published','["each[b]", {"path": "b.txt", "sha256": "e754607631eee53165e2ab206acb25c1fc85cd992ddf315bde3d32ad637b053e", "artifact": true}]');
-INSERT INTO "events" VALUES(1,14,1.79871784950175762178e+09,'effect_finished','["each[a]", {"key": "daedd8a3fc1612181f34e66f45cbedfe", "kind": "model", "result": {"text": "re: item a", "tool_calls": [], "problem": null, "model": "lab/m", "native": {"chat": {"message": {}, "calls": {}}}, "usage": {"input_tokens": 10, "output_tokens": 5, "unpriced_calls": 1}}, "seconds": 0.0329}]');
-INSERT INTO "events" VALUES(1,15,1.79871784950180983548e+09,'file_published','["each[a]", {"path": "a.txt", "sha256": "07340b792ccf9be1082fe7d4a31005cf4b61759fc9ee65fae5e0149997cd284e", "artifact": true}]');
-INSERT INTO "events" VALUES(1,16,1.7987178495040168762e+09,'task_finished','["each[a]", {"status": "completed", "output": "re: item a"}]');
-INSERT INTO "events" VALUES(1,17,1.79871784950511932376e+09,'task_finished','["each[b]", {"status": "completed", "output": "re: item b"}]');
-INSERT INTO "events" VALUES(1,18,1.79871784950594544409e+09,'task_finished','["each", {"status": "completed"}]');
-INSERT INTO "events" VALUES(1,19,1.79871784950688815116e+09,'task_started','["nested", {"stamp": "b904e6c430270969e1e68c8ca41a0609", "fresh": true, "definition": "f20e7e0b087afe2c919686ce93f67ade"}]');
-INSERT INTO "events" VALUES(1,20,1.79871784950692486767e+09,'task_rendered','["nested", {"rendered": {"tasks": ["shell", "draft"]}, "reads": {}}]');
-INSERT INTO "events" VALUES(1,21,1.79871784950700163837e+09,'graph_opened','["nested", {"children": [{"id": "shell", "kind": "run"}, {"id": "draft", "kind": "prompt", "waits_for": ["shell", "shell"]}]}]');
-INSERT INTO "events" VALUES(1,22,1.79871784950714492796e+09,'task_started','["nested.shell", {"stamp": "9905f549bde5342919d8b1a3bcd66b4d", "fresh": true, "definition": "0606e29e1f5a487ff2e3bba1a2b098d4"}]');
-INSERT INTO "events" VALUES(1,23,1.79871784950716972354e+09,'task_rendered','["nested.shell", {"rendered": {"run": "echo shell >> log; echo made", "env": {}, "stdin": null}, "reads": {}}]');
-INSERT INTO "events" VALUES(1,24,1.79871784951069641116e+09,'effect_finished','["nested.shell", {"key": "c75cad708724b032b4ad9964d83434e2", "kind": "command", "result": {"stdout": "made\n", "stderr": "", "exit_code": 0}, "seconds": 0.0035}]');
-INSERT INTO "events" VALUES(1,25,1.79871784951074481007e+09,'task_finished','["nested.shell", {"status": "completed", "output": "made", "details": {"stdout": "made\n", "stderr": "", "exit_code": 0}}]');
-INSERT INTO "events" VALUES(1,26,1.79871784951217341427e+09,'task_started','["nested.draft", {"stamp": "f5bae1b43b1f74db5748859d4bb58597", "fresh": true, "definition": "b66a04d66e9412915c21900e018ccf28"}]');
-INSERT INTO "events" VALUES(1,27,1.79871784951312589642e+09,'task_rendered','["nested.draft", {"rendered": {"model": "lab/m", "system": null, "prompt": "[\"re: item a\", \"re: item b\"] made", "write": "draft.txt"}, "reads": {}}]');
-INSERT INTO "events" VALUES(1,28,1.79871784951549792291e+09,'effect_finished','["nested.draft", {"key": "dc341dcf0ffebb085fe4d289389ad342", "kind": "model", "result": {"text": "re: [\"re: item a\", \"re: item b\"] made", "tool_calls": [], "problem": null, "model": "lab/m", "native": {"chat": {"message": {}, "calls": {}}}, "usage": {"input_tokens": 10, "output_tokens": 5, "unpriced_calls": 1}}, "seconds": 0.0022}]');
-INSERT INTO "events" VALUES(1,29,1.798717849515570879e+09,'task_held','["nested.draft", {"subject": "b363a7aa9e4b9824cda119446e71c7cb", "output": "re: [\"re: item a\", \"re: item b\"] made", "schema": null, "changes": {}}]');
-INSERT INTO "events" VALUES(1,30,1.7987178495192885399e+09,'task_blocked','["nested", {"reason": "waiting for nested.draft", "waiting": true}]');
-INSERT INTO "events" VALUES(1,31,1.79871784951939535143e+09,'task_blocked','["", {"reason": "waiting for nested", "waiting": true}]');
-INSERT INTO "events" VALUES(1,32,1.79871784951947784421e+09,'run_finished','["", {"status": "blocked", "output": null, "error": null}]');
+INSERT INTO "events" VALUES(1,1,1.79871885020210075375e+09,'run_started','["", {"run_id": "r", "workflow": "w", "file": "/project/w.yaml", "file_in_project": "w.yaml", "source": "deliver: {run: \"cat > delivered.json\"}\ntasks:\n  - {id: each, for_each: [a, b], prompt: \"item {{ item }}\", artifact: \"{{ item }}.txt\"}\n  - id: nested\n    tasks:\n      - {id: shell, run: \"echo shell >> log; echo made\"}\n      - {id: draft, prompt: \"{{ tasks.each.output }} {{ tasks.shell.output }}\", approval: true, write: draft.txt}\n  - {id: last, run: [bash, -c, ''echo last >> log; echo \"$0\"'', \"{{ tasks.nested.output }}\"]}\n", "default_model": null, "options": {"inputs": {}, "model": null, "concurrency": null, "on_failure": null, "artifacts": null, "only": [], "limit": null, "cache": null, "recording": null}, "delivers": true, "pruned": {}}]');
+INSERT INTO "events" VALUES(1,2,1.79871885021748423574e+09,'task_started','["", {"stamp": "f46b4306c9039a9fc01d81bcf979ab77", "fresh": true, "definition": "07d8510da3fdb2ecee9e6f31bb7316d7"}]');
+INSERT INTO "events" VALUES(1,3,1.79871885021765279765e+09,'task_rendered','["", {"rendered": {"tasks": ["each", "nested", "last"]}, "reads": {}}]');
+INSERT INTO "events" VALUES(1,4,1.79871885021788835519e+09,'graph_opened','["", {"children": [{"id": "each", "kind": "for_each"}, {"id": "nested", "kind": "tasks", "waits_for": ["each", "each"]}, {"id": "last", "kind": "run", "waits_for": ["nested", "nested"]}]}]');
+INSERT INTO "events" VALUES(1,5,1.79871885021857619282e+09,'task_started','["each", {"stamp": "9117ada92d02863de3faeecacf58625c", "fresh": true, "definition": "7c7ca2ed73aef65593d079f591e4071a"}]');
+INSERT INTO "events" VALUES(1,6,1.79871885021868777271e+09,'task_rendered','["each", {"rendered": {"keys": ["a", "b"], "items": ["a", "b"], "product": false}, "reads": {}}]');
+INSERT INTO "events" VALUES(1,7,1.79871885021884083746e+09,'graph_opened','["each", {"children": ["a", "b"], "shared": {"kind": "prompt"}, "more": false}]');
+INSERT INTO "events" VALUES(1,8,1.79871885022761607165e+09,'task_started','["each[a]", {"stamp": "d45d8bd4d017ca08b1914cb486bc4887", "fresh": true, "definition": "062400e829445cad13e1d2c6aafad777"}]');
+INSERT INTO "events" VALUES(1,9,1.7987188502375137806e+09,'task_rendered','["each[a]", {"rendered": {"model": "lab/m", "system": null, "prompt": "item a", "artifact": "a.txt"}, "reads": {}}]');
+INSERT INTO "events" VALUES(1,10,1.79871885075951385498e+09,'task_started','["each[b]", {"stamp": "6724fe664a64c1c9729e0ac08a5424b9", "fresh": true, "definition": "062400e829445cad13e1d2c6aafad777"}]');
+INSERT INTO "events" VALUES(1,11,1.79871885075991654392e+09,'task_rendered','["each[b]", {"rendered": {"model": "lab/m", "system": null, "prompt": "item b", "artifact": "b.txt"}, "reads": {}}]');
+INSERT INTO "events" VALUES(1,12,1.79871885100277781486e+09,'effect_finished','["each[b]", {"key": "c8bc758357f604e5b3c3a6f540180078", "kind": "model", "result": {"text": "re: item b", "tool_calls": [], "problem": null, "model": "lab/m", "native": {"chat": {"message": {}, "calls": {}}}, "usage": {"input_tokens": 10, "output_tokens": 5, "unpriced_calls": 1}}, "seconds": 0.2321}]');
+INSERT INTO "events" VALUES(1,13,1.79871885100305652612e+09,'file_published','["each[b]", {"path": "b.txt", "sha256": "e754607631eee53165e2ab206acb25c1fc85cd992ddf315bde3d32ad637b053e", "artifact": true}]');
+INSERT INTO "events" VALUES(1,14,1.79871885100326967237e+09,'effect_finished','["each[a]", {"key": "daedd8a3fc1612181f34e66f45cbedfe", "kind": "model", "result": {"text": "re: item a", "tool_calls": [], "problem": null, "model": "lab/m", "native": {"chat": {"message": {}, "calls": {}}}, "usage": {"input_tokens": 10, "output_tokens": 5, "unpriced_calls": 1}}, "seconds": 0.7652}]');
+INSERT INTO "events" VALUES(1,15,1.7987188510033342838e+09,'file_published','["each[a]", {"path": "a.txt", "sha256": "07340b792ccf9be1082fe7d4a31005cf4b61759fc9ee65fae5e0149997cd284e", "artifact": true}]');
+INSERT INTO "events" VALUES(1,16,1.79871885102701783184e+09,'task_finished','["each[b]", {"status": "completed", "output": "re: item b"}]');
+INSERT INTO "events" VALUES(1,17,1.79871885103248953814e+09,'task_finished','["each[a]", {"status": "completed", "output": "re: item a"}]');
+INSERT INTO "events" VALUES(1,18,1.79871885104269552233e+09,'task_finished','["each", {"status": "completed"}]');
+INSERT INTO "events" VALUES(1,19,1.79871885106159734718e+09,'task_started','["nested", {"stamp": "b8c35d3f01eda2dddbe910b0b9ed4d0e", "fresh": true, "definition": "1ab93477ad653cee1ce8e4fc5b5eabb9"}]');
+INSERT INTO "events" VALUES(1,20,1.79871885106166815755e+09,'task_rendered','["nested", {"rendered": {"tasks": ["shell", "draft"]}, "reads": {}}]');
+INSERT INTO "events" VALUES(1,21,1.79871885106179308895e+09,'graph_opened','["nested", {"children": [{"id": "shell", "kind": "run"}, {"id": "draft", "kind": "prompt", "waits_for": ["shell", "shell"]}]}]');
+INSERT INTO "events" VALUES(1,22,1.79871885106206583974e+09,'task_started','["nested.shell", {"stamp": "f9ed2d8d18a1f4d8ade97cb022ca17fa", "fresh": true, "definition": "fb34299125222cacbf57eb0c48321e7e"}]');
+INSERT INTO "events" VALUES(1,23,1.79871885106210017209e+09,'task_rendered','["nested.shell", {"rendered": {"run": "echo shell >> log; echo made", "env": {}, "stdin": null}, "reads": {}}]');
+INSERT INTO "events" VALUES(1,24,1.79871885108801507946e+09,'effect_finished','["nested.shell", {"key": "c75cad708724b032b4ad9964d83434e2", "kind": "command", "result": {"stdout": "made\n", "stderr": "", "exit_code": 0}, "seconds": 0.0258}]');
+INSERT INTO "events" VALUES(1,25,1.79871885108811688418e+09,'task_finished','["nested.shell", {"status": "completed", "output": "made", "details": {"stdout": "made\n", "stderr": "", "exit_code": 0}}]');
+INSERT INTO "events" VALUES(1,26,1.79871885109782624241e+09,'task_started','["nested.draft", {"stamp": "0fa1b78aa1c0a29eab9a80f7efe8a279", "fresh": true, "definition": "dc0619beb4a47df2f9d6ddd356bc932c"}]');
+INSERT INTO "events" VALUES(1,27,1.79871885109896516795e+09,'task_rendered','["nested.draft", {"rendered": {"model": "lab/m", "system": null, "prompt": "[\"re: item a\", \"re: item b\"] made", "write": "draft.txt"}, "reads": {}}]');
+INSERT INTO "events" VALUES(1,28,1.79871885112764692306e+09,'effect_finished','["nested.draft", {"key": "dc341dcf0ffebb085fe4d289389ad342", "kind": "model", "result": {"text": "re: [\"re: item a\", \"re: item b\"] made", "tool_calls": [], "problem": null, "model": "lab/m", "native": {"chat": {"message": {}, "calls": {}}}, "usage": {"input_tokens": 10, "output_tokens": 5, "unpriced_calls": 1}}, "seconds": 0.0157}]');
+INSERT INTO "events" VALUES(1,29,1.79871885112799239159e+09,'task_held','["nested.draft", {"subject": "aed47fc2ea143565e2e9e7d18f0652d1", "again": false, "output": "re: [\"re: item a\", \"re: item b\"] made", "schema": null, "changes": {}, "target": ["draft.txt", null]}]');
+INSERT INTO "events" VALUES(1,30,1.79871885114727735523e+09,'task_blocked','["nested", {"reason": "waiting for nested.draft", "waiting": true}]');
+INSERT INTO "events" VALUES(1,31,1.79871885114795064921e+09,'task_blocked','["", {"reason": "waiting for nested", "waiting": true}]');
+INSERT INTO "events" VALUES(1,32,1.79871885114816784864e+09,'run_finished','["", {"status": "blocked", "output": null, "error": null}]');
 CREATE TABLE replies (key TEXT PRIMARY KEY, entry TEXT NOT NULL);
 CREATE TABLE runs (
             number INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -58,7 +58,7 @@ CREATE TABLE runs (
             summary TEXT NOT NULL,
             history TEXT
         );
-INSERT INTO "runs" VALUES(1,'r','w',1.79871784939095735551e+09,'blocked','{"duration": 0.12852048873901367, "usage": {"calls": 3, "iteration_count": 3, "input_tokens": 30, "output_tokens": 15, "unpriced_calls": 3}}','{"agents": {}, "tasks": {"each": {"samples": 1, "seconds": 0.11247539520263672, "calls": 2, "iteration_count": 2, "input_tokens": 20, "output_tokens": 10, "unpriced_calls": 2}}}');
+INSERT INTO "runs" VALUES(1,'r','w',1.79871885020210075375e+09,'blocked','{"duration": 0.9460670948028564, "usage": {"calls": 3, "iteration_count": 3, "input_tokens": 30, "output_tokens": 15, "unpriced_calls": 3}, "undelivered": false}','{"agents": {}, "tasks": {"each": {"samples": 1, "seconds": 0.8241193294525146, "calls": 2, "iteration_count": 2, "input_tokens": 20, "output_tokens": 10, "unpriced_calls": 2}}}');
 CREATE INDEX decisions_by_run ON decisions (run, number);
 DELETE FROM "sqlite_sequence";
 INSERT INTO "sqlite_sequence" VALUES('runs',1);

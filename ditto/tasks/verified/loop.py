@@ -45,6 +45,8 @@ async def perform(attempt: Attempt, rendered: dict[str, Json], plain_work: Work)
                     conversation.tell(*_complaint(findings[-1]))
     testify_to(result.changes, attempt)
     said = f"{_name(findings[-1])} failed: {tail(findings[-1].output, 600)}".removesuffix(": ")
+    if attempt.task.agent and attempt.task.agent.needs_bench and attempt.scope.writable is None:
+        said += "\nThe task has no `write_scope`, so its agent could change no file."
     raise Failure(Code.VERIFICATION_FAILED, said + await _keep_as_patch(result.changes, attempt))
 
 

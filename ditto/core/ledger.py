@@ -1,0 +1,124 @@
+"""What is known of a run, and the steps that keep its parts in agreement. `state` says which events take them."""
+
+from collections import Counter
+
+from ditto.core.data import Json
+from ditto.core.errors import DittoError
+from ditto.core.events import ROOT
+from ditto.core.history import History
+from ditto.core.records import Record
+from ditto.core.statuses import RunStatus, Status
+from ditto.core.versions import Versions
+from ditto.core.words import suggest
+
+
+class Ledger:
+    def __init__(self, run_id: str) -> None:
+        self.id = run_id
+        self.seq = 0
+        self.setup: dict[str, Json] = {}  # the data of the latest run_started
+        self.status = RunStatus.RUNNING
+        self.root = Record(ROOT)
+        self.tasks = {ROOT: self.root}
+        self.output: Json = None
+        self.error: dict[str, str] | None = None  # of the run itself, such as its timeout
+        self.delivery: dict[str, Json] | None = None
+
+        self.awaiting_approval: dict[str, Record] = {}
+        self.skips: set[str] = set()  # addresses
+        self.modes: set[str | None] = set()  # whether each of its runners recorded or replayed
+        self.history = History()
+        self.pausing = False
+        self.stopping = False
+        self.decisions_taken = 0
+
+        self.artifacts: dict[str, dict[str, str]] = {}  # name → address that stands by it → SHA-256
+        self.withdrawn: dict[str, str] = {}  # artifacts that nothing stands by any longer
+        self.written: dict[str, str] = {}  # path → SHA-256
+        self.overwritten: dict[str, str | None] = {}  # path → SHA-256 before the run first wrote it
+        self.versions = Versions()
+        self.command_spans: list[tuple[float, float]] = []
+
+        self.usage: Counter[str] = Counter()
+        self.duration = 0.0  # while a runner was at work
+        self.working = 0
+        self.peak_concurrency = 0
+        self._last_time: float = 0
+
+    @property
+    def delivery_failed(self) -> bool:
+        return bool(self.delivery and self.delivery["status"] == "failed")
+
+    def find(self, address: str) -> Record:
+        if address == ROOT or address not in self.tasks:
+            known = [each for each in self.tasks if each != ROOT]
+            raise DittoError(f"run {self.id} has no task '{address}'{suggest(address, known)}")
+        return self.tasks[address]
+
+    def lose_runner(self) -> None:
+        """Accounts for a runner that died, or that has yet to hear of a stop."""
+        if self.status is RunStatus.RUNNING:
+            self.status = RunStatus.INTERRUPTED
+        if self.stopping:
+            self.status = RunStatus.STOPPED
+        for record in self.tasks.values():
+            unfinished = record.is_waiting or record.status in (Status.PAUSED, Status.REVISING)
+            if record.status is Status.IN_PROGRESS or (self.stopping and unfinished):
+                self._set(record, Status.PENDING, "cut off")
+
+    def _set(self, record: Record, status: Status, reason: str | None = None) -> None:
+        if record.is_leaf:
+            self.working += (status is Status.IN_PROGRESS) - (record.status is Status.IN_PROGRESS)
+            self.peak_concurrency = max(self.peak_concurrency, self.working)
+        if status is Status.AWAITING_APPROVAL:
+            self.awaiting_approval[record.address] = record
+        elif record.status is Status.AWAITING_APPROVAL:
+            del self.awaiting_approval[record.address]
+            record.held = None
+        record.status, record.reason, record.digests = status, reason, None
+        record.waiting = record.pruned = False
+
+    def _spend(self, record: Record, **amounts: int) -> None:
+        self.usage.update(amounts)
+        for each in record.lineage():
+            each.usage.update(amounts)
+
+    def _discard_attempt(self, record: Record) -> None:
+        record.effects, record.reads, record.rendered = {}, {}, None
+        record.in_flight = frozenset()
+
+    def _reopen(self, record: Record) -> None:
+        """Takes back a result, and with it the artifacts that show it."""
+        record.output = record.error = record.started = record.ended = None
+        record.details = {}
+        self._take_back_artifacts(record)
+        if record is self.root:
+            self.output = self.delivery = None
+
+    def _take_back_artifacts(self, record: Record) -> None:
+        for name in record.files:
+            owners = self.artifacts.get(name, {})
+            if (sha256 := owners.pop(record.address, None)) and sha256 not in owners.values():
+                self.withdrawn[name] = sha256
+
+    def _reopen_parents(self, record: Record) -> None:
+        for parent in record.lineage():
+            parent.evidence.pop("winner", None)
+            if parent.ended or (parent.held and parent is not record):
+                self._reopen(parent)
+                self._set(parent, Status.PENDING)
+        if self.status.has_report:
+            self.status = RunStatus.BLOCKED
+
+    def _withdraw(self, record: Record) -> None:
+        self._reopen(record)
+        record.effects, record.reads, record.rendered = {}, {}, None
+        record.stamp = record.decision = None
+        record.revisions = record.plans = ()
+        self._set(record, Status.PENDING)
+
+    def _forget(self, record: Record) -> None:
+        for inner in record.walk():
+            self._withdraw(inner)
+            if not inner.owes_cleanup:
+                del self.tasks[inner.address]
