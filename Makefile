@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-live lint bench docs
+.PHONY: demo test test-live lint bench docs chromium
 
 demo: .venv/.local  ## Summarise the example orders on the embedded model
 	$(BIN)/ditto run examples/orders/summary.yaml
@@ -9,7 +9,7 @@ demo: .venv/.local  ## Summarise the example orders on the embedded model
 test: .venv/.dev  ## No model and no network
 	$(BIN)/pytest -q -n auto -m "not live"
 
-test-live: .venv/.dev .venv/.local .tools/.ready  ## Real models and servers, all on this machine
+test-live: .venv/.dev .venv/.local .tools/.ready chromium  ## Real models and servers, all on this machine
 	PATH="$$PATH:$(CURDIR)/.tools/main/bin:$(CURDIR)/.tools/ollama/bin" $(BIN)/pytest -q -m live
 
 lint: .venv/.dev .venv/.local
@@ -18,7 +18,7 @@ lint: .venv/.dev .venv/.local
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.dev
+bench: .venv/.dev chromium
 	$(BIN)/python -m benchmarks
 
 docs: .venv/.dev  ## Write the key reference from the schemas
@@ -37,3 +37,9 @@ $(BIN)/pip:
 	micromamba create -y -q -p $(CURDIR)/.tools/main -c conda-forge 'llama.cpp=*=cpu*'
 	micromamba create -y -q -p $(CURDIR)/.tools/ollama -c conda-forge 'ollama=*=cpu*'
 	touch $@
+
+# The web page's tests drive the browser that is on PATH. Only root can install Debian's.
+chromium:
+	@command -v chromium >/dev/null || [ "$$(id -u)" = 0 ] || { echo "Install chromium, and put it on PATH." >&2; exit 1; }
+	@command -v chromium >/dev/null || { apt-get update -qq && \
+		DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends chromium fonts-inter; }

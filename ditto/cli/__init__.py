@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from ditto.cli import authoring, history, running, steering
+from ditto.cli import authoring, history, running, steering, web
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -20,7 +20,7 @@ def ditto() -> None:
     """
 
 
-for module in (running, authoring, history, steering):
+for module in (running, authoring, history, steering, web):
     for command in vars(module).values():
         if isinstance(command, click.Command):
             ditto.add_command(command)

@@ -29,8 +29,9 @@ def list_(as_json: bool, **project: Any) -> None:
 @click.argument("run", default="last")
 @click.argument("task", required=False)
 @options.as_json
+@click.option("--html", metavar="FILE", help="Write the run's web page, read-only, as one file.")
 @options.project
-def show(run: str, task: str | None, as_json: bool, **project: Any) -> None:
+def show(run: str, task: str | None, as_json: bool, html: str | None, **project: Any) -> None:
     """Show a run, or one of its tasks in full.
 
     RUN is an id, a unique prefix, or `last`. TASK is an address, such as extract[north].
@@ -40,6 +41,13 @@ def show(run: str, task: str | None, as_json: bool, **project: Any) -> None:
     from ditto.loader.project import shown
     from ditto.views import detail, summary
 
+    if html is not None:
+        if task or as_json:
+            raise click.UsageError("--html shows the whole run, so it takes neither a TASK nor --json")
+        from ditto.web.export import export
+
+        export(run, html, **project)
+        return
     team = Team.from_run(run, **project)
     state = team.store.state
     if task and as_json:

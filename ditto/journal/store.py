@@ -98,6 +98,21 @@ class Journal:
                     raise ValueError(f"event {after} of run {run_id} is missing")
                 yield Event(seq, when, EventType(kind), *json.loads(body))
 
+    def task_events(self, run_id: str, task: str) -> list[Event]:
+        """One task's own events, found without parsing the rest."""
+        query = f"SELECT seq, time, type, body FROM events WHERE run = {_RUN} AND substr(body, 1, ?) = ? ORDER BY seq"
+        start = json.dumps([task])[:-1]
+        with self._explained():
+            rows = self._db.execute(query, (run_id, len(start), start))
+            return [Event(seq, when, EventType(kind), *json.loads(body)) for seq, when, kind, body in rows]
+
+    def position(self, run_id: str) -> tuple[float, int]:
+        """When the run began, which tells it from a deleted run of the same id, and its latest event's number."""
+        query = "SELECT started, (SELECT max(seq) FROM events WHERE run = number) FROM runs WHERE id = ?"
+        with self._explained():
+            began, latest = self._db.execute(query, (run_id,)).fetchone() or (0, 0)
+        return began, latest
+
     def setup(self, run_id: str) -> Json:
         """What the run's latest runner was started with."""
         query = f"SELECT body FROM events WHERE run = {_RUN} AND type = 'run_started' ORDER BY seq DESC LIMIT 1"

@@ -1,0 +1,37 @@
+"""The web page."""
+
+from typing import Any
+
+import click
+
+from ditto.cli import options
+
+_EXTRA = ("hypercorn", "sse_starlette", "starlette")
+
+
+@click.command()
+@click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="Default: any free port.")
+@click.option("--no-open", is_flag=True, help="Only print the page's address.")
+@options.project
+def ui(port: int, no_open: bool, **project: Any) -> None:
+    """Watch and steer runs in a browser, on this machine only."""
+    from importlib.util import find_spec
+
+    from ditto.core.errors import DittoError
+
+    if not all(map(find_spec, _EXTRA)):
+        raise DittoError("`ditto ui` needs the `ui` extra; in ditto's folder, run: pip install '.[ui]'")
+
+    import threading
+    import webbrowser
+
+    from ditto.loader.project import find_project
+    from ditto.web.server import serve
+
+    def announce(url: str) -> None:
+        click.echo(url)
+        click.echo("Whoever has this address can steer your runs. Ctrl-C ends the page, and no run.", err=True)
+        if not no_open:  # some browsers do not return until they are closed
+            threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+
+    serve(find_project(**project), port, announce)

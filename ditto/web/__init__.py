@@ -1,0 +1,1 @@
+"""The web page: a view of the journal. Only `app`, `guard` and `server` need the `ui` extra."""

@@ -1,0 +1,57 @@
+"""Tasks in brief, and a page at a time, since a run may have a million."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+
+from ditto.core.data import Json
+from ditto.core.records import Record
+from ditto.core.statuses import Status
+from ditto.core.words import shorten
+from ditto.views.text import one_line, readable
+from ditto.web.watch import Scene
+
+_LONGEST_TEXT = 100_000
+
+
+def row(scene: Scene, record: Record) -> dict[str, Json]:
+    error = not record.inherited_error and record.error
+    at_work = record.started and record.status is Status.IN_PROGRESS and max(0, scene.now - record.started)
+    described = {
+        "address": record.address,
+        "name": one_line(record.name),
+        "kind": record.kind,
+        "status": record.status,
+        "title": record.title and one_line(record.title),
+        "agent": record.agent,
+        "waits_for": record.waits_for,
+        "remark": one_line(f"{error['code']}: {error['message']}" if error else record.reason or ""),
+        "duration": round(record.duration or at_work or 0, 3),
+        "tokens": record.usage["input_tokens"] + record.usage["output_tokens"],
+        "inside": counts(record.children),
+    }
+    return {key: value for key, value in described.items() if value}
+
+
+def counts(records: Iterable[Record]) -> dict[str, int]:
+    return dict(Counter(record.status for record in records))
+
+
+def is_work(record: Record) -> bool:
+    """Whether it counts in its own right. A container does only while the tasks in it do not speak for it."""
+    if record.children:
+        return bool(record.parent and (record.held or (record.error and not record.inherited_error)))
+    return record.parent is not None
+
+
+def work(scene: Scene) -> list[Record]:
+    return [record for record in scene.state.tasks.values() if is_work(record)]
+
+
+def page(scene: Scene, records: Sequence[Record], statuses: Collection[str], offset: int, limit: int) -> Json:
+    chosen = [record for record in records if record.status in statuses] if statuses else records
+    return {"total": len(chosen), "tasks": [row(scene, record) for record in chosen[offset : offset + limit]]}
+
+
+def passage(value: Json) -> str | None:
+    """Data is sent as text, because a browser would round its large numbers."""
+    return None if value is None else shorten(readable(value), _LONGEST_TEXT)

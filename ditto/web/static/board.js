@@ -1,0 +1,30 @@
+// Tasks and items by state.
+
+import { h } from "./dom.js";
+import { icon } from "./marks.js";
+import { loadPage, pager, taskCard } from "./parts.js";
+import { number } from "./words.js";
+
+const COLUMNS = Object.entries({
+  "To do": ["pending"],
+  "At work": ["in_progress", "revising"],
+  Waiting: ["awaiting_approval", "paused", "blocked"],
+  Failed: ["failed", "partial"],
+  Done: ["completed", "skipped"],
+});
+
+function load(run) {
+  return Promise.all(COLUMNS.map(([title, states]) => loadPage(run, `column ${title}`, { status: states.join() })));
+}
+
+function column([title, [status]], found) {
+  return h(
+    "section.column",
+    { "aria-label": title, "data-status": status, class: !found.total && "vacant" },
+    h("h3", icon(status), title, h("span.faint", number(found.total))),
+    h(".cards", found.tasks.map((task) => taskCard(task))),
+    pager(found),
+  );
+}
+
+export const board = { load, draw: (pages) => h(".columns", COLUMNS.map((each, index) => column(each, pages[index]))) };

@@ -1,0 +1,44 @@
+// What was put to a model, what it said, and what its tools gave.
+
+import { h } from "./dom.js";
+import { mark } from "./marks.js";
+import { passage } from "./parts.js";
+import { dotted, duration } from "./words.js";
+
+const SPEAKERS = {
+  system: "System",
+  prompt: "Prompt",
+  reply: "Reply",
+  feedback: "Feedback",
+  rejection: "Sent back",
+  fault: "The call failed",
+  retry: "The attempt failed",
+};
+
+const timing = ({ seconds, worker }) => dotted(seconds && duration(seconds), worker && `on ${worker}`);
+
+function toolCall(name, given, result) {
+  return h(
+    "details.call",
+    h(
+      "summary",
+      mark(result ? (result.failed ? "failed" : "completed") : "pending"),
+      h("code.name", h("b", name), ` ${given ?? ""}`),
+      h("span.faint", result && timing(result)),
+    ),
+    passage(given),
+    result ? passage(result.text || "(nothing)") : h("p.faint", "No result is recorded."),
+  );
+}
+
+export function drawTurn(turn) {
+  if (turn.role === "effect") return toolCall(turn.kind, null, turn);
+  return h(
+    ".turn",
+    { "data-role": turn.role },
+    h("header", h("b", SPEAKERS[turn.role]), h("span.faint", dotted(turn.model, timing(turn)))),
+    turn.text && h("p.speech", turn.text),
+    turn.problem && h("p.faint", turn.problem),
+    turn.tool_calls?.map((call) => toolCall(call.name, call.arguments, call.result)),
+  );
+}

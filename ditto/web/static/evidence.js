@@ -1,0 +1,62 @@
+// Why a result can be believed: checks, commands, changes and sign-offs.
+
+import { h } from "./dom.js";
+import { pill } from "./marks.js";
+import { passage } from "./parts.js";
+import { dotted, spaced } from "./words.js";
+
+const VERDICTS = { pass: "completed", approved: "completed", fail: "failed", rejected: "failed", blocked: "blocked" };
+
+const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+const asCommand = (value) => (Array.isArray(value) ? value.join(" ") : asText(value));
+const verdict = (word) => pill(VERDICTS[word] ?? "pending", word);
+const tag = (text) => h("span.tag", text);
+const aside = (...parts) => h("span.faint", dotted(...parts));
+
+// Each gives a heading and a body.
+const KINDS = new Map(
+  Object.entries({
+    approval: (each) => [[verdict(each.verdict), h("span.name", each.corrected ? "with a corrected result" : "as shown")]],
+    file: (each) => [[tag("file"), h("code.name", each.path), aside(each.sha256.slice(0, 12))]],
+    check: (each) => [
+      [verdict(each.verdict), h("code.name", asCommand(each.check)), aside(each.kind, each.round != null && `round ${each.round}`)],
+      passage(each.output),
+    ],
+    command: (each) => [
+      [pill(each.exit_code ? "failed" : "completed", `exit ${each.exit_code}`), h("code.name", asCommand(each.command))],
+      passage(each.output),
+    ],
+    change: (each) => change(each.path, each.status, diffLines(each.diff ?? "")),
+    contract: (each) => [tag("contract"), passage(each.text)],
+    winner: (each) => [[tag("winner"), h("span.name", `candidate ${each.candidate}`)], passage(each.reason)],
+  }),
+);
+
+function unknown({ type, ...fields }) {
+  const lines = Object.entries(fields).map(([name, value]) => `${spaced(name)}: ${asText(value)}`);
+  return [tag(spaced(type)), passage(lines.join("\n"))];
+}
+
+/** Before the first hunk, a line that begins with + or - names a file. */
+function diffLines(diff) {
+  const lines = diff.replace(/\n$/, "").split("\n");
+  const first = lines.findIndex((line) => line.startsWith("@@"));
+  const kinds = { "+": "added", "-": "removed", "@": "hunk" };
+  return lines
+    .slice(Math.max(0, first))
+    .filter(Boolean)
+    .map((text) => ({ text, kind: first >= 0 && kinds[text[0]] }));
+}
+
+function change(path, status, lines) {
+  const howMany = (kind) => lines.filter((line) => line.kind === kind).length;
+  return [
+    [tag(status), h("code.name", path), aside(`+${howMany("added")} −${howMany("removed")}`)],
+    lines.length > 0 && h("pre.diff", lines.map(({ text, kind }) => h("span", { class: kind }, `${text}\n`))),
+  ];
+}
+
+export function drawEvidence(each) {
+  const [heading, body] = (KINDS.get(each.type) ?? unknown)(each);
+  return h(".exhibit", { "data-evidence": each.type }, h("header", heading), body);
+}

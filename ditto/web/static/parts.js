@@ -1,0 +1,76 @@
+// Pieces that several views use.
+
+import { h } from "./dom.js";
+import { icon, iconButton, mark } from "./marks.js";
+import { choose, chosen, link, page } from "./page.js";
+import { source } from "./source.js";
+import { dotted, duration, number, size } from "./words.js";
+
+const PAGE = 40;
+
+/** What makes an element a link to a task. */
+export function linkTo({ address, status }) {
+  const isShown = address === page.route.task;
+  return { key: address, href: link({ task: address }), "data-task": address, "data-status": status, "aria-current": isShown };
+}
+
+export function taskCard(task, label = task.address) {
+  const note = task.remark ?? dotted(task.title, task.agent);
+  return h(
+    "a.task",
+    linkTo(task),
+    mark(task.status),
+    h("span.name", { title: label }, label),
+    h("span.faint", task.duration && duration(task.duration)),
+    note && h("span.note", { title: note }, note),
+  );
+}
+
+/** The page of tasks that a person has turned to, or the last if the list has since shrunk. */
+export async function loadPage(run, name, query) {
+  const at = async (offset) => ({ name, offset, ...(await source.tasks(run, { ...query, offset, limit: PAGE })) });
+  const found = await at(chosen(name, 0));
+  return found.tasks.length || !found.offset ? found : at(Math.max(0, Math.ceil(found.total / PAGE) - 1) * PAGE);
+}
+
+export function pager({ name, offset, total }, length = PAGE) {
+  const end = Math.min(offset + length, total);
+  return (
+    total > length &&
+    h(
+      ".pager",
+      iconButton("previous", "Previous page", { disabled: !offset, onclick: () => choose(name, offset - length) }),
+      `${number(offset + 1)}–${number(end)} of ${number(total)}`,
+      iconButton("next", "Next page", { disabled: end === total, onclick: () => choose(name, end) }),
+    )
+  );
+}
+
+export function section(title, ...content) {
+  const hasContent = content.flat().some(Boolean);
+  return hasContent && h("section", { key: title, "aria-label": title }, h("h3", title), content);
+}
+
+export const passage = (text) => text && h("pre", text);
+export const empty = (...text) => h("p.empty", text);
+export const andMore = (howMany) => howMany > 0 && h("p.faint", `and ${number(howMany)} more`);
+
+export function facts(pairs) {
+  const known = Object.entries(pairs).filter(([, value]) => value);
+  return h("dl.facts", known.map(([name, value]) => h("div", { key: name }, h("dt", name), h("dd", value))));
+}
+
+export function failure({ code, message }, where) {
+  return h(".failure", { "data-status": "failed" }, h("header", icon("failed"), h("b", code), where), passage(message));
+}
+
+export function artifactLink({ name, size: bytes }) {
+  const href = source.artifact(page.run.run_id, name);
+  return h(
+    "a.artifact",
+    { key: name, href, download: name.split("/").at(-1) },
+    icon("download"),
+    h("span.name", name),
+    h("span.faint", dotted(size(bytes), !href && "too large for this file")),
+  );
+}

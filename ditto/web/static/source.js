@@ -1,0 +1,58 @@
+// Where the page's data comes from: the server, or the answers that an exported file carries.
+
+async function request(path, options) {
+  const response = await fetch(path, options).catch(() => {
+    throw new Error("Cannot reach ditto ui. Is it still running?");
+  });
+  if (response.ok) return response.status === 204 ? null : response.json();
+  const isJson = response.headers.get("content-type") === "application/json";
+  throw new Error(isJson ? (await response.json()).error : await response.text());
+}
+
+function pathOf(run, rest, query = {}) {
+  return `api/runs/${encodeURIComponent(run)}/${rest}?${new URLSearchParams(query)}`;
+}
+
+const server = {
+  /** Follows a run, or with no run the list of them. Returns a function that stops. */
+  follow(run, onNews, onConnection) {
+    const stream = new EventSource(run ? pathOf(run, "events") : "api/events");
+    stream.onmessage = (message) => onNews(JSON.parse(message.data));
+    stream.onopen = () => onConnection("live");
+    stream.onerror = () => onConnection(stream.readyState === EventSource.CLOSED ? "refused" : "lost");
+    return () => stream.close();
+  },
+  view: (run, name) => request(pathOf(run, name)),
+  tasks: (run, query) => request(pathOf(run, "tasks", query)),
+  task: (run, address) => request(pathOf(run, "task", { address })),
+  artifact: (run, name) => pathOf(run, "artifact", { name }),
+  steer: (run, action, fields) => request(pathOf(run, action), { method: "POST", body: JSON.stringify(fields) }),
+};
+
+function exported({ run, views, tasks, artifacts }) {
+  const byAddress = new Map(tasks.map((task) => [task.address, task]));
+  const byParent = Map.groupBy(tasks, (task) => task.parents.at(-1) ?? "");
+  const contents = new Map(artifacts);
+  return {
+    onlyRun: run.run_id,
+    follow(_, onNews, onConnection) {
+      onConnection("snapshot");
+      onNews(run);
+      return () => {};
+    },
+    view: async (_, name) => views[name],
+    async tasks(_, { parent, status, offset = 0, limit }) {
+      const all = parent === undefined ? tasks.filter((task) => task.is_work) : (byParent.get(parent) ?? []);
+      const chosen = status ? all.filter((task) => status.split(",").includes(task.status)) : all;
+      return { total: chosen.length, tasks: chosen.slice(offset, offset + limit) };
+    },
+    async task(_, address) {
+      if (!byAddress.has(address)) throw new Error(`This run has no task '${address}'.`);
+      return byAddress.get(address);
+    },
+    artifact: (_, name) => contents.get(name),
+  };
+}
+
+const answers = document.getElementById("export");
+export const source = answers ? exported(JSON.parse(answers.textContent)) : server;

@@ -1,0 +1,144 @@
+"""Decisions from the page, which take the same way as the command line's."""
+
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+
+from ditto.api.team import Team
+from ditto.core.data import Json, from_json
+from ditto.core.errors import DittoError
+from ditto.core.records import Record
+from ditto.core.statuses import RunStatus, Status
+from ditto.core.words import suggest
+from ditto.journal.store import Journal
+from ditto.loader.project import Project
+from ditto.runtime import decisions
+from ditto.web.watch import Missing, Scene
+
+# The fields of each action's request. A question mark makes one optional.
+_FIELDS: dict[str, dict[str, type]] = {
+    "approve": {"task": str, "subject": str, "output?": str},
+    "reject": {"task": str, "subject": str, "reason?": str},
+    "feedback": {"task": str, "text": str},
+    "skip": {"task": str},
+    "pause": {},
+    "stop": {},
+    "resume": {"from?": str, "keep_completed?": bool},
+}
+
+
+class BadRequest(DittoError):
+    """The request is malformed, whatever the run's state."""
+
+
+def open_to_run(scene: Scene) -> list[str]:
+    state = scene.state
+    has_more_to_do = state.status is not RunStatus.COMPLETED or state.delivery_failed
+    allowed = {
+        "pause": not state.pausing and _allows(lambda: decisions.pause(state)),
+        "resume": _can_resume(scene) and has_more_to_do,
+        "stop": _allows(lambda: decisions.stop(state)),
+    }
+    return [action for action in allowed if allowed[action]]
+
+
+def open_to_task(scene: Scene, record: Record) -> list[str]:
+    state, address = scene.state, record.address
+    is_held = _allows(lambda: decisions.held_by(state, address))
+    allowed = {
+        "approve": is_held,
+        "reject": is_held,
+        "feedback": _allows(lambda: decisions.feedback(state, address, "any")),
+        "skip": not record.started and _allows(lambda: decisions.skip(state, address)),
+        "resume": _can_resume(scene) and bool(record.ended or (record.in_flight and record.status is Status.BLOCKED)),
+    }
+    return [action for action in allowed if allowed[action]]
+
+
+def holds_text(held: Mapping[str, Json]) -> bool:
+    return isinstance(held.get("output", ""), str) and held.get("schema") is None
+
+
+def steer(project: Project, run_id: str, action: str, body: bytes) -> None:
+    asked = _parsed(action, body)
+    team = Team.from_run(run_id, config=project.config, state=project.state)
+    match action:
+        case "approve" if "output" in asked:
+            held = decisions.held_by(team.store.state, asked["task"], asked["subject"])
+            output = asked["output"] if holds_text(held) else _data(asked["output"], "the corrected result")
+            team.validate_task(asked["task"], output, subject=asked["subject"])
+        case "approve":
+            team.validate_task(asked["task"], subject=asked["subject"])
+        case "reject":
+            team.reject_task(asked["task"], asked.get("reason") or None, subject=asked["subject"])
+        case "feedback":
+            team.provide_feedback(asked["task"], asked["text"])
+        case "skip":
+            team.skip_task(asked["task"])
+        case "pause":
+            team.pause()
+        case "stop":
+            team.stop()
+        case "resume":
+            _resume(project, run_id, asked)
+
+
+def _resume(project: Project, run_id: str, asked: Json) -> None:
+    """Starts a runner that outlives this process. Returns once it is at work, and raises its refusal."""
+    # -P, so that no module in the project's folder, which an agent may have written, is imported.
+    command = [sys.executable, "-P", "-m", "ditto", "resume", run_id, f"--state={project.state}", "--log-level=silent"]
+    command += [f"--config={project.config}"] if project.config else []
+    command += ["--keep-completed"] if asked.get("keep_completed") else []
+    with Journal(project.state) as journal, tempfile.TemporaryFile() as complaints:
+        if journal.is_live(run_id):
+            raise DittoError(f"run {run_id} is already running")
+        if "from" in asked:
+            command.append(f"--from={journal.replay(run_id).find(asked['from']).address}")
+        before, quiet = journal.position(run_id), subprocess.DEVNULL
+        runner = subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=complaints, start_new_session=True)
+        (reaper := threading.Thread(target=runner.wait, daemon=True)).start()
+        while reaper.is_alive() and journal.position(run_id) == before:
+            reaper.join(0.05)
+        if runner.returncode == 2 or journal.position(run_id) == before:
+            complaints.seek(0)
+            refusal = complaints.read().decode(errors="replace").removeprefix("ditto: ").strip()
+            raise DittoError(refusal or f"the runner ended with status {runner.returncode} before it began")
+
+
+def _parsed(action: str, body: bytes) -> Json:
+    if action not in _FIELDS:
+        raise Missing(f"there is no action '{action}'{suggest(action, _FIELDS)}")
+    asked = _data(body.decode(errors="replace") or "{}", "the request")
+    if not isinstance(asked, dict):
+        raise BadRequest("the request must be a JSON object")
+    types = {name.removesuffix("?"): kind for name, kind in _FIELDS[action].items()}
+    for name, value in asked.items():
+        if name not in types:
+            raise BadRequest(f"{action} takes no `{name}`{suggest(name, types)}")
+        if not isinstance(value, types[name]):
+            raise BadRequest(f"`{name}` must be {'text' if types[name] is str else 'true or false'}")
+    for name in _FIELDS[action]:
+        if not name.endswith("?") and name not in asked:
+            raise BadRequest(f"{action} needs `{name}`")
+    return asked
+
+
+def _data(text: str, what: str) -> Json:
+    try:
+        return from_json(text)
+    except ValueError as error:
+        raise BadRequest(f"{what} is not valid JSON: {error}") from None
+
+
+def _can_resume(scene: Scene) -> bool:
+    return not scene.is_live and not scene.state.stopping
+
+
+def _allows(decision: Callable[[], object]) -> bool:
+    with suppress(DittoError):
+        decision()
+        return True
+    return False

@@ -1,0 +1,70 @@
+"""One task or item, in full."""
+
+from collections.abc import Sequence
+
+from ditto.core.data import Json, to_json
+from ditto.core.events import Event, EventType, timestamp
+from ditto.core.records import Record
+from ditto.core.statuses import Status
+from ditto.views import outcome, summary
+from ditto.web import artifacts, rows, steering
+from ditto.web.conversation import attempts, conversation
+from ditto.web.watch import Scene
+
+
+def task(scene: Scene, record: Record, events: Sequence[Event]) -> Json:
+    """`events` are its own."""
+    renderings = (each.data["rendered"] for each in reversed(events) if each.type is EventType.TASK_RENDERED)
+    rendered: Json = next(renderings, {})
+    shows_action = rendered and record.is_leaf and "prompt" not in rendered
+    published = (name for name in record.files if record.address in scene.state.artifacts.get(name, ()))
+    return rows.row(scene, record) | {
+        "parents": [each.address for each in record.lineage() if each.parent][:0:-1],
+        "started": record.started and timestamp(record.started),
+        "model": rendered.get("model"),
+        "workers": sorted({each.data["worker"] for each in events if each.data.get("worker")}),
+        "usage": outcome.usage(record.usage),
+        "reason": record.reason,
+        "after": [rows.row(scene, each) for each in _dependencies(record)],
+        "blocked_by": [rows.row(scene, each) for each in _dependencies(record) if _holds_back(each, record)],
+        "item": rows.passage(record.item),
+        "action": rows.passage(summary.action(rendered)) if shows_action else None,
+        "approval": _approval(record),
+        "output": rows.passage(record.details.get("stdout") if record.output is None else record.output),
+        "stderr": rows.passage(record.details.get("stderr")),
+        "errors": [
+            error | {"message": rows.passage(error["message"])}
+            for error in (record.error, record.cleanup_error)
+            if error
+        ],
+        "conversation": conversation(events),
+        "attempts": attempts(events),
+        "evidence": [
+            {key: rows.passage(value) if isinstance(value, str) else value for key, value in each.items()}
+            for each in outcome.evidence(record)
+        ],
+        "artifacts": artifacts.described(scene, published),
+        "actions": steering.open_to_task(scene, record),
+    }
+
+
+def _dependencies(record: Record) -> list[Record]:
+    if not (record.parent and record.waits_for):
+        return []
+    names = set(record.waits_for)
+    return [each for each in record.parent.children if each.name in names]
+
+
+def _holds_back(earlier: Record, record: Record) -> bool:
+    is_settled = earlier.status.succeeded or earlier.status.is_clean or (earlier.optional and earlier.ended)
+    return record.status in (Status.PENDING, Status.BLOCKED) and not is_settled
+
+
+def _approval(record: Record) -> Json:
+    """Never cut short: a person must be able to see all that they approve."""
+    if not record.held:
+        return None
+    editable = None
+    if "output" in record.held:
+        editable = record.awaiting if steering.holds_text(record.held) else to_json(record.awaiting, indent=2)
+    return {"subject": record.held["subject"], "shown": summary.awaited(record), "editable": editable}

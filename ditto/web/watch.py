@@ -1,0 +1,106 @@
+"""Keeps up with runs that other processes write, folding only the events that are new."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from ditto.core.errors import DittoError, JournalError
+from ditto.core.records import Record
+from ditto.core.state import RunState
+from ditto.core.statuses import RunStatus
+from ditto.journal.store import Journal
+from ditto.loader.project import Project, artifacts_folder, workflow_file
+
+_RUNS_KEPT = 8
+
+
+class Missing(DittoError):
+    """There is no such run, task or artifact."""
+
+
+@dataclass(frozen=True)
+class Scene:
+    """A run at one moment."""
+
+    project: Project
+    journal: Journal
+    state: RunState
+    began: float
+    is_live: bool  # a runner has it
+    now: float
+
+    @property
+    def revision(self) -> str:
+        """Changes with anything that a view shows, which for a live run includes the clock."""
+        return f"{self.began:.3f}-{self.state.seq}-{self.state.decisions_taken}-{int(self.now) * self.is_live}"
+
+    @cached_property
+    def folder(self) -> Path:
+        """Of its artifacts."""
+        setup = self.state.setup
+        workflow = workflow_file(setup, self.project)
+        return artifacts_folder(self.state.id, setup["options"]["artifacts"], workflow, self.project)
+
+    def find(self, address: str) -> Record:
+        with _or_missing():
+            return self.state.find(address)
+
+
+class Watcher:
+    """Any thread may use it."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self._fold_of: Callable[[str, float], _Fold] = lru_cache(_RUNS_KEPT)(lambda run_id, began: _Fold(run_id))
+
+    @contextmanager
+    def scene(self, run: str) -> Iterator[Scene]:
+        """The run holds still until the block ends."""
+        with Journal(self.project.state) as journal:
+            with _or_missing():
+                run_id = journal.find(run)
+            began, _ = journal.position(run_id)
+            fold = self._fold_of(run_id, began)
+            with fold.lock:
+                is_live = fold.catch_up(journal)
+                if not fold.state.seq:
+                    raise Missing(f"run {run_id} has been deleted")
+                yield Scene(self.project, journal, fold.state, began, is_live, time.time())
+
+
+class _Fold:
+    def __init__(self, run_id: str) -> None:
+        self.lock = threading.Lock()
+        self.state = RunState(run_id)
+        self._is_ahead = False  # it shows what no event says yet, so later events cannot be folded into it
+
+    def catch_up(self, journal: Journal) -> bool:
+        """As `Journal.view`, but a live runner is left to take up decisions itself. True if there is one."""
+        run_id = self.state.id
+        was_live = journal.is_live(run_id)
+        if journal.position(run_id)[1] > self.state.seq:
+            self.state = journal.replay(run_id, None if self._is_ahead else self.state)
+            self._is_ahead = False
+        if was_live or journal.is_live(run_id):
+            return True
+        decisions = journal.decisions(self.state)
+        if decisions or self.state.status is RunStatus.RUNNING:
+            self._is_ahead = True
+            for decision in decisions:
+                self.state.apply(decision)
+            self.state.lose_runner()
+        return False
+
+
+@contextmanager
+def _or_missing() -> Iterator[None]:
+    try:
+        yield
+    except JournalError:
+        raise
+    except DittoError as error:
+        raise Missing(str(error)) from None
