@@ -16,17 +16,17 @@ _LONGEST_TEXT = 100_000
 def row(scene: Scene, record: Record) -> dict[str, Json]:
     error = not record.inherited_error and record.error
     at_work = record.started and record.status is Status.IN_PROGRESS and max(0, scene.now - record.started)
+    has_own_title = record.parent and record.title != record.parent.title  # items and rounds repeat their task's
     described = {
         "address": record.address,
         "name": one_line(record.name),
         "kind": record.kind,
         "status": record.status,
-        "title": record.title and one_line(record.title),
+        "title": one_line(record.title or "") if has_own_title else None,
         "agent": record.agent,
         "waits_for": record.waits_for,
-        "remark": one_line(f"{error['code']}: {error['message']}" if error else record.reason or ""),
+        "remark": one_line(error["message"] if error else record.reason or ""),
         "duration": round(record.duration or at_work or 0, 3),
-        "tokens": record.usage["input_tokens"] + record.usage["output_tokens"],
         "inside": counts(record.children),
     }
     return {key: value for key, value in described.items() if value}

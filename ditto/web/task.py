@@ -1,5 +1,6 @@
 """One task or item, in full."""
 
+import shlex
 from collections.abc import Sequence
 
 from ditto.core.data import Json, to_json
@@ -39,13 +40,16 @@ def task(scene: Scene, record: Record, events: Sequence[Event]) -> Json:
         ],
         "conversation": conversation(events),
         "attempts": attempts(events),
-        "evidence": [
-            {key: rows.passage(value) if isinstance(value, str) else value for key, value in each.items()}
-            for each in outcome.evidence(record)
-        ],
+        "evidence": [{key: _flat(value) for key, value in each.items()} for each in outcome.evidence(record)],
         "artifacts": artifacts.described(scene, published),
         "actions": steering.open_to_task(scene, record),
     }
+
+
+def _flat(value: Json) -> Json:
+    if isinstance(value, list) and all(isinstance(word, str) for word in value):
+        value = shlex.join(value)
+    return rows.passage(value) if isinstance(value, str | list | dict) else value
 
 
 def _dependencies(record: Record) -> list[Record]:

@@ -13,7 +13,7 @@ from ditto.web import rows
 from ditto.web.watch import Scene
 
 _MOST_BARS = 1000
-_MOST_ITEMS = 12
+_MOST_ITEMS = 8
 _SLICES = 120
 _AT_ONCE = 0.1  # seconds; a task that starts later than this after its dependencies waited for something else
 

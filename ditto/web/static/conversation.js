@@ -27,7 +27,7 @@ function toolCall(name, given, result) {
       h("span.faint", result && timing(result)),
     ),
     passage(given),
-    result ? passage(result.text || "(nothing)") : h("p.faint", "No result is recorded."),
+    result ? passage(result.text || "(nothing)") : h("p.faint", "No result: the call is still running, or was never carried out."),
   );
 }
 

@@ -3,20 +3,26 @@
 
 const SVG_TAGS = new Set(["svg", "path"]);
 
-/** `h("a.card.wide", {href}, "text")`. Children that are false, null or undefined are left out. */
+// A class, so that no data can pass for an element.
+class Description {
+  constructor(fields) {
+    Object.assign(this, fields);
+  }
+}
+
+/** `h("a.card.wide", {href}, "text")`. Falsy children are left out. */
 export function h(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
-  const hasProps = children[0]?.constructor === Object && !children[0].tag;
-  const { key, ...props } = hasProps ? children.shift() : {};
+  const { key, ...props } = children[0]?.constructor === Object ? children.shift() : {};
   props.class = [...classes, props.class].filter(Boolean).join(" ") || null;
-  return { tag: tag || "div", key, props, children: described(children) };
+  return new Description({ tag: tag || "div", key, props, children: described(children) });
 }
 
 function described(children) {
   return children
     .flat(Infinity)
-    .filter((child) => child || child === 0)
-    .map((child) => (child.tag ? child : { tag: "#text", text: String(child) }));
+    .filter(Boolean)
+    .map((child) => (child instanceof Description ? child : { tag: "#text", text: String(child) }));
 }
 
 export function render(parent, ...children) {

@@ -7,8 +7,6 @@ import { dotted, spaced } from "./words.js";
 
 const VERDICTS = { pass: "completed", approved: "completed", fail: "failed", rejected: "failed", blocked: "blocked" };
 
-const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value));
-const asCommand = (value) => (Array.isArray(value) ? value.join(" ") : asText(value));
 const verdict = (word) => pill(VERDICTS[word] ?? "pending", word);
 const tag = (text) => h("span.tag", text);
 const aside = (...parts) => h("span.faint", dotted(...parts));
@@ -16,14 +14,14 @@ const aside = (...parts) => h("span.faint", dotted(...parts));
 // Each gives a heading and a body.
 const KINDS = new Map(
   Object.entries({
-    approval: (each) => [[verdict(each.verdict), h("span.name", each.corrected ? "with a corrected result" : "as shown")]],
+    approval: (each) => [[verdict(each.verdict), h("span.name", each.corrected ? "as corrected" : "as shown")]],
     file: (each) => [[tag("file"), h("code.name", each.path), aside(each.sha256.slice(0, 12))]],
     check: (each) => [
-      [verdict(each.verdict), h("code.name", asCommand(each.check)), aside(each.kind, each.round != null && `round ${each.round}`)],
+      [verdict(each.verdict), h("code.name", each.check), aside(each.kind, each.round && `round ${each.round}`)],
       passage(each.output),
     ],
     command: (each) => [
-      [pill(each.exit_code ? "failed" : "completed", `exit ${each.exit_code}`), h("code.name", asCommand(each.command))],
+      [pill(each.exit_code ? "failed" : "completed", `exit ${each.exit_code}`), h("code.name", each.command)],
       passage(each.output),
     ],
     change: (each) => change(each.path, each.status, diffLines(each.diff ?? "")),
@@ -33,7 +31,7 @@ const KINDS = new Map(
 );
 
 function unknown({ type, ...fields }) {
-  const lines = Object.entries(fields).map(([name, value]) => `${spaced(name)}: ${asText(value)}`);
+  const lines = Object.entries(fields).map(([name, value]) => `${spaced(name)}: ${value}`);
   return [tag(spaced(type)), passage(lines.join("\n"))];
 }
 

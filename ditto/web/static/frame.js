@@ -24,15 +24,21 @@ const KEYS = {
   "?": "These keys",
 };
 
-export function applyTheme(theme = localStorage.getItem("theme")) {
-  if (!theme) return;
-  document.documentElement.style.colorScheme = theme;
-  localStorage.setItem("theme", theme);
+const { style } = document.documentElement;
+
+/** With no theme given, the one that was last chosen. */
+export function applyTheme(theme) {
+  try {
+    if (theme) localStorage.setItem("theme", theme);
+    style.colorScheme = localStorage.getItem("theme") ?? "";
+  } catch {
+    style.colorScheme = theme ?? ""; // a CI server may show an exported file in a sandbox, which has no storage
+  }
 }
 
 function switchTheme() {
   const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
-  applyTheme((localStorage.getItem("theme") ?? system) === "dark" ? "light" : "dark");
+  applyTheme((style.colorScheme || system) === "dark" ? "light" : "dark");
 }
 
 export function topBar(run, connection) {

@@ -7,18 +7,21 @@ import { fraction, iconButton, mark, progress } from "./marks.js";
 import { choose, chosen, page } from "./page.js";
 import { empty, linkTo } from "./parts.js";
 import { source } from "./source.js";
-import { compact, count, dotted, duration, number, spaced, total } from "./words.js";
+import { count, dotted, duration, number, spaced, total } from "./words.js";
 
 const [WIDTH, HEIGHT, BAR, PADDING] = [188, 56, 14, 14];
+const [NARROW, HEADING] = [860, 160];
 const MOST_TASKS = 2000;
 const MOST_ITEMS = 24;
 const FEW = 8;
 
 const layouts = new Map(); // address → the latest, which holds until the graph's shape changes
 
-function camera() {
-  if (!chosen("camera")) page.choices.set("camera", new Camera());
-  return chosen("camera");
+const camera = () => remembered("camera", () => new Camera());
+
+function remembered(name, make) {
+  if (!page.choices.has(name)) page.choices.set(name, make());
+  return chosen(name);
 }
 
 async function load(run, parent = { address: "" }, depth = 0) {
@@ -26,8 +29,8 @@ async function load(run, parent = { address: "" }, depth = 0) {
   const level = await source.tasks(run, { parent: parent.address, limit });
   const tasks = level.tasks.map(async (task) => {
     const isSmall = level.total <= 2 * FEW && depth === 0 && total(task.inside ?? {}) <= FEW;
-    const holdsShown = page.route.task?.startsWith(`${task.address}.`);
-    const isOpen = task.inside && chosen(`open ${task.address}`, holdsShown || (isSmall && task.kind !== "for_each"));
+    const opensUnasked = page.route.task?.startsWith(`${task.address}.`) || (isSmall && task.kind !== "for_each");
+    const isOpen = task.inside && remembered(`open ${task.address}`, () => opensUnasked);
     return { ...task, level: isOpen && (await load(run, task, depth + 1)) };
   });
   return { address: parent.address, leftOut: level.total - tasks.length, tasks: await Promise.all(tasks) };
@@ -45,12 +48,13 @@ function arranged(level, downward) {
   return { ...layouts.get(key), inners, tasks: level.tasks };
 }
 
-/** Flows to the right, unless flowing down lets the graph be drawn clearly larger. */
-function bestFit(level) {
-  const { clientWidth, clientHeight } = document.querySelector(".view") ?? document.body;
-  const scale = ({ width, height }) => Math.min(1, clientWidth / width, clientHeight / height);
-  const [across, down] = [arranged(level, false), arranged(level, true)];
-  return scale(down) > scale(across) * 1.15 ? down : across;
+/** Flows to the right, unless flowing down lets it be drawn clearly larger. It turns only with the window. */
+function flowsDown(level) {
+  return remembered(`flow ${innerWidth}`, () => {
+    const room = page.route.task && innerWidth > NARROW ? 0.68 : 1; // the panel takes the rest
+    const scale = ({ width, height }) => Math.min(1, (innerWidth * room) / width, (innerHeight - HEADING) / height);
+    return scale(arranged(level, true)) > scale(arranged(level, false)) * 1.1;
+  });
 }
 
 function drawLevel({ width, height, boxes, edges, tasks, inners }) {
@@ -77,7 +81,6 @@ function edgeClass(from, to) {
 
 function drawNode({ x, y, width, height }, task, inner) {
   const style = { left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` };
-  const label = task.title ?? task.name;
   const toggle = { "aria-expanded": Boolean(inner), onclick: () => choose(`open ${task.address}`, !inner) };
   return h(
     ".node",
@@ -86,8 +89,7 @@ function drawNode({ x, y, width, height }, task, inner) {
       "a",
       { ...linkTo(task), title: dotted(task.address, task.title, task.remark) },
       mark(task.status),
-      h("span.name", label),
-      h("span.faint", !task.inside && task.duration && duration(task.duration)),
+      h("span.name", task.title ?? task.name),
       h("span.note", noteOn(task)),
       task.inside && progress(task.inside),
     ),
@@ -98,18 +100,19 @@ function drawNode({ x, y, width, height }, task, inner) {
 
 function noteOn(task) {
   const who = task.agent ?? spaced(task.kind);
+  const took = task.duration && duration(task.duration);
   if (task.inside) {
     const leftOut = task.level?.leftOut && `first ${task.level.tasks.length} shown`;
-    return dotted(fraction(task.inside), who, task.duration && duration(task.duration), leftOut);
+    return dotted(fraction(task.inside), who, took, leftOut);
   }
   if (["awaiting_approval", "paused", "revising"].includes(task.status)) return spaced(task.status);
-  return task.remark ?? dotted(who, task.tokens && `${compact(task.tokens)} tokens`);
+  return task.remark ?? dotted(who, took);
 }
 
 function draw(level) {
   if (!level.tasks.length) return empty("This run has no tasks.");
   return [
-    h(".viewport", h(".world", drawLevel(bestFit(level)))),
+    h(".viewport", h(".world", drawLevel(arranged(level, flowsDown(level))))),
     level.leftOut > 0 &&
       h("p.overflow", `The first ${count(level.tasks.length, "task")}; the board has ${number(level.leftOut)} more.`),
     h(
@@ -132,4 +135,8 @@ function drawn() {
   }
 }
 
-export const graph = { load, draw, drawn, onKey: (event) => document.querySelector(".viewport") && camera().onKey(event) };
+function onKey(event) {
+  if (document.querySelector(".viewport")) camera().onKey(event);
+}
+
+export const graph = { load, draw, drawn, onKey };

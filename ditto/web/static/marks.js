@@ -20,7 +20,7 @@ const SHAPES = {
   stopped: `${RING}M6.2 6.2h3.6v3.6h-3.6z`,
   interrupted: "M9 1.5l-5.5 7.5h4.5l-1 5.5l5.5-7.5h-4.5z",
   logo: "M7 4.5l-1.5 7M11 4.5l-1.5 7",
-  theme: `${RING}M8 2v12M8 5h5M8 8h6M8 11h5`,
+  theme: "M13.5 9.7a5.9 5.9 0 1 1-7.2-7.2a5 5 0 0 0 7.2 7.2z",
   keys: "M1.5 4h13v8h-13zM5 9.5h6M4.5 6.7v.1M8 6.7v.1M11.5 6.7v.1",
   close: "M4 4l8 8m0-8l-8 8",
   plus: "M8 3.5v9M3.5 8h9",

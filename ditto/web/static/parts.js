@@ -10,8 +10,8 @@ const PAGE = 40;
 
 /** What makes an element a link to a task. */
 export function linkTo({ address, status }) {
-  const isShown = address === page.route.task;
-  return { key: address, href: link({ task: address }), "data-task": address, "data-status": status, "aria-current": isShown };
+  const [href, isShown] = [link({ task: address }), address === page.route.task];
+  return { key: address, href, "data-task": address, "data-status": status, "aria-current": isShown };
 }
 
 export function taskCard(task, label = task.address) {

@@ -89,7 +89,9 @@ function form(key, label, verb, send, text) {
     event.preventDefault();
     send(event.target.elements.text.value);
   };
-  const onkeydown = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && event.target.form.requestSubmit();
+  const onkeydown = ({ key, ctrlKey, metaKey, target }) => {
+    if (key === "Enter" && (ctrlKey || metaKey)) target.form.requestSubmit();
+  };
   return h(
     "form",
     { key, onsubmit },

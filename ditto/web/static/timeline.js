@@ -30,7 +30,7 @@ function overlap(slices) {
 }
 
 function lane(bar, percent) {
-  const label = bar.title ?? bar.name;
+  const style = { left: percent(bar.from), width: percent(bar.to - bar.from) };
   return h(
     "a.lane",
     { ...linkTo(bar), class: bar.critical && "critical", title: bar.address },
@@ -38,14 +38,11 @@ function lane(bar, percent) {
       "span.label",
       { style: { "padding-left": `${12 + bar.depth * 16}px` } },
       mark(bar.status),
-      h("span.name", label),
+      h("span.name", bar.title ?? bar.name),
       bar.critical && h("span.diamond", { role: "img", "aria-label": "on the critical path" }),
       h("span.faint", duration(bar.to - bar.from)),
     ),
-    h(
-      "span.track",
-      h("span.bar", { class: bar.inside && "holder", style: { left: percent(bar.from), width: percent(bar.to - bar.from) } }),
-    ),
+    h("span.track", h("span.bar", { class: bar.inside && "holder", style })),
   );
 }
 

@@ -1,0 +1,103 @@
+"""The web page, in the Chromium on PATH."""
+
+import shutil
+import statistics
+import subprocess
+import time
+from contextlib import contextmanager
+
+import ditto
+from benchmarks.harness import DITTO, ROUNDS
+
+# Notes when each task is first painted as completed, on the clock that the journal uses.
+_NOTE_COMPLETIONS = """
+window.seen = {};
+new MutationObserver(() => {
+  for (const { dataset } of document.querySelectorAll('[data-task][data-status="completed"]')) {
+    requestAnimationFrame(() => setTimeout(() => (seen[dataset.task] ??= Date.now() / 1000)));
+  }
+}).observe(document, { subtree: true, childList: true, attributes: true });
+"""
+
+
+@contextmanager
+def _browser():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@contextmanager
+def _ui(bench):
+    options = {"cwd": bench.folder, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
+    with subprocess.Popen([*DITTO, "ui", "--no-open"], **options) as server:
+        try:
+            yield server.stdout.readline().strip()
+        finally:
+            server.terminate()
+
+
+def _items(count, prompt):
+    return {"id": "items", "for_each": f"{{{{ range({count}) }}}}", "prompt": prompt}
+
+
+def _time_to_open(bench, what, tasks, last):
+    """From asking a new server for the page until the graph is drawn, and a click on it has shown a task."""
+    bench.once(*DITTO, "run", bench.write("w.yaml", {"tasks": tasks}), "--run-id", "r")
+    times = []
+    with _browser() as browser:
+        for _ in range(ROUNDS):
+            with _ui(bench) as url, browser.new_page() as page:
+                began = time.perf_counter()
+                page.goto(f"{url}#run=r")
+                page.locator(f"[data-task={last}]").dispatch_event("click")
+                page.wait_for_function("() => document.querySelector('.panel .facts')")
+                times.append(time.perf_counter() - began)
+    bench.report(f"the page of {what} is usable", statistics.median(times), 2, " s", f"slowest {max(times):.2f} s")
+
+
+def web_ten_thousand_items(bench):
+    _time_to_open(bench, "10,000 items", [_items(10_000, "{{ item }}")], "items")
+
+
+def web_five_hundred_tasks(bench):
+    def above(n):
+        return [f"t{n // 20 * 20 - 20 + n * step % 20}" for step in (1, 7) if n >= 20]
+
+    tasks = [{"id": f"t{n}", "prompt": "hi", "parallel": True, "dependencies": [*{*above(n)}]} for n in range(500)]
+    _time_to_open(bench, "500 tasks", tasks, "t499")
+
+
+def web_change_shows(bench):
+    steps = [{"id": f"t{n}", "prompt": f"wait {150 + n * 37 % 300}", "context": []} for n in range(30)]
+    workflow = bench.write("w.yaml", {"tasks": [_items(10_000, "{{ item }}"), *steps]})
+    with _browser() as browser, _ui(bench) as url, browser.new_page() as page:
+        page.add_init_script(_NOTE_COMPLETIONS)
+        page.goto(f"{url}#run=r")
+        bench.once(*DITTO, "run", workflow, "--run-id", "r")
+        page.wait_for_function("() => seen.t29")
+        seen = page.evaluate("seen")
+    tasks = ditto.Team.from_run("r", state=bench.folder / ".ditto").store.state.tasks
+    delays = [when - tasks[address].ended for address, when in seen.items()]
+    note = f"the slowest of {len(delays)}; median {statistics.median(delays):.2f} s"
+    bench.report("a change shows, in a run of 10,000 items", max(delays), 0.5, " s", note)
+
+
+def web_slows_a_run(bench):
+    workflow = bench.write("w.yaml", {"concurrency": 50, "tasks": [_items(2000, "wait 100 {{ item }}")]})
+    alone, watched = [], []
+    with _browser() as browser:
+        for number in range(ROUNDS):
+            alone.append(bench.once(*DITTO, "run", workflow).seconds)
+            with _ui(bench) as url, browser.new_page() as page:
+                page.goto(f"{url}#run=watched{number}&task=items")
+                page.get_by_text("there is no run").wait_for()
+                watched.append(bench.once(*DITTO, "run", workflow, "--run-id", f"watched{number}").seconds)
+                page.locator(".standing").get_by_text("completed").wait_for()
+    alone, watched = statistics.median(alone), statistics.median(watched)
+    note = f"{watched:.2f} s and {alone:.2f} s"
+    bench.report("an open page slows 2,000 calls of 100 ms, cap 50", 100 * (watched / alone - 1), 5, "%", note)
+
+
+BENCHMARKS = [web_ten_thousand_items, web_five_hundred_tasks, web_change_shows, web_slows_a_run]
