@@ -51,7 +51,7 @@ def _time_to_open(bench, what, tasks, last):
             with _ui(bench) as url, browser.new_page() as page:
                 began = time.perf_counter()
                 page.goto(f"{url}#run=r")
-                page.locator(f"[data-task={last}]").dispatch_event("click")
+                page.wait_for_function(f"() => document.querySelector('[data-task={last}]')").dispatch_event("click")
                 page.wait_for_function("() => document.querySelector('.panel .facts')")
                 times.append(time.perf_counter() - began)
     bench.report(f"the page of {what} is usable", statistics.median(times), 2, " s", f"slowest {max(times):.2f} s")

@@ -5,8 +5,10 @@ import os
 import re
 import signal
 import socket
+import subprocess
 import sys
 import threading
+import time
 
 import httpx
 import pytest
@@ -56,7 +58,12 @@ class Ui:
 
     def await_news(self, condition):
         with connect_sse(self.http, "GET", "api/runs/r/events") as stream:
-            return next(filter(condition, (message.json() for message in stream.iter_sse())))
+            deadline = time.monotonic() + 60
+            for line in stream.response.iter_lines():  # pings too, so that a wait for the impossible ends
+                assert time.monotonic() < deadline, "it never happened"
+                if line.startswith("data:") and condition(news := json.loads(line.removeprefix("data:"))):
+                    return news
+        return pytest.fail("the stream ended")
 
     def await_end(self, status):
         return self.await_news(lambda run: run.get("status") == status and not run["live"])
@@ -271,6 +278,12 @@ def test_a_busy_port_and_a_missing_extra_are_explained(project):
     assert (busy.code, busy.out) == (2, "") and f"port {port}: it is in use" in busy.err
     lacking = project.ditto("ui", setup=_lack_the_extra)
     assert lacking.code == 2 and "`ui` extra" in lacking.err
+
+
+def test_help_does_not_import_the_web_stack():
+    command = [sys.executable, "-X", "importtime", "-m", "ditto", "ui", "--help"]
+    imports = subprocess.run(command, cwd=REPOSITORY, capture_output=True, text=True, check=True).stderr
+    assert "ditto.cli.web" in imports and not re.search(r"ditto\.web|starlette|hypercorn|trio", imports)
 
 
 def test_the_export_is_one_inert_file_and_needs_no_extra(finished):

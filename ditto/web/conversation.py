@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ditto.core.data import Json
-from ditto.core.effects import McpListing, ModelCall
+from ditto.core.effects import Command, ModelCall
 from ditto.core.events import Event, EventType, timestamp
 from ditto.web.rows import passage
 
@@ -22,12 +22,12 @@ def conversation(events: Sequence[Event]) -> list[Json]:
             case EventType.EFFECT_FINISHED if data["kind"] == ModelCall.kind:
                 said.append(reply := _reply(data))
                 calls = {str(index): call for index, call in enumerate(reply["tool_calls"])}
-            case EventType.EFFECT_FINISHED if said and data["result"] and data["kind"] != McpListing.kind:
+            case EventType.EFFECT_FINISHED if said:
                 _, dot, index = data.get("place", "").rpartition("/")[2].partition(".")
                 if dot and index in calls:
                     calls.pop(index)["result"] = _outcome(data)
-                else:  # such as a check's command
-                    said.append({"role": "effect", "kind": data["kind"]} | _outcome(data))
+                elif data["kind"] == Command.kind:
+                    said.append({"role": "command"} | _outcome(data))
             case EventType.REPLY_REJECTED:
                 said.append(_entry("rejection", "\n".join(data["problems"])))
             case EventType.FEEDBACK_GIVEN:
@@ -69,6 +69,7 @@ def _entry(role: str, text: str) -> dict[str, Json]:
 def _reply(data: Json) -> dict[str, Json]:
     result = data["result"]
     return _entry("reply", result.get("text") or "") | {
+        "part": data.get("place", "").rpartition("/")[0],  # of the task, if not its main conversation
         "model": result.get("model"),
         "problem": result.get("problem"),
         "seconds": data.get("seconds"),

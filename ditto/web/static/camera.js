@@ -1,7 +1,7 @@
 // Pan and zoom. Until a person moves it, the camera keeps the whole graph in view, or as much as can be read.
 
 const MARGIN = 24;
-const READABLE = 0.55;
+const READABLE = 0.5;
 const LARGEST_FIT = 1.1;
 const ARROWS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 

@@ -32,11 +32,12 @@ function toolCall(name, given, result) {
 }
 
 export function drawTurn(turn) {
-  if (turn.role === "effect") return toolCall(turn.kind, null, turn);
+  const speaker = dotted(SPEAKERS[turn.role], turn.part);
+  if (turn.role === "command") return toolCall("command", null, turn);
   return h(
     ".turn",
     { "data-role": turn.role },
-    h("header", h("b", SPEAKERS[turn.role]), h("span.faint", dotted(turn.model, timing(turn)))),
+    h("header", h("b", speaker), h("span.faint", dotted(turn.model, timing(turn)))),
     turn.text && h("p.speech", turn.text),
     turn.problem && h("p.faint", turn.problem),
     turn.tool_calls?.map((call) => toolCall(call.name, call.arguments, call.result)),

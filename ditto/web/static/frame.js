@@ -86,6 +86,7 @@ export function heading(run, views, shown) {
 /** What the run needs from a person. */
 function call({ awaiting_approval: [first], counts, status, actions }) {
   const more = counts.awaiting_approval > 1 ? ` and ${number(counts.awaiting_approval - 1)} more` : "";
-  if (first) return h("a.summons", { href: link({ task: first }) }, pill("awaiting_approval", `Review ${first}${more}`));
+  const review = pill("awaiting_approval", `Review ${first}${more}`);
+  if (first) return h("a.summons", { href: link({ task: first }) }, review);
   return status === "blocked" && actions.includes("resume") && h("span.summons", pill("paused", "Resume to carry on"));
 }

@@ -55,7 +55,7 @@ export function taskControls({ address: task, actions, approval }) {
     feedback: ["What should change?", "Send feedback", (text) => steer("feedback", { task, text })],
   };
   // A form belongs to what was shown when it was opened, and closes if that changes.
-  const about = `${task} ${subject}`;
+  const about = `${page.run.run_id} ${task} ${subject}`;
   const open = (name) => () => choose("form", { about, name });
   const name = chosen("form")?.about === about && actions.length > 0 && chosen("form").name;
   const again = () => confirm(`Run ${task} again, and what rests on it?`) && steer("resume", { from: task });
