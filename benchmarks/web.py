@@ -95,9 +95,9 @@ def web_slows_a_run(bench):
                 page.get_by_text("there is no run").wait_for()
                 watched.append(bench.once(*DITTO, "run", workflow, "--run-id", f"watched{number}").seconds)
                 page.locator(".standing").get_by_text("completed").wait_for()
-    alone, watched = statistics.median(alone), statistics.median(watched)
-    note = f"{watched:.2f} s and {alone:.2f} s"
-    bench.report("an open page slows 2,000 calls of 100 ms, cap 50", 100 * (watched / alone - 1), 5, "%", note)
+    slowing = 100 * (statistics.median(watched) / statistics.median(alone) - 1)
+    note = f"{min(watched):.2f} to {max(watched):.2f} s, and alone {min(alone):.2f} to {max(alone):.2f} s"
+    bench.report("an open page slows 2,000 calls of 100 ms, cap 50", slowing, 5, "%", note)
 
 
 BENCHMARKS = [web_ten_thousand_items, web_five_hundred_tasks, web_change_shows, web_slows_a_run]

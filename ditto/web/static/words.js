@@ -1,13 +1,14 @@
 // Figures in words.
 
-export const number = (value) => value.toLocaleString("en");
+export const number = new Intl.NumberFormat("en").format;
 export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 export const spaced = (name) => name.replaceAll("_", " ");
 export const total = (counts) => Object.values(counts).reduce((sum, each) => sum + each, 0);
-export const moment = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" });
 
-const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
-export const compact = (value) => COMPACT.format(value);
+const MOMENT = new Intl.DateTimeFormat([], { dateStyle: "medium", timeStyle: "medium" });
+export const moment = (time) => MOMENT.format(new Date(time));
+
+export const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 }).format;
 export const tokens = (usage) => compact(usage.input_tokens + usage.output_tokens);
 export const size = (bytes) => (bytes < 1000 ? `${bytes} B` : `${compact(bytes).replace(/(?=\D$)/, " ")}B`);
 
