@@ -18,8 +18,20 @@ lint: .venv/.dev .venv/.local
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.dev
+bench: .venv/.dev $(foreach peer,langgraph crewai go-task,.tools/peers/$(peer)/.ready)
 	$(BIN)/python -m benchmarks
+
+# An environment for each peer, so that none pays for another's packages. Delete one to get the latest release.
+.tools/peers/langgraph/.ready: PACKAGES := langgraph langgraph-checkpoint-sqlite langchain-openai
+.tools/peers/crewai/.ready: PACKAGES := crewai
+.tools/peers/%/.ready: | $(BIN)/pip
+	$(BIN)/python -m venv --clear $(@D)
+	$(@D)/bin/pip install -q --disable-pip-version-check $(PACKAGES)
+	touch $@
+
+.tools/peers/go-task/.ready:
+	micromamba create -y -q -p $(CURDIR)/$(@D) -c conda-forge go-task
+	touch $@
 
 docs: .venv/.dev  ## Write the key reference from the schemas
 	$(BIN)/python docs/write_reference.py

@@ -1,13 +1,13 @@
-"""Usage: python -m benchmarks [PART OF A NAME]. Exits 1 if a target is missed."""
+"""Usage: python -m benchmarks [PART OF A NAME, such as peers or peers.one_call]. Exits 1 if a target is missed."""
 
 import sys
 
-from benchmarks import confinement, overhead, planning
+from benchmarks import confinement, overhead, peers, planning
 from benchmarks.harness import scratch_project
 
 missed = 0
-for benchmark in (*overhead.BENCHMARKS, *planning.BENCHMARKS, *confinement.BENCHMARKS):
-    if "".join(sys.argv[1:]) in benchmark.__name__:
+for benchmark in (*peers.BENCHMARKS, *overhead.BENCHMARKS, *planning.BENCHMARKS, *confinement.BENCHMARKS):
+    if "".join(sys.argv[1:]) in f"{benchmark.__module__.removeprefix('benchmarks.')}.{benchmark.__name__}":
         with scratch_project() as bench:
             benchmark(bench)
             missed += bench.missed

@@ -6,14 +6,28 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
+from collections import Counter
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
+
+import httpx
 
 HERE = Path(__file__).parent
 DITTO = (sys.executable, "-m", "ditto")
 ROUNDS = int(os.environ.get("ROUNDS", 7))
+
+# A child's ru_maxrss starts at its parent's size, so a bare interpreter of under 10 MB starts and measures it.
+_STOPWATCH = """
+import os, sys, time
+report, command = sys.argv[1], sys.argv[2:]
+began = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(command[0], command, os.environ), 0)
+seconds = time.perf_counter() - began
+cpu = usage.ru_utime + usage.ru_stime
+with open(report, "w") as file:
+    print(os.waitstatus_to_exitcode(status), seconds, cpu, usage.ru_maxrss / 1024, file=file)
+"""
 
 
 @dataclass
@@ -21,6 +35,10 @@ class Measure:
     seconds: float
     cpu: float
     megabytes: float
+
+
+def median(measures):
+    return Measure(*map(statistics.median, zip(*map(astuple, measures), strict=True)))
 
 
 @dataclass
@@ -34,31 +52,34 @@ class Bench:
         (self.folder / name).write_text(data if isinstance(data, str) else json.dumps(data))
         return name
 
-    def once(self, *command, status=0):
-        with tempfile.TemporaryFile() as log:
-            began = time.perf_counter()
-            process = subprocess.Popen([str(word) for word in command], cwd=self.folder, stdout=log, stderr=log)
-            _, wait_status, usage = os.wait4(process.pid, 0)
-            seconds = time.perf_counter() - began
-            process.returncode = os.waitstatus_to_exitcode(wait_status)
+    def capture(self, *command, status=0, env=None):
+        """The command's measure, and what it printed."""
+        with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as log, tempfile.NamedTemporaryFile() as report:
+            stopwatch = [sys.executable, "-I", "-S", "-c", _STOPWATCH, report.name, *map(str, command)]
+            subprocess.run(stopwatch, cwd=self.folder, env=env, stdin=subprocess.DEVNULL, stdout=out, stderr=log)
+            out.seek(0)
             log.seek(0)
-            assert process.returncode == status, log.read().decode()[-2000:]
-        return Measure(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+            output, figures = out.read().decode(), [float(word) for word in report.read().split()]
+            assert figures[:1] == [status], (output + log.read().decode())[-2000:]
+        return Measure(*figures[1:]), output
+
+    def once(self, *command, status=0):
+        return self.capture(*command, status=status)[0]
 
     def medians(self, *commands, rounds=ROUNDS):
         """The commands take turns, so that a change in the machine's load falls on them all."""
         samples = zip(*([self.once(*command) for command in commands] for _ in range(rounds)), strict=True)
-        return [
-            Measure(*map(statistics.median, zip(*(vars(each).values() for each in runs), strict=True)))
-            for runs in samples
-        ]
+        return [median(runs) for runs in samples]
 
-    def report(self, what, figure, target, unit, note=""):
-        self.missed += figure > target
-        print(
-            f"{'ok  ' if figure <= target else 'MISS'} {what}: {figure:.2f}{unit} (at most {target:g}{unit}) {note}",
-            flush=True,
-        )
+    def take_counts(self):
+        """What the model server has seen since it was last asked."""
+        return Counter(httpx.get(self.url, trust_env=False).json())
+
+    def report(self, what, figure, target, unit, note="", *, at_least=False):
+        met = figure >= target if at_least else figure <= target
+        self.missed += not met
+        bound = f"at {'least' if at_least else 'most'} {target:g}{unit}"
+        print(f"{'ok  ' if met else 'MISS'} {what}: {figure:.2f}{unit} ({bound}) {note}", flush=True)
 
 
 @contextmanager

@@ -1,48 +1,36 @@
 """What ditto adds to the work itself, with its journal on."""
 
-import sys
 import time
 
 import ditto
-from benchmarks.harness import DITTO, HERE
+from benchmarks.harness import DITTO
 
 
-def one_call(bench):
-    workflow = bench.write("w.yaml", {"tasks": [{"id": "a", "prompt": "hello"}]})
-    ours, bare = bench.medians((*DITTO, "run", workflow), (sys.executable, HERE / "bare.py", bench.url, 1, 1, 0))
-    bench.report(
-        "one call, against a bare script",
-        ours.seconds / bare.seconds,
-        2,
-        "x",
-        f"{ours.seconds:.2f} s and {bare.seconds:.2f} s",
-    )
-
-
-def thousand_calls(bench):
-    tasks = [
-        {"id": "a", "for_each": "{{ range(1000) }}", "prompt": "wait 100 {{ item }}"},
-        {"id": "join", "value": "{{ tasks.a.output | length }}"},
-    ]
-    workflow = bench.write("w.yaml", {"concurrency": 100, "tasks": tasks})
-    ours, bare = bench.medians((*DITTO, "run", workflow), (sys.executable, HERE / "bare.py", bench.url, 1000, 100, 100))
-    bench.report(
-        "1,000 calls of 100 ms, cap 100",
-        ours.seconds / bare.seconds,
-        1.5,
-        "x",
-        f"{ours.seconds:.2f} s and {bare.seconds:.2f} s",
-    )
-    bench.report("  its peak memory", ours.megabytes, 100, " MB")
+def _fan_out(bench, size, **keys):
+    task = {"id": "a", "for_each": f"{{{{ range({size}) }}}}", "prompt": "{{ item }}"}
+    return bench.write(f"{size}.yaml", {"tasks": [task | keys]})
 
 
 def cpu_for_each_call(bench):
-    flows = [
-        bench.write(f"{n}.yaml", {"tasks": [{"id": "a", "for_each": f"{{{{ range({n}) }}}}", "prompt": "{{ item }}"}]})
-        for n in (100, 2100)
-    ]
-    few, many = bench.medians(*((*DITTO, "run", flow) for flow in flows), rounds=3)
+    few, many = bench.medians(*((*DITTO, "run", _fan_out(bench, size)) for size in (100, 2100)), rounds=3)
     bench.report("CPU for each short call", (many.cpu - few.cpu) / 2, 2, " ms")
+
+
+def hundred_thousand_items(bench):
+    small, large = (bench.once(*DITTO, "run", _fan_out(bench, size)) for size in (10_000, 100_000))
+    assert bench.take_counts()["calls"] == 110_000
+    note = f"{small.seconds:.1f} s and {large.seconds:.1f} s"
+    bench.report("from 10,000 to 100,000 calls, time grows", large.seconds / small.seconds, 11, "x", note)
+    bench.report("  peak memory", large.megabytes, 400, " MB")
+
+
+def cached_items(bench):
+    command = (*DITTO, "run", _fan_out(bench, 1200, cache=True, write="out/{{ item }}.txt"))
+    bench.once(*command)
+    (cached,) = bench.medians(command)
+    assert bench.take_counts()["calls"] == 1200, "only the first run may call the model"
+    assert len(list(bench.folder.glob("out/*.txt"))) == 1200
+    bench.report("a cached run of 1,200 items that each write a file", cached.seconds, 1.5, " s")
 
 
 def resume_ten_thousand(bench):
@@ -70,4 +58,11 @@ def help_text(bench):
     bench.report("--help", bench.medians((*DITTO, "--help"))[0].seconds, 0.1, " s")
 
 
-BENCHMARKS = [one_call, thousand_calls, cpu_for_each_call, resume_ten_thousand, list_a_thousand_runs, help_text]
+BENCHMARKS = [
+    cpu_for_each_call,
+    hundred_thousand_items,
+    cached_items,
+    resume_ten_thousand,
+    list_a_thousand_runs,
+    help_text,
+]
