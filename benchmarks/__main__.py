@@ -6,7 +6,13 @@ from benchmarks import confinement, overhead, peers, planning, web
 from benchmarks.harness import scratch_project
 
 missed = 0
-for benchmark in (*peers.BENCHMARKS, *overhead.BENCHMARKS, *planning.BENCHMARKS, *confinement.BENCHMARKS, *web.BENCHMARKS):
+for benchmark in (
+    *peers.BENCHMARKS,
+    *overhead.BENCHMARKS,
+    *planning.BENCHMARKS,
+    *confinement.BENCHMARKS,
+    *web.BENCHMARKS,
+):
     if "".join(sys.argv[1:]) in f"{benchmark.__module__.removeprefix('benchmarks.')}.{benchmark.__name__}":
         with scratch_project() as bench:
             benchmark(bench)

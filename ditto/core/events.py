@@ -34,6 +34,7 @@ class EventType(StrEnum):
     EFFECT_FINISHED = auto()
     CALL_FAILED = auto()
     REPLY_REJECTED = auto()
+    TOOL_REFUSED = auto()
     REPLY_USED = auto()
     EVIDENCE_GIVEN = auto()
 

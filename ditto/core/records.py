@@ -95,6 +95,13 @@ class Record:
         return self.kind not in CONTAINERS
 
     @property
+    def is_work(self) -> bool:
+        """Whether it counts in its own right. A container does only while the tasks in it do not speak for it."""
+        if not self.parent or (self.is_candidate and self.error):  # that is a loss, not a failure
+            return False
+        return not self.children or bool(self.held or (self.error and not self.inherited_error))
+
+    @property
     def is_waiting(self) -> bool:
         return self.waiting or self.status is Status.AWAITING_APPROVAL
 

@@ -214,6 +214,9 @@ class RunState(Ledger):
     def _on_call_failed(self, record: Record, event: Event, usage: Json, **_: Json) -> None:
         self._spend(record, calls=1, call_errors=1, **usage)
 
+    def _on_tool_refused(self, record: Record, event: Event, **_: Json) -> None:
+        """It is only for readers: a replay refuses the call again."""
+
     def _on_reply_used(self, record: Record, event: Event, entry: Json, to_cache: bool, alone: bool = False) -> None:
         if alone:
             record.replies, record.to_cache = {}, ()

@@ -56,13 +56,15 @@ class Conversation:
         toolbox = await Toolbox.opened(self._agent, self._attempt)
         turns_left, repairs_left = self._agent.max_iterations, REPAIRS
         while True:
+            recorded = len(self._attempt.record.effects)
             text, calls = await self._ask(toolbox, may_call_tools=turns_left > 1)
+            is_news = len(self._attempt.record.effects) > recorded  # and not a turn replayed from the journal
             if turns_left == 1 and (calls or not text.strip()):
                 raise Failure(
                     Code.MAX_ITERATIONS, f"no answer after {self._agent.max_iterations} turns; raise `max_iterations`"
                 )
             if calls:
-                self._messages += await toolbox.answer(calls, self._turn)
+                self._messages += await toolbox.answer(calls, self._turn, is_news=is_news)
                 if (turns_left := turns_left - 1) == 1:
                     self.tell(_LAST_TURN)
                 continue
@@ -73,7 +75,8 @@ class Conversation:
             answer, problems = extract(text, self._expected.problems)
             if not problems:
                 return answer
-            self._attempt.emit(EventType.REPLY_REJECTED, problems=problems)
+            if is_news:
+                self._attempt.emit(EventType.REPLY_REJECTED, problems=problems)
             if (repairs_left := repairs_left - 1) < 0:
                 raise Failure(
                     self._expected.code, f"after {REPAIRS} repairs the reply is still wrong: {'; '.join(problems)}"

@@ -9,6 +9,7 @@ import trio
 from ditto.core.data import Json, as_text, digest, from_json
 from ditto.core.effects import Command, Effect, FileEdit, FileLook, FunctionCall, HttpRequest, McpCall, McpListing
 from ditto.core.errors import Blocked, Code, Failure, Paused
+from ditto.core.events import EventType
 from ditto.core.tools import BuiltIn, Declared, Function, Mcp, Offer
 from ditto.core.verification import Grant
 from ditto.core.words import suggest, tail
@@ -35,6 +36,10 @@ class _Mistake(Exception):
     """The model is told of it, and may try again."""
 
 
+class _Refusal(_Mistake):
+    """A call that was never made."""
+
+
 class Toolbox:
     def __init__(self, offers: list[Offer], grant: Grant, attempt: Attempt) -> None:
         self._grant = grant
@@ -56,10 +61,10 @@ class Toolbox:
             own + [_renamed(each) if taken[each.name] > 1 else each for each in served.values()], agent.grant, attempt
         )
 
-    async def answer(self, calls: list[Json], turn: int) -> list[Json]:
+    async def answer(self, calls: list[Json], turn: int, *, is_news: bool) -> list[Json]:
         """A message for each call, in order. The calls run side by side, unless they may change files."""
         if self._attempt.bench:
-            return [await self._answer(call, f"{turn}.{index}") for index, call in enumerate(calls)]
+            return [await self._answer(call, f"{turn}.{index}", is_news) for index, call in enumerate(calls)]
         messages: list[Json] = [None] * len(calls)
         interruptions: list[Exception] = []
         limiter = trio.CapacityLimiter(_AT_ONCE)
@@ -67,7 +72,7 @@ class Toolbox:
         async def answer_one(index: int, call: Json) -> None:
             try:
                 async with limiter:
-                    messages[index] = await self._answer(call, f"{turn}.{index}")
+                    messages[index] = await self._answer(call, f"{turn}.{index}", is_news)
             except (Failure, Blocked, Paused) as interruption:  # the other calls end, and are recorded, first
                 interruptions.append(interruption)
 
@@ -78,16 +83,20 @@ class Toolbox:
             raise interruptions[0]
         return messages
 
-    async def _answer(self, call: Json, place: str) -> Json:
+    async def _answer(self, call: Json, place: str, is_news: bool) -> Json:
         try:
             text, is_error = await self._carry_out(call, place), False
         except _Mistake as mistake:
             text, is_error = f"Error: {mistake}", True
+            if is_news and isinstance(mistake, _Refusal):
+                self._attempt.emit(
+                    EventType.TOOL_REFUSED, place=self._attempt.place + place, result={"error": str(mistake)}
+                )
         return {"role": "tool", "id": call["id"], "name": call["name"], "content": cut(text), "is_error": is_error}
 
     async def _carry_out(self, call: Json, place: str) -> str:
         if not (offer := self.offers.get(call["name"])):
-            raise _Mistake(f"there is no tool '{call['name']}'{suggest(call['name'], self.offers)}")
+            raise _Refusal(f"there is no tool '{call['name']}'{suggest(call['name'], self.offers)}")
         arguments = _arguments(call["arguments"], offer)
         bench, folder = self._attempt.bench, self._attempt.scope.folder
         match offer:
@@ -128,7 +137,7 @@ class Toolbox:
                 else request.rendered_by(action, renderer)
             )
         except Failure as failure:
-            raise _Mistake(attempt.gate.mask(failure.message)) from None
+            raise _Refusal(attempt.gate.mask(failure.message)) from None
         if not isinstance(action, Run):
             return _reply_text(
                 await self._perform(request.request_of(action, rendered), place, tool.timeout, tool.safe), action.status
@@ -189,10 +198,10 @@ def _arguments(text: str, offer: Offer) -> Json:
     try:
         arguments = from_json(text.strip() or "{}")
     except ValueError as error:
-        raise _Mistake(f"the arguments are not valid JSON: {error}") from None
+        raise _Refusal(f"the arguments are not valid JSON: {error}") from None
     # A server checks its own tools' arguments, by whatever dialect of schema it speaks.
     if faults := mismatches(arguments, {"type": "object"} if isinstance(offer, _Served) else offer.parameters):
-        raise _Mistake(f"the arguments are wrong: {'; '.join(faults)}")
+        raise _Refusal(f"the arguments are wrong: {'; '.join(faults)}")
     return arguments
 
 

@@ -86,6 +86,8 @@ class LinePrinter:
                 return DEBUG if data["message"] == "cut off" else WARNING, "no reply", data["message"]
             case EventType.REPLY_REJECTED:
                 return WARNING, "bad reply", "; ".join(data["problems"])
+            case EventType.TOOL_REFUSED:
+                return DEBUG, "refused", data["result"]["error"]
             case EventType.FILE_PUBLISHED:
                 return DEBUG, "artifact" if data["artifact"] else "write", data["path"]
             case EventType.DELIVERY_FINISHED:

@@ -18,7 +18,7 @@ Line = tuple[str, str | None]  # text, and its colour
 
 def headline(state: RunState) -> Line:
     mark, colour = LOOKS[state.status]
-    leaves = [record for record in state.tasks.values() if record.is_leaf or (record.error and not record.children)]
+    leaves = [record for record in state.tasks.values() if record.is_work]
     parts = (f"{duration(state.duration)}", figures.tally(leaves), figures.spending(state.usage, in_full=True))
     return (
         f"{mark} {one_line(state.setup['workflow'])} ({state.id}) {state.status}: {'; '.join(filter(None, parts))}",

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ditto.core.data import Json
-from ditto.core.effects import Command, ModelCall
+from ditto.core.effects import ModelCall
 from ditto.core.events import Event, EventType, timestamp
 from ditto.web.rows import passage
 
@@ -22,14 +22,16 @@ def conversation(events: Sequence[Event]) -> list[Json]:
             case EventType.EFFECT_FINISHED if data["kind"] == ModelCall.kind:
                 said.append(reply := _reply(data))
                 calls = {str(index): call for index, call in enumerate(reply["tool_calls"])}
-            case EventType.EFFECT_FINISHED if said:
+            case EventType.EFFECT_FINISHED | EventType.TOOL_REFUSED if said:
                 _, dot, index = data.get("place", "").rpartition("/")[2].partition(".")
                 if dot and index in calls:
                     calls.pop(index)["result"] = _outcome(data)
-                elif data["kind"] == Command.kind:
+                elif "stdout" in data["result"]:  # a program that is the agent
                     said.append({"role": "command"} | _outcome(data))
             case EventType.REPLY_REJECTED:
                 said.append(_entry("rejection", "\n".join(data["problems"])))
+            case EventType.EVIDENCE_GIVEN if said and data["entry"].get("verdict") == "fail":
+                said.append(_entry("rejection", "{check}\n{output}".format_map(data["entry"])))
             case EventType.FEEDBACK_GIVEN:
                 said.append(_entry("feedback", data["text"]))
             case EventType.CALL_FAILED:

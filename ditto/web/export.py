@@ -12,7 +12,7 @@ from ditto.core.data import Json
 from ditto.core.errors import DittoError
 from ditto.core.events import Event
 from ditto.loader.project import AnyPath, find_project
-from ditto.web import artifacts, overview, rows
+from ditto.web import artifacts, overview
 from ditto.web.task import task
 from ditto.web.timeline import timeline
 from ditto.web.watch import Scene, Watcher
@@ -47,7 +47,7 @@ def _answers(scene: Scene) -> Json:
         "run": overview.summary(scene) | {"actions": [], "live": False},
         "views": {name: view(scene) for name, view in VIEWS.items()},
         "tasks": [
-            task(scene, record, events[record.address]) | {"actions": [], "is_work": rows.is_work(record)}
+            task(scene, record, events[record.address]) | {"actions": [], "is_work": record.is_work}
             for record in scene.state.tasks.values()
             if record.parent
         ],

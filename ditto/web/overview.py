@@ -74,7 +74,7 @@ def agents(scene: Scene) -> Json:
 
 
 def _is_in_hand(record: Record) -> bool:
-    return rows.is_work(record) and (record.is_waiting or record.status in (Status.IN_PROGRESS, Status.REVISING))
+    return record.is_work and (record.is_waiting or record.status in (Status.IN_PROGRESS, Status.REVISING))
 
 
 def _own_usage(records: list[Record]) -> Counter[str]:

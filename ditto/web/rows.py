@@ -36,15 +36,8 @@ def counts(records: Iterable[Record]) -> dict[str, int]:
     return dict(Counter(record.status for record in records))
 
 
-def is_work(record: Record) -> bool:
-    """Whether it counts in its own right. A container does only while the tasks in it do not speak for it."""
-    if record.children:
-        return bool(record.parent and (record.held or (record.error and not record.inherited_error)))
-    return record.parent is not None
-
-
 def work(scene: Scene) -> list[Record]:
-    return [record for record in scene.state.tasks.values() if is_work(record)]
+    return [record for record in scene.state.tasks.values() if record.is_work]
 
 
 def page(scene: Scene, records: Sequence[Record], statuses: Collection[str], offset: int, limit: int) -> Json:

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import pytest
 from live.test_web.driving import expect_run, exported, press, region, task, turn_to
 from playwright.sync_api import expect
-from support.servers import Say
+from support.servers import Say, working
 
 pytestmark = pytest.mark.live
 
@@ -135,26 +135,17 @@ def with_evidence(project, *evidence):
     return f"{page.as_uri()}#run=r&task=fix"
 
 
-@pytest.fixture
-def verified_fix(project):
-    """The address of a task that turned `a - b` into `a + b` in calc.py, and passed a `grep` for it."""
-    diff = "--- a/calc.py\n+++ b/calc.py\n@@ -1,2 +1,2 @@\n def add(a, b):\n-    return a - b\n+    return a + b\n"
-    return with_evidence(
-        project,
-        {
-            "type": "check",
-            "kind": "run",
-            "check": "grep -F 'a + b' calc.py",
-            "verdict": "pass",
-            "output": "",
-            "round": 1,
-        },
-        {"type": "change", "path": "calc.py", "status": "modified", "diff": diff},
+def test_evidence_shows_checks_and_a_diff(project, model, page):
+    project.write("calc.py", "def add(a, b):\n    return a - b\n")
+    model.answer = working(
+        [("edit_file", {"path": "calc.py"}), ("edit_file", {"path": "calc.py", "old": "-", "new": "+"})]
     )
-
-
-def test_evidence_shows_checks_and_a_diff(verified_fix, page):
-    page.goto(verified_fix)
+    project.run(
+        "agents: {x: {tools: edit_file}}\ntasks: [{id: fix, agent: x, prompt: go, write_scope: calc.py, verify: [{run: grep + calc.py}]}]"
+    )
+    project.ditto("show", "r", "--html", "run.html")
+    page.goto(f"{(project / 'run.html').as_uri()}#run=r&task=fix")
+    expect(page.locator(".call").first).to_contain_text("the arguments are wrong")
     expect(page.locator("[data-evidence=check]").last).to_contain_text(re.compile("pass.*grep"))
     change = page.locator("[data-evidence=change]")
     expect(change).to_contain_text("calc.py")
