@@ -63,7 +63,7 @@ def agents(scene: Scene) -> Json:
     return [
         {
             "name": name,
-            "counts": rows.counts(filter(rows.is_work, records)),
+            "counts": rows.counts(record for record in records if record.is_work),
             "at_work": [rows.row(scene, record) for record in islice(filter(_is_in_hand, records), _MOST_NAMED)],
             "usage": outcome.usage(_own_usage(records)),
             "reliability": _reliability(scene.state.history.agents.get(name or "")),
