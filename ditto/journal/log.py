@@ -14,6 +14,7 @@ from ditto.core.state import RunState
 from ditto.journal.store import Journal, RunSummary
 
 POLL = 0.2  # seconds between looks for decisions, when nothing is being written
+LINGER = 0.02  # how long events wait for company, when nothing is waiting for them
 
 
 class RunLog:
@@ -28,6 +29,7 @@ class RunLog:
         self._replies: list[Json] = []
         self._began_at = self._committed = state.seq
         self._arrived = trio.Event()
+        self._wanted = trio.Event()
         self._progress = trio.Event()
         self._closing = False
         self._fault: BaseException | None = None
@@ -49,6 +51,8 @@ class RunLog:
         while self._committed < target:
             if self._fault:
                 raise self._fault
+            if self._queue and self._queue[0].seq <= target:
+                self._wanted.set()
             await self._progress.wait()
 
     def take_decisions(self) -> None:
@@ -69,6 +73,7 @@ class RunLog:
                 finally:
                     self._closing = True
                     self._arrived.set()
+                    self._wanted.set()
         except BaseExceptionGroup as group:
             raise first_of(group) from None
 
@@ -90,6 +95,9 @@ class RunLog:
             with trio.move_on_after(POLL):
                 await self._arrived.wait()
         if self._queue:
+            with trio.move_on_after(0 if self._closing else LINGER):
+                await self._wanted.wait()
+            self._wanted = trio.Event()
             await self._commit()
         if not self._closing:
             self.take_decisions()

@@ -5,7 +5,7 @@ import ssl
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import aclosing, asynccontextmanager
-from functools import cached_property
+from functools import cached_property, lru_cache
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import NamedTuple
 from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
@@ -38,6 +38,7 @@ class Origin(NamedTuple):
         return other == self or (self.port == 80 and other == ("https", self.host, 443))
 
 
+@lru_cache
 def origin_of(url: str) -> Origin:
     """By the parser that the request itself will use, so that the two cannot disagree."""
     try:

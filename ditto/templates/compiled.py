@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, TypeAlias
 
-from jinja2 import Template, TemplateSyntaxError, meta, nodes
+from jinja2 import TemplateSyntaxError, meta, nodes
 
 from ditto.core import limits
 from ditto.core.data import File, Json
@@ -13,6 +13,8 @@ from ditto.core.errors import Code, Failure
 from ditto.core.words import shorten, suggest
 from ditto.core.workflow import Reference
 from ditto.templates.environment import ENVIRONMENT, adjust, encode_url_parts, file_reader, plain, text
+
+_Names: TypeAlias = Mapping[str, Any]
 
 
 class Compiled:
@@ -37,14 +39,14 @@ class Compiled:
     def is_expression(self) -> bool:
         return self._lone_expression is not None
 
-    def render(self, names: Mapping[str, Any], read_file: Callable[[File, str], str], *, typed: bool) -> Json:
+    def render(self, names: _Names, read_file: Callable[[File, str], str], *, typed: bool) -> Json:
         token = file_reader.set(read_file)
         try:
             if typed and self._lone_expression:
-                before, template, after = self._lone_expression
-                value = plain(template.make_module(dict(names)).value)  # type: ignore[attr-defined]
+                before, evaluate, after = self._lone_expression
+                value = plain(evaluate(names))
                 return before + value + after if isinstance(value, str) else value
-            return _within_limit(self._template.generate(names))
+            return _within_limit(self._pieces(names))
         except Failure:
             raise
         except Exception as error:  # an author's expression can raise anything
@@ -57,21 +59,27 @@ class Compiled:
         return shorten(" ".join(re.findall(r"\{[{%].*?[%}]\}", " ".join(self.source.split()))), 120)
 
     @cached_property
-    def _template(self) -> Template:
-        return ENVIRONMENT.from_string(self._tree)
+    def _parts(self) -> list[nodes.Expr]:
+        """Its text and its {{ … }}, in order. Empty if it has statements."""
+        match self._tree.body:
+            case [nodes.Output() as output]:
+                return output.nodes
+        return []
 
     @cached_property
-    def _lone_expression(self) -> tuple[str, Template, str] | None:
+    def _pieces(self) -> Callable[[_Names], Iterator[str]]:
+        if self._parts and all(map(_is_lookup, self._parts)):
+            return lambda names: (text(_look_up(part, names)) for part in self._parts)
+        return ENVIRONMENT.from_string(self._tree).generate
+
+    @cached_property
+    def _lone_expression(self) -> tuple[str, Callable[[_Names], Any], str] | None:
         """A template that is one {{ … }} keeps the type of its value, even on a line of its own."""
-        if len(self._tree.body) != 1 or not isinstance(output := self._tree.body[0], nodes.Output):
-            return None
-        blanks = [part.data if isinstance(part, nodes.TemplateData) else None for part in output.nodes]
+        blanks = [part.data if isinstance(part, nodes.TemplateData) else None for part in self._parts]
         if blanks.count(None) != 1 or any(blank and blank.strip() for blank in blanks):
             return None
         at = blanks.index(None)
-        assignment = nodes.Assign(nodes.Name("value", "store"), output.nodes[at], lineno=1)
-        template = ENVIRONMENT.from_string(nodes.Template([assignment], lineno=1))
-        return "".join(map(text, blanks[:at])), template, "".join(map(text, blanks[at + 1 :]))
+        return "".join(map(text, blanks[:at])), _evaluator(self._parts[at]), "".join(map(text, blanks[at + 1 :]))
 
     def _has(self, *kinds: type[nodes.Node]) -> bool:
         return any(True for _ in self._tree.find_all(kinds))
@@ -110,6 +118,31 @@ def _fixed_key(node: nodes.Node) -> str | None:
     if isinstance(node, nodes.Getitem) and isinstance(node.arg, nodes.Const):
         return str(node.arg.value)
     return None
+
+
+def _evaluator(expression: nodes.Expr) -> Callable[[_Names], Any]:
+    if _is_lookup(expression):
+        return partial(_look_up, expression)
+    assignment = nodes.Assign(nodes.Name("value", "store"), expression, lineno=1)
+    template = ENVIRONMENT.from_string(nodes.Template([assignment], lineno=1))
+    return lambda names: template.make_module(dict(names)).value  # type: ignore[attr-defined]
+
+
+def _is_lookup(node: nodes.Expr) -> bool:
+    """Text, or a name with dots after it. Most templates hold no more, and compiling costs ten times parsing."""
+    if isinstance(node, nodes.Getattr):
+        return _is_lookup(node.node)
+    return isinstance(node, nodes.TemplateData) or (
+        isinstance(node, nodes.Name) and node.name not in ENVIRONMENT.globals
+    )
+
+
+def _look_up(node: Any, names: _Names) -> Any:
+    if isinstance(node, nodes.Getattr):
+        return ENVIRONMENT.getattr(_look_up(node.node, names), node.attr)
+    if isinstance(node, nodes.Name):
+        return names[node.name] if node.name in names else ENVIRONMENT.undefined(name=node.name)
+    return node.data
 
 
 def _within_limit(pieces: Iterator[str]) -> str:
