@@ -34,6 +34,6 @@ $(BIN)/pip:
 
 # Ollama crashes if it finds llama.cpp's libraries beside its own.
 .tools/.ready: Makefile
-	micromamba create -y -q -p $(CURDIR)/.tools/main -c conda-forge 'llama.cpp=*=cpu*' actionlint
+	micromamba create -y -q -p $(CURDIR)/.tools/main -c conda-forge 'llama.cpp=*=cpu*' actionlint temporalio-cli
 	micromamba create -y -q -p $(CURDIR)/.tools/ollama -c conda-forge 'ollama=*=cpu*'
 	touch $@

@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from ditto.cli import authoring, history, running, steering, testing
+from ditto.cli import authoring, history, running, steering, testing, worker
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -20,7 +20,7 @@ def ditto() -> None:
     """
 
 
-for module in (running, authoring, history, steering, testing):
+for module in (running, authoring, history, steering, testing, worker):
     for command in vars(module).values():
         if isinstance(command, click.Command):
             ditto.add_command(command)

@@ -80,6 +80,8 @@ class Code(StrEnum):
     NOT_SAFE = auto()
     REJECTED = auto()
     DELIVERY_FAILED = auto()
+    NO_WORKER = auto()
+    NOT_SHARED = auto()
 
 
 class Failure(Exception):

@@ -40,6 +40,7 @@ class Record:
     evidence: dict[str, Json] = field(default_factory=dict)  # of its latest attempt, each entry under a key
     entry: Json = None  # a candidate's `changes`, and the seconds that `checking` took
     usage: Counter[str] = field(default_factory=Counter)
+    workers: tuple[str, ...] = ()  # of its latest attempt
 
     # What a resume goes by.
     definition: str | None = None  # its fingerprint when it last started
@@ -54,6 +55,7 @@ class Record:
     rendered: Json = None
     reads: dict[str, str | None] = field(default_factory=dict)  # path → SHA-256, or None if absent
     effects: dict[str, tuple[str, Json]] = field(default_factory=dict)  # key → kind, result
+    generation: int = 0  # the event since which an effect, once performed, must not be performed again
     in_flight: frozenset[str] = frozenset()  # effects that must not be repeated, with no recorded end
     files: dict[str, str] = field(default_factory=dict)  # what it last published → SHA-256
     secret: dict[str, Json] | None = field(default=None, repr=False)  # its true result, only ever in memory

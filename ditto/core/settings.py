@@ -39,6 +39,19 @@ class McpServer:
 
 
 @dataclass(frozen=True)
+class Temporal:
+    """The `engine` that takes the work of tasks to workers."""
+
+    address: str
+    namespace: str
+    key_variable: str | None
+    tls: Mapping[str, str] | None  # `server_name`, and the absolute paths `ca`, `cert` and `key`
+    queue: str
+    store: Path | None
+    patience: float
+
+
+@dataclass(frozen=True)
 class Settings:
     home: Path  # where .env and .ditto/ sit
     environment: Mapping[str, str]  # what commands inherit, before keys are taken out
@@ -51,10 +64,12 @@ class Settings:
     drain_timeout: float
     sandbox: bool
     mcp_servers: Mapping[str, McpServer]
+    engine: Temporal | None
 
     @property
     def key_variables(self) -> set[str]:
-        return {name for provider in self.providers.values() for name in provider.key_variables}
+        names = {name for provider in self.providers.values() for name in provider.key_variables}
+        return names | {self.engine.key_variable} if self.engine and self.engine.key_variable else names
 
     def resolve(self, model: str) -> str:
         """An alias or a model as `provider/name`. Raises LookupError, with a message, if it is neither."""

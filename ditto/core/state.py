@@ -9,6 +9,7 @@ from ditto.core.events import ROOT, Event
 from ditto.core.history import History
 from ditto.core.records import Record
 from ditto.core.statuses import RunStatus, Status
+from ditto.core.whereabouts import Whereabouts
 from ditto.core.words import suggest
 
 
@@ -37,6 +38,7 @@ class RunState:
         self.written: dict[str, str] = {}  # path → SHA-256
         self.overwritten: dict[str, str | None] = {}  # path → SHA-256 before the run first wrote it
         self.command_spans: list[tuple[float, float]] = []
+        self.whereabouts = Whereabouts()
 
         self.usage: Counter[str] = Counter()
         self.duration = 0.0  # while a runner was at work
@@ -140,7 +142,7 @@ class RunState:
         record.owes_cleanup, record.cleaned = event.seq, False
 
     def _on_cleanup_finished(self, record: Record, event: Event, error: Json) -> None:
-        record.cleaned, record.cleanup_error = True, error
+        record.cleaned, record.cleanup_error, record.generation = True, error, event.seq
         if not error:
             record.owes_cleanup = 0
 
@@ -151,12 +153,13 @@ class RunState:
         if fresh:
             record.stamp, record.since, record.failed_attempts = stamp, event.seq, 0
             record.rendered = record.decision = None
-            record.reads, record.plans = {}, ()
+            record.reads, record.plans, record.generation = {}, (), event.seq
             # The same question has the same answer, but a command may now find another world.
             record.effects = {k: done for k, done in record.effects.items() if done[0] == ModelCall.kind}
         if record.rendered is None:
             record.attempts += 1
             record.evidence, record.replies, record.to_cache = {}, {}, ()
+            self.whereabouts.begin_attempt(record)
         record.started = record.started or event.time
         self._set(record, Status.IN_PROGRESS)
 
@@ -227,9 +230,13 @@ class RunState:
         record.in_flight |= {key}
 
     def _on_effect_finished(
-        self, record: Record, event: Event, key: str, kind: str, result: Json, seconds: float, **_: Json
+        self, record: Record, event: Event, key: str, kind: str, result: Json, seconds: float, **more: Json
     ) -> None:
         record.effects[key] = kind, result
+        if "worker" in more:
+            self.whereabouts.note_work(record, more["worker"], more.get("site"))
+        if "written" in result:
+            self.whereabouts.note_changes(record, list(result["written"]))
         if record.in_flight:
             record.in_flight -= {key}
         self.written |= result.get("written", {})
@@ -267,6 +274,7 @@ class RunState:
         else:
             self.written[path] = sha256
             self.overwritten.setdefault(path, before)
+            self.whereabouts.note_changes(record, [path] * (before != sha256))
         if record.files.get(path) != sha256:
             record.files[path] = sha256
             self._touch(record, event)
@@ -282,7 +290,7 @@ class RunState:
     def _on_delivery_finished(self, root: Record, event: Event, **delivery: Json) -> None:
         self.delivery = delivery
         if self.delivery_failed:
-            root.effects = {}
+            root.effects, root.generation = {}, event.seq
 
     def _on_approved(self, record: Record, event: Event, **decision: Json) -> None:
         # A decision counts only for the very thing that was shown.
@@ -297,7 +305,7 @@ class RunState:
     ) -> None:
         record.revisions += ({"answer": answer, "feedback": text, "stamp": record.stamp, "changes": changes},)
         self._reopen(record)
-        record.effects, record.evidence, record.decision = {}, {}, None
+        record.effects, record.evidence, record.decision, record.generation = {}, {}, None, event.seq
         self._set(record, Status.REVISING)
         self._reopen_parents(record)
 
@@ -333,7 +341,7 @@ class RunState:
 
     def _discard_attempt(self, record: Record) -> None:
         record.effects, record.reads, record.rendered = {}, {}, None
-        record.in_flight = frozenset()
+        record.in_flight, record.generation = frozenset(), self.seq
 
     def _reopen(self, record: Record) -> None:
         """Takes back a result, and with it the artifacts that show it."""

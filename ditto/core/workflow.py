@@ -38,6 +38,7 @@ class Agent:
     grant: Grant = field(default_factory=Grant)
     params: Mapping[str, Json] = field(default_factory=dict)
     concurrency: int | None = None
+    queue: str | None = None
     file: str = ""  # agents of different files may share an id
     fingerprint: str = ""
     uses: frozenset[Reference] = frozenset()
@@ -178,6 +179,7 @@ class Cleanup:
     command: Run
     timeout: float
     safe: bool
+    queue: str | None
 
 
 @dataclass(frozen=True)
@@ -224,6 +226,7 @@ class Task:
     cache: bool = False
     safe: bool = False
     secret: bool = False
+    queue: str | None = None
     write_scope: list[Template] | None = None
     verification: Verification | None = None
 

@@ -4,8 +4,9 @@ import os
 import time
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager, nullcontext
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import trio
@@ -24,9 +25,10 @@ from ditto.core.effects import (
     McpListing,
     ModelCall,
 )
+from ditto.core.records import Record
 from ditto.core.settings import Settings
+from ditto.core.tools import Function
 from ditto.core.words import duration
-from ditto.core.workflow import Workflow
 from ditto.effects.budget import Budget
 from ditto.effects.commands import Commands
 from ditto.effects.drafts import Drafts
@@ -44,17 +46,27 @@ if TYPE_CHECKING:  # each takes a while to import, and many workflows never need
 _TO_CLOSE = 5.0  # seconds for servers to take their leave
 
 
+@dataclass(frozen=True)
+class Origin:
+    """Whose effect it is, which matters only where there are workers to choose from."""
+
+    record: Record
+    queue: str | None
+    recoverable: bool
+
+
 class Executor:
     def __init__(
         self,
-        workflow: Workflow,
+        functions: Mapping[str, Function],
+        workflow_folder: Path,
         settings: Settings,
         workspace: Workspace,
         mcp_specs: Mapping[str, Json],
         budget: Budget,
         on_progress: OnProgress,
     ) -> None:
-        self._functions = workflow.functions
+        self._functions = functions
         self._settings = settings
         self._workspace = workspace
         self._mcp_specs = mcp_specs
@@ -62,7 +74,7 @@ class Executor:
         self._processes = Processes()
         self._commands = Commands(settings, workspace, self._processes)
         self._drafts = Drafts(workspace, self._processes)
-        self.local_models = LocalModels(self._processes, settings.variables, workflow.path.parent, on_progress)
+        self.local_models = LocalModels(self._processes, settings.variables, workflow_folder, on_progress)
 
     @asynccontextmanager
     async def opened(self) -> AsyncIterator[None]:
@@ -81,10 +93,12 @@ class Executor:
     def discard(self, draft_id: str) -> None:
         self._services.start_soon(self._drafts.discard, draft_id)
 
-    async def perform(self, effect: Effect, idempotency_key: str, on_fault: Callable[[str, Json], None]) -> Json:
+    async def perform(
+        self, effect: Effect, idempotency_key: str, on_fault: Callable[[str, Json], None], origin: Origin | None = None
+    ) -> Json:
         match effect:
             case ModelCall():
-                return await self._models.call(effect, on_fault)
+                return await self.models.call(effect, on_fault)
             case Command():
                 return await self._command(effect, idempotency_key)
             case Checks():
@@ -156,7 +170,7 @@ class Executor:
         return Http(self._settings.variables)
 
     @cached_property
-    def _models(self) -> "Models":
+    def models(self) -> "Models":
         from ditto.providers.client import Models
 
         return Models(self._settings, self._http, self.local_models, self._budget.admit_call)

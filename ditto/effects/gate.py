@@ -17,7 +17,7 @@ from ditto.core.records import Record
 from ditto.core.rehearsal import Rehearsal
 from ditto.core.words import duration
 from ditto.effects import recordings
-from ditto.effects.executor import Executor
+from ditto.effects.executor import Executor, Origin
 from ditto.effects.replies import Question, Replies
 from ditto.effects.secrets import Masker
 from ditto.journal.log import RunLog
@@ -34,6 +34,7 @@ class Terms:
     as_tool: bool = False  # a failure is a result, which the model is told
     timeout: float | None = None
     unrecorded: Literal["secret", "cleanup"] | None = None  # its result is not kept, so it is always performed
+    queue: str | None = None
 
 
 class Gate:
@@ -83,6 +84,7 @@ class Gate:
                 log.emit(EventType.EFFECT_STARTED, record.address, key=key)
                 await log.flush()
             result = await self._execute(record, effect, key, terms)
+        by_worker = result.pop("by_worker", {})
         recorded = {} if terms.unrecorded else self.mask(result)
         more = {"seconds": round(time.monotonic() - began, 4)} | ({"place": terms.place} if terms.place else {})
         log.emit(
@@ -92,6 +94,7 @@ class Gate:
             kind=terms.unrecorded or effect.kind,
             result=recorded,
             **more,
+            **self.mask(by_worker),
         )
         return result if terms.unrecorded else recorded
 
@@ -115,9 +118,10 @@ class Gate:
 
         try:
             with trio.move_on_after(terms.timeout or float("inf")):
-                return await self._executor.perform(effect, idempotency_key, on_fault)
+                origin = Origin(record, terms.queue, terms.recoverable)
+                return await self._executor.perform(effect, idempotency_key, on_fault, origin)
             raise Failure(Code.TIMEOUT, f"timed out after {duration(terms.timeout or 0)}")
         except Failure as failure:
-            if not terms.as_tool or failure.code == Code.TOOL_FAILED:
+            if not terms.as_tool or failure.code in (Code.TOOL_FAILED, Code.NO_WORKER, Code.NOT_SHARED):
                 raise
             return {"error": failure.message}

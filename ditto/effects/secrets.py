@@ -3,10 +3,11 @@
 import base64
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from urllib.parse import quote, quote_plus
 
 from ditto.core.data import File, Json, as_text
+from ditto.core.settings import Settings
 
 SHORTEST_SECRET = 6
 SHORTEST_KEY = 12  # anything less is a placeholder, such as "ollama"
@@ -41,6 +42,27 @@ class Masker:
         if isinstance(value, dict):
             return {self.mask(key): self.mask(inner) for key, inner in value.items()}
         return [self.mask(inner) for inner in value] if isinstance(value, list | tuple) else value
+
+
+def secrets_in(settings: Settings, names: Iterable[str]) -> dict[str, str]:
+    """Those of the named secrets, and of the providers' keys, that this machine has."""
+    shortest = dict.fromkeys(settings.key_variables, SHORTEST_KEY) | dict.fromkeys(names, SHORTEST_SECRET)
+    values = {name: settings.variables.get(name, "") for name in shortest}
+    return {name: value for name, value in values.items() if len(value.strip()) >= shortest[name]}
+
+
+def masker_of(secrets: Iterable[str]) -> Masker:
+    masker = Masker()
+    for secret in secrets:
+        masker.add(secret)
+    return masker
+
+
+def fault_in_secret(name: str, value: str) -> str | None:
+    if len(value.strip()) >= SHORTEST_SECRET:
+        return None
+    fault = f"is under {SHORTEST_SECRET} characters, too short to mask; use env.{name}"
+    return f"the secret {name} {fault if value else 'is not set in the environment or in .env'}"
 
 
 def _forms_of(secret: str) -> Iterator[str]:

@@ -76,6 +76,7 @@ def _agent(name: str, spec: Spec, shed: Toolshed, around: Surroundings, mentions
         tools=tuple(tools),
         max_iterations=int(spec.get("max_iterations", 10)),
         concurrency=spec.get("concurrency"),
+        queue=spec.get("queue"),
         file=str(around.files[-1]) if around.files[1:] else "",
         fingerprint=digest(persona, spec.get("params", {}), [_definition(tool) for tool in tools], spec.get("command")),
         uses=frozenset(uses | {("model", model) for model in fallback if model}),

@@ -40,6 +40,7 @@ class Surroundings:
     recoverable: bool = True
     cache: bool = False
     safe: bool = False
+    queue: str | None = None
 
     @property
     def folder(self) -> Path:

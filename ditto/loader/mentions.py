@@ -34,6 +34,7 @@ class Mentions:
     places: dict[Reference, Problem] = field(default_factory=dict)
     lists: tuple[Mapping[str, bool], ...] = ()  # each enclosing list of tasks: id → whether it is secret
     extra: frozenset[str] = frozenset()
+    secrets_are_remote: bool = False
 
     def inside(self, ids: Mapping[str, bool]) -> "Mentions":
         return replace(self, lists=(ids, *self.lists))
@@ -132,6 +133,8 @@ class Mentions:
                 return f"unknown input '{name}'{hint or '; declare it under `inputs`'}"
             case ("secrets", *_) if not secrets:
                 return "a secret may go only to a command or a request"
+            case ("secrets", *_) if self.secrets_are_remote and compile_template(text).computes_with("secrets"):
+                return "only a worker knows a secret, so a template cannot filter or test it; do that in the command"
             case ("run", name, *_) if name != "id":
                 return f"`run` has only `id`, not `{name}`"
             case (name, *_) if name not in _ALWAYS and name not in self.extra:

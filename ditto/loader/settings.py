@@ -9,6 +9,7 @@ from pathlib import Path
 from ditto.core.data import Json
 from ditto.core.errors import InvalidFile, Problem
 from ditto.core.settings import Price, Provider, Settings
+from ditto.loader.engine import engine_of
 from ditto.loader.mcp import mcp_servers
 from ditto.loader.project import Project, shown
 from ditto.loader.providers import built_in_providers
@@ -47,6 +48,7 @@ def load_settings(project: Project, overrides: Mapping[str, str]) -> Settings:
         drain_timeout=seconds(data.get("drain_timeout", 30)),
         sandbox=data.get("sandbox", True),
         mcp_servers=mcp_servers(data.get("mcp_servers", {}), document),
+        engine=engine_of(data.get("engine", {}), project.home, document),
     )
     models = {("models", alias): alias for alias in settings.aliases}
     for where, model in (models | ({("model",): settings.model} if settings.model else {})).items():

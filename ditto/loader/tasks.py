@@ -35,9 +35,9 @@ from ditto.loader.verification import Verifying
 _NO_BEARING = {
     *("id", "title", "description", "dependencies", "parallel", "concurrency", "on_failure", "optional", "cleanup"),
     *("retries", "timeout", "recoverable", "cache", "safe", "agent", "model", "tasks", "plan"),
-    *("for_each", "each", "key", "min_success", "repeat", "when"),
+    *("for_each", "each", "key", "min_success", "repeat", "when", "queue"),
 }
-_HANDED_DOWN = ("on_failure", "recoverable", "cache", "safe")  # to the tasks inside
+_HANDED_DOWN = ("on_failure", "recoverable", "cache", "safe", "queue")  # to the tasks inside
 _OF_AN_ITEM = {("item",), ("index",)}
 
 
@@ -55,6 +55,8 @@ def build_group(spec: Spec, around: Surroundings, mentions: Mentions, concurrenc
 
 def build_task(spec: Spec, around: Surroundings, mentions: Mentions) -> Task:
     if own := {key: spec.data[key] for key in _HANDED_DOWN if key in spec}:
+        if around.queue and "queue" in spec.defaulted:
+            del own["queue"]
         own["on_failure"] = OnFailure(own.get("on_failure", around.on_failure))
         around = replace(around, **own)
     each = mentions.adding("item", "index") if "for_each" in spec else mentions
@@ -108,6 +110,9 @@ def _work(spec: Spec, around: Surroundings, mentions: Mentions) -> Task:
     context = _context(spec, mentions, frozenset(named("tasks", mentioned)))
     given = mentions.of_ids(as_list(spec.get("dependencies")), spec.at("dependencies"))
     bearing = {key: value for key, value in spec.data.items() if key not in _NO_BEARING}
+    if spec.get("secret") and around.settings.engine:
+        message = "a secret output cannot come back from a worker without entering Temporal's store; use secrets.NAME"
+        mentions.document.report(spec.at("secret"), message, at_key=True)
     task = Task(
         id=spec.data["id"],
         kind=built.kind,
@@ -120,6 +125,7 @@ def _work(spec: Spec, around: Surroundings, mentions: Mentions) -> Task:
         cache=around.cache,
         safe=around.safe,
         secret=spec.get("secret", False),
+        queue=_queue(spec, around),
         write_scope=as_list(spec.data["write_scope"]) if "write_scope" in spec else None,
         verification=verification,
         fingerprint=digest(bearing, built.fingerprint, results["schema"], verifying.bearing),
@@ -127,6 +133,13 @@ def _work(spec: Spec, around: Surroundings, mentions: Mentions) -> Task:
         **results,
     )
     return _using(task, mentioned | given | {("tasks", name) for name in context.named})
+
+
+def _queue(spec: Spec, around: Surroundings) -> str | None:
+    """Its own, else its agent's, else that of `defaults` or of a task around it."""
+    agent = around.agents.get(spec.get("agent"))
+    is_own = "queue" in spec and "queue" not in spec.defaulted
+    return agent.queue if agent and agent.queue and not is_own else around.queue
 
 
 def _scope_uses(spec: Spec, mentions: Mentions) -> set[Reference]:
@@ -199,7 +212,7 @@ def _context(spec: Spec, mentions: Mentions, mentioned: frozenset[str]) -> Conte
 
 def _wrapping(body: Task, kind: FanOut | Repeat | BestOf, own_names: Iterable[Reference], *bearing: object) -> Task:
     uses = body.uses.difference(own_names)
-    kept = {key: getattr(body, key) for key in ("title", "join", "cache", "safe")}
+    kept = {key: getattr(body, key) for key in ("title", "join", "cache", "safe", "queue")}
     return Task(body.id, kind, fingerprint=digest(body.fingerprint, *bearing), uses=uses, **kept)
 
 
@@ -222,7 +235,8 @@ def _with_cleanup(task: Task, spec: Spec, around: Surroundings, mentions: Mentio
         return task
     assert isinstance(built.kind, Run)
     uses = {each for each in built.uses if each[0] not in ("outputs", "output")} - {("tasks", task.id)}
-    return task.but(cleanup=Cleanup(built.kind, seconds(spec.get("timeout", 300)), around.safe), uses=task.uses | uses)
+    cleanup = Cleanup(built.kind, seconds(spec.get("timeout", 300)), around.safe, task.queue)
+    return task.but(cleanup=cleanup, uses=task.uses | uses)
 
 
 def _conditional(task: Task, when: str, tested: set[Reference]) -> Task:

@@ -81,7 +81,8 @@ def _load(source: str, path: Path, outside: Surroundings, on_failure: str | None
     declared = {
         name: inputs.declare(shape, ("inputs", name), document) for name, shape in top.get("inputs", {}).items()
     }
-    mentions = Mentions(document, {*declared, *(str(at[1]) for at in document.discarded if at[:-1] == ("inputs",))})
+    names = {*declared, *(str(at[1]) for at in document.discarded if at[:-1] == ("inputs",))}
+    mentions = Mentions(document, names, secrets_are_remote=bool(outside.settings.engine))
     for name in declared:
         mentions.places["inputs", name] = document.problem(("inputs", name), "", at_key=True)
     mentions.of(top.get("workdir"), ("workdir",))
@@ -146,7 +147,8 @@ class _Includes:
         if len(around.files) > _DEEPEST_INCLUSION:
             raise DittoError(f"workflows are nested more than the limit of {_DEEPEST_INCLUSION} files")
         forced = spec.get("on_failure")
-        key = (path, forced, around.on_failure, around.recoverable, around.cache, around.safe, around.default_model)
+        handed_down = (around.on_failure, around.recoverable, around.cache, around.safe, around.queue)
+        key = (path, forced, handed_down, around.default_model)
         if key not in self._files:
             self._files[key] = _load(read_source(path, shown(path)), path, around, forced)
         self._files[key].mentions.document.check()
@@ -169,4 +171,5 @@ def _delivery(spec: Spec, around: Surroundings, mentions: Mentions) -> Task | No
     elif isinstance(kind, Http) and kind.request.keys().isdisjoint(("json", "body")):
         kind = replace(kind, request={**kind.request, "json": "{{ report }}"})
     timeout = seconds(spec.get("timeout", 300))
-    return Task("deliver", kind, timeout=timeout, fingerprint=digest(spec.data), uses=frozenset(built.uses))
+    uses, queue = frozenset(built.uses), around.defaults.get("queue")
+    return Task("deliver", kind, timeout=timeout, queue=queue, fingerprint=digest(spec.data), uses=uses)

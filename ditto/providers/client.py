@@ -3,9 +3,10 @@
 import json
 import pkgutil
 import random
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import TypeAlias
 
 import trio
@@ -21,6 +22,7 @@ from ditto.providers.wire import CallFailed, Exchange, Reply
 from ditto.system.http import ConnectionFailed, Http
 
 OnFault: TypeAlias = Callable[[str, dict[str, float]], None]
+Send: TypeAlias = Callable[[Exchange], Awaitable[Reply]]  # one try, which may raise CallFailed
 
 _RETRIES = 3
 _RETRIES_ONCE_ALIVE = 11  # a large batch must outlast a flaky provider, but a dead one should fail soon
@@ -39,32 +41,40 @@ class Models:
         self._limits = {name: Limits(provider) for name, provider in settings.providers.items()}
         self._refused_schemas: set[str] = set()
 
-    async def call(self, call: ModelCall, on_fault: OnFault) -> Json:
-        """`on_fault` hears of each try that gave no reply, with the tokens that it used. It may raise Failure."""
+    async def call(self, call: ModelCall, on_fault: OnFault, relay: Send | None = None) -> Json:
+        """`on_fault` hears of each try that gave no reply, with the tokens that it used. It may raise Failure.
+
+        `relay` has each try made on another machine, which holds the provider's address and key.
+        """
         failed: dict[str, CallFailed] = {}
         for model in dict.fromkeys((call.model, *call.fallback)):
             try:
-                return await self._ask(replace(call, model=model), on_fault)
+                return await self._ask(replace(call, model=model), on_fault, relay)
             except CallFailed as fault:
                 failed[model] = fault
         message = "; then ".join(f"{model}: {fault.message}" for model, fault in failed.items())
         raise Failure(Code.MODEL_FAILED, message, final=all(fault.hopeless for fault in failed.values()))
 
-    async def _ask(self, call: ModelCall, on_fault: OnFault) -> Json:
-        """Raises CallFailed once this model has failed for good."""
+    async def reach(self, call: ModelCall) -> tuple[Exchange, Send]:
+        """What one try from this machine needs."""
         name, _, model = call.model.partition("/")
         provider, key = await self._reach(name, model)
+        return _exchange(provider, call), partial(self._send, key=key)
+
+    async def _ask(self, call: ModelCall, on_fault: OnFault, relay: Send | None) -> Json:
+        """Raises CallFailed once this model has failed for good."""
+        name, _, model = call.model.partition("/")
+        provider = self._settings.providers[name]
         if name == "local" and call.schema is not None:  # small models copy badly at their default temperature
             call = replace(call, params={"temperature": 0, **call.params})
-        adapter = pkgutil.resolve_name(f"ditto.providers.{provider.api}:{provider.api.title()}")
         limits, schema_id = self._limits[name], digest(call.model, call.schema, bool(call.tools))
         tries = 0
         while True:
             tries += 1
             if schema_id in self._refused_schemas:
                 call = replace(call, schema=None)  # it is in the prompt too, and the caller checks the reply
-            exchange: Exchange = adapter(provider, model, call)
-            outcome = await self._try(exchange, key, on_fault)
+            exchange, send = (_exchange(provider, call), relay) if relay else await self.reach(call)
+            outcome = await self._try(exchange, send, on_fault)
             if isinstance(outcome, Reply):
                 return self._result(outcome, exchange)
             wait = _wait_after(outcome, tries)
@@ -81,7 +91,8 @@ class Models:
                 raise replace(outcome, message=outcome.message + _epilogue(tries, wait))
 
     async def _reach(self, name: str, model: str) -> tuple[Provider, str | None]:
-        provider = self._settings.providers[name]
+        if not (provider := self._settings.providers.get(name)):
+            raise CallFailed(f"its ditto.yaml has no provider '{name}'", hopeless="provider")
         if name == "local":
             try:
                 address, key = await self._local.serve(model)
@@ -92,12 +103,12 @@ class Models:
             raise CallFailed(lack, hopeless="provider")
         return provider, self._settings.key_for(provider)
 
-    async def _try(self, exchange: Exchange, key: str | None, on_fault: OnFault) -> Reply | CallFailed:
+    async def _try(self, exchange: Exchange, send: Send, on_fault: OnFault) -> Reply | CallFailed:
         """Raises CallFailed, having sent nothing, if an earlier call found that it cannot work."""
         async with self._limits[exchange.provider.name].admitted(exchange):
             self._before_try()
             try:
-                return await self._send(exchange, key)
+                return await send(exchange)
             except CallFailed as fault:
                 return fault
             except (trio.Cancelled, Failure):
@@ -140,6 +151,12 @@ class Models:
 
     def _spent(self, failed: Exchange) -> dict[str, float]:
         return prices.priced(self._settings, failed.call.model, failed.usage) if any(failed.usage.values()) else {}
+
+
+def _exchange(provider: Provider, call: ModelCall) -> Exchange:
+    adapter = pkgutil.resolve_name(f"ditto.providers.{provider.api}:{provider.api.title()}")
+    exchange: Exchange = adapter(provider, call.model.partition("/")[2], call)
+    return exchange
 
 
 def _retries(provider: Provider, limits: Limits, fault: CallFailed) -> int:

@@ -1,20 +1,37 @@
 """What a run cannot start without: models and their keys, secrets, and a sandbox."""
 
-from ditto.core.errors import Failure, InvalidFile, Problem
+import importlib.util
+
+from ditto.core.errors import DittoError, Failure, InvalidFile, Problem
 from ditto.core.settings import Settings
 from ditto.core.state import RunState
 from ditto.core.workflow import Plan, Prompt, Workflow, named
-from ditto.effects.secrets import SHORTEST_SECRET
+from ditto.effects.secrets import fault_in_secret
 from ditto.providers.local.launcher import LocalModels
 from ditto.providers.prices import is_priced
+from ditto.system.workspace import Workspace
 
 _NO_MODEL = "no model is chosen; set `model:` here or in ditto.yaml, or pass --model PROVIDER/NAME"
 
 
 def check(workflow: Workflow, settings: Settings, secrets: dict[str, str], models: list[str]) -> None:
-    problems = _lacking_secrets(workflow, secrets) + _lacking_models(workflow, settings, models)
-    if problems := problems + _lacking_sandbox(workflow, settings):
+    problems = _lacking_models(workflow, settings, models)
+    if not settings.engine:  # workers have their own
+        problems += _lacking_secrets(workflow, secrets) + _lacking_sandbox(workflow, settings)
+    if problems:
         raise InvalidFile(problems)
+
+
+def check_engine(workflow: Workflow, settings: Settings, workspace: Workspace) -> None:
+    check_temporal_extra()
+    if not workspace.root.is_relative_to(settings.home.resolve()):
+        message = "workers find the workdir by its place in the project, so it must be in the folder of ditto.yaml"
+        raise InvalidFile([workflow.problem(("workdir",), message)])
+
+
+def check_temporal_extra() -> None:
+    if not importlib.util.find_spec("temporalio"):
+        raise DittoError("`engine` needs the `temporal` extra; in ditto's source, run pip install '.[temporal]'")
 
 
 async def start_local_models(workflow: Workflow, models: list[str], local: LocalModels) -> None:
@@ -49,7 +66,7 @@ def _lacking_models(workflow: Workflow, settings: Settings, models: list[str]) -
             workflow.problem(("budget",), "what a `command` agent costs is unknown; budget `calls` instead")
         )
     for model in filter(None, models):
-        if lack := settings.missing_key(settings.providers[model.partition("/")[0]]):
+        if not settings.engine and (lack := settings.missing_key(settings.providers[model.partition("/")[0]])):
             problems.append(workflow.problem(("model", model), lack))
         if "usd" in workflow.budget and not is_priced(settings, model):
             message = f"{model} has no known price; give it one under `models` in ditto.yaml, or budget `tokens`"
@@ -73,8 +90,6 @@ def _lacking_sandbox(workflow: Workflow, settings: Settings) -> list[Problem]:
 def _lacking_secrets(workflow: Workflow, secrets: dict[str, str]) -> list[Problem]:
     problems = []
     for name, value in secrets.items():
-        if len(value.strip()) < SHORTEST_SECRET:
-            fault = f"is under {SHORTEST_SECRET} characters, too short to mask; use env.{name}"
-            message = f"the secret {name} {fault if value else 'is not set in the environment or in .env'}"
+        if message := fault_in_secret(name, value):
             problems.append(workflow.problem(("secrets", name), message))
     return problems

@@ -11,7 +11,7 @@ from ditto.core.rehearsal import Rehearsal
 from ditto.core.settings import Settings
 from ditto.core.state import RunState
 from ditto.core.workflow import Subworkflow, Workflow, named
-from ditto.effects.secrets import SHORTEST_KEY, Masker
+from ditto.effects.secrets import Masker, masker_of, secrets_in
 from ditto.journal.store import Journal
 from ditto.loader import inputs as declared
 from ditto.loader import selection
@@ -62,6 +62,8 @@ def prepare(
     state: RunState,
     rehearsal: Rehearsal | None,
 ) -> Prepared:
+    if rehearsal:
+        settings = replace(settings, engine=None)
     if options.only:
         workflow = selection.only(workflow, options.only)
     if options.limit is not None or rehearsal:
@@ -74,13 +76,16 @@ def prepare(
     asks_nobody = options.recording == "replay" or (rehearsal and rehearsal.is_forecast)
     models = [] if asks_nobody else needs.models_needed(workflow, state)
     needs.check(workflow, replace(settings, sandbox=False) if rehearsal else settings, secrets, models)
-    masker = _masker(settings, secrets)
+    if settings.engine:
+        from ditto.effects.temporal.placeholders import placeholder
+
+        secrets = {name: placeholder() for name in secrets}
+    masker = masker_of((*secrets.values(), *secrets_in(settings, secrets).values()))
     for name, value in values.items():
         if masker.mask(value) != value:
             raise DittoError(f"input '{name}' holds a key or secret, which would be recorded; use secrets.NAME")
 
-    environment = Lookup(settings.variables.__getitem__, "the variable {} is not set")
-    scope = Scope({"inputs": values, "env": environment, "secrets": secrets, "run": {"id": state.id}})
+    scope = Scope({"inputs": values, "env": environment_of(settings), "secrets": secrets, "run": {"id": state.id}})
     artifacts = artifacts_folder(state.id, options.artifacts, workflow.path, project)
     paths = {name: _resolved(value) for name, value in values.items() if value and workflow.inputs[name].is_path}
     included = {task.kind.path.parent for task in workflow.root.walk() if isinstance(task.kind, Subworkflow)}
@@ -89,9 +94,14 @@ def prepare(
     if rehearsal and not rehearsal.is_forecast:
         workspace = _copied(workspace, rehearsal.folder)
     renderer = Sources(workspace, artifacts).renderer(scope)
-    mcp_specs = {name: _mcp_spec(workflow, name, settings, renderer) for name in named("mcp", workflow.uses)}
+    servers = [] if settings.engine else named("mcp", workflow.uses)
+    mcp_specs = {name: _mcp_spec(workflow, name, settings, renderer) for name in servers}
     setup = _setup(state.id, workflow, settings, project, options)
     setup["pruned"] = state.setup["pruned"] if state.setup else {} if rehearsal else agents_to_prune(workflow, project)
+    if settings.engine:
+        needs.check_engine(workflow, settings, workspace)
+        # Other projects, and this one after `clean`, may use the same run id on the same server.
+        setup["nonce"] = state.setup.get("nonce") or os.urandom(16).hex()
     return Prepared(
         workflow, settings, options, workspace, artifacts, masker, scope, models, mcp_specs, rehearsal, setup
     )
@@ -105,6 +115,13 @@ def agents_to_prune(workflow: Workflow, project: Project) -> dict[str, str]:
 
 
 def _mcp_spec(workflow: Workflow, name: str, settings: Settings, renderer: Renderer) -> Json:
+    try:
+        return mcp_spec(name, settings, renderer)
+    except Failure as failure:
+        raise InvalidFile([workflow.problem(("mcp", name), failure.message)]) from None
+
+
+def mcp_spec(name: str, settings: Settings, renderer: Renderer) -> Json:
     spec = settings.mcp_servers[name].spec
     try:
         if not importlib.util.find_spec("mcp"):
@@ -116,15 +133,11 @@ def _mcp_spec(workflow: Workflow, name: str, settings: Settings, renderer: Rende
             "env": renderer.texts(spec.get("env", {})),
         }
     except Failure as failure:
-        raise InvalidFile([workflow.problem(("mcp", name), f"MCP server {name}: {failure.message}")]) from None
+        raise Failure(Code.TOOL_FAILED, f"MCP server {name}: {failure.message}", final=True) from None
 
 
-def _masker(settings: Settings, secrets: dict[str, str]) -> Masker:
-    masker = Masker()
-    keys = (settings.variables.get(name, "") for name in settings.key_variables)
-    for value in (*secrets.values(), *(key for key in keys if len(key) >= SHORTEST_KEY)):
-        masker.add(value)
-    return masker
+def environment_of(settings: Settings) -> Lookup:
+    return Lookup(settings.variables.__getitem__, "the variable {} is not set")
 
 
 def _workspace(

@@ -32,6 +32,18 @@ class Manner:
     on_progress: OnProgress  # with no total, a notice
 
 
+def _executor(prepared: Prepared, log: RunLog, on_progress: OnProgress) -> Executor:
+    workflow, settings, workspace = prepared.workflow, prepared.settings, prepared.workspace
+    budget = Budget(workflow.budget, log.state.usage)
+    if not settings.engine:
+        folder = workflow.path.parent
+        return Executor(workflow.functions, folder, settings, workspace, prepared.mcp_specs, budget, on_progress)
+    from ditto.effects.temporal.executor import TemporalExecutor
+
+    nonce, placeholders = prepared.setup["nonce"], prepared.scope.values["secrets"]
+    return TemporalExecutor(workflow, settings, workspace, budget, on_progress, log, nonce, placeholders)
+
+
 class Runner:
     def __init__(
         self, prepared: Prepared, log: RunLog, replies: Replies, manner: Manner, opening: list[Proposal]
@@ -43,14 +55,12 @@ class Runner:
         self._workflow = prepared.workflow
         self._log = log
         self._manner = manner
-        budget = Budget(self._workflow.budget, log.state.usage)
-        self._executor = Executor(
-            self._workflow, prepared.settings, prepared.workspace, prepared.mcp_specs, budget, manner.on_progress
-        )
+        self._executor = _executor(prepared, log, manner.on_progress)
+        workspace = replace(prepared.workspace, stranded=log.state.whereabouts.stranded)
         self._publisher = Publisher(log, prepared.artifacts, prepared.workspace)
         gate = Gate(log, self._executor, prepared.masker, replies, prepared.rehearsal)
         self._lifecycle = Lifecycle(
-            log, gate, self._publisher, prepared.workspace, prepared.masker, prepared.options.limit, prepared.rehearsal
+            log, gate, self._publisher, workspace, prepared.masker, prepared.options.limit, prepared.rehearsal
         )
         self._engine = self._new_engine()
         self._deadline = trio.CancelScope()  # of all work, once it is draining
@@ -64,7 +74,8 @@ class Runner:
 
     async def run(self) -> None:
         async with self._executor.opened():
-            await needs.start_local_models(self._workflow, self.prepared.models, self._executor.local_models)
+            if not self.prepared.settings.engine:
+                await needs.start_local_models(self._workflow, self.prepared.models, self._executor.local_models)
             async with self._log.writing(), trio.open_nursery() as watchers:
                 if self._manner.handle_signals:
                     await watchers.start(self._watch_signals)

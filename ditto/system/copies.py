@@ -71,7 +71,7 @@ class Copy:
         all_in_scope = covers(self._scope, folder.rstrip("/") or ".")
         with os.scandir(os.path.join(self._original, folder)) as entries:
             for entry in entries:
-                kept_from_models = _is_passed_over(entry.name) and (
+                kept_from_models = is_passed_over(entry.name) and (
                     self._for_a_model or entry.name in (*_CACHES, ".ditto")
                 )
                 if kept_from_models or entry.path in self._left_out:
@@ -89,7 +89,7 @@ class Copy:
             return changes.fingerprint(Path(entry))
         if entry.is_file():
             return _copy_file(entry.path, target)
-        if entry.is_dir() and (entry.name == ".git" or _holds_dependencies(entry)):
+        if entry.is_dir() and (entry.name == ".git" or holds_dependencies(entry)):
             os.symlink(entry.path, target)
             self.linked.append(Path(entry))
         elif entry.is_dir():
@@ -111,20 +111,20 @@ class Copy:
                 found = os.lstat(path := f"{root}/{(name := stack.pop())}")
             except OSError:
                 continue
-            if stat.S_ISDIR(found.st_mode) and not _holds_dependencies(Path(path)):
+            if stat.S_ISDIR(found.st_mode) and not holds_dependencies(Path(path)):
                 prefix = "" if name == "." else f"{name}/"
-                stack += [prefix + each for each in os.listdir(path) if not _is_passed_over(each)]
+                stack += [prefix + each for each in os.listdir(path) if not is_passed_over(each)]
             elif stat.S_ISREG(found.st_mode) or (
                 stat.S_ISLNK(found.st_mode) and self._original / name not in self.linked
             ):
                 yield name, (found.st_size, found.st_mtime_ns, found.st_ctime_ns, found.st_ino)
 
 
-def _is_passed_over(name: str) -> bool:
+def is_passed_over(name: str) -> bool:
     return name in _CACHES or (name[0] == "." and is_private(name))
 
 
-def _holds_dependencies(folder: os.PathLike[str]) -> bool:
+def holds_dependencies(folder: os.PathLike[str]) -> bool:
     markers = ("pyvenv.cfg", "conda-meta")
     return os.path.basename(folder) == "node_modules" or any(
         os.path.exists(os.path.join(folder, each)) for each in markers

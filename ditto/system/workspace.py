@@ -1,10 +1,12 @@
 """The files that a run may touch."""
 
 import os
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ditto.core.errors import Code, Failure
+from ditto.core.whereabouts import SHARE_OR_OUTPUT
 from ditto.core.words import shorten
 from ditto.system import files
 
@@ -18,6 +20,7 @@ class Workspace:
     private: tuple[Path, ...]  # .env and the state folder
     original: Path | None = None  # what the root is a copy of, in a rehearsal
     folder: str = "."  # what names are relative to: another file's workflow works in its own
+    stranded: Mapping[str, str] = field(default_factory=dict)  # path → the worker in whose own folder it changed
 
     @property
     def base(self) -> Path:
@@ -58,6 +61,8 @@ class Workspace:
 
     def existing(self, name: str) -> Path:
         path = self.locate(name)
+        if self.stranded:
+            self._refuse_stranded([self.name_of(each) for each in (path, *path.parents)])
         if not os.path.exists(path):
             raise Failure(Code.SOURCE_NOT_FOUND, f"{shorten(name)} does not exist")
         if not path.is_file():
@@ -67,8 +72,17 @@ class Workspace:
     def glob(self, pattern: str) -> list[str]:
         from wcmatch import glob
 
-        found = glob.glob(pattern, root_dir=self.base, flags=glob.GLOBSTAR | glob.BRACE | glob.NODIR)
+        flags, from_root = glob.GLOBSTAR | glob.BRACE | glob.NODIR, os.path.normpath(self.key_for(pattern))
+        if self.stranded:
+            around = map(str, Path(from_root).parents)
+            self._refuse_stranded([*glob.globfilter(list(self.stranded), from_root, flags=flags), *around])
+        found = glob.glob(pattern, root_dir=self.base, flags=flags)
         return sorted(os.path.normpath(name) for name in found if (self.base / name).is_file())
+
+    def _refuse_stranded(self, names: list[str]) -> None:
+        for name in filter(self.stranded.__contains__, names):
+            message = f"{name} was changed in the folder of worker {self.stranded[name]}, which the runner cannot see"
+            raise Failure(Code.NOT_SHARED, f"{message}; {SHARE_OR_OUTPUT}", final=True)
 
     def name_of(self, path: Path) -> str:
         """Relative where it can be, so that requests are the same in every checkout."""

@@ -91,7 +91,8 @@ class Conversation:
             schema = self._expected and self._expected.schema
             offers = [offer.as_json() for offer in toolbox.offers.values()]
             reply = await self._attempt.perform(
-                ModelCall(self._model, messages, agent.params, schema, offers, may_call_tools, agent.fallback)
+                ModelCall(self._model, messages, agent.params, schema, offers, may_call_tools, agent.fallback),
+                queue=agent.queue,
             )
             if reply["problem"]:
                 raise Failure(Code.MODEL_FAILED, reply["problem"])

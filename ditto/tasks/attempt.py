@@ -88,6 +88,7 @@ class Attempt:
     async def perform(self, effect: Effect, place: str = "", safe: bool = False, **terms: Any) -> Json:
         unrecorded: Any = "secret" if self.task.secret else None
         task = self.task
+        terms["queue"] = terms.get("queue") or task.queue
         chosen = Terms(
             self.place + place, task.recoverable, task.cache, task.safe or safe, unrecorded=unrecorded, **terms
         )

@@ -60,7 +60,13 @@ async def _clean(record: Record, cleanup: Cleanup, scope: Scope, attempt: Attemp
     output = record.secret["output"] if record.secret else record.output
     try:
         rendered = command.rendered_by(cleanup.command, attempt.renderer(scope.adding(output=output)))
-        terms = Terms(str(record.owes_cleanup), safe=cleanup.safe, timeout=cleanup.timeout, unrecorded="cleanup")
+        terms = Terms(
+            str(record.owes_cleanup),
+            safe=cleanup.safe,
+            timeout=cleanup.timeout,
+            unrecorded="cleanup",
+            queue=cleanup.queue,
+        )
         done = attempt.gate.mask(await attempt.gate.perform(record, command.command_of(rendered, scope), terms))
         fault = command.how_it_ended(done) if done["exit_code"] else None
     except Failure as failure:

@@ -16,7 +16,8 @@ async def ask(agent: Agent, messages: list[Json], attempt: Attempt) -> str:
     prompt = "\n\n".join(_HEADINGS.get(message["role"], "") + message["content"] for message in messages)
     argv = [attempt.renderer().text(word) for word in agent.command]
     done = await attempt.perform(
-        isolated(Command(argv, {}, prompt, attempt.scope.folder, is_agent=True), agent.grant, attempt)
+        isolated(Command(argv, {}, prompt, attempt.scope.folder, is_agent=True), agent.grant, attempt),
+        queue=agent.queue,
     )
     if done["exit_code"] == command.TRY_LATER:
         raise Blocked(command.last_words(done) or f"{argv[0]} exited with status {command.TRY_LATER}")

@@ -37,6 +37,10 @@ class Compiled:
     def is_expression(self) -> bool:
         return self._lone_expression is not None
 
+    def computes_with(self, name: str) -> bool:
+        """Whether it does more with a value under that name than put it in place."""
+        return _computes_with(ENVIRONMENT.parse(self.source), name)
+
     def render(self, names: Mapping[str, Any], read_file: Callable[[File, str], str], *, typed: bool) -> Json:
         token = file_reader.set(read_file)
         try:
@@ -102,6 +106,19 @@ class Compiled:
                 stack.extend(node.iter_child_nodes())
             elif node.name in outside if outside is not None else node.name not in ENVIRONMENT.globals:
                 yield node.name, *keys
+
+
+def _computes_with(node: nodes.Node, name: str) -> bool:
+    if isinstance(node, nodes.Getattr | nodes.Getitem) and isinstance(node.node, nodes.Name) and node.node.name == name:
+        return False
+    placing = nodes.Template | nodes.Output | nodes.Concat | nodes.Add | nodes.List | nodes.Dict | nodes.Pair
+    if isinstance(node, nodes.If | nodes.CondExpr | nodes.For):
+        used = list(node.iter_child_nodes(only=("test", "iter")))
+    else:
+        used = [] if isinstance(node, placing) else [node]
+    return any(each.name == name for part in used for each in part.find_all(nodes.Name)) or any(
+        _computes_with(child, name) for child in node.iter_child_nodes()
+    )
 
 
 def _fixed_key(node: nodes.Node) -> str | None:

@@ -49,6 +49,8 @@ def _rows(parent: Record, every_item: bool) -> Iterator[list[str]]:
     for record in shown:
         name = f"{LOOKS[record.status][0]} {one_line(record.address, 80)}"
         remark = figures.remark(record) or _waits_for(record)
+        if record.workers:
+            remark = f"{remark} on {one_line(', '.join(record.workers))}".lstrip()
         yield [name, record.status, record.agent or "", figures.elapsed(record), figures.spending(record.usage), remark]
         yield from _rows(record, False)
 
@@ -76,6 +78,7 @@ def task(record: Record, events: Sequence[Event]) -> Iterator[str]:
         "Title": record.title,
         "State": record.status + (f": {why}" if (why := record.reason or _waits_for(record)) else ""),
         "Agent": record.agent,
+        "Worker": ", ".join(record.workers),
         "After": ", ".join(record.waits_for),
         "Started": record.started and timestamp(record.started),
         "Took": figures.elapsed(record),

@@ -91,7 +91,11 @@ class LinePrinter:
             case EventType.DELIVERY_FINISHED:
                 return (ERROR, "failed", _error(data)) if "error" in data else (INFO, "delivered", "the report")
             case EventType.EFFECT_FINISHED:
-                return DEBUG, data["kind"], duration(data["seconds"])
+                return (
+                    DEBUG,
+                    data["kind"],
+                    duration(data["seconds"]) + (f" on {data['worker']}" if "worker" in data else ""),
+                )
         if "decision" in data:
             return INFO, event.type.partition("_")[0], data.get("text") or data.get("reason") or data.get("address", "")
         return DEBUG - 1, "", ""

@@ -49,6 +49,8 @@ def task(record: Record) -> dict[str, Json]:
         "attempts": record.attempts,
         "usage": usage(record.usage),
     }
+    if record.workers:
+        described["workers"] = list(record.workers)
     if record.held:
         described["awaiting"] = record.awaiting
     if record.children and not record.is_fan_out:

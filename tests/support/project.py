@@ -15,12 +15,18 @@ EXAMPLES = REPOSITORY / "examples"
 
 # Forking from a process that has already imported ditto saves a third of a second on every command.
 _FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload(
-    [
-        *("ditto.cli", "ditto.cli.session", "ditto.cli.values", "ditto.api.launch", "ditto.providers.client"),
-        *("ditto.templates.compiled", "httpcore", "dotenv", "wcmatch.glob", "pytest", __name__),
-    ]
-)
+
+
+def preload(*more):
+    _FORKS.set_forkserver_preload(
+        [
+            *("ditto.cli", "ditto.cli.session", "ditto.cli.values", "ditto.api.launch", "ditto.providers.client"),
+            *("ditto.templates.compiled", "httpcore", "dotenv", "wcmatch.glob", "pytest", __name__, *more),
+        ]
+    )
+
+
+preload()
 
 
 def plain_environment():

@@ -1,0 +1,54 @@
+"""`worker`."""
+
+import os
+import re
+from pathlib import Path
+
+import click
+
+from ditto.cli import options
+
+
+def _checked_name(context: click.Context, parameter: click.Parameter, name: str | None) -> str | None:
+    if name is not None and not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}", name):
+        raise click.BadParameter("use up to 100 letters, digits, _, . and -")
+    return name
+
+
+@click.command()
+@click.option("--queue", metavar="NAME", callback=_checked_name, help="The pool to join. Default: ditto.")
+@click.option("--concurrency", type=click.IntRange(1), default=8, help="The most jobs at once. Default: 8.")
+@click.option(
+    "--workdir",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="The project's folder on this machine, such as a shared mount. Default: the folder of ditto.yaml.",
+)
+@click.option("--name", callback=_checked_name, help="Unique among workers. Default: the host and the process id.")
+@options.config
+def worker(queue: str | None, concurrency: int, workdir: Path | None, name: str | None, config: str | None) -> int:
+    """Do the work of runs, for the `engine` in ditto.yaml.
+
+    At a first signal it takes no more and finishes what it has. At a second it hands that back.
+    """
+    import socket
+
+    import trio
+
+    from ditto.core.errors import DittoError
+    from ditto.loader.project import find_project
+    from ditto.loader.settings import load_settings
+    from ditto.runtime.needs import check_temporal_extra
+    from ditto.views.lines import LinePrinter, to_stderr
+    from ditto.views.text import one_line
+
+    settings = load_settings(find_project(config), {})
+    if not settings.engine:
+        raise DittoError("a worker needs `engine: {temporal: {address: HOST:PORT}}` in ditto.yaml")
+    check_temporal_extra()
+    from ditto.runtime.worker.service import Worker
+
+    project, name = (workdir or settings.home).resolve(), name or f"{socket.gethostname()}-{os.getpid()}"
+    progress = LinePrinter("info").print_progress
+    service = Worker(settings, project, name, concurrency, lambda line: to_stderr(one_line(line, 400)), progress)
+    trio.run(service.serve, queue or settings.engine.queue)
+    return 0

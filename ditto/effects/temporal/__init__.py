@@ -1,0 +1,1 @@
+"""Performs effects on workers, each as one of Temporal's standalone activities."""

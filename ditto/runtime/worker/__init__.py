@@ -1,0 +1,1 @@
+"""`ditto worker`: performs the effects that runners send."""

@@ -1,0 +1,135 @@
+"""A worker from its start to its drain, and each job from its parcel to its masked answer."""
+
+import json
+import signal
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+import trio
+
+from ditto.core.data import Json
+from ditto.core.effects import Effect, ModelCall
+from ditto.core.errors import Code, Failure, first_of
+from ditto.core.settings import Settings
+from ditto.core.words import count, duration
+from ditto.effects.secrets import MASK, masker_of, secrets_in
+from ditto.effects.temporal import jobs, placeholders
+from ditto.effects.temporal.connection import connected
+from ditto.effects.temporal.polling import Poller
+from ditto.providers.local.launcher import OnProgress
+from ditto.runtime.worker.visits import Visit, secret
+
+_LINGER = 120.0  # seconds for which a run's servers and copies outlast its last job
+_ITS_OWN_FAULT = (Code.NO_WORKER, Code.NOT_SHARED)
+
+
+@dataclass
+class _Stay:
+    visit: Visit
+    opened: trio.Event = field(default_factory=trio.Event)
+    idle: trio.CancelScope = field(default_factory=trio.CancelScope)
+    jobs: int = 0
+
+
+class Worker:
+    def __init__(
+        self,
+        settings: Settings,
+        project: Path,
+        name: str,
+        slots: int,
+        say: Callable[[str], None],
+        on_progress: OnProgress,
+    ) -> None:
+        assert settings.engine
+        self._settings, self._engine = settings, settings.engine
+        self._project, self._name = project, name
+        self._say, self._on_progress = say, on_progress
+        self._size, self._slots = slots, trio.Semaphore(slots)
+        self._stays: dict[str, _Stay] = {}
+        self._turns: WeakValueDictionary[str, trio.Lock] = WeakValueDictionary()
+
+    async def serve(self, queue: str) -> None:
+        try:
+            async with connected(self._settings, self._name) as connection, trio.open_nursery() as self._nursery:
+                poller = Poller(connection, self._name, self._nursery, self._answer)
+                await self._nursery.start(self._watch_signals, poller)
+                self._say(f"Worker {self._name} serves '{queue}' with {count(self._size, 'slot')} in {self._project}")
+                await poller.serve(queue, self._size, self._settings.drain_timeout)
+                self._nursery.cancel_scope.cancel()
+        except BaseExceptionGroup as group:
+            raise first_of(group) from None
+
+    async def _watch_signals(self, poller: Poller, task_status: trio.TaskStatus[None]) -> None:
+        with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+            task_status.started()
+            await anext(signals)
+            poller.drain()
+            limit = duration(self._settings.drain_timeout)
+            self._say(f"Started work has {limit} to finish. Signal again to hand it back.")
+            async for _ in signals:
+                poller.abandon()
+
+    async def _answer(self, parcel: bytes) -> bytes:
+        masker = masker_of(())
+        try:
+            job = jobs.job_from(await trio.to_thread.run_sync(jobs.unpacked, parcel, self._engine.store))
+            served = (name for server in self._settings.mcp_servers.values() for name in server.secrets)
+            masker = masker_of(secrets_in(self._settings, (*job.secrets, *served)).values())
+            answer = masker.mask(await self._perform(job)) | {"worker": self._name}
+            return await trio.to_thread.run_sync(jobs.packed, answer, job.run.id, self._engine.store)
+        except Exception as error:  # no job may bring the worker down, nor put unmasked text in Temporal's store
+            fault = first_of(error)
+            failure = fault if isinstance(fault, Failure) else Failure(Code.NO_WORKER, repr(fault))
+        message = f"worker {self._name}: " * (failure.code in _ITS_OWN_FAULT) + failure.message
+        said = masker.mask({"code": failure.code, "message": message, "final": failure.final})
+        self._say(f"failed     {said['code']}: {said['message']}")
+        return json.dumps({"worker": self._name, "failure": said}).encode()
+
+    async def _perform(self, job: jobs.Job) -> Json:
+        effect = self._with_secrets(job)
+        # Work that was given up for lost may be sent here again before its first copy has been cancelled.
+        turn = self._turns.setdefault(job.run.id + job.idempotency_key, trio.Lock())
+        async with turn, self._slots, self._visiting(job.run) as visit:
+            began = time.monotonic()
+            answer = await visit.perform(effect, job)
+        self._say(f"{effect.kind:<10} {job.label}  {duration(time.monotonic() - began)}")
+        return answer
+
+    def _with_secrets(self, job: jobs.Job) -> Effect:
+        text, for_a_model = json.dumps(job.effect), job.effect["type"] == ModelCall.__name__
+        used = {name: each for name, each in job.secrets.items() if placeholders.token_of(each) in text}
+        values = {each: MASK if for_a_model else secret(name, self._settings) for name, each in used.items()}
+        effect = placeholders.filled(job.effect, values)
+        for name in (name for name, each in used.items() if placeholders.token_of(each) in json.dumps(effect)):
+            raise Failure(
+                Code.TEMPLATE_ERROR, f"the secret {name} is encoded too many times to be filled in", final=True
+            )
+        return jobs.effect_from(effect)
+
+    @asynccontextmanager
+    async def _visiting(self, run: jobs.Run) -> AsyncIterator[Visit]:
+        stay = self._stays.get(key := repr(run))  # a resume may have moved the workdir
+        if not stay or stay.idle.cancel_called:
+            stay = self._stays[key] = _Stay(Visit(run, self._settings, self._project, self._size, self._on_progress))
+            self._nursery.start_soon(self._host, key, stay)
+        stay.jobs, stay.idle.deadline = stay.jobs + 1, float("inf")
+        try:
+            await stay.opened.wait()
+            yield stay.visit
+        finally:
+            stay.jobs -= 1
+            if not stay.jobs:
+                stay.idle.deadline = trio.current_time() + _LINGER
+
+    async def _host(self, key: str, stay: _Stay) -> None:
+        async with stay.visit.executor.opened():
+            stay.opened.set()
+            with stay.idle:
+                await trio.sleep_forever()
+            if self._stays[key] is stay:
+                del self._stays[key]

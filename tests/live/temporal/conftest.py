@@ -1,0 +1,29 @@
+import pytest
+from support.project import preload
+from support.temporal import Cluster, DevServer
+
+
+def pytest_collection_finish(session):
+    if any("temporal" in item.fixturenames for item in session.items):
+        preload("ditto.effects.temporal.executor", "ditto.runtime.worker.service")
+
+
+@pytest.fixture(scope="session")
+def temporal(tmp_path_factory):
+    with DevServer(tmp_path_factory.mktemp("temporal")) as server:
+        yield server
+
+
+@pytest.fixture
+def kind_of_project():
+    return Cluster
+
+
+@pytest.fixture
+def project(tmp_path, temporal, kind_of_project):
+    (tmp_path / "project").mkdir()
+    project = kind_of_project(tmp_path / "project", temporal)
+    project.configure()
+    yield project
+    for process in project.started:
+        process.end()
