@@ -19,7 +19,7 @@ lint: .venv/.dev .venv/.local
 	$(BIN)/lint-imports
 
 bench: .venv/.dev
-	$(BIN)/python -m benchmarks
+	PATH="$$PATH:$(CURDIR)/.tools/main/bin" $(BIN)/python -m benchmarks
 
 docs: .venv/.dev  ## Write the key reference from the schemas
 	$(BIN)/python docs/write_reference.py

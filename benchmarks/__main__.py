@@ -2,11 +2,11 @@
 
 import sys
 
-from benchmarks import confinement, overhead, planning
+from benchmarks import confinement, overhead, planning, workers
 from benchmarks.harness import scratch_project
 
 missed = 0
-for benchmark in (*overhead.BENCHMARKS, *planning.BENCHMARKS, *confinement.BENCHMARKS):
+for benchmark in (*overhead.BENCHMARKS, *planning.BENCHMARKS, *confinement.BENCHMARKS, *workers.BENCHMARKS):
     if "".join(sys.argv[1:]) in benchmark.__name__:
         with scratch_project() as bench:
             benchmark(bench)

@@ -69,7 +69,7 @@ def _forms_of(secret: str) -> Iterator[str]:
     for text in {secret, secret.strip()}:
         raw = text.encode("utf-8", "surrogateescape")
         yield from (text, json.dumps(text)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1].replace("/", "\\/"))
-        for encoded in (quote(raw), quote(raw, safe=""), quote_plus(raw)):
+        for encoded in (quote(raw), quote(raw, safe=""), quote(raw, safe="/:@"), quote_plus(raw)):
             yield from (encoded, re.sub(r"%..", lambda match: match[0].lower(), encoded))
         for encode in (base64.b64encode, base64.urlsafe_b64encode):
             yield encode(raw).decode()

@@ -76,11 +76,13 @@ def prepare(
     asks_nobody = options.recording == "replay" or (rehearsal and rehearsal.is_forecast)
     models = [] if asks_nobody else needs.models_needed(workflow, state)
     needs.check(workflow, replace(settings, sandbox=False) if rehearsal else settings, secrets, models)
+    masker = masker_of(secrets_in(settings, secrets).values())
     if settings.engine:
-        from ditto.effects.temporal.placeholders import placeholder
+        from ditto.effects.temporal.placeholders import masked_placeholder
 
-        secrets = {name: placeholder() for name in secrets}
-    masker = masker_of((*secrets.values(), *secrets_in(settings, secrets).values()))
+        secrets = {name: masked_placeholder(masker) for name in secrets}
+    for value in secrets.values():
+        masker.add(value)
     for name, value in values.items():
         if masker.mask(value) != value:
             raise DittoError(f"input '{name}' holds a key or secret, which would be recorded; use secrets.NAME")

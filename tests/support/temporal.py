@@ -31,6 +31,7 @@ class DevServer:
         assert program, "temporal is not on PATH; `make test-live` installs it"
         argv = [program, "server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", str(self.port)]
         argv += ["--db-filename", self.folder / "temporal.db", "--disable-config-file", "--disable-config-env"]
+        argv += ["--sqlite-pragma", "journal_mode=WAL", "--sqlite-pragma", "synchronous=OFF"]  # the machine stays up
         env = plain_environment() | {"HOME": str(self.folder), "TEMPORAL_VERSION_CHECK_DISABLED": "1"}
         with (log := self.folder / "log").open("w") as file:
             self._process = subprocess.Popen(argv, env=env, stdout=file, stderr=file)
@@ -38,7 +39,7 @@ class DevServer:
         def is_up():
             assert self._process.poll() is None, log.read_text()
             with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
-                return self.address in log.read_text().partition("Server:")[2] or "Metrics:" in log.read_text()
+                return "Metrics:" in log.read_text()
 
         eventually(is_up, 120)
 

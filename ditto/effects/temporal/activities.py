@@ -39,7 +39,7 @@ class Lost(Exception):
 
 
 class NotTaken(Exception):
-    """The one worker that it was meant for is gone."""
+    """The one worker that it was meant for did not take it in time."""
 
 
 class Withdrawn(Exception):
@@ -55,6 +55,7 @@ class Activities:
         self._roll_calls: dict[str, tuple[float, bool]] = {}  # by queue: when, and whether anyone answered
         self._calling: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._said: dict[str, float] = {}
+        self._starting: dict[str, asyncio.Task[ActivityHandle[Any]]] = {}
 
     async def outcome(self, name: str, parcel: bytes, queue: str, worker: str | None) -> bytes:
         """An activity of that name is started only once, however many runners ask."""
@@ -66,6 +67,27 @@ class Activities:
             with trio.move_on_after(_TO_CANCEL, shield=True):
                 await self._connection.call(self._cancel(name))
             raise
+        finally:
+            self._starting.pop(name, None)
+
+    async def bid_farewell(self, worker: str, run_id: str) -> None:
+        """It need not arrive, since a worker also lets go of a run that has fallen silent."""
+        sending = self._client.start_activity(
+            jobs.FAREWELL,
+            run_id,
+            id=f"farewell-{os.urandom(12).hex()}",
+            task_queue=jobs.own_queue(worker),
+            schedule_to_close_timeout=timedelta(minutes=1),
+            retry_policy=_ONCE,
+        )
+        with suppress(RPCError):
+            await self._connection.call(sending)
+
+    async def is_alive(self, worker: str) -> bool:
+        """While the server does not answer, there is no reason to think otherwise."""
+        with suppress(RPCError, TimeoutError):
+            return await self._connection.call(self._roll_call(jobs.own_queue(worker), _SILENCE))
+        return True
 
     async def taker_of(self, name: str) -> str | None:
         with suppress(RPCError):
@@ -105,7 +127,8 @@ class Activities:
     async def _result(self, name: str, parcel: bytes, queue: str, worker: str | None) -> bytes:
         while True:
             try:
-                answer: bytes = await (await self._start(name, parcel, queue, worker)).result()
+                starting = self._starting[name] = asyncio.create_task(self._start(name, parcel, queue, worker))
+                answer: bytes = await (await asyncio.shield(starting)).result()
                 return answer
             except ActivityFailureError as error:
                 raise _meaning(error.cause) from None
@@ -138,7 +161,7 @@ class Activities:
             async with self._calling[queue]:
                 when, answered = self._roll_calls.get(queue, (-math.inf, False))
                 if time.monotonic() - when > _TO_PICK_UP.seconds:
-                    answered = await self._roll_call(queue)
+                    answered = await self._roll_call(jobs.roll_call_queue(queue), _TO_PICK_UP)
                     self._roll_calls[queue] = time.monotonic(), answered
             if answered:
                 return None
@@ -149,14 +172,14 @@ class Activities:
             return None
         return f"no worker serves the queue '{queue}'; start one with `ditto worker --queue {queue}`"
 
-    async def _roll_call(self, queue: str) -> bool:
+    async def _roll_call(self, queue: str, limit: timedelta) -> bool:
         with suppress(ActivityFailureError):
-            async with asyncio.timeout((_TO_PICK_UP + TO_ANSWER).seconds):
+            async with asyncio.timeout((limit + TO_ANSWER).seconds):
                 await self._client.execute_activity(
                     jobs.ROLL_CALL,
                     id=f"roll-call-{os.urandom(12).hex()}",
-                    task_queue=jobs.roll_call_queue(queue),
-                    schedule_to_close_timeout=_TO_PICK_UP,
+                    task_queue=queue,
+                    schedule_to_close_timeout=limit,
                     retry_policy=_ONCE,
                 )
             return True
@@ -164,8 +187,9 @@ class Activities:
 
     async def _cancel(self, name: str) -> None:
         """Waits for the end, since a cleanup or the next attempt must not overlap it."""
-        handle = self._client.get_activity_handle(name)
-        with suppress(RPCError, ActivityFailureError):  # it may have ended meanwhile, or never have been started
+        with suppress(RPCError, ActivityFailureError):  # it may have ended meanwhile
+            starting = self._starting.get(name)  # which a cancellation must not overtake
+            handle = await starting if starting else self._client.get_activity_handle(name)
             await handle.cancel()
             await handle.result()
 

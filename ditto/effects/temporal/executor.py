@@ -30,6 +30,7 @@ from ditto.providers.wire import CallFailed, Exchange, Reply
 from ditto.system.workspace import Workspace
 
 _MOST_LOSSES = 5  # the work itself may be what kills its workers
+_TO_TAKE_LEAVE = 3.0
 _IN_DOUBT = "its worker was lost in flight, and it is not recoverable; check what it did, then resume with --from"
 
 
@@ -67,6 +68,7 @@ class TemporalExecutor(Executor):
         held = secrets_in(settings, placeholders)
         self._secrets = {name: placeholder() for name in held} | dict(placeholders)
         self._concealed = {value: self._secrets[name] for name, value in held.items()}
+        self._workers: set[str] = set()
         self._pins: WeakValueDictionary[tuple[Record, str], _Pin] = WeakValueDictionary()
 
     @asynccontextmanager
@@ -76,6 +78,9 @@ class TemporalExecutor(Executor):
             with folders.marked(self._home, self._run.id):
                 async with super().opened():
                     yield
+            with trio.move_on_after(_TO_TAKE_LEAVE):
+                for worker in self._workers:
+                    await self._activities.bid_farewell(worker, self._run.id)
         if self._engine.store and not self._activities.has_cancelled:  # or a resume may yet collect a result
             shutil.rmtree(self._engine.store / self._run.id, ignore_errors=True)
 
@@ -148,9 +153,11 @@ class TemporalExecutor(Executor):
             if "abandoned" in answer:
                 raise Lost
             pin.worker = answer["worker"]
+            self._workers.add(answer["worker"])
             return answer
-        except (Lost, NotTaken):
-            if pin.worker == worker or pin.pioneer == name:
+        except (Lost, NotTaken) as fault:
+            is_only_slow = isinstance(fault, NotTaken) and worker and await self._activities.is_alive(worker)
+            if not is_only_slow and (pin.worker == worker or pin.pioneer == name):
                 pin.worker = None
             raise
         finally:

@@ -15,7 +15,7 @@ from ditto.core.errors import Code, Failure
 from ditto.system import files
 
 # The activities' names. The number changes with the form of a job or an answer.
-PERFORM, ROLL_CALL = "ditto.perform.1", "ditto.roll-call"
+PERFORM, ROLL_CALL, FAREWELL = "ditto.perform.1", "ditto.roll-call", "ditto.farewell"
 _LARGEST = limits.MIB  # half of Temporal's limit, which a server may lower
 _EFFECTS = {kind.__name__: kind for kind in get_args(Effect)}
 

@@ -7,6 +7,7 @@ from itertools import product
 from urllib.parse import quote, quote_plus
 
 from ditto.core.data import Json
+from ditto.effects.secrets import Masker
 from ditto.system.files import encode
 
 _ENCODINGS: tuple[Callable[[str], str], ...] = (
@@ -14,14 +15,19 @@ _ENCODINGS: tuple[Callable[[str], str], ...] = (
     lambda text: json.dumps(text)[1:-1],
     lambda text: quote(encode(text), safe=""),
     lambda text: quote_plus(encode(text)),
-    lambda text: quote(encode(text)),
+    lambda text: quote(encode(text), safe="/:@"),
 )
-_TELLTALE = '"/ .'  # each encoding changes it in its own way, which tells how to encode the secret
+_TELLTALE = '"/ x'  # each encoding changes it in its own way, which tells how to encode the secret
 
 
 def placeholder() -> str:
-    """It is random, and masked like a secret, so no data can hold it."""
     return os.urandom(16).hex() + _TELLTALE
+
+
+def masked_placeholder(masker: Masker) -> str:
+    """Since it is random and never recorded, no data can forge it, and journal keys do not rest on it."""
+    masker.add(token_of(made := placeholder()))
+    return made
 
 
 def token_of(placeholder: str) -> str:

@@ -23,12 +23,18 @@ logging.getLogger("temporalio").addHandler(logging.NullHandler())
 
 class Poller:
     def __init__(
-        self, connection: Connection, name: str, nursery: trio.Nursery, answer: Callable[[bytes], Awaitable[bytes]]
+        self,
+        connection: Connection,
+        name: str,
+        nursery: trio.Nursery,
+        answer: Callable[[bytes], Awaitable[bytes]],
+        on_farewell: Callable[[str], None],
     ) -> None:
         self._connection = connection
         self._name = name
         self._nursery = nursery
         self._answer = answer
+        self._on_farewell = on_farewell
         self._token = trio.lowlevel.current_trio_token()
         self._draining = asyncio.Event()
         self._work: set[trio.CancelScope] = set()
@@ -51,12 +57,13 @@ class Poller:
     async def _serve(self, queue: str, slots: int, drain_timeout: timedelta) -> None:
         # Its own queue is always polled, or a busy worker would pass for one that is gone.
         sizes = {queue: slots, jobs.own_queue(self._name): _MOST_WAITING, jobs.roll_call_queue(queue): _MOST_WAITING}
-        activities: Sequence[Callable[..., object]] = [self._perform, _roll_call]
+        activities: Sequence[Callable[..., object]] = [self._perform, self._farewell, _roll_call]
         workers = [
             Worker(
                 self._connection.client,
                 task_queue=name,
                 activities=activities,
+                build_id=jobs.PERFORM,  # or the SDK hashes every loaded module
                 max_concurrent_activities=size,
                 activity_task_poller_behavior=PollerBehaviorSimpleMaximum(min(size, 4)),
                 max_heartbeat_throttle_interval=_HEARTBEAT,
@@ -87,6 +94,10 @@ class Poller:
         if (why := activity.cancellation_details()) and why.cancel_requested:
             raise asyncio.CancelledError
         return json.dumps({"worker": self._name, "abandoned": True}).encode()
+
+    @activity.defn(name=jobs.FAREWELL)
+    async def _farewell(self, run_id: str) -> None:
+        self._token.run_sync_soon(self._on_farewell, run_id)
 
     async def _carry(self, parcel: bytes, scope: trio.CancelScope, done: Future[bytes | None]) -> None:
         answer = None

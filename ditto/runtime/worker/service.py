@@ -23,12 +23,13 @@ from ditto.effects.temporal.polling import Poller
 from ditto.providers.local.launcher import OnProgress
 from ditto.runtime.worker.visits import Visit, secret
 
-_LINGER = 120.0  # seconds for which a run's servers and copies outlast its last job
+_LINGER = 120.0  # seconds for which a run's servers and copies outlast its last job, if it says no farewell
 _ITS_OWN_FAULT = (Code.NO_WORKER, Code.NOT_SHARED)
 
 
 @dataclass
 class _Stay:
+    run_id: str
     visit: Visit
     opened: trio.Event = field(default_factory=trio.Event)
     idle: trio.CancelScope = field(default_factory=trio.CancelScope)
@@ -56,7 +57,7 @@ class Worker:
     async def serve(self, queue: str) -> None:
         try:
             async with connected(self._settings, self._name) as connection, trio.open_nursery() as self._nursery:
-                poller = Poller(connection, self._name, self._nursery, self._answer)
+                poller = Poller(connection, self._name, self._nursery, self._answer, self._let_go)
                 await self._nursery.start(self._watch_signals, poller)
                 self._say(f"Worker {self._name} serves '{queue}' with {count(self._size, 'slot')} in {self._project}")
                 await poller.serve(queue, self._size, self._settings.drain_timeout)
@@ -115,7 +116,9 @@ class Worker:
     async def _visiting(self, run: jobs.Run) -> AsyncIterator[Visit]:
         stay = self._stays.get(key := repr(run))  # a resume may have moved the workdir
         if not stay or stay.idle.cancel_called:
-            stay = self._stays[key] = _Stay(Visit(run, self._settings, self._project, self._size, self._on_progress))
+            stay = self._stays[key] = _Stay(
+                run.id, Visit(run, self._settings, self._project, self._size, self._on_progress)
+            )
             self._nursery.start_soon(self._host, key, stay)
         stay.jobs, stay.idle.deadline = stay.jobs + 1, float("inf")
         try:
@@ -125,6 +128,11 @@ class Worker:
             stay.jobs -= 1
             if not stay.jobs:
                 stay.idle.deadline = trio.current_time() + _LINGER
+
+    def _let_go(self, run_id: str) -> None:
+        for stay in self._stays.values():
+            if stay.run_id == run_id and not stay.jobs:
+                stay.idle.cancel()
 
     async def _host(self, key: str, stay: _Stay) -> None:
         async with stay.visit.executor.opened():
