@@ -73,7 +73,7 @@ class Cluster(Project):
         aside.replace(path)
 
     def worker(self, name, *arguments, **options):
-        worker = Project.spawn(self, "worker", "--name", self.named(name), *arguments, **options)
+        worker = self.spawn("worker", "--name", self.named(name), *arguments, **options)
         eventually(lambda: "serves" in worker.err or not worker.is_running, 60)
         return worker
 
@@ -91,13 +91,17 @@ class Staffed(Cluster):
 
     def spawn(self, *arguments, env=None, cwd=".", setup=None):
         if arguments[0] in ("run", "resume", "stop"):
-            self.configure()
-            dotenv = self / ".env"
-            terms = (self.read("ditto.yaml"), dotenv.is_file() and dotenv.read_bytes(), self.env | (env or {}), setup)
-            if terms != self._hired_for:
-                self.queue = self.engine["queue"] = f"q{os.urandom(6).hex()}"
-                self.configure()
-                for name in "ab":
-                    super().spawn("worker", "--name", self.named(name), "--concurrency", 32, env=env, setup=setup)
-                self._hired_for = (self.read("ditto.yaml"), *terms[1:])
+            self.hire(env, setup)
         return super().spawn(*arguments, env=env, cwd=cwd, setup=setup)
+
+    def hire(self, env=None, setup=None):
+        """Workers read their settings once, so new settings need new workers."""
+        self.configure()
+        dotenv = self / ".env"
+        terms = (dotenv.is_file() and dotenv.read_bytes(), self.env | (env or {}), setup)
+        if (self.read("ditto.yaml"), terms) != self._hired_for:
+            self.queue = self.engine["queue"] = f"q{os.urandom(6).hex()}"
+            self.configure()
+            for name in "ab":
+                self.worker(name, "--concurrency", 32, env=env, setup=setup)
+            self._hired_for = (self.read("ditto.yaml"), terms)
