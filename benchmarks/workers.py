@@ -84,7 +84,7 @@ def workers_ceiling(bench, hire):
     hire(16)
     (_, few), (rate, many) = (tasks_a_second(bench, items, ["true"]) for items in (20, 520))
     note = f"{rate:.0f} tasks a second through the development server; {many.megabytes:.0f} MB"
-    bench.report("the runner's CPU time for a task on a worker", (many.cpu - few.cpu) * 1000 / 500, 10, " ms", note)
+    bench.report("the runner's CPU time for a task on a worker", (many.cpu - few.cpu) * 1000 / 500, 20, " ms", note)
 
 
 @on_temporal

@@ -17,6 +17,7 @@ from ditto.effects.temporal.connection import Connection
 
 _HEARTBEAT = timedelta(seconds=0.4)  # a cancellation arrives only as the reply to one
 _MOST_WAITING = 1000
+_POLLS = 2  # each open poll of a stalled worker can swallow one more job
 
 logging.getLogger("temporalio").addHandler(logging.NullHandler())
 
@@ -65,7 +66,7 @@ class Poller:
                 activities=activities,
                 build_id=jobs.PERFORM,  # or the SDK hashes every loaded module
                 max_concurrent_activities=size,
-                activity_task_poller_behavior=PollerBehaviorSimpleMaximum(min(size, 4)),
+                activity_task_poller_behavior=PollerBehaviorSimpleMaximum(min(size, _POLLS)),
                 max_heartbeat_throttle_interval=_HEARTBEAT,
                 graceful_shutdown_timeout=drain_timeout,
             )

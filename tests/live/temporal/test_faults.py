@@ -54,6 +54,47 @@ def test_a_stalled_workers_late_result_is_dropped(project):
     assert [event["task"] for event in project.events("effect_finished")] == list("abc")
 
 
+def test_an_attempt_moves_on_when_its_worker_dies_between_steps(project, model):
+    project.configure()
+    project.worker("models", "--queue", project.named("models"))
+    first = project.worker("x")
+
+    def answer(asked):
+        steps = sum(message["role"] == "tool" for message in asked.messages)
+        if steps == 1:
+            project.await_file("go")
+        return Say(calls=[("note", {})]) if steps < 2 else "done"
+
+    model.answer = answer
+    workflow = """
+        tools: {note: {description: Notes., run: echo tool >> log}}
+        agents: {x: {tools: [note], queue: MODELS}}
+        tasks: [{id: a, agent: x, prompt: go, queue: USUAL, recoverable: false}]
+    """
+    run = project.start(workflow.replace("MODELS", project.named("models")).replace("USUAL", project.queue))
+    eventually(lambda: len(model.requests) == 2)
+    first.signal(signal.SIGKILL)
+    first.wait()
+    project.write("go", "")
+    project.worker("y")
+    done = run.wait()
+    assert (done.output, project.lines("log")) == ("done", ["tool", "tool"])
+    assert done.json["tasks"]["a"]["workers"] == [project.named(name) for name in ("models", "x", "y")]
+
+
+def test_a_model_call_that_is_handed_back_counts_as_a_call(project, model):
+    project.configure()
+    model.answer = lambda asked: "second" if len(model.requests) > 1 else model.closing.wait()
+    leaving, run = project.worker("x"), project.start("tasks: [{id: a, prompt: go}]")
+    eventually(lambda: model.requests)
+    project.worker("y")
+    leaving.signal(signal.SIGTERM)
+    eventually(lambda: "Signal again" in leaving.err)
+    leaving.signal(signal.SIGTERM)
+    done = run.wait()
+    assert (done.output, done.json["stats"]["calls"], done.json["stats"]["call_errors"]) == ("second", 2, 1)
+
+
 def test_work_that_is_not_recoverable_is_not_sent_again(project):
     worker, run = project.worker("x"), project.start(STEPS.replace("- id: b", "- id: b\n        recoverable: false"))
     at_work(project, worker)
@@ -166,10 +207,10 @@ def test_patience_runs_out_and_leaves_nothing_queued(project):
     assert (project.resume().code, project.lines("log")) == (0, ["a"])
 
 
-def test_a_busy_worker_is_not_taken_for_none(project):
+def test_a_worker_keeps_to_its_concurrency(project):
     project.worker("x", "--concurrency", 1)
     done = project.run(
-        "tasks: [{id: a, for_each: [3, 0], run: 'mkdir busy; sleep $S; rmdir busy', env: {S: '{{ item }}'}}]"
+        "tasks: [{id: a, for_each: [0.5, 0.5], run: 'mkdir busy; sleep $S; rmdir busy', env: {S: '{{ item }}'}}]"
     )
     assert done.code == 0, done.err
 
