@@ -18,8 +18,8 @@ lint: .venv/.dev .venv/.local
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.dev chromium $(foreach peer,langgraph crewai go-task,.tools/peers/$(peer)/.ready)
-	$(BIN)/python -m benchmarks
+bench: .venv/.dev .tools/.ready chromium $(foreach peer,langgraph crewai go-task,.tools/peers/$(peer)/.ready)
+	PATH="$$PATH:$(CURDIR)/.tools/main/bin" $(BIN)/python -m benchmarks
 
 # An environment for each peer, so that none pays for another's packages. Delete one to get the latest release.
 .tools/peers/langgraph/.ready: PACKAGES := langgraph langgraph-checkpoint-sqlite langchain-openai
@@ -46,7 +46,7 @@ $(BIN)/pip:
 
 # Ollama crashes if it finds llama.cpp's libraries beside its own.
 .tools/.ready: Makefile
-	micromamba create -y -q -p $(CURDIR)/.tools/main -c conda-forge 'llama.cpp=*=cpu*' actionlint graphviz
+	micromamba create -y -q -p $(CURDIR)/.tools/main -c conda-forge 'llama.cpp=*=cpu*' actionlint graphviz temporalio-cli
 	micromamba create -y -q -p $(CURDIR)/.tools/ollama -c conda-forge 'ollama=*=cpu*'
 	touch $@
 

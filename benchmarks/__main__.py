@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import confinement, overhead, peers, planning, web
+from benchmarks import confinement, overhead, peers, planning, web, workers
 from benchmarks.harness import scratch_project
 
 missed = 0
@@ -12,6 +12,7 @@ for benchmark in (
     *planning.BENCHMARKS,
     *confinement.BENCHMARKS,
     *web.BENCHMARKS,
+    *workers.BENCHMARKS,
 ):
     if "".join(sys.argv[1:]) in f"{benchmark.__module__.removeprefix('benchmarks.')}.{benchmark.__name__}":
         with scratch_project() as bench:

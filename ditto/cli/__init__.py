@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from ditto.cli import authoring, history, running, steering, testing, web
+from ditto.cli import authoring, history, running, steering, testing, web, worker
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -20,7 +20,7 @@ def ditto() -> None:
     """
 
 
-for module in (running, authoring, history, steering, testing, web):
+for module in (running, authoring, history, steering, testing, web, worker):
     for command in vars(module).values():
         if isinstance(command, click.Command):
             command.short_help = (command.help or "").partition("\n")[0].partition(". ")[0].rstrip(".")

@@ -9,6 +9,7 @@ from ditto.core.history import History
 from ditto.core.records import Record
 from ditto.core.statuses import RunStatus, Status
 from ditto.core.versions import Versions
+from ditto.core.whereabouts import Whereabouts
 from ditto.core.words import suggest
 
 
@@ -37,6 +38,7 @@ class Ledger:
         self.written: dict[str, str] = {}  # path → SHA-256
         self.overwritten: dict[str, str | None] = {}  # path → SHA-256 before the run first wrote it
         self.versions = Versions()
+        self.whereabouts = Whereabouts()
         self.command_spans: list[tuple[float, float]] = []
 
         self.usage: Counter[str] = Counter()
@@ -83,9 +85,13 @@ class Ledger:
         for each in record.lineage():
             each.usage.update(amounts)
 
+    def _forget_effects(self, record: Record) -> None:
+        """In a new generation, or a worker would give the old result again."""
+        record.effects, record.generation = {}, self.seq
+
     def _discard_attempt(self, record: Record) -> None:
-        record.effects, record.reads, record.rendered = {}, {}, None
-        record.in_flight = frozenset()
+        self._forget_effects(record)
+        record.reads, record.rendered, record.in_flight = {}, None, frozenset()
 
     def _reopen(self, record: Record) -> None:
         """Takes back a result, and with it the artifacts that show it."""
@@ -112,7 +118,8 @@ class Ledger:
 
     def _withdraw(self, record: Record) -> None:
         self._reopen(record)
-        record.effects, record.reads, record.rendered = {}, {}, None
+        self._forget_effects(record)
+        record.reads, record.rendered = {}, None
         record.stamp = record.decision = None
         record.revisions = record.plans = ()
         self._set(record, Status.PENDING)

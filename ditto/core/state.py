@@ -92,7 +92,7 @@ class RunState(Ledger):
         record.owes_cleanup, record.cleaned, record.made = event.seq, False, None
 
     def _on_cleanup_finished(self, record: Record, event: Event, error: Json) -> None:
-        record.cleaned, record.cleanup_error = True, error
+        record.cleaned, record.cleanup_error, record.generation = True, error, event.seq
         if not error:
             record.owes_cleanup, record.made = 0, None
 
@@ -109,12 +109,13 @@ class RunState(Ledger):
         if fresh:
             record.stamp, record.since, record.failed_attempts = stamp, event.seq, 0
             record.rendered = record.decision = None
-            record.reads, record.plans, record.touched_at_failure = {}, (), None
+            record.reads, record.plans, record.touched_at_failure, record.generation = {}, (), None, event.seq
             # The same question has the same answer, but a command may now find another world.
             record.effects = {k: done for k, done in record.effects.items() if done[0] == ModelCall.kind}
         if record.rendered is None:
             record.attempts += 1
             record.evidence, record.replies, record.to_cache = {}, {}, ()
+            self.whereabouts.begin_attempt(record)
         record.started = record.started or event.time
         self._set(record, Status.IN_PROGRESS)
 
@@ -174,11 +175,12 @@ class RunState(Ledger):
             record.decision, record.distrusts_replies, record.touched_at_failure = None, True, record.touched
             record.output = None if record.optional else record.output
             if record.plans and not record.inherited_error:
-                record.effects = {}  # its plan, and the items that it was made for, still stand
+                self._forget_effects(record)  # its plan, and the items that it was made for, still stand
             elif not record.inherited_error:
                 self._discard_attempt(record)
             for candidate in filter(lambda each: each.is_candidate, record.children):
-                candidate.stamp, candidate.effects = None, {}
+                self._forget_effects(candidate)
+                candidate.stamp = None
         elif record.is_leaf:
             record.rendered = None  # only needed to carry on, and prompts can be large
 
@@ -194,9 +196,13 @@ class RunState(Ledger):
         record.in_flight |= {key}
 
     def _on_effect_finished(
-        self, record: Record, event: Event, key: str, kind: str, result: Json, seconds: float, **_: Json
+        self, record: Record, event: Event, key: str, kind: str, result: Json, seconds: float, **more: Json
     ) -> None:
         record.effects[key] = kind, result
+        if "worker" in more:
+            self.whereabouts.note_work(record, more["worker"], more.get("site"))
+        if "written" in result:
+            self.whereabouts.note_changes(record, list(result["written"]))
         if record.in_flight:
             record.in_flight -= {key}
         self.written |= result.get("written", {})
@@ -247,6 +253,7 @@ class RunState(Ledger):
             self.written[path] = sha256
             self.overwritten.setdefault(path, before)
             self.versions.note_write(record.address, path, sha256, event.seq, before, was)
+            self.whereabouts.note_changes(record, [path] * (before != sha256))
         if record.files.get(path) != sha256 or (not artifact and before != sha256):
             record.files[path] = sha256
             record.touched = event.seq
@@ -262,7 +269,7 @@ class RunState(Ledger):
     def _on_delivery_finished(self, root: Record, event: Event, **delivery: Json) -> None:
         self.delivery = delivery
         if self.delivery_failed:
-            root.effects = {}
+            self._forget_effects(root)
 
     def _on_approved(self, record: Record, event: Event, **decision: Json) -> None:
         # A decision counts only for the very thing that was shown.
@@ -277,7 +284,8 @@ class RunState(Ledger):
     ) -> None:
         record.revisions += ({"answer": answer, "feedback": text, "stamp": record.stamp, "changes": changes},)
         self._reopen(record)
-        record.effects, record.evidence, record.decision = {}, {}, None
+        self._forget_effects(record)
+        record.evidence, record.decision = {}, None
         self._set(record, Status.REVISING)
         self._reopen_parents(record)
 

@@ -3,10 +3,11 @@
 import base64
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from urllib.parse import quote, quote_plus
 
 from ditto.core.data import File, Json, as_text
+from ditto.core.settings import Settings
 
 SHORTEST_SECRET = 6
 SHORTEST_KEY = 12  # anything less is a placeholder, such as "ollama"
@@ -43,11 +44,32 @@ class Masker:
         return [self.mask(inner) for inner in value] if isinstance(value, list | tuple) else value
 
 
+def secrets_in(settings: Settings, names: Iterable[str]) -> dict[str, str]:
+    """Those of the named secrets, and of the providers' keys, that this machine has."""
+    shortest = dict.fromkeys(settings.key_variables, SHORTEST_KEY) | dict.fromkeys(names, SHORTEST_SECRET)
+    values = {name: settings.variables.get(name, "") for name in shortest}
+    return {name: value for name, value in values.items() if len(value.strip()) >= shortest[name]}
+
+
+def masker_of(secrets: Iterable[str]) -> Masker:
+    masker = Masker()
+    for secret in secrets:
+        masker.add(secret)
+    return masker
+
+
+def fault_in_secret(name: str, value: str) -> str | None:
+    if len(value.strip()) >= SHORTEST_SECRET:
+        return None
+    fault = f"is under {SHORTEST_SECRET} characters, too short to mask; use env.{name}"
+    return f"the secret {name} {fault if value else 'is not set in the environment or in .env'}"
+
+
 def _forms_of(secret: str) -> Iterator[str]:
     for text in {secret, secret.strip()}:
         raw = text.encode("utf-8", "surrogateescape")
         yield from (text, json.dumps(text)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1].replace("/", "\\/"))
-        for encoded in (quote(raw), quote(raw, safe=""), quote_plus(raw)):
+        for encoded in (quote(raw), quote(raw, safe=""), quote(raw, safe="/:@"), quote_plus(raw)):
             yield from (encoded, re.sub(r"%..", lambda match: match[0].lower(), encoded))
         for encode in (base64.b64encode, base64.urlsafe_b64encode):
             yield encode(raw).decode()

@@ -95,7 +95,11 @@ class LinePrinter:
             case EventType.EFFECT_FINISHED if str(data["result"].get("error")).startswith(Code.WRITE_SCOPE_VIOLATION):
                 return WARNING, "refused", data["result"]["error"]
             case EventType.EFFECT_FINISHED:
-                return DEBUG, data["kind"], duration(data["seconds"])
+                return (
+                    DEBUG,
+                    data["kind"],
+                    duration(data["seconds"]) + (f" on {data['worker']}" if "worker" in data else ""),
+                )
         if "decision" in data:
             return INFO, event.type.partition("_")[0], data.get("text") or data.get("reason") or data.get("address", "")
         return DEBUG - 1, "", ""
