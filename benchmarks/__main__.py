@@ -1,10 +1,12 @@
 """Usage: python -m benchmarks [PART OF A NAME, such as peers or peers.one_call]. Exits 1 if a target is missed."""
 
+import compileall
 import sys
 
 from benchmarks import confinement, overhead, peers, planning, web, workers
-from benchmarks.harness import scratch_project
+from benchmarks.harness import HERE, scratch_project
 
+compileall.compile_dir(HERE.parent / "ditto", quiet=1)  # as installing does, and did for the peers
 missed = 0
 for benchmark in (
     *peers.BENCHMARKS,

@@ -4,8 +4,10 @@ import json
 import ssl
 import sys
 
-import httpx
-import trio
+sys.modules["httpx._main"] = None  # as ditto does: httpx would import rich, which is installed here
+
+import httpx  # noqa: E402
+import trio  # noqa: E402
 
 with open(sys.argv[1]) as file:
     work = json.load(file)

@@ -30,7 +30,8 @@ for module in (running, authoring, history, steering, testing, web, worker):
 
 
 def main() -> None:
-    gc.set_threshold(50_000)  # a run keeps most of what it makes, so frequent collections find nothing
+    gc.set_threshold(100_000)  # a run keeps most of what it makes, so frequent collections find nothing
+    sys.modules["httpx._main"] = None  # type: ignore[assignment]  # its own command line, which imports rich
     try:
         status = ditto.main(prog_name="ditto", standalone_mode=False)
         sys.stdout.flush()

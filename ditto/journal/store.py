@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Self
 
@@ -21,6 +22,7 @@ from ditto.journal import migrations, ownership
 from ditto.system.memory import building
 
 _RUN = "(SELECT number FROM runs WHERE id = ?)"
+_ROWS_AT_ONCE = 100
 
 
 @dataclass(frozen=True)
@@ -159,14 +161,18 @@ class Journal:
             if not self._db.execute("UPDATE runs SET workflow = ?, status = ?, summary = ? WHERE id = ?", row).rowcount:
                 insert = "INSERT INTO runs (workflow, status, summary, id, started) VALUES (?, ?, ?, ?, ?)"
                 self._db.execute(insert, (*row, summary.started))
-            (number,) = self._db.execute(f"SELECT {_RUN}", (run_id,)).fetchone()
             if history:
-                self._db.execute("UPDATE runs SET history = ? WHERE number = ?", (json.dumps(history), number))
-            self._db.executemany(
-                "REPLACE INTO replies VALUES (?, ?)", ((each["key"], json.dumps(each)) for each in replies)
-            )
-            rows = ((number, e.seq, e.time, e.type, json.dumps([e.task, e.data])) for e in events)
-            self._db.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?)", rows)
+                self._db.execute("UPDATE runs SET history = ? WHERE id = ?", (json.dumps(history), run_id))
+            if replies:
+                entries = ((each["key"], json.dumps(each)) for each in replies)
+                self._db.executemany("REPLACE INTO replies VALUES (?, ?)", entries)
+            # Not `executemany`, which would queue for the interpreter's lock after every row.
+            for start in range(0, len(events), _ROWS_AT_ONCE):
+                rows = [
+                    (e.seq, e.time, e.type, json.dumps([e.task, e.data])) for e in events[start : start + _ROWS_AT_ONCE]
+                ]
+                places = ", ".join(["(?, ?, ?, ?)"] * len(rows))
+                self._db.execute(f"INSERT INTO events SELECT {_RUN}, * FROM (VALUES {places})", [run_id, *chain(*rows)])
 
     def decide(self, run_id: str, decision: Callable[[RunState], Proposal]) -> RunState:
         """Records what `decision` makes of the run's state, with no other writer between the two."""

@@ -57,8 +57,11 @@ class Publisher:
             await self.publish(record, posixpath.normpath(f"{LIMITED}/{name}"), formats.serialize(value, name))
         elif name:
             content, path = formats.serialize(value, name), self._workspace.locate(name, writing=True)
-            await self._intend(record, name, content, artifact=False, **self._former(path))
-            await _on_disk(name, files.replace, path, content)
+            former = self._former(path)
+            self._intend(record, name, content, artifact=False, **former)
+            if former["before"] != sha256(content):
+                await self._log.flush()
+                await _on_disk(name, files.replace, path, content)
 
     async def publish(self, record: Record, name: str, content: bytes) -> None:
         state, path = self._log.state, self.folder / name
@@ -66,7 +69,8 @@ class Publisher:
             self.supersede([name])
         rivals = [owner for owner, theirs in state.artifacts.get(name, {}).items() if theirs != digest]
         if not rivals and (not os.path.lexists(path) or await _on_disk(name, files.holds, path, content)):
-            await self._intend(record, name, content, artifact=True)
+            self._intend(record, name, content, artifact=True)
+            await self._log.flush()
             if await _on_disk(name, files.create, path, content):
                 return
         by = f", from {rivals[0]}" if rivals and rivals[0] else ""
@@ -122,10 +126,9 @@ class Publisher:
             return {"before": before}
         return {"before": before, "was": self._mask(path.read_bytes().decode("utf-8", "surrogateescape"))}
 
-    async def _intend(self, record: Record, name: str, content: bytes, **more: Json) -> None:
-        """The journal hears first, so that after a crash it knows every file as its own."""
+    def _intend(self, record: Record, name: str, content: bytes, **more: Json) -> None:
+        """To be flushed before the file is written, so that after a crash the journal knows every file as its own."""
         self._log.emit(EventType.FILE_PUBLISHED, record.address, path=name, sha256=sha256(content), **more)
-        await self._log.flush()
 
 
 def _sha256_of(path: Path) -> str | None:

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import aclosing, asynccontextmanager
 from functools import cached_property, lru_cache
-from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import NamedTuple
 from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
@@ -17,6 +16,7 @@ from ditto.core import limits
 from ditto.core.errors import Code, Failure
 
 CONNECT_TIMEOUT = 10.0
+_USUAL_HEADERS = {"accept": "*/*", "accept-encoding": "gzip, deflate", "user-agent": "ditto"}
 _CA_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 
 
@@ -38,11 +38,13 @@ class Origin(NamedTuple):
         return other == self or (self.port == 80 and other == ("https", self.host, 443))
 
 
-@lru_cache
+_parse = lru_cache(httpx.URL)
+
+
 def origin_of(url: str) -> Origin:
     """By the parser that the request itself will use, so that the two cannot disagree."""
     try:
-        parsed = httpx.URL(url)
+        parsed = _parse(url)
         host = parsed.raw_host.decode("ascii")
     except (httpx.InvalidURL, UnicodeError) as error:
         raise ConnectionFailed(f"not a valid address: {error}", transient=False) from None
@@ -99,6 +101,15 @@ def _check_size(size: int) -> None:
         raise Failure(Code.LIMIT_EXCEEDED, message)
 
 
+def _request(
+    method: str, url: httpx.URL, headers: Mapping[str, str], body: bytes | None, timeout: float
+) -> httpx.Request:
+    sent = _USUAL_HEADERS | {name.lower(): value for name, value in headers.items()}
+    timeouts = httpx.Timeout(timeout, connect=CONNECT_TIMEOUT).as_dict()
+    request = httpx.Request(method, url, headers=sent, content=body, extensions={"timeout": timeouts})
+    return next(httpx.BasicAuth(url.username, url.password).auth_flow(request)) if url.userinfo else request
+
+
 def _reason(error: BaseException | None) -> str:
     """On trio, a failed handshake has no message of its own."""
     while error and not str(error):
@@ -107,17 +118,20 @@ def _reason(error: BaseException | None) -> str:
 
 
 class Http:
-    """Lends each request a client of its own: one shared pool costs ten times the CPU at 100 connections."""
+    """Lends each request a transport of its own: one shared pool costs ten times the CPU at 100 connections.
+
+    Unlike a client, a transport keeps no cookies, so a request never depends on timing.
+    """
 
     def __init__(self, variables: Mapping[str, str] = os.environ) -> None:
         """`variables` may name proxies and certificate authorities."""
         self._variables = variables
-        self._idle: defaultdict[Origin, list[httpx.AsyncClient]] = defaultdict(list)
+        self._idle: defaultdict[Origin, list[httpx.AsyncHTTPTransport]] = defaultdict(list)
 
     async def close(self) -> None:
-        for clients in self._idle.values():
-            for client in clients:
-                await client.aclose()
+        for transports in self._idle.values():
+            for transport in transports:
+                await transport.aclose()
 
     @asynccontextmanager
     async def request(
@@ -127,13 +141,13 @@ class Http:
         origin = origin_of(url)
         host, idle = f"{origin.host}:{origin.port}", self._idle[origin]
         try:
-            client = idle.pop() if idle else self._new_client(origin)
+            transport = idle.pop() if idle else self._new_transport(origin)
         except (OSError, ValueError, ImportError, httpx.InvalidURL) as error:
             message = f"check the proxy and certificate variables: {error}"
             raise ConnectionFailed(message, transient=False) from None
-        timeouts = httpx.Timeout(timeout, connect=CONNECT_TIMEOUT)
         try:
-            async with client.stream(method, url, headers=headers, content=body, timeout=timeouts) as response:
+            request = _request(method, _parse(url), headers, body, timeout)
+            async with aclosing(await transport.handle_async_request(request)) as response:
                 assert isinstance(response.stream, httpx.AsyncByteStream)
                 response.stream = _Limited(response.stream)
                 yield Response(response)
@@ -151,16 +165,11 @@ class Http:
         except (httpx.RequestError, ssl.SSLError) as error:
             raise ConnectionFailed(f"the connection to {host} broke: {error}".rstrip(": ")) from None
         finally:
-            idle.append(client)
+            idle.append(transport)
 
-    def _new_client(self, origin: Origin) -> httpx.AsyncClient:
-        return httpx.AsyncClient(
-            verify=self._trusted if origin.scheme == "https" else self._unused_context,
-            proxy=self._proxy_for(origin),
-            trust_env=False,
-            cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),  # a request never depends on timing
-            headers={"user-agent": "ditto"},
-        )
+    def _new_transport(self, origin: Origin) -> httpx.AsyncHTTPTransport:
+        context = self._trusted if origin.scheme == "https" else self._unused_context
+        return httpx.AsyncHTTPTransport(verify=context, proxy=self._proxy_for(origin), trust_env=False)
 
     def _proxy_for(self, origin: Origin) -> httpx.Proxy | None:
         def setting(name: str) -> str:

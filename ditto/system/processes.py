@@ -99,7 +99,7 @@ class Processes:
         )
         await trio.lowlevel.checkpoint_if_cancelled()
         try:
-            process = Child(starter(start) if starter else start())
+            process = Child(starter(start) if starter else await trio.to_thread.run_sync(start))
         except (OSError, ValueError) as error:
             raise Failure(Code.TASK_EXECUTION_FAILED, _why_not_started(argv[0], error)) from None
         self._tell_reaper(f"+{process.pid}")

@@ -5,7 +5,9 @@ pipe closes. Standard library only.
 """
 
 import os
+import select
 import sys
+from collections.abc import Iterator
 
 SIGKILL = 9  # importing `signal` would double this script's start-up
 
@@ -33,12 +35,23 @@ def send(pid: int, signal: int) -> bool:
     return True
 
 
+def _lines() -> Iterator[str]:
+    """Wakes for the pipe's closing or a few times a second, since waking for each line would slow the runner."""
+    hang_up = select.poll()
+    hang_up.register(0, select.POLLHUP)
+    rest = ""
+    while chunk := os.read(0, 1 << 20):
+        *lines, rest = (rest + os.fsdecode(chunk)).split("\n")
+        yield from lines
+        hang_up.poll(100)
+
+
 def main(marker: str) -> None:
     groups: set[int] = set()
     folders = []
-    for line in sys.stdin:
+    for line in _lines():
         if line[0] == "/":
-            folders.append(line[:-1])
+            folders.append(line)
         else:
             (groups.add if line[0] == "+" else groups.discard)(int(line[1:]))
     for group in groups:

@@ -34,7 +34,7 @@ class Workspace:
 
     def mirrored(self, path: Path) -> Path:
         """The copy stands for the original, apart from what it only links to."""
-        if not self.original or not path.is_relative_to(self.original) or path.is_relative_to(self.root):
+        if not self.original or not _is_in(path, self.original) or _is_in(path, self.root):
             return path
         return Path(os.path.realpath(self.root / path.relative_to(self.original)))
 
@@ -45,14 +45,14 @@ class Workspace:
     def locate(self, name: str, *, writing: bool = False) -> Path:
         if not name.strip() or "\0" in name:
             raise Failure(Code.TEMPLATE_ERROR, f"{shorten(name)!r} is not a path")
-        path = self.mirrored(Path(os.path.realpath(self.base / name)))
+        path = self.mirrored(Path(os.path.realpath(os.path.join(self.base, name))))
         allowed = (self.root,) if writing else (self.root, *self.readable)
-        if not any(map(path.is_relative_to, allowed)):
+        if not any(_is_in(path, each) for each in allowed):
             message = f"{name} is outside the workdir; set `workdir` to a folder that holds it"
             raise Failure(Code.OUTSIDE_WORKDIR, message, final=True)
         # Paths often come from data, which must not reach keys, the journal or git's hooks.
-        in_git = writing and ".git" in map(str.lower, path.relative_to(self.root).parts)
-        if in_git or any(path.is_relative_to(each) and not self.root.is_relative_to(each) for each in self.private):
+        in_git = writing and ".git" in map(str.lower, path.parts[len(self.root.parts) :])
+        if in_git or any(_is_in(path, each) and not _is_in(self.root, each) for each in self.private):
             raise Failure(Code.OUTSIDE_WORKDIR, f"{name} is off limits to workflows", final=True)
         return path
 
@@ -86,7 +86,12 @@ class Workspace:
 
     def name_of(self, path: Path) -> str:
         """Relative where it can be, so that requests are the same in every checkout."""
-        if not path.is_relative_to(self.root):
+        if not _is_in(path, self.root):
             return str(path)
-        name = str(path.relative_to(self.root))
+        name = "/".join(path.parts[len(self.root.parts) :]) or "."
         return f"./{name}" if name.startswith("-") else name
+
+
+def _is_in(path: Path, folder: Path) -> bool:
+    """As `is_relative_to`, which took a quarter of the time of a cached run."""
+    return path.parts[: len(folder.parts)] == folder.parts

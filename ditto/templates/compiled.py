@@ -23,6 +23,7 @@ class Compiled:
         try:
             tree = ENVIRONMENT.parse(source)
             self._tree = adjust(encode_url_parts(tree) if as_url else tree)
+            self._nodes = list(self._tree.find_all(nodes.Node))
             self._check_names()
             self.references = frozenset(self._references())
         except TemplateSyntaxError as error:
@@ -86,7 +87,7 @@ class Compiled:
         return "".join(map(text, blanks[:at])), _evaluator(self._parts[at]), "".join(map(text, blanks[at + 1 :]))
 
     def _has(self, *kinds: type[nodes.Node]) -> bool:
-        return any(True for _ in self._tree.find_all(kinds))
+        return any(isinstance(node, kinds) for node in self._nodes)
 
     def _check_names(self) -> None:
         if self._has(nodes.Include, nodes.Import, nodes.FromImport, nodes.Extends):
@@ -95,8 +96,8 @@ class Compiled:
             (nodes.Filter, "filter", ENVIRONMENT.filters),
             (nodes.Test, "test", ENVIRONMENT.tests),
         ):
-            for node in self._tree.find_all(kind):
-                if node.name not in known:
+            for node in self._nodes:
+                if isinstance(node, kind) and node.name not in known:
                     raise Failure(Code.TEMPLATE_ERROR, f"unknown {noun} '{node.name}'{suggest(node.name, known)}")
 
     def _references(self) -> Iterator[Reference]:

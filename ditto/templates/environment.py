@@ -96,13 +96,13 @@ class _Undefined(StrictUndefined):
 
 
 def adjust(tree: nodes.Template) -> nodes.Template:
-    for concat in tree.find_all(nodes.Concat):
-        concat.nodes = [_filtered(part, "string") for part in concat.nodes]
-    for choice in tree.find_all(nodes.CondExpr):
-        choice.expr2 = choice.expr2 or nodes.Const("")
-    for call in tree.find_all(nodes.Call):
-        if isinstance(call.node, nodes.Getattr):
-            call.node = _filtered(call.node.node, "_method", nodes.Const(call.node.attr))
+    for node in tree.find_all((nodes.Concat, nodes.CondExpr, nodes.Call)):
+        if isinstance(node, nodes.Concat):
+            node.nodes = [_filtered(part, "string") for part in node.nodes]
+        elif isinstance(node, nodes.CondExpr):
+            node.expr2 = node.expr2 or nodes.Const("")
+        elif isinstance(node, nodes.Call) and isinstance(node.node, nodes.Getattr):
+            node.node = _filtered(node.node.node, "_method", nodes.Const(node.node.attr))
     tree.set_lineno(1).set_environment(ENVIRONMENT)
     return tree
 
