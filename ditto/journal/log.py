@@ -115,7 +115,10 @@ class RunLog:
         )
         history = state.history.summary(state.root) if events[-1].type is EventType.RUN_FINISHED else None
         replies, self._replies = self._replies, []
-        await trio.to_thread.run_sync(self._append, events, summary, history, replies)
+        if state.working:
+            await trio.to_thread.run_sync(self._append, events, summary, history, replies)
+        else:  # there is nothing to hold up, and the way to a thread and back takes half as long as the commit
+            self._append(events, summary, history, replies)
         self._committed = events[-1].seq
         for event in events:
             self._on_event(event)

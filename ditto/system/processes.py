@@ -108,8 +108,8 @@ class Processes:
         finally:
             with trio.CancelScope(shield=True):
                 await _end(process, f"{self._marker}={number}", thoroughly=bool(starter))
-                for stream in filter(None, (process.stdin, process.stdout, process.stderr)):
-                    await stream.aclose()
+            for stream in filter(None, (process.stdin, process.stdout, process.stderr)):
+                stream.close()
             self._tell_reaper(f"-{process.pid}")
 
     def _start_reaper(self) -> None:
