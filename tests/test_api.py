@@ -114,3 +114,19 @@ def test_cancelling_the_caller_interrupts_the_run(project, loop):
     assert team.get_workflow_status() == "interrupted"
     project.write("quick", "")
     assert team.resume_sync().status == "completed"
+
+
+def test_a_hold_can_be_approved_the_moment_that_it_is_seen():
+    team = ditto.Team({"tasks": [{"id": "a", "value": 1, "approval": True}]})
+
+    async def approve():
+        while not team.get_tasks_by_status("awaiting_approval"):
+            await trio.lowlevel.checkpoint()
+        team.validate_task("a", 2)
+
+    async def main():
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(approve)
+            return await team.start(wait=True)
+
+    assert trio.run(main).output == 2

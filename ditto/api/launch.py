@@ -53,13 +53,13 @@ class Launch:
             opening = resumption.opening_events(state, prepared.workspace, self.again, self.keep_completed)
             opening += [(EventType.SKIP_REQUESTED, ROOT, {"address": address}) for address in self.skips]
             recorded = recording.entries_for(prepared, journal)
-            store.run_id, store.live = self.run_id, state
+            store.run_id, store.live, store.unwritten = self.run_id, state, log.unwritten
             try:
                 with Journal(self.definition.project.state) as cache:  # reading it never waits for the writer
                     replies = Replies(prepared.options.recording, recorded, prepared.options.cache, cache.cached_reply)
                     yield Runner(prepared, log, replies, manner, opening)
             finally:
-                store.live = None
+                store.live, store.unwritten = None, []
 
     def _prepare(self, state: RunState) -> Prepared:
         project, options = self.definition.project, self.options

@@ -16,6 +16,7 @@ class Store:
         self.folder = folder
         self.run_id = run_id
         self.live: RunState | None = None  # while this process is the run's runner
+        self.unwritten: list[Event] = []  # those of its events that are on their way to disk
         self._listeners: dict[object, Callable[[Event], None]] = {}
 
     @property

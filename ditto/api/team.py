@@ -229,7 +229,7 @@ class Team:
 
     def _decide(self, decision: Callable[[RunState], Proposal]) -> RunState:
         with Journal(self.store.folder) as journal:
-            return journal.decide(self.store.require_run(), decision)
+            return journal.decide(self.store.require_run(), decision, self.store.unwritten)
 
     @property
     def _definition(self) -> "Definition":

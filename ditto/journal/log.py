@@ -25,9 +25,9 @@ class RunLog:
         self._journal = journal
         self._connection_lock = threading.Lock()
         self._on_event = on_event
-        self._queue: list[Event] = []
+        self.unwritten: list[Event] = []
         self._replies: list[Json] = []
-        self._began_at = self._committed = state.seq
+        self._began_at = self._committed = self._taken = state.seq
         self._arrived = trio.Event()
         self._wanted = trio.Event()
         self._progress = trio.Event()
@@ -37,7 +37,7 @@ class RunLog:
     def emit(self, kind: EventType, task: str, /, **data: Json) -> Event:
         event = Event(self.state.seq + 1, time.time(), kind, task, data)
         self.state.apply(event)
-        self._queue.append(event)
+        self.unwritten.append(event)
         self._arrived.set()
         return event
 
@@ -51,7 +51,7 @@ class RunLog:
         while self._committed < target:
             if self._fault:
                 raise self._fault
-            if self._queue and self._queue[0].seq <= target:
+            if self._taken < target:
                 self._wanted.set()
             await self._progress.wait()
 
@@ -80,7 +80,7 @@ class RunLog:
     async def _write(self) -> None:
         try:
             with trio.CancelScope(shield=True):
-                while self._queue or not self._closing:
+                while self.unwritten or not self._closing:
                     await self._take_turn()
         except BaseException as fault:
             if isinstance(fault, JournalError):
@@ -90,11 +90,11 @@ class RunLog:
             raise
 
     async def _take_turn(self) -> None:
-        if not self._queue:
+        if not self.unwritten:
             self._arrived = trio.Event()
             with trio.move_on_after(POLL):
                 await self._arrived.wait()
-        if self._queue:
+        if self.unwritten:
             with trio.move_on_after(0 if self._closing else LINGER):
                 await self._wanted.wait()
             self._wanted = trio.Event()
@@ -103,7 +103,8 @@ class RunLog:
             self.take_decisions()
 
     async def _commit(self) -> None:
-        events, self._queue, state = self._queue, [], self.state
+        events, state = self.unwritten[:], self.state
+        self._taken = events[-1].seq
         summary = RunSummary(
             state.id,
             state.setup["workflow"],
@@ -120,6 +121,7 @@ class RunLog:
         else:  # there is nothing to hold up, and the way to a thread and back takes half as long as the commit
             self._append(events, summary, history, replies)
         self._committed = events[-1].seq
+        del self.unwritten[: len(events)]
         for event in events:
             self._on_event(event)
         self._progress.set()

@@ -174,11 +174,17 @@ class Journal:
                 places = ", ".join(["(?, ?, ?, ?)"] * len(rows))
                 self._db.execute(f"INSERT INTO events SELECT {_RUN}, * FROM (VALUES {places})", [run_id, *chain(*rows)])
 
-    def decide(self, run_id: str, decision: Callable[[RunState], Proposal]) -> RunState:
-        """Records what `decision` makes of the run's state, with no other writer between the two."""
+    def decide(self, run_id: str, decision: Callable[[RunState], Proposal], unwritten: Sequence[Event]) -> RunState:
+        """Records what `decision` makes of the run's state, with no other writer between the two.
+
+        The runner's own process may be answering events that are still `unwritten`.
+        """
         state = self.replay(run_id)  # the long part, which need not hold up a runner
         with self._explained(), self._transaction():
             self.replay(run_id, state)
+            for event in unwritten[:]:
+                if event.seq > state.seq:
+                    state.apply(event)
             for earlier in self.decisions(state):
                 state.apply(earlier)
             if not self.is_live(run_id):
