@@ -45,7 +45,7 @@ def llama_server(gguf, tmp_path_factory):
     port = free_port()
     address = f"http://127.0.0.1:{port}"
     argv = [program("llama-server"), "-m", gguf, "--host", "127.0.0.1", "--port", str(port)]
-    argv += ["-c", "4096", "-np", "1", "-t", "2", "--offline", "--no-ui"]
+    argv += ["-c", "4096", "-np", "1", "-t", "2", "--temp", "0", "--offline", "--no-ui"]
     with serving(argv, plain_environment(), f"{address}/health", tmp_path_factory.mktemp("llama") / "log"):
         yield address
 
