@@ -40,8 +40,10 @@ class _Window:
         return self._uses[0].expires - now
 
     def add(self, amount: int) -> _Use:
-        self._uses.append(use := _Use(trio.current_time() + _MINUTE, amount))
-        self._total += amount
+        use = _Use(trio.current_time() + _MINUTE, amount)
+        if self._limit is not None:
+            self._uses.append(use)
+            self._total += amount
         return use
 
     def correct(self, use: _Use, amount: int) -> None:
