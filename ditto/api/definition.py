@@ -1,9 +1,10 @@
 """Where a team's workflow comes from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
+from ditto.core.frozen import frozen
 from ditto.core.settings import Settings
 from ditto.core.tools import Function
 from ditto.core.workflow import Workflow
@@ -13,7 +14,7 @@ from ditto.loader.validation import read_source
 from ditto.loader.workflow import load_workflow
 
 
-@dataclass(frozen=True)
+@frozen
 class Definition:
     path: Path
     project: Project

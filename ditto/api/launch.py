@@ -4,12 +4,13 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ditto.api.definition import Definition
 from ditto.api.store import Store
 from ditto.core.errors import DittoError
 from ditto.core.events import ROOT, EventType
+from ditto.core.frozen import frozen
 from ditto.core.rehearsal import Rehearsal
 from ditto.core.settings import Settings
 from ditto.core.state import RunState
@@ -24,7 +25,7 @@ from ditto.runtime.preflight import Options, Prepared
 from ditto.runtime.runner import Manner, Runner
 
 
-@dataclass(frozen=True)
+@frozen
 class Launch:
     definition: Definition
     options: Options

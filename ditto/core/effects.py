@@ -1,13 +1,14 @@
 """Requests to the outside world. They name no machine or folder, so their record is portable."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import field, fields
 from typing import ClassVar, TypeAlias
 
 from ditto.core.data import Json
+from ditto.core.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class ModelCall:
     """One turn of a conversation, in no provider's format.
 
@@ -30,7 +31,7 @@ class ModelCall:
     fallback: Sequence[str] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Draft:
     """The workdir with some changes, each as `system.changes` describes. An effect on it gives further `changes`."""
 
@@ -39,14 +40,14 @@ class Draft:
     changes: Mapping[str, Json]
 
 
-@dataclass(frozen=True)
+@frozen
 class Sandbox:
     writable: tuple[str, ...]
     isolated: bool = False  # from the environment and from credentials, as a model's code must be
     network: bool = True
 
 
-@dataclass(frozen=True)
+@frozen
 class Command:
     """Gives `stdout`, `stderr` and `exit_code`."""
 
@@ -63,7 +64,7 @@ class Command:
         return "drafting" if self.draft else "command"
 
 
-@dataclass(frozen=True)
+@frozen
 class Checks:
     """Commands in turn, each with the exit statuses that pass and a timeout. Gives `results`, up to a failure."""
 
@@ -72,7 +73,7 @@ class Checks:
     draft: Draft | None = field(compare=False)
 
 
-@dataclass(frozen=True)
+@frozen
 class FileEdit:
     """Gives `text`."""
 
@@ -82,7 +83,7 @@ class FileEdit:
     draft: Draft = field(compare=False)
 
 
-@dataclass(frozen=True)
+@frozen
 class Apply:
     """Puts a draft's changes in the workdir. Gives `written`: each path's SHA-256."""
 
@@ -90,7 +91,7 @@ class Apply:
     changes: Mapping[str, Json]
 
 
-@dataclass(frozen=True)
+@frozen
 class HttpRequest:
     """Gives `http_status`, `headers` and `text`."""
 
@@ -102,7 +103,7 @@ class HttpRequest:
     host_is_fixed: bool = False  # by the author, so it need not be on the allowlist
 
 
-@dataclass(frozen=True)
+@frozen
 class FileLook:
     """A built-in tool that only reads. Gives `text`, and `reads` as a template's would be noted."""
 
@@ -113,7 +114,7 @@ class FileLook:
     draft: Draft | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True)
+@frozen
 class FunctionCall:
     """Gives `text`, which may be any data."""
 
@@ -122,7 +123,7 @@ class FunctionCall:
     arguments: Json
 
 
-@dataclass(frozen=True)
+@frozen
 class McpListing:
     """Gives `tools`."""
 
@@ -130,7 +131,7 @@ class McpListing:
     server: str
 
 
-@dataclass(frozen=True)
+@frozen
 class McpCall:
     """Gives `text` or `error`."""
 

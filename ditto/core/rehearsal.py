@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from ditto.core.data import Json
 from ditto.core.effects import ModelCall
+from ditto.core.frozen import frozen
 from ditto.core.records import Record
 
 
-@dataclass(frozen=True)
+@frozen
 class Rehearsal:
     folder: Path  # temporary, for its journal and its copy of the workdir
     stubs: Mapping[str, Json] = field(default_factory=dict)

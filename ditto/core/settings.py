@@ -1,14 +1,14 @@
 """What `ditto.yaml`, `.env` and the environment say."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 from ditto.core.data import Json
+from ditto.core.frozen import frozen
 from ditto.core.words import nearest, suggest
 
 
-@dataclass(frozen=True)
+@frozen
 class Provider:
     name: str
     api: str = "chat"
@@ -23,7 +23,7 @@ class Provider:
     address_variable: str | None = None  # if it has no usual address
 
 
-@dataclass(frozen=True)
+@frozen
 class Price:
     """US dollars for a million tokens."""
 
@@ -32,13 +32,13 @@ class Price:
     cached_input: float | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class McpServer:
     spec: Json  # with its templates unrendered
     secrets: tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Temporal:
     """The `engine` that takes the work of tasks to workers."""
 
@@ -51,7 +51,7 @@ class Temporal:
     patience: float
 
 
-@dataclass(frozen=True)
+@frozen
 class Settings:
     home: Path  # where .env and .ditto/ sit
     environment: Mapping[str, str]  # what commands inherit, before keys are taken out

@@ -1,16 +1,17 @@
 """The tools that an agent may be given."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TYPE_CHECKING, TypeAlias
 
 from ditto.core.data import Json
+from ditto.core.frozen import frozen
 
 if TYPE_CHECKING:
     from ditto.core.workflow import Http, Run
 
 
-@dataclass(frozen=True)
+@frozen
 class Offer:
     """A tool as a model sees it."""
 
@@ -22,12 +23,12 @@ class Offer:
         return {"name": self.name, "description": self.description, "parameters": self.parameters}
 
 
-@dataclass(frozen=True)
+@frozen
 class BuiltIn(Offer):
     pass
 
 
-@dataclass(frozen=True)
+@frozen
 class Declared(Offer):
     """Under `tools:` in the workflow."""
 
@@ -36,14 +37,14 @@ class Declared(Offer):
     safe: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class Function(Offer):
     """Given to `Team`."""
 
     call: Callable[[dict[str, Json]], Awaitable[Json]] = field(repr=False)
 
 
-@dataclass(frozen=True)
+@frozen
 class Mcp:
     server: str
     only: str | None  # None for all of the server's tools

@@ -1,16 +1,17 @@
 """What a task's work must pass, and what the code that a model wrote may reach."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TYPE_CHECKING, TypeAlias
 
 from ditto.core.data import Json
+from ditto.core.frozen import frozen
 
 if TYPE_CHECKING:
     from ditto.core.workflow import Prompt, Run
 
 
-@dataclass(frozen=True)
+@frozen
 class Grant:
     """The `sandbox` key."""
 
@@ -19,12 +20,12 @@ class Grant:
     writable: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Condition:
     that: Json
 
 
-@dataclass(frozen=True)
+@frozen
 class CommandCheck:
     command: "Run"
     timeout: float
@@ -34,7 +35,7 @@ class CommandCheck:
 Check: TypeAlias = "Condition | CommandCheck | Prompt"  # a prompt is put to a judge
 
 
-@dataclass(frozen=True)
+@frozen
 class Verification:
     checks: tuple[Check, ...] = ()
     repairs: int = 0

@@ -9,6 +9,7 @@ from typing import ClassVar, Literal, TypeAlias
 
 from ditto.core.data import Json
 from ditto.core.errors import Problem
+from ditto.core.frozen import frozen
 from ditto.core.tools import BUILT_IN, Function, Tool
 from ditto.core.verification import Grant, Verification
 
@@ -26,7 +27,7 @@ class OnFailure(StrEnum):
     CONTINUE = auto()
 
 
-@dataclass(frozen=True)
+@frozen
 class Agent:
     id: str
     persona: Mapping[str, Template] = field(default_factory=dict)  # name, role, goal, background
@@ -53,7 +54,7 @@ class Agent:
         return self.runs_commands or any(BUILT_IN[name] in self.tools for name in ("write_file", "edit_file"))
 
 
-@dataclass(frozen=True)
+@frozen
 class Prompt:
     keyword: ClassVar[str] = "prompt"
     prompt: Template
@@ -63,7 +64,7 @@ class Prompt:
     attachments: list[Template] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
+@frozen
 class Run:
     keyword: ClassVar[str] = "run"
     command: str | list[Template]  # a script, which is no template, or argv
@@ -73,7 +74,7 @@ class Run:
     shared: frozenset[str] = frozenset()  # the names in `env` that every command gets
 
 
-@dataclass(frozen=True)
+@frozen
 class Http:
     keyword: ClassVar[str] = "http"
     request: Mapping[str, Template]  # url, method, query, headers, json, body
@@ -81,13 +82,13 @@ class Http:
     host_is_fixed: bool = False  # the author chose it, not data
 
 
-@dataclass(frozen=True)
+@frozen
 class Value:
     keyword: ClassVar[str] = "value"
     value: Template
 
 
-@dataclass(frozen=True)
+@frozen
 class Group:
     keyword: ClassVar[str] = "tasks"
     tasks: tuple["Task", ...]
@@ -109,7 +110,7 @@ class Group:
         return {task.id: index for index, task in enumerate(self.tasks)}
 
 
-@dataclass(frozen=True)
+@frozen
 class FanOut:
     keyword: ClassVar[str] = "for_each"
     over: Template
@@ -120,7 +121,7 @@ class FanOut:
     min_success: int | str = 0  # a count, or a percentage such as "80%"
 
 
-@dataclass(frozen=True)
+@frozen
 class Repeat:
     keyword: ClassVar[str] = "repeat"
     body: "Task"  # what each round does
@@ -129,7 +130,7 @@ class Repeat:
     keep: bool  # the last round's output, if the condition is never met
 
 
-@dataclass(frozen=True)
+@frozen
 class BestOf:
     keyword: ClassVar[str] = "best_of"
     body: "Task"  # what each candidate does
@@ -138,7 +139,7 @@ class BestOf:
     contract: Verification  # made once, for them all
 
 
-@dataclass(frozen=True)
+@frozen
 class Subworkflow:
     keyword: ClassVar[str] = "workflow"
     group: Group
@@ -148,7 +149,7 @@ class Subworkflow:
     workdir: Template
 
 
-@dataclass(frozen=True)
+@frozen
 class Operation:
     task: "Task"
     description: str
@@ -157,7 +158,7 @@ class Operation:
     after: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Plan:
     keyword: ClassVar[str] = "plan"
     leader: Prompt  # with the objective
@@ -174,7 +175,7 @@ Kind: TypeAlias = Prompt | Run | Http | Value | Group | FanOut | Repeat | BestOf
 CONTAINERS = frozenset(kind.keyword for kind in (Group, FanOut, Repeat, BestOf, Subworkflow, Plan))
 
 
-@dataclass(frozen=True)
+@frozen
 class Cleanup:
     command: Run
     timeout: float
@@ -182,7 +183,7 @@ class Cleanup:
     queue: str | None
 
 
-@dataclass(frozen=True)
+@frozen
 class Join:
     """How skips and failures among a task's own dependencies bear on it."""
 
@@ -191,7 +192,7 @@ class Join:
     outputs: tuple[str, ...] = ()  # those whose output it uses
 
 
-@dataclass(frozen=True)
+@frozen
 class Context:
     """Whose outputs a prompt is given."""
 
@@ -291,13 +292,13 @@ class Task:
             yield from task.walk()
 
 
-@dataclass(frozen=True)
+@frozen
 class Input:
     schema: Mapping[str, Json]  # with its default and description, if any
     is_path: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Workflow:
     name: str
     path: Path

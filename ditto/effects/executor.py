@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,6 +25,7 @@ from ditto.core.effects import (
     McpListing,
     ModelCall,
 )
+from ditto.core.frozen import frozen
 from ditto.core.records import Record
 from ditto.core.settings import Settings
 from ditto.core.tools import Function
@@ -46,7 +47,7 @@ if TYPE_CHECKING:  # each takes a while to import, and many workflows never need
 _TO_CLOSE = 5.0  # seconds for servers to take their leave
 
 
-@dataclass(frozen=True)
+@frozen
 class Origin:
     """Whose effect it is, which matters only where there are workers to choose from."""
 

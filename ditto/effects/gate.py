@@ -4,7 +4,7 @@ It is looked up in the journal, then in the recording or the cache; or else it i
 """
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import takewhile
 from typing import Literal
 
@@ -14,6 +14,7 @@ from ditto.core.data import Json, digest
 from ditto.core.effects import Apply, Effect, FileEdit, FileLook, ModelCall, identity
 from ditto.core.errors import Blocked, Code, Failure, Paused
 from ditto.core.events import EventType
+from ditto.core.frozen import frozen
 from ditto.core.records import Record
 from ditto.core.rehearsal import Rehearsal
 from ditto.core.words import duration
@@ -24,7 +25,7 @@ from ditto.effects.secrets import Masker
 from ditto.journal.log import RunLog
 
 
-@dataclass(frozen=True)
+@frozen
 class Terms:
     """How one effect is to be treated."""
 

@@ -3,18 +3,18 @@
 import difflib
 from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 
 from ditto.core.data import Json, digest, unpack
 from ditto.core.effects import ModelCall, identity
 from ditto.core.errors import Code, Failure
+from ditto.core.frozen import frozen
 from ditto.core.items import natural_key
 from ditto.core.records import Record
 from ditto.core.words import shorten
 from ditto.effects import recordings
 
 
-@dataclass(frozen=True)
+@frozen
 class Question:
     """A request, as other runs would know it."""
 

@@ -6,7 +6,6 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Self
@@ -14,6 +13,7 @@ from typing import Self
 from ditto.core.data import Json
 from ditto.core.errors import DittoError, JournalError
 from ditto.core.events import Event, EventType, Proposal
+from ditto.core.frozen import frozen
 from ditto.core.history import History
 from ditto.core.state import RunState
 from ditto.core.statuses import RunStatus
@@ -25,7 +25,7 @@ _RUN = "(SELECT number FROM runs WHERE id = ?)"
 _ROWS_AT_ONCE = 100
 
 
-@dataclass(frozen=True)
+@frozen
 class RunSummary:
     id: str
     workflow: str

@@ -1,10 +1,10 @@
 """Reads a `*.test.yaml` file."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
 from ditto.core.data import Json
+from ditto.core.frozen import frozen
 from ditto.core.words import suggest
 from ditto.core.workflow import Plan, Template, Workflow
 from ditto.loader.mentions import Mentions
@@ -15,7 +15,7 @@ from ditto.system.yaml_reader import Document, Where
 SUFFIXES = (".test.yaml", ".test.yml")
 
 
-@dataclass(frozen=True)
+@frozen
 class Case:
     name: str
     inputs: dict[str, Json]

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from ditto.core.data import Json
+from ditto.core.frozen import frozen
 from ditto.core.settings import Settings
 from ditto.core.tools import Function
 from ditto.core.verification import Grant
@@ -18,7 +19,7 @@ from ditto.system.yaml_reader import Where
 from ditto.templates.rendering import compile_template, is_template
 
 
-@dataclass(frozen=True)
+@frozen
 class Surroundings:
     """What the settings, the rest of the file and the enclosing tasks give to a task."""
 
@@ -48,7 +49,7 @@ class Surroundings:
         return self.files[-1].parent
 
 
-@dataclass(frozen=True)
+@frozen
 class Built:
     kind: Kind
     uses: set[Reference]  # by its own keys

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from ditto.core.errors import Failure, Problem
+from ditto.core.frozen import frozen
 from ditto.core.words import nearest, suggest
 from ditto.core.workflow import Reference, Template
 from ditto.loader.specs import Spec
@@ -25,7 +26,7 @@ _NAME_IN_BRACES = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Mentions:
     """What is visible at one place in a workflow."""
 

@@ -1,17 +1,17 @@
 """Where a project keeps its settings and its state."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
 from ditto.core.data import Json
 from ditto.core.errors import DittoError
+from ditto.core.frozen import frozen
 
 AnyPath: TypeAlias = str | os.PathLike[str]
 
 
-@dataclass(frozen=True)
+@frozen
 class Project:
     config: Path | None
     home: Path  # where .env sits

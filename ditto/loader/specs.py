@@ -1,13 +1,14 @@
 """A mapping from a workflow file, and where each of its keys came from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ditto.core.data import Json
+from ditto.core.frozen import frozen
 from ditto.system.yaml_reader import Where
 
 
-@dataclass(frozen=True)
+@frozen
 class Spec:
     data: Mapping[str, Json]
     where: Where = ()

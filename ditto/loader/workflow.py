@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from types import MappingProxyType
 
 from ditto.core.data import digest
 from ditto.core.errors import DittoError, InvalidFile
 from ditto.core.events import ROOT
+from ditto.core.frozen import frozen
 from ditto.core.settings import Settings
 from ditto.core.tools import Function
 from ditto.core.workflow import Group, Http, Input, OnFailure, Run, Subworkflow, Task, Workflow
@@ -26,7 +27,7 @@ from ditto.system.memory import building
 _DEEPEST_INCLUSION = 16
 
 
-@dataclass(frozen=True)
+@frozen
 class _File:
     top: Spec
     inputs: dict[str, Input]

@@ -5,10 +5,10 @@ cannot express is given up, since enforcing a near miss could rule out every rig
 """
 
 from collections import defaultdict
-from dataclasses import dataclass
 from itertools import count
 
 from ditto.core.data import Json
+from ditto.core.frozen import frozen
 
 _DEEPEST = 10  # which also ends a recursive schema
 _MOST_PARTS = 5000
@@ -17,7 +17,7 @@ _FORMATS = ("date-time", "time", "date", "duration", "email", "hostname", "ipv4"
 _TYPE_NAMES = {str: "string", int: "integer", float: "number", bool: "boolean", type(None): "null"}
 
 
-@dataclass(frozen=True)
+@frozen
 class Subset:
     rules: tuple[str, ...] = ()  # the keywords on values that it keeps
     optional_properties: bool = True

@@ -7,6 +7,7 @@ from typing import Literal
 
 from ditto.core.data import Json, digest
 from ditto.core.effects import ModelCall
+from ditto.core.frozen import frozen
 from ditto.core.settings import Provider
 
 OPENAI_HOSTS = ("openai", "azure")  # the providers that run OpenAI's own server
@@ -14,14 +15,14 @@ CUT_OFF = "the reply was cut off at the token limit; raise `max_tokens` in the a
 FILTERED = "the reply was stopped by the provider's content filter"
 
 
-@dataclass(frozen=True)
+@frozen
 class Request:
     path: str  # after the provider's `base_url`
     headers: Mapping[str, str]
     body: Json
 
 
-@dataclass(frozen=True)
+@frozen
 class Reply:
     text: str
     tool_calls: list[dict[str, str]]

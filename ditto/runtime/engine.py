@@ -9,6 +9,7 @@ from ditto.core import limits
 from ditto.core.data import Json
 from ditto.core.errors import Code, CutOff, Failure
 from ditto.core.events import EventType
+from ditto.core.frozen import frozen
 from ditto.core.records import Record
 from ditto.core.statuses import Status
 from ditto.core.workflow import Task
@@ -44,7 +45,7 @@ class Job:
         return self.node.task
 
 
-@dataclass(frozen=True)
+@frozen
 class _Opened:
     owner: Job
     subgraph: Subgraph

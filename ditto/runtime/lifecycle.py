@@ -3,7 +3,7 @@
 import random
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import trio
@@ -11,6 +11,7 @@ import trio
 from ditto.core.data import Json, as_text, pack
 from ditto.core.errors import Blocked, Code, CutOff, Failure, Held, Paused
 from ditto.core.events import EventType
+from ditto.core.frozen import frozen
 from ditto.core.records import Record
 from ditto.core.rehearsal import Rehearsal
 from ditto.core.statuses import Status
@@ -36,7 +37,7 @@ from ditto.tasks.verified import loop
 _IN_FLIGHT = "it was cut off in flight, and is not recoverable; check what it did, then resume with --from"
 
 
-@dataclass(frozen=True)
+@frozen
 class _Host:
     lifecycle: "Lifecycle"
     engine: Engine
@@ -60,7 +61,7 @@ class _Host:
         await self.lifecycle.publisher.publish(self.job.record, name, formats.serialize(value, name))
 
 
-@dataclass(frozen=True)
+@frozen
 class Lifecycle:
     log: RunLog
     gate: Gate

@@ -2,11 +2,12 @@
 
 import importlib.util
 import os
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, field, replace
 from pathlib import Path
 
 from ditto.core.data import Json
 from ditto.core.errors import Code, DittoError, Failure, InvalidFile
+from ditto.core.frozen import frozen
 from ditto.core.rehearsal import Rehearsal
 from ditto.core.settings import Settings
 from ditto.core.state import RunState
@@ -24,7 +25,7 @@ from ditto.tasks.sources import Sources
 from ditto.templates.rendering import Renderer
 
 
-@dataclass(frozen=True)
+@frozen
 class Options:
     """What a run was asked for. A resume goes by the same."""
 
@@ -39,7 +40,7 @@ class Options:
     recording: str | None = None  # "record" or "replay"
 
 
-@dataclass(frozen=True)
+@frozen
 class Prepared:
     workflow: Workflow
     settings: Settings

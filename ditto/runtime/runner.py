@@ -1,13 +1,14 @@
 """A runner's time with a run: passes over the workflow, signals and decisions, and the end."""
 
 import signal
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import trio
 
 from ditto.core.data import pack
 from ditto.core.errors import Code, DittoError, Failure
 from ditto.core.events import ROOT, Event, EventType, Proposal
+from ditto.core.frozen import frozen
 from ditto.core.statuses import RunStatus, Status
 from ditto.core.words import duration
 from ditto.effects.budget import Budget
@@ -23,7 +24,7 @@ from ditto.runtime.preflight import Prepared
 from ditto.runtime.publishing import Publisher
 
 
-@dataclass(frozen=True)
+@frozen
 class Manner:
     """How one runner behaves, which the journal does not keep."""
 

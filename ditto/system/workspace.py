@@ -2,16 +2,17 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 
 from ditto.core.errors import Code, Failure
+from ditto.core.frozen import frozen
 from ditto.core.whereabouts import SHARE_OR_OUTPUT
 from ditto.core.words import shorten
 from ditto.system import files
 
 
-@dataclass(frozen=True)
+@frozen
 class Workspace:
     """Every path here is fully resolved."""
 

@@ -1,12 +1,12 @@
 """The one agent loop: ask, run the tools that the model calls, and send back an answer that misses its schema."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from ditto.core.data import Json
 from ditto.core.effects import ModelCall
 from ditto.core.errors import Code, Failure
 from ditto.core.events import EventType
+from ditto.core.frozen import frozen
 from ditto.core.workflow import Agent, Prompt
 from ditto.system.schemas import mismatches
 from ditto.tasks import outside_agents
@@ -19,7 +19,7 @@ REPAIRS = 2
 _LAST_TURN = "You can call no more tools. Give your answer now."
 
 
-@dataclass(frozen=True)
+@frozen
 class Expected:
     """An answer that is data."""
 

@@ -1,12 +1,13 @@
 """What a kind of task is given, and what it gives back."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any, Protocol
 
 from ditto.core.data import Json
 from ditto.core.effects import Effect
 from ditto.core.events import EventType
+from ditto.core.frozen import frozen
 from ditto.core.records import Record
 from ditto.core.statuses import Status
 from ditto.core.workflow import OnFailure, Task
@@ -18,7 +19,7 @@ from ditto.tasks.sources import Sources
 from ditto.templates.rendering import Renderer
 
 
-@dataclass(frozen=True)
+@frozen
 class Result:
     output: Json
     details: Mapping[str, Json] = field(default_factory=dict)  # such as stderr
@@ -28,7 +29,7 @@ class Result:
     checking: float = 0  # seconds
 
 
-@dataclass(frozen=True)
+@frozen
 class Subgraph:
     """Tasks to run inside another. This is the one way that a run grows."""
 
@@ -42,7 +43,7 @@ class Subgraph:
     race: bool = False  # the first to complete cancels the rest
 
 
-@dataclass(frozen=True)
+@frozen
 class Outcome:
     statuses: Mapping[str, Status]  # an optional task that went wrong counts as skipped
     stopped: bool  # by a failure in it
@@ -67,7 +68,7 @@ class Host(Protocol):
     async def publish(self, name: str, value: Json) -> None: ...
 
 
-@dataclass(frozen=True)
+@frozen
 class Attempt:
     task: Task
     record: Record

@@ -1,16 +1,17 @@
 """The names that a task's templates can see."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any
 
 from ditto.core.data import Json, digest
+from ditto.core.frozen import frozen
 from ditto.core.records import Record
 from ditto.core.results import ResultView
 from ditto.core.workflow import Group, Reference
 
 
-@dataclass(frozen=True)
+@frozen
 class Listed:
     """One list of tasks, and where its records are."""
 
@@ -27,7 +28,7 @@ class Listed:
         return Record(address, name) if name in self.hidden else self.records[address]
 
 
-@dataclass(frozen=True)
+@frozen
 class Scope:
     values: Mapping[str, Any]  # inputs, env, secrets, run, item, index
     lists: tuple[Listed, ...] = ()  # innermost first

@@ -2,13 +2,13 @@
 
 import posixpath
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ditto.core.artifacts import fault_in_name
 from ditto.core.data import File, Json, sha256
 from ditto.core.errors import Code, Failure
+from ditto.core.frozen import frozen
 from ditto.system import formats
 from ditto.system.files import decode, encode, read_text
 from ditto.system.workspace import Workspace
@@ -43,7 +43,7 @@ class Sources:
         return _Folder(self.workspace.at(scope.folder), self._artifacts, self._reads, self._earlier)
 
 
-@dataclass(frozen=True)
+@frozen
 class _Folder:
     workspace: Workspace
     artifacts: Path

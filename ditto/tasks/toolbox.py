@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
 
 import trio
 
@@ -10,6 +9,7 @@ from ditto.core.data import Json, as_text, digest, from_json
 from ditto.core.effects import Command, Effect, FileEdit, FileLook, FunctionCall, HttpRequest, McpCall, McpListing
 from ditto.core.errors import Blocked, Code, Failure, Paused
 from ditto.core.events import EventType
+from ditto.core.frozen import frozen
 from ditto.core.tools import BuiltIn, Declared, Function, Mcp, Offer
 from ditto.core.verification import Grant
 from ditto.core.words import suggest, tail
@@ -26,7 +26,7 @@ _FETCH_TIMEOUT = 60.0
 _SHELL_TIMEOUT, _LONGEST_SHELL_TIMEOUT = 120, 1800
 
 
-@dataclass(frozen=True)
+@frozen
 class _Served(Offer):
     server: str
     own_name: str

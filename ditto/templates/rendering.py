@@ -1,11 +1,11 @@
 """Templates inside data. Jinja is imported only when some string needs it."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from ditto.core.data import File, Json, as_text
+from ditto.core.frozen import frozen
 from ditto.core.workflow import Template, Verbatim
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def has_templates(value: Template) -> bool:
     return any(is_template(text) for _, text in strings_in(value))
 
 
-@dataclass(frozen=True)
+@frozen
 class Renderer:
     """Renders once: what a name stands for is never itself rendered."""
 

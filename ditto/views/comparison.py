@@ -1,9 +1,9 @@
 """What a change to a workflow does."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from ditto.core.data import digest
+from ditto.core.frozen import frozen
 from ditto.core.settings import Settings
 from ditto.core.workflow import Group, Subworkflow, Task, Workflow, named
 from ditto.graph.order import dependents_in, reachable
@@ -12,7 +12,7 @@ from ditto.views.permissions import KINDS, permissions_of
 Loaded = tuple[Workflow, Settings]
 
 
-@dataclass(frozen=True)
+@frozen
 class Changes:
     """Tasks go by address; one that holds others has changed if any of those has."""
 

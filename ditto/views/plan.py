@@ -2,11 +2,11 @@
 
 import heapq
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 
 from ditto.core.data import Json
 from ditto.core.errors import MissingInputs
+from ditto.core.frozen import frozen
 from ditto.core.history import History
 from ditto.core.statuses import Status
 from ditto.core.workflow import Task, Value, Workflow, named
@@ -15,7 +15,7 @@ from ditto.graph.scheduler import Node, Scheduler, Verb
 from ditto.views.comparison import Changes
 
 
-@dataclass(frozen=True)
+@frozen
 class Step:
     """A top-level task, or all the members of a cycle."""
 
@@ -25,7 +25,7 @@ class Step:
     dependencies: list[str]  # steps
 
 
-@dataclass(frozen=True)
+@frozen
 class Calls:
     """Of the requests that can be rendered before a run."""
 

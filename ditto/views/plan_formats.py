@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import count as numbers
 
+from ditto.core.frozen import frozen
 from ditto.core.words import count, duration, listing, shorten
 from ditto.core.workflow import BestOf, FanOut, Plan, Repeat, Task
 from ditto.views.comparison import Changes
@@ -98,7 +98,7 @@ FORMATS: dict[str, Callable[[ExecutionPlan], Iterator[str]]] = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Box:
     name: str  # made up, since an id such as `end` means something to the drawing tools
     label: tuple[str, str]

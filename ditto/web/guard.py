@@ -1,13 +1,13 @@
 """Keeps out other users of this machine, and other sites that are open in the browser."""
 
 import re
-from dataclasses import dataclass
 from hmac import compare_digest
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from ditto.core.frozen import frozen
 from ditto.web.export import POLICY
 
 _LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?")  # any port, for a tunnel's sake
@@ -22,7 +22,7 @@ _HEADERS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Guard:
     """The token begins every path. A cookie would not do: browsers send it to every port of a host."""
 

@@ -4,11 +4,11 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 
 from ditto.core.errors import DittoError, JournalError
+from ditto.core.frozen import frozen
 from ditto.core.records import Record
 from ditto.core.state import RunState
 from ditto.core.statuses import RunStatus
@@ -22,7 +22,7 @@ class Missing(DittoError):
     """There is no such run, task or artifact."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Scene:
     """A run at one moment."""
 

@@ -5,7 +5,6 @@ import threading
 from collections.abc import AsyncIterator, Coroutine
 from concurrent.futures import Future
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,6 +16,7 @@ from temporalio.runtime import Runtime, TelemetryConfig
 from temporalio.service import RPCError
 
 from ditto.core.errors import DittoError
+from ditto.core.frozen import frozen
 from ditto.core.settings import Settings, Temporal
 from ditto.core.words import shorten
 
@@ -25,7 +25,7 @@ T = TypeVar("T")
 TO_ANSWER = timedelta(seconds=5)
 
 
-@dataclass(frozen=True)
+@frozen
 class Connection:
     client: Client
     loop: asyncio.AbstractEventLoop

@@ -4,7 +4,7 @@ An answer has the `worker`, and one of `result`, `failure`, or `abandoned` if th
 """
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import get_args
 
@@ -12,6 +12,7 @@ from ditto.core import limits
 from ditto.core.data import Json, sha256
 from ditto.core.effects import Checks, Command, Draft, Effect, Sandbox
 from ditto.core.errors import Code, Failure
+from ditto.core.frozen import frozen
 from ditto.system import files
 
 # The activities' names. The number changes with the form of a job or an answer.
@@ -20,7 +21,7 @@ _LARGEST = limits.MIB  # half of Temporal's limit, which a server may lower
 _EFFECTS = {kind.__name__: kind for kind in get_args(Effect)}
 
 
-@dataclass(frozen=True)
+@frozen
 class Run:
     """Paths are relative to the project's folder, where they are inside it."""
 
@@ -31,7 +32,7 @@ class Run:
     private: list[str]
 
 
-@dataclass(frozen=True)
+@frozen
 class Job:
     run: Run
     label: str  # for the worker's log

@@ -3,10 +3,11 @@
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import TypeVar
 
+from ditto.core.frozen import frozen
 from ditto.system.confinement import kernel, landlock, seccomp
 
 T = TypeVar("T")
@@ -20,7 +21,7 @@ def why_unavailable() -> str | None:
     return None if landlock.version() else "this kernel has no Landlock (Linux 5.13 or later)"
 
 
-@dataclass(frozen=True)
+@frozen
 class Policy:
     writable: tuple[Path, ...]
     readable: tuple[Path, ...] = ()  # even inside what is hidden

@@ -7,8 +7,8 @@ import platform
 import socket
 import struct
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
+from ditto.core.frozen import frozen
 from ditto.system.confinement.kernel import call
 
 # Each processor's audit number, and its numbers for the calls that matter here.
@@ -22,7 +22,7 @@ _ALLOW, _FAIL = 0x7FFF0000, 0x00050000
 _X32_CALLS = 0x40000000
 
 
-@dataclass(frozen=True)
+@frozen
 class Denial:
     call: int
     error: int = errno.EACCES

@@ -3,15 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 
 from ditto.core.data import Json, to_json
+from ditto.core.frozen import frozen
 from ditto.core.words import listing, shorten
 from ditto.core.workflow import Plan
 from ditto.graph.order import find_cycle, reachable
 
 
-@dataclass(frozen=True)
+@frozen
 class Rules:
     plan: Plan
     items: Json  # operation → key → item

@@ -1,11 +1,12 @@
 """Puts a result through its checks, in order, up to the first that it fails."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import groupby
 
 from ditto.core.data import Json, as_text
 from ditto.core.effects import Checks, Command, Sandbox
 from ditto.core.errors import Blocked, Code, Failure
+from ditto.core.frozen import frozen
 from ditto.core.verification import Check, CommandCheck, Condition
 from ditto.core.words import tail
 from ditto.core.workflow import Prompt
@@ -23,7 +24,7 @@ _VERDICT = {
 _LONGEST_OUTPUT = 8000
 
 
-@dataclass(frozen=True)
+@frozen
 class Finding:
     kind: str
     check: str
@@ -32,7 +33,7 @@ class Finding:
     seconds: float = 0
 
 
-@dataclass(frozen=True)
+@frozen
 class Submission:
     request: str  # what was asked for, with the contract
     result: Result
