@@ -30,7 +30,7 @@ from ditto.web.task import task
 from ditto.web.watch import Missing, Scene, Watcher
 
 _POLL = 0.08  # seconds between looks at the journal
-_REST = 0.25  # after news, so that a busy run is not redrawn at every event
+_REST = 0.35  # after news, so that a busy run is not redrawn at every event
 _LONGEST_PAGE = 2000
 _STATUS_OF: dict[type, int] = {BadRequest: 400, Missing: 404, JournalError: 500}  # any other refusal is a 409
 
