@@ -57,8 +57,7 @@ def print_lines(lines: Iterable[str]) -> None:
 
 
 def print_verbatim(lines: Iterable[str]) -> None:
-    for line in lines:
-        sys.stdout.buffer.write(f"{line}\n".encode(sys.stdout.encoding, "backslashreplace"))
+    sys.stdout.buffer.write("".join(f"{line}\n" for line in lines).encode(sys.stdout.encoding, "backslashreplace"))
     sys.stdout.buffer.flush()
 
 

@@ -9,6 +9,8 @@ from ditto.core import limits
 
 Json: TypeAlias = Any
 
+_canonical = json.JSONEncoder(sort_keys=True, check_circular=False).encode
+
 
 class File(dict[str, Json]):
     """A file's `path`, `name`, `stem` and `size`. Templates read its `text` and `sha256` on demand."""
@@ -48,7 +50,7 @@ def as_text(value: Json) -> str:
 
 def digest(*parts: Json) -> str:
     """Journals store these, so the recipe is part of their format."""
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
+    return hashlib.sha256(_canonical(parts).encode()).hexdigest()[:32]
 
 
 def sha256(content: bytes) -> str:

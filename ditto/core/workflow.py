@@ -262,8 +262,8 @@ class Task:
     @property
     def agents(self) -> list[Agent]:
         """Its own, and those that it asks for a contract, a verdict or a choice."""
-        rules = self.kind.contract if isinstance(self.kind, BestOf) else self.verification or Verification()
-        asked = (*rules.checks, rules.contract, self.kind.pick if isinstance(self.kind, BestOf) else None)
+        rules, pick = (self.kind.contract, self.kind.pick) if isinstance(self.kind, BestOf) else (self.verification, "")
+        asked = (*rules.checks, rules.contract, pick) if rules else ()
         return list(filter(None, (self.agent, *(each.agent for each in asked if isinstance(each, Prompt)))))
 
     @property

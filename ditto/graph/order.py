@@ -22,6 +22,8 @@ def find_cycle(dependencies: Edges) -> list[str] | None:
 
 def list_order(dependencies: Edges, serial: Collection[str], followers: Collection[str]) -> dict[str, tuple[str, ...]]:
     """The serial tasks that each of `followers` follows, less those that another of them implies."""
+    if not followers:
+        return {}
     position = {name: index for index, name in enumerate(dependencies)}
     furthest: dict[str, int] = {}  # the last position that a task, or anything it waits for, is listed at
     for name in TopologicalSorter(dependencies).static_order():

@@ -5,7 +5,7 @@ They accept the same files, in a fraction of the time, and point at the key at f
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from jsonschema import Draft202012Validator, ValidationError, validators
 
@@ -30,6 +30,7 @@ _SYNONYMS = {
     "when": "if condition",
     "api_key_env": "apikey key",
 }
+_TYPE_NAMES: dict[type, str] = {str: "string", list: "array", dict: "object"}
 
 
 def keys_needed_by(rule: Json) -> list[str]:
@@ -58,6 +59,7 @@ class Checker:
             "properties": self._properties,
             "propertyNames": self._property_names,
             "required": _required,
+            "type": _type,
         }
         self._make = validators.extend(Draft202012Validator, keywords)  # type: ignore[no-untyped-call]
         self._validators: dict[int, Json] = {}
@@ -115,6 +117,12 @@ class Checker:
         if key in self._rules["$defs"].get("taskKeys", {}).get("properties", ()):
             return f"'{key}' is a key of a task, and means nothing here; check the indentation"
         return f"unknown key '{shorten(key, 60)}'{suggest(key, known)}"
+
+
+def _type(validator: Json, wanted: Json, value: Json, parent: Json) -> Iterable[ValidationError]:
+    name = _TYPE_NAMES.get(type(value))
+    is_plainly_so = name == wanted or (isinstance(wanted, list) and name in wanted)
+    return () if is_plainly_so else Draft202012Validator.VALIDATORS["type"](validator, wanted, value, parent)
 
 
 def _required(validator: Json, keys: Json, value: Json, parent: Json) -> Iterator[ValidationError]:

@@ -55,6 +55,11 @@ def _types(schema: Json) -> set[str]:
     return {declared} if isinstance(declared, str) else set(declared)
 
 
+class _Composer(yaml.CBaseLoader):
+    def resolve(self, kind: Json, value: Json, implicit: Json) -> None:
+        """The schema decides types, so no time is spent on tags."""
+
+
 class Document:
     """`data`, and the `problems` that were found on the way. Unreadable text raises InvalidFile."""
 
@@ -64,6 +69,7 @@ class Document:
         self.discarded: set[Where] = set()  # values that were at fault, and are gone from `data`
         self._text = text
         self._schema = schema or {}
+        self._defined = {f"#/$defs/{name}": rule for name, rule in self._schema.get("$defs", {}).items()}
         self._entries_by_node: dict[int, dict[str, tuple[Node, Node]]] = {}
         with building():
             self._root = self._compose()
@@ -120,7 +126,7 @@ class Document:
 
     def _compose(self) -> Node | None:
         try:
-            documents = yaml.compose_all(self._text, Loader=yaml.CBaseLoader)
+            documents = yaml.compose_all(self._text, Loader=_Composer)
             found = [root for root in documents if root.value != ""]
         except yaml.MarkedYAMLError as error:
             raise InvalidFile([self._syntax_problem(error)]) from None
@@ -168,7 +174,8 @@ class Document:
         if depth <= limits.NESTING and id(node) not in known:
             inner = node.value if isinstance(node, SequenceNode) else [value for _, value in node.value]
             measures = [self._measure(each, depth + 1, known) for each in inner]
-            known[id(node)] = 1 + sum(m[0] for m in measures), 1 + max((m[1] for m in measures), default=0)
+            sizes, heights = zip((1, 0), *measures, strict=True)
+            known[id(node)] = sum(sizes), 1 + max(heights)
         size, height = known.get(id(node), (1, 1))
         if depth + height - 1 > limits.NESTING:
             raise InvalidFile([self._problem_with(node, f"nested more than the limit of {limits.NESTING} levels")])
@@ -205,8 +212,8 @@ class Document:
         return {key: self._value(value, named.get(key, other)) for key, (_, value) in entries.items()}
 
     def _resolve(self, schema: Json) -> Json:
-        while isinstance(schema, dict) and "$ref" in schema and "$defs" in self._schema:
-            schema = self._schema["$defs"].get(schema["$ref"].rpartition("/")[2])
+        while self._defined and isinstance(schema, dict) and "$ref" in schema:
+            schema = self._defined.get(schema["$ref"])
         return schema if isinstance(schema, dict) else {}
 
     def _entries(self, mapping: Node) -> dict[str, tuple[Node, Node]]:

@@ -60,7 +60,7 @@ class ExecutionPlan:
         ]
         self.steps = self._steps({each["id"] for each in self.pruned})
 
-    @property
+    @cached_property
     def order(self) -> list[str]:
         return [name for step in self.steps for name in step.tasks]
 
