@@ -17,4 +17,4 @@ tasks:
       max_tasks: 6
       replans: 1
       wrap_up: true
-    artifact: design.md
+    artifact: one-pager.md
