@@ -20,12 +20,11 @@ from ditto.core.rehearsal import Rehearsal
 from ditto.core.state import RunState
 from ditto.core.statuses import RunStatus
 from ditto.core.workflow import Plan, Prompt
+from ditto.providers.limits import CHARACTERS_PER_TOKEN
 from ditto.providers.prices import priced
 from ditto.runtime.preflight import Prepared
 from ditto.runtime.runner import Manner
 from ditto.views.plan import Calls
-
-_CHARACTERS_IN_A_TOKEN = 4
 
 
 @dataclass(frozen=True)
@@ -113,7 +112,7 @@ def _has_unasked(state: RunState, name: str) -> bool:
 
 def _likely_usage(call: ModelCall, task: str, history: History) -> dict[str, int]:
     """With no history to go by, an answer is taken to be as long as its question."""
-    asked = len(to_json([[each["content"] for each in call.messages], call.tools])) // _CHARACTERS_IN_A_TOKEN
+    asked = len(to_json([[each["content"] for each in call.messages], call.tools])) // CHARACTERS_PER_TOKEN
     calls = history.mean(task, "calls")
     answered = round((history.mean(task, "output_tokens") or 0) / calls) if calls else asked
     return {"input_tokens": asked, "output_tokens": min(answered, call.params.get("max_tokens", answered))}

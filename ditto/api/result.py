@@ -74,6 +74,6 @@ class WorkflowFailed(Exception):
     """The run failed, or its report could not be delivered. `result` holds all that it did achieve."""
 
     def __init__(self, result: RunResult) -> None:
-        causes = [f"{each['task'] or 'the run'}: {each['code']}: {each['message']}" for each in result.failures[:3]]
+        causes = [outcome.failure_line(each) for each in result.failures[:3]]
         super().__init__(f"run {result.run_id} failed. " + "; ".join(causes))
         self.result = result

@@ -79,9 +79,7 @@ def _run_file(file: Path, record: bool, config: AnyPath | None) -> Iterator[Case
 
 
 def _problems(case: Case, state: RunState, prepared: Prepared) -> Iterator[str]:
-    failures = {
-        f"{each['task'] or 'the run'}: {each['code']}: {each['message']}": each for each in outcome.failures(state)
-    }
+    failures = {outcome.failure_line(each): each for each in outcome.failures(state)}
     # Whatever was expected, these mean that the case did not test what it says.
     if faults := [text for text, each in failures.items() if each["code"] in (Code.REPLAY_MISS, Code.NOT_SAFE)]:
         yield from faults

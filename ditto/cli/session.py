@@ -17,7 +17,7 @@ from ditto.core.errors import DittoError, first_of
 from ditto.core.events import Event
 from ditto.core.words import count
 from ditto.loader.project import shown
-from ditto.views import summary
+from ditto.views import outcome, summary
 from ditto.views.lines import to_stderr
 from ditto.views.text import harmless
 from ditto.views.workflow_commands import on_github
@@ -84,7 +84,7 @@ class Session:
 
     def report_check(self, checked: "CheckResult") -> int:
         result, differences = checked.result, checked.differences
-        failures = [f"{each['task'] or 'the run'}: {each['code']}: {each['message']}" for each in result.failures]
+        failures = [outcome.failure_line(each) for each in result.failures]
         verdict = f"{count(len(differences), 'file')} would change." if differences else "Every file is up to date."
         if result.status != "completed":
             verdict = f"The replay ended as {result.status}, so not every file could be checked."

@@ -212,10 +212,10 @@ class RunState(Ledger):
             self._spend(record, calls=1, iteration_count=1, **result["usage"])
         if "reads" in result:
             record.reads = result["reads"] | record.reads
-        if kind not in CHANGE_NOTHING and record is not self.root:
-            record.touched = event.seq
         if kind not in CHANGE_NOTHING:
             self.command_spans.append((event.time - seconds, event.time))
+            if record is not self.root:
+                record.touched = event.seq
 
     def _on_call_failed(self, record: Record, event: Event, usage: Json, **_: Json) -> None:
         self._spend(record, calls=1, call_errors=1, **usage)

@@ -1,5 +1,6 @@
 """The tools that an agent may be given."""
 
+import re
 from collections.abc import Awaitable, Callable
 from dataclasses import field
 from typing import TYPE_CHECKING, TypeAlias
@@ -51,6 +52,11 @@ class Mcp:
 
 
 Tool: TypeAlias = BuiltIn | Declared | Function | Mcp
+
+
+def is_tool_name(name: str) -> bool:
+    """Whether every provider accepts it."""
+    return bool(re.fullmatch(r"[A-Za-z_][\w-]{0,63}", name, re.ASCII))
 
 
 def _built_in(name: str, description: str, required: int, **fields: tuple[str, str]) -> BuiltIn:

@@ -22,7 +22,7 @@ def only(workflow: Workflow, names: Sequence[str]) -> Workflow:
     left_out = tuple(task for task in group.tasks if task.id not in needed)
     group = replace(group, tasks=kept, output=f"{{{{ tasks['{names[-1]}'].output }}}}", left_out=left_out)
     uses = frozenset(each for task in kept for each in task.uses if each[0] not in ("tasks", "results"))
-    return without_delivery(replace(workflow, root=replace(workflow.root, kind=group, uses=uses)))
+    return without_delivery(replace(workflow, root=workflow.root.but(kind=group, uses=uses)))
 
 
 def without_delivery(workflow: Workflow) -> Workflow:

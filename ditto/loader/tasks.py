@@ -232,7 +232,7 @@ def _rounds(spec: Spec, around: Surroundings, mentions: Mentions) -> Task:
     one_round = body.but(join=Join(), approval=body.approval and not holds)
     kind = Repeat(one_round, until, int(rules.get("max", 1)), rules.get("on_max") == "keep")
     own = {("round",), ("previous",)}
-    task = replace(_wrapping(body, kind, own, rules, saving), approval=holds, **saving)
+    task = _wrapping(body, kind, own, rules, saving).but(approval=holds, **saving)
     return _using(task, (tested | saved_uses) - own - {("output",)})
 
 

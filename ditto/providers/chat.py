@@ -60,8 +60,8 @@ class Chat(Exchange):
 
     def _response_format(self) -> Json:
         call, name = self.call, self.provider.name
-        if call.schema is None or (call.tools and call.may_call_tools and name not in wire.OPENAI_HOSTS):
-            return None  # elsewhere, a grammar for the answer leaves no way to call a tool
+        if call.schema is None or self.schema_hinders_tools:
+            return None
         if name == "deepseek":
             return {"type": "json_object"} if schemas.is_object(call.schema) else None
         if name in (*wire.OPENAI_HOSTS, "mistral", "openrouter"):

@@ -12,7 +12,7 @@ from ditto.providers.wire import CallFailed, Exchange
 
 _MINUTE = 60.0
 _LOOK_AGAIN = 1.0  # a call under way may use less than it reserved, or find the provider closed
-_CHARACTERS_PER_TOKEN = 4
+CHARACTERS_PER_TOKEN = 4
 _TOKENS_PER_ATTACHMENT = 1500
 
 
@@ -98,4 +98,4 @@ def _estimate(exchange: Exchange) -> int:
     characters = sum(len(message["content"]) for message in call.messages) + len(str(call.tools or ""))
     attachments = sum(len(message.get("attachments") or ()) for message in call.messages)
     reply: int = call.params.get("max_tokens", 0)
-    return characters // _CHARACTERS_PER_TOKEN + attachments * _TOKENS_PER_ATTACHMENT + reply
+    return characters // CHARACTERS_PER_TOKEN + attachments * _TOKENS_PER_ATTACHMENT + reply

@@ -31,8 +31,7 @@ class Responses(Exchange):
             body["tools"] = [{"type": "function", **tool, "strict": False} for tool in call.tools]
             if not call.may_call_tools:
                 body["tool_choice"] = "none"
-        hinders_tools = call.tools and call.may_call_tools and self.provider.name not in wire.OPENAI_HOSTS
-        if not hinders_tools and (described := schemas.openai_format(call.schema)):
+        if not self.schema_hinders_tools and (described := schemas.openai_format(call.schema)):
             body["text"] = {"format": {"type": "json_schema", **described}}
         return Request("/responses", wire.bearer(key), wire.merged(params, body))
 

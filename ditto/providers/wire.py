@@ -60,6 +60,11 @@ class Exchange(ABC):
     def reply(self) -> Reply:
         """Raises CallFailed if the stream ended early."""
 
+    @property
+    def schema_hinders_tools(self) -> bool:
+        """On any server but OpenAI's own, a grammar for the answer leaves no way to call a tool."""
+        return bool(self.call.tools) and self.call.may_call_tools and self.provider.name not in OPENAI_HOSTS
+
     def count(self, read: Json, written: Json, cached: Json = 0, cache_written: Json = 0) -> None:
         """`read` includes both kinds of cached token, and `written` includes reasoning."""
         details = {"cached_input_tokens": cached, "cache_write_tokens": cache_written}

@@ -153,9 +153,7 @@ class Lifecycle:
             result = await self._work(attempt, rendered)
         if not (self.rehearsal and self.rehearsal.is_forecast):
             aside = self.limit is not None and (job.upstream.has_fan_out or job.task.holds_fan_out)
-            await self.publisher.save(
-                record, rendered, result.output if result.saved is None else result.saved, aside=aside
-            )
+            await self.publisher.save(record, rendered, result.content, aside=aside)
         if not self.rehearsal and not any(each.parent and each.parent.is_on_trial for each in record.lineage()):
             settled = record.walk() if record.is_on_trial else [record]
             self.log.cache(

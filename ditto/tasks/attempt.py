@@ -28,6 +28,17 @@ class Result:
     changes: Mapping[str, Json] = field(default_factory=dict)  # to files, yet to be applied
     checking: float = 0  # seconds
 
+    @classmethod
+    def of(cls, inner: Record) -> "Result":
+        """That of a round or a candidate, to be handed on as its task's own."""
+        saved = inner.details.get("stdout") if isinstance(inner.output, str) else None
+        return cls(inner.output, inner.details, inner.status, saved, inner.entry["changes"] if inner.entry else {})
+
+    @property
+    def content(self) -> Json:
+        """What is saved, and what checks are given."""
+        return self.output if self.saved is None else self.saved
+
 
 @frozen
 class Subgraph:

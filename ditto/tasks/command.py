@@ -41,8 +41,7 @@ async def perform(kind: Run, rendered: dict[str, Json], attempt: Attempt) -> Res
         command = replace(command, sandbox=Sandbox(scope), draft=attempt.bench.draft if attempt.bench else None)
     done = {key: value for key, value in (await attempt.perform(command)).items() if key != "changes"}
     if done["exit_code"] not in kind.exit:
-        if done["exit_code"] == TRY_LATER:
-            raise Blocked(last_words(done) or f"the command exited with status {TRY_LATER}")
+        block_if_asked(done, "the command")
         raise Failure(Code.TASK_EXECUTION_FAILED, how_it_ended(done), details=done)
     if "schema" in rendered:
         return Result(conforming(parsed(done["stdout"], done), rendered["schema"]), done)
@@ -53,6 +52,11 @@ def as_typed(run: str | list[str]) -> str:
     return run if isinstance(run, str) else shlex.join(run)
 
 
+def block_if_asked(done: Json, who: str) -> None:
+    if done["exit_code"] == TRY_LATER:
+        raise Blocked(_last_words(done) or f"{who} exited with status {TRY_LATER}")
+
+
 def how_it_ended(done: Json) -> str:
     code = done["exit_code"]
     ending = f"exit status {code}" if code >= 0 else f"ended by a signal ({signal.strsignal(-code)})"
@@ -60,9 +64,9 @@ def how_it_ended(done: Json) -> str:
         return (
             f"{ending}: a pipe was closed early, which `pipefail` counts as failure; for `head -n 3`, use `sed -n 1,3p`"
         )
-    return f"{ending}: {last_words(done)}".removesuffix(": ")
+    return f"{ending}: {_last_words(done)}".removesuffix(": ")
 
 
-def last_words(done: Json) -> str:
+def _last_words(done: Json) -> str:
     lines = (done["stderr"].strip() or done["stdout"].strip())[-2000:].splitlines()
     return "\n".join(shorten(line, 300) for line in lines[-5:])

@@ -2,7 +2,7 @@
 
 from ditto.core.data import Json
 from ditto.core.effects import Command
-from ditto.core.errors import Blocked, Code, Failure
+from ditto.core.errors import Code, Failure
 from ditto.core.workflow import Agent
 from ditto.tasks import command
 from ditto.tasks.attempt import Attempt
@@ -19,8 +19,7 @@ async def ask(agent: Agent, messages: list[Json], attempt: Attempt) -> str:
         isolated(Command(argv, {}, prompt, attempt.scope.folder, is_agent=True), agent.grant, attempt),
         queue=agent.queue,
     )
-    if done["exit_code"] == command.TRY_LATER:
-        raise Blocked(command.last_words(done) or f"{argv[0]} exited with status {command.TRY_LATER}")
+    command.block_if_asked(done, argv[0])
     if done["exit_code"]:
         raise Failure(Code.MODEL_FAILED, f"{argv[0]}: {command.how_it_ended(done)}")
     return str(done["stdout"].removesuffix("\n"))

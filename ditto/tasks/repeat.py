@@ -31,5 +31,4 @@ async def perform(kind: Repeat, rendered: dict[str, Json], attempt: Attempt) -> 
         raise failure_inside(record)
     if not met and not kind.keep:
         raise Failure(Code.MAX_ROUNDS, f"the condition was not met in {count(number, 'round')}: {kind.until}")
-    text = latest.details.get("stdout") if isinstance(latest.output, str) else None
-    return Result(latest.output, latest.details, latest.status, saved=text)
+    return Result.of(latest)

@@ -10,7 +10,7 @@ from ditto.core.effects import Command, Effect, FileEdit, FileLook, FunctionCall
 from ditto.core.errors import Blocked, Code, Failure, Paused
 from ditto.core.events import EventType
 from ditto.core.frozen import frozen
-from ditto.core.tools import BuiltIn, Declared, Function, Mcp, Offer
+from ditto.core.tools import BuiltIn, Declared, Function, Mcp, Offer, is_tool_name
 from ditto.core.verification import Grant
 from ditto.core.words import suggest, tail
 from ditto.core.workflow import Agent, Run
@@ -148,8 +148,7 @@ class Toolbox:
         done = await self._run(effect, command.as_typed(rendered["run"]), place, tool.timeout, tool.safe)
         if done["exit_code"] in action.exit:
             return str(done["stdout"])
-        if done["exit_code"] == command.TRY_LATER:
-            raise Blocked(command.last_words(done) or f"{tool.name} exited with status {command.TRY_LATER}")
+        command.block_if_asked(done, tool.name)
         raise _Mistake(f"exit status {done['exit_code']}\n{done['stdout']}{done['stderr']}")
 
     async def _run(self, effect: Command, as_typed: str, place: str, timeout: float, safe: bool = False) -> Json:
@@ -188,8 +187,7 @@ def _renamed(tool: _Served) -> _Served:
 
 
 def _acceptable(name: str) -> str:
-    """To every provider."""
-    if re.fullmatch(r"[A-Za-z_][\w-]{0,63}", name, re.ASCII):
+    if is_tool_name(name):
         return name
     return f"_{re.sub(r'[^A-Za-z0-9_-]', '_', name)[:56]}_{digest(name)[:6]}"
 

@@ -1,7 +1,6 @@
 """Python functions as tools."""
 
 import inspect
-import re
 import types
 import typing
 from collections.abc import Awaitable, Callable
@@ -12,7 +11,7 @@ import trio
 
 from ditto.core.data import Json, from_json, to_json
 from ditto.core.errors import Blocked, Code, DittoError, Failure
-from ditto.core.tools import Function
+from ditto.core.tools import Function, is_tool_name
 
 Awaiter: TypeAlias = Callable[[Callable[[], Any]], Awaitable[Any]]  # runs a coroutine function on the loop it suits
 
@@ -28,7 +27,7 @@ _TYPES = {
 
 
 def as_tool(name: str, function: Callable[..., Any], awaiter: Awaiter) -> Function:
-    if not re.fullmatch(r"[A-Za-z_][\w-]{0,63}", name, re.ASCII) or not callable(function):
+    if not is_tool_name(name) or not callable(function):
         raise DittoError(f"tool {name!r} must be a function, named with up to 64 letters, digits, _ and -")
 
     async def call(arguments: dict[str, Json]) -> Json:

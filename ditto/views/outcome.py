@@ -15,6 +15,10 @@ def failures(state: RunState) -> list[dict[str, Json]]:
     return state.root.failures() + [{"task": None, **error} for error in own if error]
 
 
+def failure_line(failure: Mapping[str, Json]) -> str:
+    return f"{failure['task'] or 'the run'}: {failure['code']}: {failure['message']}"
+
+
 def stats(state: RunState) -> dict[str, Json]:
     return {
         "duration": round(state.duration, 3),

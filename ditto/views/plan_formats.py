@@ -51,8 +51,8 @@ def as_text(plan: ExecutionPlan) -> Iterator[str]:
 def as_markdown(plan: ExecutionPlan) -> Iterator[str]:
     yield f"### {markdown(_headline(plan))}\n"
     yield from _changes_as_markdown(plan.changes) if plan.changes else ()
-    if len(_boxes(plan)) <= MOST_BOXES_IN_MARKDOWN:
-        yield from ("```mermaid", *as_mermaid(plan), "```\n")
+    if len(boxes := _boxes(plan)) <= MOST_BOXES_IN_MARKDOWN:
+        yield from ("```mermaid", *flowchart(boxes), "```\n")
     yield "| Level | Task | What | After |\n|---|---|---|---|"
     for level, names in enumerate(plan.levels, start=1):
         for task in map(plan.workflow.top.by_id.__getitem__, names):

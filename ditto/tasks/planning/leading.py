@@ -93,7 +93,7 @@ async def _carry_out(plan: Plan, steps: list[Json], items: Json, attempt: Attemp
     def task_for(step: Json) -> Task:
         written = plan.operations[step["operation"]].task if step.get("operation") else plan.assignments[step["agent"]]
         join = replace(written.join, after=written.join.after + needs[step["id"]])
-        return replace(written, id=step["id"], dependencies=needs[step["id"]], parallel=True, join=join)
+        return written.but(id=step["id"], dependencies=needs[step["id"]], parallel=True, join=join)
 
     def adjust(scope: Scope, name: str) -> Scope:
         step, context = by_id[name], needs[name]

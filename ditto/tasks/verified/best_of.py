@@ -37,7 +37,7 @@ async def perform(kind: BestOf, rendered: dict[str, Json], attempt: Attempt) -> 
     winner = next(each for each in record.children if each.name == record.evidence["winner"]["candidate"])
     for key, entry in winner.evidence.items():
         attempt.testify(key, **entry)
-    return _result_of(winner)
+    return Result.of(winner)
 
 
 async def _choose(kind: BestOf, contract: str | None, request: str, attempt: Attempt) -> None:
@@ -69,11 +69,6 @@ def _passed(record: Record) -> list[Record]:
     return [each for each in record.children if each.status is Status.COMPLETED]
 
 
-def _result_of(candidate: Record) -> Result:
-    text = candidate.details.get("stdout") if isinstance(candidate.output, str) else None
-    return Result(candidate.output, candidate.details, saved=text, changes=candidate.entry["changes"])
-
-
 async def _hold_contest(kind: BestOf, names: list[str], contract: str | None, attempt: Attempt) -> None:
     scopes = [attempt.scope.adding(contract=contract or "", candidate=int(name)) for name in names]
     race = kind.pick == "first"
@@ -93,7 +88,7 @@ async def _pick(kind: BestOf, passed: list[Record], request: str, attempt: Attem
     if not isinstance(kind.pick, Prompt):
         return min(passed, key=lambda each: float(each.entry["checking"])).name, "its checks were the fastest"
     await attempt.host.take_slot()
-    entries = [f'<candidate name="{each.name}">\n{checks.describe(_result_of(each))}\n</candidate>' for each in passed]
+    entries = [f'<candidate name="{each.name}">\n{checks.describe(Result.of(each))}\n</candidate>' for each in passed]
     question = "\n\n".join([f"<request>\n{request}\n</request>", *entries, attempt.renderer().text(kind.pick.prompt)])
     choice = {"reason": {"type": "string"}, "winner": {"enum": [each.name for each in passed]}}
     schema = {"type": "object", "properties": choice, "required": list(choice), "additionalProperties": False}

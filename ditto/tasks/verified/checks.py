@@ -76,9 +76,8 @@ def describe(result: Result) -> str:
 
 
 async def _commands(checks: list[CommandCheck], submission: Submission, attempt: Attempt) -> list[Finding]:
-    result = submission.result
     rendered = [command.rendered_by(check.command, attempt.renderer()) for check in checks]
-    stdin = as_text(result.output if result.saved is None else result.saved)
+    stdin = as_text(submission.result.content)
     steps = [
         (
             _confined(replace(command.command_of(each, attempt.scope), stdin=stdin), check, attempt),

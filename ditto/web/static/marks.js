@@ -31,7 +31,7 @@ const SHAPES = {
   download: "M8 2.5v8M4.5 7.5l3.5 3.5l3.5-3.5M3 13.5h10",
 };
 
-export const STATES = Object.keys(SHAPES).slice(0, 10); // in the order in which a bar stacks them
+const STATES = Object.keys(SHAPES).slice(0, 10); // in the order in which a bar stacks them
 
 export function icon(name) {
   return h("svg.icon", { viewBox: "0 0 16 16", "aria-hidden": true }, h("path", { d: SHAPES[name] ?? RING }));
@@ -50,7 +50,7 @@ export function pill(status, label = spaced(status)) {
   return h("span.pill", { "data-status": status }, icon(status), label);
 }
 
-const present = (counts) => STATES.filter((status) => counts[status]);
+export const present = (counts) => STATES.filter((status) => counts[status]);
 
 export function progress(counts) {
   const label = present(counts).map((status) => `${number(counts[status])} ${spaced(status)}`);

@@ -3,7 +3,7 @@
 import { drawTurn } from "./conversation.js";
 import { h } from "./dom.js";
 import { drawEvidence } from "./evidence.js";
-import { STATES, icon, iconButton, mark, pill, progress } from "./marks.js";
+import { icon, iconButton, mark, pill, present, progress } from "./marks.js";
 import { choose, chosen, go, link } from "./page.js";
 import { artifactLink, empty, facts, failure, loadPage, pager, passage, section, taskCard } from "./parts.js";
 import { source } from "./source.js";
@@ -92,7 +92,7 @@ function inside({ address, kind, inside: counts, children, filter }) {
   return section(
     kind === "for_each" ? "Items" : "Tasks",
     progress(counts),
-    h(".buttons", STATES.filter((status) => counts[status]).map(chip)),
+    h(".buttons", present(counts).map(chip)),
     pager(children),
     cards(children.tasks),
   );
