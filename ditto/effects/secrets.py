@@ -1,60 +1,117 @@
 """Keeps secrets out of everything that is recorded, shown or sent to a model."""
 
-import base64
-import json
 import re
-from collections.abc import Iterable, Iterator
-from urllib.parse import quote, quote_plus
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Mapping
 
 from ditto.core.data import File, Json, as_text
 from ditto.core.settings import Settings
+from ditto.effects.credentials import LONG, SHORTEST_SECRET, Part, holds_credential, is_ordinary, parts_of, parts_within
+from ditto.effects.encodings import forms_of, pieces_of
+from ditto.effects.needles import Match, Needles
 
-SHORTEST_SECRET = 6
-SHORTEST_KEY = 12  # anything less is a placeholder, such as "ollama"
 MASK = "***"
+_MOST_IN_PIECES = 20_000  # characters of one secret, each of which takes about 1 kB; later parts are masked whole
+_WRAP = re.compile(r"\n(?<=[A-Za-z0-9+/]{60}\n)")  # where `base64` breaks a line
+_IDENTIFIER = re.compile(r"[A-Za-z_]{1,20}")
 
 
 class Masker:
+    """Hides each secret, its private parts and any 12 characters of those, in the usual encodings."""
+
     def __init__(self) -> None:
-        self._forms: set[str] = set()
-        self._pattern: re.Pattern[str] | None = None
+        self._needles = Needles()
+        self._added: set[tuple[str, Part]] = set()
 
-    def add(self, secret: str) -> None:
-        self._forms.update(form for form in _forms_of(secret) if len(form) >= SHORTEST_SECRET)
-        self._pattern = None
+    def add(self, name: str, secret: str) -> None:
+        self._add(name, parts_of(secret))
 
-    def add_within(self, value: Json) -> bool:
-        """Each text in it is a secret. False if none is long enough to be one."""
-        if isinstance(value, dict | list):
-            return any([self.add_within(inner) for inner in (value.values() if isinstance(value, dict) else value)])  # noqa: C419
-        if long_enough := len(as_text(value).strip()) >= SHORTEST_SECRET:
-            self.add(as_text(value))
-        return long_enough
+    def add_within(self, name: str, value: Json) -> bool:
+        """Of a mapping or a list, only the private values are secrets. False if none is long enough to be one."""
+        parts = parts_within(value) if isinstance(value, dict | list) else list(parts_of(as_text(value)))
+        self._add(name, parts)
+        return any(len(part.text.strip()) >= SHORTEST_SECRET for part in parts)
 
-    def mask(self, value: Json) -> Json:
-        if not self._forms or isinstance(value, File):
+    def mask(self, value: Json, found: set[str] | None = None) -> Json:
+        """Adds to `found` the name of each secret that it hides."""
+        if not self._added or isinstance(value, File):
             return value
         if isinstance(value, str):
-            if not any(form in value for form in self._forms):  # many times quicker than the pattern
-                return value
-            self._pattern = self._pattern or re.compile("|".join(map(re.escape, sorted(self._forms, key=len)[::-1])))
-            return self._pattern.sub(MASK, value)
+            return value if len(value) < SHORTEST_SECRET else _hidden(value, self._matches(value), found)
         if isinstance(value, dict):
-            return {self.mask(key): self.mask(inner) for key, inner in value.items()}
-        return [self.mask(inner) for inner in value] if isinstance(value, list | tuple) else value
+            return {
+                self.mask_name(key, found) if isinstance(key, str) else key: self.mask(inner, found)
+                for key, inner in value.items()
+            }
+        return [self.mask(inner, found) for inner in value] if isinstance(value, list | tuple) else value
+
+    def mask_name(self, name: str, found: set[str] | None = None) -> str:
+        """For a key or a file's name, which must go on working when a secret is a word such as `content`."""
+        if len(name) < SHORTEST_SECRET or not (matches := self._matches(name)):
+            return name
+        return _hidden(name, [match for match in matches if not _is_word(name[match[0] : match[1]])], found)
+
+    def names_in(self, value: Json) -> set[str]:
+        """Those of the secrets that `mask` would hide."""
+        found: set[str] = set()
+        self.mask(value, found)
+        return found
+
+    def _add(self, name: str, parts: Iterable[Part]) -> None:
+        needles: set[str] = set()
+        room = _MOST_IN_PIECES
+        for part in parts:
+            if len(part.text.strip()) < SHORTEST_SECRET or (name, part) in self._added:
+                continue
+            self._added.add((name, part))
+            needles.update(form for form in forms_of(part.text) if len(form) >= SHORTEST_SECRET)
+            if part.in_pieces and room > 0:
+                needles.update(pieces_of(part.text[:room], name))
+                room -= len(part.text)
+        self._needles.add(needles, name)
+
+    def _matches(self, text: str) -> list[Match]:
+        matches = list(self._needles.find(text))
+        if len(text) > 60 and _WRAP.search(text):
+            matches += self._across_lines(text)
+        return matches
+
+    def _across_lines(self, text: str) -> Iterator[Match]:
+        breaks = [wrap.start() - index for index, wrap in enumerate(_WRAP.finditer(text))]  # in the unwrapped text
+        for start, end, name in self._needles.find(_WRAP.sub("", text)):
+            yield start + bisect_right(breaks, start), end + bisect_right(breaks, end - 1), name
+
+
+def _hidden(text: str, matches: list[Match], found: set[str] | None) -> str:
+    if not matches:
+        return text
+    if found is not None:
+        found.update(name for _, _, name in matches)
+    kept, position = [], 0
+    for start, end, _ in sorted(matches):
+        if start >= position:
+            kept.append(text[position:start])
+        position = max(position, end)
+    return MASK.join((*kept, text[position:]))
+
+
+def _is_word(text: str) -> bool:
+    return bool(_IDENTIFIER.fullmatch(text)) and is_ordinary(text)
 
 
 def secrets_in(settings: Settings, names: Iterable[str]) -> dict[str, str]:
-    """Those of the named secrets, and of the providers' keys, that this machine has."""
-    shortest = dict.fromkeys(settings.key_variables, SHORTEST_KEY) | dict.fromkeys(names, SHORTEST_SECRET)
+    """Those of the named secrets and of the providers' keys that this machine has, and its other credentials."""
+    inherited = [name for name, value in settings.variables.items() if holds_credential(name, value)]
+    # A shorter key is a placeholder, such as "ollama".
+    shortest = dict.fromkeys((*inherited, *settings.key_variables), LONG) | dict.fromkeys(names, SHORTEST_SECRET)
     values = {name: settings.variables.get(name, "") for name in shortest}
     return {name: value for name, value in values.items() if len(value.strip()) >= shortest[name]}
 
 
-def masker_of(secrets: Iterable[str]) -> Masker:
+def masker_of(secrets: Mapping[str, str]) -> Masker:
     masker = Masker()
-    for secret in secrets:
-        masker.add(secret)
+    for name, secret in secrets.items():
+        masker.add(name, secret)
     return masker
 
 
@@ -63,16 +120,3 @@ def fault_in_secret(name: str, value: str) -> str | None:
         return None
     fault = f"is under {SHORTEST_SECRET} characters, too short to mask; use env.{name}"
     return f"the secret {name} {fault if value else 'is not set in the environment or in .env'}"
-
-
-def _forms_of(secret: str) -> Iterator[str]:
-    for text in {secret, secret.strip()}:
-        raw = text.encode("utf-8", "surrogateescape")
-        yield from (text, json.dumps(text)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1].replace("/", "\\/"))
-        for encoded in (quote(raw), quote(raw, safe=""), quote(raw, safe="/:@"), quote_plus(raw)):
-            yield from (encoded, re.sub(r"%..", lambda match: match[0].lower(), encoded))
-        for encode in (base64.b64encode, base64.urlsafe_b64encode):
-            yield encode(raw).decode()
-            # Inside longer text, as in `user:secret`, the secret may start at any of three offsets.
-            for offset in range(3):
-                yield encode(b"\0" * offset + raw).decode()[(0, 2, 3)[offset] : (offset + len(raw)) * 4 // 3]

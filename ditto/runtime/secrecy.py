@@ -4,7 +4,8 @@ from collections.abc import Awaitable
 
 from ditto.core.errors import Blocked, Code, Failure
 from ditto.core.records import Record
-from ditto.effects.secrets import MASK, SHORTEST_SECRET, Masker
+from ditto.effects.credentials import SHORTEST_SECRET
+from ditto.effects.secrets import MASK, Masker
 from ditto.tasks.attempt import Result
 
 
@@ -18,7 +19,7 @@ async def kept_secret(work: Awaitable[Result], record: Record, masker: Masker) -
         raise Failure(failure.code, f"{said} (what a secret task says is not shown)", final=failure.final) from None
     except Blocked:
         raise Blocked("the command exited with status 75") from None
-    if not masker.add_within(result.output):
+    if not masker.add_within(f"tasks.{record.address}", result.output):
         raise Failure(Code.INVALID_OUTPUT, f"a secret must have at least {SHORTEST_SECRET} characters")
     record.secret = {"output": result.output, **result.details}
     return Result(MASK)

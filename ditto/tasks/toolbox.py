@@ -104,8 +104,9 @@ class Toolbox:
                 raise Blocked(arguments["reason"])
             case BuiltIn(name="fetch"):
                 reply = await self._perform(HttpRequest("GET", arguments["url"], {}), place, _FETCH_TIMEOUT)
-                is_page = "html" in reply["headers"].get("content-type", "")
-                return _reply_text(reply | {"text": pages.text_of(reply["text"])} if is_page else reply, ())
+                if "html" in reply["headers"].get("content-type", ""):  # markup may have hidden a secret until now
+                    reply = reply | {"text": self._attempt.gate.mask(pages.text_of(reply["text"]))}
+                return _reply_text(reply, ())
             case BuiltIn(name="shell"):
                 script = Command(["bash", "-c", arguments["command"]], {}, None, folder)
                 timeout = min(max(arguments.get("timeout", _SHELL_TIMEOUT), 1), _LONGEST_SHELL_TIMEOUT)

@@ -23,7 +23,7 @@ from ditto.effects.secrets import secrets_in
 from ditto.effects.temporal import folders, jobs
 from ditto.effects.temporal.activities import Activities, Lost, NotTaken, Withdrawn
 from ditto.effects.temporal.connection import connected
-from ditto.effects.temporal.placeholders import placeholder, swapped
+from ditto.effects.temporal.placeholders import concealed, placeholder
 from ditto.journal.log import RunLog
 from ditto.providers.local.launcher import OnProgress
 from ditto.providers.wire import CallFailed, Exchange, Reply
@@ -98,7 +98,7 @@ class TemporalExecutor(Executor):
 
     async def _ask(self, call: ModelCall, key: str, on_fault: Callable[[str, Json], None], origin: Origin) -> Json:
         """Each try is a job of its own, so that limits, the budget and fallbacks stay with the runner."""
-        by_worker = {}
+        by_worker, masked = {}, {}
 
         async def relay(exchange: Exchange) -> Reply:
             answer = await self._dispatch(exchange.call, key, on_fault, origin)
@@ -107,9 +107,11 @@ class TemporalExecutor(Executor):
                 exchange.usage = tried["usage"]
                 raise CallFailed(**tried["fault"])
             exchange.usage, exchange.provider = tried["usage"], replace(exchange.provider, api=tried["api"])
+            if "masked" in tried:
+                masked["masked"] = tried["masked"]
             return Reply(**tried["reply"])
 
-        return await self.models.call(call, on_fault, relay) | {"by_worker": by_worker}
+        return await self.models.call(call, on_fault, relay) | masked | {"by_worker": by_worker}
 
     async def _dispatch(self, effect: Effect, key: str, on_fault: Callable[[str, Json], None], origin: Origin) -> Json:
         record, queue = origin.record, origin.queue or self._engine.queue
@@ -172,7 +174,7 @@ class TemporalExecutor(Executor):
         state = self._log.state
         in_a_folder = isinstance(effect, folders.IN_A_FOLDER)
         before = state.whereabouts.changes_before(record, state.tasks) if in_a_folder else {}
-        label, data = f"{state.id} {record.address}", swapped(jobs.effect_as_data(effect), self._concealed)
+        label, data = f"{state.id} {record.address}", concealed(jobs.effect_as_data(effect), self._concealed)
         return jobs.Job(self._run, label, data, key, self._secrets, before)
 
     def _portable(self, path: Path) -> str:

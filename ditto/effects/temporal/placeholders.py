@@ -17,6 +17,7 @@ _ENCODINGS: tuple[Callable[[str], str], ...] = (
     lambda text: quote_plus(encode(text)),
     lambda text: quote(encode(text), safe="/:@"),
 )
+_RENDERED = ("argv", "env", "stdin", "steps", "url", "headers", "body", "arguments")  # fields of effects
 _TELLTALE = '"/ x'  # each encoding changes it in its own way, which tells how to encode the secret
 
 
@@ -24,9 +25,9 @@ def placeholder() -> str:
     return os.urandom(16).hex() + _TELLTALE
 
 
-def masked_placeholder(masker: Masker) -> str:
+def masked_placeholder(name: str, masker: Masker) -> str:
     """Since it is random and never recorded, no data can forge it, and journal keys do not rest on it."""
-    masker.add(token_of(made := placeholder()))
+    masker.add(name, token_of(made := placeholder()))
     return made
 
 
@@ -36,7 +37,7 @@ def token_of(placeholder: str) -> str:
 
 
 def swapped(value: Json, replacements: Mapping[str, str]) -> Json:
-    """Replaces text wherever it is, in the encoding that it has there, such as JSON inside a query."""
+    """Replaces text in every value, in the encoding that it has there, such as JSON inside a query."""
     forms = {
         outer(inner(old)): outer(inner(new))
         for outer, inner in reversed(list(product(_ENCODINGS, _ENCODINGS[:2])))  # so that the plainest wins
@@ -48,10 +49,15 @@ def swapped(value: Json, replacements: Mapping[str, str]) -> Json:
             for old, new in forms.items():
                 each = each.replace(old, new)
         elif isinstance(each, dict):
-            return {swap(key): swap(inner) for key, inner in each.items()}
+            return {key: swap(inner) for key, inner in each.items()}
         return [swap(inner) for inner in each] if isinstance(each, list | tuple) else each
 
     return swap(value) if forms else value
+
+
+def concealed(effect: Json, placeholders: Mapping[str, str]) -> Json:
+    """`placeholders` are by secret. A request to a model and a draft have been masked already."""
+    return effect | {key: swapped(effect[key], placeholders) for key in _RENDERED if key in effect}
 
 
 def filled(effect: Json, values: Mapping[str, str]) -> Json:

@@ -6,6 +6,7 @@ import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from functools import lru_cache, partial
 from pathlib import Path
 from weakref import WeakValueDictionary
 
@@ -16,7 +17,8 @@ from ditto.core.effects import Effect, ModelCall
 from ditto.core.errors import Code, Failure, first_of
 from ditto.core.settings import Settings
 from ditto.core.words import count, duration
-from ditto.effects.secrets import MASK, masker_of, secrets_in
+from ditto.effects.redaction import masked_result
+from ditto.effects.secrets import MASK, Masker, masker_of, secrets_in
 from ditto.effects.temporal import jobs, placeholders
 from ditto.effects.temporal.connection import connected
 from ditto.effects.temporal.polling import Poller
@@ -53,6 +55,7 @@ class Worker:
         self._size, self._slots = slots, trio.Semaphore(slots)
         self._stays: dict[str, _Stay] = {}
         self._turns: WeakValueDictionary[str, trio.Lock] = WeakValueDictionary()
+        self._masker_for = lru_cache(maxsize=16)(partial(_masker_for, settings))
 
     async def serve(self, queue: str) -> None:
         try:
@@ -76,23 +79,22 @@ class Worker:
                 poller.abandon()
 
     async def _answer(self, parcel: bytes) -> bytes:
-        masker = masker_of(())
+        masker = Masker()
         try:
             job = jobs.job_from(await trio.to_thread.run_sync(jobs.unpacked, parcel, self._engine.store))
-            served = (name for server in self._settings.mcp_servers.values() for name in server.secrets)
-            masker = masker_of(secrets_in(self._settings, (*job.secrets, *served)).values())
-            answer = masker.mask(await self._perform(job)) | {"worker": self._name}
+            masker = self._masker_for(frozenset(job.secrets))
+            effect = self._with_secrets(job)
+            answer = _masked_answer(effect, await self._perform(effect, job), masker) | {"worker": self._name}
             return await trio.to_thread.run_sync(jobs.packed, answer, job.run.id, self._engine.store)
         except Exception as error:  # no job may bring the worker down, nor put unmasked text in Temporal's store
             fault = first_of(error)
             failure = fault if isinstance(fault, Failure) else Failure(Code.NO_WORKER, repr(fault))
         message = f"worker {self._name}: " * (failure.code in _ITS_OWN_FAULT) + failure.message
-        said = masker.mask({"code": failure.code, "message": message, "final": failure.final})
+        said = {"code": failure.code, "message": masker.mask(message), "final": failure.final}
         self._say(f"failed     {said['code']}: {said['message']}")
         return json.dumps({"worker": self._name, "failure": said}).encode()
 
-    async def _perform(self, job: jobs.Job) -> Json:
-        effect = self._with_secrets(job)
+    async def _perform(self, effect: Effect, job: jobs.Job) -> Json:
         # Work that was given up for lost may be sent here again before its first copy has been cancelled.
         turn = self._turns.setdefault(job.run.id + job.idempotency_key, trio.Lock())
         async with turn, self._slots, self._visiting(job.run) as visit:
@@ -141,3 +143,23 @@ class Worker:
                 await trio.sleep_forever()
             if self._stays[key] is stay:
                 del self._stays[key]
+
+
+def _masker_for(settings: Settings, names: frozenset[str]) -> Masker:
+    served = (name for server in settings.mcp_servers.values() for name in server.secrets)
+    return masker_of(secrets_in(settings, (*names, *served)))
+
+
+def _masked_answer(effect: Effect, answer: Json, masker: Masker) -> Json:
+    result = answer["result"]
+    if not isinstance(effect, ModelCall):
+        result = masked_result(effect, result, masker)
+    elif "fault" in result:
+        result["fault"]["message"] = masker.mask(result["fault"]["message"])
+    else:
+        result["reply"] = masked_result(effect, result["reply"], masker)
+        if names := result["reply"].pop("masked", None):
+            result["masked"] = names
+    if "site" in answer:
+        answer["site"]["changed"] = [masker.mask_name(name) for name in answer["site"]["changed"]]
+    return answer | {"result": result}
