@@ -93,7 +93,8 @@ def test_a_waiting_runner_takes_up_feedback_and_approval(project, model):
     eventually(lambda: "for approval" in running.err)
     assert project.ditto("feedback", "r", "draft", "Shorter.").code == 0
     eventually(lambda: running.err.count("for approval") == 2)
-    project.ditto("approve", "r", "draft")
+    assert "--subject" in project.ditto("approve", "r", "draft").err  # whoever typed it may have seen only the first
+    project.ditto("approve", "r", "draft", "--subject", project.show("draft")["subject"])
     assert running.wait().output == "sent second"
     assert [message["content"].splitlines()[-1] for message in model.requests[1].messages] == [
         "draft",

@@ -51,14 +51,16 @@ class Launch:
                 decisions.check_not_stopped(state)
             if state.seq or not prepared:
                 prepared = self._prepare(state)
-            opening = resumption.opening_events(state, prepared.workspace, self.again, self.keep_completed)
+            opening = []
+            if not self.to_clean_up:
+                opening = resumption.opening_events(state, prepared, self.again, self.keep_completed)
             opening += [(EventType.SKIP_REQUESTED, ROOT, {"address": address}) for address in self.skips]
             recorded = recording.entries_for(prepared, journal)
             store.run_id, store.live, store.unwritten = self.run_id, state, log.unwritten
             try:
                 with Journal(self.definition.project.state) as cache:  # reading it never waits for the writer
                     replies = Replies(prepared.options.recording, recorded, prepared.options.cache, cache.cached_reply)
-                    yield Runner(prepared, log, replies, manner, opening)
+                    yield Runner(prepared, log, replies, manner, opening, self.keep_completed)
             finally:
                 store.live, store.unwritten = None, []
 

@@ -24,6 +24,7 @@ class TaskInfo:
     output: Json
     error: dict[str, str] | None
     awaiting: Json  # the result, or the action, that awaits approval
+    subject: str | None  # the id of this version of its result, for a decision on it
 
     @classmethod
     def of(cls, record: Record) -> "TaskInfo":
@@ -36,6 +37,7 @@ class TaskInfo:
             record.output,
             record.error,
             record.awaiting,
+            record.subject,
         )
 
 

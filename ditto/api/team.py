@@ -1,6 +1,7 @@
 """`ditto.Team`: a workflow, and the run of it that is in hand."""
 
 import os
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -135,11 +136,16 @@ class Team:
     def pause(self) -> None:
         self._decide(decisions.pause)
 
-    def stop(self) -> None:
-        """With no runner to hear of it, any cleanup that is owed runs here."""
-        state = self._decide(decisions.stop)
-        if not self.store.is_running and any(record.owes_cleanup for record in state.tasks.values()):
-            self._block_on(replace(self._same_run({"keep_completed": True}), to_clean_up=True), wait=False)
+    def stop(self, *, timeout: float = 0) -> None:
+        """Waits up to `timeout` seconds for a live runner to exit. With none, any cleanup that is owed runs here."""
+        seq = self._decide(decisions.stop).seq
+        deadline = time.monotonic() + timeout
+        while self.store.is_running and time.monotonic() < deadline:
+            time.sleep(0.05)
+        if self.store.is_running:
+            return
+        if any(record.owes_cleanup and record.cleanup_tried <= seq for record in self.store.state.tasks.values()):
+            self._block_on(replace(self._same_run({}), to_clean_up=True), wait=False)
 
     def skip_task(self, task: str) -> None:
         """Skips a pending task; or, before the first run, a top-level task of the runs to come."""
@@ -158,8 +164,8 @@ class Team:
     def reject_task(self, task: str, reason: str | None = None, *, subject: str | None = None) -> None:
         self._decide(lambda state: decisions.reject(state, task, reason, subject=subject))
 
-    def provide_feedback(self, task: str, feedback: str) -> None:
-        self._decide(lambda state: decisions.feedback(state, task, feedback))
+    def provide_feedback(self, task: str, feedback: str, *, subject: str | None = None) -> None:
+        self._decide(lambda state: decisions.feedback(state, task, feedback, subject=subject))
 
     def stop_waiting(self) -> None:
         """Lets a run that was started with `wait` end as blocked."""

@@ -71,7 +71,7 @@ async def _ask(team: Team, record: Record) -> bool:
             case "n" | "no":
                 team.reject_task(record.address, subject=subject)
             case "f" | "feedback" if revisable and (text := (await _line("Feedback: ", at_end="")).strip()):
-                team.provide_feedback(record.address, text)
+                team.provide_feedback(record.address, text, subject=subject)
             case "l" | "later":
                 return True
             case _:

@@ -66,7 +66,9 @@ def run(file: str, run_id: str | None, only: tuple[str, ...], limit: int | None,
 @click.command()
 @click.argument("run", shell_complete=completion.runs)
 @click.option("--from", "from_tasks", metavar="TASK", multiple=True, help="Run this task again, and what rests on it.")
-@click.option("--keep-completed", is_flag=True, help="Keep results even if the files that they read have changed.")
+@click.option(
+    "--keep-completed", is_flag=True, help="Keep results even if what they read has changed, or they cannot be redone."
+)
 @_shared
 def resume(run: str, from_tasks: tuple[str, ...], keep_completed: bool, **rest: Any) -> int:
     """Carry on with a run, keeping what completed."""

@@ -11,6 +11,10 @@ if TYPE_CHECKING:
 
 _on_run = options.combined(click.argument("run", shell_complete=completion.runs), options.project)
 _on_task = options.combined(_on_run, click.argument("task", shell_complete=completion.tasks))
+_on_version = options.combined(
+    _on_task, click.option("--subject", metavar="ID", help="Decide only if the result is still this version.")
+)
+_TO_STOP = 10.0  # seconds to wait for a live runner to exit
 
 
 @click.command()
@@ -27,54 +31,58 @@ def pause(run: str, **project: Any) -> None:
 def stop(run: str, **project: Any) -> None:
     """Cancel a run for good."""
     team = _team(run, project | {"log_level": "error"})  # a cleanup may fail
-    team.stop()
-    click.echo(f"Stopped run {team.store.run_id}.", err=True)
+    team.stop(timeout=_TO_STOP)
+    run_id = team.store.run_id
+    if team.store.is_running:
+        click.echo(f"Run {run_id} is stopping, but its runner has yet to exit. A cleanup may be at work.", err=True)
+    else:
+        click.echo(f"Stopped run {run_id}.", err=True)
 
 
 @click.command()
-@_on_task
+@_on_version
 @click.option("--output", metavar="FILE", help="Use this file's content as the task's result; - is stdin.")
-def approve(run: str, task: str, output: str | None, **project: Any) -> None:
+def approve(run: str, task: str, subject: str | None, output: str | None, **project: Any) -> None:
     """Approve a task that awaits approval."""
     team = _team(run, project)
     if output is None:
-        team.validate_task(task)
+        team.validate_task(task, subject=subject)
     else:
         from ditto.cli.values import read_value
         from ditto.runtime.decisions import held_by
 
-        held = held_by(team.store.state, task)
+        held = held_by(team.store.state, task, subject)
         is_text = isinstance(held.get("output", ""), str) and held.get("schema") is None
-        team.validate_task(task, read_value(output, as_data=not is_text))
+        team.validate_task(task, read_value(output, as_data=not is_text), subject=subject)
     _confirm(team, f"Approved {task}", project)
 
 
 @click.command()
-@_on_task
+@_on_version
 @click.option("--reason", metavar="TEXT", help="Why; it becomes the task's error message.")
-def reject(run: str, task: str, reason: str | None, **project: Any) -> None:
-    """Fail a task that awaits approval."""
+def reject(run: str, task: str, subject: str | None, reason: str | None, **project: Any) -> None:
+    """Fail a task that awaits approval, or leave out an item."""
     team = _team(run, project)
-    team.reject_task(task, reason)
+    team.reject_task(task, reason, subject=subject)
     _confirm(team, f"Rejected {task}", project)
 
 
 @click.command()
 @_on_task
 def skip(run: str, task: str, **project: Any) -> None:
-    """Skip a task that has not started."""
+    """Skip a task that has not started, or that cannot be repeated."""
     team = _team(run, project)
     team.skip_task(task)
     _confirm(team, f"{task} will be skipped", project)
 
 
 @click.command()
-@_on_task
+@_on_version
 @click.argument("text")
-def feedback(run: str, task: str, text: str, **project: Any) -> None:
+def feedback(run: str, task: str, text: str, subject: str | None, **project: Any) -> None:
     """Have an agent revise its answer. What used that answer runs again."""
     team = _team(run, project)
-    team.provide_feedback(task, text)
+    team.provide_feedback(task, text, subject=subject)
     _confirm(team, f"Gave feedback on {task}", project)
 
 

@@ -8,7 +8,7 @@ from ditto.core.words import shorten
 REPORT = "report.json"
 RECEIPT = "delivery.json"
 SUPERSEDED = "superseded"
-LIMITED = "written"  # takes the place of `workdir` for what a run under --limit must not overwrite
+LIMITED = "written"  # takes the place of `workdir` for a `write` that must not replace its target
 
 
 def fault_in_name(name: str) -> str | None:

@@ -67,6 +67,13 @@ def pack(value: Json) -> Json:
     return [pack(inner) for inner in value] if isinstance(value, list) else value
 
 
+def without_sizes(value: Json) -> Json:
+    """For comparing items: a file is the same item whatever its size is now."""
+    if isinstance(value, dict):
+        return {key: without_sizes(inner) for key, inner in value.items() if key != "size" or type(value) is not File}
+    return [without_sizes(inner) for inner in value] if isinstance(value, list) else value
+
+
 def unpack(value: Json) -> Json:
     if isinstance(value, dict):
         if "$file" in value:

@@ -147,6 +147,7 @@ Effect: TypeAlias = (
 
 # Making one of these again is no reason to repeat the tasks behind it.
 CHANGE_NOTHING = (ModelCall.kind, FileLook.kind, McpListing.kind, FileEdit.kind, Checks.kind, "secret", "cleanup")
+MAY_CHANGE_ANY_FILE = ("command", Apply.kind, FunctionCall.kind, McpCall.kind, "cleanup")
 
 
 def identity(effect: Effect) -> Json:

@@ -82,6 +82,7 @@ class Code(StrEnum):
     DELIVERY_FAILED = auto()
     NO_WORKER = auto()
     NOT_SHARED = auto()
+    MASKED_SECRET = auto()
 
 
 class Failure(Exception):
@@ -112,6 +113,10 @@ class Failure(Exception):
 
 class Blocked(Exception):
     """The task cannot go on until something outside the run changes."""
+
+
+class NotRecoverable(Blocked):
+    """The task would repeat an action that must happen only once."""
 
 
 class Held(Exception):

@@ -27,6 +27,7 @@ class EventType(StrEnum):
     TASK_FINISHED = auto()
     TASK_SKIPPED = auto()
     TASK_WITHDRAWN = auto()
+    TASK_KEPT = auto()
     CLEANUP_OWED = auto()
     CLEANUP_FINISHED = auto()
 
@@ -40,6 +41,7 @@ class EventType(StrEnum):
 
     FILE_PUBLISHED = auto()
     FILES_SUPERSEDED = auto()
+    FILES_CHANGED = auto()
     SOURCES_ACCEPTED = auto()
     DELIVERY_FINISHED = auto()
 
@@ -53,6 +55,8 @@ class EventType(StrEnum):
 
 
 Proposal: TypeAlias = tuple[EventType, str, dict[str, Json]]  # an event yet to be journaled: type, task and data
+
+_INTERNAL_FIELDS = ("source", "included", "definitions", "was")
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +74,7 @@ class Event:
 
     def as_json(self) -> dict[str, Json]:
         head = {"seq": self.seq, "time": timestamp(self.time), "type": self.type, "task": self.task or None}
-        return head | {key: value for key, value in self.data.items() if key not in ("source", "was")}
+        return head | {key: value for key, value in self.data.items() if key not in _INTERNAL_FIELDS}
 
 
 def timestamp(seconds: float) -> str:

@@ -7,8 +7,8 @@ from ditto.core.errors import DittoError
 from ditto.core.events import ROOT
 from ditto.core.history import History
 from ditto.core.records import Record
+from ditto.core.sources import SourceHistory
 from ditto.core.statuses import RunStatus, Status
-from ditto.core.versions import Versions
 from ditto.core.whereabouts import Whereabouts
 from ditto.core.words import suggest
 
@@ -37,9 +37,13 @@ class Ledger:
         self.withdrawn: dict[str, str] = {}  # artifacts that nothing stands by any longer
         self.written: dict[str, str] = {}  # path → SHA-256
         self.overwritten: dict[str, str | None] = {}  # path → SHA-256 before the run first wrote it
-        self.versions = Versions()
+        self.intact: set[str] = set()  # written files that no command can have undone since they were last seen
+        self.sources = SourceHistory()
         self.whereabouts = Whereabouts()
-        self.command_spans: list[tuple[float, float]] = []
+        self.last_command = 0  # the last event at which something ran that may change any file
+        self.ended_at = 0  # the last event at which the run ended with a report
+        self.orphaned_effects: dict[str, str] = {}  # unrecoverable, and started by a task that is gone → its address
+        self.has_masked = False  # whether `***` stands for a secret in any task's data
 
         self.usage: Counter[str] = Counter()
         self.duration = 0.0  # while a runner was at work
@@ -50,6 +54,10 @@ class Ledger:
     @property
     def delivery_failed(self) -> bool:
         return bool(self.delivery and self.delivery["status"] == "failed")
+
+    @property
+    def owes_cleanup(self) -> bool:
+        return any(record.owes_cleanup for record in self.tasks.values())
 
     def find(self, address: str) -> Record:
         if address == ROOT or address not in self.tasks:
@@ -78,7 +86,8 @@ class Ledger:
             del self.awaiting_approval[record.address]
             record.held = None
         record.status, record.reason, record.digests = status, reason, None
-        record.waiting = record.pruned = False
+        record.waiting = record.pruned = record.needs_naming = False
+        record.status_before_block = None
 
     def _spend(self, record: Record, **amounts: int) -> None:
         self.usage.update(amounts)
@@ -96,7 +105,7 @@ class Ledger:
     def _reopen(self, record: Record) -> None:
         """Takes back a result, and with it the artifacts that show it."""
         record.output = record.error = record.started = record.ended = None
-        record.details = {}
+        record.details, record.retry_due, record.status_before_block = {}, False, None
         self._take_back_artifacts(record)
         if record is self.root:
             self.output = self.delivery = None
@@ -124,7 +133,14 @@ class Ledger:
         record.revisions = record.plans = ()
         self._set(record, Status.PENDING)
 
+    def _disown(self, record: Record) -> None:
+        """The task's address is gone, or now means another item. What it did may turn up under a new one."""
+        for inner in record.walk():
+            self.orphaned_effects.update(dict.fromkeys(inner.unrecoverable_effects, inner.address))
+            inner.rejection = None
+
     def _forget(self, record: Record) -> None:
+        self._disown(record)
         for inner in record.walk():
             self._withdraw(inner)
             if not inner.owes_cleanup:

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ditto.core.data import Json, digest, unpack
+from ditto.core.errors import Code
 from ditto.core.events import ROOT
+from ditto.core.sources import Reads
 from ditto.core.statuses import Status
 from ditto.core.workflow import CONTAINERS, BestOf, FanOut, Group, Repeat
 
@@ -29,6 +31,8 @@ class Record:
     reason: str | None = None
     waiting: bool = False  # blocked on the outside world, not by a failure
     pruned: bool = False
+    needs_naming: bool = False  # blocked until --from names it, since it is not recoverable
+    status_before_block: Status | None = None  # how it had ended, if it then came to need naming
     output: Json = None
     details: dict[str, Json] = field(default_factory=dict)  # stdout, stderr, exit_code
     error: dict[str, str] | None = None
@@ -51,15 +55,24 @@ class Record:
     departed: tuple["Record", ...] = field(default=(), repr=False)  # former items that owe a cleanup
     cleaned: bool = False
     cleanup_error: dict[str, str] | None = None
+    cleanup_tried: int = 0  # the last event at which its cleanup ended
+    cleanup_began: bool = False  # for one of the tasks in it
+    opened_with: Json = None  # its rendered form and plans when its tasks last ran, which their cleanups need
+    retry_due: bool = False  # it holds a failure from a run that has ended
     stamp: str | None = None  # of its definition and the values it uses
     since: int = 0  # the event at which it began under that stamp
     touched: int = 0  # the last event at which it changed the outside world
     touched_at_failure: int | None = None
     rendered: Json = None
-    reads: dict[str, str | None] = field(default_factory=dict)  # path → SHA-256, or None if absent
+    reads: Reads = field(default_factory=dict)
     effects: dict[str, tuple[str, Json]] = field(default_factory=dict)  # key → kind, result
     generation: int = 0  # the event since which an effect, once performed, must not be performed again
     in_flight: frozenset[str] = frozenset()  # effects that must not be repeated, with no recorded end
+    unrecoverable_effects: frozenset[str] = frozenset()  # all such effects that it has started
+    acted_in: int | None = None  # the generation in which it last acted on the world
+    named_by_from: bool = False  # and has not ended since
+    masked_in_rendered: frozenset[str] = frozenset()  # the secrets that `***` stands for there
+    masked_in_result: frozenset[str] = frozenset()
     files: dict[str, str] = field(default_factory=dict)  # what it last published → SHA-256
     secret: dict[str, Json] | None = field(default=None, repr=False)  # its true result, only ever in memory
     replies: dict[str, Json] = field(default_factory=dict)  # key → an entry for a recording or the cache
@@ -70,6 +83,24 @@ class Record:
     held: dict[str, Json] | None = None  # what awaits approval
     decision: dict[str, Json] | None = None
     revisions: tuple[dict[str, Json], ...] = ()  # each an answer and the feedback on it
+    rejection: dict[str, str] | None = None  # the error, which stands until --from names the task
+    correction: tuple[str, Json] | None = None  # the digest of a result, and the packed output to use in its place
+    last_subject: str | None = None  # of the version that was last held
+    last_verdict: str | None = None  # on that version
+    replaced_unseen: bool = False  # a runner has held a new version, and has not yet exited and printed it
+    dependents: dict[str, list["Record"]] | None = field(default=None, repr=False)  # remembered by `dependents_of`
+
+    @property
+    def outcome(self) -> Status | None:
+        """How it last ended, unless that result has been taken back."""
+        return self.status_before_block or (self.status if self.status.has_ended else None)
+
+    @property
+    def subject(self) -> str | None:
+        """The id of the version of its result that a decision would apply to."""
+        if self.held:
+            return str(self.held["subject"])
+        return digest(self.output, len(self.revisions)) if self.status is Status.COMPLETED else None
 
     @property
     def is_fan_out(self) -> bool:
@@ -104,6 +135,11 @@ class Record:
         return not self.children or bool(self.held or (self.error and not self.inherited_error))
 
     @property
+    def is_rejected(self) -> bool:
+        """Whether it failed only because a person rejected it, or a task in it."""
+        return bool(self.error and self.error["code"] == Code.REJECTED)
+
+    @property
     def is_waiting(self) -> bool:
         return self.waiting or self.status is Status.AWAITING_APPROVAL
 
@@ -132,6 +168,14 @@ class Record:
             key = head + mark + tail.replace("[", "[[")
             return f"{self.address}[{key}]"
         return name if self.address == ROOT else f"{self.address}.{name}"
+
+    def dependents_of(self, child: "Record") -> list["Record"]:
+        if self.dependents is None:
+            self.dependents = {}
+            for each in self.children:
+                for name in each.waits_for:
+                    self.dependents.setdefault(name, []).append(each)
+        return self.dependents.get(child.name, [])
 
     def lineage(self) -> Iterator["Record"]:
         """Itself, then each task that it is inside."""

@@ -11,6 +11,12 @@ def overlap(one: Iterable[str], other: Iterable[str]) -> bool:
     return any(covers(one, name) for name in other) or any(covers(other, name) for name in one)
 
 
+def is_settings_or_recording(path: str) -> bool:
+    """By name, since even a new one may be picked up by the next runner."""
+    name = path.rpartition("/")[2].lower()
+    return name == "ditto.yaml" or name.endswith(".recording.yaml")
+
+
 def is_private(part: str) -> bool:
     """Whether a file or folder of this name is kept from models."""
     folded = part.lower()

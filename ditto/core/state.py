@@ -1,11 +1,15 @@
 """A run's state is a fold over its events. The runner and every view share this one fold."""
 
-from ditto.core.data import Json, unpack
-from ditto.core.effects import CHANGE_NOTHING, ModelCall
+from collections.abc import Iterator
+
+from ditto.core.data import Json, digest, unpack, without_sizes
+from ditto.core.effects import CHANGE_NOTHING, MAY_CHANGE_ANY_FILE, ModelCall
 from ditto.core.errors import Code
 from ditto.core.events import Event
 from ditto.core.ledger import Ledger
 from ditto.core.records import Record
+from ditto.core.retrying import mark_failures
+from ditto.core.sources import Cause, Change, Reads
 from ditto.core.statuses import RunStatus, Status
 
 # A task that failed so would only fail again if the tasks in it kept their results.
@@ -31,9 +35,19 @@ class RunState(Ledger):
         self.output = self.error = None
         self.modes.add(setup["options"]["recording"])
 
-    def _on_run_finished(self, root: Record, event: Event, status: str, output: Json, error: Json) -> None:
+    def _on_run_finished(
+        self, root: Record, event: Event, status: str, output: Json, error: Json, undone: Json = ()
+    ) -> None:
+        """`undone` are the written files that the run's commands have changed since."""
         self.status, self.output, self.error = RunStatus(status), unpack(output), error
         self.stopping = self.status is RunStatus.STOPPED
+        self.intact = self.overwritten.keys() - set(undone)
+        if self.status.has_report:
+            self.ended_at = event.seq
+        if self.status in (RunStatus.FAILED, RunStatus.PARTIAL):
+            mark_failures(root)
+        for record in self.awaiting_approval.values():
+            record.replaced_unseen = False
         self.lose_runner()
 
     def _on_graph_opened(
@@ -45,6 +59,7 @@ class RunState(Ledger):
             if any(each and each.kind != shared["kind"] for each in known):  # an edit has changed what they are
                 self._on_graph_trimmed(parent, event, keep=0)
             children = [name for name in children if parent.address_of(name) not in self.tasks]
+        parent.dependents, parent.opened_with = None, {"rendered": parent.rendered, "plans": parent.plans}
         former = {} if more else {child.name: child for child in parent.children}
         parent.children = parent.children if more else []
         for spec in children:
@@ -64,10 +79,13 @@ class RunState(Ledger):
             parent.children.append(child)
         for child in former.values():
             parent.touched = max(parent.touched, child.last_touch())
-            parent.departed += (child,) * bool(child.owes_cleanup)
+            if any(inner.owes_cleanup for inner in child.walk()):
+                parent.departed += (child,)
             self._forget(child)
         if parent.is_fan_out:
             for child, item in zip(parent.children, parent.rendered["items"], strict=True):
+                if child.item not in (None, item) and without_sizes(unpack(child.item)) != without_sizes(unpack(item)):
+                    self._disown(child)
                 child.item = item
 
     def _on_graph_trimmed(self, parent: Record, event: Event, keep: int) -> None:
@@ -76,6 +94,9 @@ class RunState(Ledger):
 
     def _on_plan_made(self, record: Record, event: Event, tasks: Json) -> None:
         record.plans, record.revisions = (*record.plans, {"tasks": tasks}), ()
+        record.correction = None
+        for child in record.children:  # a task that the new plan lists again is tried again
+            mark_failures(child)
 
     def _on_plan_failed(self, record: Record, event: Event, setback: Json) -> None:
         record.plans = (*record.plans[:-1], record.plans[-1] | {"setback": setback})
@@ -86,18 +107,26 @@ class RunState(Ledger):
         for inner in record.walk():
             self._withdraw(inner)
             self._set(inner, Status.SKIPPED, reason)
-        record.stamp, record.since, record.pruned, record.reads = stamp, event.seq, pruned, dict(reads)
+        record.stamp, record.since, record.pruned = stamp, event.seq, pruned
+        self._note_reads(record, reads)
+
+    def _on_task_kept(self, record: Record, event: Event, stamp: str, definition: str) -> None:
+        assert record.outcome
+        record.stamp, record.definition, record.since, record.retry_due = stamp, definition, event.seq, False
+        self._set(record, record.outcome)
 
     def _on_cleanup_owed(self, record: Record, event: Event) -> None:
         record.owes_cleanup, record.cleaned, record.made = event.seq, False, None
+        _list_of(record).cleanup_began = False
 
     def _on_cleanup_finished(self, record: Record, event: Event, error: Json) -> None:
         record.cleaned, record.cleanup_error, record.generation = True, error, event.seq
+        record.cleanup_tried, _list_of(record).cleanup_began = event.seq, True
         if not error:
             record.owes_cleanup, record.made = 0, None
 
     def _on_task_started(self, record: Record, event: Event, stamp: str, fresh: bool, definition: str) -> None:
-        record.definition, record.attempt_began = definition, event.time
+        record.definition, record.attempt_began, record.rejection = definition, event.time, None
         own_failure = record.error["code"] if record.error and not record.inherited_error else None
         if not fresh and own_failure in _FAULTS_IN_THE_RESULT and not record.plans:
             for inner in record.walk():
@@ -119,10 +148,14 @@ class RunState(Ledger):
         record.started = record.started or event.time
         self._set(record, Status.IN_PROGRESS)
 
-    def _on_task_rendered(self, record: Record, event: Event, rendered: Json, reads: Json) -> None:
-        record.rendered = rendered
+    def _on_task_rendered(self, record: Record, event: Event, rendered: Json, reads: Json, masked: Json = ()) -> None:
+        record.rendered, record.masked_in_rendered = rendered, frozenset(masked)
+        self.has_masked |= bool(masked)
+        self._note_reads(record, reads)
+
+    def _note_reads(self, record: Record, reads: Reads) -> None:
         record.reads |= reads
-        self.versions.note_reads(record.address, reads, event.seq)
+        self.sources.note_reads(record.address, reads, self.seq)
 
     def _on_task_retrying(self, record: Record, event: Event, error: Json, delay: float) -> None:
         self.history.sample(record, event.time, error)
@@ -140,17 +173,23 @@ class RunState(Ledger):
         if "output" in held:
             self.history.sample(record, event.time, None)
         record.held, record.decision = held, None
+        record.replaced_unseen |= record.last_subject not in (None, held["subject"])
+        record.last_subject, record.last_verdict = held["subject"], None
         self._set(record, Status.AWAITING_APPROVAL)
 
-    def _on_task_blocked(self, record: Record, event: Event, reason: str, waiting: bool) -> None:
+    def _on_task_blocked(
+        self, record: Record, event: Event, reason: str, waiting: bool, needs_naming: bool = False
+    ) -> None:
+        outcome = record.outcome if needs_naming else None  # it may yet be kept
         if not waiting:
             for inner in record.walk():
                 self._reopen(inner)
                 self._set(inner, Status.PENDING)
-        elif record.is_leaf and not record.in_flight:
+        elif record.is_leaf and not record.in_flight and not needs_naming:
             self._discard_attempt(record)
         self._set(record, Status.BLOCKED, reason)
-        record.waiting = waiting
+        record.waiting, record.status_before_block = waiting, outcome
+        record.needs_naming = needs_naming or (waiting and bool(record.in_flight))
 
     def _on_task_suspended(self, record: Record, event: Event, status: str, reason: str) -> None:
         self._set(record, Status(status), reason)
@@ -162,8 +201,12 @@ class RunState(Ledger):
         record.ended, record.failed_attempts = event.time, 0
         record.error, record.inherited_error = result.get("error"), result.get("inherited", False)
         record.output, record.details = unpack(result.get("output")), result.get("details", {})
-        record.reads |= result.get("reads", {})
-        record.entry = result.get("entry")
+        self._note_reads(record, result.get("reads", {}))
+        record.entry, record.masked_in_result = result.get("entry"), frozenset(result.get("masked", ()))
+        self.has_masked |= bool(record.masked_in_result)
+        record.retry_due = record.named_by_from = False
+        if record.is_rejected and not record.inherited_error:
+            record.rejection = record.error
         if record.owes_cleanup and record.status.succeeded:
             record.made = (record.output,)
         if record.is_fan_out:
@@ -189,11 +232,15 @@ class RunState(Ledger):
         for inner in record.walk() if inside else [record]:
             self._withdraw(inner)
             if afresh:
-                inner.distrusts_replies, inner.in_flight = True, frozenset()
+                inner.distrusts_replies, inner.rejection, inner.correction = True, None, None
+        for named in _with_its_items(record) if afresh else ():
+            named.in_flight, named.acted_in, named.named_by_from = frozenset(), None, True
         self._reopen_parents(record)
 
     def _on_effect_started(self, record: Record, event: Event, key: str) -> None:
         record.in_flight |= {key}
+        record.unrecoverable_effects |= {key}
+        record.acted_in = record.generation
 
     def _on_effect_finished(
         self, record: Record, event: Event, key: str, kind: str, result: Json, seconds: float, **more: Json
@@ -205,17 +252,26 @@ class RunState(Ledger):
             self.whereabouts.note_changes(record, list(result["written"]))
         if record.in_flight:
             record.in_flight -= {key}
-        self.written |= result.get("written", {})
+        for path, sha256 in result.get("written", {}).items():
+            self.written[path] = sha256
+            befores = {result["replaced"][path]} if "replaced" in result else self.sources.versions_read(path)
+            for before in befores:
+                self.sources.note_change(record.address, path, Change(before, sha256 or None, Cause.WRITE))
         if result.get("reused"):
             self._spend(record, cached_calls=1, iteration_count=1)
         elif "usage" in result:
             self._spend(record, calls=1, iteration_count=1, **result["usage"])
         if "reads" in result:
-            record.reads = result["reads"] | record.reads
-        if kind not in CHANGE_NOTHING:
-            self.command_spans.append((event.time - seconds, event.time))
-            if record is not self.root:
-                record.touched = event.seq
+            self._note_reads(record, {key: each for key, each in result["reads"].items() if key not in record.reads})
+        if kind in MAY_CHANGE_ANY_FILE:
+            self.last_command = event.seq
+            self.intact.clear()
+        if kind not in CHANGE_NOTHING and record is not self.root:
+            record.touched, record.acted_in = event.seq, record.generation
+
+    def _on_files_changed(self, record: Record, event: Event, files: Json) -> None:
+        for path, (before, after) in files.items():
+            self.sources.note_change(record.address, path, Change(before, after, Cause.COMMAND))
 
     def _on_call_failed(self, record: Record, event: Event, usage: Json, **_: Json) -> None:
         self._spend(record, calls=1, call_errors=1, **usage)
@@ -252,7 +308,8 @@ class RunState(Ledger):
         else:
             self.written[path] = sha256
             self.overwritten.setdefault(path, before)
-            self.versions.note_write(record.address, path, sha256, event.seq, before, was)
+            self.intact.add(path)
+            self.sources.note_write(record.address, path, sha256, event.seq, before, was)
             self.whereabouts.note_changes(record, [path] * (before != sha256))
         if record.files.get(path) != sha256 or (not artifact and before != sha256):
             record.files[path] = sha256
@@ -263,8 +320,8 @@ class RunState(Ledger):
             del self.withdrawn[name]
 
     def _on_sources_accepted(self, root: Record, event: Event, files: Json) -> None:
-        for record in self.tasks.values():
-            record.reads = {path: files.get(path, known) for path, known in record.reads.items()}
+        for key, version in files.items():
+            self.sources.accept(key, version)
 
     def _on_delivery_finished(self, root: Record, event: Event, **delivery: Json) -> None:
         self.delivery = delivery
@@ -273,8 +330,13 @@ class RunState(Ledger):
 
     def _on_approved(self, record: Record, event: Event, **decision: Json) -> None:
         # A decision counts only for the very thing that was shown.
-        if record.held and record.held["subject"] == decision["subject"]:
-            record.decision = {"verdict": event.type.value, **decision}
+        if (held := record.held) and held["subject"] == decision["subject"]:
+            if "output" in decision:
+                record.correction = held.get("corrects") or digest(held["output"]), decision["output"]
+            elif "corrects" in held:  # what was shown is an earlier correction
+                decision["output"] = held["output"]
+            record.decision = {"verdict": event.type.value, **decision, "subject": held.get("basis", held["subject"])}
+            record.last_verdict, record.replaced_unseen = event.type.value, False
             self._set(record, Status.PENDING, f"{event.type}; not yet taken up")
 
     _on_rejected = _on_approved
@@ -282,6 +344,9 @@ class RunState(Ledger):
     def _on_feedback_given(
         self, record: Record, event: Event, answer: str, text: str, changes: Json, **_: Json
     ) -> None:
+        if record.held:
+            record.last_verdict = "sent back with feedback"
+        record.correction = record.acted_in = None
         record.revisions += ({"answer": answer, "feedback": text, "stamp": record.stamp, "changes": changes},)
         self._reopen(record)
         self._forget_effects(record)
@@ -297,3 +362,16 @@ class RunState(Ledger):
 
     def _on_stop_requested(self, root: Record, event: Event, **_: Json) -> None:
         self.stopping = True
+
+
+def _list_of(record: Record) -> Record:
+    """The task whose list holds this one, or the fan-out that it is an item of."""
+    return next(each.parent for each in record.lineage() if each.parent and not each.is_bracketed)
+
+
+def _with_its_items(record: Record) -> Iterator[Record]:
+    """A task with its items, rounds and candidates, but not the tasks of a nested list."""
+    yield record
+    for child in record.children:
+        if child.is_bracketed:
+            yield from _with_its_items(child)

@@ -20,6 +20,10 @@ class Status(StrEnum):
         return self in (Status.COMPLETED, Status.PARTIAL)
 
     @property
+    def has_ended(self) -> bool:
+        return self in (Status.COMPLETED, Status.PARTIAL, Status.FAILED, Status.SKIPPED)
+
+    @property
     def is_clean(self) -> bool:
         return self in (Status.COMPLETED, Status.SKIPPED)
 

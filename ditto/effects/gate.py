@@ -12,7 +12,7 @@ import trio
 
 from ditto.core.data import Json, digest
 from ditto.core.effects import Apply, Effect, FileEdit, FileLook, ModelCall, identity
-from ditto.core.errors import Blocked, Code, Failure, Paused
+from ditto.core.errors import Blocked, Code, Failure, NotRecoverable, Paused
 from ditto.core.events import EventType
 from ditto.core.frozen import frozen
 from ditto.core.records import Record
@@ -20,8 +20,10 @@ from ditto.core.rehearsal import Rehearsal
 from ditto.core.words import duration
 from ditto.effects import recordings
 from ditto.effects.executor import Executor, Origin
+from ditto.effects.redaction import masked_result
 from ditto.effects.replies import Question, Replies
 from ditto.effects.secrets import Masker
+from ditto.effects.sources import SourceReader
 from ditto.journal.log import RunLog
 
 
@@ -41,8 +43,16 @@ class Terms:
 
 class Gate:
     def __init__(
-        self, log: RunLog, executor: Executor, masker: Masker, replies: Replies, rehearsal: Rehearsal | None
+        self,
+        log: RunLog,
+        executor: Executor,
+        masker: Masker,
+        replies: Replies,
+        sources: SourceReader,
+        rehearsal: Rehearsal | None,
     ) -> None:
+        self._sources = sources
+        self._masker = masker
         self.mask = masker.mask
         self.discard = executor.discard
         self.replies = replies
@@ -95,11 +105,12 @@ class Gate:
         else:
             self._check_allowed(record, effect, terms, question)
             if not terms.recoverable:
+                self._refuse_repeat(record, key)
                 log.emit(EventType.EFFECT_STARTED, record.address, key=key)
                 await log.flush()
-            result = await self._execute(record, effect, key, terms)
+            result = await self._execute_noting_sources(record, effect, key, terms)
         by_worker = result.pop("by_worker", {})
-        recorded = {} if terms.unrecorded else self.mask(result)
+        recorded = {} if terms.unrecorded else masked_result(effect, result, self._masker)
         more = {"seconds": round(time.monotonic() - began, 4)} | ({"place": terms.place} if terms.place else {})
         log.emit(
             EventType.EFFECT_FINISHED,
@@ -108,7 +119,7 @@ class Gate:
             kind=terms.unrecorded or effect.kind,
             result=recorded,
             **more,
-            **self.mask(by_worker),
+            **by_worker,
         )
         return result if terms.unrecorded else recorded
 
@@ -122,6 +133,28 @@ class Gate:
         if self._rehearsal and not terms.safe and not isinstance(effect, ModelCall | FileLook | FileEdit | Apply):
             message = f"a dry replay will not act for {record.address}; stub it, or mark it `safe: true`"
             raise Failure(Code.NOT_SAFE, message, final=True)
+
+    def _refuse_repeat(self, record: Record, key: str) -> None:
+        """A task that was renamed, or an item that has moved in its list, has a new address but the same effect."""
+        former = self._log.state.orphaned_effects.get(key)
+        if former and not record.named_by_from:
+            raise NotRecoverable(
+                f"{former} has already done just this, and it is not recoverable; to repeat it, use --from"
+            )
+
+    async def _execute_noting_sources(self, record: Record, effect: Effect, key: str, terms: Terms) -> Json:
+        before = self._sources.files_named_by(effect)
+        try:
+            result = await self._execute(record, effect, key, terms)
+        finally:
+            if changes := self._sources.changes_since(before, effect):
+                self._log.emit(EventType.FILES_CHANGED, record.address, files=changes)
+        if isinstance(effect, FileLook) and (effect.tool != "read_file" or "error" in result):
+            result["reads"] = await trio.to_thread.run_sync(self._sources.reads_of, effect, abandon_on_cancel=True)
+        if isinstance(effect, Apply):
+            befores = {name: change["before"] for name, change in effect.changes.items()}
+            result["replaced"] = {name: each and each.removesuffix("+x") for name, each in befores.items()}
+        return result
 
     async def _execute(self, record: Record, effect: Effect, key: str, terms: Terms) -> Json:
         state = self._log.state

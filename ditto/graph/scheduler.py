@@ -73,6 +73,7 @@ class Graph:
     failed: bool = False  # halted by a failure of its own
     closed: bool = False
     race: bool = False  # the first to complete ends it
+    ignores_rejections: bool = False  # the other tasks go on, whatever `on_failure` says
     lane: Limit = field(default_factory=lambda: Limit(1))  # serial tasks take turns
     nodes: list[Node] = field(default_factory=list)
     phases: Counter[Phase] = field(default_factory=Counter)
@@ -121,13 +122,13 @@ class Scheduler:
         """The graph's owner has given up on it, at a timeout, say."""
         self._halt(graph)
 
-    def finish(self, node: Node, status: Status) -> None:
+    def finish(self, node: Node, status: Status, *, rejected: bool = False) -> None:
         """PENDING says that the task was cut off."""
         self._end(node, status)
         if node.graph and status is Status.PENDING:
             self._halt(node.graph)
         elif status is Status.FAILED:
-            self._spread_failure(node)
+            self._spread_failure(node, rejected)
         elif status is Status.COMPLETED and node.graph and node.graph.race:
             self._cancel_started(node.graph, node)
             self._halt(node.graph)
@@ -224,10 +225,12 @@ class Scheduler:
                 elif not dependent.unmet:
                     self._make_ready(dependent)
 
-    def _spread_failure(self, node: Node) -> None:
+    def _spread_failure(self, node: Node, rejected: bool) -> None:
         """Halts each enclosing graph that the failure dooms, without waiting for the inner ones to drain."""
         doomed = []
         while (graph := node.graph) and graph.on_failure is not OnFailure.CONTINUE and not graph.failed:
+            if rejected and graph.ignores_rejections:
+                break
             graph.failed = True
             doomed.append(graph)
             if graph.on_failure is OnFailure.CANCEL:

@@ -1,6 +1,11 @@
-"""Tasks whose write scopes overlap take turns. A task inside another shares its claim."""
+"""Tasks whose write scopes overlap take turns, in list order. A task inside another shares its claim."""
 
 import re
+from bisect import insort
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain, takewhile
+from typing import NamedTuple
 
 from ditto.core.errors import Code, Failure
 from ditto.core.records import Record
@@ -8,39 +13,61 @@ from ditto.core.scopes import covers, is_private, overlap
 from ditto.core.words import listing
 from ditto.core.workflow import BestOf, Run, Task
 from ditto.tasks.attempt import Attempt
+from ditto.tasks.scope import Scope
+from ditto.templates.rendering import is_template
+
+
+class _Claim(NamedTuple):
+    rank: tuple[int, ...]  # the task's position in each enclosing list
+    scope: tuple[str, ...]
+    record: Record
 
 
 class Claims:
     def __init__(self) -> None:
-        self._held: dict[Record, tuple[str, ...]] = {}
-        self._wanted: dict[Record, tuple[str, ...]] = {}
+        self._held: dict[Record, _Claim] = {}
+        self._wanted: dict[Record, _Claim] = {}
+        self._queue: list[_Claim] = []  # those wanted, in list order
 
-    def take(self, record: Record, scope: tuple[str, ...]) -> Record | None:
+    def want(self, record: Record, scope: tuple[str, ...], rank: tuple[int, ...]) -> None:
+        if record not in self._held:  # it keeps its claim through retries and approvals
+            claim = self._wanted[record] = _Claim(rank, scope, record)
+            insort(self._queue, claim, key=lambda each: each.rank)
+
+    def take(self, record: Record) -> Record | None:
         """Gives the task that is in the way, if any; the claim is then granted by a later `release`."""
-        if rival := self._rival(record, scope):
-            self._wanted[record] = scope
-        else:
-            self._held[record] = scope
+        if record in self._held:
+            return None
+        if not (rival := self._rival(claim := self._wanted[record])):
+            self._grant(claim)
         return rival
 
     def release(self, record: Record) -> list[Record]:
         """Gives the tasks whose turn it now is."""
-        self._wanted.pop(record, None)
-        freed, granted = self._held.pop(record, None), []
-        for waiting, scope in self._wanted.items() if freed else ():
-            if not self._rival(waiting, scope):
-                self._held[waiting] = scope
-                granted.append(waiting)
-                if scope == freed:
+        if record in self._wanted:
+            self._queue.remove(self._wanted[record])
+        freed, granted = self._held.pop(record, None) or self._wanted.pop(record, None), []
+        for claim in list(self._queue) if freed else ():
+            if not self._rival(claim):
+                self._grant(claim)
+                granted.append(claim.record)
+                if freed and claim.scope == freed.scope:
                     break
-        for each in granted:
-            del self._wanted[each]
         return granted
 
-    def _rival(self, record: Record, scope: tuple[str, ...]) -> Record | None:
-        own = set(record.lineage())
+    def _grant(self, claim: _Claim) -> None:
+        self._queue.remove(self._wanted.pop(claim.record))
+        self._held[claim.record] = claim
+
+    def _rival(self, claim: _Claim) -> Record | None:
+        """An overlapping claim that is held, or that an earlier task has asked for."""
+        own = set(claim.record.lineage())
+        earlier: Iterator[_Claim] = takewhile(lambda each: each.rank < claim.rank, self._queue)
+        if holders := own.intersection(self._held):  # tasks outside may be waiting for the one around it
+            earlier = (each for each in earlier if holders.issubset(each.record.lineage()))
+        others = chain(self._held.values(), earlier)
         return next(
-            (other for other, theirs in self._held.items() if other not in own and overlap(scope, theirs)), None
+            (each.record for each in others if each.record not in own and overlap(claim.scope, each.scope)), None
         )
 
 
@@ -50,14 +77,25 @@ def is_needed(task: Task, record: Record) -> bool:
     return task.write_scope is not None or (can_write and not record.is_candidate)
 
 
-def scope_of(attempt: Attempt) -> tuple[str, ...] | None:
-    """The task's own write scope or else the one around it. A folder keeps its final slash."""
-    around, renderer = attempt.scope.writable, attempt.renderer()
+def with_write_scope(attempt: Attempt) -> Scope:
+    """Puts the task's own write scope in force, or else the one around it."""
+    writable = _write_scope(attempt)
+    if writable is None:
+        return attempt.scope
+    workspace = attempt.sources.workspace.at(attempt.scope.folder)
+    literal = (each for each in attempt.task.write_scope or () if not is_template(each))
+    named = (str(workspace.locate(each, writing=True).relative_to(workspace.root)) for each in literal)
+    return replace(attempt.scope, writable=writable, named_files=attempt.scope.named_files.union(named))
+
+
+def _write_scope(attempt: Attempt) -> tuple[str, ...] | None:
+    """A folder keeps its final slash."""
+    around = attempt.scope.writable
     if attempt.task.write_scope is None:
         contested_command = isinstance(attempt.task.kind, BestOf) and isinstance(attempt.task.body.kind, Run)
         return (".",) if around is None and contested_command else around  # each candidate needs a copy
     workspace, scope = attempt.sources.workspace.at(attempt.scope.folder), []
-    for entry in renderer.data(attempt.task.write_scope):
+    for entry in attempt.renderer().data(attempt.task.write_scope):
         for given in entry if isinstance(entry, list) else [entry]:
             written = str(given["path"] if isinstance(given, dict) and "path" in given else given)
             path = workspace.locate(written, writing=True)

@@ -1,5 +1,7 @@
 """What a person may decide about a run, and when."""
 
+import shlex
+
 from ditto.core.data import Json, as_text, pack
 from ditto.core.errors import DittoError
 from ditto.core.events import ROOT, EventType, Proposal
@@ -23,7 +25,9 @@ def pause(state: RunState) -> Proposal:
 
 
 def stop(state: RunState) -> Proposal:
-    check_not_stopped(state)
+    """A stopped run can be stopped again while it owes a cleanup."""
+    if not state.owes_cleanup:
+        check_not_stopped(state)
     if state.status.has_report:
         raise DittoError(f"run {state.id} has already ended: it is {state.status}")
     return EventType.STOP_REQUESTED, ROOT, {}
@@ -32,6 +36,11 @@ def stop(state: RunState) -> Proposal:
 def approve(state: RunState, address: str, *corrected: Json, subject: str | None = None) -> Proposal:
     """`corrected` is the result to use instead, if there is one. `subject` names what the person saw."""
     held = held_by(state, address, subject)
+    if subject is None and state.tasks[address].replaced_unseen:
+        raise DittoError(
+            f"{address} has a new result since it was first held; "
+            f"look at it with `ditto show {state.id} {shlex.quote(address)}`, and approve it with its --subject"
+        )
     data = {"subject": held["subject"]}
     for output in corrected:
         if "output" not in held:
@@ -49,9 +58,11 @@ def reject(state: RunState, address: str, reason: str | None, *, subject: str | 
     return (EventType.REJECTED, address, {"subject": held_by(state, address, subject)["subject"], "reason": reason})
 
 
-def feedback(state: RunState, address: str, text: str) -> Proposal:
+def feedback(state: RunState, address: str, text: str, *, subject: str | None = None) -> Proposal:
     check_not_stopped(state)
     record = state.find(address)
+    if subject not in (None, record.subject):
+        raise _outdated(record, subject)
     if any(each.is_candidate for each in (record, *record.children)):
         raise DittoError(f"candidates take no feedback; change the prompt, or resume with --from {address}")
     if record.kind != Prompt.keyword and not (record.kind == Plan.keyword and record.held):
@@ -69,7 +80,7 @@ def feedback(state: RunState, address: str, text: str) -> Proposal:
 
 def skip(state: RunState, address: str) -> Proposal:
     check_not_stopped(state)
-    if (record := state.find(address)).status is not Status.PENDING:
+    if (record := state.find(address)).status is not Status.PENDING and not record.needs_naming:
         raise DittoError(f"only a pending task can be skipped, and {address} is {_standing(record)}")
     return EventType.SKIP_REQUESTED, ROOT, {"address": address}
 
@@ -77,13 +88,23 @@ def skip(state: RunState, address: str) -> Proposal:
 def held_by(state: RunState, address: str, subject: str | None = None) -> dict[str, Json]:
     check_not_stopped(state)
     record = state.find(address)
+    if not record.held and record.last_verdict and subject in (None, record.last_subject):
+        raise _outdated(record, record.last_subject)
     if not record.held:
         waiting = state.awaiting_approval
         hint = f"; awaiting approval: {listing(waiting)}" if waiting else ""
         raise DittoError(f"{address} is not awaiting approval: it is {_standing(record)}{hint}")
     if subject not in (None, record.held["subject"]):
-        raise DittoError(f"{address} has changed since it was shown; look at it again")
+        raise _outdated(record, subject)
     return record.held
+
+
+def _outdated(record: Record, subject: str | None) -> DittoError:
+    if subject == record.last_subject and record.last_verdict:
+        return DittoError(
+            f"this version of {record.address} was already {record.last_verdict}; it is {_standing(record)}"
+        )
+    return DittoError(f"{record.address} has changed since it was shown; look at it again")
 
 
 def _standing(record: Record) -> str:

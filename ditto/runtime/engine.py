@@ -143,7 +143,9 @@ class Engine:
 
     async def claim(self, job: Job, scope: tuple[str, ...]) -> None:
         """Returns when no other task's write scope overlaps this one. The claim lasts until the task ends."""
-        if rival := self._claims.take(job.record, scope):
+        self._claims.want(job.record, scope, job.node.rank)
+        await trio.lowlevel.checkpoint()  # trio runs tasks that started together in a random order
+        if rival := self._claims.take(job.record):
             if not job.record.held:
                 reason = f"waits for {rival.address}, which may write the same files"
                 self._log.emit(EventType.TASK_SUSPENDED, job.record.address, status=Status.PENDING, reason=reason)
@@ -169,7 +171,7 @@ class Engine:
         records = [state.tasks[job.record.address_of(name)] for name in subgraph.names]
         async with trio.open_nursery() as nursery:
             graph = self._scheduler.open(job.node, subgraph.tasks, subgraph.on_failure, subgraph.concurrency)
-            graph.race = subgraph.race
+            graph.race, graph.ignores_rejections = subgraph.race, job.record.is_fan_out
             self._graphs[graph] = _Opened(job, subgraph, records, nursery)
             self._root_graph = self._root_graph or graph
             try:
@@ -205,9 +207,10 @@ class Engine:
             del self._jobs[job.node]
             self._claimants.pop(job.record, None)
             for granted in self._claims.release(job.record):
-                self._scheduler.unpark(self._claimants.pop(granted).node)
+                if claimant := self._claimants.pop(granted, None):
+                    self._scheduler.unpark(claimant.node)
             self._hand_on(job.node, job.record, job.upstream)
-            self._scheduler.finish(job.node, status)
+            self._scheduler.finish(job.node, status, rejected=job.record.is_rejected)
             self._dispatch()
 
     def _note_cut_off(self, record: Record) -> None:

@@ -9,32 +9,32 @@ from functools import partial
 import trio
 
 from ditto.core.data import Json, as_text, pack
-from ditto.core.errors import Blocked, Code, CutOff, Failure, Held, Paused
+from ditto.core.errors import Blocked, Code, CutOff, Failure, Held, NotRecoverable, Paused
 from ditto.core.events import EventType
 from ditto.core.frozen import frozen
 from ditto.core.records import Record
 from ditto.core.rehearsal import Rehearsal
+from ditto.core.sources import Reads
 from ditto.core.statuses import Status
 from ditto.core.words import duration
-from ditto.core.workflow import Http, Plan, Prompt, Run, Task, Value
+from ditto.core.workflow import Http, Plan, Prompt, Run, Task, Value, named
 from ditto.effects.gate import Gate
 from ditto.effects.secrets import Masker
 from ditto.journal.log import RunLog
-from ditto.runtime import claims, reuse, skipping, stubs
+from ditto.runtime import claims, destinations, reuse, skipping, stubs
 from ditto.runtime.engine import Engine, Job
 from ditto.runtime.publishing import Publisher
 from ditto.runtime.secrecy import kept_secret
 from ditto.system import formats
 from ditto.system.schemas import validator_for
 from ditto.system.workspace import Workspace
-from ditto.tasks import approval, cleanup
-from ditto.tasks.attempt import Attempt, Outcome, Result, Subgraph
-from ditto.tasks.registry import BEHAVIOURS
+from ditto.tasks import cleanup, masking
+from ditto.tasks.approval import Approval
+from ditto.tasks.attempt import Attempt, InnerTask, Outcome, Result, Subgraph
+from ditto.tasks.registry import BEHAVIOURS, STARTED_INSIDE
 from ditto.tasks.scope import Scope
 from ditto.tasks.sources import Sources
-from ditto.tasks.verified import loop
-
-_IN_FLIGHT = "it was cut off in flight, and is not recoverable; check what it did, then resume with --from"
+from ditto.tasks.verified import corrections, loop
 
 
 @frozen
@@ -60,6 +60,9 @@ class _Host:
     async def publish(self, name: str, value: Json) -> None:
         await self.lifecycle.publisher.publish(self.job.record, name, formats.serialize(value, name))
 
+    def started_inside(self, task: Task, record: Record, scope: Scope) -> Iterator[InnerTask]:
+        return STARTED_INSIDE[type(task.kind)](task.kind, record, scope, self.lifecycle.log.state.tasks)
+
 
 @frozen
 class Lifecycle:
@@ -70,28 +73,27 @@ class Lifecycle:
     masker: Masker
     limit: int | None
     rehearsal: Rehearsal | None
+    keep_completed: bool
 
     async def live(self, engine: Engine, job: Job) -> Status:
         status = await self._live(engine, job)
         return Status.SKIPPED if job.task.optional and status in (Status.FAILED, Status.PARTIAL) else status
 
     def attempt_at(self, task: Task, scope: Scope, engine: Engine, job: Job) -> Attempt:
-        sources = Sources(
-            self.workspace, self.publisher.folder, partial(self.log.state.versions.seen_by, job.record.address)
-        )
+        history, address = self.log.state.sources, job.record.address
+        sources = Sources(self.workspace, self.publisher.folder, history, address, self.masker)
         return Attempt(task, job.record, scope, sources, self.log, self.gate, _Host(self, engine, job))
 
     async def _live(self, engine: Engine, job: Job) -> Status:
         record, stamp = job.record, reuse.stamp_of(job)
         emit, fresh = partial(self._emit, record), reuse.is_fresh(job, stamp)
-        if not fresh and record.status.is_clean and not (record.ended and reuse.holds_secret(job)):
-            return await self._reuse(record)
+        if record.rejection and record.address not in self.log.state.skips:
+            return await self._keep_rejected(record)
+        if not fresh and reuse.stands(job):
+            return await self._reuse(job, stamp)
         needed_to_clean_up = (record.children and not fresh) or (job.task.secret and record.attempts)
         if self.log.state.stopping and not needed_to_clean_up:
             await engine.await_decision(job)  # a stopped run goes back in only to clean up
-        if record.in_flight:
-            emit(EventType.TASK_BLOCKED, reason=_IN_FLIGHT, waiting=True)
-            await engine.await_decision(job)
         while True:
             attempt = self.attempt_at(job.task, job.scope, engine, job)
             try:
@@ -99,28 +101,32 @@ class Lifecycle:
                 with _failing_as_started(attempt, stamp, fresh):
                     if undecided and self._skip(attempt, stamp):
                         return Status.SKIPPED
-                    scope = claims.scope_of(attempt)
-                if scope is not None:
-                    attempt = replace(attempt, scope=replace(job.scope, writable=scope))
-                    if claims.is_needed(job.task, record):
-                        await engine.claim(job, scope)
+                    attempt = replace(attempt, scope=claims.with_write_scope(attempt))
+                if reason := reuse.why_not_again(job, fresh):
+                    if self.keep_completed and record.outcome and not job.task.secret:
+                        emit(EventType.TASK_KEPT, stamp=stamp, definition=job.task.fingerprint)
+                        return await self._reuse(job, stamp)
+                    raise NotRecoverable(reason)
+                if attempt.scope.writable is not None and claims.is_needed(job.task, record):
+                    await engine.claim(job, attempt.scope.writable)
                 if not fresh and record.held:
                     await engine.await_decision(job)
                 emit(EventType.TASK_STARTED, stamp=stamp, fresh=fresh, definition=job.task.fingerprint)
+                fresh = False
                 with _refusing_odd_data():
                     return await self._attempt(attempt, job)
             except CutOff:
                 return Status.PENDING
             except Failure as failure:
-                if failure.final or record.failed_attempts >= job.task.retries:
+                if failure.final or record.failed_attempts >= job.task.retries or reuse.has_acted_once(job):
                     return await self._fail(record, failure)
                 delay = min(0.5 * 2 ** min(record.failed_attempts, 10), 30) * random.uniform(0.75, 1)
-                emit(EventType.TASK_RETRYING, error=self.masker.mask(failure.error), delay=round(delay, 2))
+                emit(EventType.TASK_RETRYING, error=self._masked_error(failure), delay=round(delay, 2))
                 await engine.sleep(job, delay)
+                fresh = False
             except (Held, Blocked, Paused) as wait:
                 self._note_wait(record, wait)
                 await engine.await_decision(job)
-            fresh = False
 
     def _skip(self, attempt: Attempt, stamp: str) -> bool:
         reason = (pruned := skipping.why_pruned(attempt)) or skipping.why_skipped(attempt)
@@ -130,13 +136,15 @@ class Lifecycle:
                 reason=reason,
                 stamp=stamp,
                 pruned=bool(pruned),
-                reads=self.masker.mask(attempt.sources.take_reads()),
+                reads=self._take_reads(attempt),
             )
         return bool(reason)
 
     def _note_wait(self, record: Record, wait: Held | Blocked | Paused) -> None:
         if isinstance(wait, Held):
             self._emit(record, EventType.TASK_HELD, **wait.shown)
+        elif isinstance(wait, NotRecoverable):
+            self._emit(record, EventType.TASK_BLOCKED, reason=str(wait), waiting=True, needs_naming=True)
         elif isinstance(wait, Blocked):
             self._emit(record, EventType.TASK_BLOCKED, reason=self.masker.mask(str(wait)), waiting=True)
         else:
@@ -152,6 +160,8 @@ class Lifecycle:
         else:
             result = await self._work(attempt, rendered)
         if not (self.rehearsal and self.rehearsal.is_forecast):
+            if "write" in rendered:
+                masking.refuse_masked(result.content, attempt, rendered["write"], is_result=True)
             aside = self.limit is not None and (job.upstream.has_fan_out or job.task.holds_fan_out)
             await self.publisher.save(record, rendered, result.content, aside=aside)
         if not self.rehearsal and not any(each.parent and each.parent.is_on_trial for each in record.lineage()):
@@ -162,13 +172,16 @@ class Lifecycle:
                 if each is record or each.status.succeeded
                 for key in each.to_cache
             )
+        shown = [item.output for item in record.children] if record.is_fan_out else [result.output, result.details]
         finished = {
             "output": pack(result.output),
             "details": result.details,
-            "reads": self.masker.mask(attempt.sources.take_reads()),
+            "reads": self._take_reads(attempt),
+            "masked": [] if job.task.secret else masking.secrets_masked_in(shown, attempt, is_result=True),
         }
         if record.is_candidate:
             finished["entry"] = {"changes": result.changes, "checking": result.checking}
+            finished["masked"] = masking.secrets_masked_in([shown, dict(result.changes)], attempt)
         return await self._finish(record, result.status, finished)
 
     async def _work(self, attempt: Attempt, rendered: dict[str, Json]) -> Result:
@@ -177,16 +190,15 @@ class Lifecycle:
             attempt = replace(attempt, task=(task := task.but(approval=False)))
         holds_result = isinstance(task.body.kind, Prompt | Value)
         if task.approval and not holds_result and not isinstance(task.kind, Plan):
-            approval.of_action(record)
+            Approval.of_action(record).require()
         if task.cleanup and not (rehearsal and rehearsal.is_forecast):
             await cleanup.before_work(task.cleanup, attempt)
         work = within(task.timeout, attempt, rendered)
         result = await (kept_secret(work, record, self.masker) if task.secret else work)
-        result = replace(result, output=self.masker.mask(result.output))
+        if record.is_leaf and not isinstance(task.kind, Value):  # parsing JSON may have unescaped a secret
+            result = replace(result, output=attempt.sources.mask(result.output))
         if task.approval and holds_result:
-            target = [name, self.publisher.fingerprint_of(name)] if (name := rendered.get("write")) else None
-            output = approval.of_output(record, result.output, rendered.get("schema"), result.changes, target)
-            result = replace(result, output=output)
+            result = await self._approved(result, rendered, attempt)
         steered = record.revisions or "output" in (record.decision or ())
         amendable = steered and isinstance(task.kind, Prompt) and not task.verification and not result.changes
         self.gate.amend(record, as_text(result.output) if amendable else None)
@@ -194,37 +206,69 @@ class Lifecycle:
             await loop.apply(result.changes, attempt)
         return result
 
+    async def _approved(self, result: Result, rendered: dict[str, Json], attempt: Attempt) -> Result:
+        target = [name, self.publisher.fingerprint_of(name)] if (name := rendered.get("write")) else None
+        approval = Approval.of_output(attempt.record, result.output, rendered.get("schema"), result.changes, target)
+        if correction := approval.require():
+            result = replace(result, output=correction[0])
+            if fault := await corrections.fault_in(result, attempt):
+                approval.ask(fault)
+        return result
+
     def _render(self, attempt: Attempt) -> dict[str, Json]:
         """The journal holds no secret, so what sends one is rendered anew each time."""
-        task, record, mask = attempt.task, attempt.record, self.masker.mask
+        task, record = attempt.task, attempt.record
         if record.rendered is not None and not record.rendered.get("masked"):
             return dict(record.rendered)
         rendered = BEHAVIOURS[type(task.kind)].render(task.kind, attempt)
+        recorded = rendered
+        if isinstance(task.kind, Run | Http) and self.masker.names_in(list(rendered.values())):
+            recorded = {key: self.masker.mask(value) for key, value in rendered.items()} | {"masked": True}
+        results = {}
         if task.schema is not None:
-            rendered["schema"] = attempt.renderer().data(task.schema)
-            validator_for(rendered["schema"])
+            results["schema"] = attempt.masking_renderer().data(task.schema)
+            validator_for(results["schema"])
         if task.artifact is not None:
-            rendered["artifact"] = self.publisher.artifact_name(mask(attempt.renderer().text(task.artifact)))
+            results["artifact"] = destinations.artifact_name(task.artifact, attempt)
         if task.write is not None:
-            rendered["write"] = self.publisher.write_name(
-                mask(attempt.renderer().text(task.write)), attempt.scope.folder
-            )
-        masked: dict[str, Json] = mask(rendered)
-        if sends_secrets := isinstance(task.kind, Run | Http) and masked != rendered:
-            masked["masked"] = True
-        attempt.emit(EventType.TASK_RENDERED, rendered=masked, reads=self.masker.mask(attempt.sources.take_reads()))
-        return rendered if sends_secrets else masked
+            results["write"] = destinations.write_name(task.write, attempt)
+        masked = masking.secrets_masked_in(rendered, attempt)
+        more = {"masked": masked} if masked else {}
+        attempt.emit(EventType.TASK_RENDERED, rendered=recorded | results, reads=self._take_reads(attempt), **more)
+        return rendered | results
 
-    async def _reuse(self, record: Record) -> Status:
+    def _take_reads(self, attempt: Attempt) -> Reads:
+        reads = attempt.sources.take_reads()
+        if named("secrets", attempt.task.uses) and attempt.record.is_leaf:  # a secret may be a file's name
+            return {key: version for key, version in reads.items() if not self.masker.names_in(key)}
+        return reads
+
+    async def _reuse(self, job: Job, stamp: str) -> Status:
+        record = job.record
+        if record.needs_naming:  # what had changed above it has changed back
+            self._emit(record, EventType.TASK_KEPT, stamp=stamp, definition=job.task.fingerprint)
         try:
             await self.publisher.restore(record)
         except Failure as failure:
             return await self._fail(record, failure)
         return record.status
 
+    async def _keep_rejected(self, record: Record) -> Status:
+        if record.status is Status.FAILED:
+            return record.status
+        return await self._finish(record, Status.FAILED, {"error": record.rejection})
+
+    def _masked_error(self, failure: Failure) -> dict[str, str]:
+        return failure.error | {"message": self.masker.mask(failure.message)}
+
     async def _fail(self, record: Record, failure: Failure) -> Status:
-        result = {"error": failure.error, "details": failure.details, "output": pack(failure.output)}
-        return await self._finish(record, Status.FAILED, self.masker.mask(result) | {"inherited": failure.inherited})
+        result = {
+            "error": self._masked_error(failure),
+            "details": {key: self.masker.mask(value) for key, value in failure.details.items()},
+            "output": pack(self.masker.mask(failure.output)),
+            "inherited": failure.inherited,
+        }
+        return await self._finish(record, Status.FAILED, result)
 
     async def _finish(self, record: Record, status: Status, result: dict[str, Json]) -> Status:
         said = {key: value for key, value in result.items() if value or (key == "output" and value is not None)}

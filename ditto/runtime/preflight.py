@@ -12,6 +12,7 @@ from ditto.core.rehearsal import Rehearsal
 from ditto.core.settings import Settings
 from ditto.core.state import RunState
 from ditto.core.workflow import Subworkflow, Workflow, named
+from ditto.effects.recordings import recording_of
 from ditto.effects.secrets import Masker, masker_of, secrets_in
 from ditto.journal.store import Journal
 from ditto.loader import inputs as declared
@@ -78,13 +79,13 @@ def prepare(
     asks_nobody = options.recording == "replay" or (rehearsal and rehearsal.is_forecast)
     models = [] if asks_nobody else needs.models_needed(workflow, state)
     needs.check(workflow, replace(settings, sandbox=False) if rehearsal else settings, secrets, models)
-    masker = masker_of(secrets_in(settings, secrets).values())
+    masker = masker_of(secrets_in(settings, secrets))
     if settings.engine:
         from ditto.effects.temporal.placeholders import masked_placeholder
 
-        secrets = {name: masked_placeholder(masker) for name in secrets}
-    for value in secrets.values():
-        masker.add(value)
+        secrets = {name: masked_placeholder(name, masker) for name in secrets}
+    for name, value in secrets.items():
+        masker.add(name, value)
     for name, value in values.items():
         if masker.mask(value) != value:
             raise DittoError(f"input '{name}' holds a key or secret, which would be recorded; use secrets.NAME")
@@ -157,7 +158,12 @@ def _workspace(
         raise InvalidFile([workflow.problem(("workdir",), str(failure))]) from None
     if not os.path.isdir(root):
         raise InvalidFile([workflow.problem(("workdir",), f"the workdir {shown(root)} is not a folder")])
-    return Workspace(root, readable, private)
+    files = [workflow.path, *(task.kind.path for task in workflow.root.walk() if isinstance(task.kind, Subworkflow))]
+    files += [recording_of(workflow.path), *filter(None, [project.config])]
+    # A link can be changed as well as what it leads to.
+    paths = {each for file in files for each in (_resolved(file), _resolved(file.parent) / file.name, file)}
+    definitions = frozenset(os.path.relpath(path, root) for path in paths)
+    return Workspace(root, readable, private, definitions=definitions)
 
 
 def _copied(workspace: Workspace, holder: Path) -> Workspace:

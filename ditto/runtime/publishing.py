@@ -9,13 +9,13 @@ from typing import TypeVar
 
 import trio
 
-from ditto.core.artifacts import LIMITED, SUPERSEDED, fault_in_name
+from ditto.core.artifacts import LIMITED, SUPERSEDED
 from ditto.core.data import Json, sha256
 from ditto.core.errors import Code, Failure
 from ditto.core.events import ROOT, EventType
 from ditto.core.records import Record
+from ditto.core.sources import Cause, SourceKind, Version
 from ditto.journal.log import RunLog
-from ditto.runtime.resumption import changed_by_a_command
 from ditto.system import files, formats
 from ditto.system.workspace import Workspace
 
@@ -28,15 +28,8 @@ class Publisher:
         self.folder = folder
         self._log = log
         self._workspace = workspace
+        self._missing = set(log.state.intact)  # written by earlier runners, and not yet looked for by this one
         self._writers: dict[tuple[Record, str], Record] = {}  # fan-out and path → the item that writes it
-
-    def artifact_name(self, name: str) -> str:
-        if fault := fault_in_name(name):
-            raise Failure(Code.OUTSIDE_WORKDIR, fault, final=True)
-        return posixpath.normpath(name)
-
-    def write_name(self, name: str, folder: str) -> str:
-        return self._workspace.name_of(self._workspace.at(folder).locate(name, writing=True))
 
     def claim(self, record: Record, name: str) -> None:
         """Fails if another item of a fan-out that the task is in writes the same file."""
@@ -56,12 +49,40 @@ class Publisher:
         if (name := rendered.get("write")) and aside:
             await self.publish(record, posixpath.normpath(f"{LIMITED}/{name}"), formats.serialize(value, name))
         elif name:
-            content, path = formats.serialize(value, name), self._workspace.locate(name, writing=True)
-            former = self._former(path)
-            self._intend(record, name, content, artifact=False, **former)
-            if former["before"] != sha256(content):
-                await self._log.flush()
-                await _on_disk(name, files.replace, path, content)
+            await self._write(record, name, formats.serialize(value, name))
+
+    async def _write(self, record: Record, name: str, content: bytes) -> None:
+        path = self._workspace.locate(name, writing=True)
+        before = _sha256_of(path)
+        if before != sha256(content) and (reader := self._outdated_reader(record, name, before)):
+            await self.publish(record, aside := posixpath.normpath(f"{LIMITED}/{name}"), content)
+            message = f"{name} changed after {reader} read it, so it was left as it is; the new content is the artifact"
+            raise Failure(Code.WRITE_CONFLICT, f"{message} {aside}", final=True)
+        former: dict[str, Json] = {"before": before}
+        if self._log.state.sources.needs_text_of(before):
+            former["was"] = self._mask(path.read_bytes().decode("utf-8", "surrogateescape"))
+        self._intend(record, name, content, artifact=False, **former)
+        self._missing.discard(name)
+        if before != sha256(content):
+            await self._log.flush()
+            await _on_disk(name, files.replace, path, content)
+
+    def _outdated_reader(self, writer: Record, name: str, on_disk: Version) -> str | None:
+        """A task that read the file before a change which the new content cannot have taken into account."""
+        state, key = self._log.state, SourceKind.FILE.key(name)
+        readers = {
+            address: version
+            for address, version in state.sources.readers_before(writer.address, key).items()
+            if address in state.tasks and version in state.tasks[address].reads.values()
+        }
+        if writer.address in readers:
+            readers = {writer.address: readers[writer.address]}
+        # What a command made of the file is accounted for once some task has read it again.
+        causes = [Cause.WRITE, Cause.COMMAND] if on_disk in readers.values() else [Cause.WRITE]
+        outdated = (
+            address for address in readers if not state.sources.leads_to([key], readers[address], on_disk, causes)
+        )
+        return next((address or "the run" for address in outdated), None)
 
     async def publish(self, record: Record, name: str, content: bytes) -> None:
         state, path = self._log.state, self.folder / name
@@ -86,9 +107,8 @@ class Publisher:
                 elif state.written.get(name) == digest and name in state.overwritten:
                     self.claim(inner, name)
                     path = self._workspace.locate(name, writing=True)
-                    lost = _sha256_of(path) == state.overwritten[name] != digest and not changed_by_a_command(
-                        state, path, inner.ended or 0
-                    )
+                    lost = name in self._missing and _sha256_of(path) == state.overwritten[name] != digest
+                    self._missing.discard(name)
                 else:
                     continue
                 for value in (inner.output, inner.details.get("stdout")) if lost else ():
@@ -98,6 +118,12 @@ class Publisher:
                         continue
                     if sha256(content) == digest:
                         await _on_disk(name, files.replace, path, content)
+
+    def undone_writes(self) -> list[str]:
+        """The written files that a resume must not put back, since it was the run itself that undid them."""
+        state = self._log.state
+        doubtful = state.overwritten.keys() - state.intact - self._missing
+        return sorted(name for name in doubtful if _sha256_of(self._workspace.root / name) != state.written[name])
 
     def supersede(self, names: list[str] | None = None) -> None:
         """Moves aside the artifacts that the run no longer stands by. It never moves a file that it did not write."""
@@ -119,12 +145,6 @@ class Publisher:
 
     def fingerprint_of(self, name: str) -> str | None:
         return _sha256_of(self._workspace.locate(name, writing=True))
-
-    def _former(self, path: Path) -> dict[str, Json]:
-        before = _sha256_of(path)
-        if not self._log.state.versions.is_worth_keeping(before):
-            return {"before": before}
-        return {"before": before, "was": self._mask(path.read_bytes().decode("utf-8", "surrogateescape"))}
 
     def _intend(self, record: Record, name: str, content: bytes, **more: Json) -> None:
         """To be flushed before the file is written, so that after a crash the journal knows every file as its own."""

@@ -31,7 +31,7 @@ async def conclude(
         return
     delivery = log.state.delivery
     if not delivery or delivery["status"] != "accepted":
-        delivery = lifecycle.masker.mask(await _deliver(prepared, lifecycle, engine, deliver, report))
+        delivery = await _deliver(prepared, lifecycle, engine, deliver, report)
         log.emit(EventType.DELIVERY_FINISHED, ROOT, **delivery)
     if delivery["status"] == "accepted":
         await publisher.publish(root, RECEIPT, formats.serialize(delivery, RECEIPT))
@@ -46,6 +46,7 @@ async def _deliver(
     try:
         result = await within(task.timeout, attempt, BEHAVIOURS[type(task.kind)].render(task.kind, attempt))
     except (Failure, Blocked, Paused) as refusal:
-        return {"status": "failed", "error": Failure(Code.DELIVERY_FAILED, str(refusal) or "the run was paused").error}
+        message = lifecycle.masker.mask(str(refusal)) or "the run was paused"
+        return {"status": "failed", "error": Failure(Code.DELIVERY_FAILED, message).error}
     kept = {key: value for key, value in result.details.items() if key in ("http_status", "exit_code")}
-    return {"status": "accepted", "receipt": result.output, **kept}
+    return {"status": "accepted", "receipt": lifecycle.masker.mask(result.output), **kept}

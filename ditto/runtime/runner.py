@@ -15,9 +15,10 @@ from ditto.effects.budget import Budget
 from ditto.effects.executor import Executor
 from ditto.effects.gate import Gate
 from ditto.effects.replies import Replies
+from ditto.effects.sources import SourceReader
 from ditto.journal.log import RunLog
 from ditto.providers.local.launcher import OnProgress
-from ditto.runtime import needs, recording, reporting
+from ditto.runtime import needs, recording, reporting, resumption
 from ditto.runtime.engine import Engine
 from ditto.runtime.lifecycle import Lifecycle
 from ditto.runtime.preflight import Prepared
@@ -47,7 +48,13 @@ def _executor(prepared: Prepared, log: RunLog, on_progress: OnProgress) -> Execu
 
 class Runner:
     def __init__(
-        self, prepared: Prepared, log: RunLog, replies: Replies, manner: Manner, opening: list[Proposal]
+        self,
+        prepared: Prepared,
+        log: RunLog,
+        replies: Replies,
+        manner: Manner,
+        opening: list[Proposal],
+        keep_completed: bool,
     ) -> None:
         """`opening` are the events that prepare a resume."""
         self._opening = opening
@@ -59,9 +66,11 @@ class Runner:
         self._executor = _executor(prepared, log, manner.on_progress)
         workspace = replace(prepared.workspace, stranded=log.state.whereabouts.stranded)
         self._publisher = Publisher(log, prepared.artifacts, prepared.workspace, prepared.masker.mask)
-        gate = Gate(log, self._executor, prepared.masker, replies, prepared.rehearsal)
+        self._sources = SourceReader(prepared.workspace, log.state.sources, prepared.settings.variables)
+        gate = Gate(log, self._executor, prepared.masker, replies, self._sources, prepared.rehearsal)
+        limit, rehearsal = prepared.options.limit, prepared.rehearsal
         self._lifecycle = Lifecycle(
-            log, gate, self._publisher, workspace, prepared.masker, prepared.options.limit, prepared.rehearsal
+            log, gate, self._publisher, workspace, prepared.masker, limit, rehearsal, keep_completed
         )
         self._engine = self._new_engine()
         self._deadline = trio.CancelScope()  # of all work, once it is draining
@@ -88,7 +97,7 @@ class Runner:
     async def _journaled(self) -> None:
         log, status = self._log, RunStatus.INTERRUPTED
         log.take_decisions()
-        log.emit(EventType.RUN_STARTED, ROOT, **self.prepared.setup)
+        began = log.emit(EventType.RUN_STARTED, ROOT, **self.prepared.setup).seq
         for kind, address, data in self._opening:
             log.emit(kind, address, **data)
         log.on_decision = self._on_decision
@@ -101,8 +110,11 @@ class Runner:
                 recording.write(self.prepared, log.state, status)
             except DittoError as error:
                 status, self._error = RunStatus.FAILED, Failure(Code.WRITE_FAILED, str(error)).error
+            if log.state.last_command > began and (listings := resumption.listings_now(log.state, self._sources)):
+                log.emit(EventType.SOURCES_ACCEPTED, ROOT, files=listings)
             output = log.state.root.output if status.has_report else None
-            log.emit(EventType.RUN_FINISHED, ROOT, status=status, output=pack(output), error=self._error)
+            undone = self._publisher.undone_writes()
+            log.emit(EventType.RUN_FINISHED, ROOT, status=status, output=pack(output), error=self._error, undone=undone)
 
     async def _work(self) -> Status:
         state = self._log.state
@@ -158,6 +170,8 @@ class Runner:
             self._cancel()
         elif event.type is EventType.PAUSE_REQUESTED:
             self._engine.drain()
+        elif event.type is EventType.SKIP_REQUESTED:
+            self._engine.take_up(event.data["address"])
         elif not self._engine.take_up(event.task) and event.type is EventType.FEEDBACK_GIVEN:
             self._engine.overtaken = True
             self._engine.drain()

@@ -1,12 +1,14 @@
 """The files that a run may touch."""
 
 import os
-from collections.abc import Mapping
+import posixpath
+from collections.abc import Collection, Mapping
 from dataclasses import field, replace
 from pathlib import Path
 
 from ditto.core.errors import Code, Failure
 from ditto.core.frozen import frozen
+from ditto.core.scopes import covers
 from ditto.core.whereabouts import SHARE_OR_OUTPUT
 from ditto.core.words import shorten
 from ditto.system import files
@@ -22,6 +24,7 @@ class Workspace:
     original: Path | None = None  # what the root is a copy of, in a rehearsal
     folder: str = "."  # what names are relative to: another file's workflow works in its own
     stranded: Mapping[str, str] = field(default_factory=dict)  # path → the worker in whose own folder it changed
+    definitions: frozenset[str] = frozenset()  # the files that say what the run does, relative to the root
 
     @property
     def base(self) -> Path:
@@ -57,6 +60,15 @@ class Workspace:
             raise Failure(Code.OUTSIDE_WORKDIR, f"{name} is off limits to workflows", final=True)
         return path
 
+    def defines_the_run(self, name: str) -> bool:
+        """Whether replacing this file, or this link to a folder, would change the running workflow or its settings."""
+        return any(covers([posixpath.normpath(name)], each) for each in self.definitions)
+
+    def link_target(self, name: str) -> str | None:
+        """The file's own name from the root, if this one leads to it through a link."""
+        target = self.name_of(self.locate(name))
+        return None if posixpath.normpath(target) == posixpath.normpath(self.key_for(name)) else target
+
     def read_bytes(self, name: str) -> bytes:
         return files.read_bytes(self.existing(name), name)
 
@@ -73,12 +85,29 @@ class Workspace:
     def glob(self, pattern: str) -> list[str]:
         from wcmatch import glob
 
-        flags, from_root = glob.GLOBSTAR | glob.BRACE | glob.NODIR, os.path.normpath(self.key_for(pattern))
         if self.stranded:
+            from_root = os.path.normpath(self.key_for(pattern))
             around = map(str, Path(from_root).parents)
-            self._refuse_stranded([*glob.globfilter(list(self.stranded), from_root, flags=flags), *around])
-        found = glob.glob(pattern, root_dir=self.base, flags=flags)
+            self._refuse_stranded([*self.at(".").matching(self.stranded, from_root), *around])
+        found = glob.glob(self._escaped(pattern), root_dir=self.base, flags=glob.GLOBSTAR | glob.BRACE | glob.NODIR)
         return sorted(os.path.normpath(name) for name in found if (self.base / name).is_file())
+
+    def matching(self, names: Collection[str], pattern: str) -> list[str]:
+        """Those of the names that `glob` would find, if they were files."""
+        from wcmatch import glob
+
+        return glob.globfilter(list(names), self._escaped(pattern), flags=glob.GLOBSTAR | glob.BRACE)
+
+    def _escaped(self, pattern: str) -> str:
+        """A leading part that is the name of a real folder or file, such as "notes [v2]", means just that one."""
+        from wcmatch import glob
+
+        parts, literal = pattern.split("/"), 0
+        while literal < len(parts) and parts[literal] not in ("*", "**"):
+            if not os.path.lexists(os.path.join(self.base, "/".join(parts[: literal + 1]))):
+                break
+            literal += 1
+        return "/".join([*map(glob.escape, parts[:literal]), *parts[literal:]])
 
     def _refuse_stranded(self, names: list[str]) -> None:
         for name in filter(self.stranded.__contains__, names):

@@ -1,33 +1,49 @@
 """A person's sign-off, which counts only for the very thing that was shown."""
 
+from collections.abc import Mapping
+from typing import NoReturn
+
 from ditto.core.data import Json, digest, pack, unpack
 from ditto.core.errors import Code, Failure, Held
 from ditto.core.events import EventType
+from ditto.core.frozen import frozen
 from ditto.core.records import Record
 
 
-def of_action(record: Record) -> None:
-    _decision(record, action=record.rendered)
+@frozen
+class Approval:
+    """Of a result, or of an action that has yet to run."""
 
+    record: Record
+    shown: dict[str, Json]
 
-def of_output(record: Record, output: Json, schema: Json, changes: Json = None, target: Json = None) -> Json:
-    """The output, or the one approved in its place. `target` is the file that it goes to, and its SHA-256 now."""
-    decision = _decision(
-        record,
-        output=pack(output),
-        schema=schema,
-        changes=dict(changes or {}),
-        **({"target": target} if target else {}),
-    )
-    return unpack(decision["output"]) if "output" in decision else output
+    @classmethod
+    def of_action(cls, record: Record) -> "Approval":
+        return cls(record, {"action": record.rendered})
 
+    @classmethod
+    def of_output(
+        cls, record: Record, output: Json, schema: Json, changes: Mapping[str, Json], target: Json = None
+    ) -> "Approval":
+        """`target` is the file that the output goes to, and its SHA-256 now."""
+        shown = {"output": pack(output), "schema": schema, "changes": dict(changes)}
+        return cls(record, shown | ({"target": target} if target else {}))
 
-def _decision(record: Record, **shown: Json) -> dict[str, Json]:
-    subject = digest(shown)
-    decision = record.decision
-    if not decision or decision["subject"] != subject:
-        raise Held({"subject": subject, "again": bool(decision), **shown})
-    if decision["verdict"] == EventType.REJECTED:
-        reason = f": {decision['reason']}" if decision.get("reason") else ""
-        raise Failure(Code.REJECTED, f"rejected{reason}", final=True)
-    return decision
+    def require(self) -> tuple[Json] | None:
+        """Returns only once it is approved. Gives the corrected output, if there is one."""
+        decision = self.record.decision
+        if not decision or decision["subject"] != digest(self.shown):
+            self.ask()
+        if decision["verdict"] == EventType.REJECTED:
+            reason = f": {decision['reason']}" if decision.get("reason") else ""
+            raise Failure(Code.REJECTED, f"rejected{reason}", final=True)
+        return (unpack(decision["output"]),) if "output" in decision else None
+
+    def ask(self, problem: str | None = None) -> NoReturn:
+        """A correction of this result is shown in its place. `problem` says why that was not accepted."""
+        held = {"subject": digest(self.shown), "again": bool(self.record.decision) and not problem, **self.shown}
+        corrects, corrected = self.record.correction or (None, None)
+        if "output" in held and corrects == digest(held["output"]):
+            subject = digest(held["subject"], corrected)
+            held |= {"basis": held["subject"], "subject": subject, "corrects": corrects, "output": corrected}
+        raise Held(held | ({"problem": problem} if problem else {}))

@@ -1,18 +1,21 @@
 """What a kind of task is given, and what it gives back."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import field, replace
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from ditto.core.data import Json
 from ditto.core.effects import Effect
+from ditto.core.errors import Failure
 from ditto.core.events import EventType
 from ditto.core.frozen import frozen
 from ditto.core.records import Record
+from ditto.core.scopes import is_settings_or_recording
 from ditto.core.statuses import Status
 from ditto.core.workflow import OnFailure, Task
 from ditto.effects.gate import Gate, Terms
 from ditto.journal.log import RunLog
+from ditto.tasks import masking
 from ditto.tasks.bench import Bench
 from ditto.tasks.scope import Scope
 from ditto.tasks.sources import Sources
@@ -60,6 +63,14 @@ class Outcome:
     stopped: bool  # by a failure in it
 
 
+class InnerTask(NamedTuple):
+    """A task inside another, with the names that it saw."""
+
+    task: Task
+    record: Record
+    scope: Scope
+
+
 class Host(Protocol):
     """What the runtime does for a task."""
 
@@ -78,6 +89,9 @@ class Host(Protocol):
 
     async def publish(self, name: str, value: Json) -> None: ...
 
+    def started_inside(self, task: Task, record: Record, scope: Scope) -> Iterator[InnerTask]:
+        """The tasks that were last opened inside this one, which need not be the host's own."""
+
 
 @frozen
 class Attempt:
@@ -94,6 +108,9 @@ class Attempt:
     def renderer(self, scope: Scope | None = None) -> Renderer:
         return self.sources.renderer(scope or self.scope)
 
+    def masking_renderer(self, scope: Scope | None = None) -> Renderer:
+        return self.sources.masking_renderer(scope or self.scope)
+
     def within(self, place: str) -> "Attempt":
         return replace(self, place=f"{self.place}{place}/")
 
@@ -104,10 +121,23 @@ class Attempt:
         chosen = Terms(
             self.place + place, task.recoverable, task.cache, task.safe or safe, unrecorded=unrecorded, **terms
         )
+        try:
+            masking.check_effect(effect, self)
+        except Failure as failure:
+            if not chosen.as_tool:
+                raise
+            return {"error": failure.message}
         result = await self.gate.perform(self.record, effect, chosen)
+        self.sources.masked.update(result.get("masked", ()))
+        result = {key: value for key, value in result.items() if key != "masked"}
         if self.bench:
             self.bench.note(result)
         return result
+
+    def may_not_change(self, name: str) -> bool:
+        """Whether a file is one that says what runs do, and is not named in the write scope by its author."""
+        is_protected = self.sources.workspace.defines_the_run(name) or is_settings_or_recording(name)
+        return is_protected and name not in self.scope.named_files
 
     def emit(self, kind: EventType, **data: Json) -> None:
         self.log.emit(kind, self.record.address, **data)

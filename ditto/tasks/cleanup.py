@@ -3,17 +3,21 @@
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import trio
 
-from ditto.core.data import unpack
+from ditto.core.data import as_text
 from ditto.core.errors import Code, Failure
 from ditto.core.events import EventType
 from ditto.core.records import Record
-from ditto.core.workflow import Cleanup, FanOut, Group, Task
+from ditto.core.retrying import will_retry
+from ditto.core.statuses import Status
+from ditto.core.workflow import Cleanup, Task
 from ditto.effects.gate import Terms
+from ditto.effects.secrets import MASK
 from ditto.graph.order import dependents_in, reachable
-from ditto.tasks import command
+from ditto.tasks import command, masking
 from ditto.tasks.attempt import Attempt
 from ditto.tasks.scope import Listed, Scope
 
@@ -23,58 +27,70 @@ class Cleaning:
     failed: bool = False
 
 
+class _Owed(NamedTuple):
+    record: Record
+    cleanup: Cleanup
+    scope: Scope
+
+
 @asynccontextmanager
 async def afterwards(listed: Listed, scope_of: Callable[[int], Scope], attempt: Attempt) -> AsyncIterator[Cleaning]:
     """A list that only waits, or is paused, has not ended: what it set up stays for the resume."""
     cleaning = Cleaning()
-    if not any(inner.cleanup for task in listed.group.tasks for inner in task.walk()):
+    if not any(map(_holds_cleanup, listed.group.tasks)):
         yield cleaning
         return
     _withdraw_what_is_needed_again(listed, attempt)
+    began = attempt.log.state.seq
     try:
         yield cleaning
         await attempt.host.take_slot()
     finally:
-        # A secret is not stored, so what needs it cannot wait.
-        owed = [each for each in _owed(listed, scope_of) if each[0].secret or not attempt.host.is_suspending]
+        owed = [
+            each
+            for index, task in enumerate(listed.group.tasks)
+            if (record := listed.recorded(task.id)) and _holds_cleanup(task)
+            for each in _owed_by(task, record, scope_of(index), attempt)
+            # A nested list may have just tried. A secret is not stored, so what needs it cannot wait.
+            if each.record.cleanup_tried < began and (each.record.secret or not attempt.host.is_suspending)
+        ]
         with trio.CancelScope(shield=True):
-            for record, cleanup, scope in sorted(owed, key=lambda each: -each[0].owes_cleanup):
-                await _clean(record, cleanup, scope, attempt)
-                cleaning.failed |= bool(record.cleanup_error)
+            for each in sorted(owed, key=lambda each: -each.record.owes_cleanup):
+                await _clean(each, attempt)
+                cleaning.failed |= bool(each.record.cleanup_error)
 
 
 async def before_work(cleanup: Cleanup, attempt: Attempt) -> None:
     """A task that is done again first undoes what it made before, which would otherwise be forgotten."""
     record = attempt.record
     if record.made and not attempt.task.secret:
-        await _clean(record, cleanup, attempt.scope, attempt)
+        await _clean(_Owed(record, cleanup, attempt.scope), attempt)
     if record.cleaned or not record.owes_cleanup:
         attempt.emit(EventType.CLEANUP_OWED)
         await attempt.log.flush()
 
 
-def _owed(listed: Listed, scope_of: Callable[[int], Scope]) -> Iterator[tuple[Record, Cleanup, Scope]]:
-    for index, task in enumerate(listed.group.tasks):
-        if (record := listed.recorded(task.id)) and any(inner.cleanup for inner in task.walk()):
-            yield from _owed_by(task, record, scope_of(index), listed)
+def _holds_cleanup(task: Task) -> bool:
+    return any(inner.cleanup for inner in task.walk())
 
 
-def _owed_by(task: Task, record: Record, scope: Scope, around: Listed) -> Iterator[tuple[Record, Cleanup, Scope]]:
-    """A nested list cleans up for itself, unless it was waiting and has not been started again."""
+def _owed_by(task: Task, record: Record, scope: Scope, attempt: Attempt) -> Iterator[_Owed]:
+    """A nested list cleans up for itself, unless it was set aside and this runner has not gone back into it."""
     if task.cleanup and record.owes_cleanup:
-        yield record, task.cleanup, scope
-    if isinstance(task.kind, FanOut):
-        for index, item in enumerate((*record.children, *record.departed)):
-            yield from _owed_by(task.kind.body, item, scope.adding(item=unpack(item.item), index=index), around)
-    elif isinstance(task.kind, Group) and record.children and not record.ended:
-        inner = Listed(task.kind, around.records, record)
-        yield from (each for each in _owed(inner, lambda _: scope.inside(inner)) if not each[0].cleaned)
+        yield _Owed(record, task.cleanup, scope)
+    if record.opened_with and any(map(_holds_cleanup, task.inner)):
+        for inner in attempt.host.started_inside(task, record, scope):
+            yield from _owed_by(*inner, attempt)
 
 
-async def _clean(record: Record, cleanup: Cleanup, scope: Scope, attempt: Attempt) -> None:
+async def _clean(owed: _Owed, attempt: Attempt) -> None:
+    record, cleanup, scope = owed
     output = record.secret["output"] if record.secret else record.made and record.made[0]
     try:
-        rendered = command.rendered_by(cleanup.command, attempt.renderer(scope.adding(output=output)))
+        renderer = attempt.sources.unrecorded().renderer(scope.adding(output=output))
+        rendered = command.rendered_by(cleanup.command, renderer)
+        if (secrets := record.masked_in_result) and MASK in as_text(rendered):
+            raise masking.masked_secret(sorted(secrets), "the cleanup")
         terms = Terms(
             str(record.owes_cleanup),
             safe=cleanup.safe,
@@ -82,13 +98,15 @@ async def _clean(record: Record, cleanup: Cleanup, scope: Scope, attempt: Attemp
             unrecorded="cleanup",
             queue=cleanup.queue,
         )
-        done = attempt.gate.mask(await attempt.gate.perform(record, command.command_of(rendered, scope), terms))
-        fault = command.how_it_ended(done) if done["exit_code"] else None
+        done = await attempt.gate.perform(record, command.command_of(rendered, scope), terms)
+        printed = {stream: attempt.gate.mask(done[stream]) for stream in ("stdout", "stderr")}
+        fault = command.how_it_ended(done | printed) if done["exit_code"] else None
     except Failure as failure:
         fault = attempt.gate.mask(failure.message)
     attempt.log.emit(
         EventType.CLEANUP_FINISHED, record.address, error=fault and Failure(Code.CLEANUP_FAILED, fault).error
     )
+    await attempt.log.flush()
 
 
 def _withdraw_what_is_needed_again(listed: Listed, attempt: Attempt) -> None:
@@ -97,7 +115,11 @@ def _withdraw_what_is_needed_again(listed: Listed, attempt: Attempt) -> None:
 
     def may_work(task: Task) -> bool:
         record = listed.recorded(task.id)
-        if not record or not record.status.is_clean or record.since < attempt.record.since:
+        if not record:
+            return True
+        if record.status is Status.BLOCKED and not record.waiting:  # behind a failure, which speaks for it
+            return False
+        if not record.outcome or will_retry(record) or record.since < attempt.record.since:
             return True
         return record.definition not in (None, task.fingerprint)
 
@@ -110,6 +132,6 @@ def _withdraw_what_is_needed_again(listed: Listed, attempt: Attempt) -> None:
         for name in reachable(working, lambda name: by_id[name].waits_for):
             record = listed.recorded(name)
             for each in (record, *(record.children if record.is_fan_out else ())) if record else ():
-                if each.cleaned and each.stamp:
+                if each.cleaned and each.stamp and not each.rejection:
                     attempt.log.emit(EventType.TASK_WITHDRAWN, each.address, reason="its cleanup has run", inside=True)
                     more.add(name)

@@ -3,17 +3,20 @@
 import itertools
 import math
 from collections import Counter
+from collections.abc import Iterator, Mapping
 
 from ditto.core import limits
 from ditto.core.data import File, Json, as_text, pack, unpack
 from ditto.core.errors import Code, Failure
 from ditto.core.items import natural_key
+from ditto.core.records import Record
 from ditto.core.statuses import Status
 from ditto.core.words import count, shorten
 from ditto.core.workflow import FanOut, Template
 from ditto.graph import verdicts
-from ditto.tasks.attempt import Attempt, Result, Subgraph
+from ditto.tasks.attempt import Attempt, InnerTask, Result, Subgraph
 from ditto.tasks.group import failure_inside
+from ditto.tasks.scope import Scope
 
 
 def render(kind: FanOut, attempt: Attempt) -> dict[str, Json]:
@@ -27,7 +30,7 @@ def render(kind: FanOut, attempt: Attempt) -> dict[str, Json]:
 
 
 def keyed_items(template: Template, key: Template, attempt: Attempt) -> tuple[list[str], list[Json]]:
-    over = attempt.renderer().data(template)
+    over = attempt.masking_renderer().data(template)
     items = _items(over)
     return _default_keys(items, isinstance(over, dict)) if key is None else _own_keys(key, items, attempt), items
 
@@ -43,17 +46,23 @@ async def perform(kind: FanOut, rendered: dict[str, Json], attempt: Attempt) -> 
             kind.concurrency,
         )
     )
-    statuses = list(outcome.statuses.values())
+    rejected = {item.name for item in attempt.record.children if item.is_rejected}
+    statuses = [status for name, status in outcome.statuses.items() if name not in rejected]
     if outcome.stopped or (status := verdicts.of_items(statuses)) is Status.FAILED:
         raise failure_inside(attempt.record)
-    ran = len(keys) - statuses.count(Status.SKIPPED)
+    ran = len(statuses) - statuses.count(Status.SKIPPED)
     needed = verdicts.successes_needed(kind.min_success, ran)
     if attempt.host.limit is not None:
         needed = min(needed, ran)
     if (successes := sum(each.succeeded for each in statuses)) < needed:
         message = f"{successes:,} of {count(ran, 'item')} succeeded, and `min_success` asks for {needed:,}"
         raise Failure(Code.TOO_FEW_SUCCESSES, message)
-    return Result(None, status=status)  # the state gathers the output from the items
+    return Result(None, status=Status.PARTIAL if rejected else status)  # the state gathers the output from the items
+
+
+def started_inside(kind: FanOut, record: Record, scope: Scope, records: Mapping[str, Record]) -> Iterator[InnerTask]:
+    for index, item in enumerate((*record.children, *record.departed)):
+        yield InnerTask(kind.body, item, scope.adding(item=unpack(item.item), index=index))
 
 
 def _items(over: Json) -> list[Json]:
@@ -71,7 +80,7 @@ def _items(over: Json) -> list[Json]:
 
 def _own_keys(template: Template, items: list[Json], attempt: Attempt) -> list[str]:
     scopes = (attempt.scope.adding(item=item, index=index) for index, item in enumerate(items))
-    keys = [attempt.renderer(scope).text(template) for scope in scopes]
+    keys = [attempt.masking_renderer(scope).text(template) for scope in scopes]
     for key, times in Counter(keys).items():
         if times > 1:
             raise Failure(Code.TEMPLATE_ERROR, f"{times} items have the key {shorten(key)!r}; each needs its own")

@@ -1,6 +1,6 @@
 """`tasks`: a nested list. The workflow's own list, another file's, and a leader's plan all run through here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 
 from ditto.core.data import Json
 from ditto.core.errors import Code, Failure
@@ -9,7 +9,7 @@ from ditto.core.statuses import Status
 from ditto.core.workflow import Group
 from ditto.graph import verdicts
 from ditto.tasks import cleanup
-from ditto.tasks.attempt import Attempt, Result, Subgraph
+from ditto.tasks.attempt import Attempt, InnerTask, Result, Subgraph
 from ditto.tasks.conformance import conforming
 from ditto.tasks.scope import Listed, Scope
 
@@ -46,20 +46,35 @@ async def run_list(
     return Result(output, status=Status.PARTIAL if cleaning.failed else status)
 
 
+def started_inside(
+    group: Group,
+    record: Record,
+    outer: Scope,
+    records: Mapping[str, Record],
+    adjust: Callable[[Scope, str], Scope] = lambda scope, name: scope,
+) -> Iterator[InnerTask]:
+    scope = outer.inside(Listed(group, records, record))
+    for child in record.children:
+        if child.name in group.by_id:
+            yield InnerTask(group.by_id[child.name], child, adjust(scope, child.name))
+
+
 def failure_inside(record: Record, output: Json = None) -> Failure:
     failures = record.failures()
     optional = {
         inner.address for each in record.walk() if each.optional and each is not record for inner in each.walk()
     }
-    first = next((each for each in failures if each["task"] not in optional), failures[0])
-    return Failure(first["code"], f"{first['task']}: {first['message']}", inherited=True, output=output)
+    # A rejection is the cause only if nothing else went wrong, and then another attempt would not help.
+    first = min(failures, key=lambda each: (each["task"] in optional, each["code"] == Code.REJECTED))
+    message, final = f"{first['task']}: {first['message']}", first["code"] == Code.REJECTED
+    return Failure(first["code"], message, final=final, inherited=True, output=output)
 
 
 def _output(kind: Group, attempt: Attempt, scope: Scope, status: Status) -> Json:
     if kind.output is None:
         return scope.find(kind.tasks[-1].id).output if kind.tasks else None
     try:
-        return attempt.renderer(scope).data(kind.output)
+        return attempt.masking_renderer(scope).data(kind.output)
     except Failure as failure:
         if status is Status.COMPLETED or (status is Status.PARTIAL and failure.code != Code.TEMPLATE_ERROR):
             raise

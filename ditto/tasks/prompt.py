@@ -22,7 +22,8 @@ def render(kind: Prompt, attempt: Attempt) -> dict[str, Json]:
     parts = [*given, f"Your task:\n{question}" if given else question]
     if kind.expected_output is not None:
         parts.append(f"Expected output: {renderer.text(kind.expected_output)}")
-    rendered: dict[str, Json] = {"model": kind.model, "system": _system(kind, attempt), "prompt": "\n\n".join(parts)}
+    text = attempt.sources.mask("\n\n".join(parts))
+    rendered: dict[str, Json] = {"model": kind.model, "system": _system(kind, attempt), "prompt": text}
     return rendered | ({"attachments": attachments.paths_of(kind.attachments, attempt)} if kind.attachments else {})
 
 
@@ -34,8 +35,8 @@ async def perform(kind: Prompt, rendered: dict[str, Json], attempt: Attempt) -> 
 
 def opening(kind: Prompt, question: str, schema: Json, attempt: Attempt) -> list[Json]:
     """For a judge, or anyone else who is asked about a task rather than given it."""
-    rendered = {"system": _system(kind, attempt), "prompt": question} | ({"schema": schema} if schema else {})
-    return _messages(attempt.gate.mask(rendered), (), attempt)
+    rendered = {"system": _system(kind, attempt), "prompt": attempt.sources.mask(question)}
+    return _messages(rendered | ({"schema": schema} if schema else {}), (), attempt)
 
 
 def messages_for(rendered: dict[str, Json], attempt: Attempt) -> list[Json]:
@@ -44,7 +45,8 @@ def messages_for(rendered: dict[str, Json], attempt: Attempt) -> list[Json]:
 
 def _system(kind: Prompt, attempt: Attempt) -> str | None:
     persona = attempt.renderer().texts(kind.agent.persona) if kind.agent else {}
-    return "\n".join(_PERSONA[key].format(text.strip()) for key, text in persona.items()) or None
+    system = "\n".join(_PERSONA[key].format(text.strip()) for key, text in persona.items())
+    return str(attempt.sources.mask(system)) or None
 
 
 def _messages(rendered: dict[str, Json], revisions: tuple[Json, ...], attempt: Attempt) -> list[Json]:

@@ -1,13 +1,17 @@
 """`repeat`: rounds of the same work, until a condition holds."""
 
+from collections.abc import Iterator, Mapping
+
 from ditto.core.data import Json
 from ditto.core.errors import Code, Failure
 from ditto.core.events import EventType
+from ditto.core.records import Record
 from ditto.core.statuses import Status
 from ditto.core.words import count
 from ditto.core.workflow import OnFailure, Repeat
-from ditto.tasks.attempt import Attempt, Result, Subgraph
+from ditto.tasks.attempt import Attempt, InnerTask, Result, Subgraph
 from ditto.tasks.group import failure_inside
+from ditto.tasks.scope import Scope
 
 
 def render(kind: Repeat, attempt: Attempt) -> dict[str, Json]:
@@ -32,3 +36,10 @@ async def perform(kind: Repeat, rendered: dict[str, Json], attempt: Attempt) -> 
     if not met and not kind.keep:
         raise Failure(Code.MAX_ROUNDS, f"the condition was not met in {count(number, 'round')}: {kind.until}")
     return Result.of(latest)
+
+
+def started_inside(kind: Repeat, record: Record, scope: Scope, records: Mapping[str, Record]) -> Iterator[InnerTask]:
+    previous = None
+    for number, each in enumerate(record.children, start=1):
+        yield InnerTask(kind.body, each, scope.adding(round=number, previous=previous))
+        previous = each.output

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import field, replace
 from typing import Any
 
-from ditto.core.data import Json, digest
+from ditto.core.data import Json, digest, without_sizes
 from ditto.core.frozen import frozen
 from ditto.core.records import Record
 from ditto.core.results import ResultView
@@ -34,6 +34,7 @@ class Scope:
     lists: tuple[Listed, ...] = ()  # innermost first
     folder: str = "."  # what its paths are relative to, within the run's workdir
     writable: tuple[str, ...] | None = None  # the write scope in force
+    named_files: frozenset[str] = frozenset()  # the entries of write scopes, in or around it, that are not templates
     _input_digests: dict[Reference, str] = field(default_factory=dict)
 
     @property
@@ -56,6 +57,7 @@ class Scope:
             (),
             folder,
             self.writable,
+            self.named_files,
         )
 
     def find(self, name: str) -> Record:
@@ -67,15 +69,17 @@ class Scope:
     def signature(self, reference: Reference) -> Json:
         """Changes when the value does. Secrets have none, since a new key is no reason to repeat work."""
         match reference:
-            case ("tasks", name):  # it only waits for that task, so the wording of an error is nothing to it
+            case ("tasks" | "results", name):  # unless it mentions them, the wording of errors is nothing to it
                 return self.find(name).signatures[0]
-            case ("results", name):
+            case ("details", name):
                 return self.find(name).signatures[1]
             case ("inputs", *keys):
                 if reference not in self._input_digests:
                     inputs = self.values["inputs"]
                     self._input_digests[reference] = digest(inputs[keys[0]] if keys else inputs)
                 return self._input_digests[reference]
+            case ("item",):
+                return without_sizes(self.values["item"])
             case (name,):
                 return self.values[name]
         return None

@@ -1,7 +1,8 @@
-"""The template functions that read files, and the note of what one attempt has read."""
+"""The template names that read from outside the run, and the note of what one attempt has read."""
 
 import posixpath
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,61 +10,119 @@ from ditto.core.artifacts import fault_in_name
 from ditto.core.data import File, Json, sha256
 from ditto.core.errors import Code, Failure
 from ditto.core.frozen import frozen
+from ditto.core.sources import Reads, SourceHistory, SourceKind
+from ditto.core.workflow import Template
+from ditto.effects.secrets import Masker
+from ditto.effects.sources import SourceReader
 from ditto.system import formats
 from ditto.system.files import decode, encode, read_text
 from ditto.system.workspace import Workspace
-from ditto.tasks.scope import Scope
-from ditto.templates.rendering import Renderer
-
-Earlier = Callable[[str, str], tuple[str | None] | None]  # as `Versions.seen_by`, for one task
+from ditto.tasks.scope import Lookup, Scope
+from ditto.templates.rendering import Renderer, is_template
 
 _NO_DEFAULT: Any = object()
 
 
 class Sources:
-    def __init__(self, workspace: Workspace, artifacts: Path, earlier: Earlier = lambda name, digest: None) -> None:
-        self._earlier = earlier
+    def __init__(
+        self,
+        workspace: Workspace,
+        artifacts: Path,
+        history: SourceHistory | None = None,
+        address: str = "",
+        masker: Masker | None = None,
+    ) -> None:
+        """The last three are those of the run and task that read, if any."""
         self.workspace = workspace
-        self._artifacts = artifacts
-        self._reads: dict[str, str | None] = {}
+        self.artifacts = artifacts
+        self.history = history or SourceHistory()
+        self.address = address
+        self.reads: Reads = {}
+        self.masked: set[str] = set()  # the secrets that have been masked in this attempt's data
+        self._masker = masker or Masker()
 
-    def take_reads(self) -> dict[str, str | None]:
-        """Each path read since the last call, with its SHA-256, or None if it was absent."""
-        reads, self._reads = self._reads, {}
+    def unrecorded(self) -> "Sources":
+        """For templates whose reads the task's result does not rest on."""
+        return Sources(self.workspace, self.artifacts)
+
+    def take_reads(self) -> Reads:
+        """Each source read since the last call."""
+        reads, self.reads = self.reads, {}
         return reads
+
+    def mask(self, data: Json) -> Json:
+        return self._masker.mask(data, self.masked)
 
     def renderer(self, scope: Scope) -> Renderer:
         folder = self.at(scope)
+        return Renderer(self._names(scope, folder), folder.part_of)
+
+    def masking_renderer(self, scope: Scope) -> Renderer:
+        """For data that is to be recorded."""
+        folder = self.at(scope)
+        return _MaskingRenderer(self._names(scope, folder), folder.part_of, self.mask)
+
+    def at(self, scope: Scope) -> "_Folder":
+        return _Folder(self.workspace.at(scope.folder), self)
+
+    def _names(self, scope: Scope, folder: "_Folder") -> dict[str, Any]:
         functions = {
             name: _with_default(getattr(folder, name)) for name in ("read", "load", "file", "files", "artifact")
         }
-        return Renderer(scope.names | functions, folder.part_of)
+        variables = Lookup(partial(self._variable, scope.values["env"]), "the variable {} is not set")
+        return scope.names | functions | {"env": variables}
 
-    def at(self, scope: Scope) -> "_Folder":
-        return _Folder(self.workspace.at(scope.folder), self._artifacts, self._reads, self._earlier)
+    def _variable(self, variables: dict[str, str], name: str) -> str:
+        value = variables.get(name)
+        if not self._masker.names_in(value):  # a new credential is no reason to repeat work
+            self.reads[SourceKind.VARIABLE.key(name)] = None if value is None else sha256(encode(value))
+        return variables[name]
+
+
+@frozen
+class _MaskingRenderer(Renderer):
+    """Masks what templates bring in. What the author wrote as plain data stays as it is."""
+
+    mask: Callable[[Json], Json]
+
+    def data(self, template: Template) -> Json:
+        value = super().data(template)
+        return self.mask(value) if is_template(template) else value
+
+    def text(self, template: Template) -> str:
+        text = super().text(template)
+        return str(self.mask(text)) if is_template(template) else text
 
 
 @frozen
 class _Folder:
     workspace: Workspace
-    artifacts: Path
-    reads: dict[str, str | None]
-    earlier: Earlier
+    sources: Sources
 
     def bytes_of(self, name: str) -> bytes:
-        self.reads[key := self.workspace.key_for(name)] = None
+        reads, key = self.sources.reads, SourceKind.FILE.key(self.workspace.key_for(name))
+        reads[key] = None
         content = self.workspace.read_bytes(name)
-        digest = sha256(content)
-        if seen := self.earlier(key, digest):
-            if seen[0] is None:
+        reads[key] = sha256(content)
+        if earlier := self.sources.history.first_seen_by(self.sources.address, key, sha256(content)):
+            reads[key], text = earlier
+            if text is None:
                 raise Failure(Code.SOURCE_NOT_FOUND, f"{name} did not exist before this run wrote it")
-            digest = sha256(content := encode(seen[0]))
-        self.reads[key] = digest
+            if sha256(content := encode(text)) != reads[key]:
+                message = f"{name} held a secret before this run replaced it, so that text was not kept"
+                raise Failure(Code.MASKED_SECRET, message, final=True)
+        if (target := self.workspace.link_target(name)) is not None:  # `write` knows the file by that name
+            reads[SourceKind.FILE.key(target)] = reads[key]
         return content
 
-    def part_of(self, file: File, part: str) -> str:
-        content = self.bytes_of(file["path"])
-        return sha256(content) if part == "sha256" else decode(content, file["path"])
+    def part_of(self, file: File, part: str) -> Any:
+        name = file["path"]
+        if part == "size":
+            size = self.workspace.existing(name).stat().st_size
+            self.sources.reads[SourceKind.SIZE.key(self.workspace.key_for(name))] = str(size)
+            return size
+        content = self.bytes_of(name)
+        return sha256(content) if part == "sha256" else decode(content, name)
 
     def read(self, name: str) -> str:
         text = decode(self.bytes_of(name), name)
@@ -75,19 +134,30 @@ class _Folder:
         return formats.parse(self.read(name), name)
 
     def file(self, name: str) -> File:
-        size = self.workspace.existing(name).stat().st_size
+        try:
+            size = self.workspace.existing(name).stat().st_size
+        except Failure:
+            self.sources.reads[SourceKind.SIZE.key(self.workspace.key_for(name))] = None
+            raise
         base = posixpath.basename(name)
         return File(path=name, name=base, stem=posixpath.splitext(base)[0], size=size)
 
     def files(self, pattern: str) -> list[File]:
-        if not (names := self.workspace.glob(pattern)):
+        sources, names = self.sources, self.workspace.glob(pattern)
+        from_root = {name: posixpath.normpath(self.workspace.key_for(name)) for name in names}
+        reader, subject = SourceReader(sources.workspace, sources.history, {}), self.workspace.key_for(pattern)
+        sources.reads[SourceKind.GLOB.key(subject)] = reader.glob_version(subject, list(from_root.values()))
+        # A fan-out that lists its files again must not take what its own items wrote for new ones.
+        own = f"{sources.address}["
+        names = [name for name in names if not sources.history.created.get(from_root[name], "").startswith(own)]
+        if not names:
             raise Failure(Code.SOURCE_NOT_FOUND, f"no file matches {pattern}")
         return [self.file(name) for name in names]
 
     def artifact(self, name: str) -> Json:
         if fault := fault_in_name(name):
             raise Failure(Code.OUTSIDE_WORKDIR, fault)
-        text = read_text(self.artifacts / name, f"the artifact {name}")
+        text = read_text(self.sources.artifacts / name, f"the artifact {name}")
         return formats.parse(text, name) if formats.is_data(name) else text
 
 

@@ -1,17 +1,20 @@
 """`workflow`: another file, which sees only its own inputs and tasks, and works in its own folder."""
 
 import os
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from ditto.core.data import File, Json, as_text, pack, unpack
 from ditto.core.errors import Code, Failure
+from ditto.core.records import Record
 from ditto.core.workflow import Subworkflow
 from ditto.loader.inputs import wants_text
 from ditto.system.schemas import mismatches
 from ditto.tasks import group
-from ditto.tasks.attempt import Attempt, Result
+from ditto.tasks.attempt import Attempt, InnerTask, Result
 from ditto.tasks.conformance import conforming
+from ditto.tasks.scope import Scope
 
 
 def render(kind: Subworkflow, attempt: Attempt) -> dict[str, Json]:
@@ -22,7 +25,7 @@ def render(kind: Subworkflow, attempt: Attempt) -> dict[str, Json]:
         for name, value in values.items()
         if kind.inputs[name].is_path and value
     }
-    for name, value in attempt.renderer().data(dict(kind.given)).items():
+    for name, value in attempt.masking_renderer().data(dict(kind.given)).items():
         declared = kind.inputs[name]
         if declared.is_path and isinstance(value, File):
             value = value["path"]
@@ -50,6 +53,15 @@ async def perform(kind: Subworkflow, rendered: dict[str, Json], attempt: Attempt
     )
     theirs, ours = (attempt.sources.workspace.at(folder).base for folder in (rendered["folder"], attempt.scope.folder))
     return replace(result, output=conforming(_moved(result.output, theirs, ours), rendered.get("schema")))
+
+
+def started_inside(
+    kind: Subworkflow, record: Record, scope: Scope, records: Mapping[str, Record]
+) -> Iterator[InnerTask]:
+    rendered = record.opened_with["rendered"]
+    return group.started_inside(
+        kind.group, record, scope.apart(unpack(rendered["inputs"]), rendered["folder"]), records
+    )
 
 
 def _moved(value: Json, source: Path, target: Path) -> Json:

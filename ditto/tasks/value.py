@@ -7,7 +7,7 @@ from ditto.tasks.conformance import conforming
 
 
 def render(kind: Value, attempt: Attempt) -> dict[str, Json]:
-    return {"value": pack(attempt.renderer().data(kind.value))}
+    return {"value": pack(attempt.masking_renderer().data(kind.value))}
 
 
 async def perform(kind: Value, rendered: dict[str, Json], attempt: Attempt) -> Result:

@@ -77,6 +77,7 @@ def task(record: Record, events: Sequence[Event]) -> Iterator[str]:
         "Task": f"{record.address} ({record.kind})",
         "Title": record.title,
         "State": record.status + (f": {why}" if (why := record.reason or _waits_for(record)) else ""),
+        "Subject": record.held and record.subject,
         "Agent": record.agent,
         "Worker": ", ".join(record.workers),
         "After": ", ".join(record.waits_for),

@@ -56,7 +56,7 @@ def task(record: Record) -> dict[str, Json]:
     if record.workers:
         described["workers"] = list(record.workers)
     if record.held:
-        described["awaiting"] = record.awaiting
+        described |= {"awaiting": record.awaiting, "subject": record.subject}
     if record.children and not record.is_fan_out:
         described["tasks"] = tasks(record)
     return described

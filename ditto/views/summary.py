@@ -49,7 +49,12 @@ def closing(state: RunState, artifacts: str, flags: list[str]) -> Iterator[Line]
         yield f"  Report:  {one_line(artifacts, 1000)}/report.json", None
     if failures and failures[0]["task"]:
         yield f"  Look:    {command('show', failures[0]['task'])}", None
-    if state.status not in (RunStatus.COMPLETED, RunStatus.STOPPED, RunStatus.RUNNING) or state.delivery_failed:
+    rejected = [record.address for record in state.tasks.values() if record.rejection]
+    if rejected and state.status.has_report:
+        yield f"  Ask anew: {command('resume', '--from', rejected[0])}", None
+    only_rejections = state.status.has_report and rejected and len(rejected) == len(failures)
+    has_more_to_do = state.status not in (RunStatus.COMPLETED, RunStatus.STOPPED, RunStatus.RUNNING)
+    if (has_more_to_do and not only_rejections) or state.delivery_failed:
         yield f"  {'Then: ' if waiting else 'Retry:' if failures else 'Go on:'}   {command('resume')}", None
 
 
@@ -77,6 +82,10 @@ def awaited(record: Record) -> str:
     parts += [readable(each["diff"]) for each in held.get("changes", {}).values()]
     if target := held.get("target"):
         parts.append(f"[This will {'replace' if target[1] else 'create'} {one_line(target[0])}.]")
+    if problem := held.get("problem"):
+        parts.append(f"[This correction was not accepted: {readable(problem)}]")
+    elif "corrects" in held:
+        parts.append("[This is the corrected result.]")
     if held.get("again"):
         parts.append("[This, or the file that it goes to, has changed since it was decided on.]")
     return "\n".join(parts)
@@ -99,11 +108,16 @@ def _waiting(record: Record, command: Callable[..., str]) -> Iterator[Line]:
         yield indented(shorten(text, 1500), "      "), None
         if len(text) > 1500:
             yield f"    In full: {command('show', record.address)}", None
-        yield f"    Approve: {command('approve', record.address)}", None
-        yield f"    Reject:  {command('reject', record.address)}", None
+        version = "--subject", record.held["subject"]
+        yield f"    Approve: {command('approve', record.address, *version)}", None
+        yield f"    Reject:  {command('reject', record.address, *version)}", None
         if record.kind in ("prompt", "plan"):
-            yield f"    Revise:  {command('feedback', record.address, 'your feedback')}", None
+            yield f"    Revise:  {command('feedback', record.address, 'your feedback', *version)}", None
     else:
         yield f"  ⊘ {one_line(record.address)} is blocked: {one_line(record.reason or '', 500)}", "yellow"
-        if record.in_flight:
-            yield f"    Run it again: {command('resume', '--from', record.address)}", None
+        if record.needs_naming:
+            yield f"    Run it again:  {command('resume', '--from', record.address)}", None
+            if record.outcome:
+                yield f"    Keep it as is: {command('resume', '--keep-completed')}", None
+            else:
+                yield f"    Leave it out:  {command('skip', record.address)}", None

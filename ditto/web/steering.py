@@ -11,7 +11,7 @@ from ditto.api.team import Team
 from ditto.core.data import Json, from_json
 from ditto.core.errors import DittoError
 from ditto.core.records import Record
-from ditto.core.statuses import RunStatus, Status
+from ditto.core.statuses import RunStatus
 from ditto.core.words import suggest
 from ditto.journal.store import Journal
 from ditto.loader.project import Project
@@ -22,7 +22,7 @@ from ditto.web.watch import Missing, Scene
 _FIELDS: dict[str, dict[str, type]] = {
     "approve": {"task": str, "subject": str, "output?": str},
     "reject": {"task": str, "subject": str, "reason?": str},
-    "feedback": {"task": str, "text": str},
+    "feedback": {"task": str, "text": str, "subject?": str},
     "skip": {"task": str},
     "pause": {},
     "stop": {},
@@ -52,8 +52,8 @@ def open_to_task(scene: Scene, record: Record) -> list[str]:
         "approve": is_held,
         "reject": is_held,
         "feedback": _allows(lambda: decisions.feedback(state, address, "any")),
-        "skip": not record.started and _allows(lambda: decisions.skip(state, address)),
-        "resume": _can_resume(scene) and bool(record.ended or (record.in_flight and record.status is Status.BLOCKED)),
+        "skip": (record.needs_naming or not record.started) and _allows(lambda: decisions.skip(state, address)),
+        "resume": _can_resume(scene) and bool(record.ended or record.needs_naming),
     }
     return [action for action in allowed if allowed[action]]
 
@@ -75,7 +75,7 @@ def steer(project: Project, run_id: str, action: str, body: bytes) -> None:
         case "reject":
             team.reject_task(asked["task"], asked.get("reason") or None, subject=asked["subject"])
         case "feedback":
-            team.provide_feedback(asked["task"], asked["text"])
+            team.provide_feedback(asked["task"], asked["text"], subject=asked.get("subject"))
         case "skip":
             team.skip_task(asked["task"])
         case "pause":

@@ -31,6 +31,7 @@ def task(scene: Scene, record: Record, events: Sequence[Event]) -> Json:
         "item": rows.passage(record.item),
         "action": rows.passage(summary.action(rendered)) if shows_action else None,
         "approval": _approval(record),
+        "subject": record.subject,
         "output": rows.passage(record.details.get("stdout") if record.output is None else record.output),
         "stderr": rows.passage(record.details.get("stderr")),
         "errors": [

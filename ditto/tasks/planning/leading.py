@@ -1,16 +1,19 @@
 """Asks for a plan, saves it, runs it, and goes back to the leader after a failure."""
 
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
 from ditto.core.artifacts import stem_for
 from ditto.core.data import Json, as_text, pack, to_json, unpack
 from ditto.core.errors import Code, Failure
 from ditto.core.events import EventType
+from ditto.core.records import Record
 from ditto.core.statuses import Status
 from ditto.core.words import shorten
 from ditto.core.workflow import Group, Plan, Task, named
-from ditto.tasks import agent, approval, fan_out, group, prompt
-from ditto.tasks.attempt import Attempt, Result
+from ditto.tasks import agent, fan_out, group, prompt
+from ditto.tasks.approval import Approval
+from ditto.tasks.attempt import Attempt, InnerTask, Result
 from ditto.tasks.conformance import conforming
 from ditto.tasks.planning.briefing import after_setback, answer_schema, briefing
 from ditto.tasks.planning.rules import Rules
@@ -40,7 +43,8 @@ async def perform(plan: Plan, rendered: dict[str, Json], attempt: Attempt) -> Re
             await _save(made["tasks"], number, attempt)
         may_replan = len(record.plans) <= plan.replans
         try:
-            result = await _carry_out(plan, record.plans[-1]["tasks"], rendered["items"], attempt)
+            listed, adjust = _as_list(plan, record.plans[-1]["tasks"], rendered["items"])
+            result = await group.run_list(listed, attempt.scope, attempt, adjust)
             if result.status is Status.COMPLETED or not may_replan:
                 break
         except Failure:
@@ -57,9 +61,17 @@ async def perform(plan: Plan, rendered: dict[str, Json], attempt: Attempt) -> Re
     return replace(result, output=await _wrap_up(plan, rendered, attempt))
 
 
+def started_inside(plan: Plan, record: Record, scope: Scope, records: Mapping[str, Record]) -> Iterator[InnerTask]:
+    items = {name: unpack(each) for name, each in record.opened_with["rendered"]["items"].items()}
+    steps = record.opened_with["plans"][-1]["tasks"]
+    if all(step.get("operation") in plan.operations or step.get("agent") in plan.assignments for step in steps):
+        listed, adjust = _as_list(plan, steps, items)
+        yield from group.started_inside(listed, record, scope, records, adjust)
+
+
 def _about(task: Task, attempt: Attempt) -> str:
     assert task.body.agent
-    persona = attempt.renderer().texts(task.body.agent.persona)
+    persona = attempt.masking_renderer().texts(task.body.agent.persona)
     return "; ".join(text for text in (persona.get("role"), persona.get("goal"), task.title) if text)
 
 
@@ -75,9 +87,10 @@ async def _make(plan: Plan, rendered: Json, attempt: Attempt) -> None:
     messages = prompt.messages_for(rendered | {"prompt": text, "schema": expected.schema}, attempt)
     answer = await agent.converse(plan.leader, messages, expected, attempt)
     if attempt.task.approval:
-        answer = approval.of_output(record, answer, None)
+        approval = Approval.of_output(record, answer, None, {})
+        (answer,) = approval.require() or (answer,)
         if problems := rules.problems(answer):
-            raise Failure(Code.INVALID_PLAN, f"the corrected plan cannot be used: {'; '.join(problems)}", final=True)
+            approval.ask("; ".join(problems))
     attempt.emit(EventType.PLAN_MADE, tasks=kept + answer["tasks"])
 
 
@@ -86,7 +99,8 @@ async def _save(tasks: list[Json], number: int, attempt: Attempt) -> None:
     await attempt.host.publish(f"{stem}.plan{f'.{number}' * (number > 1)}.json", {"tasks": tasks})
 
 
-async def _carry_out(plan: Plan, steps: list[Json], items: Json, attempt: Attempt) -> Result:
+def _as_list(plan: Plan, steps: list[Json], items: Json) -> tuple[Group, Callable[[Scope, str], Scope]]:
+    """The planned tasks, and what gives each of them its own names."""
     by_id = {step["id"]: step for step in steps}
     needs = {name: tuple(dict.fromkeys(step.get("dependencies") or ())) for name, step in by_id.items()}
 
@@ -108,8 +122,7 @@ async def _carry_out(plan: Plan, steps: list[Json], items: Json, attempt: Attemp
                 context = tuple(other for other in context if by_id[other].get("operation") not in after)
         return scope.adding(planned_after=context)
 
-    listed = Group(tuple(map(task_for, steps)), None, plan.on_failure, plan.concurrency)
-    return await group.run_list(listed, attempt.scope, attempt, adjust)
+    return Group(tuple(map(task_for, steps)), None, plan.on_failure, plan.concurrency), adjust
 
 
 def _in_item_order(steps: list[Json], operations: tuple[str, ...], items: Json) -> list[Json]:

@@ -18,9 +18,9 @@ def render(kind: BestOf, attempt: Attempt) -> dict[str, Json]:
     work = kind.body.kind
     assert isinstance(work, Prompt | Run)
     attempt = replace(attempt, scope=attempt.scope.adding(candidate=1))
-    return (
-        prompt.render(work, attempt) if isinstance(work, Prompt) else attempt.gate.mask(command.render(work, attempt))
-    )
+    if isinstance(work, Prompt):
+        return prompt.render(work, attempt)
+    return {key: attempt.gate.mask(value) for key, value in command.render(work, attempt).items()}
 
 
 async def perform(kind: BestOf, rendered: dict[str, Json], attempt: Attempt) -> Result:

@@ -28,15 +28,17 @@ def applies_to(attempt: Attempt) -> bool:
 async def perform(attempt: Attempt, rendered: dict[str, Json], plain_work: Work) -> Result:
     kind, rules = attempt.task.kind, attempt.task.verification or Verification()
     request = rendered.get("prompt") or (command.as_typed(rendered["run"]) if "run" in rendered else attempt.task.id)
-    if contract := await contract_for(rules, attempt.gate.mask(request), attempt):
-        request += f"\n\nThe work is done when it meets this contract:\n{contract}"
-    request, rounds = attempt.gate.mask(request), count(1)
-    for reset in range(rules.resets + 1):
-        with _bench_for(attempt.within(f"reset {reset}") if reset else attempt, afresh=bool(reset)) as at_work:
+    request = attempt.gate.mask(request)
+    request, rounds = _with_contract(request, await contract_for(rules, request, attempt)), count(1)
+    for reset in range(rules.resets + 1 if attempt.task.recoverable else 1):
+        trial, changes = (attempt.within(f"reset {reset}"), {}) if reset else (attempt, _changes_to_revise(attempt))
+        with _bench_for(trial, changes) as at_work:
             conversation = _conversation(kind, rendered, request, at_work) if isinstance(kind, Prompt) else None
             for repair in range(rules.repairs + 1):
                 result = Result(await conversation.answer()) if conversation else await plain_work(at_work)
                 result = replace(result, changes=at_work.bench.changes if at_work.bench else {})
+                if conversation:
+                    await _refuse_rewriting_the_run(result.changes, attempt)
                 findings = await findings_on(Submission(request, result, next(rounds)), rules.checks, at_work)
                 if not findings or findings[-1].verdict == "pass":
                     testify_to(result.changes, attempt)
@@ -44,10 +46,33 @@ async def perform(attempt: Attempt, rendered: dict[str, Json], plain_work: Work)
                 if conversation and repair < rules.repairs:
                     conversation.tell(*_complaint(findings[-1]))
     testify_to(result.changes, attempt)
-    said = f"{_name(findings[-1])} failed: {tail(findings[-1].output, 600)}".removesuffix(": ")
+    said = _failure_of(findings[-1])
     if attempt.task.agent and attempt.task.agent.needs_bench and attempt.scope.writable is None:
         said += "\nThe task has no `write_scope`, so its agent could change no file."
     raise Failure(Code.VERIFICATION_FAILED, said + await _keep_as_patch(result.changes, attempt))
+
+
+async def recheck(result: Result, request: str, attempt: Attempt) -> str | None:
+    """What the checks find wrong with a result that has been corrected, if anything."""
+    rules = attempt.task.verification or Verification()
+    request = _with_contract(request, attempt.record.evidence.get("contract", {}).get("text"))
+    with _bench_for(attempt, changes=result.changes) as at_work:
+        findings = await findings_on(Submission(request, result, 0), rules.checks, at_work)
+    return _failure_of(findings[-1]) if findings and findings[-1].verdict != "pass" else None
+
+
+def _with_contract(request: str, contract: str | None) -> str:
+    return f"{request}\n\nThe work is done when it meets this contract:\n{contract}" if contract else request
+
+
+def _failure_of(finding: Finding) -> str:
+    return f"{_name(finding)} failed: {tail(finding.output, 600)}".removesuffix(": ")
+
+
+async def _refuse_rewriting_the_run(changes: Mapping[str, Json], attempt: Attempt) -> None:
+    if names := [name for name in changes if attempt.may_not_change(name)]:
+        message = f"{listing(names)} says what a run does, so an agent may change it only if `write_scope` names it"
+        raise Failure(Code.WRITE_SCOPE_VIOLATION, message + await _keep_as_patch(changes, attempt), final=True)
 
 
 async def contract_for(rules: Verification, request: str, attempt: Attempt) -> str | None:
@@ -78,14 +103,18 @@ async def apply(changes: Mapping[str, Json], attempt: Attempt) -> None:
 
 
 @contextmanager
-def _bench_for(attempt: Attempt, *, afresh: bool) -> Iterator[Attempt]:
+def _bench_for(attempt: Attempt, changes: Mapping[str, Json]) -> Iterator[Attempt]:
     task, scope = attempt.task, attempt.scope.writable
     if not isinstance(task.kind, Prompt | Run) or (scope is None and not (task.agent and task.agent.needs_bench)):
         yield attempt
         return
-    revisions = [each for each in attempt.record.revisions if each["stamp"] == attempt.record.stamp and not afresh]
-    with on_a_bench(attempt, scope or (), revisions[-1]["changes"] if revisions else {}) as benched:
+    with on_a_bench(attempt, scope or (), changes) as benched:
         yield benched
+
+
+def _changes_to_revise(attempt: Attempt) -> Mapping[str, Json]:
+    revisions = [each for each in attempt.record.revisions if each["stamp"] == attempt.record.stamp]
+    return dict(revisions[-1]["changes"]) if revisions else {}
 
 
 def _conversation(kind: Prompt, rendered: Json, request: str, attempt: Attempt) -> agent.Conversation:

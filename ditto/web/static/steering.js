@@ -47,12 +47,11 @@ export function runButtons({ actions }) {
   );
 }
 
-export function taskControls({ address: task, actions, approval }) {
-  const subject = approval?.subject;
+export function taskControls({ address: task, actions, approval, subject }) {
   const forms = {
     edit: ["Corrected result", "Approve with changes", (output) => steer("approve", { task, subject, output })],
     reject: ["Reason (optional)", "Reject", (reason) => steer("reject", { task, subject, reason })],
-    feedback: ["What should change?", "Send feedback", (text) => steer("feedback", { task, text })],
+    feedback: ["What should change?", "Send feedback", (text) => steer("feedback", { task, subject, text })],
   };
   // A form belongs to what was shown when it was opened, and closes if that changes.
   const about = `${page.run.run_id} ${task} ${subject}`;

@@ -1,0 +1,157 @@
+"""What tasks have read from outside the run, and which changes to it were the run's own.
+
+A source is named by a key: a file's path, or a `SourceKind` and a subject, such as "env:TARGET".
+"""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from enum import Enum, StrEnum, auto
+from typing import NamedTuple, TypeAlias
+
+Version: TypeAlias = str | None  # usually a hash; None if the source was absent
+Reads: TypeAlias = dict[str, Version]  # by key
+
+
+class SourceKind(StrEnum):
+    FILE = ""
+    VARIABLE = "env:"
+    GLOB = "glob:"
+    SIZE = "size:"
+    LISTING = "list:"  # by the `list_files` tool
+    SEARCH = "search:"  # by the `search_files` tool
+
+    def key(self, subject: str) -> str:
+        looks_like_another_kind = self is SourceKind.FILE and subject.startswith(_PREFIXES)
+        return f"./{subject}" if looks_like_another_kind else f"{self}{subject}"
+
+
+_PREFIXES = tuple(kind for kind in SourceKind if kind)
+
+
+def parse_key(key: str) -> tuple[SourceKind, str]:
+    kind = next((kind for kind in _PREFIXES if key.startswith(kind)), SourceKind.FILE)
+    return kind, key.removeprefix(kind)
+
+
+def describe_source(key: str) -> str:
+    kind, subject = parse_key(key)
+    return {
+        SourceKind.FILE: subject,
+        SourceKind.VARIABLE: f"env.{subject}",
+        SourceKind.GLOB: f"the list of files that match {subject}",
+        SourceKind.SIZE: f"the size of {subject}",
+        SourceKind.LISTING: f"the list of files that match {subject}",
+        SourceKind.SEARCH: f"the result of the search {subject}",
+    }[kind]
+
+
+class Cause(Enum):
+    WRITE = auto()  # by `write`, or by applying an agent's changes
+    COMMAND = auto()  # by a command that names the file
+    ACCEPTED = auto()  # by someone else, and accepted with --keep-completed
+
+
+class Change(NamedTuple):
+    before: Version
+    after: Version
+    cause: Cause
+
+
+class _Read(NamedTuple):
+    first_seq: int
+    version: Version  # at the latest read
+
+
+class SourceHistory:
+    def __init__(self) -> None:
+        self.created: dict[str, str] = {}  # path → the address of the task that created the file
+        self.deleted: set[str] = set()  # files that were there before the run, and that it removed
+        self.latest: Reads = {}  # each file that the run has changed, as it left it
+        self.has_files = self.has_globs = False  # among all that has been read
+        self._reads: defaultdict[str, dict[str, _Read]] = defaultdict(dict)  # by key, then by address
+        self._changes: defaultdict[str, set[Change]] = defaultdict(set)
+        self._versions_read: set[Version] = set()
+        self._texts: dict[Version, str | None] = {None: None}  # of files that were read and then replaced
+        self._first_writes: dict[tuple[str, str], int] = {}  # address and path → event
+        self._last_writes: dict[str, tuple[int, str]] = {}  # path → when its last writer first wrote it, and what
+
+    def note_reads(self, address: str, reads: Mapping[str, Version], seq: int) -> None:
+        for key, version in reads.items():
+            readers = self._reads[_normal(key)]
+            readers[address] = _Read(readers[address].first_seq if address in readers else seq, version)
+            self._versions_read.add(version)
+            self.has_files |= not key.startswith(SourceKind.VARIABLE)
+            self.has_globs |= key.startswith((SourceKind.GLOB, SourceKind.LISTING))
+
+    def note_change(self, address: str, name: str, change: Change) -> None:
+        """Notes that a task changed a file."""
+        path = _normal(name)
+        if change.before is None and path not in self.latest:
+            self.created[path] = address
+        elif change.after is None and path not in self.created:
+            self.deleted.add(path)
+        self.latest[path] = change.after
+        self._changes[path].add(change)
+
+    def note_write(self, address: str, name: str, sha256: str, seq: int, before: Version, text: str | None) -> None:
+        """`text` is what the file held before, if a task may need it again."""
+        path = _normal(name)
+        self._last_writes[path] = self._first_writes.setdefault((address, path), seq), sha256
+        if text is not None:
+            self._texts[before] = text
+        self.note_change(address, path, Change(before, sha256, Cause.WRITE))
+
+    def accept(self, key: str, version: Version) -> None:
+        """Lets every read of the source so far stand for this version."""
+        readers = self._reads.get(_normal(key), {}).values()
+        self._changes[_normal(key)].update(Change(each.version, version, Cause.ACCEPTED) for each in readers)
+
+    def keys_read(self) -> list[str]:
+        return list(self._reads)
+
+    def versions_after(self, key: str, version: Version) -> set[Version]:
+        """This one, and those that have been accepted in its place."""
+        return {version, *(each.after for each in self._changes.get(key, ()) if each.before == version)}
+
+    def was_read(self, key: str) -> bool:
+        return _normal(key) in self._reads
+
+    def versions_read(self, key: str) -> set[Version]:
+        return {each.version for each in self._reads.get(_normal(key), {}).values()}
+
+    def readers_before(self, writer: str, name: str) -> dict[str, Version]:
+        """The tasks that read the file before the writer first wrote it, each with the version that it last read."""
+        path = _normal(name)
+        written = self._first_writes.get((writer, path), float("inf"))
+        readers = self._reads.get(path, {})
+        return {address: each.version for address, each in readers.items() if each.first_seq < written}
+
+    def leads_to(self, keys: Iterable[str], old: Version, new: Version, causes: Iterable[Cause] = Cause) -> bool:
+        """Whether known changes, with these causes, turned one version into the other. The keys name one source."""
+        allowed = set(causes)
+        changes = [each for key in keys for each in self._changes.get(_normal(key), ()) if each.cause in allowed]
+        reached = {old}
+        while new not in reached:
+            if not (more := {each.after for each in changes if each.before in reached} - reached):
+                return False
+            reached |= more
+        return True
+
+    def needs_text_of(self, version: Version) -> bool:
+        return version in self._versions_read and version not in self._texts
+
+    def first_seen_by(self, address: str, name: str, on_disk: str) -> tuple[Version, str | None] | None:
+        """The version and text that a task read, if that task or a later one has since replaced the file.
+
+        Without this, a task that adds to a file, and runs again, would add to its own withdrawn result.
+        """
+        path = _normal(name)
+        read, written = self._reads.get(path, {}).get(address), self._last_writes.get(path)
+        if read and written and written[0] > read.first_seq and written[1] == on_disk and read.version in self._texts:
+            return read.version, self._texts[read.version]
+        return None
+
+
+def _normal(key: str) -> str:
+    return key if key.startswith(_PREFIXES) else posixpath.normpath(key)
