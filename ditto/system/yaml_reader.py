@@ -27,6 +27,8 @@ _WORDS = {"": None, "~": None} | {
 _SWITCHES = {"yes": True, "on": True, "true": True, "no": False, "off": False, "false": False}
 _INTEGER = re.compile(r"[-+]?[0-9]{1,300}|0o[0-7]{1,300}|0x[0-9a-fA-F]{1,200}")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
+_CODE = re.compile(r"[-+]?0[0-9]+(\.[0-9]*)?|0[0-9]+[eE][0-9]+|\+[0-9]{7,}")  # such as a postcode or a phone number
+_IDENTIFIER_KEY = re.compile(r"(^|[_-])(?i:id|version)s?$|[a-z](Id|ID|Version)s?$")
 _STANDARD_TAG = re.compile(r"!!(str|int|float|bool|null|map|seq)\b")
 _QUOTE_TEMPLATE = 'a value that starts with {{ must be in quotes: "{{ … }}"'
 _NO_BREAK_SPACE = "this is a no-break space, as in text copied from a web page; type an ordinary one"
@@ -184,7 +186,8 @@ class Document:
             raise InvalidFile([self._problem_with(node, message)])
         return size, height
 
-    def _value(self, node: Node, schema: Json) -> Json:
+    def _value(self, node: Node, schema: Json, name: str = "") -> Json:
+        """`name` is the key that the value, or the list that holds it, is under."""
         schema = self._resolve(schema)
         start = node.start_mark.index
         if self._text.startswith("!", start):
@@ -193,9 +196,9 @@ class Document:
             elif self._text.startswith("!!str", start) and isinstance(node, ScalarNode):
                 return node.value
         if isinstance(node, ScalarNode):
-            return node.value if node.style else scalar(node.value, schema)
+            return node.value if node.style else self._unquoted(node, schema, name)
         if isinstance(node, SequenceNode):
-            return [self._value(each, schema.get("items")) for each in node.value]
+            return [self._value(each, schema.get("items"), name) for each in node.value]
         if self._text.startswith("{{", start):
             self.problems.append(self._problem_with(node, _QUOTE_TEMPLATE))
             return self._text[start : node.end_mark.index]
@@ -209,7 +212,24 @@ class Document:
             if "items" in entries and isinstance(inner := self._value(entries["items"][1], None), dict):
                 named["default"] = {"items": {"type": str(inner.get("type"))}}
         other = schema.get("additionalProperties")
-        return {key: self._value(value, named.get(key, other)) for key, (_, value) in entries.items()}
+        return {
+            key: self._value(value, named.get(key, other), name if key in ("default", "enum") else key)
+            for key, (_, value) in entries.items()
+        }
+
+    def _unquoted(self, node: ScalarNode, schema: Json, name: str) -> Json:
+        """Where no type is declared, reading text as a number must not lose digits that matter."""
+        text, value = node.value, scalar(node.value, schema)
+        if type(value) not in (int, float) or "type" in schema or repr(value) == text:
+            return value
+        if self._text.startswith(("!!int", "!!float"), node.start_mark.index):
+            return value
+        if _CODE.fullmatch(text) or _IDENTIFIER_KEY.search(name):
+            return text
+        if schema.get("x-exact"):
+            message = f'{text} would be read as {value}; write "{text}" for text, or {value} for the number'
+            self.problems.append(self._problem_with(node, message))
+        return value
 
     def _resolve(self, schema: Json) -> Json:
         while self._defined and isinstance(schema, dict) and "$ref" in schema:

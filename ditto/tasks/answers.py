@@ -6,14 +6,21 @@ from contextlib import suppress
 
 from ditto.core.data import Json, digest, from_json
 
-_REASONING = re.compile(r"\s*<(think|thinking|reasoning)>.*?(</\1>\s*|\Z)", re.DOTALL)
+_REASONING = re.compile(r"\s*<(think|thinking|reasoning)>.*?(</\1>[ \t]*|\Z)", re.DOTALL)
+_BLANK_LINES = re.compile(r"\A\s*\n")
 _FENCE = re.compile(r"^[ \t]*```[\w-]*[ \t]*\r?$", re.MULTILINE)
 _MARK = re.compile(r'\\.|["\n\[\]{}]')
 _MOST_CANDIDATES = 50
 
 
 def without_reasoning(text: str) -> str:
-    return text[match.end() :] if (match := _REASONING.match(text)) else text
+    """A reply as later turns repeat it. It is part of their reply keys, so it is not tidied further."""
+    return text[match.end() :].lstrip() if (match := _REASONING.match(text)) else text
+
+
+def answer_in(text: str) -> str:
+    """A reply less any reasoning and blank lines before it. Its first line keeps its indentation."""
+    return _BLANK_LINES.sub("", text[match.end() :] if (match := _REASONING.match(text)) else text)
 
 
 def extract(text: str, check: Callable[[Json], list[str]]) -> tuple[Json, list[str]]:
