@@ -55,7 +55,7 @@ def test_context(project, model):
         "a": "",
         "b": "A",
         "c": "AB",
-        "mention": "BC",
+        "mention": "",
         "deps": "V",
         "none": "",
         "named": "BV",

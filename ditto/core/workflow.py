@@ -17,6 +17,10 @@ Template: TypeAlias = Json  # data whose strings may hold {{ … }}
 Reference: TypeAlias = tuple[str, ...]  # ("tasks", "draft"), ("inputs", "topic"), ("item",), ("model", "lab/qwen")
 
 
+# The kinds of reference that name a task: waiting for it, mentioning it, and mentioning more than its output or status.
+TASK_REFERENCES = ("tasks", "results", "details")
+
+
 class Verbatim(dict[str, Json]):
     """Data from another file that stands in a template's place, and is not rendered."""
 
@@ -92,7 +96,7 @@ class Value:
 class Group:
     keyword: ClassVar[str] = "tasks"
     tasks: tuple["Task", ...]
-    output: Template = None  # None for the output of the last task
+    output: Template = None  # None for the output of `final_task`
     on_failure: OnFailure = OnFailure.STOP
     concurrency: int | None = None
     left_out: tuple["Task", ...] = ()  # those that --only passes over
@@ -101,6 +105,12 @@ class Group:
     @cached_property
     def by_id(self) -> dict[str, "Task"]:
         return {task.id: task for task in self.tasks}
+
+    @cached_property
+    def final_task(self) -> "Task | None":
+        """The last-listed task that no other waits for."""
+        awaited = {name for task in self.tasks for name in task.waits_for}
+        return next((task for task in reversed(self.tasks) if task.id not in awaited), None)
 
     def position(self, name: str) -> int:
         return self._positions[name]
@@ -197,7 +207,8 @@ class Context:
     """Whose outputs a prompt is given."""
 
     named: tuple[str, ...] = ()
-    reach: Literal["none", "followed", "all", "planned"] = "none"
+    # "mentioned" adds nothing, like "none": the prompt would get the answers that it follows, but names its own data.
+    reach: Literal["none", "mentioned", "followed", "all", "planned"] = "none"
     mentioned: frozenset[str] = frozenset()  # already in the prompt, so left out
 
 
@@ -242,7 +253,9 @@ class Task:
 
     @property
     def waits_for(self) -> tuple[str, ...]:
-        return self.dependencies + self.follows
+        if self.dependencies and self.follows:
+            return tuple(dict.fromkeys(self.dependencies + self.follows))
+        return self.dependencies or self.follows
 
     @property
     def settled(self) -> bool:
@@ -260,11 +273,16 @@ class Task:
         return kind.agent if isinstance(kind, Prompt) else None
 
     @property
-    def agents(self) -> list[Agent]:
-        """Its own, and those that it asks for a contract, a verdict or a choice."""
+    def judges(self) -> list[Prompt]:
+        """Its requests for a contract, a verdict or a choice."""
         rules, pick = (self.kind.contract, self.kind.pick) if isinstance(self.kind, BestOf) else (self.verification, "")
         asked = (*rules.checks, rules.contract, pick) if rules else ()
-        return list(filter(None, (self.agent, *(each.agent for each in asked if isinstance(each, Prompt)))))
+        return [each for each in asked if isinstance(each, Prompt)]
+
+    @property
+    def agents(self) -> list[Agent]:
+        """Its own, and its judges'."""
+        return list(filter(None, (self.agent, *(each.agent for each in self.judges))))
 
     @property
     def body(self) -> "Task":

@@ -7,6 +7,7 @@ from ditto.core.data import Json
 from ditto.core.frozen import frozen
 from ditto.core.words import suggest
 from ditto.core.workflow import Plan, Template, Workflow
+from ditto.loader.conditions import ConditionChecker, Output
 from ditto.loader.mentions import Mentions
 from ditto.loader.project import AnyPath, absolute, shown
 from ditto.loader.validation import as_list, read_source, validated
@@ -41,7 +42,8 @@ def cases_in(document: Document, workflow: Workflow) -> list[Case]:
     ids = {task.id: False for task in workflow.top.tasks}
     mentions = Mentions(document, workflow.inputs).inside(ids).adding("status", "output")
     hints = {"properties": {name: each.schema for name, each in workflow.inputs.items()}}
-    cases = []
+    cases, checker = [], ConditionChecker(document)
+    lineage, names = ((workflow.top, workflow.root),), {"output": [Output(workflow.root, ())]}
     for index, data in enumerate(document.data["cases"]):
         where: Where = ("cases", index)
         for address in data.get("stubs", {}):
@@ -51,6 +53,8 @@ def cases_in(document: Document, workflow: Workflow) -> list[Case]:
         conditions = [
             mentions.condition(each, (*where, "expect", n)) for n, each in enumerate(as_list(data.get("expect")))
         ]
+        for position, (condition, _) in enumerate([] if document.problems else conditions):
+            checker.check(condition, (*where, "expect", position), lineage, names)
         implied = [] if any(("status",) in uses for _, uses in conditions) else ["{{ status == 'completed' }}"]
         inputs = document.reread((*where, "inputs"), hints) if "inputs" in data else {}
         cases.append(

@@ -31,6 +31,7 @@ def with_defaults(data: Json, where: Where, defaults: Mapping[str, Json]) -> Spe
         if key not in data
         and (key not in rules or not data.keys().isdisjoint(keys_needed_by(rules[key])))
         and not (key in _OF_LEAVES and data.keys() & {"tasks", "workflow", "plan"})
+        and not (key == "context" and "plan" in data)  # the default is for prompts; a leader names its own
         and not (key in ("fields", "schema") and data.keys() & {"fields", "schema"})
     }
     if "env" in data:

@@ -57,6 +57,8 @@ class Mentions:
                         found.add(("results", reference[1]))
                     if reference[0] == "tasks" and reference[2:3] not in (("status",), ("error",)):
                         found.add(("outputs", reference[1]))
+                    if reference[0] == "tasks" and reference[2:3] not in (("output",), ("status",)):
+                        found.add(("details", reference[1]))
                 elif reference[0] in self.extra:
                     found.add(reference[:1])
         return found

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ditto.core.errors import DittoError
 from ditto.core.words import suggest
-from ditto.core.workflow import Workflow
+from ditto.core.workflow import TASK_REFERENCES, Workflow
 from ditto.graph.order import reachable
 
 
@@ -21,7 +21,7 @@ def only(workflow: Workflow, names: Sequence[str]) -> Workflow:
     kept = tuple(task for task in group.tasks if task.id in needed)
     left_out = tuple(task for task in group.tasks if task.id not in needed)
     group = replace(group, tasks=kept, output=f"{{{{ tasks['{names[-1]}'].output }}}}", left_out=left_out)
-    uses = frozenset(each for task in kept for each in task.uses if each[0] not in ("tasks", "results"))
+    uses = frozenset(each for task in kept for each in task.uses if each[0] not in TASK_REFERENCES)
     return without_delivery(replace(workflow, root=workflow.root.but(kind=group, uses=uses)))
 
 

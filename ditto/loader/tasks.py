@@ -6,9 +6,9 @@ from dataclasses import replace
 from ditto.core.data import digest
 from ditto.core.verification import Verification
 from ditto.core.workflow import (
+    TASK_REFERENCES,
     BestOf,
     Cleanup,
-    Context,
     FanOut,
     Group,
     Join,
@@ -23,6 +23,7 @@ from ditto.core.workflow import (
     named,
 )
 from ditto.loader import kinds, plans
+from ditto.loader.context import build_context, check_followed_answers
 from ditto.loader.defaults import with_defaults
 from ditto.loader.kinds import Built, Surroundings
 from ditto.loader.mentions import Mentions
@@ -50,8 +51,9 @@ def build_group(spec: Spec, around: Surroundings, mentions: Mentions, concurrenc
     uses = mentions.of(spec.get("output"), spec.at("output")).union(*(task.uses for task in tasks))
     outline = [(task.id, task.fingerprint, task.dependencies, task.follows, task.optional) for task in tasks]
     group = Group(tasks, spec.get("output"), around.on_failure, concurrency, cycles=tuple(cycles))
+    check_followed_answers(group, specs, mentions.document)
     inner = {each for each in uses if each[0] != "outputs"} - {
-        (kind, name) for name in specs for kind in ("tasks", "results")
+        (kind, name) for name in specs for kind in TASK_REFERENCES
     }
     return Built(group, set(), digest(outline, repr(spec.get("output"))), inner)
 
@@ -107,13 +109,13 @@ def _kind(spec: Spec, around: Surroundings, mentions: Mentions) -> Built:
 def _work(spec: Spec, around: Surroundings, mentions: Mentions) -> Task:
     built = _kind(spec, around, mentions)
     listed = built.kind.group if isinstance(built.kind, Subworkflow) else built.kind
-    if isinstance(listed, Group) and listed.output is None and listed.tasks and listed.tasks[-1].secret:
+    if isinstance(listed, Group) and listed.output is None and listed.final_task and listed.final_task.secret:
         mentions.document.report(spec.where, "a secret cannot leave the list that makes it; give the list an `output`")
     results, result_uses = result_keys(spec, around, mentions)
     verifying = Verifying(around, mentions)
     verification = verifying.of_task(spec)
     mentioned = built.uses | result_uses | verifying.uses | _scope_uses(spec, mentions)
-    context = _context(spec, mentions, frozenset(named("tasks", mentioned)))
+    context = build_context(spec, mentions, built.uses, mentioned)
     given = mentions.of_ids(as_list(spec.get("dependencies")), spec.at("dependencies"))
     bearing = {key: value for key, value in spec.data.items() if key not in _NO_BEARING}
     if spec.get("secret") and around.settings.engine:
@@ -203,19 +205,6 @@ def _using(task: Task, references: set[Reference]) -> Task:
     return task.but(uses=uses, join=Join("all", tuple(after), tuple(outputs)))
 
 
-def _context(spec: Spec, mentions: Mentions, mentioned: frozenset[str]) -> Context:
-    if "prompt" not in spec and "plan" not in spec:
-        return Context()
-    key = "context" if "context" in spec else "dependencies"
-    if spec.get("context") == "all":
-        return Context((), "all", mentioned)
-    names = as_list(spec.get(key))
-    known = mentions.of_ids(names, spec.at(key))
-    names = [name for name in dict.fromkeys(names) if ("tasks", name) in known]
-    reach = "planned" if spec.planned else "none" if "context" in spec or "for_each" in spec else "followed"
-    return Context(tuple(names), reach, mentioned)  # type: ignore[arg-type]
-
-
 def _wrapping(body: Task, kind: FanOut | Repeat | BestOf, own_names: Iterable[Reference], *bearing: object) -> Task:
     uses = body.uses.difference(own_names)
     kept = {key: getattr(body, key) for key in ("title", "join", "cache", "safe", "queue")}
@@ -240,10 +229,8 @@ def _with_cleanup(task: Task, spec: Spec, around: Surroundings, mentions: Mentio
     if not (built := kinds.build(spec, around, mentions.adding("output"))):
         return task
     assert isinstance(built.kind, Run)
-    uses = {each for each in built.uses if each[0] not in ("outputs", "output")} - {
-        ("tasks", task.id),
-        ("results", task.id),
-    }
+    own = {(kind, task.id) for kind in TASK_REFERENCES}
+    uses = {each for each in built.uses if each[0] not in ("outputs", "output")} - own
     cleanup = Cleanup(built.kind, seconds(spec.get("timeout", 300)), around.safe, task.queue)
     return task.but(cleanup=cleanup, uses=task.uses | uses)
 

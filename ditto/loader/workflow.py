@@ -16,6 +16,7 @@ from ditto.core.workflow import Group, Http, Input, OnFailure, Run, Subworkflow,
 from ditto.loader import inputs, kinds
 from ditto.loader.agents import with_agents
 from ditto.loader.cases import SUFFIXES
+from ditto.loader.conditions import ConditionChecker
 from ditto.loader.kinds import Built, Surroundings
 from ditto.loader.mentions import Mentions
 from ditto.loader.project import shown
@@ -108,7 +109,11 @@ def _load(source: str, path: Path, outside: Surroundings, on_failure: str | None
         has_budget=outside.has_budget or "budget" in top,
     )
     around = with_agents(top, around, mentions)
-    return _File(top, declared, around, mentions, build_group(top, around, mentions))
+    tasks = build_group(top, around, mentions)
+    assert isinstance(tasks.kind, Group)
+    if not document.problems:
+        ConditionChecker(document).check_list(tasks.kind, (), (), {})
+    return _File(top, declared, around, mentions, tasks)
 
 
 class _Includes:

@@ -1,4 +1,4 @@
 workflow: dependencies.yaml
 cases:
   - name: every task answers
-    expect: [output.ingredients, output.method, output.blurb]
+    expect: [output.ingredients is string, output.method is string, output.blurb is string]

@@ -1,4 +1,4 @@
 workflow: parallel.yaml
 cases:
   - name: every task answers
-    expect: [tasks.route.output, tasks.poster.output, output == tasks.notice.output]
+    expect: [tasks.route.output is string, tasks.poster.output is string, output == tasks.notice.output]

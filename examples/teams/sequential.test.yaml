@@ -1,4 +1,4 @@
 workflow: sequential.yaml
 cases:
   - name: every task answers
-    expect: [tasks.audience.output, tasks.benefit.output, output == tasks.slogan.output]
+    expect: [tasks.audience.output is string, tasks.benefit.output is string, output == tasks.slogan.output]

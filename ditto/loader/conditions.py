@@ -1,0 +1,149 @@
+"""Refuses a condition that is a model's free text, since "No." would count as true."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from ditto.core.verification import Condition
+from ditto.core.workflow import (
+    BestOf,
+    FanOut,
+    Group,
+    Plan,
+    Prompt,
+    Reference,
+    Repeat,
+    Subworkflow,
+    Task,
+    Template,
+    Value,
+)
+from ditto.graph.context import Lineage
+from ditto.system.yaml_reader import Document, Where
+from ditto.templates.rendering import is_template
+
+
+class Output(NamedTuple):
+    """A task's output, or the part of it under `keys`."""
+
+    task: Task
+    lineage: Lineage
+    keys: tuple[str, ...] = ()
+
+
+Names = Mapping[str, list[Output]]  # what `output`, `previous` and `item` may stand for
+
+
+class ConditionChecker:
+    """For a file with no other problem: it relies on valid templates, and on tasks being where they were listed."""
+
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._not_text: set[tuple[Task, tuple[str, ...]]] = set()
+
+    def check_list(self, group: Group, where: Where, outer: Lineage, names: Names) -> None:
+        for index, task in enumerate(group.tasks):
+            self._check_task(task, (*where, "tasks", index), ((group, task), *outer), names)
+
+    def check(self, condition: Template, where: Where, lineage: Lineage, names: Names) -> None:
+        for reference in _bare(condition, as_condition=True):
+            if self._is_free_text(_outputs(reference, lineage, names)):
+                text = ".".join(reference)
+                message = (
+                    f'{text} is a model\'s free text, and even "No." would count as true; '
+                    f"give the prompt `fields: {{ok: boolean}}` and test {text}.ok, or compare the text with something"
+                )
+                self._document.report(where, message)
+                return
+
+    def _check_task(self, task: Task, where: Where, lineage: Lineage, names: Names) -> None:
+        if task.when is not None:
+            self.check(task.when, (*where, "when"), lineage, names)
+        for index, check in enumerate(task.verification.checks if task.verification else ()):
+            if isinstance(check, Condition):
+                own = {**names, "output": [Output(task, lineage)]}
+                self.check(check.that, (*where, "verify", index, "that"), lineage, own)
+        match task.kind:
+            case FanOut(over=over, body=body):
+                self._check_task(body, where, lineage, {**names, "item": list(_behind(over, ("0",), lineage))})
+            case BestOf(body=body):
+                self._check_task(body, where, lineage, names)
+            case Repeat(body=body, until=until):
+                rounds = [Output(body, lineage)]
+                names = {**names, "previous": rounds}
+                self.check(until, (*where, "repeat", "until"), lineage, {**names, "output": rounds})
+                self._check_task(body, where, lineage, names)
+            case Group() as group:
+                self.check_list(group, where, lineage, names)
+            case Plan(assignments=assignments, operations=operations):
+                for name, assignment in assignments.items():
+                    self._check_task(assignment, (*where, "plan", "agents", name), lineage, names)
+                for name, operation in operations.items():
+                    items = {} if operation.each is None else {"item": list(_behind(operation.each, ("0",), lineage))}
+                    self._check_task(operation.task, (*where, "plan", "operations", name), lineage, {**names, **items})
+
+    def _is_free_text(self, pending: list[Output]) -> bool:
+        seen = set()
+        while pending:
+            output = pending.pop()
+            task, _, keys = output
+            if task.schema is not None or (task, keys) in seen or (task, keys) in self._not_text:
+                continue
+            seen.add((task, keys))
+            if not keys and (isinstance(task.kind, Prompt) or (isinstance(task.kind, Plan) and task.kind.wrap_up)):
+                return True
+            pending += _sources(output)
+        self._not_text |= seen
+        return False
+
+
+def _sources(output: Output) -> Iterator[Output]:
+    """The outputs that this one passes on unchanged."""
+    task, lineage, keys = output
+    match task.kind:
+        case Repeat(body=body) | BestOf(body=body):
+            yield Output(body, lineage, keys)
+        case FanOut(body=body) if keys and keys[0].lstrip("-").isdecimal():
+            yield Output(body, lineage, keys[1:])
+        case Value(value=template):
+            yield from _behind(template, keys, lineage)
+        case Plan(wrap_up=False):
+            yield from (Output(inner, lineage, keys) for inner in task.inner if _may_end(task.kind, inner))
+        case (Group() as group) | Subworkflow(group=group):
+            outer = lineage if group is task.kind else ()
+            if group.output is not None:
+                yield from _behind(group.output, keys, ((group, task.but(ahead=frozenset())), *outer))
+            elif final := group.final_task:
+                yield Output(final, ((group, final), *outer), keys)
+
+
+def _may_end(plan: Plan, task: Task) -> bool:
+    return not any(task.id in operation.after for operation in plan.operations.values())
+
+
+def _behind(template: Template, keys: tuple[str, ...], lineage: Lineage) -> Iterator[Output]:
+    """The outputs that the part of a template under `keys` stands for."""
+    while keys and isinstance(template, dict | list):
+        parts = template if isinstance(template, dict) else {str(index): part for index, part in enumerate(template)}
+        template, keys = parts.get(keys[0]), keys[1:]
+    for reference in _bare(template, as_condition=False):
+        yield from _outputs((*reference, *keys), lineage, {})
+
+
+def _outputs(reference: Reference, lineage: Lineage, names: Names) -> list[Output]:
+    match reference:
+        case ("tasks", name, "output", *keys):
+            for depth, (group, holder) in enumerate(lineage):
+                if task := group.by_id.get(name):
+                    found = Output(task, ((group, task), *lineage[depth + 1 :]), tuple(keys))
+                    return [] if name in holder.ahead else [found]  # later in a cycle, so still null
+        case (name, *keys):
+            return [output._replace(keys=(*output.keys, *keys)) for output in names.get(name, ())]
+    return []
+
+
+def _bare(template: Template, *, as_condition: bool) -> tuple[Reference, ...]:
+    if not is_template(template):
+        return ()
+    from ditto.templates.conditions import bare_references  # imports Jinja
+
+    return bare_references(template, as_condition=as_condition)

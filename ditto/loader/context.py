@@ -1,0 +1,123 @@
+"""Decides a prompt's context, and refuses context that would go somewhere unasked."""
+
+import shlex
+from collections.abc import Iterator, Mapping
+from typing import Literal
+
+from ditto.core.frozen import frozen
+from ditto.core.words import listing
+from ditto.core.workflow import Context, FanOut, Group, Plan, Prompt, Reference, Task, named
+from ditto.graph.context import context_of
+from ditto.loader.mentions import Mentions
+from ditto.loader.specs import Spec
+from ditto.loader.validation import as_list
+from ditto.system.yaml_reader import Document
+
+
+def build_context(spec: Spec, mentions: Mentions, in_prompt: set[Reference], in_any_key: set[Reference]) -> Context:
+    if "prompt" not in spec and "plan" not in spec:
+        return Context()
+    mentioned = frozenset(named("tasks", in_any_key))
+    if spec.get("context") == "all":
+        return Context((), "all", mentioned)
+    key = "context" if "context" in spec else "dependencies"
+    names = as_list(spec.get(key))
+    known = mentions.of_ids(names, spec.at(key))
+    names = [name for name in dict.fromkeys(names) if ("tasks", name) in known]
+    return Context(tuple(names), _reach(spec, in_prompt), mentioned)
+
+
+def _reach(spec: Spec, in_prompt: set[Reference]) -> Literal["none", "mentioned", "followed", "planned"]:
+    if spec.planned:
+        return "planned"
+    if "context" in spec or "for_each" in spec:
+        return "none"
+    return "mentioned" if ("item",) in in_prompt or named("tasks", in_prompt) else "followed"
+
+
+@frozen
+class _Providers:
+    """Who answers a task when all goes well, and who else may see its text: fallbacks and judges."""
+
+    first: frozenset[str]
+    possible: frozenset[str]
+    fans_out: bool = False
+
+
+def check_followed_answers(group: Group, specs: Mapping[str, Spec], document: Document) -> None:
+    """Answers pass on by list order only one at a time, and only to providers that could see them already."""
+    sources: dict[str, _Providers] = {}
+    distinct: set[_Providers] = set()
+    for task in group.tasks:
+        if task.parallel or not isinstance(task.body.kind, Prompt | Plan):
+            continue
+        if task.follows and task.body.context.reach == "followed":
+            receiver = _receiver(task)
+            # Walking the graph is slow in a long list, and needless if nothing above could be refused.
+            if any(_objection(source, receiver) for source in distinct):
+                given = context_of(((group, task),))
+                _report_first(task, receiver, {name: sources[name] for name in given}, specs[task.id], document)
+        sources[task.id] = _source(task)
+        distinct.add(sources[task.id])
+
+
+def _report_first(
+    task: Task, receiver: _Providers, given: Mapping[str, _Providers], spec: Spec, document: Document
+) -> None:
+    for name, source in given.items():
+        if objection := _objection(source, receiver):
+            message = (
+                f"'{task.id}' follows '{name}', so {objection}; say what it needs with "
+                f"`context: [{listing(list(given), 6)}]`, or `context: []` for nothing"
+            )
+            document.report(spec.at("id"), message)
+            return
+
+
+def _objection(source: _Providers, receiver: _Providers) -> str | None:
+    if source.fans_out:
+        return "it would be given the answer for every item"
+    if not source.first or not receiver.first:  # no model is chosen yet, and no run starts without one
+        return None
+    others = receiver.possible - source.possible if source.first == receiver.first else receiver.first
+    if not others:
+        return None
+    return f"an answer from {listing(sorted(source.first))} could be sent to {listing(sorted(others))}"
+
+
+def _receiver(task: Task) -> _Providers:
+    return _providers([_own_prompt(task)], list(_judges(task)))
+
+
+def _source(task: Task) -> _Providers:
+    kind, answering = task.body.kind, [_own_prompt(task)]
+    if isinstance(kind, Plan) and not kind.wrap_up:
+        answering = [each.kind for each in task.walk() if isinstance(each.kind, Prompt)] or answering
+    return _providers(answering, list(_judges(task)), fans_out=isinstance(task.kind, FanOut))
+
+
+def _own_prompt(task: Task) -> Prompt:
+    kind = task.body.kind
+    prompt = kind.leader if isinstance(kind, Plan) else kind
+    assert isinstance(prompt, Prompt)
+    return prompt
+
+
+def _judges(task: Task) -> Iterator[Prompt]:
+    """They are shown the request with its context, and the answer."""
+    yield from task.judges
+    if task.body is not task:
+        yield from _judges(task.inner[0])
+
+
+def _providers(answering: list[Prompt], judges: list[Prompt], *, fans_out: bool = False) -> _Providers:
+    everyone = answering + judges
+    fallbacks = [model.partition("/")[0] for each in everyone if each.agent for model in each.agent.fallback]
+    first = frozenset(filter(None, map(_provider, answering)))
+    return _Providers(first, frozenset(filter(None, map(_provider, everyone))).union(fallbacks), fans_out)
+
+
+def _provider(prompt: Prompt) -> str:
+    if prompt.agent and prompt.agent.command:
+        return f"the command `{shlex.join(map(str, prompt.agent.command))}`"
+    return prompt.model.partition("/")[0]
