@@ -113,7 +113,7 @@ def test_a_plan_counts_the_calls_that_it_can_foresee(project, model):
         inputs: {topic: string}
         tasks:
           - {id: each, for_each: [a, b], prompt: "{{ inputs.topic }} {{ item }}", cache: true, write: "{{ item }}.txt"}
-          - {id: sum, prompt: Sum up., cache: true}
+          - {id: sum, prompt: Sum up., context: each, cache: true}
           - {id: shell, run: echo ran >> log}
     """,
         "-i",
@@ -148,21 +148,17 @@ BEFORE = """
 """
 
 
-def test_against_an_earlier_commit(project):
-    def git(*arguments):
-        subprocess.run(
-            ["git", "-c", "user.name=t", "-c", "user.email=t@example.org", *arguments],
-            cwd=project.folder,
-            check=True,
-            capture_output=True,
-        )
+def commit(project):
+    author = ["-c", "user.name=t", "-c", "user.email=t@example.org"]
+    for arguments in (["init"], ["add", "."], ["commit", "-m", "First"]):
+        subprocess.run(["git", *author, *arguments], cwd=project.folder, check=True, capture_output=True)
 
+
+def test_against_an_earlier_commit(project):
     project.write("flows/w.yaml", BEFORE)
     project.write("flows/inner.yaml", "tasks: [{id: a, run: make}]")
     assert project.ditto("plan", "flows/w.yaml", "--against", "HEAD").code == 2
-    git("init")
-    git("add", ".")
-    git("commit", "-m", "First")
+    commit(project)
     assert "No task or permission has changed" in project.ditto("plan", "flows/w.yaml", "--against", "HEAD").out
     project.write("ditto.yaml", "network: {allow: '*.example.org'}")
     project.edit("make", "'make\n\n```\n\n@all'", "flows/inner.yaml")
@@ -183,7 +179,11 @@ def test_against_an_earlier_commit(project):
             "secrets": ["HOOK", "HOOK, sent to hooks.example.com"],
             "write_scopes": ["src/"],
         },
+        "settings_changed": ["allowed_hosts"],
+        "context_changed": [],
         "approvals_removed": ["ask"],
+        "checks_removed": [],
+        "waits_removed": [],
     }
     assert (
         "````\nmake\n```\n@all\n````"
@@ -194,3 +194,82 @@ def test_against_an_earlier_commit(project):
     assert project.ditto("plan", "flows/fresh.yaml", "--against", "HEAD", "--format", "json").json["changes"][
         "added"
     ] == ["a"]
+
+
+def changes(project, before, after):
+    """The parts of the comparison that are not empty."""
+    project.write("w.yaml", before)
+    commit(project)
+    project.write("w.yaml", after)
+    found = project.ditto("plan", "w.yaml", "--against", "HEAD", "--format", "json").json["changes"]
+    return {name: each for name, each in found.items() if each and name != "permissions"}
+
+
+def listed(*tasks):
+    return f"tasks: [{', '.join(tasks)}]"
+
+
+TEST, DEPLOY, TELL = "{id: test, run: t, approval: true}", "{id: deploy, run: d}", "{id: tell, run: n}"
+
+
+def test_against_notices_a_task_that_overtakes_an_approval(project):
+    assert changes(project, listed(TEST, DEPLOY, TELL), listed(DEPLOY, TEST, TELL)) == {
+        "changed": ["deploy", "test"],
+        "affected": ["tell"],
+        "waits_removed": ["deploy no longer waits for test and its approval"],
+    }
+    for style in ("text", "markdown"):
+        said = project.ditto("plan", "w.yaml", "--against", "HEAD", "--format", style).out
+        assert "deploy no longer waits for test and its approval" in said
+
+
+def test_against_names_every_task_that_escapes_a_check(project):
+    check, freed = "{id: test, run: t, verify: [{run: v}]}", "{id: deploy, run: d, dependencies: []}"
+    tell = "{id: tell, run: n, dependencies: [deploy]}"
+    before, after = (listed(f"{{id: n, {listed(check, deploy, tell)}}}") for deploy in (DEPLOY, freed))
+    assert changes(project, before, after)["waits_removed"] == [
+        f"n.{name} no longer waits for n.test and its checks" for name in ("deploy", "tell")
+    ]
+
+
+def test_against_notices_serial_tasks_that_swap_turns(project):
+    a, b = (f"{{id: {name}, run: x, dependencies: []}}" for name in "ab")
+    assert changes(project, listed(a, b), listed(b, a)) == {"changed": ["b", "a"], "settings_changed": ["output"]}
+
+
+def test_against_tells_an_inserted_prompt_from_a_move(project):
+    a, b, c = (f"{{id: {name}, prompt: go}}" for name in "abc")
+    assert changes(project, listed(a, c), listed(a, b, c)) == {
+        "added": ["b"],
+        "affected": ["c"],
+        "context_changed": ["c is now given b"],
+    }
+
+
+KEYS = """
+    inputs: {n: {default: 1}}
+    budget: {calls: 5}
+    deliver: {run: send, timeout: 5}
+    agents: {x: {max_iterations: 3, fallback: [openai/a]}}
+    tasks:
+      - {id: a, agent: x, prompt: go, title: One, queue: q1, verify: [{run: v}], cleanup: {run: c, timeout: 7}}
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("title: One", "title: Two", {}),
+        ("max_iterations: 3", "max_iterations: 30", {"changed": ["a"]}),
+        ("openai/a", "openai/b", {"changed": ["a"]}),
+        ("q1", "q2", {"changed": ["a"]}),
+        ("timeout: 7", "timeout: 8", {"changed": ["a"]}),
+        ("verify: [{run: v}], ", "", {"changed": ["a"], "checks_removed": ["a"]}),
+        ("calls: 5", "calls: 500", {"settings_changed": ["budget"]}),
+        ("timeout: 5", "timeout: 6", {"settings_changed": ["deliver"]}),
+        ("default: 1", "default: 2", {"settings_changed": ["inputs.n"]}),
+        ("budget:", "on_failure: continue\n    output: x\n    budget:", {"settings_changed": ["output", "on_failure"]}),
+    ],
+)
+def test_against_notices_any_key_that_changes_behaviour(project, old, new, expected):
+    assert changes(project, KEYS, KEYS.replace(old, new)) == expected

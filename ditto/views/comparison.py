@@ -1,15 +1,29 @@
 """What a change to a workflow does."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import fields, is_dataclass
 
-from ditto.core.data import digest
 from ditto.core.frozen import frozen
-from ditto.core.settings import Settings
-from ditto.core.workflow import Group, Subworkflow, Task, Workflow, named
+from ditto.core.settings import Settings, Temporal
+from ditto.core.verification import Check
+from ditto.core.words import listing
+from ditto.core.workflow import Agent, Group, Subworkflow, Task, Workflow, named
+from ditto.graph.context import contexts_in
 from ditto.graph.order import dependents_in, reachable
 from ditto.views.permissions import KINDS, permissions_of
+from ditto.views.reordering import Reordering
 
 Loaded = tuple[Workflow, Settings]
+
+# Every other field is compared, so a new key is noticed without being listed anywhere.
+_NOT_COMPARED: dict[type, set[str]] = {
+    Task: {"title", "follows"},  # order is compared list by list
+    Agent: {"file"},
+    Subworkflow: {"path"},
+    Temporal: {"tls", "store"},  # paths, which differ in the copy of the other commit
+    Workflow: {"path", "source", "root", "inputs", "agents", "functions", "places"},
+    Settings: {"home", "environment", "variables", "model", "aliases", "providers", "mcp_servers"},
+}
 
 
 @frozen
@@ -20,30 +34,48 @@ class Changes:
     removed: list[str]
     changed: list[str]
     affected: list[str]  # not changed themselves, but behind something that is
+    settings_changed: list[str]  # changed keys of the workflow itself, and of ditto.yaml
+    context_changed: list[str]  # as sentences
     permissions: dict[str, list[str]]  # newly reachable
     approvals_removed: list[str]
+    checks_removed: list[str]
+    waits_removed: list[str]  # as sentences
 
 
 def compare(old: Loaded | None, new: Loaded) -> Changes:
-    before, after = dict(_flattened(old[0].top)) if old else {}, dict(_flattened(new[0].top))
+    old_top, new_top = old[0].top if old else Group(()), new[0].top
+    before, after = dict(_flattened(old_top)), dict(_flattened(new_top))
+    orders = {prefix: Reordering(*lists) for prefix, lists in _lists_in_both(old_top, new_top)}
+    moved = {prefix + name for prefix, order in orders.items() for name in order.moved()}
     added = [name for name in after if name not in before]
-    changed = [name for name in after if name in before and _outline(before[name]) != _outline(after[name])]
+    changed = [
+        name for name in after if name in before and (name in moved or _outline(before[name]) != _outline(after[name]))
+    ]
     inputs = {name for name, each in new[0].inputs.items() if old and old[0].inputs.get(name, each) != each}
-    moved = [task.id for task in new[0].top.tasks if inputs.intersection(named("inputs", task.uses))]
+    context = dict(_context_changes(old_top, new_top, before.keys() & after.keys()))
     touched = {*added, *changed}
-    behind = {*_behind(new[0].top, "", touched | set(moved))}
+    using_inputs = {task.id for task in new_top.tasks if inputs.intersection(named("inputs", task.uses))}
+    behind = {*_behind(new_top, "", touched | using_inputs | context.keys())}
     gained = permissions_of(*new) - (permissions_of(*old) if old else set())
     return Changes(
         added=added,
         removed=[name for name in before if name not in after],
         changed=changed,
         affected=[name for name in after if name in behind and name not in touched],
+        settings_changed=_changed_settings(old, new) if old else [],
+        context_changed=list(context.values()),
         permissions={kind: sorted(what for each, what in gained if each == kind) for kind in KINDS},
         approvals_removed=[
             name
             for name, task in before.items()
             if _needs_approval(task) and not (name in after and _needs_approval(after[name]))
         ],
+        checks_removed=[
+            name
+            for name, task in before.items()
+            if len(_checks(task)) > len(_checks(after[name]) if name in after else ())
+        ],
+        waits_removed=[line for prefix, order in orders.items() for line in order.waits_removed(prefix)],
     )
 
 
@@ -59,6 +91,13 @@ def _flattened(group: Group, prefix: str = "") -> Iterator[tuple[str, Task]]:
             yield from _flattened(inner, f"{prefix}{task.id}.")
 
 
+def _lists_in_both(old: Group, new: Group, prefix: str = "") -> Iterator[tuple[str, tuple[Group, Group]]]:
+    yield prefix, (old, new)
+    for task in new.tasks:
+        if task.id in old.by_id and (was := _list_in(old.by_id[task.id])) and (now := _list_in(task)):
+            yield from _lists_in_both(was, now, f"{prefix}{task.id}.")
+
+
 def _behind(group: Group, prefix: str, touched: set[str]) -> Iterator[str]:
     for name in reachable(
         (task.id for task in group.tasks if prefix + task.id in touched), dependents_in(group.tasks).__getitem__
@@ -68,26 +107,62 @@ def _behind(group: Group, prefix: str, touched: set[str]) -> Iterator[str]:
             yield from _behind(inner, f"{prefix}{name}.", touched)
 
 
-def _outline(task: Task) -> str:
-    """Its result's fingerprint, and all else about how it runs."""
-    hows = [
-        (
-            each.dependencies,
-            each.parallel,
-            each.join.mode,
-            each.optional,
-            each.retries,
-            each.timeout,
-            each.recoverable,
-            each.cache,
-            each.safe,
-        )
-        + ((each.cleanup.command.command, dict(each.cleanup.command.env)) if each.cleanup else ())
-        + (getattr(each.kind, "on_failure", None), getattr(each.kind, "concurrency", None))
-        for each in task.walk()
+def _context_changes(old: Group, new: Group, kept: set[str]) -> Iterator[tuple[str, str]]:
+    before, after = dict(contexts_in(old)), dict(contexts_in(new))
+    for name in after | before:
+        was, now = dict.fromkeys(before.get(name, ())), dict.fromkeys(after.get(name, ()))
+        differences = {
+            "now given": [other for other in now if other not in was],
+            "no longer given": [other for other in was if other not in now],
+        }
+        if name in kept and was != now:
+            said = (f"{words} {listing(names)}" for words, names in differences.items() if names)
+            yield name, f"{name} is {', and '.join(said)}"
+
+
+def _changed_settings(old: Loaded, new: Loaded) -> list[str]:
+    before, after = _settings_of(*old), _settings_of(*new)
+    # A provider or server that only one version uses shows among the permissions.
+    optional = ("providers.", "mcp_servers.")
+    return [
+        key
+        for key in after | before
+        if before.get(key) != after.get(key) and not (key.startswith(optional) and (key in before) != (key in after))
     ]
-    return digest(task.fingerprint, hows)
+
+
+def _settings_of(workflow: Workflow, settings: Settings) -> dict[str, object]:
+    top, providers = workflow.top, {model.partition("/")[0] for model in named("model", workflow.uses) if model}
+    output = top.final_task.id if top.output is None and top.final_task else [repr(top.output)]
+    return {
+        **_compared_fields(workflow),
+        "output": output,
+        "on_failure": top.on_failure,
+        **{f"inputs.{name}": _outline(each) for name, each in workflow.inputs.items()},
+        **_compared_fields(settings),
+        **{f"providers.{name}": settings.providers[name] for name in sorted(providers)},
+        **{f"mcp_servers.{name}": settings.mcp_servers[name] for name in named("mcp", workflow.uses)},
+    }
+
+
+def _outline(value: object) -> object:
+    """All about a definition that bears on how it runs, as plain values."""
+    if is_dataclass(value):
+        return type(value), _compared_fields(value)
+    if isinstance(value, Mapping):
+        return {key: _outline(each) for key, each in value.items()}
+    return [_outline(each) for each in value] if isinstance(value, list | tuple) else value
+
+
+def _compared_fields(value: object) -> dict[str, object]:
+    assert is_dataclass(value)
+    left_out = _NOT_COMPARED.get(type(value), ())
+    return {each.name: _outline(getattr(value, each.name)) for each in fields(value) if each.name not in left_out}
 
 
 def _needs_approval(task: Task) -> bool:
     return task.approval or (task.body is not task and _needs_approval(task.inner[0]))
+
+
+def _checks(task: Task) -> tuple[Check, ...]:
+    return task.body.verification.checks if task.body.verification else ()

@@ -10,6 +10,7 @@ from ditto.core.frozen import frozen
 from ditto.core.history import History
 from ditto.core.statuses import Status
 from ditto.core.workflow import Task, Value, Workflow, named
+from ditto.graph.context import contexts_in
 from ditto.graph.order import in_order
 from ditto.graph.scheduler import Node, Scheduler, Verb
 from ditto.views.comparison import Changes
@@ -80,6 +81,17 @@ class ExecutionPlan:
     def levels(self) -> list[list[str]]:
         return [[name for step in stage for name in step.tasks] for stage in self.stages]
 
+    @cached_property
+    def context(self) -> dict[str, list[str]]:
+        """By the address of each prompt that has any: the ids whose outputs are added to it."""
+        return dict(contexts_in(self.workflow.top))
+
+    @property
+    def output_task(self) -> str | None:
+        """The task whose output is the run's, unless the workflow has an `output`."""
+        top = self.workflow.top
+        return top.final_task.id if top.output is None and top.final_task else None
+
     def is_resolved(self, step: str) -> bool:
         """Whether a step, or a task, has succeeded or been skipped in the team's run."""
         return all(map(self._is_resolved, step.split("+")))
@@ -148,6 +160,8 @@ class ExecutionPlan:
             "order": self.order,
             "levels": self.levels,
             "steps": [vars(step) for step in self.steps],
+            "context": self.context,
+            "output_task": self.output_task,
             "pruned": self.pruned,
             "critical_path": self.critical_path,
             "estimate": {"seconds": self.seconds and round(self.seconds, 3), "cost_usd": self.cost_usd},

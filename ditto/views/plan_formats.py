@@ -45,6 +45,10 @@ def as_text(plan: ExecutionPlan) -> Iterator[str]:
             rows += _inner_rows(by_id[name], f"    {' ' if last else '│'}   ")
     yield from columns(rows)
     yield ""
+    if plan.context:
+        yield "Context:"
+        yield from (f"  {name} is given {', '.join(given)}" for name, given in plan.context.items())
+        yield ""
     yield from (f"{name}: {one_line(fact, 2000)}" for name, fact in _facts(plan))
 
 
@@ -59,6 +63,10 @@ def as_markdown(plan: ExecutionPlan) -> Iterator[str]:
             cells = (task.id + (f": {task.title}" if task.title else ""), describe(task), listing(task.waits_for))
             yield f"| {level} | {' | '.join(map(markdown, cells))} |"
     yield ""
+    if plan.context:
+        yield "| Prompt | Is given the output of |\n|---|---|"
+        yield from (f"| {markdown(name)} | {', '.join(map(markdown, given))} |" for name, given in plan.context.items())
+        yield ""
     yield from (f"- **{name}:** {markdown(fact)}" for name, fact in _facts(plan))
 
 
@@ -101,7 +109,7 @@ FORMATS: dict[str, Callable[[ExecutionPlan], Iterator[str]]] = {
 @frozen
 class Box:
     name: str  # made up, since an id such as `end` means something to the drawing tools
-    label: tuple[str, str]
+    label: tuple[str, ...]
     sources: list[tuple[str, bool]]  # each with whether it is the task that this one is inside
 
 
@@ -109,15 +117,18 @@ def _boxes(plan: ExecutionPlan) -> list[Box]:
     boxes, serial = [], numbers()
     pruned = {each["id"] for each in plan.pruned}
 
-    def add(tasks: Sequence[Task], owner: str | None) -> None:
+    def add(tasks: Sequence[Task], owner: str | None, prefix: str) -> None:
         names = {task.id: f"t{next(serial)}" for task in tasks}
         for task in tasks:
             sources = [(names[other], False) for other in task.waits_for] or ([(owner, True)] if owner else [])
             what = describe(task) + ", pruned" * (task.optional and task.id in pruned)
-            boxes.append(Box(names[task.id], (one_line(task.title or "", 80) or task.id, what), sources))
-            add(task.body.inner, names[task.id])
+            label = [one_line(task.title or "", 80) or task.id, what]
+            if given := plan.context.get(prefix + task.id):
+                label.append(f"given {listing(given, 6)}")
+            boxes.append(Box(names[task.id], tuple(label), sources))
+            add(task.body.inner, names[task.id], f"{prefix}{task.id}.")
 
-    add(plan.workflow.top.tasks, None)
+    add(plan.workflow.top.tasks, None, "")
     return boxes
 
 
@@ -139,6 +150,8 @@ def _inner_rows(task: Task, indent: str) -> Iterator[list[str]]:
 def _facts(plan: ExecutionPlan) -> Iterator[tuple[str, str]]:
     yield from (("Cycle, run once in this order", ", ".join(unit)) for unit in plan.workflow.top.cycles)
     yield from ((f"Pruned {each['id']}", each["reason"].removeprefix("pruned: ")) for each in plan.pruned)
+    if plan.output_task:
+        yield "Output", f"that of {plan.output_task}"
     yield "Critical path", shorten(" → ".join(plan.critical_path), 1000) or "none"
     yield "Time", "unknown" if plan.seconds is None else f"about {duration(plan.seconds)}"
     yield (
@@ -175,6 +188,8 @@ def _changes_as_markdown(changes: Changes) -> Iterator[str]:
         if heading.startswith("New"):
             fence = "`" * max(3, *(len(run) + 1 for each in entries for run in re.findall("`+|$", each)))
             yield from (f"**{heading}**\n", fence, *map(harmless, entries), f"{fence}\n")
+        elif heading in ("Context changed", "Waits removed"):
+            yield from (f"**{heading}**\n", *(f"- {markdown(each)}" for each in entries), "")
         else:
             yield f"**{heading}:** {markdown(listing(entries, 50))}\n"
     if not any(_changes(changes)):
