@@ -273,7 +273,7 @@ def test_deep_nesting_with_one_slot(project):
 
 def test_rounds_that_ran_out_start_afresh_and_keep_no_replies(project, model):
     model.script("no", "no", "no", "no", "yes")
-    workflow = "tasks: [{id: a, prompt: ready?, cache: true, repeat: {until: output, max: 2}}]"
+    workflow = "tasks: [{id: a, prompt: ready?, cache: true, repeat: {until: output == 'yes', max: 2}}]"
     assert project.run(workflow, "--run-id", "other").code == project.run(workflow).code == 1
     assert (project.resume().output, project.run(workflow, "--run-id", "cached").output, len(model.requests)) == (
         "yes",

@@ -107,7 +107,7 @@ def random_tasks(rng, depth):
         if depth < 2 and rng.random() < 0.25:
             task["tasks"] = random_tasks(rng, depth + 1)
         else:
-            task |= {"prompt": "x", "agent": rng.choice(["one", "two", "any"])}
+            task |= {"prompt": "x", "context": [], "agent": rng.choice(["one", "two", "any"])}
         if rng.random() < 0.25:
             task |= {"for_each": list(range(rng.randint(0, 4))), "concurrency": rng.randint(1, 3)}
         tasks.append(task)

@@ -1,13 +1,16 @@
 """Where a team's workflow comes from."""
 
+import os
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import field, replace
 from pathlib import Path
 
+from ditto.core.data import Json
 from ditto.core.frozen import frozen
 from ditto.core.settings import Settings
 from ditto.core.tools import Function
 from ditto.core.workflow import Workflow
+from ditto.effects.secrets import Masker, masker_of, secrets_in
 from ditto.loader.project import Project, shown
 from ditto.loader.settings import load_settings
 from ditto.loader.validation import read_source
@@ -21,6 +24,9 @@ class Definition:
     env: Mapping[str, str]
     functions: Mapping[str, Function]
     source: str | None = None  # None to read the file
+    included: Mapping[Path, str] = field(default_factory=dict)  # text to use in place of the files that it includes
+    strict: bool = True  # false for a version that was accepted once, and cannot be edited now
+    kept_approvals: frozenset[str] = frozenset()
 
     def load(
         self, model: str | None, on_failure: str | None, default_model: str | None = None
@@ -29,6 +35,27 @@ class Definition:
         if default_model:  # a resume in another shell must not change models, and pay for everything again
             settings = replace(settings, variables={"DITTO_MODEL": default_model, **settings.variables})
         source = read_source(self.path, shown(self.path)) if self.source is None else self.source
-        return load_workflow(
-            source, self.path, settings, model=model, on_failure=on_failure, functions=self.functions
-        ), settings
+        workflow = load_workflow(
+            source,
+            self.path,
+            settings,
+            model=model,
+            on_failure=on_failure,
+            functions=self.functions,
+            included=self.included,
+            strict=self.strict,
+            kept_approvals=self.kept_approvals,
+        )
+        return workflow, settings
+
+    def masker(self, setup: Json) -> Masker:
+        """For the secrets of a run, as far as this process has them."""
+        return masker_of(secrets_in(load_settings(self.project, self.env), setup.get("secrets", ())))
+
+    def as_stored(self, setup: Json) -> "Definition":
+        """The workflow as the run's last runner had it."""
+        folder = os.path.realpath(self.path.parent)
+        included = {
+            Path(os.path.normpath(f"{folder}/{name}")): text for name, text in setup.get("included", {}).items()
+        }
+        return replace(self, source=setup["source"], included=included, strict=False, kept_approvals=frozenset())

@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from ditto.api.definition import Definition
@@ -20,7 +20,8 @@ from ditto.journal.log import RunLog
 from ditto.journal.ownership import owning
 from ditto.journal.store import Journal
 from ditto.loader import inputs
-from ditto.runtime import decisions, preflight, recording, resumption
+from ditto.loader.validation import read_source
+from ditto.runtime import decisions, edits, preflight, recording, resumption
 from ditto.runtime.preflight import Options, Prepared
 from ditto.runtime.runner import Manner, Runner
 
@@ -73,19 +74,53 @@ class Launch:
         earlier = Options(**state.setup["options"])
         given = {name: value for name, value in vars(options).items() if value not in (None, [], {})}
         options = replace(earlier, **given)
-        definition = self.definition
-        if definition.source is None and not definition.path.exists():
-            definition = replace(definition, source=state.setup["source"])
-        workflow, settings = definition.load(options.model, options.on_failure, state.setup["default_model"])
+        workflow, settings, notice = self._reload(state, options)
         folder = workflow.path.parent
         kept = {name: value for name, value in earlier.inputs.items() if name in workflow.inputs}
         recorded = inputs.anchored(workflow, kept, folder)
         if self.loaded:
             self._check_same_request(workflow, state, replace(earlier, inputs=recorded))
         artifacts = options.artifacts and os.path.abspath(folder / options.artifacts)
-        return preflight.prepare(
-            workflow, settings, project, replace(options, inputs=recorded, artifacts=artifacts), state, None
-        )
+        options = replace(options, inputs=recorded, artifacts=artifacts)
+        prepared = preflight.prepare(workflow, settings, project, options, state, None)
+        if self._is_from_first_release(state):
+            prepared.setup["strict"] = False
+        return replace(prepared, notice=notice)
+
+    def _reload(self, state: RunState, options: Options) -> tuple[Workflow, Settings, str | None]:
+        """The workflow for a resume, and what to tell the user of any edits to it."""
+
+        def load(definition: Definition) -> tuple[Workflow, Settings]:
+            return definition.load(options.model, options.on_failure, state.setup["default_model"])
+
+        stored = self.definition.as_stored(state.setup)
+        if self.to_clean_up:
+            return *load(stored), None
+        is_gone = self.definition.source is None and not self.definition.path.exists()
+        definition = stored if is_gone else replace(self.definition, strict=not self._is_from_first_release(state))
+        workflow, settings = load(definition)
+        earlier = state.setup.get("definitions") or self._definitions_in(stored, load) or edits.definitions_of(workflow)
+        if kept := edits.approvals_to_keep(earlier, workflow, state):
+            workflow, settings = load(replace(definition, kept_approvals=kept))
+        edits.check_cleanups_remain(earlier, now := edits.definitions_of(workflow), state)
+        return workflow, settings, edits.notice(earlier, now, kept)
+
+    @staticmethod
+    def _definitions_in(
+        stored: Definition, load: Callable[[Definition], tuple[Workflow, Settings]]
+    ) -> edits.Definitions | None:
+        """Release 0.1.0 kept only the workflow's text, which may no longer load with today's settings."""
+        with suppress(DittoError):
+            return edits.definitions_of(load(stored)[0])
+        return None
+
+    def _is_from_first_release(self, state: RunState) -> bool:
+        """Such a run can go on with the workflow that it began with, even one that a new run would refuse."""
+        if state.setup.get("strict", "definitions" in state.setup):
+            return False
+        with suppress(DittoError):
+            return bool(state.setup["source"] == (self.definition.source or read_source(self.definition.path, "")))
+        return True
 
     def _check_same_request(self, workflow: Workflow, state: RunState, earlier: Options) -> None:
         before, now = (inputs.complete(workflow, each.inputs) for each in (earlier, self.options))

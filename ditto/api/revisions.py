@@ -26,7 +26,9 @@ def loaded_at(ref: str, definition: Definition, model: str | None, on_failure: s
             return None
         project = replace(definition.project, config=then(config) if config and then(config).exists() else None)
         try:
-            return replace(definition, path=then(path), project=project, source=None).load(model, on_failure)
+            return replace(definition, path=then(path), project=project, source=None, strict=False).load(
+                model, on_failure
+            )
         except DittoError as error:
             raise DittoError(
                 f"the workflow does not load at {ref}:\n{str(error).replace(f'{folder}/', f'{ref}:')}"

@@ -16,7 +16,7 @@ from ditto.core.errors import DittoError, first_of
 from ditto.core.events import Event, EventType, Proposal
 from ditto.core.state import RunState
 from ditto.core.statuses import RunStatus, Status
-from ditto.core.words import suggest
+from ditto.core.words import listing, suggest
 from ditto.journal.store import Journal
 from ditto.loader.project import AnyPath, absolute, artifacts_folder, find_project, workflow_file
 from ditto.runtime import decisions
@@ -28,6 +28,7 @@ if TYPE_CHECKING:  # looking at a run, or deciding on one, needs neither the loa
     from ditto.api.rehearsals import CheckResult
     from ditto.core.settings import Settings
     from ditto.core.workflow import Workflow
+    from ditto.effects.secrets import Masker
     from ditto.runtime.preflight import Options
     from ditto.runtime.runner import Runner
     from ditto.views.plan import Calls, ExecutionPlan
@@ -159,12 +160,18 @@ class Team:
     def validate_task(self, task: str, output: Json = _UNCHANGED, *, subject: str | None = None) -> None:
         """Approves a task, with a corrected `output` if one is given."""
         corrected = () if output is _UNCHANGED else (_as_data(output),)
+        if corrected and (secrets := self._masker().names_in(corrected)):
+            raise DittoError(
+                f"the corrected result holds the secret {listing(sorted(secrets))}, which would be recorded"
+            )
         self._decide(lambda state: decisions.approve(state, task, *corrected, subject=subject))
 
     def reject_task(self, task: str, reason: str | None = None, *, subject: str | None = None) -> None:
+        reason = reason and self._masker().mask(reason)
         self._decide(lambda state: decisions.reject(state, task, reason, subject=subject))
 
     def provide_feedback(self, task: str, feedback: str, *, subject: str | None = None) -> None:
+        feedback = self._masker().mask(feedback)
         self._decide(lambda state: decisions.feedback(state, task, feedback, subject=subject))
 
     def stop_waiting(self) -> None:
@@ -236,6 +243,10 @@ class Team:
     def _decide(self, decision: Callable[[RunState], Proposal]) -> RunState:
         with Journal(self.store.folder) as journal:
             return journal.decide(self.store.require_run(), decision, self.store.unwritten)
+
+    def _masker(self) -> "Masker":
+        with Journal(self.store.folder) as journal:
+            return self._definition.masker(journal.setup(self.store.require_run()))
 
     @property
     def _definition(self) -> "Definition":

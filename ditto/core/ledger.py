@@ -40,6 +40,7 @@ class Ledger:
         self.intact: set[str] = set()  # written files that no command can have undone since they were last seen
         self.sources = SourceHistory()
         self.whereabouts = Whereabouts()
+        self.last_start = 0  # the last event at which a task or item started
         self.last_command = 0  # the last event at which something ran that may change any file
         self.ended_at = 0  # the last event at which the run ended with a report
         self.orphaned_effects: dict[str, str] = {}  # unrecoverable, and started by a task that is gone → its address

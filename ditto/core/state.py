@@ -146,6 +146,8 @@ class RunState(Ledger):
             record.evidence, record.replies, record.to_cache = {}, {}, ()
             self.whereabouts.begin_attempt(record)
         record.started = record.started or event.time
+        if record is not self.root:
+            self.last_start = event.seq
         self._set(record, Status.IN_PROGRESS)
 
     def _on_task_rendered(self, record: Record, event: Event, rendered: Json, reads: Json, masked: Json = ()) -> None:

@@ -290,6 +290,11 @@ class Task:
         return self.kind.body.body if isinstance(self.kind, FanOut | Repeat | BestOf) else self
 
     @property
+    def layers(self) -> tuple["Task", ...]:
+        """Itself, and each task between it and its `body`."""
+        return (self, *self.kind.body.layers) if isinstance(self.kind, FanOut | Repeat | BestOf) else (self,)
+
+    @property
     def inner(self) -> tuple["Task", ...]:
         match self.kind:
             case FanOut(body=body) | Repeat(body=body) | BestOf(body=body):
@@ -321,6 +326,7 @@ class Workflow:
     name: str
     path: Path
     source: str
+    included: Mapping[Path, str]  # the text of each other workflow and schema that it is made of
     root: Task  # the top-level list, as a group
     inputs: Mapping[str, Input]
     agents: Mapping[str, Agent]

@@ -28,6 +28,9 @@ class Surroundings:
     include: Callable[[Spec, "Surroundings", Mentions, int | None], "Built | None"]  # builds a `workflow` task
     forced_model: str | None
     default_model: str | None
+    included: dict[Path, str]  # the files that have been read, by their real paths
+    strict: bool  # refuses context and conditions that are probably mistakes
+    kept_approvals: frozenset[str]  # paths, from this list, of tasks that need approval whatever the file says
 
     files: tuple[Path, ...] = ()  # this one last, after those that include it
     agents: Mapping[str, Agent] = field(default_factory=dict)

@@ -1,5 +1,8 @@
 """The keys that say what a task's output must be, and where it is saved."""
 
+import os
+from pathlib import Path
+
 from ditto.core.artifacts import fault_in_name
 from ditto.core.data import Json
 from ditto.core.errors import Failure
@@ -44,7 +47,10 @@ def _schema(spec: Spec, around: Surroundings, mentions: Mentions) -> Json:
     if isinstance(schema, dict):
         return checked(schema, spec.at("schema"), document)
     try:
-        content = formats.parse(files.read_text(around.folder / schema, schema), schema)
+        path = Path(os.path.realpath(around.folder / schema))
+        if path not in around.included:
+            around.included[path] = files.read_text(path, schema)
+        content = formats.parse(around.included[path], schema)
         validator_for(content)
     except Failure as failure:
         document.report(spec.at("schema"), failure.message)

@@ -51,7 +51,8 @@ def build_group(spec: Spec, around: Surroundings, mentions: Mentions, concurrenc
     uses = mentions.of(spec.get("output"), spec.at("output")).union(*(task.uses for task in tasks))
     outline = [(task.id, task.fingerprint, task.dependencies, task.follows, task.optional) for task in tasks]
     group = Group(tasks, spec.get("output"), around.on_failure, concurrency, cycles=tuple(cycles))
-    check_followed_answers(group, specs, mentions.document)
+    if around.strict:
+        check_followed_answers(group, specs, mentions.document)
     inner = {each for each in uses if each[0] != "outputs"} - {
         (kind, name) for name in specs for kind in TASK_REFERENCES
     }
@@ -59,6 +60,8 @@ def build_group(spec: Spec, around: Surroundings, mentions: Mentions, concurrenc
 
 
 def build_task(spec: Spec, around: Surroundings, mentions: Mentions) -> Task:
+    if around.kept_approvals:
+        spec, around = _with_kept_approval(spec, around)
     if own := {key: spec.data[key] for key in _HANDED_DOWN if key in spec}:
         if around.queue and "queue" in spec.defaulted:
             del own["queue"]
@@ -76,6 +79,13 @@ def build_task(spec: Spec, around: Surroundings, mentions: Mentions) -> Task:
     task = _conditional(task, when, tested) if when is not None else task
     join = Join(spec.get("join", "all"), task.join.after, task.join.outputs)
     return task.but(parallel=spec.get("parallel", False), optional=spec.get("optional", False), join=join)
+
+
+def _with_kept_approval(spec: Spec, around: Surroundings) -> tuple[Spec, Surroundings]:
+    name, kept = spec.data["id"], around.kept_approvals
+    inside = frozenset(path.removeprefix(f"{name}.") for path in kept if path.startswith(f"{name}."))
+    spec = replace(spec, data={**spec.data, "approval": True}) if name in kept else spec
+    return spec, replace(around, kept_approvals=inside)
 
 
 def _identified(parent: Spec, around: Surroundings, mentions: Mentions) -> dict[str, Spec]:

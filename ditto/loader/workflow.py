@@ -50,10 +50,19 @@ def load_workflow(
     model: str | None = None,
     on_failure: str | None = None,
     functions: Mapping[str, Function] = MappingProxyType({}),
+    included: Mapping[Path, str] = MappingProxyType({}),
+    strict: bool = True,
+    kept_approvals: frozenset[str] = frozenset(),
 ) -> Workflow:
-    """`model` and `on_failure` override the file's. Raises InvalidFile with every problem found."""
+    """Raises InvalidFile with every problem found.
+
+    `model` and `on_failure` override the file's. `included` gives text to use in place of other files.
+    """
     default = _resolved(settings.variables.get("DITTO_MODEL") or settings.model, settings, "DITTO_MODEL")
-    outside = Surroundings(settings, functions, _Includes().build, _resolved(model, settings, "--model"), default)
+    forced = _resolved(model, settings, "--model")
+    outside = Surroundings(
+        settings, functions, _Includes().build, forced, default, dict(included), strict, kept_approvals
+    )
     file = _load(source, path, outside, on_failure)
     top, group = file.top, file.tasks.kind
     assert isinstance(group, Group)
@@ -64,6 +73,7 @@ def load_workflow(
         name=top.get("name", path.stem),
         path=path,
         source=source,
+        included=outside.included,
         root=Task(ROOT, group, fingerprint=file.tasks.fingerprint, uses=frozenset(file.tasks.inner_uses)),
         inputs=file.inputs,
         agents=file.around.agents,
@@ -111,7 +121,7 @@ def _load(source: str, path: Path, outside: Surroundings, on_failure: str | None
     around = with_agents(top, around, mentions)
     tasks = build_group(top, around, mentions)
     assert isinstance(tasks.kind, Group)
-    if not document.problems:
+    if around.strict and not document.problems:
         ConditionChecker(document).check_list(tasks.kind, (), (), {})
     return _File(top, declared, around, mentions, tasks)
 
@@ -158,9 +168,11 @@ class _Includes:
             raise DittoError(f"workflows are nested more than the limit of {_DEEPEST_INCLUSION} files")
         forced = spec.get("on_failure")
         handed_down = (around.on_failure, around.recoverable, around.cache, around.safe, around.queue)
-        key = (path, forced, handed_down, around.default_model)
+        key = (path, forced, handed_down, around.default_model, around.kept_approvals)
+        if path not in around.included:
+            around.included[path] = read_source(path, shown(path))
         if key not in self._files:
-            self._files[key] = _load(read_source(path, shown(path)), path, around, forced)
+            self._files[key] = _load(around.included[path], path, around, forced)
         self._files[key].mentions.document.check()
         return self._files[key]
 

@@ -18,7 +18,7 @@ from ditto.journal.store import Journal
 from ditto.loader import inputs as declared
 from ditto.loader import selection
 from ditto.loader.project import Project, artifacts_folder, shown
-from ditto.runtime import needs
+from ditto.runtime import edits, needs
 from ditto.system.copies import Copy
 from ditto.system.workspace import Workspace
 from ditto.tasks.scope import Lookup, Scope
@@ -54,6 +54,7 @@ class Prepared:
     mcp_specs: dict[str, Json]
     rehearsal: Rehearsal | None
     setup: dict[str, Json]  # the data of run_started
+    notice: str | None = None  # of edits since the last runner
 
 
 def prepare(
@@ -64,7 +65,7 @@ def prepare(
     state: RunState,
     rehearsal: Rehearsal | None,
 ) -> Prepared:
-    delivers = workflow.deliver is not None
+    delivers, definitions = workflow.deliver is not None, edits.definitions_of(workflow)
     if rehearsal:
         settings = replace(settings, engine=None)
     if options.only:
@@ -102,7 +103,7 @@ def prepare(
     servers = [] if settings.engine else named("mcp", workflow.uses)
     mcp_specs = {name: _mcp_spec(workflow, name, settings, renderer) for name in servers}
     setup = _setup(state.id, workflow, settings, project, options)
-    setup["delivers"] = delivers
+    setup |= {"delivers": delivers, "definitions": definitions, "secrets": sorted(secrets)}
     setup["pruned"] = state.setup["pruned"] if state.setup else {} if rehearsal else agents_to_prune(workflow, project)
     if settings.engine:
         needs.check_engine(workflow, settings, workspace)
@@ -158,8 +159,7 @@ def _workspace(
         raise InvalidFile([workflow.problem(("workdir",), str(failure))]) from None
     if not os.path.isdir(root):
         raise InvalidFile([workflow.problem(("workdir",), f"the workdir {shown(root)} is not a folder")])
-    files = [workflow.path, *(task.kind.path for task in workflow.root.walk() if isinstance(task.kind, Subworkflow))]
-    files += [recording_of(workflow.path), *filter(None, [project.config])]
+    files = [workflow.path, *workflow.included, recording_of(workflow.path), *filter(None, [project.config])]
     # A link can be changed as well as what it leads to.
     paths = {each for file in files for each in (_resolved(file), _resolved(file.parent) / file.name, file)}
     definitions = frozenset(os.path.relpath(path, root) for path in paths)
@@ -189,6 +189,7 @@ def _setup(run_id: str, workflow: Workflow, settings: Settings, project: Project
         inside = any(Path(path).is_relative_to(folder) for folder in (project.home, workflow.path.parent))
         return os.path.relpath(path, workflow.path.parent) if inside else path
 
+    included = workflow.included.items()
     inputs = {k: portable(v) if v and workflow.inputs[k].is_path else v for k, v in options.inputs.items()}
     return {
         "run_id": run_id,
@@ -196,6 +197,7 @@ def _setup(run_id: str, workflow: Workflow, settings: Settings, project: Project
         "file": str(workflow.path),
         "file_in_project": os.path.relpath(workflow.path, project.home),
         "source": workflow.source,
+        "included": {os.path.relpath(path, _resolved(workflow.path.parent)): text for path, text in included},
         "default_model": settings.variables.get("DITTO_MODEL"),
         "options": asdict(options) | {"inputs": inputs, "artifacts": options.artifacts and portable(options.artifacts)},
     }

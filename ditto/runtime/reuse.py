@@ -78,6 +78,6 @@ def _first_release_stamp(job: Job) -> str:
             return scope.signature(("details", reference[1]))
         return scope.values[reference[0]] if reference == ("item",) else scope.signature(reference)
 
-    if task.context.reach == "mentioned":  # type: ignore[comparison-overlap]
+    if task.context.reach == "mentioned":
         task = task.but(context=replace(task.context, reach="followed"))
     return _stamp(job, task, [(each, signature(each)) for each in sorted(task.uses) if each[0] != "details"])

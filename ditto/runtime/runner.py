@@ -97,13 +97,18 @@ class Runner:
     async def _journaled(self) -> None:
         log, status = self._log, RunStatus.INTERRUPTED
         log.take_decisions()
+        was_complete = log.state.status is RunStatus.COMPLETED and not log.state.delivery_failed
         began = log.emit(EventType.RUN_STARTED, ROOT, **self.prepared.setup).seq
         for kind, address, data in self._opening:
             log.emit(kind, address, **data)
         log.on_decision = self._on_decision
         try:
             await log.flush()
+            if self.prepared.notice:
+                self._manner.on_progress(self.prepared.notice, 0, 0)
             status = await self._conclude(await self._work())
+            if status is RunStatus.COMPLETED and log.state.last_start < began and was_complete:
+                self._manner.on_progress(f"Run {log.state.id} had already completed, so nothing ran.", 0, 0)
         finally:
             log.on_decision = lambda event: None
             try:

@@ -10,7 +10,7 @@ from ditto.core.frozen import frozen
 from ditto.core.workflow import Agent, Prompt
 from ditto.system.schemas import mismatches
 from ditto.tasks import outside_agents
-from ditto.tasks.answers import extract, without_reasoning
+from ditto.tasks.answers import answer_in, extract, without_reasoning
 from ditto.tasks.attempt import Attempt
 from ditto.tasks.bench import on_a_bench
 from ditto.tasks.toolbox import Toolbox
@@ -99,7 +99,6 @@ class Conversation:
             )
             if reply["problem"]:
                 raise Failure(Code.MODEL_FAILED, reply["problem"])
-        text = without_reasoning(reply["text"])
         said = {key: reply[key] for key in ("tool_calls", "model", "native") if reply.get(key)}
-        self._messages.append({"role": "assistant", "content": text, **said})
-        return text, said.get("tool_calls", [])
+        self._messages.append({"role": "assistant", "content": without_reasoning(reply["text"]), **said})
+        return answer_in(reply["text"]), said.get("tool_calls", [])

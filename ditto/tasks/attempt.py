@@ -1,17 +1,19 @@
 """What a kind of task is given, and what it gives back."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import posixpath
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import field, replace
 from typing import Any, NamedTuple, Protocol
 
 from ditto.core.data import Json
-from ditto.core.effects import Effect
-from ditto.core.errors import Failure
+from ditto.core.effects import Effect, FileEdit
+from ditto.core.errors import Code, Failure
 from ditto.core.events import EventType
 from ditto.core.frozen import frozen
 from ditto.core.records import Record
 from ditto.core.scopes import is_settings_or_recording
 from ditto.core.statuses import Status
+from ditto.core.words import listing
 from ditto.core.workflow import OnFailure, Task
 from ditto.effects.gate import Gate, Terms
 from ditto.journal.log import RunLog
@@ -123,10 +125,12 @@ class Attempt:
         )
         try:
             masking.check_effect(effect, self)
+            if isinstance(effect, FileEdit):
+                self.refuse_rewriting_the_run([posixpath.join(effect.folder, effect.arguments["path"])])
         except Failure as failure:
             if not chosen.as_tool:
                 raise
-            return {"error": failure.message}
+            return {"error": f"{failure.code}: {failure.message}"}
         result = await self.gate.perform(self.record, effect, chosen)
         self.sources.masked.update(result.get("masked", ()))
         result = {key: value for key, value in result.items() if key != "masked"}
@@ -134,10 +138,19 @@ class Attempt:
             self.bench.note(result)
         return result
 
-    def may_not_change(self, name: str) -> bool:
-        """Whether a file is one that says what runs do, and is not named in the write scope by its author."""
-        is_protected = self.sources.workspace.defines_the_run(name) or is_settings_or_recording(name)
-        return is_protected and name not in self.scope.named_files
+    def refuse_rewriting_the_run(self, names: Iterable[str]) -> None:
+        """An agent may change a file that says what runs do only if the author has named it in the write scope."""
+        refused = [
+            name
+            for name in map(posixpath.normpath, names)
+            if self.sources.workspace.defines_the_run(name) or is_settings_or_recording(name)
+            if name not in self.scope.named_files
+        ]
+        if refused:
+            message = (
+                f"{listing(refused)} says what a run does, so an agent may change it only if `write_scope` names it"
+            )
+            raise Failure(Code.WRITE_SCOPE_VIOLATION, message, final=True)
 
     def emit(self, kind: EventType, **data: Json) -> None:
         self.log.emit(kind, self.record.address, **data)

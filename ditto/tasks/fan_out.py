@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from ditto.core import limits
 from ditto.core.data import File, Json, as_text, pack, unpack
 from ditto.core.errors import Code, Failure
-from ditto.core.items import natural_key
+from ditto.core.items import default_keys
 from ditto.core.records import Record
 from ditto.core.statuses import Status
 from ditto.core.words import count, shorten
@@ -32,7 +32,7 @@ def render(kind: FanOut, attempt: Attempt) -> dict[str, Json]:
 def keyed_items(template: Template, key: Template, attempt: Attempt) -> tuple[list[str], list[Json]]:
     over = attempt.masking_renderer().data(template)
     items = _items(over)
-    return _default_keys(items, isinstance(over, dict)) if key is None else _own_keys(key, items, attempt), items
+    return default_keys(items, isinstance(over, dict)) if key is None else _own_keys(key, items, attempt), items
 
 
 async def perform(kind: FanOut, rendered: dict[str, Json], attempt: Attempt) -> Result:
@@ -85,10 +85,3 @@ def _own_keys(template: Template, items: list[Json], attempt: Attempt) -> list[s
         if times > 1:
             raise Failure(Code.TEMPLATE_ERROR, f"{times} items have the key {shorten(key)!r}; each needs its own")
     return keys
-
-
-def _default_keys(items: list[Json], is_product: bool) -> list[str]:
-    keys = [natural_key(item, is_product) for item in items]
-    if all(keys) and len(set(keys)) == len(keys):
-        return keys
-    return [str(index) for index in range(len(items))]

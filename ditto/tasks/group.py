@@ -72,7 +72,7 @@ def failure_inside(record: Record, output: Json = None) -> Failure:
 
 def _output(kind: Group, attempt: Attempt, scope: Scope, status: Status) -> Json:
     if kind.output is None:
-        return scope.find(kind.tasks[-1].id).output if kind.tasks else None
+        return scope.find(kind.final_task.id).output if kind.final_task else None
     try:
         return attempt.masking_renderer(scope).data(kind.output)
     except Failure as failure:

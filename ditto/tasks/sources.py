@@ -99,6 +99,10 @@ class _Folder:
     workspace: Workspace
     sources: Sources
 
+    @property
+    def _reader(self) -> SourceReader:
+        return SourceReader(self.sources.workspace, self.sources.history, {})
+
     def bytes_of(self, name: str) -> bytes:
         reads, key = self.sources.reads, SourceKind.FILE.key(self.workspace.key_for(name))
         reads[key] = None
@@ -115,12 +119,12 @@ class _Folder:
             reads[SourceKind.FILE.key(target)] = reads[key]
         return content
 
-    def part_of(self, file: File, part: str) -> Any:
+    def part_of(self, file: File, part: str) -> str | int:
         name = file["path"]
         if part == "size":
-            size = self.workspace.existing(name).stat().st_size
-            self.sources.reads[SourceKind.SIZE.key(self.workspace.key_for(name))] = str(size)
-            return size
+            key = SourceKind.SIZE.key(self.workspace.key_for(name))
+            size = self.sources.reads[key] = self._reader.version(key)
+            return file["size"] if size is None else int(size)  # it may have been moved since it was listed
         content = self.bytes_of(name)
         return sha256(content) if part == "sha256" else decode(content, name)
 
@@ -145,8 +149,8 @@ class _Folder:
     def files(self, pattern: str) -> list[File]:
         sources, names = self.sources, self.workspace.glob(pattern)
         from_root = {name: posixpath.normpath(self.workspace.key_for(name)) for name in names}
-        reader, subject = SourceReader(sources.workspace, sources.history, {}), self.workspace.key_for(pattern)
-        sources.reads[SourceKind.GLOB.key(subject)] = reader.glob_version(subject, list(from_root.values()))
+        subject = self.workspace.key_for(pattern)
+        sources.reads[SourceKind.GLOB.key(subject)] = self._reader.glob_version(subject, list(from_root.values()))
         # A fan-out that lists its files again must not take what its own items wrote for new ones.
         own = f"{sources.address}["
         names = [name for name in names if not sources.history.created.get(from_root[name], "").startswith(own)]

@@ -1,7 +1,7 @@
 """Contract, implement, evaluate, repair, reset."""
 
-from collections.abc import Awaitable, Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import replace
 from itertools import count
 
@@ -38,7 +38,8 @@ async def perform(attempt: Attempt, rendered: dict[str, Json], plain_work: Work)
                 result = Result(await conversation.answer()) if conversation else await plain_work(at_work)
                 result = replace(result, changes=at_work.bench.changes if at_work.bench else {})
                 if conversation:
-                    await _refuse_rewriting_the_run(result.changes, attempt)
+                    async with _keeping_if_refused(result.changes, attempt):
+                        attempt.refuse_rewriting_the_run(result.changes)
                 findings = await findings_on(Submission(request, result, next(rounds)), rules.checks, at_work)
                 if not findings or findings[-1].verdict == "pass":
                     testify_to(result.changes, attempt)
@@ -69,12 +70,6 @@ def _failure_of(finding: Finding) -> str:
     return f"{_name(finding)} failed: {tail(finding.output, 600)}".removesuffix(": ")
 
 
-async def _refuse_rewriting_the_run(changes: Mapping[str, Json], attempt: Attempt) -> None:
-    if names := [name for name in changes if attempt.may_not_change(name)]:
-        message = f"{listing(names)} says what a run does, so an agent may change it only if `write_scope` names it"
-        raise Failure(Code.WRITE_SCOPE_VIOLATION, message + await _keep_as_patch(changes, attempt), final=True)
-
-
 async def contract_for(rules: Verification, request: str, attempt: Attempt) -> str | None:
     if not isinstance(author := rules.contract, Prompt):
         text = author and attempt.gate.mask(attempt.renderer().text(author))
@@ -96,8 +91,14 @@ def testify_to(changes: Mapping[str, Json], attempt: Attempt) -> None:
 
 async def apply(changes: Mapping[str, Json], attempt: Attempt) -> None:
     await attempt.log.flush()  # after a crash half way, the journal must hold all that is to be applied
-    try:
+    async with _keeping_if_refused(changes, attempt):
         await attempt.perform(Apply(changes))
+
+
+@asynccontextmanager
+async def _keeping_if_refused(changes: Mapping[str, Json], attempt: Attempt) -> AsyncIterator[None]:
+    try:
+        yield
     except Failure as failure:
         raise Failure(failure.code, failure.message + await _keep_as_patch(changes, attempt), final=True) from None
 

@@ -1,0 +1,105 @@
+"""What has been edited since a run's last runner, and the approvals and cleanups that an edit must not take away.
+
+A task is named here by its path in the file, such as "pages.check", which stands for all of its items and rounds.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import TypedDict
+
+from ditto.core.errors import DittoError
+from ditto.core.records import Record
+from ditto.core.state import RunState
+from ditto.core.words import listing
+from ditto.core.workflow import Plan, Task, Workflow
+from ditto.graph.order import dependents_in, reachable
+
+
+class Definitions(TypedDict):
+    """What the journal keeps of a workflow, to compare a later version with."""
+
+    fingerprints: dict[str, str]
+    approvals: dict[str, list[str]]  # each with the tasks that wait for it
+
+
+def definitions_of(workflow: Workflow) -> Definitions:
+    definitions = Definitions(fingerprints={}, approvals={})
+    for path, task, dependents in _written_tasks(workflow.root, "", []):
+        definitions["fingerprints"][path] = task.fingerprint[:12]
+        if any(layer.approval for layer in task.layers):
+            definitions["approvals"][path] = dependents
+    return definitions
+
+
+def approvals_to_keep(earlier: Definitions, workflow: Workflow, state: RunState) -> frozenset[str]:
+    """An approval stays on its task. If it was not given, it also moves to a task that no longer waits for it."""
+    now = definitions_of(workflow)
+    kept = earlier["approvals"].keys() & now["fingerprints"].keys() - now["approvals"].keys()
+    added = now["approvals"].keys() - earlier["approvals"].keys()
+    for path, dependents in earlier["approvals"].items() if earlier != now else ():
+        records = [record for record in state.tasks.values() if record.parent and _path_of(record) == path]
+        if records and all(record.status.is_clean for record in records):
+            continue
+        for dependent in now["fingerprints"].keys() & dependents - now["approvals"].keys():
+            before = _paths_before(dependent, workflow)
+            if not any(f"{gate}.".startswith(f"{each}.") for gate in (path, *added) for each in before):
+                kept.add(dependent)
+    return frozenset(kept)
+
+
+def notice(earlier: Definitions, now: Definitions, kept: frozenset[str]) -> str | None:
+    before, after = earlier["fingerprints"], now["fingerprints"]
+    groups = {
+        "Edited since the last runner": [path for path in after if before.get(path, after[path]) != after[path]],
+        "Added": [path for path in after if path not in before],
+        "Removed": [path for path in before if path not in after],
+    }
+    outer = {path.rpartition(".")[0] for paths in groups.values() for path in paths}  # they differ by what they hold
+    groups = {heading: [path for path in paths if path not in outer] for heading, paths in groups.items()}
+    groups["Approval is still needed, as when the run began, for"] = sorted(kept)
+    return " ".join(f"{heading}: {listing(paths)}." for heading, paths in groups.items() if paths) or None
+
+
+def check_cleanups_remain(earlier: Definitions, now: Definitions, state: RunState) -> None:
+    removed = earlier["fingerprints"].keys() - now["fingerprints"].keys()
+    owing = (record for record in state.tasks.values() if record.owes_cleanup and not record.cleaned)
+    if lost := [record.address for record in owing if _path_of(record) in removed]:
+        raise DittoError(
+            f"{listing(lost)} owes a cleanup, but is no longer in the workflow; "
+            f"put it back, or end the run and clean up with `ditto stop {state.id}`"
+        )
+
+
+def _written_tasks(parent: Task, prefix: str, behind_parent: list[str]) -> Iterator[tuple[str, Task, list[str]]]:
+    """Each with its path, and the paths of the tasks that wait directly for it or for a task around it."""
+    dependents = dependents_in(tasks := parent.body.inner)
+    for task in tasks:
+        behind = [prefix + name for name in dependents[task.id]] or behind_parent
+        yield prefix + task.id, task, behind
+        if task.body.inner:
+            yield from _written_tasks(task, f"{prefix}{task.id}.", behind)
+
+
+def _paths_before(path: str, workflow: Workflow) -> list[str]:
+    """All that a task, or a task around it, waits for."""
+    paths: list[str] = []
+    parent, prefix = workflow.root, ""
+    for name in path.split("."):
+        tasks = {task.id: task for task in parent.body.inner}
+        paths += (prefix + each for each in _waited_for(name, tasks))
+        parent, prefix = tasks[name], f"{prefix}{name}."
+    return paths
+
+
+def _waited_for(name: str, tasks: Mapping[str, Task]) -> set[str]:
+    return reachable(tasks[name].waits_for, lambda each: tasks[each].waits_for)
+
+
+def _path_of(record: Record) -> str:
+    """A leader's task counts as its plan, since the leader chose its id."""
+    names = []
+    for each in reversed(list(record.lineage())):
+        if each.parent and each.parent.kind == Plan.keyword:
+            break
+        if each.parent and not each.is_bracketed:
+            names.append(each.name)
+    return ".".join(names)

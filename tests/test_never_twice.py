@@ -1,0 +1,250 @@
+"""Which failures a resume tries again, and what it never repeats."""
+
+import signal
+
+import pytest
+from support.project import eventually
+
+FAILS_ONCE = "echo flaky >> log; test -e tried || { touch tried; false; }"
+CHARGE = "{id: charge, run: echo charge >> log, recoverable: false}"
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        f"{{id: flaky, run: '{FAILS_ONCE}', optional: true}}",
+        f"{{id: flaky, for_each: [a, b], concurrency: 1, run: '{FAILS_ONCE}', on_failure: continue}}",
+        f"{{id: flaky, tasks: [{{id: in, run: '{FAILS_ONCE}', optional: true}}, {{id: v, value: 1}}]}}",
+        f"{{id: flaky, run: '{FAILS_ONCE}', optional: true, cleanup: {{run: 'true'}}}}",
+    ],
+)
+@pytest.mark.parametrize("break_by", ["approval", "kill"])
+def test_a_failure_that_later_work_went_past_stands_until_the_run_ends(project, first, break_by):
+    last = "value: 1, approval: true" if break_by == "approval" else "run: 'test -e up || { touch up; sleep 60; }'"
+    running = project.start(f"tasks: [{first}, {CHARGE}, {{id: last, {last}}}]")
+    if break_by == "kill":
+        project.await_file("up")
+        running.signal(signal.SIGKILL)
+    running.wait()
+    before = project.lines("log")
+    if break_by == "approval":
+        project.ditto("approve", "r", "last")
+    done = project.resume()
+    assert (done.statuses["last"], len(done.failures), project.lines("log")) == ("completed", 1, before)
+    assert before.count("charge") == 1
+
+
+def test_a_failure_with_nothing_started_behind_it_is_retried(project):
+    project.run(f"""
+        on_failure: continue
+        tasks:
+          - {{id: gate, value: 1, approval: true, parallel: true}}
+          - {{id: flaky, run: '{FAILS_ONCE}'}}
+          - {CHARGE}
+    """)
+    assert project.resume().statuses == {"gate": "awaiting_approval", "flaky": "completed", "charge": "completed"}
+    assert project.lines("log") == ["flaky", "flaky", "charge"]
+
+
+def test_an_ended_run_retries_every_failure_and_repeats_only_what_rests_on_a_change(project):
+    project.run("""
+        on_failure: continue
+        tasks:
+          - {id: each, for_each: [a, b], run: 'test $N = a -o -e mended || { date +%N >&2; false; }', env: {N: "{{ item }}"}}
+          - {id: sum, run: [bash, -c, 'echo sum >> log', "{{ tasks.each.output }}"]}
+          - {id: group, tasks: [{id: extra, run: echo extra >> log; false, optional: true}], dependencies: []}
+    """)
+    assert (project.resume().code, sorted(project.lines("log"))) == (3, ["extra", "extra", "sum"])
+    project.write("mended", "")
+    assert (project.resume().code, project.lines("log").count("sum")) == (0, 2)
+
+
+def test_a_resume_of_an_ended_run_that_is_cut_off_still_owes_its_retries(project):
+    project.run(f"""
+        on_failure: continue
+        concurrency: 1
+        tasks:
+          - {{id: slow, run: 'test -e second && {{ test -e up || {{ touch up; sleep 60; }}; }}', parallel: true}}
+          - {{id: flaky, run: '{FAILS_ONCE}', optional: true}}
+          - {{id: after, value: "{{{{ tasks.flaky.status }}}}"}}
+    """)
+    project.write("second", "")
+    running = project.spawn("resume", "r")
+    project.await_file("up")
+    running.signal(signal.SIGKILL)
+    running.wait()
+    assert project.resume().output == "completed"
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        "run: 'echo charge >> log; sleep 60', timeout: 0.3",
+        "run: 'echo charge >> log; false'",
+        "run: 'echo charge >> log; false', retries: 2",
+        "run: 'echo charge >> log; exit 75'",
+        "run: 'echo charge >> log', verify: [{that: 'false'}]",
+    ],
+)
+def test_an_unrecoverable_task_is_not_started_again_however_it_ended(project, keys):
+    assert project.run(f"tasks: [{{id: charge, recoverable: false, {keys}}}]").code in (1, 4)
+    for _ in range(2):
+        blocked = project.resume()
+        assert (blocked.code, blocked.statuses, project.lines("log")) == (4, {"charge": "blocked"}, ["charge"])
+    assert "not recoverable" in blocked.json["tasks"]["charge"]["reason"] and "--from charge" in blocked.err
+    project.resume("--from", "charge")
+    assert project.lines("log") == ["charge", "charge"]
+
+
+SHOP = f"""
+    tasks:
+      - {{id: build, run: echo build >> log}}
+      - {{id: order, tasks: [{CHARGE}]}}
+      - {{id: gate, run: test -e open}}
+"""
+
+
+@pytest.mark.parametrize("change", ["from above", "from around", "edit", "rename", "edit above"])
+def test_an_unrecoverable_task_is_not_started_again_whatever_changed(project, change):
+    project.run(SHOP)
+    project.write("open", "")
+    edits = {
+        "edit": ("echo charge", "echo  charge"),
+        "rename": ("id: charge", "id: pay"),
+        "edit above": ("o b", "o  b"),
+    }
+    if change in edits:
+        project.edit(*edits[change])
+    blocked = project.resume(*{"from above": ["--from", "build"], "from around": ["--from", "order"]}.get(change, []))
+    assert (blocked.code, blocked.statuses["gate"] == "completed", project.lines("log").count("charge")) == (
+        4,
+        False,
+        1,
+    )
+    assert project.resume("--from", "order.pay" if change == "rename" else "order.charge").code == 0
+    assert project.lines("log").count("charge") == 2
+
+
+def test_its_result_can_be_kept_or_the_task_left_out(project):
+    project.run(SHOP.replace("echo charge >> log", "echo charge | tee -a log"))
+    project.write("open", "")
+    assert "--keep-completed" in project.resume("--from", "build").err
+    assert project.resume("--keep-completed").json["tasks"]["order"]["output"] == "charge"
+    assert "ditto skip r order.charge" in project.resume("--from", "order").err
+    project.ditto("skip", "r", "order.charge")
+    assert (project.resume().code, project.lines("log")) == (0, ["build", "charge", "build"])
+
+
+def test_undoing_an_edit_lets_the_result_stand(project):
+    project.run(SHOP)
+    project.edit("echo charge", "echo  charge")
+    assert project.resume().code == 4
+    project.edit("echo  charge", "echo charge")
+    project.write("open", "")
+    assert (project.resume().code, project.lines("log")) == (0, ["build", "charge"])
+
+
+def test_retries_of_a_list_do_not_repeat_it(project):
+    done = project.run(f"tasks: [{{id: order, retries: 1, tasks: [{CHARGE}, {{id: mail, run: 'false'}}]}}]")
+    assert (done.code, project.lines("log")) == (4, ["charge"])
+
+
+def test_setting_up_again_does_not_repeat_it(project):
+    project.write("ditto.yaml", "drain_timeout: 0")
+    running = project.start(f"""
+        tasks:
+          - {{id: up, run: 'true', cleanup: {{run: 'true'}}}}
+          - {CHARGE}
+          - {{id: last, run: 'test -e began || {{ touch began; sleep 60; }}'}}
+    """)
+    project.await_file("began")
+    running.signal(signal.SIGINT)
+    running.wait()
+    assert (project.resume().statuses["charge"], project.resume("--keep-completed").code) == ("blocked", 0)
+    assert project.lines("log") == ["charge"]
+
+
+def test_a_row_that_moves_down_its_list_is_not_charged_again(project):
+    project.write("rows.csv", "who,sum\nann,5\nbob,6\n")
+    project.run("""
+        tasks:
+          - {id: charge, for_each: "{{ load('rows.csv') }}", recoverable: false, concurrency: 1,
+             run: [bash, -c, 'echo $0 >> log; test $0 != bob', "{{ item.who }}"]}
+    """)
+    project.write("rows.csv", "who,sum\ncat,4\ndan,1\nann,5\nbob,6\n")
+    assert (project.resume().code, project.lines("log")) == (4, ["ann", "bob"])
+
+
+def test_a_candidate_that_lost_is_not_paid_for_again(project, model):
+    def answer(asked):
+        if "2" in asked.prompt and len(model.requests) <= 2:
+            model.closing.wait()
+        return asked.prompt
+
+    model.answer = answer
+    running = project.start(
+        """tasks: [{id: a, prompt: "{{ candidate }}", verify: [{that: "output == '2'"}], best_of: {count: 2}}]"""
+    )
+    eventually(lambda: "failed" in running.err and len(model.requests) == 2)
+    running.signal(signal.SIGKILL)
+    running.wait()
+    assert (project.resume().output, sorted(model.prompts)) == ("2", ["1", "2", "2"])
+
+
+def test_a_completed_run_says_that_nothing_ran(project):
+    workflow = "tasks: [{id: a, run: echo a | tee -a log}]"
+    assert "othing ran" not in project.run(workflow).err
+    again = project.run(workflow)
+    assert (again.output, project.lines("log")) == ("a", ["a"]) and "nothing ran" in again.err
+
+
+INNER = "[{id: up, run: echo up >> log, cleanup: {run: [bash, -c, 'echo $0 >> log', 'down-NAME']}}, {id: ok, value: 1, approval: true}]"
+PLANNED = {"tasks": [{"id": "up", "operation": "up", "item": "x"}, {"id": "ok", "operation": "ok"}]}
+
+
+@pytest.mark.parametrize("then", ["fail earlier", "stop", "stop with a broken file"])
+@pytest.mark.parametrize(
+    ("around", "name"),
+    [
+        ("workflow: inner.yaml, with: {n: x}", "x"),
+        (f"repeat: {{until: 'true', max: 2}}, tasks: {INNER.replace('NAME', '{{ round }}')}", "1"),
+        ("for_each: [x], workflow: inner.yaml, with: {n: '{{ item }}'}", "x"),
+        (
+            "plan: {agent: lead, objective: go, operations: {ok: {value: 1, approval: true}, up: {each: [x], "
+            "run: echo up >> log, cleanup: {run: [bash, -c, 'echo $0 >> log', 'down-{{ item }}']}}}}",
+            "x",
+        ),
+    ],
+)
+def test_a_cleanup_that_is_owed_runs_from_inside_any_kind(project, model, around, name, then):
+    model.script(PLANNED)
+    project.write("inner.yaml", f"inputs: {{n: string}}\ntasks: {INNER.replace('NAME', '{{ inputs.n }}')}")
+    held = project.run(
+        f"agents: {{lead: {{role: Lead}}}}\ntasks: [{{id: first, run: test ! -e fail}}, {{id: g, {around}}}]"
+    )
+    assert (held.code, project.lines("log")) == (4, ["up"])
+    if then == "fail earlier":
+        project.write("fail", "")
+        assert project.resume("--from", "first").code == 1
+    else:
+        for file in ("w.yaml", "inner.yaml") if "broken" in then else ():
+            project.write(file, "tasks: [")
+        assert project.ditto("stop", "r").code == 0
+    assert project.lines("log") == ["up", f"down-{name}"]
+
+
+def test_stop_tries_a_failed_cleanup_again(project):
+    project.run(
+        "tasks: [{id: up, run: 'true', cleanup: {run: test -e pass && touch down}}, {id: ok, value: 1, approval: true}]"
+    )
+    assert "CLEANUP_FAILED" in project.ditto("stop", "r").err
+    project.write("pass", "")
+    assert (project.ditto("stop", "r").code, (project / "down").exists()) == (0, True)
+    assert project.ditto("stop", "r").code == 2
+
+
+def test_items_that_may_write_the_same_files_take_turns_in_list_order(project):
+    project.run(
+        """tasks: [{id: a, for_each: "{{ range(30) | list }}", write_scope: [log], run: [bash, -c, 'echo $0 >> log', "{{ item }}"]}]"""
+    )
+    assert project.lines("log") == [str(number) for number in range(30)]
