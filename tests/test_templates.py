@@ -90,3 +90,126 @@ def test_data_is_never_rendered(project, model):
         *("-i", f"x={text}"),
     )
     assert (model.prompts, done.output) == ([f"{text}|{text}"], [text])
+
+
+def outcomes(project, templates):
+    """Each template's value, or the message that it failed with. `a`, `b` and `yes` are text."""
+    inputs = {name: {"type": "string", "default": text} for name, text in {"a": "10", "b": "9", "yes": "true"}.items()}
+    names = "{% set a, b, yes = inputs.a, inputs.b, inputs.yes %}"
+    tasks = [
+        {
+            "id": f"t{at}",
+            "dependencies": [],
+            "value": names + (template if "{%" in template else f"{{{{ {template} }}}}"),
+        }
+        for at, template in enumerate(templates)
+    ]
+    project.run(json.dumps({"on_failure": "continue", "inputs": inputs, "tasks": tasks}))
+    ended = {event["task"]: event for event in project.events("task_finished")}
+    return {
+        template: ended[f"t{at}"].get("output") or ended[f"t{at}"]["error"]["message"]
+        for at, template in enumerate(templates)
+    }
+
+
+def assert_refused(project, expected):
+    said = outcomes(project, expected)
+    assert {template: said[template] for template, hint in expected.items() if hint not in said[template]} == {}
+
+
+def test_a_commands_count_is_not_compared_with_a_number(project):
+    workflow = "tasks: [{id: count, run: wc -l < /dev/null}, {id: a, when: tasks.count.output == 0, value: empty}]"
+    done = project.run(workflow)
+    assert done.failures == {"a": "TEMPLATE_ERROR"}
+    assert "cannot compare the text '0' with the number 0; convert the text with `| int`" in done.err
+    project.edit(" == 0", " | int == 0")
+    assert project.resume().output == "empty"
+
+
+def test_text_is_never_taken_for_a_number(project):
+    misread = [
+        *("a == 10", "10 != a", "a < 11", "a >= 1.5", "1 < 2 == a", "'x' == 1", "a > b", "[a] == [10]"),
+        *("{'n': a} == {'n': 10}", "a in [9, 10]", "a not in (1, 2)", "10 in [a, b]", "1 in a", "a in range(20)"),
+        *("a in [10, 'none']", "[a] in [[10]]", "a in [1] | map('abs')", "[a].count(10)", "{10: 'x'}.get(a)"),
+        *("a is eq 10", "a is ne(10)", "a is gt 1", "a is in [10]", "a is sameas 10", "a is odd"),
+        *("[a] | select('equalto', 10) | list", "[{'n': a}] | rejectattr('n', '==', 10) | list"),
+        *(
+            "a * 2",
+            "2 * a",
+            "a + b",
+            "a + 1",
+            "a - 1",
+            "a / 2",
+            "a % 2",
+            "-a",
+            "a | round",
+            "[a, b] | sum",
+            "[a, 1] | max",
+        ),
+    ]
+    assert_refused(
+        project,
+        dict.fromkeys(misread, "`| int`")
+        | dict.fromkeys(("yes == true", "yes != false", "yes is true", "yes in [true]"), "`| fromjson`")
+        | dict.fromkeys(("10 in {a: 1}", "{a: 1}.get(10)"), "`| string`")
+        | dict.fromkeys(("'12.9' | int", "12.9 | int", "'12.9' | int(default=0)", "'1e-3' | int"), "not a whole number")
+        | dict.fromkeys(("'nan' | float", "'inf' | int", "none | int", "'1e999999999' | int"), "not a number"),
+    )
+
+
+def test_sound_uses_of_text_and_numbers(project):
+    expected = {
+        "[a | int == 10, a == '10', a == none, a != none, 1 == 1.0, a is none, a is true]": "[true, true, false, true, true, false, false]",
+        "[1 < 2 < 3, 3 < 2 < fail('unreached'), 'a' < 'b', '2024-01-02' > '2024-01-01', '08' < a]": "[true, false, true, true, true]",
+        "[a in [10, '10'], b in [10, '10'], a in [], a in [none], '1' in a, a in {a: 1}, a not in {b: 1}]": "[true, false, false, false, true, true, true]",
+        "['12.0' | int, 12.0 | int, ' 7\n' | int, '1e3' | int, '12.9' | float | round | int, true | int]": "[12, 12, 7, 1000, 13, 1]",
+        "['n/a' | int(default=-1), '' | int(0), none | float(0.5), 'ff' | int(base=16)]": "[-1, 0, 0.5, 255]",
+        "'9007199254740993.0' | int": "9007199254740993",
+        "['0' * (4 - a | length) + a, a ~ b, a + '0', 'v' + a + b, a | string * 2, '%s!' % a]": '["0010", "109", "100", "v109", "1010", "10!"]',
+        "[[a, b] | max, [a, b] | min, [a, '', b, '-1.5'] | sort]": '["10", "9", ["", "-1.5", "9", "10"]]',
+        "[{'n': b, 'm': 'x'}, {'n': a, 'm': 'x'}] | sort(attribute='m,n', reverse=true) | map(attribute='n')": '["10", "9"]',
+        "[['b', 'A', a] | sort, ['b', 'A'] | max, [] | max | default('none')]": '[["10", "A", "b"], "b", "none"]',
+        "{'x': a, 'y': b} | dictsort(by='value') | map('first')": '["y", "x"]',
+        "[[1], [2]] | sum(start=[0])": "[0, 1, 2]",
+        "['{:>3}|{n}'.format(a, n=1), '%03d' | format(7), '-'.join([a, b] | map('trim')), a.zfill(3)]": '[" 10|1", "007", "10-9", "010"]',
+        "['é1' | regex_search('\\\\p{Letter}'), 'a{e}' | regex_search('a{e}'), 'ab' | regex_replace('(a)', '\\\\1\\\\1')]": '["é", "a{e}", "aab"]',
+        "[1] | tojson(1)": "[\n 1\n]",
+    }
+    assert outcomes(project, expected) == expected
+
+
+def test_no_step_can_take_all_memory(project):
+    def repeated(step, start="'xx'", end="ns.v | length"):
+        return f"{{% set ns = namespace(v={start}) %}}{{% for _ in range(99) %}}{step}{{% endfor %}}{{{{ {end} }}}}"
+
+    huge = [
+        *("a | center(10**11)", "a.ljust(10**11)", "a.encode().zfill(10**11)", "(a | attr('rjust'))(10**11)"),
+        *(
+            "'%99999999999s' % a",
+            "'%*s' | format(10**11, a)",
+            "'{:99999999999}'.format(a)",
+            "'{:{}}'.format(a, 10**11)",
+        ),
+        *("a | indent(10**11)", "[1] | tojson(10**11)", "'\t'.expandtabs(2 * 10**9)", "(1).to_bytes(10**11, 'big')"),
+        *(
+            "[1] | batch(10**11, 0)",
+            "[1] | slice(10**11)",
+            "1.5 | round(10**11, 'ceil')",
+            "[a] | map('center', 10**11)",
+        ),
+        *("('x' * 10**6) | replace('x', 'y' * 10**6)", "('x' * 10**6).replace('', 'y' * 10**6)"),
+        *("('x' * 10**5) | regex_replace('x', 'y' * 10**6)", "('x' * 10**6).translate({120: 'y' * 10**6})"),
+        *(
+            "('x' * 10**6).join('y' * 10**6)",
+            "range(10**5) | join('x' * 10**6)",
+            "('x ' * 10**5) | wordwrap(1, wrapstring='y' * 10**6)",
+        ),
+        *("['x' * 10**7] * 10**5", "(['x' * 10**7] * 10**5) | upper", "a | regex_search('(a{9999}){9999}')"),
+        repeated("{% set ns.v = ns.v ~ ns.v %}"),
+        repeated("{% set ns.v = ns.v + ns.v %}"),
+        repeated("{% set ns.v = ns.v + ns.v %}", start="[1]"),
+        repeated("{% set ns.v = ns.v * ns.v %}", start="3"),
+        repeated("{% set v %}{{ ns.v }}{{ ns.v }}{% endset %}{% set ns.v = v %}"),
+        repeated("{% set ns.v = [ns.v, ns.v] %}", start="'x' * 10**6", end="ns.v"),
+    ]
+    assert_refused(project, dict.fromkeys(huge, "the limit of") | {huge[-3]: "too large"})

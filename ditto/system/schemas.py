@@ -1,6 +1,7 @@
 """The JSON Schemas that authors write, for inputs and outputs."""
 
 import json
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 
@@ -8,10 +9,12 @@ from jsonschema import Draft202012Validator, SchemaError, validators
 from jsonschema.protocols import Validator
 from referencing import Registry
 from referencing.exceptions import Unresolvable
+from referencing.jsonschema import specification_with
 
 from ditto.core.data import Json
 from ditto.core.errors import Code, Failure
 from ditto.core.words import shorten
+from ditto.system.schema_keywords import extended, format_checker, matches
 
 
 def mismatches(value: Json, schema: Json) -> list[str]:
@@ -33,14 +36,47 @@ def _validator(text: str) -> Validator:
     if not isinstance(schema, dict) or not isinstance(schema.get("$schema", ""), str):
         raise Failure(Code.TEMPLATE_ERROR, "not a JSON Schema: expected a mapping")
     draft = validators.validator_for(schema, default=Draft202012Validator)
+    _check(schema, draft)
+    for part in list(_subschemas(schema, draft)):
+        part.pop("$schema", None)  # or jsonschema would go back to its own keywords there
+        if "format" in part:
+            format_checker(part["format"])
+        for pattern in [*part.get("patternProperties", ()), *([part["pattern"]] if "pattern" in part else ())]:
+            matches(pattern, "")
+    return extended(draft)(schema, registry=Registry())  # an empty registry, or a remote $ref would be fetched
+
+
+def _check(schema: Json, draft: type[Validator]) -> None:
     try:
-        draft.check_schema(schema)
+        # With a format checker, it would hold patterns to the syntax of `re`.
+        draft.check_schema(schema, format_checker=None)  # type: ignore[call-arg]
     except SchemaError as error:
         message = f"not a valid JSON Schema: {_place(error.json_path)}{_abridge(error.message)}"
         raise Failure(Code.TEMPLATE_ERROR, message) from None
-    # An empty registry, or a remote $ref would be fetched.
-    validator: Validator = draft(schema, registry=Registry(), format_checker=draft.FORMAT_CHECKER)
-    return validator
+
+
+def _subschemas(schema: Json, draft: type[Validator]) -> Iterator[Json]:
+    """The schema and those inside it, without mistaking a property that is named `format` for the keyword."""
+    specification = specification_with(draft.META_SCHEMA["$schema"])
+    root = Registry().resolver_with_root(specification.create_resource(schema))
+    waiting, seen = [schema], set()
+    while waiting:
+        part = waiting.pop()
+        if not isinstance(part, dict) or id(part) in seen:
+            continue
+        seen.add(id(part))
+        yield part
+        waiting += specification.subresources_of(part)
+        if str(part.get("$ref")).startswith("#/"):  # it may lead outside the keywords, as to OpenAPI's `components`
+            try:
+                target = root.lookup(part["$ref"]).contents
+            except Unresolvable:
+                continue  # it may be relative to an inner $id; if not, checking a value will say so
+            except (TypeError, ValueError):
+                raise Failure(Code.TEMPLATE_ERROR, f"a $ref in the schema leads nowhere: {part['$ref']}") from None
+            if isinstance(target, dict) and id(target) not in seen:
+                _check(target, draft)
+                waiting.append(target)
 
 
 def _place(json_path: str) -> str:

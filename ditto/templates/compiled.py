@@ -7,14 +7,21 @@ from typing import Any, TypeAlias
 
 from jinja2 import TemplateSyntaxError, meta, nodes
 
-from ditto.core import limits
 from ditto.core.data import File, Json
 from ditto.core.errors import Code, Failure
 from ditto.core.words import shorten, suggest
 from ditto.core.workflow import Reference
+from ditto.templates.deadline import check_deadline
 from ditto.templates.environment import ENVIRONMENT, adjust, encode_url_parts, file_reader, plain, text
+from ditto.templates.numerals import CONVERT
+from ditto.templates.sizes import joined
 
 _Names: TypeAlias = Mapping[str, Any]
+
+# How Python refuses text where it wants a number.
+_ARITHMETIC_ON_TEXT = re.compile(
+    r"(operand type|not supported between).*'str'|type str doesn't|not all arguments converted"
+)
 
 
 class Compiled:
@@ -45,17 +52,18 @@ class Compiled:
         return _computes_with(ENVIRONMENT.parse(self.source), name)
 
     def render(self, names: _Names, read_file: Callable[[File, str], str], *, typed: bool) -> Json:
+        check_deadline()
         token = file_reader.set(read_file)
         try:
             if typed and self._lone_expression:
                 before, evaluate, after = self._lone_expression
                 value = plain(evaluate(names))
                 return before + value + after if isinstance(value, str) else value
-            return _within_limit(self._pieces(names))
+            return joined(self._pieces(names))
         except Failure:
             raise
         except Exception as error:  # an author's expression can raise anything
-            raise Failure(Code.TEMPLATE_ERROR, f"{shorten(str(error), 400)} (in {self._excerpt})") from None
+            raise Failure(Code.TEMPLATE_ERROR, f"{_explain(error)} (in {self._excerpt})") from None
         finally:
             file_reader.reset(token)
 
@@ -163,12 +171,8 @@ def _look_up(node: Any, names: _Names) -> Any:
     return node.data
 
 
-def _within_limit(pieces: Iterator[str]) -> str:
-    kept = []
-    size = 0
-    for piece in pieces:
-        kept.append(piece)
-        if (size := size + len(piece)) > limits.PAYLOAD_BYTES:
-            message = f"a template gave more than the limit of {limits.PAYLOAD_BYTES // limits.MIB} MiB"
-            raise Failure(Code.LIMIT_EXCEEDED, message)
-    return "".join(kept)
+def _explain(error: Exception) -> str:
+    message = shorten(str(error), 400)
+    if isinstance(error, TypeError) and _ARITHMETIC_ON_TEXT.search(message):
+        return f"{message}; {CONVERT}"
+    return message

@@ -1,0 +1,32 @@
+"""The deadline that templates, regular expressions and schema checks watch, so that they can be interrupted.
+
+`system/interruptible.py` sets it. Where none is set, work runs to its end or until Ctrl-C.
+"""
+
+from contextvars import ContextVar
+from typing import Protocol
+
+
+class Interrupted(BaseException):
+    """Unwinds work that must stop. It is no `Exception`, so that no handler takes it for the work's own failure."""
+
+
+class Deadline(Protocol):
+    blocks_event_loop: bool
+
+    def check(self) -> None:
+        """Raises `Interrupted` if the work must stop."""
+
+
+current: ContextVar[Deadline | None] = ContextVar("deadline", default=None)
+
+
+def check_deadline() -> None:
+    if deadline := current.get():
+        deadline.check()
+
+
+def leave_event_loop() -> None:
+    """Comes before a long step that cannot watch the deadline. Work on the event loop starts again on a thread."""
+    if (deadline := current.get()) and deadline.blocks_event_loop:
+        raise Interrupted
