@@ -51,7 +51,7 @@ class Compiled:
         """Whether it does more with a value under that name than put it in place."""
         return _computes_with(ENVIRONMENT.parse(self.source), name)
 
-    def render(self, names: _Names, read_file: Callable[[File, str], str], *, typed: bool) -> Json:
+    def render(self, names: _Names, read_file: Callable[[File, str], str | int], *, typed: bool) -> Json:
         check_deadline()
         token = file_reader.set(read_file)
         try:

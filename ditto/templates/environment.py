@@ -27,8 +27,8 @@ from ditto.templates.numerals import Literal
 if TYPE_CHECKING:
     from ditto.templates.patterns import Pattern
 
-# Reads a File's `text` or `sha256` for whichever task is rendering.
-file_reader: ContextVar[Callable[[File, str], str]] = ContextVar("file_reader")
+# Reads a File's `text`, `sha256` or `size` for whichever task is rendering.
+file_reader: ContextVar[Callable[[File, str], str | int]] = ContextVar("file_reader")
 
 _MOST_PLACES = 1000
 _MOST_INDENT = 100
@@ -85,7 +85,7 @@ class _Environment(ImmutableSandboxedEnvironment):
             return self.undefined(f"cannot take '{argument}' of null")
         if not isinstance(obj, Mapping):
             return super().getitem(obj, argument)
-        if isinstance(obj, File) and argument in ("text", "sha256"):
+        if isinstance(obj, File) and argument in ("text", "sha256", "size"):
             return file_reader.get()(obj, argument)
         key = text(argument)
         if key in obj:

@@ -40,7 +40,7 @@ class Renderer:
     """Renders once: what a name stands for is never itself rendered."""
 
     names: Mapping[str, Any]
-    read_file: Callable[[File, str], str]
+    read_file: Callable[[File, str], str | int]
 
     def data(self, template: Template) -> Json:
         if is_template(template):
