@@ -1,10 +1,13 @@
 import base64
 import json
 import re
+import sys
 from urllib.parse import quote
 
 import pytest
-from support.servers import Response, calling
+from support.servers import Response, Say, calling, shell, working, write
+
+from ditto.core.data import digest
 
 CANARY = "c4nary/s3cret+value=9 z"
 KEY = "sk-canary-provider-key"
@@ -104,3 +107,192 @@ def test_a_secret_output_goes_only_to_commands_and_requests(project, model, task
 def test_a_secret_task_that_fails_shows_nothing_of_what_it_printed(project, model):
     done = project.run("tasks: [{id: a, run: 'echo half-$((6 * 7)); exit 1', secret: true}]")
     assert done.code == 1 and "half-42" not in everything_kept(project, model, done)
+
+
+RANDOM = "q7Zk2Vw9Xb4Nc8Rt5Ym3Lp6H"
+BODY = base64.b64encode(bytes(range(100, 196))).decode()
+PEM = f"-----BEGIN PRIVATE KEY-----\n{BODY[:64]}\n{BODY[64:]}\n-----END PRIVATE KEY-----"
+HOOK = f"https://hooks.slack.com/services/T0A1B2C3D/B9Z8Y7X6W/{RANDOM}"
+ACCOUNT = {
+    "type": "service_account",
+    "project_id": "orders-prod-481516",
+    "private_key": PEM,
+    "client_email": "deployer@orders-prod-481516.iam.gserviceaccount.com",
+    "token_uri": "https://oauth2.googleapis.com/token",
+}
+
+
+def printed(project, secret, *texts):
+    """What is recorded of each text, in a run with that secret."""
+    project.write("texts.json", list(texts))
+    script = "import json; print(*json.load(open('texts.json')), sep='\\0', end='')"
+    task = {"id": "a", "run": [sys.executable, "-c", script], "env": {"S": "{{ secrets.S }}"}}
+    return project.run(json.dumps({"tasks": [task]}), env={"S": secret}).output.split("\0")
+
+
+@pytest.mark.parametrize(
+    ("secret", "ordinary"),
+    [
+        (PEM, "-----BEGIN PRIVATE KEY-----\n...\n-----END PRIVATE KEY-----"),
+        (PEM.replace("\n", "\\n"), "-----BEGIN PRIVATE KEY-----\\n...\\n-----END PRIVATE KEY-----"),
+        (HOOK, "Post to https://hooks.slack.com/services/T000/B000/XXXX"),
+        (json.dumps(ACCOUNT, indent=2), json.dumps(ACCOUNT | {"private_key": "..."}, indent=2)),
+        (f"https://api.example.com/v1/chat/completions?key={RANDOM}", "https://api.example.com/v1/chat/completions"),
+        (f"postgres://app:{RANDOM}@db.example.com/orders?sslmode=require", "db.example.com/orders?sslmode=require"),
+        ("postgres://postgres:postgres@localhost:5432/postgres", "image: postgres:17"),
+        (f"Server=db.example.com;Database=inventory;Password={RANDOM}", "Server=db.example.com;Database=inventory"),
+        (f"apiVersion: v1\ncurrent-context: production\ntoken: {RANDOM}", "current-context: production"),
+        (f"sk-ant-api03-{RANDOM}", "Keys look like sk-ant-api03-… or sk-ant-api03-qxxxxxxx"),
+        (f"AAAAAAAAAAAAAAAAAAAAA{RANDOM}", base64.b64encode(bytes(30)).decode()),
+        (f"development-{RANDOM}", "a development-only setting"),
+        ("пароль-от-базы-данных", quote("парк") + json.dumps("парк")),
+    ],
+)
+def test_what_a_secret_shares_with_ordinary_text_is_left_alone(project, secret, ordinary):
+    assert printed(project, secret, secret, ordinary) == ["***", ordinary]
+
+
+@pytest.mark.parametrize(
+    ("secret", "text", "recorded"),
+    [
+        (PEM, f"  {BODY[:64]}\n  {BODY[64:90]}", "  ***\n  ***"),
+        (HOOK, f"Cannot POST {HOOK.removeprefix('https://hooks.slack.com')}", "Cannot POST ***"),
+        ("https://ntfy.example/family-alerts-topic", "no topic family-alerts-topic", "no topic ***"),
+        ("redis://:swordfish@cache:6379/0", "wrong password swordfish", "wrong password ***"),
+        (RANDOM, f"{RANDOM[:12]} {RANDOM[5:20]} {RANDOM[:11]}", f"*** *** {RANDOM[:11]}"),
+        (RANDOM, f"{RANDOM[:8]}… and …{RANDOM[-8:]}", "***… and …***"),
+        (RANDOM * 3, base64.encodebytes(RANDOM.encode() * 3).decode() + "end", "***\nend"),
+        ("hunter2!", base64.encodebytes(bytes(54) + b"hunter2!").decode() + "end", "A" * 72 + "***\nend"),
+        ('it\'s "x"\\é', repr('it\'s "x"\\é'), "'***'"),
+    ],
+)
+def test_parts_and_pieces_are_masked(project, secret, text, recorded):
+    assert printed(project, secret, text) == [recorded]
+
+
+def test_a_piece_is_found_wherever_it_is_in_a_long_text(project):
+    texts = [f"{'é' * before}{RANDOM[3:15]}{'.' * (before % 9)}" for before in (*range(9), *range(2030, 2060))]
+    project.write("texts.json", texts)
+    workflow = "tasks: [{id: a, value: \"{{ load('texts.json') }}\"}]"
+    assert project.run(workflow, env={"API_TOKEN": RANDOM}).output == [
+        each.replace(RANDOM[3:15], "***") for each in texts
+    ]
+
+
+def test_inherited_credentials_are_masked_by_their_names(project):
+    credentials = [
+        "GITHUB_TOKEN",
+        "APP_SECRET",
+        "PGPASSWORD",
+        "MYSQL_PWD",
+        "MAPS_API_KEY",
+        "SECRET_KEY_BASE",
+        "STRIPE_KEY",
+    ]
+    others = [
+        "SSH_AUTH_SOCK",
+        "TOKEN_FILE",
+        "SECRET_PATH",
+        "OLDPWD",
+        "TOKENIZER",
+        "CACHE_KEY",
+        "PUBLIC_API_KEY",
+        "SECRET_NAME",
+    ]
+    env = {name: digest(name) for name in credentials + others}
+    env |= {
+        "SHORT_TOKEN": RANDOM[:11],
+        "GOOGLE_APPLICATION_CREDENTIALS": "/etc/keys/a1b2c3.json",
+        "SORT_KEY": "customer_name",
+    }
+    env["DITTO_IDEMPOTENCY_KEY"] = digest("outer run")
+    project.write(".env", f"DB_PASSWORD={RANDOM[::-1]}")
+    done = project.run(f"tasks: [{{id: a, run: 'env; cat .env; echo; echo OUTER={digest('outer run')}'}}]", env=env)
+    shown = dict(line.split("=", 1) for line in done.output.splitlines())
+    assert {name for name, value in shown.items() if "***" in value} == {*credentials, "DB_PASSWORD"}
+
+
+def test_ordinary_words_in_a_secret_output_are_not_secrets(project):
+    ordinary = {"token_type": "Bearer", "expires_in": 604800, "scope": "read:user repo", "region": "eu-west-1"}
+    ordinary |= {"state": "active", "at": "2030-01-02T03:04:05Z", "token_uri": "https://example.com/oauth2/token"}
+    private = {"access_token": RANDOM, "password": "swordfish", "pin": 493817, "extra": "zX81kQp0"}
+    project.write("reply.json", {"data": [ordinary | private]})
+    done = project.run("""
+        tasks:
+          - {id: login, run: cat reply.json, secret: true, schema: {type: object}}
+          - {id: later, run: cat reply.json}
+    """)
+    assert json.loads(re.sub(r" \*\*\*", ' "***"', done.output)) == {"data": [ordinary | dict.fromkeys(private, "***")]}
+    assert [each["result"].get("masked") for each in project.events("effect_finished")] == [None, ["tasks.login"]]
+
+
+@pytest.mark.parametrize(
+    "word", ["system", "stdout", "content", "result", "message", "failure", "object", "string", "changes", "arguments"]
+)
+def test_a_secret_that_is_one_of_dittos_own_words_breaks_nothing(project, model, web, word):
+    project.write(f"src/{word}.txt", "old\n")
+
+    def answer(asked):
+        if asked.messages[-1]["role"] == "tool":
+            return {"answer": "done"}
+        return Say(calls=(shell("echo new > src/$(ls src)"), write("src/b.txt", "b"), ("list_files", {})))
+
+    model.answer = answer
+    done = project.run(
+        """
+        on_failure: continue
+        agents: {coder: {role: Coder, tools: [shell, write_file, list_files]}}
+        defaults: {parallel: true}
+        tasks:
+          - {id: say, run: 'echo "$S"', env: {S: "{{ secrets.S }}"}}
+          - {id: get, http: {url: URL}}
+          - {id: fail, run: no-such-program}
+          - {id: fix, agent: coder, prompt: Go., write_scope: [src/], fields: {answer: string}, verify: [{run: "true"}]}
+        """.replace("URL", web.url),
+        env={"S": word},
+    )
+    assert done.failures == {"fail": "TASK_EXECUTION_FAILED"}, done.err
+    assert [done.json["tasks"][name]["output"] for name in ("say", "get", "fix")] == [
+        "***",
+        {"ok": True},
+        {"answer": "done"},
+    ]
+    assert (project.read(f"src/{word}.txt"), project.read("src/b.txt")) == ("new\n", "b")
+    assert [message["role"] for message in model.requests[0].messages] == ["system", "user"]
+
+
+@pytest.mark.parametrize(
+    "calls",
+    [
+        [shell("echo more >> src/a.txt")],
+        [shell("echo more >> src/a.txt"), shell("echo again >> src/a.txt")],
+        [write("src/a.txt", "key: ***\nmore\n")],
+        [shell('touch "src/$(cut -c 6- src/a.txt)"')],
+    ],
+)
+def test_a_change_that_holds_a_secret_is_refused_by_name(project, model, calls):
+    project.write("src/a.txt", f"key: {RANDOM}\n")
+    model.answer = working(calls)
+    done = project.run(
+        "agents: {x: {tools: [shell, write_file]}}\ntasks: [{id: a, agent: x, prompt: Go., write_scope: [src/]}]",
+        env={"DEPLOY_TOKEN": RANDOM},
+    )
+    assert done.code == 1 and "holds the secret DEPLOY_TOKEN" in done.err
+    assert [path.read_text() for path in (project / "src").iterdir()] == [f"key: {RANDOM}\n"]
+    assert RANDOM[:12] not in project.read(".ditto/runs/r/a.patch")
+
+
+def test_a_secret_can_be_taken_out_of_a_file(project, model):
+    project.write("src/a.txt", f"key: {RANDOM}\n")
+    model.answer = working([write("src/a.txt", "key: $DEPLOY_TOKEN\n")])
+    workflow = "agents: {x: {tools: [write_file]}}\ntasks: [{id: a, agent: x, prompt: Go., write_scope: [src/]}]"
+    assert project.run(workflow, env={"DEPLOY_TOKEN": RANDOM}).code == 0
+    assert project.read("src/a.txt") == "key: $DEPLOY_TOKEN\n"
+
+
+def test_a_secret_that_markup_hid_is_masked_in_a_fetched_page(project, model, web):
+    project.append("ditto.yaml", "network: {allow: [127.0.0.1]}\n")
+    web.answer = lambda asked: Response("".join(f"&#{ord(c)};" for c in RANDOM), headers={"content-type": "text/html"})
+    model.answer = calling(("fetch", {"url": web.url}))
+    project.run("agents: {x: {tools: [fetch]}}\ntasks: [{id: a, agent: x, prompt: Go.}]", env={"API_TOKEN": RANDOM})
+    assert model.requests[-1].last == "***"

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
-from urllib.parse import unquote, unquote_plus
+from urllib.parse import unquote
 
 from ditto.core.data import Json, as_text, from_json
 
@@ -21,12 +21,13 @@ _CREDENTIAL = re.compile(
     r"\w pwd\b|\b(api|access|private|signing|encryption|master|account|license) keys?\b"
 )
 _PERHAPS_CREDENTIAL = re.compile(r"\b(key|auth|webhook|webhook url)$")
-_CREDENTIAL_FIELD = re.compile(r"\b(keys?|auth|pwd|pw|pin|otp|codes?|sig|signature|cookie|jwt|value|webhook( url)?)$")
+_CREDENTIAL_FIELD = re.compile(r"\b(keys?|auth|pwd|pw|pin|otp|sig|signature|cookie|jwt|value|webhook( url)?)$")
 _DESCRIPTION = re.compile(
     r"\b(file|path|dir|folder|sock|socket|helper|command|cmd|url|uri|endpoint|host|hostname|server|domain|port|"
     r"name|user|username|login|email|arn|type|kind|scopes?|region|location|zone|project|database|provider|issuer|"
     r"audience|status|version|method|mode|protocol|suffix|prefix|header|algorithm|env|var|variable|source|catalog|"
-    r"ttl|expiry|expires|expiration|(expires|created|issued|updated) \w+|\w+ id)$"
+    r"account|count|size|ttl|duration|time|timestamp|exp|iat|nbf|expiry|expires|expiration|"
+    r"(expires|created|issued|updated) \w+|\w+ id)$"
 )
 _NO_SECRET = re.compile(r"\b(public|publishable)\b|\b(idempotency|cache|gpg|project|site|anon|host|object|s3) key$")
 
@@ -35,7 +36,7 @@ _SETTING = re.compile(r"""(?:export |- )?["']?([A-Za-z_][\w .-]{0,40}?)["']?\s*(
 _TIME = re.compile(r"\d{4}-\d\d-\d\d([T ][\d:.]+ ?(Z|UTC|[+-][\d:]+)?)?")
 _UNPRONOUNCEABLE = re.compile(r"(?i)[b-df-hj-np-tv-xz]{6}|[a-z]{17}")
 _WORD = r"(?:[a-z]+(?:[A-Z][a-z]{2,})*|(?:[A-Z][a-z]{2,})+|[A-Z][a-z]|[A-Z]+)"
-_WORD_OR_NUMBER = re.compile(rf"{_WORD}\d{{0,3}}|\d{{1,5}}")
+_WORD_OR_NUMBER = re.compile(rf"{_WORD}\d{{0,3}}|\d{{1,5}}|v\d(?:alpha|beta)\d?")
 _COMMON = re.compile(
     r"-----(?:BEGIN|END) [A-Z0-9 ]+-----|"
     r"A?NBgkqhkiG9w0BAQEFAA|MBMGByqGSM49AgEGCCqGSM49AwEH|"  # in every RSA or P-256 key, public ones too
@@ -134,29 +135,33 @@ def _parts_of_line(line: str) -> Iterator[Part]:
 
 
 def _parts_of_url(url: re.Match[str], *, surely: bool) -> Iterator[Part]:
-    """`surely`: the address is a secret, so if nothing else in it is private, its path and query are."""
+    """`surely`: the address is a secret, so if nothing in it looks private, its path and query are."""
     scheme, credentials, host, path, query = url.groups("")
     user, _, password = credentials.partition(":")
-    private = [] if is_ordinary(unquote(user)) or password else [user]
+    if not is_ordinary(unquote(user)) and len(password) < LONG:  # a token in the user's place
+        yield Part(user, True)
     if password not in f"{scheme} {user} {host} {path} password":  # as in postgres://postgres:postgres@db
-        private += [password, unquote(password, errors="surrogateescape")]
-    segments = path.split("/")
-    for index, segment in enumerate(segments):
-        if scheme.lower().startswith(("http", "ws")) and not is_ordinary(unquote(segment)):
-            private.append("/".join(segments[index:]))
-            private += [each for each in segments[index:] if len(each) >= LONG and not is_ordinary(each)]
-            yield Part(path, False)
-            break
-    parts = [Part(text, True) for text in private]
-    for name, _, value in (pair.partition("=") for pair in re.split(r"[?&#;]", query) if pair):
-        name, value = (name, value) if value else ("", name)
-        if found := list(_parts_of_field(name, unquote_plus(value, errors="surrogateescape"))):
-            parts += [*found, Part(value, False), Part(query[1:], False)]
+        yield from (Part(password, True), Part(unquote(password, errors="surrogateescape"), True))
+    parts = [*(_parts_of_path(path) if scheme.lower().startswith(("http", "ws")) else ()), *_parts_of_query(query)]
     if surely and not parts and not credentials:
-        parts = [Part(text, False) for text in (path, query[1:], segments[-1]) if len(text) >= LONG]
-    if parts and len(path + query) >= LONG:
-        yield Part(path + query, False) if query or not password else Part(credentials, False)
-    yield from parts
+        whole = [Part(path, False), Part(query[1:], False), Part(path.rpartition("/")[2], True)]
+        parts = [part for part in whole if len(part.text) >= LONG]
+    yield from (*parts, Part(path + query, False)) if parts else ()
+
+
+def _parts_of_path(path: str) -> Iterator[Part]:
+    segments = path.split("/")
+    if odd := [index for index, segment in enumerate(segments) if not is_ordinary(unquote(segment))]:
+        yield Part(path, False)
+        yield Part("/".join(segments[odd[0] : odd[-1] + 1]), True)
+        yield from (Part(segment, True) for segment in segments[odd[0] :] if len(segment) >= LONG)
+
+
+def _parts_of_query(query: str) -> Iterator[Part]:
+    for pair in re.split(r"[?&#;]", query):
+        name, value = pair.split("=", 1) if "=" in pair.rstrip("=") else ("", pair)
+        if value and (parts := list(_parts_of_field(name, unquote(value, errors="surrogateescape")))):
+            yield from (*parts, Part(value, False), Part(query[1:], False))
 
 
 def _parts_of_token(text: str) -> Iterator[Part]:

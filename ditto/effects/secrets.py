@@ -13,6 +13,7 @@ from ditto.effects.needles import Match, Needles
 MASK = "***"
 _MOST_IN_PIECES = 20_000  # characters of one secret, each of which takes about 1 kB; later parts are masked whole
 _WRAP = re.compile(r"\n(?<=[A-Za-z0-9+/]{60}\n)")  # where `base64` breaks a line
+_CUT = "…"
 _IDENTIFIER = re.compile(r"[A-Za-z_]{1,20}")
 
 
@@ -22,6 +23,7 @@ class Masker:
     def __init__(self) -> None:
         self._needles = Needles()
         self._added: set[tuple[str, Part]] = set()
+        self._stubs: dict[str, str] = {}  # what is left of a secret where ditto shortens a text → its name
 
     def add(self, name: str, secret: str) -> None:
         self._add(name, parts_of(secret))
@@ -67,6 +69,7 @@ class Masker:
             needles.update(form for form in forms_of(part.text) if len(form) >= SHORTEST_SECRET)
             if part.in_pieces and room > 0:
                 needles.update(pieces_of(part.text[:room], name))
+                self._stubs |= dict.fromkeys(_stubs_of(part.text), name)
                 room -= len(part.text)
         self._needles.add(needles, name)
 
@@ -74,7 +77,17 @@ class Masker:
         matches = list(self._needles.find(text))
         if len(text) > 60 and _WRAP.search(text):
             matches += self._across_lines(text)
+        if _CUT in text:
+            matches += self._at_cuts(text)
         return matches
+
+    def _at_cuts(self, text: str) -> Iterator[Match]:
+        for cut in re.finditer(_CUT, text):
+            for length in range(SHORTEST_SECRET, LONG):
+                if name := self._stubs.get(text[max(cut.start() - length, 0) : cut.end()]):
+                    yield max(cut.start() - length, 0), cut.start(), name
+                if name := self._stubs.get(text[cut.start() : cut.end() + length]):
+                    yield cut.end(), cut.end() + length, name
 
     def _across_lines(self, text: str) -> Iterator[Match]:
         breaks = [wrap.start() - index for index, wrap in enumerate(_WRAP.finditer(text))]  # in the unwrapped text
@@ -93,6 +106,11 @@ def _hidden(text: str, matches: list[Match], found: set[str] | None) -> str:
             kept.append(text[position:start])
         position = max(position, end)
     return MASK.join((*kept, text[position:]))
+
+
+def _stubs_of(text: str) -> Iterator[str]:
+    for length in range(SHORTEST_SECRET, min(LONG, len(text))):
+        yield from (stub for stub in (text[:length] + _CUT, _CUT + text[-length:]) if not is_ordinary(stub))
 
 
 def _is_word(text: str) -> bool:

@@ -1,0 +1,28 @@
+"""Masking when workers do the work."""
+
+import pytest
+import test_secrets
+from support.temporal import Staffed
+
+pytestmark = pytest.mark.live
+
+
+@pytest.fixture
+def kind_of_project():
+    return Staffed
+
+
+@pytest.mark.parametrize("word", ["system", "stdout", "content", "result", "message", "failure", "object"])
+def test_a_secret_that_is_one_of_dittos_own_words_breaks_nothing(project, model, web, word):
+    test_secrets.test_a_secret_that_is_one_of_dittos_own_words_breaks_nothing(project, model, web, word)
+
+
+def test_a_worker_names_the_secrets_that_it_masked(project, temporal, model):
+    model.answer = lambda asked: f"It is {test_secrets.RANDOM}."
+    done = project.run(
+        "tasks: [{id: a, run: 'echo $GITHUB_TOKEN | head -c 15'}, {id: b, run: echo plain}, {id: c, prompt: Go.}]",
+        env={"GITHUB_TOKEN": test_secrets.RANDOM},
+    )
+    masked = [each["result"].get("masked") for each in project.events("effect_finished")]
+    assert (done.output, masked) == ("It is ***.", [["GITHUB_TOKEN"], None, ["GITHUB_TOKEN"]])
+    assert test_secrets.RANDOM[:12].encode() not in temporal.stored
