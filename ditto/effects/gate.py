@@ -17,7 +17,6 @@ from ditto.core.events import EventType
 from ditto.core.frozen import frozen
 from ditto.core.records import Record
 from ditto.core.rehearsal import Rehearsal
-from ditto.core.words import duration
 from ditto.effects import recordings
 from ditto.effects.executor import Executor, Origin
 from ditto.effects.redaction import masked_result
@@ -25,6 +24,7 @@ from ditto.effects.replies import Question, Replies
 from ditto.effects.secrets import Masker
 from ditto.effects.sources import SourceReader
 from ditto.journal.log import RunLog
+from ditto.system.timeouts import time_limit
 
 
 @frozen
@@ -164,10 +164,9 @@ class Gate:
             self._log.emit(EventType.CALL_FAILED, record.address, message=self.mask(message), usage=usage)
 
         try:
-            with trio.move_on_after(terms.timeout or float("inf")):
+            with time_limit(terms.timeout):
                 origin = Origin(record, terms.queue, terms.recoverable)
                 return await self._executor.perform(effect, idempotency_key, on_fault, origin)
-            raise Failure(Code.TIMEOUT, f"timed out after {duration(terms.timeout or 0)}")
         except Failure as failure:
             if not terms.as_tool or failure.code in (Code.TOOL_FAILED, Code.NO_WORKER, Code.NOT_SHARED):
                 raise

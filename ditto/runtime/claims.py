@@ -12,6 +12,7 @@ from ditto.core.records import Record
 from ditto.core.scopes import covers, is_private, overlap
 from ditto.core.words import listing
 from ditto.core.workflow import BestOf, Run, Task
+from ditto.system.interruptible import interruptible
 from ditto.tasks.attempt import Attempt
 from ditto.tasks.scope import Scope
 from ditto.templates.rendering import is_template
@@ -77,9 +78,9 @@ def is_needed(task: Task, record: Record) -> bool:
     return task.write_scope is not None or (can_write and not record.is_candidate)
 
 
-def with_write_scope(attempt: Attempt) -> Scope:
+async def with_write_scope(attempt: Attempt) -> Scope:
     """Puts the task's own write scope in force, or else the one around it."""
-    writable = _write_scope(attempt)
+    writable = await _write_scope(attempt)
     if writable is None:
         return attempt.scope
     workspace = attempt.sources.workspace.at(attempt.scope.folder)
@@ -88,14 +89,14 @@ def with_write_scope(attempt: Attempt) -> Scope:
     return replace(attempt.scope, writable=writable, named_files=attempt.scope.named_files.union(named))
 
 
-def _write_scope(attempt: Attempt) -> tuple[str, ...] | None:
+async def _write_scope(attempt: Attempt) -> tuple[str, ...] | None:
     """A folder keeps its final slash."""
     around = attempt.scope.writable
     if attempt.task.write_scope is None:
         contested_command = isinstance(attempt.task.kind, BestOf) and isinstance(attempt.task.body.kind, Run)
         return (".",) if around is None and contested_command else around  # each candidate needs a copy
     workspace, scope = attempt.sources.workspace.at(attempt.scope.folder), []
-    for entry in attempt.renderer().data(attempt.task.write_scope):
+    for entry in await interruptible(attempt.renderer().data, attempt.task.write_scope):
         for given in entry if isinstance(entry, list) else [entry]:
             written = str(given["path"] if isinstance(given, dict) and "path" in given else given)
             path = workspace.locate(written, writing=True)

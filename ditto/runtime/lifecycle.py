@@ -16,7 +16,6 @@ from ditto.core.records import Record
 from ditto.core.rehearsal import Rehearsal
 from ditto.core.sources import Reads
 from ditto.core.statuses import Status
-from ditto.core.words import duration
 from ditto.core.workflow import Http, Plan, Prompt, Run, Task, Value, named
 from ditto.effects.gate import Gate
 from ditto.effects.secrets import Masker
@@ -26,7 +25,9 @@ from ditto.runtime.engine import Engine, Job
 from ditto.runtime.publishing import Publisher
 from ditto.runtime.secrecy import kept_secret
 from ditto.system import formats
+from ditto.system.interruptible import interruptible
 from ditto.system.schemas import validator_for
+from ditto.system.timeouts import time_limit
 from ditto.system.workspace import Workspace
 from ditto.tasks import cleanup, masking
 from ditto.tasks.approval import Approval
@@ -98,10 +99,10 @@ class Lifecycle:
             attempt = self.attempt_at(job.task, job.scope, engine, job)
             try:
                 undecided = fresh or record.rendered is None or record.address in self.log.state.skips
-                with _failing_as_started(attempt, stamp, fresh):
-                    if undecided and self._skip(attempt, stamp):
+                with _failing_as_started(attempt, stamp, fresh), time_limit(job.task.timeout):
+                    if undecided and await self._skip(attempt, stamp):
                         return Status.SKIPPED
-                    attempt = replace(attempt, scope=claims.with_write_scope(attempt))
+                    attempt = replace(attempt, scope=await claims.with_write_scope(attempt))
                 if reason := reuse.why_not_again(job, fresh):
                     if self.keep_completed and record.outcome and not job.task.secret:
                         emit(EventType.TASK_KEPT, stamp=stamp, definition=job.task.fingerprint)
@@ -128,8 +129,8 @@ class Lifecycle:
                 self._note_wait(record, wait)
                 await engine.await_decision(job)
 
-    def _skip(self, attempt: Attempt, stamp: str) -> bool:
-        reason = (pruned := skipping.why_pruned(attempt)) or skipping.why_skipped(attempt)
+    async def _skip(self, attempt: Attempt, stamp: str) -> bool:
+        reason = (pruned := skipping.why_pruned(attempt)) or await skipping.why_skipped(attempt)
         if reason:
             attempt.emit(
                 EventType.TASK_SKIPPED,
@@ -152,11 +153,12 @@ class Lifecycle:
 
     async def _attempt(self, attempt: Attempt, job: Job) -> Status:
         record = job.record
-        rendered = self._render(attempt)
+        with time_limit(job.task.timeout):
+            rendered = await self._render(attempt)
         if "write" in rendered:
             self.publisher.claim(record, rendered["write"])
         if stub := stubs.stub_for(attempt, self.rehearsal):
-            result = stubs.result_of(stub, attempt, rendered.get("schema"))
+            result = await stubs.result_of(stub, attempt, rendered.get("schema"))
         else:
             result = await self._work(attempt, rendered)
         if not (self.rehearsal and self.rehearsal.is_forecast):
@@ -215,23 +217,23 @@ class Lifecycle:
                 approval.ask(fault)
         return result
 
-    def _render(self, attempt: Attempt) -> dict[str, Json]:
+    async def _render(self, attempt: Attempt) -> dict[str, Json]:
         """The journal holds no secret, so what sends one is rendered anew each time."""
         task, record = attempt.task, attempt.record
         if record.rendered is not None and not record.rendered.get("masked"):
             return dict(record.rendered)
-        rendered = BEHAVIOURS[type(task.kind)].render(task.kind, attempt)
+        rendered = await interruptible(BEHAVIOURS[type(task.kind)].render, task.kind, attempt)
         recorded = rendered
         if isinstance(task.kind, Run | Http) and self.masker.names_in(list(rendered.values())):
             recorded = {key: self.masker.mask(value) for key, value in rendered.items()} | {"masked": True}
         results = {}
         if task.schema is not None:
-            results["schema"] = attempt.masking_renderer().data(task.schema)
+            results["schema"] = await interruptible(attempt.masking_renderer().data, task.schema)
             validator_for(results["schema"])
         if task.artifact is not None:
-            results["artifact"] = destinations.artifact_name(task.artifact, attempt)
+            results["artifact"] = await interruptible(destinations.artifact_name, task.artifact, attempt)
         if task.write is not None:
-            results["write"] = destinations.write_name(task.write, attempt)
+            results["write"] = await interruptible(destinations.write_name, task.write, attempt)
         masked = masking.secrets_masked_in(rendered, attempt)
         more = {"masked": masked} if masked else {}
         attempt.emit(EventType.TASK_RENDERED, rendered=recorded | results, reads=self._take_reads(attempt), **more)
@@ -303,6 +305,5 @@ def _refusing_odd_data() -> Iterator[None]:
 async def within(timeout: float | None, attempt: Attempt, rendered: dict[str, Json]) -> Result:
     kind = attempt.task.kind
     work = partial(BEHAVIOURS[type(kind)].perform, kind, rendered)
-    with trio.move_on_after(timeout or float("inf")):
+    with time_limit(timeout):
         return await (loop.perform(attempt, rendered, work) if loop.applies_to(attempt) else work(attempt))
-    raise Failure(Code.TIMEOUT, f"timed out after {duration(timeout or 0)}")

@@ -10,6 +10,8 @@ from ditto.runtime.engine import Engine
 from ditto.runtime.lifecycle import Lifecycle, within
 from ditto.runtime.preflight import Prepared
 from ditto.system import formats
+from ditto.system.interruptible import interruptible
+from ditto.system.timeouts import time_limit
 from ditto.tasks.registry import BEHAVIOURS
 from ditto.tasks.scope import Listed
 
@@ -44,7 +46,9 @@ async def _deliver(
     scope = prepared.scope.inside(Listed(prepared.workflow.top, state.tasks, state.root)).adding(report=report)
     attempt = lifecycle.attempt_at(task, scope, engine, engine.root)
     try:
-        result = await within(task.timeout, attempt, BEHAVIOURS[type(task.kind)].render(task.kind, attempt))
+        with time_limit(task.timeout):
+            rendered = await interruptible(BEHAVIOURS[type(task.kind)].render, task.kind, attempt)
+        result = await within(task.timeout, attempt, rendered)
     except (Failure, Blocked, Paused) as refusal:
         message = lifecycle.masker.mask(str(refusal)) or "the run was paused"
         return {"status": "failed", "error": Failure(Code.DELIVERY_FAILED, message).error}

@@ -1,6 +1,7 @@
 """Why a task that could start does not."""
 
 from ditto.core.statuses import Status
+from ditto.system.interruptible import interruptible
 from ditto.tasks.attempt import Attempt
 
 
@@ -9,7 +10,7 @@ def why_pruned(attempt: Attempt) -> str | None:
     return setup["pruned"].get(agent.id) if attempt.task.optional and agent and not agent.file else None
 
 
-def why_skipped(attempt: Attempt) -> str | None:
+async def why_skipped(attempt: Attempt) -> str | None:
     task, join = attempt.task, attempt.task.join
     if attempt.record.address in attempt.log.state.skips:
         return "asked to be skipped"
@@ -18,6 +19,6 @@ def why_skipped(attempt: Attempt) -> str | None:
     needed = [name for name in skipped if len(skipped) == len(before) or (join.mode == "all" and name in join.outputs)]
     if needed and not task.settled:
         return f"{needed[0]} was skipped"
-    if task.when is not None and not attempt.renderer().holds(task.when):
+    if task.when is not None and not await interruptible(attempt.renderer().holds, task.when):
         return "its condition does not hold"
     return None

@@ -15,10 +15,10 @@ def stub_for(attempt: Attempt, rehearsal: Rehearsal | None) -> Json:
     return rehearsal.stubs.get(closest(rehearsal.stubs, attempt.record) or "")
 
 
-def result_of(stub: Json, attempt: Attempt, schema: Json) -> Result:
+async def result_of(stub: Json, attempt: Attempt, schema: Json) -> Result:
     if error := stub.get("error"):
         given = error if isinstance(error, dict) else {"message": error}
         raise Failure(given.get("code", Code.TASK_EXECUTION_FAILED), given["message"], final=True)
-    output = conforming(stub["output"], schema)
+    output = await conforming(stub["output"], schema)
     printed = {"stdout": as_text(output) + "\n", "stderr": "", "exit_code": 0}
     return Result(output, printed if isinstance(attempt.task.kind, Run) else {})

@@ -3,7 +3,8 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
+from functools import partial
+from typing import TypeVar, TypeVarTuple
 
 import trio
 
@@ -11,6 +12,7 @@ from ditto.templates import deadline
 from ditto.templates.deadline import Deadline, Interrupted
 
 T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
 
 _INLINE_SECONDS = 0.05
 _TURN_SECONDS = 0.001
@@ -18,11 +20,12 @@ _TURN_SECONDS = 0.001
 _threads: set["_OnThread"] = set()
 
 
-async def interruptible(work: Callable[[], T]) -> T:
-    """Calls `work` inline, with no checkpoint. If it proves slow, starts it again on a thread, and can be cancelled.
+async def interruptible(function: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
+    """Calls it inline, with no checkpoint. If it proves slow, starts it again on a thread, and can be cancelled.
 
-    So `work` may be called twice, and must not use trio or change anything that a second call would change again.
+    So it may be called twice, and must not use trio or change anything that a second call would change again.
     """
+    work = partial(function, *arguments)
     with suppress(Interrupted):
         return _call(work, _Inline())
     thread = _OnThread()

@@ -8,6 +8,7 @@ from ditto.core.errors import Code, Failure
 from ditto.core.events import EventType
 from ditto.core.frozen import frozen
 from ditto.core.workflow import Agent, Prompt
+from ditto.system.interruptible import interruptible
 from ditto.system.schemas import mismatches
 from ditto.tasks import outside_agents
 from ditto.tasks.answers import answer_in, extract, without_reasoning
@@ -72,7 +73,7 @@ class Conversation:
                 raise Failure(Code.MODEL_FAILED, "the model's reply was empty")
             if not self._expected:
                 return text
-            answer, problems = extract(text, self._expected.problems)
+            answer, problems = await interruptible(extract, text, self._expected.problems)
             if not problems:
                 return answer
             if is_news:

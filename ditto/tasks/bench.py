@@ -10,6 +10,7 @@ from ditto.core.data import Json
 from ditto.core.effects import Command, Draft, Sandbox
 from ditto.core.verification import Grant
 from ditto.system.changes import merged
+from ditto.system.interruptible import interruptible
 
 if TYPE_CHECKING:
     from ditto.tasks.attempt import Attempt
@@ -38,12 +39,15 @@ def on_a_bench(attempt: "Attempt", scope: tuple[str, ...], changes: Mapping[str,
         attempt.gate.discard(bench.id)
 
 
-def isolated(command: Command, grant: Grant, attempt: "Attempt", *, shared: frozenset[str] = frozenset()) -> Command:
+async def isolated(
+    command: Command, grant: Grant, attempt: "Attempt", *, shared: frozenset[str] = frozenset()
+) -> Command:
     """As code that a model wrote must be run. `shared` names the variables that every command gets."""
     assert attempt.bench
     own = {name: text for name, text in command.env.items() if name not in shared or attempt.gate.mask(text) == text}
     sandbox = Sandbox((*attempt.bench.scope, *grant.writable), isolated=True, network=grant.network)
-    return replace(command, env=own | attempt.renderer().texts(grant.env), sandbox=sandbox, draft=attempt.bench.draft)
+    granted = await interruptible(attempt.renderer().texts, grant.env)
+    return replace(command, env=own | granted, sandbox=sandbox, draft=attempt.bench.draft)
 
 
 def diff_of(changes: Mapping[str, Json]) -> str:

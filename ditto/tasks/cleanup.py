@@ -17,6 +17,8 @@ from ditto.core.workflow import Cleanup, Task
 from ditto.effects.gate import Terms
 from ditto.effects.secrets import MASK
 from ditto.graph.order import dependents_in, reachable
+from ditto.system.interruptible import interruptible
+from ditto.system.timeouts import time_limit
 from ditto.tasks import command, masking
 from ditto.tasks.attempt import Attempt
 from ditto.tasks.scope import Listed, Scope
@@ -88,7 +90,8 @@ async def _clean(owed: _Owed, attempt: Attempt) -> None:
     output = record.secret["output"] if record.secret else record.made and record.made[0]
     try:
         renderer = attempt.sources.unrecorded().renderer(scope.adding(output=output))
-        rendered = command.rendered_by(cleanup.command, renderer)
+        with time_limit(cleanup.timeout):
+            rendered = await interruptible(command.rendered_by, cleanup.command, renderer)
         if (secrets := record.masked_in_result) and MASK in as_text(rendered):
             raise masking.masked_secret(sorted(secrets), "the cleanup")
         terms = Terms(

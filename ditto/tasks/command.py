@@ -44,7 +44,7 @@ async def perform(kind: Run, rendered: dict[str, Json], attempt: Attempt) -> Res
         block_if_asked(done, "the command")
         raise Failure(Code.TASK_EXECUTION_FAILED, how_it_ended(done), details=done)
     if "schema" in rendered:
-        return Result(conforming(parsed(done["stdout"], done), rendered["schema"]), done)
+        return Result(await conforming(parsed(done["stdout"], done), rendered["schema"]), done)
     return Result(done["stdout"].removesuffix("\n"), done, saved=done["stdout"])
 
 

@@ -3,11 +3,12 @@
 from ditto.core.data import Json, from_json
 from ditto.core.errors import Code, Failure
 from ditto.core.words import shorten
+from ditto.system.interruptible import interruptible
 from ditto.system.schemas import mismatches
 
 
-def conforming(output: Json, schema: Json) -> Json:
-    if schema is not None and (faults := mismatches(output, schema)):
+async def conforming(output: Json, schema: Json) -> Json:
+    if schema is not None and (faults := await interruptible(mismatches, output, schema)):
         raise Failure(Code.INVALID_OUTPUT, f"the output does not match its schema: {'; '.join(faults)}")
     return output
 

@@ -8,6 +8,7 @@ from ditto.core.records import Record
 from ditto.core.statuses import Status
 from ditto.core.workflow import Group
 from ditto.graph import verdicts
+from ditto.system.interruptible import interruptible
 from ditto.tasks import cleanup
 from ditto.tasks.attempt import Attempt, InnerTask, Result, Subgraph
 from ditto.tasks.conformance import conforming
@@ -20,7 +21,7 @@ def render(kind: Group, attempt: Attempt) -> dict[str, Json]:
 
 async def perform(kind: Group, rendered: dict[str, Json], attempt: Attempt) -> Result:
     result = await run_list(kind, attempt.scope, attempt)
-    conforming(result.output, rendered.get("schema"))
+    await conforming(result.output, rendered.get("schema"))
     return result
 
 
@@ -40,7 +41,7 @@ async def run_list(
     if outcome.stopped:
         raise failure_inside(attempt.record)
     status = verdicts.of_group(group.tasks, outcome.statuses)
-    output = _output(group, attempt, scope, status)
+    output = await interruptible(_output, group, attempt, scope, status)
     if status is Status.FAILED:
         raise failure_inside(attempt.record, output)
     return Result(output, status=Status.PARTIAL if cleaning.failed else status)

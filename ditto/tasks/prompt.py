@@ -3,6 +3,7 @@
 from ditto.core.data import Json, to_json
 from ditto.core.errors import Code, Failure
 from ditto.core.workflow import Prompt
+from ditto.system.interruptible import interruptible
 from ditto.tasks import agent, attachments, context
 from ditto.tasks.attempt import Attempt, Result
 
@@ -33,9 +34,9 @@ async def perform(kind: Prompt, rendered: dict[str, Json], attempt: Attempt) -> 
     )
 
 
-def opening(kind: Prompt, question: str, schema: Json, attempt: Attempt) -> list[Json]:
+async def opening(kind: Prompt, question: str, schema: Json, attempt: Attempt) -> list[Json]:
     """For a judge, or anyone else who is asked about a task rather than given it."""
-    rendered = {"system": _system(kind, attempt), "prompt": attempt.sources.mask(question)}
+    rendered = {"system": await interruptible(_system, kind, attempt), "prompt": attempt.sources.mask(question)}
     return _messages(rendered | ({"schema": schema} if schema else {}), (), attempt)
 
 

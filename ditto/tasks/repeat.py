@@ -9,6 +9,7 @@ from ditto.core.records import Record
 from ditto.core.statuses import Status
 from ditto.core.words import count
 from ditto.core.workflow import OnFailure, Repeat
+from ditto.system.interruptible import interruptible
 from ditto.tasks.attempt import Attempt, InnerTask, Result, Subgraph
 from ditto.tasks.group import failure_inside
 from ditto.tasks.scope import Scope
@@ -25,7 +26,8 @@ async def perform(kind: Repeat, rendered: dict[str, Json], attempt: Attempt) -> 
         await attempt.host.expand(Subgraph([str(number)], [kind.body], [scope].__getitem__, OnFailure.STOP, more=True))
         latest = record.children[number - 1]
         failed = latest.status is Status.FAILED
-        met = not failed and attempt.renderer(scope.adding(output=latest.output)).holds(kind.until)
+        renderer = attempt.renderer(scope.adding(output=latest.output))
+        met = not failed and await interruptible(renderer.holds, kind.until)
         if failed or met:
             break
         previous = latest.output

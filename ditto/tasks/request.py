@@ -48,4 +48,4 @@ async def perform(kind: Http, rendered: dict[str, Json], attempt: Attempt) -> Re
         raise Failure(Code.TASK_EXECUTION_FAILED, message, details=details)
     typed = re.match(r"(?i)[^;]*[/+]json\s*(;|$)", reply["headers"].get("content-type", "")) and text.strip()
     output = parsed(text, details) if typed or "schema" in rendered else text
-    return Result(conforming(output, rendered.get("schema")), details)
+    return Result(await conforming(output, rendered.get("schema")), details)

@@ -52,7 +52,7 @@ async def perform(kind: Subworkflow, rendered: dict[str, Json], attempt: Attempt
         kind.group, attempt.scope.apart(unpack(rendered["inputs"]), rendered["folder"]), attempt
     )
     theirs, ours = (attempt.sources.workspace.at(folder).base for folder in (rendered["folder"], attempt.scope.folder))
-    return replace(result, output=conforming(_moved(result.output, theirs, ours), rendered.get("schema")))
+    return replace(result, output=await conforming(_moved(result.output, theirs, ours), rendered.get("schema")))
 
 
 def started_inside(

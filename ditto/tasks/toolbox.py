@@ -14,6 +14,7 @@ from ditto.core.tools import BuiltIn, Declared, Function, Mcp, Offer, is_tool_na
 from ditto.core.verification import Grant
 from ditto.core.words import suggest, tail
 from ditto.core.workflow import Agent, Run
+from ditto.system.interruptible import interruptible
 from ditto.system.schemas import mismatches
 from ditto.tasks import command, request
 from ditto.tasks.attempt import Attempt
@@ -97,7 +98,7 @@ class Toolbox:
     async def _carry_out(self, call: Json, place: str) -> str:
         if not (offer := self.offers.get(call["name"])):
             raise _Refusal(f"there is no tool '{call['name']}'{suggest(call['name'], self.offers)}")
-        arguments = _arguments(call["arguments"], offer)
+        arguments = await interruptible(_arguments, call["arguments"], offer)
         bench, folder = self._attempt.bench, self._attempt.scope.folder
         match offer:
             case BuiltIn(name="block"):
@@ -111,7 +112,7 @@ class Toolbox:
                 script = Command(["bash", "-c", arguments["command"]], {}, None, folder)
                 timeout = min(max(arguments.get("timeout", _SHELL_TIMEOUT), 1), _LONGEST_SHELL_TIMEOUT)
                 done = await self._run(
-                    isolated(script, self._grant, self._attempt), arguments["command"], place, timeout
+                    await isolated(script, self._grant, self._attempt), arguments["command"], place, timeout
                 )
                 return f"{done['stdout']}{done['stderr']}" + f"\n(exit status {done['exit_code']})" * bool(
                     done["exit_code"]
@@ -133,9 +134,9 @@ class Toolbox:
         renderer = attempt.renderer(attempt.scope.adding(args=arguments))
         try:
             rendered = (
-                command.rendered_by(action, renderer)
+                await interruptible(command.rendered_by, action, renderer)
                 if isinstance(action, Run)
-                else request.rendered_by(action, renderer)
+                else await interruptible(request.rendered_by, action, renderer)
             )
         except Failure as failure:
             raise _Refusal(attempt.gate.mask(failure.message)) from None
@@ -145,7 +146,7 @@ class Toolbox:
             )
         effect = command.command_of(rendered, attempt.scope)
         if attempt.bench:  # it may run what the model has written
-            effect = isolated(effect, self._grant, attempt, shared=action.shared)
+            effect = await isolated(effect, self._grant, attempt, shared=action.shared)
         done = await self._run(effect, command.as_typed(rendered["run"]), place, tool.timeout, tool.safe)
         if done["exit_code"] in action.exit:
             return str(done["stdout"])

@@ -11,4 +11,4 @@ def render(kind: Value, attempt: Attempt) -> dict[str, Json]:
 
 
 async def perform(kind: Value, rendered: dict[str, Json], attempt: Attempt) -> Result:
-    return Result(conforming(unpack(rendered["value"]), rendered.get("schema")))
+    return Result(await conforming(unpack(rendered["value"]), rendered.get("schema")))

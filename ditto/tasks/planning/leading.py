@@ -56,7 +56,7 @@ async def perform(plan: Plan, rendered: dict[str, Json], attempt: Attempt) -> Re
         attempt.emit(EventType.PLAN_FAILED, setback={"failures": record.failures()[:20], "results": results})
         await attempt.host.take_slot()
     if not plan.wrap_up:
-        return replace(result, output=conforming(result.output, rendered.get("schema")))
+        return replace(result, output=await conforming(result.output, rendered.get("schema")))
     await attempt.host.take_slot()
     return replace(result, output=await _wrap_up(plan, rendered, attempt))
 

@@ -9,6 +9,7 @@ from ditto.core.records import Record
 from ditto.core.statuses import Status
 from ditto.core.words import count
 from ditto.core.workflow import BestOf, OnFailure, Prompt, Run
+from ditto.system.interruptible import interruptible
 from ditto.tasks import agent, command, prompt
 from ditto.tasks.attempt import Attempt, Result, Subgraph
 from ditto.tasks.verified import checks, loop
@@ -89,12 +90,13 @@ async def _pick(kind: BestOf, passed: list[Record], request: str, attempt: Attem
         return min(passed, key=lambda each: float(each.entry["checking"])).name, "its checks were the fastest"
     await attempt.host.take_slot()
     entries = [f'<candidate name="{each.name}">\n{checks.describe(Result.of(each))}\n</candidate>' for each in passed]
-    question = "\n\n".join([f"<request>\n{request}\n</request>", *entries, attempt.renderer().text(kind.pick.prompt)])
+    asked = await interruptible(attempt.renderer().text, kind.pick.prompt)
+    question = "\n\n".join([f"<request>\n{request}\n</request>", *entries, asked])
     choice = {"reason": {"type": "string"}, "winner": {"enum": [each.name for each in passed]}}
     schema = {"type": "object", "properties": choice, "required": list(choice), "additionalProperties": False}
     judging = replace(attempt.within("pick"), bench=None)
     answer = await agent.converse(
-        kind.pick, prompt.opening(kind.pick, question, schema, attempt), agent.expecting(schema), judging
+        kind.pick, await prompt.opening(kind.pick, question, schema, attempt), agent.expecting(schema), judging
     )
     return answer["winner"], answer["reason"]
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from ditto.core.errors import Code, Failure
 from ditto.core.workflow import BestOf, Prompt, Repeat
+from ditto.system.interruptible import interruptible
 from ditto.tasks import prompt
 from ditto.tasks.attempt import Attempt, Result
 from ditto.tasks.conformance import conforming
@@ -14,14 +15,16 @@ async def fault_in(corrected: Result, attempt: Attempt) -> str | None:
     attempt = _as_the_work_saw_it(attempt)
     task = attempt.task
     try:
-        conforming(corrected.output, None if task.schema is None else attempt.renderer().data(task.schema))
+        await conforming(corrected.output, await interruptible(attempt.renderer().data, task.schema))
     except Failure as failure:
         if failure.code != Code.INVALID_OUTPUT:
             raise
         return failure.message
     if not task.verification:
         return None
-    request = prompt.render(task.kind, attempt)["prompt"] if isinstance(task.kind, Prompt) else task.id
+    request = task.id
+    if isinstance(task.kind, Prompt):
+        request = (await interruptible(prompt.render, task.kind, attempt))["prompt"]
     return await loop.recheck(corrected, request, attempt.within("correction"))
 
 

@@ -12,6 +12,7 @@ from ditto.core.errors import Code, Failure
 from ditto.core.verification import Verification
 from ditto.core.words import listing, tail
 from ditto.core.workflow import Prompt, Run
+from ditto.system.interruptible import interruptible
 from ditto.tasks import agent, command, prompt
 from ditto.tasks.attempt import Attempt, Result
 from ditto.tasks.bench import diff_of, on_a_bench
@@ -72,11 +73,12 @@ def _failure_of(finding: Finding) -> str:
 
 async def contract_for(rules: Verification, request: str, attempt: Attempt) -> str | None:
     if not isinstance(author := rules.contract, Prompt):
-        text = author and attempt.gate.mask(attempt.renderer().text(author))
+        text = author and attempt.gate.mask(await interruptible(attempt.renderer().text, author))
     else:
-        question = f"<request>\n{request}\n</request>\n\n{attempt.renderer().text(author.prompt)}"
+        asked = await interruptible(attempt.renderer().text, author.prompt)
+        question = f"<request>\n{request}\n</request>\n\n{asked}"
         text = await agent.converse(
-            author, prompt.opening(author, question, None, attempt), None, attempt.within("contract")
+            author, await prompt.opening(author, question, None, attempt), None, attempt.within("contract")
         )
     if text:
         attempt.testify("contract", type="contract", text=text)
