@@ -6,13 +6,16 @@ import resource
 import shutil
 import signal
 import sqlite3
+import sys
 import time
 from collections import Counter
 from contextlib import closing
+from functools import partial
 from itertools import count
 
 import pytest
 from support.project import REPOSITORY, eventually
+from support.servers import calling, write
 
 import ditto
 from ditto.journal import migrations
@@ -183,3 +186,113 @@ def test_a_journal_of_each_format_opens_and_resumes(project, model, inside, stor
     team.validate_task("nested.draft")
     assert team.resume_sync().output == RESULT
     assert work_done(project, model) == {"last": 1}
+
+
+def replace_with_a_copy(folder):
+    shutil.copytree(folder, folder.with_name("copy"))
+    shutil.rmtree(folder)
+    folder.with_name("copy").rename(folder)
+
+
+@pytest.mark.parametrize(
+    "lose", [shutil.rmtree, replace_with_a_copy, lambda folder: (folder / "journal.db-wal").unlink()], ids=range(3)
+)
+def test_a_runner_whose_journal_is_gone_stops(project, lose):
+    running = project.start("tasks: [{id: a, run: touch began; sleep 60}]")
+    project.await_file("began")
+    lose(project / ".ditto")
+    done = running.wait(20)
+    assert done.code == 1 and "the record of run r is gone" in done.err and "`ditto" not in done.err
+
+
+def test_nothing_starts_after_a_task_deletes_the_journal(project):
+    done = project.run("tasks: [{id: a, run: rm -r .ditto}, {id: b, run: touch ran, approval: true}]")
+    assert done.code == 1 and "is gone" in done.err and "approve" not in done.err
+    assert sorted(os.listdir(project.folder)) == ["w.yaml"]
+
+
+def die_at(call, unnamed_files=True):
+    """Has the runner kill itself as it is about to link or rename a file into place as out.txt."""
+
+    def watch(event, arguments):
+        if event == call and str(arguments[1]).endswith("out.txt"):
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    if not unnamed_files:
+        del os.O_TMPFILE
+    sys.addaudithook(watch)
+
+
+def temporary_files(project):
+    return list(project.folder.rglob(".ditto-*"))
+
+
+@pytest.mark.parametrize("key", ["write", "artifact"])
+def test_a_kill_while_a_new_file_is_written_leaves_nothing(project, key):
+    done = project.run(f"tasks: [{{id: a, value: new, {key}: out.txt}}]", setup=partial(die_at, "os.link"))
+    assert (done.code, temporary_files(project)) == (-signal.SIGKILL, [])
+
+
+@pytest.mark.parametrize(
+    ("key", "call", "unnamed"),
+    [("write", "os.rename", True), ("write", "os.rename", False), ("artifact", "os.link", False)],
+)
+def test_a_resume_removes_what_a_kill_left(project, key, call, unnamed):
+    project.write("out.txt", "old").chmod(0o640)
+    done = project.run(f"tasks: [{{id: a, value: new, {key}: out.txt}}]", setup=partial(die_at, call, unnamed))
+    assert (done.code, project.read("out.txt")) == (-signal.SIGKILL, "old")
+    assert (project.resume().code, temporary_files(project)) == (0, [])
+    assert project.read("out.txt" if key == "write" else ".ditto/runs/r/out.txt") == "new"
+    assert mode(project / "out.txt") == 0o640
+
+
+def test_a_kill_while_changes_are_applied_leaves_nothing(project, model):
+    model.answer = calling(write("src/deep/out.txt", "1"), write("src/z.txt", "2"))
+    workflow = "agents: {x: {tools: [write_file]}}\ntasks: [{id: a, agent: x, prompt: go, write_scope: [src/]}]"
+    assert project.run(workflow, setup=partial(die_at, "os.rename")).code == -signal.SIGKILL
+    eventually(lambda: not temporary_files(project))
+    assert (project.resume().code, project.read("src/deep/out.txt"), project.read("src/z.txt")) == (0, "1", "2")
+
+
+def without_unnamed_files():
+    del os.O_TMPFILE
+
+
+def test_runs_that_write_one_file_do_not_break_each_other(project):
+    tasks = [{"id": f"t{n}", "value": f"{{{{ run.id }}}} {n}", "write": "out.txt"} for n in range(40)]
+    project.write("w.yaml", {"tasks": tasks})
+    runs = [project.spawn("run", "w.yaml", setup=setup) for setup in (None, without_unnamed_files) * 2]
+    assert [each.wait().code for each in runs] == [0] * 4
+    assert (project.lines("out.txt")[1], temporary_files(project)) == ("39", [])
+
+
+def mode(path):
+    return path.stat().st_mode & 0o777
+
+
+def test_the_state_folder_is_private_whatever_the_umask(project):
+    workflow = "tasks: [{id: a, run: stat -c %a .ditto .ditto/journal.db*, write: out.txt}]"
+    assert project.run(workflow, setup=partial(os.umask, 0)).output.split() == ["700", "600", "600", "600"]
+    assert mode(project / "out.txt") == 0o666
+
+
+@pytest.mark.parametrize("writer", [("resume", "r"), ("approve", "r", "a"), ("clean", "r")])
+def test_an_open_state_folder_is_closed_when_it_is_next_written_to(project, writer):
+    project.run("tasks: [{id: a, value: 1, approval: true}]")
+    folder, file = project / ".ditto", project / ".ditto/journal.db"
+    folder.chmod(0o755)
+    file.chmod(0o644)
+    assert (project.ditto("show", "r").code, mode(folder), mode(file)) == (0, 0o755, 0o644)
+    project.ditto(*writer)
+    assert (mode(folder), mode(file)) == (0o700, 0o600)
+
+
+@pytest.mark.parametrize(("held", "expected"), [([], 0o700), (["notes.txt"], 0o755), ([".gitignore"], 0o755)])
+def test_a_chosen_folder_with_other_files_keeps_its_mode(project, held, expected):
+    (project / "mine").mkdir(0o755)
+    for name in held:
+        project.write(f"mine/{name}", "mine").chmod(0o644)
+    assert project.run("tasks: [{id: a, value: 1}]", "--state", "mine").code == 0
+    assert [mode(project / "mine" / name) for name in (".", "journal.db", "locks")] == [expected, 0o600, 0o700]
+    if held:
+        assert (mode(project / "mine/runs"), mode(project / "mine" / held[0])) == (0o700, 0o644)

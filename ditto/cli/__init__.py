@@ -6,7 +6,8 @@ import sys
 
 import click
 
-from ditto.cli import authoring, history, running, steering, testing, web, worker
+from ditto.cli import authoring, history, running, steering, streams, testing, web, worker
+from ditto.system import host
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -30,6 +31,8 @@ for module in (running, authoring, history, steering, testing, web, worker):
 
 
 def main() -> None:
+    streams.protect()
+    host.own_process()
     gc.set_threshold(100_000)  # a run keeps most of what it makes, so frequent collections find nothing
     sys.modules["httpx._main"] = None  # type: ignore[assignment]  # its own command line, which imports rich
     try:
@@ -49,6 +52,7 @@ def main() -> None:
 def _explain(error: Exception) -> int:
     from ditto.cli.output import tell_github
     from ditto.core.errors import DittoError, InvalidFile, JournalError
+    from ditto.journal.store import JournalGone
     from ditto.views.lines import to_stderr
     from ditto.views.problems import as_annotation
     from ditto.views.text import harmless
@@ -64,6 +68,9 @@ def _explain(error: Exception) -> int:
     tell_github(
         map(as_annotation, error.problems) if isinstance(error, InvalidFile) else [annotation("error", str(error))]
     )
+    if isinstance(error, JournalGone):
+        to_stderr("The run was cut off, and cannot be resumed. What its tasks did was not undone or cleaned up.")
+        return 1
     if isinstance(error, JournalError) and error.during_run:
         to_stderr("The run was cut off. All that it had recorded is kept: mend the fault, then use `ditto resume`.")
         return 1

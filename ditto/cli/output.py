@@ -14,6 +14,7 @@ from pathlib import Path
 
 import click
 
+from ditto.cli import streams
 from ditto.core.data import Json
 from ditto.core.statuses import RunStatus
 from ditto.loader.project import find_project, shown
@@ -59,6 +60,8 @@ def print_lines(lines: Iterable[str]) -> None:
 def print_verbatim(lines: Iterable[str]) -> None:
     sys.stdout.buffer.write("".join(f"{line}\n" for line in lines).encode(sys.stdout.encoding, "backslashreplace"))
     sys.stdout.buffer.flush()
+    if streams.stdout_is_broken() and click.get_current_context().params.get("follow"):
+        raise click.exceptions.Exit  # any other command ends by itself, with a status worth having
 
 
 def tell_github(commands: Iterable[str]) -> None:

@@ -35,6 +35,7 @@ from ditto.effects.commands import Commands
 from ditto.effects.drafts import Drafts
 from ditto.providers.local.launcher import LocalModels, OnProgress
 from ditto.system import changes
+from ditto.system.descriptors import Descriptors
 from ditto.system.processes import Processes
 from ditto.system.workspace import Workspace
 from ditto.tools import editing, files
@@ -72,6 +73,7 @@ class Executor:
         self._workspace = workspace
         self._mcp_specs = mcp_specs
         self._budget = budget
+        self.descriptors = Descriptors()
         self._processes = Processes()
         self._commands = Commands(settings, workspace, self._processes)
         self._drafts = Drafts(workspace, self._processes)
@@ -99,16 +101,20 @@ class Executor:
     ) -> Json:
         match effect:
             case ModelCall():
-                return await self.models.call(effect, on_fault)
+                async with self.descriptors:
+                    return await self.models.call(effect, on_fault)
             case Command():
-                return await self._command(effect, idempotency_key)
+                async with self.descriptors:
+                    return await self._command(effect, idempotency_key)
             case Checks():
-                return await self._checks(effect, idempotency_key)
+                async with self.descriptors:
+                    return await self._checks(effect, idempotency_key)
             case HttpRequest():
                 from ditto.effects.requests import send
 
                 headers = {"idempotency-key": idempotency_key, **effect.headers}
-                return await send(self._http, replace(effect, headers=headers), self._settings.allowed_hosts)
+                async with self.descriptors:
+                    return await send(self._http, replace(effect, headers=headers), self._settings.allowed_hosts)
             case FileLook():
                 return await self._look(effect)
             case FileEdit():
@@ -117,7 +123,8 @@ class Executor:
                     said = await trio.to_thread.run_sync(editing.edit, view, effect.draft.scope, effect.arguments)
                     return {"text": said, "changes": await trio.to_thread.run_sync(copy.new_changes)}
             case Apply():
-                await trio.to_thread.run_sync(changes.apply, self._workspace.root, effect.changes)
+                root, remove_at_end = self._workspace.root, self._processes.file_remover()
+                await trio.to_thread.run_sync(changes.apply, root, effect.changes, idempotency_key, remove_at_end)
                 return {
                     "written": {name: (each["after"] or "").removesuffix("+x") for name, each in effect.changes.items()}
                 }
@@ -126,7 +133,8 @@ class Executor:
             case McpListing():
                 return await self._mcp.list_tools(effect.server)
             case McpCall():
-                return await self._mcp.call(effect.server, effect.tool, effect.arguments)
+                async with self.descriptors:
+                    return await self._mcp.call(effect.server, effect.tool, effect.arguments)
 
     async def _command(self, command: Command, idempotency_key: str) -> Json:
         if command.is_agent:
@@ -168,7 +176,7 @@ class Executor:
     def _http(self) -> "Http":
         from ditto.system.http import Http
 
-        return Http(self._settings.variables)
+        return Http(self._settings.variables, lambda: self.descriptors.capacity)
 
     @cached_property
     def models(self) -> "Models":
@@ -180,5 +188,6 @@ class Executor:
     def _mcp(self) -> "McpServers":
         from ditto.tools.mcp import McpServers
 
-        env = self._commands.inherited | self._processes.marker()
-        return McpServers(self._mcp_specs, self._services, self._workspace.root, env)
+        return McpServers(
+            self._mcp_specs, self._services, self._processes, self._workspace.root, self._commands.inherited
+        )

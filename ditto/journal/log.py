@@ -94,6 +94,8 @@ class RunLog:
             self._arrived = trio.Event()
             with trio.move_on_after(POLL):
                 await self._arrived.wait()
+            if not self.unwritten:
+                self._journal.check_in_place(self.state.id)
         if self.unwritten:
             with trio.move_on_after(0 if self._closing else LINGER):
                 await self._wanted.wait()
@@ -129,4 +131,7 @@ class RunLog:
 
     def _append(self, events: list[Event], summary: RunSummary, history: Json, replies: list[Json]) -> None:
         with self._connection_lock:
-            self._journal.append(self.state.id, events, summary, history, replies)
+            try:
+                self._journal.append(self.state.id, events, summary, history, replies)
+            finally:
+                self._journal.check_in_place(self.state.id)

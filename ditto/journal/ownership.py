@@ -14,7 +14,7 @@ from ditto.core.errors import DittoError, JournalError
 def owning(folder: Path, run_id: str) -> Iterator[None]:
     path = _lock(folder, run_id)
     try:
-        path.parent.mkdir(exist_ok=True)
+        path.parent.mkdir(0o700, exist_ok=True)
         file = path.open("ab")
     except OSError as error:
         raise JournalError(f"cannot write to {folder}: {error.strerror}") from None

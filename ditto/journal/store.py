@@ -5,7 +5,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import Self
@@ -18,11 +18,16 @@ from ditto.core.history import History
 from ditto.core.state import RunState
 from ditto.core.statuses import RunStatus
 from ditto.core.words import listing, suggest
+from ditto.journal import folder as state_folder
 from ditto.journal import migrations, ownership
 from ditto.system.memory import building
 
 _RUN = "(SELECT number FROM runs WHERE id = ?)"
 _ROWS_AT_ONCE = 100
+
+
+class JournalGone(JournalError):
+    """The journal was deleted, moved or replaced under a runner, so there is nothing to resume."""
 
 
 @frozen
@@ -39,18 +44,21 @@ class RunSummary:
 class Journal:
     def __init__(self, folder: Path, *, create: bool = False) -> None:
         self.folder = folder
-        self._path = folder / "journal.db"
+        self._path = folder / state_folder.JOURNAL
+        self._is_private = create
         with self._explained():
             if create:
-                self._make_folder()
+                state_folder.create(folder)
             # Where nothing has run yet, an empty journal answers, and nothing is left on disk.
             target = self._path.as_uri() + self._access() if create or self._path.exists() else ":memory:"
+            self._on_disk = target != ":memory:"
             self._db = sqlite3.connect(target, uri=True, timeout=30, isolation_level=None, check_same_thread=False)
             self._db.execute("PRAGMA synchronous = FULL")
             if migrations.version_of(self._db, str(self._path)) < migrations.VERSION:
                 self._use_write_ahead_log()
                 with self._transaction():
                     migrations.migrate(self._db, str(self._path))
+            self._opened_files = self._file_ids() if create else []
 
     def __enter__(self) -> Self:
         return self
@@ -149,6 +157,14 @@ class Journal:
             state.lose_runner()
         return state
 
+    def check_in_place(self, run_id: str) -> None:
+        """For a runner. SQLite goes on writing to a file that has lost its name."""
+        with self._explained():
+            if not set(self._opened_files) <= set(self._file_ids()):
+                raise JournalGone(
+                    f"the record of run {run_id} is gone: {self._path} was deleted, moved or replaced during the run"
+                )
+
     def is_live(self, run_id: str) -> bool:
         return ownership.is_owned(self.folder, run_id)
 
@@ -220,10 +236,13 @@ class Journal:
         died = recorded == RunStatus.RUNNING and not self.is_live(run_id)
         return RunStatus.INTERRUPTED if died else RunStatus(recorded)
 
-    def _make_folder(self) -> None:
-        self.folder.mkdir(parents=True, exist_ok=True)
-        if not any(self.folder.iterdir()):  # never hide the files of a folder that the user chose
-            (self.folder / ".gitignore").write_text("*\n")
+    def _file_ids(self) -> list[tuple[int, int]]:
+        ids = []
+        for path in (self._path, f"{self._path}-wal"):
+            with suppress(FileNotFoundError, NotADirectoryError):
+                found = os.stat(path)
+                ids.append((found.st_dev, found.st_ino))
+        return ids
 
     def _access(self) -> str:
         """SQLite wants to make files beside a journal even to read it, unless told that it cannot change."""
@@ -242,6 +261,9 @@ class Journal:
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:
+        if self._on_disk and not self._is_private:
+            state_folder.make_private(self.folder)
+            self._is_private = True
         self._db.execute("BEGIN IMMEDIATE")
         with self._db:
             yield

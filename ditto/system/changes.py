@@ -2,7 +2,8 @@
 
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from ditto.core.data import Json, sha256
@@ -34,13 +35,23 @@ def merged(earlier: Mapping[str, Json], later: Mapping[str, Json]) -> dict[str, 
     return {name: change for name, change in sorted({**earlier, **later}.items()) if change}
 
 
-def put(root: Path, changes: Mapping[str, Json], *, durably: bool) -> None:
+def put(
+    root: Path,
+    changes: Mapping[str, Json],
+    *,
+    durably: bool,
+    key: str = "",
+    on_staging: Callable[[Path], None] = lambda path: None,
+) -> None:
     """All is written aside first, so that a full disk changes nothing and the switch takes an instant."""
     staged: dict[str, Path] = {}
     try:
         for name, change in changes.items():
             if change["after"]:
-                staged[name] = _stage(root, name, change, durably)
+                folder = next(each for each in (root / name).parents if each.is_dir() and not each.is_symlink())
+                staged[name] = folder / _staged_name(key, name)
+                on_staging(staged[name])
+                _stage(staged[name], root / name, change, durably)
         for name in changes.keys() - staged.keys():
             (root / name).unlink(missing_ok=True)
         for name, aside in staged.items():
@@ -56,41 +67,48 @@ def put(root: Path, changes: Mapping[str, Json], *, durably: bool) -> None:
         files.sync_folder(folder)
 
 
-def _stage(root: Path, name: str, change: Json, durably: bool) -> Path:
-    """Under a name that a second try will find, and clear away, after a crash."""
-    path = root / name
-    folder = next(each for each in path.parents if each.is_dir() and not each.is_symlink())
-    aside = folder / f".ditto-{sha256(files.encode(name))[:16]}.tmp"
-    aside.unlink(missing_ok=True)
+def _staged_name(key: str, name: str) -> str:
+    """A second try after a crash finds the same name, and another run has its own."""
+    return f".ditto-{sha256(files.encode(key + name))[:16]}.tmp"
+
+
+def _remove_staged(root: Path, key: str, name: str) -> None:
+    for folder in Path(name).parents:  # which of them existed at the last try is not known
+        if os.path.lexists(aside := root / folder / _staged_name(key, name)):
+            aside.unlink(missing_ok=True)
+
+
+def _stage(aside: Path, path: Path, change: Json, durably: bool) -> None:
     if "link" in change:
         aside.symlink_to(change["link"])
-        return aside
+        return
     with aside.open("xb") as file:
-        try:
-            file.write(files.encode(change["text"]))
-            file.flush()
-        except OSError:
-            aside.unlink()
-            raise
+        file.write(files.encode(change["text"]))
+        file.flush()
         mode = (path if path.is_file() else aside).stat().st_mode & 0o777
         if change["executable"] != bool(mode & 0o100):
             mode = mode | (mode & 0o444) >> 2 if change["executable"] else mode & ~0o111
         aside.chmod(mode)
         if durably:
             os.fsync(file.fileno())
-    return aside
 
 
-def apply(root: Path, changes: Mapping[str, Json]) -> None:
-    """All of them, or none if someone has edited one of the files. After a crash, calling it again finishes it."""
+def apply(root: Path, changes: Mapping[str, Json], key: str, on_staging: Callable[[Path], None]) -> None:
+    """All of them, or none if someone has edited one of the files.
+
+    After a crash, calling it again with the same `key` finishes it. `on_staging` hears of each temporary file first.
+    """
     for name, change in changes.items():
         _check(root, name, change, changes)
+        with suppress(OSError):  # staging will report it
+            _remove_staged(root, key, name)
     now = {name: fingerprint(root / name) for name in changes}
     edited = [name for name, change in changes.items() if now[name] not in (change["before"], change["after"])]
     if edited and all(now[name] != change["after"] or name in edited for name, change in changes.items()):
         raise _conflict(edited, "nothing was changed")
+    remaining = {name: change for name, change in changes.items() if now[name] == change["before"]}
     try:
-        put(root, {name: change for name, change in changes.items() if now[name] == change["before"]}, durably=True)
+        put(root, remaining, durably=True, key=key, on_staging=on_staging)
     except OSError as error:
         raise Failure(Code.WRITE_FAILED, f"cannot apply the changes: {error}") from None
     if edited:

@@ -1,12 +1,15 @@
 """Reading within a limit, and writing all or nothing."""
 
+import fcntl
 import os
-import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from ditto.core import limits
+from ditto.core.data import sha256
 from ditto.core.errors import Code, Failure
 
 
@@ -50,34 +53,110 @@ def holds(path: Path, content: bytes) -> bool:
 
 def create(path: Path, content: bytes) -> bool:
     """Never overwrites. False if something else is there."""
-    if not os.path.lexists(path):
-        with _staged(path, content) as staged, suppress(FileExistsError):
-            os.link(staged, path)
+    if os.path.lexists(path):
+        _remove_abandoned(_temporary_for(path))
+    else:
+        with _staged(path, content) as file, suppress(FileExistsError):
+            _link(file, path)
             return True
     return holds(path, content)
 
 
 def replace(path: Path, content: bytes) -> None:
-    if not holds(path, content):
-        with _staged(path, content) as staged:
-            if path.exists():
-                shutil.copymode(path, staged)
-            staged.replace(path)
+    temporary = _temporary_for(path)
+    if holds(path, content):
+        _remove_abandoned(temporary)
+        return
+    with _staged(path, content) as file:
+        if path.exists():
+            os.fchmod(file.fileno(), stat.S_IMODE(path.stat().st_mode))
+        while not _is_at(file, temporary):  # a link cannot replace a file, so it needs a name for an instant
+            try:
+                _link(file, temporary if os.path.lexists(path) else path)
+            except FileExistsError:
+                _remove_abandoned(temporary)
+            if _is_at(file, path):
+                return
+        temporary.replace(path)
+
+
+def _temporary_for(path: Path) -> Path:
+    """Always the same, so that the next write finds what a crash left."""
+    return path.with_name(f".ditto-{sha256(encode(path.name))[:16]}.tmp")
 
 
 @contextmanager
-def _staged(path: Path, content: bytes) -> Iterator[Path]:
+def _staged(path: Path, content: bytes) -> Iterator[BinaryIO]:
+    """The content, on disk in a locked file. The lock tells other writers that it is not abandoned."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    staged = path.with_name(f".ditto-{os.urandom(8).hex()}.tmp")
-    try:
-        with staged.open("xb") as file:
+    temporary = _temporary_for(path)
+    _remove_abandoned(temporary)
+    with _open_unnamed(path.parent) or _open_named(temporary) as file:
+        try:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        yield staged
-    finally:
-        staged.unlink(missing_ok=True)
-        sync_folder(path.parent)
+            yield file
+        finally:
+            if _is_at(file, temporary):
+                temporary.unlink()
+    sync_folder(path.parent)
+
+
+def _open_unnamed(folder: Path) -> BinaryIO | None:
+    """A file that vanishes with the process. None where the system, or the file system, has no such thing."""
+    if not hasattr(os, "O_TMPFILE") or not os.path.isdir("/proc/self/fd"):
+        return None
+    try:
+        descriptor = os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o666)
+    except OSError:
+        return None
+    _lock(descriptor)
+    return open(descriptor, "wb")
+
+
+def _open_named(temporary: Path) -> BinaryIO:
+    while True:
+        try:
+            file = temporary.open("xb")
+        except FileExistsError:
+            _remove_abandoned(temporary)
+            continue
+        _lock(file.fileno())
+        if _is_at(file, temporary):  # or another writer removed it before it was locked
+            return file
+        file.close()
+
+
+def _link(file: BinaryIO, path: Path) -> None:
+    if isinstance(file.name, int):  # given a folder's descriptor, Python uses linkat, which follows the link in /proc
+        os.link(f"/proc/self/fd/{file.name}", path, src_dir_fd=file.name)
+    else:
+        os.link(file.name, path)
+
+
+def _remove_abandoned(temporary: Path) -> None:
+    """Waits for a writer that is still using it."""
+    with suppress(FileNotFoundError):
+        if not stat.S_ISREG(temporary.lstat().st_mode):
+            temporary.unlink()
+            return
+        with temporary.open("r+b" if os.access(temporary, os.W_OK) else "rb") as file:  # NFS locks only for writers
+            _lock(file.fileno())
+            if _is_at(file, temporary):
+                temporary.unlink()
+
+
+def _lock(descriptor: int) -> None:
+    with suppress(OSError):  # a file system without locks can still be written to
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+
+
+def _is_at(file: BinaryIO, path: Path) -> bool:
+    try:
+        return os.path.samestat(os.fstat(file.fileno()), path.lstat())
+    except FileNotFoundError:
+        return False
 
 
 def sync_folder(path: Path) -> None:

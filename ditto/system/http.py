@@ -2,7 +2,6 @@
 
 import os
 import ssl
-from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import aclosing, asynccontextmanager
 from functools import cached_property, lru_cache
@@ -11,6 +10,7 @@ from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined
 
 import httpx
 import httpx_sse
+import trio
 
 from ditto.core import limits
 from ditto.core.errors import Code, Failure
@@ -123,10 +123,12 @@ class Http:
     Unlike a client, a transport keeps no cookies, so a request never depends on timing.
     """
 
-    def __init__(self, variables: Mapping[str, str] = os.environ) -> None:
-        """`variables` may name proxies and certificate authorities."""
+    def __init__(self, variables: Mapping[str, str] = os.environ, most_idle: Callable[[], int] = lambda: 100) -> None:
+        """`variables` may name proxies and certificate authorities. `most_idle` limits the connections kept open."""
         self._variables = variables
-        self._idle: defaultdict[Origin, list[httpx.AsyncHTTPTransport]] = defaultdict(list)
+        self._most_idle = most_idle
+        self._idle: dict[Origin, list[httpx.AsyncHTTPTransport]] = {}  # the origin used longest ago is first
+        self._idle_count = 0
 
     async def close(self) -> None:
         for transports in self._idle.values():
@@ -139,9 +141,9 @@ class Http:
     ) -> AsyncIterator[Response]:
         """`timeout` limits the server's silence. Redirects are not followed."""
         origin = origin_of(url)
-        host, idle = f"{origin.host}:{origin.port}", self._idle[origin]
+        host = f"{origin.host}:{origin.port}"
         try:
-            transport = idle.pop() if idle else self._new_transport(origin)
+            transport = self._take_idle(origin) if origin in self._idle else self._new_transport(origin)
         except (OSError, ValueError, ImportError, httpx.InvalidURL) as error:
             message = f"check the proxy and certificate variables: {error}"
             raise ConnectionFailed(message, transient=False) from None
@@ -165,7 +167,22 @@ class Http:
         except (httpx.RequestError, ssl.SSLError) as error:
             raise ConnectionFailed(f"the connection to {host} broke: {error}".rstrip(": ")) from None
         finally:
-            idle.append(transport)
+            await self._keep_idle(origin, transport)
+
+    def _take_idle(self, origin: Origin) -> httpx.AsyncHTTPTransport:
+        transport = self._idle[origin].pop()
+        self._idle_count -= 1
+        if not self._idle[origin]:
+            del self._idle[origin]
+        return transport
+
+    async def _keep_idle(self, origin: Origin, transport: httpx.AsyncHTTPTransport) -> None:
+        self._idle[origin] = self._idle.pop(origin, [])
+        self._idle[origin].append(transport)
+        self._idle_count += 1
+        if self._idle_count > self._most_idle():
+            with trio.CancelScope(shield=True):
+                await self._take_idle(next(iter(self._idle))).aclose()
 
     def _new_transport(self, origin: Origin) -> httpx.AsyncHTTPTransport:
         context = self._trusted if origin.scheme == "https" else self._unused_context

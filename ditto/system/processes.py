@@ -11,13 +11,13 @@ from contextlib import asynccontextmanager, suppress
 from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import trio
 
 from ditto.core import limits
 from ditto.core.errors import Code, Failure
-from ditto.system import reaper
+from ditto.system import marks, reaper
 from ditto.system.children import Child, Starter
 
 GRACE = 2.0  # seconds from TERM to KILL
@@ -26,13 +26,14 @@ LINGER = 1.0  # for output from what a finished command left in the background
 
 class Processes:
     def __init__(self) -> None:
-        self._marker = f"DITTO_RUNNER_{os.urandom(6).hex()}"
+        self._mark = marks.new_runner_mark()
         self._numbers = count()
         self._scratch: Path | None = None
         self._reaper: subprocess.Popen[bytes] | None = None
 
     def close(self) -> None:
         if self._reaper:
+            self._tell_reaper("end")
             self._reaper.communicate()
 
     def scratch(self) -> Path:
@@ -40,13 +41,13 @@ class Processes:
         if not self._scratch:
             self._start_reaper()
             self._scratch = Path(tempfile.mkdtemp(prefix="ditto-")).resolve()
-            self._tell_reaper(str(self._scratch))
+            self._tell_reaper(f"d{self._scratch}")
         return self._scratch
 
-    def marker(self) -> dict[str, str]:
-        """A variable for a process that a library starts, so that it too cannot outlive the runner."""
+    def file_remover(self) -> Callable[[Path], None]:
+        """A function, for any thread, that names a file to be removed however the runner ends."""
         self._start_reaper()
-        return {self._marker: f"{next(self._numbers)}."}
+        return lambda path: self._tell_reaper(f"f{path}")
 
     async def run(
         self,
@@ -81,65 +82,71 @@ class Processes:
         cwd: Path,
         env: Mapping[str, str],
         piped_stdin: bool,
+        stderr: IO[str] | None = None,
         starter: Starter | None = None,
     ) -> AsyncIterator[Child]:
         """Its own session keeps a terminal's Ctrl-C from it, and lets one signal reach all its children."""
-        number = f"{next(self._numbers)}."
-        self._start_reaper()
-        start: Callable[[], Any] = partial(
+        mark = marks.command_mark(self._mark, next(self._numbers))
+        popen: Callable[..., Any] = partial(
             subprocess.Popen,
             argv,
             cwd=cwd,
-            env={**env, self._marker: number},
+            env={**env, reaper.VARIABLE + mark: "1"},
             stdin=subprocess.PIPE if piped_stdin else subprocess.DEVNULL,
             stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
+            stderr=stderr or subprocess.PIPE,
             bufsize=0,
             start_new_session=True,
         )
-        await trio.lowlevel.checkpoint_if_cancelled()
+        await trio.lowlevel.checkpoint()
         try:
-            process = Child(starter(start) if starter else await trio.to_thread.run_sync(start))
+            self._start_reaper()
+            process = Child(marks.start(popen, mark, starter))
         except (OSError, ValueError) as error:
             raise Failure(Code.TASK_EXECUTION_FAILED, _why_not_started(argv[0], error)) from None
         self._tell_reaper(f"+{process.pid}")
+        may_leave_servers = False
         try:
             yield process
+            may_leave_servers = process.poll() is not None and not starter
         finally:
             with trio.CancelScope(shield=True):
-                await _end(process, f"{self._marker}={number}", thoroughly=bool(starter))
+                await _end_group(process)
+                if not may_leave_servers:
+                    reaper.kill_marked(mark, os.getsid(0))
+                await process.wait()
             for stream in filter(None, (process.stdin, process.stdout, process.stderr)):
                 stream.close()
             self._tell_reaper(f"-{process.pid}")
 
     def _start_reaper(self) -> None:
-        self._reaper = self._reaper or subprocess.Popen(
-            [sys.executable, "-I", "-S", reaper.__file__, self._marker],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            bufsize=0,
-            start_new_session=True,
-        )
+        """It has no mark, so that a runner which started this one leaves it to finish."""
+        if not self._reaper:
+            popen: Callable[..., Any] = partial(
+                subprocess.Popen,
+                [sys.executable, "-I", "-S", reaper.__file__, self._mark, str(os.getpid()), str(os.getsid(0))],
+                env={name: value for name, value in os.environ.items() if not name.startswith(reaper.VARIABLE)},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                bufsize=0,
+                start_new_session=True,
+            )
+            self._reaper = marks.start(popen, None)
 
-    def _tell_reaper(self, line: str) -> None:
+    def _tell_reaper(self, message: str) -> None:
         assert self._reaper and self._reaper.stdin
         with suppress(BrokenPipeError):
-            self._reaper.stdin.write(f"{line}\n".encode())
+            self._reaper.stdin.write(os.fsencode(f"{message}\0"))
 
 
-async def _end(process: Child, marker: str, *, thoroughly: bool) -> None:
-    cancelled = process.poll() is None
+async def _end_group(process: Child) -> None:
     if reaper.send(-process.pid, signal.SIGTERM):
         with trio.move_on_after(GRACE):
             await process.wait()
             while reaper.send(-process.pid, 0):
                 await trio.sleep(0.02)
         reaper.send(-process.pid, signal.SIGKILL)
-    if cancelled or thoroughly:
-        for pid in reaper.marked(marker):
-            reaper.send(pid, signal.SIGKILL)
-    await process.wait()
 
 
 async def _collect(stream: trio.abc.ReceiveStream | None, into: bytearray, scope: trio.CancelScope) -> None:

@@ -1,7 +1,7 @@
-"""Kills what a runner's commands left behind, however the runner ended.
+"""Kills what a runner's commands left behind, and removes its temporary files, however the runner ended.
 
-It runs as a script in its own session, reading "+PGID", "-PGID" and "/FOLDER" lines until the runner's end of the
-pipe closes. Standard library only.
+It runs as a script in its own session, and reads messages that each end in NUL: "+PGID", "-PGID", "fFILE", "dFOLDER"
+and, last of all, "end". Standard library only.
 """
 
 import os
@@ -10,20 +10,37 @@ import sys
 from collections.abc import Iterator
 
 SIGKILL = 9  # importing `signal` would double this script's start-up
+VARIABLE = "DITTO_RUNNER_"
 
 
-def marked(marker: str) -> list[int]:
-    """Processes that inherited a variable, which finds those that left their group. Needs /proc."""
-    found = []
-    for name in os.listdir("/proc") if os.path.isdir("/proc") else ():
+def marked(mark: str, runner_session: int) -> set[int]:
+    """The processes whose mark starts with these digits, in a variable's name or in the limit on file locks.
+
+    Every command starts a new session, so nothing in the runner's own session, or the kernel's, can descend from one.
+    Needs /proc.
+    """
+    in_limits, in_environment = f"Max file locks            {mark}".encode(), f"{VARIABLE}{mark}".encode()
+    found = set()
+    for pid in map(int, filter(str.isdigit, os.listdir("/proc") if os.path.isdir("/proc") else ())):
         try:
-            if name.isdigit():
-                with open(f"/proc/{name}/environ", "rb") as file:
-                    if marker.encode() in file.read():
-                        found.append(int(name))
+            if os.getsid(pid) not in (0, runner_session) and (
+                in_limits in _read(pid, "limits") or in_environment in _read(pid, "environ")
+            ):
+                found.add(pid)
         except OSError:
             continue
     return found
+
+
+def kill_marked(mark: str, runner_session: int) -> None:
+    """Looks again after each kill, since a process may have been forking."""
+    killed: set[int] = set()
+    for _ in range(50):  # one that has become another user's cannot be killed, and may fork for ever
+        if not (found := marked(mark, runner_session) - killed):
+            return
+        killed |= found
+        for pid in found:
+            send(pid, SIGKILL)
 
 
 def send(pid: int, signal: int) -> bool:
@@ -35,34 +52,55 @@ def send(pid: int, signal: int) -> bool:
     return True
 
 
-def _lines() -> Iterator[str]:
-    """Wakes for the pipe's closing or a few times a second, since waking for each line would slow the runner."""
+def _read(pid: int, name: str) -> bytes:
+    with open(f"/proc/{pid}/{name}", "rb", buffering=0) as file:
+        return file.read()
+
+
+def _messages(runner: int) -> Iterator[str]:
+    """Wakes for the pipe's closing or a few times a second, since waking for each message would slow the runner.
+
+    The closing alone is not enough to go by: a host program that forks leaves the pipe open in its child.
+    """
     hang_up = select.poll()
     hang_up.register(0, select.POLLHUP)
-    rest = ""
-    while chunk := os.read(0, 1 << 20):
-        *lines, rest = (rest + os.fsdecode(chunk)).split("\n")
-        yield from lines
-        hang_up.poll(100)
+    rest = b""
+    while True:
+        is_orphan = os.getppid() != runner
+        if select.select([0], [], [], 0 if is_orphan else 0.5)[0]:
+            if not (chunk := os.read(0, 1 << 20)):
+                return
+            *messages, rest = (rest + chunk).split(b"\0")
+            for message in messages:
+                if message == b"end":
+                    return
+                yield os.fsdecode(message)
+            hang_up.poll(100)
+        elif is_orphan:
+            return
 
 
-def main(marker: str) -> None:
+def main(mark: str, runner: int, runner_session: int) -> None:
     groups: set[int] = set()
-    folders = []
-    for line in _lines():
-        if line[0] == "/":
-            folders.append(line)
+    files: list[str] = []
+    folders: list[str] = []
+    for message in _messages(runner):
+        kind, subject = message[0], message[1:]
+        if kind in "+-":
+            (groups.add if kind == "+" else groups.discard)(int(subject))
         else:
-            (groups.add if line[0] == "+" else groups.discard)(int(line[1:]))
+            (files if kind == "f" else folders).append(subject)
     for group in groups:
         send(-group, SIGKILL)
-    # Several sweeps, since a process may be forking, or not yet have its own environment.
-    for sweep in range(50):
-        if not [send(pid, SIGKILL) for pid in marked(marker)] and sweep:
-            break
+    for file in files:  # early, since a resume will use the same names
+        try:
+            os.unlink(file)
+        except OSError:
+            continue
+    kill_marked(mark, runner_session)
     if folders:
         os.execvp("rm", ["rm", "-rf", "--", *folders])
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]))

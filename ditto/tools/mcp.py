@@ -10,12 +10,14 @@ from typing import IO, Any, TypeVar
 
 import httpx2
 import trio
-from mcp import Client, MCPError, StdioServerParameters, stdio_client, types
+from mcp import Client, MCPError, types
 from mcp.client.streamable_http import streamable_http_client
 
 from ditto.core.data import Json, to_json
 from ditto.core.errors import Code, Failure, first_of
 from ditto.core.words import shorten
+from ditto.system.processes import Processes
+from ditto.tools.mcp_stdio import stdio_transport
 
 T = TypeVar("T")
 
@@ -36,9 +38,17 @@ class _Connection:
 
 
 class McpServers:
-    def __init__(self, specs: Mapping[str, Json], nursery: trio.Nursery, workdir: Path, env: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        specs: Mapping[str, Json],
+        nursery: trio.Nursery,
+        processes: Processes,
+        workdir: Path,
+        env: Mapping[str, str],
+    ) -> None:
         self._specs = specs
         self._nursery = nursery
+        self._processes = processes
         self._workdir = workdir
         self._env = env
         self._connections: dict[str, _Connection] = {}
@@ -111,7 +121,7 @@ class McpServers:
                 connection.over.set()
 
     @asynccontextmanager
-    async def _transport(self, spec: Json, stderr: Any) -> AsyncIterator[Any]:
+    async def _transport(self, spec: Json, stderr: IO[str]) -> AsyncIterator[Any]:
         if "url" in spec:
             timeout = httpx2.Timeout(_TO_ANSWER, connect=10)
             async with (
@@ -120,11 +130,13 @@ class McpServers:
             ):
                 yield streams
         else:
-            program, *arguments = spec["command"]
             env = {**self._env, **spec["env"]}
-            async with stdio_client(
-                StdioServerParameters(command=program, args=arguments, env=env, cwd=self._workdir), stderr
-            ) as streams:
+            async with (
+                self._processes.spawn(
+                    spec["command"], cwd=self._workdir, env=env, piped_stdin=True, stderr=stderr
+                ) as server,
+                stdio_transport(server) as streams,
+            ):
                 yield streams
 
 
