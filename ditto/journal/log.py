@@ -12,6 +12,7 @@ from ditto.core.errors import JournalError, first_of
 from ditto.core.events import Event, EventType
 from ditto.core.state import RunState
 from ditto.journal.store import Journal, RunSummary
+from ditto.system.host import JOURNAL_THREAD
 
 POLL = 0.2  # seconds between looks for decisions, when nothing is being written
 LINGER = 0.02  # how long events wait for company, when nothing is waiting for them
@@ -25,6 +26,7 @@ class RunLog:
         self._journal = journal
         self._connection_lock = threading.Lock()
         self._on_event = on_event
+        self._own_thread = trio.CapacityLimiter(1)
         self.unwritten: list[Event] = []
         self._replies: list[Json] = []
         self._began_at = self._committed = self._taken = state.seq
@@ -119,7 +121,9 @@ class RunLog:
         history = state.history.summary(state.root) if events[-1].type is EventType.RUN_FINISHED else None
         replies, self._replies = self._replies, []
         if state.working:
-            await trio.to_thread.run_sync(self._append, events, summary, history, replies)
+            await trio.to_thread.run_sync(
+                self._append, events, summary, history, replies, thread_name=JOURNAL_THREAD, limiter=self._own_thread
+            )
         else:  # there is nothing to hold up, and the way to a thread and back takes half as long as the commit
             self._append(events, summary, history, replies)
         self._committed = events[-1].seq

@@ -2,6 +2,9 @@
 
 import threading
 
+JOURNAL_THREAD = "ditto journal"
+_IDLE_THREAD = "Trio thread"
+
 _own_thread: int | None = None
 
 
@@ -12,5 +15,12 @@ def own_process() -> None:
 
 
 def is_alone() -> bool:
-    """Whether the caller may change a process-wide setting for an instant."""
-    return _own_thread == threading.get_ident()
+    """Whether no code of a host program can run until the calling trio task next waits."""
+    import trio
+
+    if _own_thread == threading.get_ident():
+        return True
+    others = (thread for thread in threading.enumerate() if thread is not threading.current_thread())
+    return not trio.to_thread.current_default_thread_limiter().borrowed_tokens and all(
+        thread.name.startswith((_IDLE_THREAD, JOURNAL_THREAD)) for thread in others
+    )

@@ -12,9 +12,9 @@ from functools import partial
 
 from ditto.system import descriptors, host
 from ditto.system.children import Popen, Starter
+from ditto.system.reaper import COMMAND_DIGITS
 
 _RLIMIT_LOCKS = 10
-_COMMAND_DIGITS = 7
 
 
 def new_runner_mark() -> str:
@@ -23,7 +23,7 @@ def new_runner_mark() -> str:
 
 
 def command_mark(runner_mark: str, number: int) -> str:
-    return f"{runner_mark}{number % 10**_COMMAND_DIGITS:0{_COMMAND_DIGITS}}"
+    return f"{runner_mark}{number % 10**COMMAND_DIGITS:0{COMMAND_DIGITS}}"
 
 
 def start(popen: Callable[..., Popen], mark: str | None, starter: Starter | None = None) -> Popen:
@@ -35,7 +35,7 @@ def start(popen: Callable[..., Popen], mark: str | None, starter: Starter | None
     if open_files := descriptors.limit_for_children():
         limits[resource.RLIMIT_NOFILE] = open_files
     elif not limits or host.is_alone():
-        # Marking this process for an instant lets Popen use vfork. In a host, another thread's child could inherit it.
+        # Marking this process for an instant lets Popen use vfork. Another thread's child could inherit the mark.
         before = {kind: resource.getrlimit(kind) for kind in limits}
         try:
             _set(limits)

@@ -28,6 +28,7 @@ class Processes:
     def __init__(self) -> None:
         self._mark = marks.new_runner_mark()
         self._numbers = count()
+        self._to_sweep: set[str] = set()
         self._scratch: Path | None = None
         self._reaper: subprocess.Popen[bytes] | None = None
 
@@ -113,11 +114,19 @@ class Processes:
             with trio.CancelScope(shield=True):
                 await _end_group(process)
                 if not may_leave_servers:
-                    reaper.kill_marked(mark, os.getsid(0))
+                    await self._kill_descendants(mark)
                 await process.wait()
             for stream in filter(None, (process.stdin, process.stdout, process.stderr)):
                 stream.close()
             self._tell_reaper(f"-{process.pid}")
+
+    async def _kill_descendants(self, mark: str) -> None:
+        """Commands that end together share one look through all processes."""
+        self._to_sweep.add(mark)
+        await trio.lowlevel.checkpoint()
+        if mark in self._to_sweep:
+            reaper.kill_marked(self._mark, os.getsid(0), self._to_sweep)
+            self._to_sweep.clear()
 
     def _start_reaper(self) -> None:
         """It has no mark, so that a runner which started this one leaves it to finish."""

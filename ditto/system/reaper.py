@@ -11,32 +11,33 @@ from collections.abc import Iterator
 
 SIGKILL = 9  # importing `signal` would double this script's start-up
 VARIABLE = "DITTO_RUNNER_"
+COMMAND_DIGITS = 7  # a command's mark is the runner's, then the command's number
 
 
-def marked(mark: str, runner_session: int) -> set[int]:
-    """The processes whose mark starts with these digits, in a variable's name or in the limit on file locks.
+def marked(runner_mark: str, runner_session: int) -> Iterator[tuple[int, str]]:
+    """Each descendant of a runner's commands, with its command's mark. Needs /proc.
 
     Every command starts a new session, so nothing in the runner's own session, or the kernel's, can descend from one.
-    Needs /proc.
     """
-    in_limits, in_environment = f"Max file locks            {mark}".encode(), f"{VARIABLE}{mark}".encode()
-    found = set()
+    places = (("limits", b"Max file locks            "), ("environ", VARIABLE.encode()))
     for pid in map(int, filter(str.isdigit, os.listdir("/proc") if os.path.isdir("/proc") else ())):
         try:
-            if os.getsid(pid) not in (0, runner_session) and (
-                in_limits in _read(pid, "limits") or in_environment in _read(pid, "environ")
-            ):
-                found.add(pid)
+            if os.getsid(pid) in (0, runner_session):
+                continue
+            for file, label in places:
+                if rest := _read(pid, file).partition(label + runner_mark.encode())[2]:
+                    yield pid, runner_mark + os.fsdecode(rest[:COMMAND_DIGITS])
+                    break
         except OSError:
             continue
-    return found
 
 
-def kill_marked(mark: str, runner_session: int) -> None:
-    """Looks again after each kill, since a process may have been forking."""
+def kill_marked(runner_mark: str, runner_session: int, only: set[str] | None = None) -> None:
+    """`only` holds commands' marks. It looks again after each kill, since a process may have been forking."""
     killed: set[int] = set()
     for _ in range(50):  # one that has become another user's cannot be killed, and may fork for ever
-        if not (found := marked(mark, runner_session) - killed):
+        found = {pid for pid, mark in marked(runner_mark, runner_session) if only is None or mark in only} - killed
+        if not found:
             return
         killed |= found
         for pid in found:
