@@ -70,13 +70,15 @@ def replace(path: Path, content: bytes) -> None:
     with _staged(path, content) as file:
         if path.exists():
             os.fchmod(file.fileno(), stat.S_IMODE(path.stat().st_mode))
+        elif _is_unnamed(file):
+            with suppress(FileExistsError):
+                _link(file, path)
+                return
         while not _is_at(file, temporary):  # a link cannot replace a file, so it needs a name for an instant
             try:
-                _link(file, temporary if os.path.lexists(path) else path)
+                _link(file, temporary)
             except FileExistsError:
                 _remove_abandoned(temporary)
-            if _is_at(file, path):
-                return
         temporary.replace(path)
 
 
@@ -128,9 +130,13 @@ def _open_named(temporary: Path) -> BinaryIO:
         file.close()
 
 
+def _is_unnamed(file: BinaryIO) -> bool:
+    return isinstance(file.name, int)
+
+
 def _link(file: BinaryIO, path: Path) -> None:
-    if isinstance(file.name, int):  # given a folder's descriptor, Python uses linkat, which follows the link in /proc
-        os.link(f"/proc/self/fd/{file.name}", path, src_dir_fd=file.name)
+    if _is_unnamed(file):  # given a folder's descriptor, Python uses linkat, which follows the link in /proc
+        os.link(f"/proc/self/fd/{file.fileno()}", path, src_dir_fd=file.fileno())
     else:
         os.link(file.name, path)
 
