@@ -125,9 +125,10 @@ def _check(root: Path, name: str, change: Json, all_changes: Mapping[str, Json])
     )
     if leads_out or through_link:
         raise Failure(Code.WRITE_SCOPE_VIOLATION, f"{name} leads elsewhere by a link; nothing was changed")
-    if _fingerprint(change) != change["after"]:
+    if "secrets" in change or _fingerprint(change) != change["after"]:
+        secret = f"the secret {listing(change['secrets'])}" if "secrets" in change else "a secret"
         raise Failure(
-            Code.WRITE_SCOPE_VIOLATION, f"{name} holds a secret, which is never recorded; nothing was changed"
+            Code.WRITE_SCOPE_VIOLATION, f"{name} holds {secret}, which is never recorded; nothing was changed"
         )
 
 
