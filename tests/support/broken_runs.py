@@ -21,7 +21,7 @@ MOST_RUNNERS = 40
 
 # Commands report to the server too, so that one list holds every action in order.
 ACT = r"""
-echo "$1" >> tally.txt
+echo "$1" >> "$3"
 exec 3<> "/dev/tcp/127.0.0.1/PORT"
 printf 'POST /%s HTTP/1.0\r\ncontent-length: %d\r\n\r\n%s' "$1" "${#2}" "$2" >&3
 read -r _ status _ <&3

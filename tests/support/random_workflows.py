@@ -65,6 +65,11 @@ def generate(random):
     return generator.workflow
 
 
+def _command(kind, message):
+    """It adds a line to tally.txt. ditto takes that for the run's own change because the command names the file."""
+    return ["bash", "act.sh", kind, message, "tally.txt"]
+
+
 class _Generator:
     def __init__(self, random):
         self.random = random
@@ -141,7 +146,7 @@ class _Generator:
         if self.chance(0.1):
             task["when"] = "item != 'a'" if place.has_item else self.random.choice(["1 < 2", "1 > 2"])
         if self.chance(0.15):
-            task["cleanup"] = {"run": ["bash", "act.sh", "cleanup", f"@{address} ok"]}
+            task["cleanup"] = {"run": _command("cleanup", f"@{address} ok")}
         if kind not in ("run", "http", "value") and self.chance(0.2):
             task["cache"] = True
         if self.chance(0.2):
@@ -171,7 +176,7 @@ class _Generator:
             address += "[{{ candidate }}]"
         message = f"@{address} {verdict} {seen}".strip()
         if kind == "run":
-            return keys | {"run": ["bash", "act.sh", "command", message]}
+            return keys | {"run": _command("command", message)}
         if kind == "http":
             return keys | {"http": {"url": f"{SERVER}/request", "body": message}}
         if kind == "value":
