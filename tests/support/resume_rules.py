@@ -57,9 +57,7 @@ class Excuses:
         ]
         self.failed = {task.id for task in failures if task.error["code"] != "REJECTED"}
         # Each attempt of a task with `retries` does all that is inside it afresh.
-        self.afresh = {
-            task.id for task in failures if id_of(task.id) in run.workflow.retried and task.id in self.failed
-        }
+        self.afresh = {address for address in self.failed if id_of(address) in run.workflow.retried}
         self.named = set(run.legs[index + 1].named)
         was_signalled = any(each.was("SIGINT", "SIGTERM") for each in run.legs[: index + 1])
         self.cleaned = {
@@ -153,6 +151,8 @@ def _wrong_exits(run):
             # What a command did before it was killed cannot be told from a change from outside.
             if not ("tally.txt" in leg.err and any(each.was("kill") for each in run.legs[:index])):
                 yield f"a resume was refused: {leg.err}"
+        elif not leg.was("kill") and leg.events[-1].type != "run_finished":
+            yield f"a runner left without recording its end: {leg.err}"
         elif not leg.was(*SIGNALS) and leg.code != EXIT_CODES.get(leg.status):
             yield f"a runner left the run {leg.status}, with exit status {leg.code}"
 
