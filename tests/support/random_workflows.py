@@ -32,6 +32,7 @@ class Workflow:
     rejected: dict = field(default_factory=dict)  # by id, the text that an address must hold to be rejected
     unrecoverable: set = field(default_factory=set)
     retried: set = field(default_factory=set)
+    repeated: set = field(default_factory=set)
 
     def rejects(self, address):
         return id_of(address) in self.rejected and self.rejected[id_of(address)] in address
@@ -122,6 +123,7 @@ class _Generator:
         self.add_keys(task, kind, address, place)
         if kind not in ("best_of", "plan") and not kinds and not place.has_round and self.chance(0.12):
             task["repeat"] = {"until": "round >= 2", "max": 3}
+            self.workflow.repeated.add(task["id"])
             place = replace(place, has_round=True, is_looped=True)
             address += "[{{ round }}]"
 
@@ -214,4 +216,4 @@ class _Generator:
         tasks = [self.task(inside, [], kinds=LEAVES) for _ in range(size)]
         operations = {each["id"]: {key: each[key] for key in each if key not in ("id", "context")} for each in tasks}
         objective = f"@{address} plan {' '.join(operations)}"
-        return {"plan": {"agent": "leader", "objective": objective, "operations": operations}}
+        return {"plan": {"agent": "leader", "objective": objective, "operations": operations}, "context": []}

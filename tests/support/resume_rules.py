@@ -46,7 +46,7 @@ class Excuses:
     """What may be done again after one leg of a run, other than work that was in flight."""
 
     def __init__(self, run, index):
-        leg, self.order = run.legs[index], Order(run.legs[-1].events)
+        leg, self.order = run.legs[index], Order(run.workflow, run.legs[-1].events)
         self.tasks = leg.tasks
         started = {event.task for event in leg.events if event.type == "task_started"}
         failures = [
@@ -99,7 +99,8 @@ class Excuses:
 class Order:
     """Which tasks wait for which."""
 
-    def __init__(self, events):
+    def __init__(self, workflow, events):
+        self._repeated = workflow.repeated
         self.retried = {event.task for event in events if event.type == "task_retrying"}
         self._waits_for = {
             child["id"]: child.get("waits_for", [])
@@ -110,9 +111,14 @@ class Order:
         }
 
     def is_behind(self, address, other):
-        for mine, theirs in zip(_parts(address), _parts(other), strict=False):
-            if mine != theirs:
-                return int(mine) > int(theirs) if mine.isdigit() else self._follows(mine, theirs)
+        parts = _parts(address)
+        for at, (mine, theirs) in enumerate(zip(parts, _parts(other), strict=False)):
+            if mine == theirs:
+                continue
+            if not mine.isdigit():
+                return self._follows(mine, theirs)
+            owner = next(part for part in reversed(parts[:at]) if part.startswith("t"))
+            return owner in self._repeated and int(mine) > int(theirs)  # rounds take turns, and candidates do not
         return False
 
     def _follows(self, name, other):
