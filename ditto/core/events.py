@@ -27,6 +27,7 @@ class EventType(StrEnum):
     TASK_FINISHED = auto()
     TASK_SKIPPED = auto()
     TASK_WITHDRAWN = auto()
+    TASK_UNDONE = auto()
     TASK_KEPT = auto()
     CLEANUP_OWED = auto()
     CLEANUP_FINISHED = auto()

@@ -58,6 +58,7 @@ class Record:
     cleanup_tried: int = 0  # the last event at which its cleanup ended
     cleanup_began: bool = False  # for one of the tasks in it
     opened_with: Json = None  # its rendered form and plans when its tasks last ran, which their cleanups need
+    runner_began: float = 0  # of the root only
     retry_due: bool = False  # it holds a failure from a run that has ended
     stamp: str | None = None  # of its definition and the values it uses
     since: int = 0  # the event at which it began under that stamp
@@ -94,6 +95,11 @@ class Record:
     def outcome(self) -> Status | None:
         """How it last ended, unless that result has been taken back."""
         return self.status_before_block or (self.status if self.status.has_ended else None)
+
+    @property
+    def is_undone(self) -> bool:
+        """Whether its cleanup has run since it last started over."""
+        return self.cleaned and self.stamp is not None and self.cleanup_tried > self.since
 
     @property
     def subject(self) -> str | None:

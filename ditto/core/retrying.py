@@ -12,9 +12,10 @@ def will_retry(record: Record) -> bool:
     """
     if record.retry_due:
         return True
-    if record.outcome not in (Status.FAILED, Status.PARTIAL) or record.rejection or record.is_candidate:
+    if record.outcome not in (Status.FAILED, Status.PARTIAL) or record.is_rejected or record.is_candidate:
         return False
-    if _has_started_behind(record):
+    *_, root = record.lineage()
+    if (record.ended or 0) > root.runner_began or _has_started_behind(record):
         return False
     if record.outcome is Status.FAILED:
         return not record.unrecoverable_effects
@@ -24,7 +25,7 @@ def will_retry(record: Record) -> bool:
 def mark_failures(record: Record) -> bool:
     """Makes each failure in the task due for a retry, apart from rejections and losing candidates. True if any."""
     inside = [mark_failures(child) or bool(child.cleanup_error) for child in record.children if not child.is_candidate]
-    record.retry_due = any(inside) or (record.outcome is Status.FAILED and not record.rejection)
+    record.retry_due = any(inside) or (record.outcome is Status.FAILED and not record.is_rejected)
     return record.retry_due
 
 

@@ -71,6 +71,7 @@ class SourceHistory:
         self.has_files = self.has_globs = False  # among all that has been read
         self._reads: defaultdict[str, dict[str, _Read]] = defaultdict(dict)  # by key, then by address
         self._changes: defaultdict[str, set[Change]] = defaultdict(set)
+        self._versions: defaultdict[str, set[Version]] = defaultdict(set)  # all that have been read, by key
         self._versions_read: set[Version] = set()
         self._texts: dict[Version, str | None] = {None: None}  # of files that were read and then replaced
         self._first_writes: dict[tuple[str, str], int] = {}  # address and path → event
@@ -80,6 +81,7 @@ class SourceHistory:
         for key, version in reads.items():
             readers = self._reads[_normal(key)]
             readers[address] = _Read(readers[address].first_seq if address in readers else seq, version)
+            self._versions[_normal(key)].add(version)
             self._versions_read.add(version)
             self.has_files |= not key.startswith(SourceKind.VARIABLE)
             self.has_globs |= key.startswith((SourceKind.GLOB, SourceKind.LISTING))
@@ -104,8 +106,7 @@ class SourceHistory:
 
     def accept(self, key: str, version: Version) -> None:
         """Lets every read of the source so far stand for this version."""
-        readers = self._reads.get(_normal(key), {}).values()
-        self._changes[_normal(key)].update(Change(each.version, version, Cause.ACCEPTED) for each in readers)
+        self._changes[_normal(key)].update(Change(each, version, Cause.ACCEPTED) for each in self.versions_read(key))
 
     def keys_read(self) -> list[str]:
         return list(self._reads)
@@ -118,7 +119,7 @@ class SourceHistory:
         return _normal(key) in self._reads
 
     def versions_read(self, key: str) -> set[Version]:
-        return {each.version for each in self._reads.get(_normal(key), {}).values()}
+        return set(self._versions.get(_normal(key), ()))
 
     def readers_before(self, writer: str, name: str) -> dict[str, Version]:
         """The tasks that read the file before the writer first wrote it, each with the version that it last read."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ditto.core.data import Json, digest, unpack, without_sizes
 from ditto.core.effects import CHANGE_NOTHING, MAY_CHANGE_ANY_FILE, ModelCall
 from ditto.core.errors import Code
-from ditto.core.events import Event
+from ditto.core.events import Event, EventType
 from ditto.core.ledger import Ledger
 from ditto.core.records import Record
 from ditto.core.retrying import mark_failures
@@ -31,6 +31,7 @@ class RunState(Ledger):
 
     def _on_run_started(self, root: Record, event: Event, **setup: Json) -> None:
         self.lose_runner()
+        root.runner_began = event.time
         self.setup, self.status, self.pausing = setup, RunStatus.RUNNING, False
         self.output = self.error = None
         self.modes.add(setup["options"]["recording"])
@@ -239,6 +240,15 @@ class RunState(Ledger):
             named.in_flight, named.acted_in, named.named_by_from = frozenset(), None, True
         self._reopen_parents(record)
 
+    def _on_task_undone(self, record: Record, event: Event) -> None:
+        """Its cleanup has run and it is needed again. It starts over, but a model's replies are still good."""
+        for inner in record.walk():
+            if not any(each.rejection for each in inner.lineage()):
+                self._reopen(inner)
+                inner.stamp = None
+                self._set(inner, Status.PENDING)
+        self._reopen_parents(record)
+
     def _on_effect_started(self, record: Record, event: Event, key: str) -> None:
         record.in_flight |= {key}
         record.unrecoverable_effects |= {key}
@@ -272,7 +282,7 @@ class RunState(Ledger):
             record.touched, record.acted_in = event.seq, record.generation
 
     def _on_files_changed(self, record: Record, event: Event, files: Json) -> None:
-        for path, (before, after) in files.items():
+        for path, before, after in files:
             self.sources.note_change(record.address, path, Change(before, after, Cause.COMMAND))
 
     def _on_call_failed(self, record: Record, event: Event, usage: Json, **_: Json) -> None:
@@ -338,6 +348,10 @@ class RunState(Ledger):
             elif "corrects" in held:  # what was shown is an earlier correction
                 decision["output"] = held["output"]
             record.decision = {"verdict": event.type.value, **decision, "subject": held.get("basis", held["subject"])}
+            record.decision["target"] = held.get("target")
+            if event.type is EventType.REJECTED:
+                reason = f": {decision['reason']}" if decision.get("reason") else ""
+                record.rejection = {"code": Code.REJECTED.value, "message": f"rejected{reason}"}
             record.last_verdict, record.replaced_unseen = event.type.value, False
             self._set(record, Status.PENDING, f"{event.type}; not yet taken up")
 

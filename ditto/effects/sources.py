@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
+from typing import NamedTuple
 
 from ditto.core.data import digest, sha256
 from ditto.core.effects import Checks, Command, Effect, FileLook, FunctionCall, McpCall
@@ -23,6 +24,11 @@ _MOST_WORDS = 1000
 _LONGEST_TEXT = 20_000  # characters of an argument that are searched for file names
 _MOST_MATCHING_FILES = 200
 _EXISTS = "exists"  # the version of a file whose content nothing has read
+
+
+class _Snapshot(NamedTuple):
+    version: Version
+    read: set[Version]  # by any task so far
 
 
 class SourceReader:
@@ -75,20 +81,26 @@ class SourceReader:
             reads |= {key: self.version(key) for key in found}
         return reads
 
-    def files_named_by(self, effect: Effect) -> Reads:
+    def files_named_by(self, effect: Effect) -> dict[str, _Snapshot]:
         """The sources that an effect mentions, as they are now. A change to one while it runs is its doing."""
-        versions: Reads = {}
+        snapshots = {}
         for path in dict.fromkeys(islice(self._paths_in(effect), _MOST_WORDS)) if self._history.has_files else ():
-            if self._history.was_read(SourceKind.FILE.key(path)) or self._history.was_read(SourceKind.SIZE.key(path)):
-                versions[path] = self.version(SourceKind.FILE.key(path))
+            key = SourceKind.FILE.key(path)
+            if self._history.was_read(key) or self._history.was_read(SourceKind.SIZE.key(path)):
+                snapshots[path] = _Snapshot(self.version(key), self._history.versions_read(key))
             elif self._history.has_globs:
-                versions[path] = _EXISTS if os.path.isfile(os.path.join(self._workspace.root, path)) else None
-        return versions
+                exists = os.path.isfile(os.path.join(self._workspace.root, path))
+                snapshots[path] = _Snapshot(_EXISTS if exists else None, set())
+        return snapshots
 
-    def changes_since(self, earlier: Reads, effect: Effect) -> dict[str, tuple[Version, Version]]:
-        """`earlier` is what `files_named_by` gave before the effect."""
-        now = self.files_named_by(effect) if earlier else {}
-        return {path: (before, now[path]) for path, before in earlier.items() if now.get(path, before) != before}
+    def changes_since(self, earlier: dict[str, _Snapshot], effect: Effect) -> list[tuple[str, Version, Version]]:
+        """Each path with a version before and after. `earlier` is what `files_named_by` gave before the effect."""
+        changes = []
+        for path, now in self.files_named_by(effect).items():
+            then = earlier.get(path, _Snapshot(now.version, set()))
+            befores = [then.version, *now.read - then.read]  # another task may have read it in the meantime
+            changes += [(path, before, now.version) for before in dict.fromkeys(befores) if before != now.version]
+        return changes
 
     def _paths_in(self, effect: Effect) -> Iterator[str]:
         match effect:
@@ -111,7 +123,7 @@ class SourceReader:
         """Less caches and recordings, which come and go as a run works."""
         return [
             name
-            for name in file_tools._matching(self._workspace, pattern)
+            for name in file_tools.matching_files(self._workspace, pattern)
             if not name.endswith(".recording.yaml") and not any(map(is_passed_over, name.split("/")))
         ]
 

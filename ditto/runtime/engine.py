@@ -17,6 +17,7 @@ from ditto.graph.scheduler import Graph, Node, Scheduler, Verb
 from ditto.journal.log import RunLog
 from ditto.runtime.claims import Claims
 from ditto.tasks.attempt import Outcome, Subgraph
+from ditto.tasks.cleanup import undone_parts
 from ditto.tasks.scope import Scope
 
 
@@ -26,9 +27,11 @@ class Upstream:
 
     touched: int = 0  # the last event at which any of it changed the outside world
     has_fan_out: bool = False
+    cleaned: frozenset[Record] = frozenset()  # tasks whose cleanup has undone them, or some of their items
 
     def merged(self, other: "Upstream") -> "Upstream":
-        return Upstream(max(self.touched, other.touched), self.has_fan_out or other.has_fan_out)
+        touched = max(self.touched, other.touched)
+        return Upstream(touched, self.has_fan_out or other.has_fan_out, self.cleaned | other.cleaned)
 
 
 @dataclass(eq=False, slots=True)
@@ -106,6 +109,11 @@ class Engine:
         self._ending |= ending
         self._scheduler.draining = True
         self._dispatch()
+
+    def overtake(self) -> None:
+        """Ends the pass so that another can begin, since a result that it had counted on was withdrawn."""
+        self.overtaken = True
+        self.drain()
 
     def cancel(self) -> None:
         self._scheduler.draining = True
@@ -268,7 +276,8 @@ class Engine:
 
     def _hand_on(self, node: Node, record: Record, upstream: Upstream) -> None:
         if node.graph and node.dependents:
-            own = Upstream(record.last_touch(), node.task.holds_fan_out)
+            cleaned = frozenset([record] if undone_parts(node.task, record) else [])
+            own = Upstream(record.last_touch(), node.task.holds_fan_out, cleaned)
             self._graphs[node.graph].downstream[node.task.id] = upstream.merged(own)
 
 

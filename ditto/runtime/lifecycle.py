@@ -88,14 +88,12 @@ class Lifecycle:
     async def _live(self, engine: Engine, job: Job) -> Status:
         record, stamp = job.record, reuse.stamp_of(job)
         emit, fresh = partial(self._emit, record), reuse.is_fresh(job, stamp)
-        if record.rejection and record.address not in self.log.state.skips:
-            return await self._keep_rejected(record)
         if not fresh and reuse.stands(job):
             return await self._reuse(job, stamp)
         needed_to_clean_up = (record.children and not fresh) or (job.task.secret and record.attempts)
         if self.log.state.stopping and not needed_to_clean_up:
             await engine.await_decision(job)  # a stopped run goes back in only to clean up
-        while True:
+        while not record.rejection or record.address in self.log.state.skips:
             attempt = self.attempt_at(job.task, job.scope, engine, job)
             try:
                 undecided = fresh or record.rendered is None or record.address in self.log.state.skips
@@ -108,10 +106,18 @@ class Lifecycle:
                         emit(EventType.TASK_KEPT, stamp=stamp, definition=job.task.fingerprint)
                         return await self._reuse(job, stamp)
                     raise NotRecoverable(reason)
+                if job.upstream.cleaned and not self.log.state.stopping:
+                    cleanup.set_up_again(job.upstream.cleaned, self.log)
+                    engine.overtake()
+                    return Status.PENDING
+                if job.task.cleanup and record.is_undone:
+                    cleanup.set_up_again([record], self.log)
+                    fresh = True
                 if attempt.scope.writable is not None and claims.is_needed(job.task, record):
                     await engine.claim(job, attempt.scope.writable)
                 if not fresh and record.held:
                     await engine.await_decision(job)
+                    continue
                 emit(EventType.TASK_STARTED, stamp=stamp, fresh=fresh, definition=job.task.fingerprint)
                 fresh = False
                 with _refusing_odd_data():
@@ -128,6 +134,7 @@ class Lifecycle:
             except (Held, Blocked, Paused) as wait:
                 self._note_wait(record, wait)
                 await engine.await_decision(job)
+        return await self._keep_rejected(record)
 
     async def _skip(self, attempt: Attempt, stamp: str) -> bool:
         reason = (pruned := skipping.why_pruned(attempt)) or await skipping.why_skipped(attempt)
@@ -209,8 +216,11 @@ class Lifecycle:
         return result
 
     async def _approved(self, result: Result, rendered: dict[str, Json], attempt: Attempt) -> Result:
-        target = [name, self.publisher.fingerprint_of(name)] if (name := rendered.get("write")) else None
-        approval = Approval.of_output(attempt.record, result.output, rendered.get("schema"), result.changes, target)
+        record, name = attempt.record, rendered.get("write")
+        target = [name, self.publisher.fingerprint_of(name)] if name else None
+        if target and record.decision and target[1] and record.files.get(str(name)) == target[1]:
+            target = record.decision["target"]  # a crash came after the task's own write
+        approval = Approval.of_output(record, result.output, rendered.get("schema"), result.changes, target)
         if correction := approval.require():
             result = replace(result, output=correction[0])
             if fault := await corrections.fault_in(result, attempt):

@@ -164,7 +164,7 @@ class Runner:
         return Engine(
             self._workflow.root,
             self.prepared.scope,
-            concurrency,
+            self._executor.descriptors.make_room(concurrency),
             self._log,
             self._lifecycle.live,
             stay=self._manner.stay,
@@ -178,8 +178,7 @@ class Runner:
         elif event.type is EventType.SKIP_REQUESTED:
             self._engine.take_up(event.data["address"])
         elif not self._engine.take_up(event.task) and event.type is EventType.FEEDBACK_GIVEN:
-            self._engine.overtaken = True
-            self._engine.drain()
+            self._engine.overtake()
 
     def _drain(self) -> None:
         self._deadline.deadline = min(

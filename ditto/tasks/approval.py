@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NoReturn
 
 from ditto.core.data import Json, digest, pack, unpack
-from ditto.core.errors import Code, Failure, Held
+from ditto.core.errors import Held
 from ditto.core.events import EventType
 from ditto.core.frozen import frozen
 from ditto.core.records import Record
@@ -32,11 +32,8 @@ class Approval:
     def require(self) -> tuple[Json] | None:
         """Returns only once it is approved. Gives the corrected output, if there is one."""
         decision = self.record.decision
-        if not decision or decision["subject"] != digest(self.shown):
+        if not decision or decision["verdict"] != EventType.APPROVED or decision["subject"] != digest(self.shown):
             self.ask()
-        if decision["verdict"] == EventType.REJECTED:
-            reason = f": {decision['reason']}" if decision.get("reason") else ""
-            raise Failure(Code.REJECTED, f"rejected{reason}", final=True)
         return (unpack(decision["output"]),) if "output" in decision else None
 
     def ask(self, problem: str | None = None) -> NoReturn:

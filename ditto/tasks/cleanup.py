@@ -1,6 +1,6 @@
 """`cleanup`: commands that undo a task when its list ends."""
 
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,11 +12,11 @@ from ditto.core.errors import Code, Failure
 from ditto.core.events import EventType
 from ditto.core.records import Record
 from ditto.core.retrying import will_retry
-from ditto.core.statuses import Status
 from ditto.core.workflow import Cleanup, Task
 from ditto.effects.gate import Terms
 from ditto.effects.secrets import MASK
-from ditto.graph.order import dependents_in, reachable
+from ditto.graph.order import reachable
+from ditto.journal.log import RunLog
 from ditto.system.interruptible import interruptible
 from ditto.system.timeouts import time_limit
 from ditto.tasks import command, masking
@@ -42,7 +42,7 @@ async def afterwards(listed: Listed, scope_of: Callable[[int], Scope], attempt: 
     if not any(map(_holds_cleanup, listed.group.tasks)):
         yield cleaning
         return
-    _withdraw_what_is_needed_again(listed, attempt)
+    _set_up_for_retries(listed, attempt)
     began = attempt.log.state.seq
     try:
         yield cleaning
@@ -112,29 +112,31 @@ async def _clean(owed: _Owed, attempt: Attempt) -> None:
     await attempt.log.flush()
 
 
-def _withdraw_what_is_needed_again(listed: Listed, attempt: Attempt) -> None:
-    """A task that has been cleaned up runs again if anything behind it may have work to do."""
-    tasks, dependents = listed.group.tasks, dependents_in(listed.group.tasks)
+def undone_parts(task: Task, record: Record) -> list[Record]:
+    """The task, or those of its items, that succeeded and have since been cleaned up."""
+    if not any(layer.cleanup for layer in task.layers):
+        return []
+    return [each for each in _with_items(record) if each.is_undone and each.status.succeeded]
 
-    def may_work(task: Task) -> bool:
-        record = listed.recorded(task.id)
-        if not record:
-            return True
-        if record.status is Status.BLOCKED and not record.waiting:  # behind a failure, which speaks for it
-            return False
-        if not record.outcome or will_retry(record) or record.since < attempt.record.since:
-            return True
-        return record.definition not in (None, task.fingerprint)
 
+def set_up_again(records: Iterable[Record], log: RunLog) -> None:
+    """Withdraws what has been cleaned up of these tasks, so that it runs again."""
+    for record in records:
+        for each in _with_items(record):
+            if each.is_undone:
+                log.emit(EventType.TASK_UNDONE, each.address)
+
+
+def _with_items(record: Record) -> tuple[Record, ...]:
+    return (record, *record.children) if record.is_fan_out else (record,)
+
+
+def _set_up_for_retries(listed: Listed, attempt: Attempt) -> None:
+    """Does at once what each retried task would ask for as it starts, which would take a new pass each time."""
     by_id = listed.group.by_id
-    working: set[str] = set()
-    more = {task.id for task in tasks if may_work(task)}
-    while more:
-        working |= reachable(more, dependents.__getitem__)
-        more = set()
-        for name in reachable(working, lambda name: by_id[name].waits_for):
-            record = listed.recorded(name)
-            for each in (record, *(record.children if record.is_fan_out else ())) if record else ():
-                if each.cleaned and each.stamp and not each.rejection:
-                    attempt.log.emit(EventType.TASK_WITHDRAWN, each.address, reason="its cleanup has run", inside=True)
-                    more.add(name)
+    records = {name: record for name in by_id if (record := listed.recorded(name))}
+    retried = [name for name, record in records.items() if will_retry(record) and not record.unrecoverable_effects]
+    needed = reachable((each for name in retried for each in by_id[name].waits_for), lambda name: by_id[name].waits_for)
+    for name, record in records.items():
+        if name in needed:
+            set_up_again(undone_parts(by_id[name], record), attempt.log)

@@ -40,12 +40,12 @@ def _read_file(workspace: Workspace, path: str, first_line: int = 1) -> Json:
 
 
 def _list_files(workspace: Workspace, glob: str = "") -> Json:
-    return {"text": _first(_matching(workspace, glob), _MOST_FILES) or "No file matches."}
+    return {"text": _first(matching_files(workspace, glob), _MOST_FILES) or "No file matches."}
 
 
 def _search_files(workspace: Workspace, text: str, glob: str = "") -> Json:
     def matches(wanted: str) -> Iterator[str]:
-        for name in _matching(workspace, glob):
+        for name in matching_files(workspace, glob):
             with suppress(Failure):  # not text, or too large
                 for number, line in enumerate(files.decode(workspace.read_bytes(name), name).split("\n"), start=1):
                     if wanted in line.casefold():
@@ -54,7 +54,7 @@ def _search_files(workspace: Workspace, text: str, glob: str = "") -> Json:
     return {"text": _first(matches(text.casefold()), _MOST_MATCHES) or "No line matches."}
 
 
-def _matching(workspace: Workspace, pattern: str) -> Iterator[str]:
+def matching_files(workspace: Workspace, pattern: str) -> Iterator[str]:
     if os.path.isabs(pattern) or ".." in PurePath(pattern).parts:
         raise Failure(Code.OUTSIDE_WORKDIR, f"{pattern} leads outside the working folder")
     if os.path.isdir(workspace.base / pattern):

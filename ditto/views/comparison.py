@@ -21,7 +21,7 @@ _NOT_COMPARED: dict[type, set[str]] = {
     Agent: {"file"},
     Subworkflow: {"path"},
     Temporal: {"tls", "store"},  # paths, which differ in the copy of the other commit
-    Workflow: {"path", "source", "root", "inputs", "agents", "functions", "places"},
+    Workflow: {"path", "source", "included", "root", "inputs", "agents", "functions", "places"},
     Settings: {"home", "environment", "variables", "model", "aliases", "providers", "mcp_servers"},
 }
 

@@ -82,6 +82,8 @@ class LinePrinter:
                 return INFO, data["status"], data["reason"] or ""
             case EventType.TASK_WITHDRAWN:
                 return INFO, "withdrawn", data["reason"]
+            case EventType.TASK_UNDONE:
+                return INFO, "withdrawn", "its cleanup has run"
             case EventType.CALL_FAILED:
                 return DEBUG if data["message"] == "cut off" else WARNING, "no reply", data["message"]
             case EventType.REPLY_REJECTED:

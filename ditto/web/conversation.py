@@ -61,6 +61,7 @@ _ENDINGS = {
     EventType.TASK_RETRYING: "failed",
     EventType.FEEDBACK_GIVEN: "revised",
     EventType.TASK_WITHDRAWN: "withdrawn",
+    EventType.TASK_UNDONE: "withdrawn",
 }
 
 
