@@ -6,8 +6,8 @@ if TYPE_CHECKING:
     from ditto.api.runs import clean_runs, list_runs
     from ditto.api.team import Team
     from ditto.api.testing import run_tests
-    from ditto.core.errors import DittoError, InvalidFile
-    from ditto.core.events import Event
+    from ditto.errors import DittoError, InvalidFile
+    from ditto.state.events import Event
 
 __all__ = [
     "DittoError",
@@ -27,8 +27,8 @@ _HOMES = {
     "ditto.api.runs": ("clean_runs", "list_runs"),
     "ditto.api.team": ("Team",),
     "ditto.api.testing": ("run_tests",),
-    "ditto.core.errors": ("DittoError", "InvalidFile"),
-    "ditto.core.events": ("Event",),
+    "ditto.errors": ("DittoError", "InvalidFile"),
+    "ditto.state.events": ("Event",),
 }
 
 if not TYPE_CHECKING:

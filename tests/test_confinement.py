@@ -14,8 +14,8 @@ from pathlib import Path
 import pytest
 from support.servers import calling, shell, write
 
-from ditto.system.confinement import kernel, seccomp
-from ditto.system.confinement.policy import Policy
+from ditto.sandbox import kernel, seccomp
+from ditto.sandbox.policy import Policy
 
 NOBODY = 65534
 AGENT = """

@@ -5,15 +5,16 @@ import io
 
 import pytest
 
-from ditto.core.errors import Failure
-from ditto.system import files, formats
+from ditto.errors import Failure
+from ditto.files import disk
+from ditto.formats import data_files
 
 CLEAN = 'id,name,note\n007,Zoë,"a, ""b""\nc"\n2,Bob,\n'
 RECORDS = [{"id": "007", "name": "Zoë", "note": 'a, "b"\nc'}, {"id": "2", "name": "Bob", "note": ""}]
 
 
 def load(content, name="t.csv"):
-    return formats.parse(files.decode(content.encode() if isinstance(content, str) else content, name), name)
+    return data_files.parse(disk.decode(content.encode() if isinstance(content, str) else content, name), name)
 
 
 def separated(by):
@@ -107,24 +108,24 @@ def test_a_written_table_holds_no_formula_and_loads_again(name, separator):
     guarded = ["=1+1", " @SUM(A1)", "\t+1", "-2+3", "- point"]
     kept = ["-5", "-1,234.50", "Zoë 垮", "a;=1", 'x,"y"\nz', " padded "]
     values = [*guarded, *kept, -5, -1e-7, True, None, {"k": ["é"]}]
-    content = formats.serialize([{"=a;b": value, "n": 1} for value in values] + [{"late": 2}], name)
+    content = data_files.serialize([{"=a;b": value, "n": 1} for value in values] + [{"late": 2}], name)
     assert content.startswith(b"\xef\xbb\xbf")
     header, *rows = csv.reader(io.StringIO(content.decode("utf-8-sig")), delimiter=separator)
     assert header == ["'=a;b", "n", "late"] and rows[-1] == ["", "", "2"]
     cells = [*(f"'{each}" for each in guarded), *kept, "-5", "-1e-07", "true", "", '{"k": ["é"]}', ""]
     assert [row[0] for row in rows] == [record["'=a;b"] for record in load(content, name)] == cells
-    assert formats.serialize(load(content, name), name) == content
+    assert data_files.serialize(load(content, name), name) == content
 
 
 @pytest.mark.parametrize(("value", "text"), [({"a": 1}, "a\n1\n"), ([["a", "b"], [1, 2]], "a,b\n1,2\n"), ([], "")])
 def test_other_shapes_of_table(value, text):
-    assert formats.serialize(value, "t.csv").decode("utf-8-sig") == text
+    assert data_files.serialize(value, "t.csv").decode("utf-8-sig") == text
 
 
 @pytest.mark.parametrize("value", [3, None, ["a"], [{"a": 1}, None], [[1], [1, 2]], [{str(n): n} for n in range(3000)]])
 def test_what_is_no_table_is_not_written(value):
     with pytest.raises(Failure, match=r"cannot write t\.csv as a table") as refused:
-        formats.serialize(value, "t.csv")
+        data_files.serialize(value, "t.csv")
     assert refused.value.code == "WRITE_FAILED"
 
 

@@ -9,7 +9,7 @@ import subprocess
 import pytest
 from support.project import REPOSITORY
 
-from ditto.core.errors import Code
+from ditto.errors import Code
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 EXAMPLES_OF = {"string": "text", "integer": 1, "boolean": True, "array": []}

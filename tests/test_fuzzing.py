@@ -8,9 +8,9 @@ from support.mutations import ROUNDS, garbled, holders_in, reshaped
 from support.project import EXAMPLES
 
 import ditto
-from ditto.loader.validation import schema
-from ditto.system.schemas import mismatches
-from ditto.tasks.answers import extract, without_reasoning
+from ditto.agent.answers import extract, without_reasoning
+from ditto.formats.json_schema import mismatches
+from ditto.specs.validation import schema
 from ditto.views.plan_formats import FORMATS
 
 WORKFLOWS = sorted(path.read_text() for path in EXAMPLES.rglob("*.yaml") if "\ntasks:" in path.read_text())

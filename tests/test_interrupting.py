@@ -9,7 +9,7 @@ import pytest
 import trio
 from support.project import eventually
 
-from ditto.system.interruptible import interruptible
+from ditto.templates.interruptible import interruptible
 from ditto.templates.rendering import Renderer
 
 PATTERN = "^(a|aa)+$"

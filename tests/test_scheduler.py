@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 import ditto
-from ditto.core.statuses import Status
-from ditto.core.workflow import FanOut, Group
-from ditto.graph.scheduler import Scheduler, Verb
+from ditto.scheduler import Scheduler, Verb
+from ditto.statuses import Status
+from ditto.workflow.definitions import FanOut, TaskList
 
 CASES = [json.loads(line) for line in (Path(__file__).parent / "data/schedules.jsonl").read_text().splitlines()]
 pytestmark = pytest.mark.usefixtures("inside")
@@ -27,8 +27,8 @@ def simulate(mapping, delay, fails=lambda address: False, waits=lambda address: 
     def begin(node):
         kind, address = node.task.kind, addresses[node]
         log.append(("start", address, node))
-        if isinstance(kind, Group | FanOut):
-            tasks = kind.tasks if isinstance(kind, Group) else [kind.body] * len(kind.over)
+        if isinstance(kind, TaskList | FanOut):
+            tasks = kind.tasks if isinstance(kind, TaskList) else [kind.body] * len(kind.over)
             graph = scheduler.open(node, tasks, kind.on_failure, kind.concurrency)
             for index, inner in enumerate(graph.nodes):
                 addresses[inner] = f"{address}[{index}]" if isinstance(kind, FanOut) else f"{address}.{inner.task.id}"
@@ -135,7 +135,7 @@ def check_rules(log, cap, mode, every_task_runs, nothing_parks):
     assert set(starts.values()) == {1}
     working, under_way, ended, failed = set(), set(), set(), False
     for what, _, node in log:
-        is_leaf = not isinstance(node.task.kind, Group | FanOut)
+        is_leaf = not isinstance(node.task.kind, TaskList | FanOut)
         if what == "start":
             assert not (failed and mode == "stop")
             siblings = {each.task.id: each for each in node.graph.nodes}

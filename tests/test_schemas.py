@@ -4,7 +4,7 @@ import random
 import jsonschema
 import pytest
 
-from ditto.system.schemas import mismatches
+from ditto.formats.json_schema import mismatches
 
 FORMATS = {
     "date-time": ("2026-03-01T09:30:00+01:00", "next Tuesday"),

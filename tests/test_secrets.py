@@ -7,7 +7,7 @@ from urllib.parse import quote
 import pytest
 from support.servers import Response, Say, calling, shell, working, write
 
-from ditto.core.data import digest
+from ditto.data import digest
 
 CANARY = "c4nary/s3cret+value=9 z"
 KEY = "sk-canary-provider-key"

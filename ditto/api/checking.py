@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from ditto.core.errors import DittoError, InvalidFile, Problem
-from ditto.core.workflow import Workflow
-from ditto.effects import recordings
+from ditto.errors import DittoError, InvalidFile, Problem
+from ditto.executors import recordings
 from ditto.loader.cases import SUFFIXES, cases_in, open_test_file, subject_of
-from ditto.loader.project import AnyPath, absolute, find_project, shown
 from ditto.loader.settings import load_settings
-from ditto.loader.validation import read_source
 from ditto.loader.workflow import load_workflow
+from ditto.specs.validation import read_source
+from ditto.workflow.definitions import Workflow
+from ditto.workflow.project import AnyPath, absolute, find_project, shown
 
 
 def problems_in(file: AnyPath, config: AnyPath | None = None) -> list[Problem]:

@@ -5,16 +5,16 @@ from collections.abc import Mapping
 from dataclasses import field, replace
 from pathlib import Path
 
-from ditto.core.data import Json
-from ditto.core.frozen import frozen
-from ditto.core.settings import Settings
-from ditto.core.tools import Function
-from ditto.core.workflow import Workflow
-from ditto.effects.secrets import Masker, masker_of, secrets_in
-from ditto.loader.project import Project, shown
+from ditto.data import Json
+from ditto.frozen import frozen
 from ditto.loader.settings import load_settings
-from ditto.loader.validation import read_source
 from ditto.loader.workflow import load_workflow
+from ditto.masking.masker import Masker, masker_of, secrets_in
+from ditto.specs.validation import read_source
+from ditto.workflow.definitions import Workflow
+from ditto.workflow.project import Project, shown
+from ditto.workflow.settings import Settings
+from ditto.workflow.tools import Function
 
 
 @frozen

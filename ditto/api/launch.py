@@ -8,38 +8,39 @@ from dataclasses import replace
 
 from ditto.api.definition import Definition
 from ditto.api.store import Store
-from ditto.core.errors import DittoError
-from ditto.core.events import ROOT, EventType
-from ditto.core.frozen import frozen
-from ditto.core.rehearsal import Rehearsal
-from ditto.core.settings import Settings
-from ditto.core.state import RunState
-from ditto.core.workflow import Workflow
-from ditto.effects.replies import Replies
+from ditto.errors import DittoError
+from ditto.executors.replies import ReplyCache
+from ditto.frozen import frozen
 from ditto.journal.log import RunLog
 from ditto.journal.ownership import owning
 from ditto.journal.store import Journal
-from ditto.loader import inputs
-from ditto.loader.validation import read_source
-from ditto.runtime import decisions, edits, preflight, recording, resumption
-from ditto.runtime.preflight import Options, Prepared
-from ditto.runtime.runner import Manner, Runner
+from ditto.runtime import edits, preflight, recording, resumption
+from ditto.runtime.dry_run import DryRun
+from ditto.runtime.preflight import Prepared, RunRequest
+from ditto.runtime.runner import Runner, RunOptions
+from ditto.specs import inputs
+from ditto.specs.validation import read_source
+from ditto.state import decisions
+from ditto.state.events import ROOT, EventType
+from ditto.state.fold import RunState
+from ditto.workflow.definitions import Workflow
+from ditto.workflow.settings import Settings
 
 
 @frozen
 class Launch:
     definition: Definition
-    options: Options
+    options: RunRequest
     run_id: str
     loaded: tuple[Workflow, Settings] | None = None  # for `run`, and not for `resume`
     again: Sequence[str] = ()
     keep_completed: bool = False
     skips: Sequence[str] = ()
     to_clean_up: bool = False  # after a stop
-    rehearsal: Rehearsal | None = None
+    rehearsal: DryRun | None = None
 
     @contextmanager
-    def runner(self, store: Store, manner: Manner) -> Iterator[Runner]:
+    def runner(self, store: Store, manner: RunOptions) -> Iterator[Runner]:
         folder = store.folder
         with Journal(folder) as journal:
             # A run that is refused leaves nothing on disk.
@@ -60,7 +61,9 @@ class Launch:
             store.run_id, store.live, store.unwritten = self.run_id, state, log.unwritten
             try:
                 with Journal(self.definition.project.state) as cache:  # reading it never waits for the writer
-                    replies = Replies(prepared.options.recording, recorded, prepared.options.cache, cache.cached_reply)
+                    replies = ReplyCache(
+                        prepared.options.recording, recorded, prepared.options.cache, cache.cached_reply
+                    )
                     yield Runner(prepared, log, replies, manner, opening, self.keep_completed)
             finally:
                 store.live, store.unwritten = None, []
@@ -71,7 +74,7 @@ class Launch:
             if not self.loaded:
                 raise DittoError(f"there is no run '{state.id}'")
             return preflight.prepare(*self.loaded, project, options, state, self.rehearsal)
-        earlier = Options(**state.setup["options"])
+        earlier = RunRequest(**state.setup["options"])
         given = {name: value for name, value in vars(options).items() if value not in (None, [], {})}
         options = replace(earlier, **given)
         workflow, settings, notice = self._reload(state, options)
@@ -87,7 +90,7 @@ class Launch:
             prepared.setup["strict"] = False
         return replace(prepared, notice=notice)
 
-    def _reload(self, state: RunState, options: Options) -> tuple[Workflow, Settings, str | None]:
+    def _reload(self, state: RunState, options: RunRequest) -> tuple[Workflow, Settings, str | None]:
         """The workflow for a resume, and what to tell the user of any edits to it."""
 
         def load(definition: Definition) -> tuple[Workflow, Settings]:
@@ -122,7 +125,7 @@ class Launch:
             return bool(state.setup["source"] == (self.definition.source or read_source(self.definition.path, "")))
         return True
 
-    def _check_same_request(self, workflow: Workflow, state: RunState, earlier: Options) -> None:
+    def _check_same_request(self, workflow: Workflow, state: RunState, earlier: RunRequest) -> None:
         before, now = (inputs.complete(workflow, each.inputs) for each in (earlier, self.options))
         differences = [f"input '{name}'" for name in now if now[name] != before[name]]
         differences += [f"--{key}" for key in ("only", "limit") if getattr(earlier, key) != getattr(self.options, key)]

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from ditto.core.data import Json
-from ditto.core.records import Record
-from ditto.core.state import RunState
-from ditto.core.statuses import RunStatus
-from ditto.loader.project import shown
+from ditto.data import Json
+from ditto.state.fold import RunState
+from ditto.state.task import TaskState
+from ditto.statuses import RunStatus
 from ditto.views import outcome
+from ditto.workflow.project import shown
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class TaskInfo:
     subject: str | None  # the id of this version of its result, for a decision on it
 
     @classmethod
-    def of(cls, record: Record) -> "TaskInfo":
+    def of(cls, record: TaskState) -> "TaskInfo":
         return cls(
             record.address,
             record.kind,

@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from ditto.api.definition import Definition
-from ditto.core.errors import DittoError
-from ditto.system import git
+from ditto.errors import DittoError
+from ditto.files import git
 from ditto.views.comparison import Loaded
 
 

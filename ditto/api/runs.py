@@ -4,11 +4,11 @@ import shutil
 import time
 from collections.abc import Sequence
 
-from ditto.core.errors import DittoError
-from ditto.core.statuses import RunStatus
+from ditto.errors import DittoError
 from ditto.journal import ownership
 from ditto.journal.store import Journal, RunSummary
-from ditto.loader.project import AnyPath, find_project
+from ditto.statuses import RunStatus
+from ditto.workflow.project import AnyPath, find_project
 
 
 def list_runs(*, config: AnyPath | None = None, state: AnyPath | None = None) -> list[RunSummary]:

@@ -4,11 +4,11 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from ditto.core.errors import DittoError
-from ditto.core.events import Event
-from ditto.core.state import RunState
+from ditto.errors import DittoError
 from ditto.journal.ownership import is_owned
 from ditto.journal.store import Journal
+from ditto.state.events import Event
+from ditto.state.fold import RunState
 
 
 class Store:

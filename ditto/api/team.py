@@ -11,27 +11,27 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict, Unpack
 from ditto.api.result import RunResult, TaskInfo, WorkflowFailed
 from ditto.api.store import Store
 from ditto.api.tracing import traced
-from ditto.core.data import Json, from_json, to_json
-from ditto.core.errors import DittoError, first_of
-from ditto.core.events import Event, EventType, Proposal
-from ditto.core.state import RunState
-from ditto.core.statuses import RunStatus, Status
-from ditto.core.words import listing, suggest
+from ditto.data import Json, from_json, to_json
+from ditto.errors import DittoError, first_of
 from ditto.journal.store import Journal
-from ditto.loader.project import AnyPath, absolute, artifacts_folder, find_project, workflow_file
-from ditto.runtime import decisions
+from ditto.state import decisions
+from ditto.state.events import Event, EventType, Proposal
+from ditto.state.fold import RunState
+from ditto.statuses import RunStatus, Status
 from ditto.views.lines import LinePrinter
+from ditto.words import listing, suggest
+from ditto.workflow.project import AnyPath, absolute, artifacts_folder, find_project, workflow_file
 
 if TYPE_CHECKING:  # looking at a run, or deciding on one, needs neither the loader nor the runtime
     from ditto.api.definition import Definition
+    from ditto.api.dry_runs import CheckResult
     from ditto.api.launch import Launch
-    from ditto.api.rehearsals import CheckResult
-    from ditto.core.settings import Settings
-    from ditto.core.workflow import Workflow
-    from ditto.effects.secrets import Masker
-    from ditto.runtime.preflight import Options
+    from ditto.masking.masker import Masker
+    from ditto.runtime.preflight import RunRequest
     from ditto.runtime.runner import Runner
     from ditto.views.plan import Calls, ExecutionPlan
+    from ditto.workflow.definitions import Workflow
+    from ditto.workflow.settings import Settings
 
 _UNCHANGED: Json = object()
 
@@ -128,7 +128,7 @@ class Team:
 
     def check(self, inputs: Mapping[str, Json] | None = None, **options: Unpack[StartOptions]) -> "CheckResult":
         """Replays the tasks that `write` on a copy of the workdir, and compares their files with those on disk."""
-        from ditto.api import rehearsals
+        from ditto.api import dry_runs as rehearsals
 
         return rehearsals.check(self._new_run(inputs, options))
 
@@ -193,7 +193,7 @@ class Team:
             history = journal.history(self.workflow.name)
 
         def forecast() -> "Calls":
-            from ditto.api import rehearsals
+            from ditto.api import dry_runs as rehearsals
 
             return rehearsals.forecast(self._new_run(inputs, {}), history)
 
@@ -266,18 +266,18 @@ class Team:
         )
         return self._loaded
 
-    def _run_options(self, **more: Json) -> "Options":
-        from ditto.runtime.preflight import Options
+    def _run_options(self, **more: Json) -> "RunRequest":
+        from ditto.runtime.preflight import RunRequest
 
         chosen: dict[str, Json] = {
             key: self._options.get(key) for key in ("model", "concurrency", "on_failure", "cache", "recording")
         }
         artifacts = os.path.abspath(folder) if (folder := self._options.get("artifacts")) else None
-        return Options(artifacts=artifacts, **chosen, **more)
+        return RunRequest(artifacts=artifacts, **chosen, **more)
 
     def _new_run(self, inputs: Mapping[str, Json] | None, options: StartOptions) -> "Launch":
         from ditto.api.launch import Launch, checked_id
-        from ditto.loader.inputs import anchored
+        from ditto.specs.inputs import anchored
 
         _check_names(options, StartOptions)
         given = anchored(self.workflow, {**self._options.get("inputs", {}), **(inputs or {})}, Path.cwd())
@@ -310,12 +310,12 @@ class Team:
         return result
 
     async def _carry_out(self, launch: "Launch", wait: bool, owns_signals: bool) -> RunResult:
-        from ditto.runtime.runner import Manner
+        from ditto.runtime.runner import RunOptions
 
         if self._runner:
             raise DittoError("this team is already running; make another Team for a second run at once")
         on_progress = self._options.get("on_progress", self._printer.print_progress)
-        manner = Manner(wait, self._options.get("handle_signals", owns_signals), on_progress)
+        manner = RunOptions(wait, self._options.get("handle_signals", owns_signals), on_progress)
         try:
             with launch.runner(self.store, manner) as self._runner:
                 state = self.store.state
@@ -349,6 +349,6 @@ def _as_data(value: Json) -> Json:
 
 def _as_yaml(workflow: Mapping[str, Json]) -> str:
     """As text, a mapping goes through the same loader as a file, and can be kept for a resume."""
-    from ditto.system.yaml_writer import to_yaml
+    from ditto.formats.yaml_writer import to_yaml
 
     return to_yaml(_as_data({"name": "workflow", **workflow}))

@@ -6,22 +6,22 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ditto.api.definition import Definition
+from ditto.api.dry_runs import rehearsed
 from ditto.api.launch import Launch
-from ditto.api.rehearsals import rehearsed
-from ditto.core.data import Json, to_json
-from ditto.core.errors import Code, DittoError, Failure
-from ditto.core.rehearsal import closest
-from ditto.core.state import RunState
-from ditto.core.words import shorten
-from ditto.effects import recordings
-from ditto.loader import inputs
+from ditto.data import Json, to_json
+from ditto.errors import Code, DittoError, Failure
+from ditto.executors import recordings
 from ditto.loader.cases import SUFFIXES, Case, cases_in, open_test_file, subject_of
-from ditto.loader.project import AnyPath, absolute, find_project, shown
-from ditto.runtime.preflight import Options, Prepared
-from ditto.tasks.scope import Listed
+from ditto.runtime.dry_run import closest
+from ditto.runtime.preflight import Prepared, RunRequest
+from ditto.specs import inputs
+from ditto.state.fold import RunState
+from ditto.tasks.namespace import Listed
 from ditto.tasks.sources import Sources
 from ditto.templates.rendering import Renderer, compile_template
 from ditto.views import outcome
+from ditto.words import shorten
+from ditto.workflow.project import AnyPath, absolute, find_project, shown
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def _run_file(file: Path, record: bool, config: AnyPath | None) -> Iterator[Case
     document = open_test_file(file)
     path, config = subject_of(document, file, config)
     definition = Definition(path, find_project(config, None, path), {}, {})
-    options = Options(model=document.data.get("model"), recording="record" if record else "replay", cache=False)
+    options = RunRequest(model=document.data.get("model"), recording="record" if record else "replay", cache=False)
     workflow, _ = loaded = definition.load(options.model, None)
     own, all_passed = recordings.recording_of(file), True
     used: dict[str, Json] = {}

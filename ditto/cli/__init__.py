@@ -7,7 +7,7 @@ import sys
 import click
 
 from ditto.cli import authoring, history, running, steering, streams, testing, web, worker
-from ditto.system import host
+from ditto.processes import host
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -51,7 +51,7 @@ def main() -> None:
 
 def _explain(error: Exception) -> int:
     from ditto.cli.output import tell_github
-    from ditto.core.errors import DittoError, InvalidFile, JournalError
+    from ditto.errors import DittoError, InvalidFile, JournalError
     from ditto.journal.store import JournalGone
     from ditto.views.lines import to_stderr
     from ditto.views.problems import as_annotation

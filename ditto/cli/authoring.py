@@ -17,9 +17,9 @@ def validate(files: tuple[str, ...], style: str, config: str | None) -> int:
     """Check workflows without running them. Settings, test files and recordings are known by their names."""
     from ditto.api.checking import problems_in
     from ditto.cli.output import print_json, print_verbatim, tell_github
-    from ditto.core.words import count
     from ditto.views import problems as show
     from ditto.views.lines import to_stderr
+    from ditto.words import count
 
     problems = list(dict.fromkeys(problem for file in files for problem in problems_in(file, config)))
     if style == "json":
@@ -67,7 +67,7 @@ def plan(file: str, style: str, against: str | None, **more: Any) -> None:
 def schema(name: str) -> None:
     """Print the JSON Schema of a workflow, of ditto.yaml, of a test file or of a recording."""
     from ditto.cli.output import print_lines
-    from ditto.loader.validation import schema_text
+    from ditto.specs.validation import schema_text
 
     print_lines([schema_text(name).rstrip()])
 

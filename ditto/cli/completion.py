@@ -12,7 +12,7 @@ def files(context: click.Context, parameter: click.Parameter, typed: str) -> lis
 
 def runs(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
     from ditto.api.runs import list_runs
-    from ditto.core.errors import DittoError
+    from ditto.errors import DittoError
 
     try:
         found = list_runs(config=context.params.get("config"), state=context.params.get("state"))
@@ -23,7 +23,7 @@ def runs(context: click.Context, parameter: click.Parameter, typed: str) -> list
 
 def tasks(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
     from ditto.api.team import Team
-    from ditto.core.errors import DittoError
+    from ditto.errors import DittoError
 
     given = context.params
     try:

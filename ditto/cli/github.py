@@ -3,10 +3,10 @@
 import os
 from pathlib import Path
 
+from ditto import limits
 from ditto.api.result import RunResult
 from ditto.cli.output import tell_github
-from ditto.core import limits
-from ditto.core.data import as_text
+from ditto.data import as_text
 from ditto.views import github
 from ditto.views.workflow_commands import annotation
 

@@ -38,8 +38,8 @@ def show(run: str, task: str | None, as_json: bool, html: str | None, **project:
     """
     from ditto.api.team import Team
     from ditto.cli.output import flags_to_find, print_json, print_lines
-    from ditto.loader.project import shown
     from ditto.views import detail, summary
+    from ditto.workflow.project import shown
 
     if html is not None:
         if task or as_json:
@@ -72,7 +72,7 @@ def logs(run: str, task: str | None, follow: bool, as_json: bool, **project: Any
     """Print what happened in a run, with what commands and models said."""
     from ditto.api.team import Team
     from ditto.cli.output import print_json, print_lines
-    from ditto.core.events import timestamp
+    from ditto.state.events import timestamp
     from ditto.views.lines import LinePrinter
 
     store = Team.from_run(run, **project).store
@@ -103,8 +103,8 @@ def clean(
     A run that is waiting, paused or interrupted is deleted only if it is named.
     """
     from ditto.api.runs import clean_runs
-    from ditto.core.words import count, listing
-    from ditto.loader.validation import seconds
+    from ditto.specs.validation import seconds
+    from ditto.words import count, listing
 
     if not runs and older_than is None and keep is None and not cache:
         raise click.UsageError("name the runs to delete, or choose them with --older-than or --keep")

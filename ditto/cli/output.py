@@ -15,11 +15,11 @@ from pathlib import Path
 import click
 
 from ditto.cli import streams
-from ditto.core.data import Json
-from ditto.core.statuses import RunStatus
-from ditto.loader.project import find_project, shown
+from ditto.data import Json
+from ditto.statuses import RunStatus
 from ditto.views.text import harmless
 from ditto.views.workflow_commands import defused, defused_json, holds_command, on_github
+from ditto.workflow.project import find_project, shown
 
 EXIT_STATUS: dict[str, int] = {
     RunStatus.COMPLETED: 0,

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 import trio
 
 from ditto.api.team import Team
-from ditto.core.errors import DittoError
-from ditto.core.records import Record
-from ditto.core.workflow import Plan, Prompt
+from ditto.errors import DittoError
+from ditto.state.task import TaskState
 from ditto.views import summary
 from ditto.views.lines import to_stderr
 from ditto.views.text import indented, one_line
+from ditto.workflow.definitions import Plan, Prompt
 
 if TYPE_CHECKING:
     from ditto.cli.screen import Screen
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 async def ask_about_approvals(team: Team, screen: "Screen | None", stay: bool) -> None:
     asked: dict[str, object] = {}  # for each task, the hold that has had an answer or was put off
 
-    def unasked() -> Record | None:
+    def unasked() -> TaskState | None:
         state = team.store.live
         held = state.awaiting_approval.values() if state and state.status == "running" else ()
         return next((record for record in held if asked.get(record.address) is not record.held), None)
@@ -40,7 +40,7 @@ async def ask_about_approvals(team: Team, screen: "Screen | None", stay: bool) -
             team.stop_waiting()
 
 
-async def _ask_until_settled(team: Team, record: Record) -> bool:
+async def _ask_until_settled(team: Team, record: TaskState) -> bool:
     """True if the person put it off. A decision from elsewhere ends the question."""
     shown, put_off = record.held, False
 
@@ -59,7 +59,7 @@ async def _ask_until_settled(team: Team, record: Record) -> bool:
     return put_off
 
 
-async def _ask(team: Team, record: Record) -> bool:
+async def _ask(team: Team, record: TaskState) -> bool:
     assert record.held
     subject, revisable = record.held["subject"], record.kind in (Prompt.keyword, Plan.keyword)
     to_stderr(f"\n{one_line(record.address)} awaits approval:\n{indented(_wrapped(summary.awaited(record)))}\n")

@@ -13,17 +13,17 @@ import trio
 from ditto.api.result import RunResult, WorkflowFailed
 from ditto.api.team import Team
 from ditto.cli import output
-from ditto.core.errors import DittoError, first_of
-from ditto.core.events import Event
-from ditto.core.words import count
-from ditto.loader.project import shown
+from ditto.errors import DittoError, first_of
+from ditto.state.events import Event
 from ditto.views import outcome, summary
 from ditto.views.lines import to_stderr
 from ditto.views.text import harmless
 from ditto.views.workflow_commands import on_github
+from ditto.words import count
+from ditto.workflow.project import shown
 
 if TYPE_CHECKING:
-    from ditto.api.rehearsals import CheckResult
+    from ditto.api.dry_runs import CheckResult
     from ditto.cli.screen import Screen
 
 

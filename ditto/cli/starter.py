@@ -4,11 +4,11 @@ import importlib.util
 import shlex
 from collections.abc import Iterator
 
-from ditto.core.errors import DittoError
-from ditto.core.settings import Settings
-from ditto.loader.project import Project, absolute, find_project, shown
+from ditto.errors import DittoError
+from ditto.files import disk
 from ditto.loader.settings import load_settings
-from ditto.system import files
+from ditto.workflow.project import Project, absolute, find_project, shown
+from ditto.workflow.settings import Settings
 
 LOCAL_MODEL = "local/HuggingFaceTB/SmolLM2-360M-Instruct"
 _MODELS = {
@@ -46,13 +46,13 @@ def write_starter(folder: str) -> Iterator[str]:
     if workflow.exists():
         raise DittoError(f"{shown(workflow)} already exists; name another folder")
     project = find_project(workflow=workflow)
-    files.create(workflow, _WORKFLOW.encode())
+    disk.create(workflow, _WORKFLOW.encode())
     yield f"Wrote {shown(workflow)}."
     if project.config:
         yield f"It will use the settings in {shown(project.config)}."
     else:
         model = _usable_model(load_settings(Project(None, config.parent, project.state), {}))
-        files.create(config, f"model: {model}\n".encode())
+        disk.create(config, f"model: {model}\n".encode())
         yield f"Wrote {shown(config)}, with the model {model}."
         if model == LOCAL_MODEL:
             yield "No provider's key is set, so that is a small model that runs here. Its first use downloads 730 MB."

@@ -49,7 +49,7 @@ def approve(run: str, task: str, subject: str | None, output: str | None, **proj
         team.validate_task(task, subject=subject)
     else:
         from ditto.cli.values import read_value
-        from ditto.runtime.decisions import held_by
+        from ditto.state.decisions import held_by
 
         held = held_by(team.store.state, task, subject)
         is_text = isinstance(held.get("output", ""), str) and held.get("schema") is None

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ditto.core.data import Json
-from ditto.core.errors import DittoError, Failure
-from ditto.core.workflow import Workflow
-from ditto.loader import inputs
-from ditto.system import files, formats
+from ditto.data import Json
+from ditto.errors import DittoError, Failure
+from ditto.files import disk
+from ditto.formats import data_files
+from ditto.specs import inputs
+from ditto.workflow.definitions import Workflow
 
 
 def gather_inputs(
@@ -18,7 +19,7 @@ def gather_inputs(
         wants_data = name in workflow.inputs and not inputs.wants_text(workflow.inputs[name])
         values[name] = (
             read_value(path, as_data=True)
-            if wants_data and formats.is_data(path)
+            if wants_data and data_files.is_data(path)
             else inputs.from_text(workflow, name, read_value(path))
         )
     for name, text in map(_pair, literals):
@@ -29,8 +30,8 @@ def gather_inputs(
 def read_value(path: str, *, as_data: bool = False) -> Json:
     """`-` is stdin."""
     try:
-        text = files.read_text(Path("/dev/stdin" if path == "-" else path), path)
-        return formats.parse(text, path, otherwise=".json") if as_data else text
+        text = disk.read_text(Path("/dev/stdin" if path == "-" else path), path)
+        return data_files.parse(text, path, otherwise=".json") if as_data else text
     except Failure as failure:
         raise DittoError(failure.message) from None
 

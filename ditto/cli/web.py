@@ -17,7 +17,7 @@ def ui(port: int, no_open: bool, **project: Any) -> None:
     """Watch and steer runs in a browser, on this machine only."""
     from importlib.util import find_spec
 
-    from ditto.core.errors import DittoError
+    from ditto.errors import DittoError
 
     if not all(map(find_spec, _EXTRA)):
         raise DittoError("`ditto ui` needs the `ui` extra; in ditto's folder, run: pip install '.[ui]'")
@@ -25,8 +25,8 @@ def ui(port: int, no_open: bool, **project: Any) -> None:
     import threading
     import webbrowser
 
-    from ditto.loader.project import find_project
     from ditto.web.server import serve
+    from ditto.workflow.project import find_project
 
     def announce(url: str) -> None:
         click.echo(url)

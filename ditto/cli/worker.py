@@ -34,18 +34,18 @@ def worker(queue: str | None, concurrency: int, workdir: Path | None, name: str 
 
     import trio
 
-    from ditto.core.errors import DittoError
-    from ditto.loader.project import find_project
+    from ditto.errors import DittoError
     from ditto.loader.settings import load_settings
     from ditto.runtime.needs import check_temporal_extra
     from ditto.views.lines import LinePrinter, to_stderr
     from ditto.views.text import one_line
+    from ditto.workflow.project import find_project
 
     settings = load_settings(find_project(config), {})
     if not settings.engine:
         raise DittoError("a worker needs `engine: {temporal: {address: HOST:PORT}}` in ditto.yaml")
     check_temporal_extra()
-    from ditto.runtime.worker.service import Worker
+    from ditto.workers.service import Worker
 
     project, name = (workdir or settings.home).resolve(), name or f"{socket.gethostname()}-{os.getpid()}"
     progress = LinePrinter("info").print_progress

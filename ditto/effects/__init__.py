@@ -1,1 +1,1 @@
-"""The one gate between a run and the outside world."""
+"""What a task can ask of the outside world, and what it gets back. Types only."""

@@ -7,12 +7,12 @@ from contextlib import asynccontextmanager
 
 import trio
 
-from ditto.core.data import Json
-from ditto.core.errors import JournalError, first_of
-from ditto.core.events import Event, EventType
-from ditto.core.state import RunState
+from ditto.data import Json
+from ditto.errors import JournalError, first_of
 from ditto.journal.store import Journal, RunSummary
-from ditto.system.host import JOURNAL_THREAD
+from ditto.processes.host import JOURNAL_THREAD
+from ditto.state.events import Event, EventType
+from ditto.state.fold import RunState
 
 POLL = 0.2  # seconds between looks for decisions, when nothing is being written
 LINGER = 0.02  # how long events wait for company, when nothing is waiting for them

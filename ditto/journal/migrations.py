@@ -2,7 +2,7 @@
 
 import sqlite3
 
-from ditto.core.errors import JournalError
+from ditto.errors import JournalError
 
 APPLICATION_ID = 0x6469746F  # "dito"
 

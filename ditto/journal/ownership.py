@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from ditto.core.errors import DittoError, JournalError
+from ditto.errors import DittoError, JournalError
 
 
 @contextmanager

@@ -10,17 +10,17 @@ from itertools import chain
 from pathlib import Path
 from typing import Self
 
-from ditto.core.data import Json
-from ditto.core.errors import DittoError, JournalError
-from ditto.core.events import Event, EventType, Proposal
-from ditto.core.frozen import frozen
-from ditto.core.history import History
-from ditto.core.state import RunState
-from ditto.core.statuses import RunStatus
-from ditto.core.words import listing, suggest
+from ditto.data import Json
+from ditto.errors import DittoError, JournalError
+from ditto.frozen import frozen
 from ditto.journal import folder as state_folder
 from ditto.journal import migrations, ownership
-from ditto.system.memory import building
+from ditto.memory import building
+from ditto.state.events import Event, EventType, Proposal
+from ditto.state.fold import RunState
+from ditto.state.history import History
+from ditto.statuses import RunStatus
+from ditto.words import listing, suggest
 
 _RUN = "(SELECT number FROM runs WHERE id = ?)"
 _ROWS_AT_ONCE = 100

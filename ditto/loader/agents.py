@@ -3,36 +3,36 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from ditto.core.data import digest
-from ditto.core.tools import BUILT_IN, BuiltIn, Declared, Function, Mcp, Tool
-from ditto.core.words import suggest
-from ditto.core.workflow import Agent, Http, Reference, Run
-from ditto.loader import kinds
-from ditto.loader.kinds import Surroundings
-from ditto.loader.mentions import Mentions
-from ditto.loader.shapes import schema_of_fields
-from ditto.loader.specs import Spec
-from ditto.loader.validation import as_list, seconds
-from ditto.system.yaml_reader import Where
+from ditto.data import digest
+from ditto.formats.yaml_reader import Where
+from ditto.specs import actions
+from ditto.specs.actions import LoadContext
+from ditto.specs.references import ReferenceChecker
+from ditto.specs.shapes import schema_of_fields
+from ditto.specs.spec import Spec
+from ditto.specs.validation import as_list, seconds
+from ditto.words import suggest
+from ditto.workflow.definitions import Agent, Http, Reference, Run
+from ditto.workflow.tools import BUILT_IN, BuiltIn, Declared, Function, Mcp, Tool
 
-Toolshed = Mapping[str, tuple[Tool, set[Reference]]]  # by name: a tool, and what it uses
+ToolRegistry = Mapping[str, tuple[Tool, set[Reference]]]  # by name: a tool, and what it uses
 
 
-def with_agents(top: Spec, around: Surroundings, mentions: Mentions) -> Surroundings:
+def with_agents(top: Spec, around: LoadContext, references: ReferenceChecker) -> LoadContext:
     given: list[BuiltIn | Function] = [*BUILT_IN.values(), *around.functions.values()]
     shed: dict[str, tuple[Tool, set[Reference]]] = {tool.name: (tool, set()) for tool in given}
     for name, data in top.get("tools", {}).items():
         if name in shed:
-            mentions.document.report(("tools", name), f"there is already a tool called '{name}'", at_key=True)
-        shed[name] = _declared(name, Spec(data, ("tools", name)), around, mentions)
+            references.document.report(("tools", name), f"there is already a tool called '{name}'", at_key=True)
+        shed[name] = _declared(name, Spec(data, ("tools", name)), around, references)
     specs = {name: Spec(data, ("agents", name)) for name, data in top.get("agents", {}).items()}
-    return replace(around, agents={name: _agent(name, spec, shed, around, mentions) for name, spec in specs.items()})
+    return replace(around, agents={name: _agent(name, spec, shed, around, references) for name, spec in specs.items()})
 
 
-def _declared(name: str, spec: Spec, around: Surroundings, mentions: Mentions) -> tuple[Tool, set[Reference]]:
-    built = kinds.build(spec, around, mentions.adding("args")) or kinds.Built(Run(""), set())
+def _declared(name: str, spec: Spec, around: LoadContext, references: ReferenceChecker) -> tuple[Tool, set[Reference]]:
+    built = actions.build(spec, around, references.adding("args")) or actions.Built(Run(""), set())
     assert isinstance(built.kind, Run | Http)
-    parameters = schema_of_fields(spec.get("fields", {}), spec.at("fields"), mentions.document)
+    parameters = schema_of_fields(spec.get("fields", {}), spec.at("fields"), references.document)
     tool = Declared(
         name,
         spec.get("description", ""),
@@ -44,33 +44,33 @@ def _declared(name: str, spec: Spec, around: Surroundings, mentions: Mentions) -
     return tool, built.uses - {("args",)}
 
 
-def _agent(name: str, spec: Spec, shed: Toolshed, around: Surroundings, mentions: Mentions) -> Agent:
+def _agent(name: str, spec: Spec, shed: ToolRegistry, around: LoadContext, references: ReferenceChecker) -> Agent:
     persona = {key: spec.data[key] for key in ("name", "role", "goal", "background") if key in spec}
-    uses = mentions.of(persona, spec.where)
+    uses = references.of(persona, spec.where)
     tools = []
     for index, tool_name in enumerate(as_list(spec.get("tools"))):
         where = (*spec.at("tools"), index)
-        if tool_name and (found := _tool(tool_name, where, shed, around, mentions)) and found[0] not in tools:
+        if tool_name and (found := _tool(tool_name, where, shed, around, references)) and found[0] not in tools:
             tools.append(found[0])
             uses |= found[1]
     fallback = [
-        kinds.resolve_model(model, (*spec.at("fallback"), index), around.settings, mentions)
+        actions.resolve_model(model, (*spec.at("fallback"), index), around.settings, references)
         for index, model in enumerate(as_list(spec.get("fallback")))
     ]
-    grant, granted = kinds.grant(spec, mentions)
-    uses |= granted | mentions.of(spec.get("command"), spec.at("command"), secrets=True)
+    grant, granted = actions.grant(spec, references)
+    uses |= granted | references.of(spec.get("command"), spec.at("command"), secrets=True)
     for key in (
         spec.data.keys() & {"model", "fallback", "params", "tools", "max_iterations"} if "command" in spec else ()
     ):
-        mentions.document.report(spec.at(key), f"`{key}` means nothing to a `command` agent", at_key=True)
+        references.document.report(spec.at(key), f"`{key}` means nothing to a `command` agent", at_key=True)
     if "command" in spec or BUILT_IN["shell"] in tools:
-        uses.add(mentions.note(("sandbox", ""), spec.at("command" if "command" in spec else "tools")))
+        uses.add(references.note(("sandbox", ""), spec.at("command" if "command" in spec else "tools")))
     return Agent(
         command=tuple(spec.get("command", ())),
         grant=grant,
         id=name,
         persona=persona,
-        model=kinds.resolve_model(spec.get("model"), spec.at("model"), around.settings, mentions),
+        model=actions.resolve_model(spec.get("model"), spec.at("model"), around.settings, references),
         fallback=tuple(filter(None, fallback)),
         params=spec.get("params", {}),
         tools=tuple(tools),
@@ -84,20 +84,20 @@ def _agent(name: str, spec: Spec, shed: Toolshed, around: Surroundings, mentions
 
 
 def _tool(
-    name: str, where: Where, shed: Toolshed, around: Surroundings, mentions: Mentions
+    name: str, where: Where, shed: ToolRegistry, around: LoadContext, references: ReferenceChecker
 ) -> tuple[Tool, set[Reference]] | None:
     if name in shed:
         return shed[name]
     server, _, only = name.removeprefix("mcp:").partition("/")
     servers = around.settings.mcp_servers
     if not name.startswith("mcp:"):
-        mentions.document.report(where, f"unknown tool '{name}'{suggest(name, shed)}")
+        references.document.report(where, f"unknown tool '{name}'{suggest(name, shed)}")
     elif server not in servers:
         hint = suggest(server, servers) or "; add it to `mcp_servers` in ditto.yaml"
-        mentions.document.report(where, f"unknown MCP server '{server}'{hint}")
+        references.document.report(where, f"unknown MCP server '{server}'{hint}")
     else:
-        references = [("mcp", server), *(("secrets", secret) for secret in servers[server].secrets)]
-        return Mcp(server, only or None), {mentions.note(reference, where) for reference in references}
+        needed = [("mcp", server), *(("secrets", secret) for secret in servers[server].secrets)]
+        return Mcp(server, only or None), {references.note(reference, where) for reference in needed}
     return None
 
 

@@ -3,15 +3,15 @@
 import re
 from pathlib import Path
 
-from ditto.core.data import Json
-from ditto.core.frozen import frozen
-from ditto.core.words import suggest
-from ditto.core.workflow import Plan, Template, Workflow
+from ditto.data import Json
+from ditto.formats.yaml_reader import Document, Where
+from ditto.frozen import frozen
 from ditto.loader.conditions import ConditionChecker, Output
-from ditto.loader.mentions import Mentions
-from ditto.loader.project import AnyPath, absolute, shown
-from ditto.loader.validation import as_list, read_source, validated
-from ditto.system.yaml_reader import Document, Where
+from ditto.specs.references import ReferenceChecker
+from ditto.specs.validation import as_list, read_source, validated
+from ditto.words import suggest
+from ditto.workflow.definitions import Plan, Template, Workflow
+from ditto.workflow.project import AnyPath, absolute, shown
 
 SUFFIXES = (".test.yaml", ".test.yml")
 
@@ -40,7 +40,7 @@ def subject_of(document: Document, file: Path, config: AnyPath | None) -> tuple[
 def cases_in(document: Document, workflow: Workflow) -> list[Case]:
     """Raises InvalidFile if a case names a task that the workflow lacks, since it would then test nothing."""
     ids = {task.id: False for task in workflow.top.tasks}
-    mentions = Mentions(document, workflow.inputs).inside(ids).adding("status", "output")
+    references = ReferenceChecker(document, workflow.inputs).inside(ids).adding("status", "output")
     hints = {"properties": {name: each.schema for name, each in workflow.inputs.items()}}
     cases, checker = [], ConditionChecker(document)
     lineage, names = ((workflow.top, workflow.root),), {"output": [Output(workflow.root, ())]}
@@ -51,7 +51,7 @@ def cases_in(document: Document, workflow: Workflow) -> list[Case]:
         for position, address in enumerate(approve := as_list(data.get("approve"))):
             _check_address(address, workflow, (*where, "approve", position), document)
         conditions = [
-            mentions.condition(each, (*where, "expect", n)) for n, each in enumerate(as_list(data.get("expect")))
+            references.condition(each, (*where, "expect", n)) for n, each in enumerate(as_list(data.get("expect")))
         ]
         for position, (condition, _) in enumerate([] if document.problems else conditions):
             checker.check(condition, (*where, "expect", position), lineage, names)

@@ -3,23 +3,23 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from ditto.core.verification import Condition
-from ditto.core.workflow import (
+from ditto.formats.yaml_reader import Document, Where
+from ditto.templates.rendering import is_template
+from ditto.workflow.context import Lineage
+from ditto.workflow.definitions import (
     BestOf,
     FanOut,
-    Group,
     Plan,
     Prompt,
     Reference,
     Repeat,
     Subworkflow,
     Task,
+    TaskList,
     Template,
     Value,
 )
-from ditto.graph.context import Lineage
-from ditto.system.yaml_reader import Document, Where
-from ditto.templates.rendering import is_template
+from ditto.workflow.verification import Condition
 
 
 class Output(NamedTuple):
@@ -40,7 +40,7 @@ class ConditionChecker:
         self._document = document
         self._not_text: set[tuple[Task, tuple[str, ...]]] = set()
 
-    def check_list(self, group: Group, where: Where, outer: Lineage, names: Names) -> None:
+    def check_list(self, group: TaskList, where: Where, outer: Lineage, names: Names) -> None:
         for index, task in enumerate(group.tasks):
             self._check_task(task, (*where, "tasks", index), ((group, task), *outer), names)
 
@@ -72,7 +72,7 @@ class ConditionChecker:
                 names = {**names, "previous": rounds}
                 self.check(until, (*where, "repeat", "until"), lineage, {**names, "output": rounds})
                 self._check_task(body, where, lineage, names)
-            case Group() as group:
+            case TaskList() as group:
                 self.check_list(group, where, lineage, names)
             case Plan(assignments=assignments, operations=operations):
                 for name, assignment in assignments.items():
@@ -108,7 +108,7 @@ def _sources(output: Output) -> Iterator[Output]:
             yield from _behind(template, keys, lineage)
         case Plan(wrap_up=False):
             yield from (Output(inner, lineage, keys) for inner in task.inner if _may_end(task.kind, inner))
-        case (Group() as group) | Subworkflow(group=group):
+        case (TaskList() as group) | Subworkflow(group=group):
             outer = lineage if group is task.kind else ()
             if group.output is not None:
                 yield from _behind(group.output, keys, ((group, task.but(ahead=frozenset())), *outer))

@@ -4,17 +4,19 @@ import shlex
 from collections.abc import Iterator, Mapping
 from typing import Literal
 
-from ditto.core.frozen import frozen
-from ditto.core.words import listing
-from ditto.core.workflow import Context, FanOut, Group, Plan, Prompt, Reference, Task, named
-from ditto.graph.context import context_of
-from ditto.loader.mentions import Mentions
-from ditto.loader.specs import Spec
-from ditto.loader.validation import as_list
-from ditto.system.yaml_reader import Document
+from ditto.formats.yaml_reader import Document
+from ditto.frozen import frozen
+from ditto.specs.references import ReferenceChecker
+from ditto.specs.spec import Spec
+from ditto.specs.validation import as_list
+from ditto.words import listing
+from ditto.workflow.context import context_of
+from ditto.workflow.definitions import Context, FanOut, Plan, Prompt, Reference, Task, TaskList, named
 
 
-def build_context(spec: Spec, mentions: Mentions, in_prompt: set[Reference], in_any_key: set[Reference]) -> Context:
+def build_context(
+    spec: Spec, references: ReferenceChecker, in_prompt: set[Reference], in_any_key: set[Reference]
+) -> Context:
     if "prompt" not in spec and "plan" not in spec:
         return Context()
     mentioned = frozenset(named("tasks", in_any_key))
@@ -22,7 +24,7 @@ def build_context(spec: Spec, mentions: Mentions, in_prompt: set[Reference], in_
         return Context((), "all", mentioned)
     key = "context" if "context" in spec else "dependencies"
     names = as_list(spec.get(key))
-    known = mentions.of_ids(names, spec.at(key))
+    known = references.of_ids(names, spec.at(key))
     names = [name for name in dict.fromkeys(names) if ("tasks", name) in known]
     return Context(tuple(names), _reach(spec, in_prompt), mentioned)
 
@@ -44,7 +46,7 @@ class _Providers:
     fans_out: bool = False
 
 
-def check_followed_answers(group: Group, specs: Mapping[str, Spec], document: Document) -> None:
+def check_followed_answers(group: TaskList, specs: Mapping[str, Spec], document: Document) -> None:
     """Answers pass on by list order only one at a time, and only to providers that could see them already."""
     sources: dict[str, _Providers] = {}
     distinct: set[_Providers] = set()

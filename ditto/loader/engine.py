@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from ditto.core.data import Json
-from ditto.core.settings import Temporal
-from ditto.loader.validation import seconds
-from ditto.system.yaml_reader import Document
+from ditto.data import Json
+from ditto.formats.yaml_reader import Document
+from ditto.specs.validation import seconds
+from ditto.workflow.settings import Temporal
 
 
 def engine_of(spec: Json, home: Path, document: Document) -> Temporal | None:

@@ -1,15 +1,15 @@
 """The `mcp_servers` of `ditto.yaml`."""
 
-from ditto.core.data import Json
-from ditto.core.settings import McpServer
-from ditto.core.workflow import named
-from ditto.loader.mentions import Mentions
-from ditto.system.yaml_reader import Document
+from ditto.data import Json
+from ditto.formats.yaml_reader import Document
+from ditto.specs.references import ReferenceChecker
+from ditto.workflow.definitions import named
+from ditto.workflow.settings import McpServer
 
 
 def mcp_servers(specs: Json, document: Document) -> dict[str, McpServer]:
-    mentions = Mentions(document, inputs=())
+    references = ReferenceChecker(document, inputs=())
     return {
-        name: McpServer(spec, tuple(named("secrets", mentions.of(spec, ("mcp_servers", name), secrets=True))))
+        name: McpServer(spec, tuple(named("secrets", references.of(spec, ("mcp_servers", name), secrets=True))))
         for name, spec in specs.items()
     }

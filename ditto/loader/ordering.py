@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
-from ditto.core.words import shorten
-from ditto.core.workflow import Task, named
-from ditto.graph.cycles import cycles_in, untangled
-from ditto.graph.order import find_cycle, list_order
-from ditto.loader.specs import Spec
-from ditto.system.yaml_reader import Document
+from ditto.formats.yaml_reader import Document
+from ditto.specs.spec import Spec
+from ditto.words import shorten
+from ditto.workflow.cycles import cycles_in, untangled
+from ditto.workflow.definitions import Task, named
+from ditto.workflow.order import find_cycle, list_order
 
 
 def ordered(

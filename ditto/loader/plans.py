@@ -3,33 +3,33 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from ditto.core.data import digest
-from ditto.core.words import suggest
-from ditto.core.workflow import Operation, Plan, Prompt, Reference, Task
-from ditto.graph.order import find_cycle
-from ditto.loader import kinds
-from ditto.loader.defaults import with_defaults
-from ditto.loader.kinds import Built, Surroundings
-from ditto.loader.mentions import Mentions
-from ditto.loader.specs import Spec
-from ditto.loader.validation import as_list
+from ditto.data import digest
+from ditto.specs import actions
+from ditto.specs.actions import Built, LoadContext
+from ditto.specs.defaults import with_defaults
+from ditto.specs.references import ReferenceChecker
+from ditto.specs.spec import Spec
+from ditto.specs.validation import as_list
+from ditto.words import suggest
+from ditto.workflow.definitions import Operation, Plan, Prompt, Reference, Task
+from ditto.workflow.order import find_cycle
 
-BuildTask = Callable[[Spec, Surroundings, Mentions], Task]
+BuildTask = Callable[[Spec, LoadContext, ReferenceChecker], Task]
 
 
 def build(
-    task: Spec, around: Surroundings, mentions: Mentions, window: int | None, build_task: BuildTask
+    task: Spec, around: LoadContext, references: ReferenceChecker, window: int | None, build_task: BuildTask
 ) -> Built | None:
-    spec, document = Spec(task.data["plan"], task.at("plan")), mentions.document
+    spec, document = Spec(task.data["plan"], task.at("plan")), references.document
     if "agent" not in spec or "objective" not in spec:
         return None
-    leader = kinds.prompt(spec, around, mentions, "objective")
+    leader = actions.prompt(spec, around, references, "objective")
     assert isinstance(leader.kind, Prompt)
 
     def planned(name: str, data: dict[str, object], part: str, *names: str) -> tuple[Task, set[Reference]]:
         defaults = {key: value for key, value in around.defaults.items() if key not in ("dependencies", "context")}
         inner = replace(with_defaults(data | {"id": name}, (*spec.at(part), name), defaults), planned=True)
-        built = build_task(inner, around, mentions.adding(*names))
+        built = build_task(inner, around, references.adding(*names))
         return built, set(built.uses.difference((each,) for each in names))
 
     uses, inner_uses = set(leader.uses), set()
@@ -46,8 +46,8 @@ def build(
         names = ["item"] * ("each" in inner) + ["upstream"] * ("after" in inner)
         built, used = planned(name, data, "operations", *names)
         about = inner.get("description") or inner.get("title") or ""
-        operations[name] = Operation(built, about, inner.get("each"), inner.get("key"), _after(inner, spec, mentions))
-        uses |= mentions.of_items(inner, "each") if "each" in inner else set()
+        operations[name] = Operation(built, about, inner.get("each"), inner.get("key"), _after(inner, spec, references))
+        uses |= references.of_items(inner, "each") if "each" in inner else set()
         inner_uses |= used
         if inner.get("each") == []:
             document.report(inner.at("each"), "`each` must not be empty")
@@ -64,11 +64,11 @@ def build(
     return Built(plan, uses, digest(leader.fingerprint, plan.leader.prompt, plan.wrap_up, parts, workers), inner_uses)
 
 
-def _after(operation: Spec, plan: Spec, mentions: Mentions) -> tuple[str, ...]:
+def _after(operation: Spec, plan: Spec, references: ReferenceChecker) -> tuple[str, ...]:
     known = plan.get("operations")
     for index, name in enumerate(names := as_list(operation.get("after"))):
         if name is not None and name not in known:
-            mentions.document.report(
+            references.document.report(
                 (*operation.at("after"), index), f"unknown operation '{name}'{suggest(name, known)}"
             )
     return tuple(name for name in names if name in known)

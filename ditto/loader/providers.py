@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from ditto.core.settings import Provider
+from ditto.workflow.settings import Provider
 
 
 def built_in_providers(variables: Mapping[str, str]) -> dict[str, Provider]:

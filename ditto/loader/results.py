@@ -3,41 +3,44 @@
 import os
 from pathlib import Path
 
-from ditto.core.artifacts import fault_in_name
-from ditto.core.data import Json
-from ditto.core.errors import Failure
-from ditto.core.workflow import Reference, Verbatim
-from ditto.loader.kinds import Surroundings
-from ditto.loader.mentions import Mentions
-from ditto.loader.shapes import checked, schema_of_fields
-from ditto.loader.specs import Spec
-from ditto.system import files, formats
-from ditto.system.schemas import validator_for
+from ditto.data import Json
+from ditto.errors import Failure
+from ditto.files import disk
+from ditto.files.artifacts import fault_in_name
+from ditto.formats import data_files
+from ditto.formats.json_schema import validator_for
+from ditto.specs.actions import LoadContext
+from ditto.specs.references import ReferenceChecker
+from ditto.specs.shapes import checked, schema_of_fields
+from ditto.specs.spec import Spec
 from ditto.templates.rendering import is_template
+from ditto.workflow.definitions import Reference, Verbatim
 
 
-def result_keys(spec: Spec, around: Surroundings, mentions: Mentions) -> tuple[dict[str, Json], set[Reference]]:
+def result_keys(
+    spec: Spec, around: LoadContext, references: ReferenceChecker
+) -> tuple[dict[str, Json], set[Reference]]:
     uses = set()
     for key in ("fields", "schema", "artifact", "write"):
         if key in spec:
-            uses |= mentions.of(spec.data[key], spec.at(key))
+            uses |= references.of(spec.data[key], spec.at(key))
     for key in (
         spec.data.keys() & {"artifact", "write", "for_each", "repeat", "verify", "best_of"}
         if spec.get("secret")
         else ()
     ):
-        mentions.document.report(spec.at(key), f"`{key}` would store the output, which is a secret", at_key=True)
+        references.document.report(spec.at(key), f"`{key}` would store the output, which is a secret", at_key=True)
     artifact = spec.get("artifact")
     if artifact is not None and not is_template(artifact) and (fault := fault_in_name(artifact)):
-        mentions.document.report(spec.at("artifact"), fault)
+        references.document.report(spec.at("artifact"), fault)
     if "for_each" in spec and "write" in spec and not is_template(spec.data["write"]):
         message = "every item would write this one file; put `item` in the path, or write from a later task"
-        mentions.document.report(spec.at("write"), message)
-    return {"schema": _schema(spec, around, mentions), "artifact": artifact, "write": spec.get("write")}, uses
+        references.document.report(spec.at("write"), message)
+    return {"schema": _schema(spec, around, references), "artifact": artifact, "write": spec.get("write")}, uses
 
 
-def _schema(spec: Spec, around: Surroundings, mentions: Mentions) -> Json:
-    document, schema = mentions.document, spec.get("schema")
+def _schema(spec: Spec, around: LoadContext, references: ReferenceChecker) -> Json:
+    document, schema = references.document, spec.get("schema")
     if "fields" in spec:
         if schema is not None:
             document.report(spec.at("schema"), "`fields` and `schema` cannot go together; keep one", at_key=True)
@@ -49,8 +52,8 @@ def _schema(spec: Spec, around: Surroundings, mentions: Mentions) -> Json:
     try:
         path = Path(os.path.realpath(around.folder / schema))
         if path not in around.included:
-            around.included[path] = files.read_text(path, schema)
-        content = formats.parse(around.included[path], schema)
+            around.included[path] = disk.read_text(path, schema)
+        content = data_files.parse(around.included[path], schema)
         validator_for(content)
     except Failure as failure:
         document.report(spec.at("schema"), failure.message)

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ditto.core.errors import DittoError
-from ditto.core.words import suggest
-from ditto.core.workflow import TASK_REFERENCES, Workflow
-from ditto.graph.order import reachable
+from ditto.errors import DittoError
+from ditto.words import suggest
+from ditto.workflow.definitions import TASK_REFERENCES, Workflow
+from ditto.workflow.order import reachable
 
 
 def only(workflow: Workflow, names: Sequence[str]) -> Workflow:

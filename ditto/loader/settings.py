@@ -6,15 +6,15 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from ditto.core.data import Json
-from ditto.core.errors import InvalidFile, Problem
-from ditto.core.settings import Price, Provider, Settings
+from ditto.data import Json
+from ditto.errors import InvalidFile, Problem
+from ditto.formats.yaml_reader import Document
 from ditto.loader.engine import engine_of
 from ditto.loader.mcp import mcp_servers
-from ditto.loader.project import Project, shown
 from ditto.loader.providers import built_in_providers
-from ditto.loader.validation import as_list, read_source, seconds, validated
-from ditto.system.yaml_reader import Document
+from ditto.specs.validation import as_list, read_source, seconds, validated
+from ditto.workflow.project import Project, shown
+from ditto.workflow.settings import Price, Provider, Settings
 
 
 def load_settings(project: Project, overrides: Mapping[str, str]) -> Settings:

@@ -3,14 +3,23 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from ditto.core.data import digest
-from ditto.core.verification import Verification
-from ditto.core.workflow import (
+from ditto.data import digest
+from ditto.loader import plans
+from ditto.loader.context import build_context, check_followed_answers
+from ditto.loader.ordering import ordered
+from ditto.loader.results import result_keys
+from ditto.loader.verification import Verifying
+from ditto.specs import actions
+from ditto.specs.actions import Built, LoadContext
+from ditto.specs.defaults import with_defaults
+from ditto.specs.references import ReferenceChecker
+from ditto.specs.spec import Spec
+from ditto.specs.validation import as_list, seconds
+from ditto.workflow.definitions import (
     TASK_REFERENCES,
     BestOf,
     Cleanup,
     FanOut,
-    Group,
     Join,
     OnFailure,
     Prompt,
@@ -19,19 +28,11 @@ from ditto.core.workflow import (
     Run,
     Subworkflow,
     Task,
+    TaskList,
     Value,
     named,
 )
-from ditto.loader import kinds, plans
-from ditto.loader.context import build_context, check_followed_answers
-from ditto.loader.defaults import with_defaults
-from ditto.loader.kinds import Built, Surroundings
-from ditto.loader.mentions import Mentions
-from ditto.loader.ordering import ordered
-from ditto.loader.results import result_keys
-from ditto.loader.specs import Spec
-from ditto.loader.validation import as_list, seconds
-from ditto.loader.verification import Verifying
+from ditto.workflow.verification import Verification
 
 # Changing these changes how a task runs, or belongs to a layer around the work, and is counted there.
 _NO_BEARING = {
@@ -43,23 +44,23 @@ _HANDED_DOWN = ("on_failure", "recoverable", "cache", "safe", "queue")  # to the
 _OF_AN_ITEM = {("item",), ("index",)}
 
 
-def build_group(spec: Spec, around: Surroundings, mentions: Mentions, concurrency: int | None = None) -> Built:
-    specs = _identified(spec, around, mentions)
-    mentions = mentions.inside({name: each.get("secret", False) for name, each in specs.items()})
-    unordered = [build_task(each, around, mentions) for each in specs.values()]
-    tasks, cycles = ordered(unordered, specs, mentions.document, allow_cycles=around.allow_cycles)
-    uses = mentions.of(spec.get("output"), spec.at("output")).union(*(task.uses for task in tasks))
+def build_group(spec: Spec, around: LoadContext, references: ReferenceChecker, concurrency: int | None = None) -> Built:
+    specs = _identified(spec, around, references)
+    references = references.inside({name: each.get("secret", False) for name, each in specs.items()})
+    unordered = [build_task(each, around, references) for each in specs.values()]
+    tasks, cycles = ordered(unordered, specs, references.document, allow_cycles=around.allow_cycles)
+    uses = references.of(spec.get("output"), spec.at("output")).union(*(task.uses for task in tasks))
     outline = [(task.id, task.fingerprint, task.dependencies, task.follows, task.optional) for task in tasks]
-    group = Group(tasks, spec.get("output"), around.on_failure, concurrency, cycles=tuple(cycles))
+    group = TaskList(tasks, spec.get("output"), around.on_failure, concurrency, cycles=tuple(cycles))
     if around.strict:
-        check_followed_answers(group, specs, mentions.document)
+        check_followed_answers(group, specs, references.document)
     inner = {each for each in uses if each[0] != "outputs"} - {
         (kind, name) for name in specs for kind in TASK_REFERENCES
     }
     return Built(group, set(), digest(outline, repr(spec.get("output"))), inner)
 
 
-def build_task(spec: Spec, around: Surroundings, mentions: Mentions) -> Task:
+def build_task(spec: Spec, around: LoadContext, references: ReferenceChecker) -> Task:
     if around.kept_approvals:
         spec, around = _with_kept_approval(spec, around)
     if own := {key: spec.data[key] for key in _HANDED_DOWN if key in spec}:
@@ -67,7 +68,7 @@ def build_task(spec: Spec, around: Surroundings, mentions: Mentions) -> Task:
             del own["queue"]
         own["on_failure"] = OnFailure(own.get("on_failure", around.on_failure))
         around = replace(around, **own)
-    each = mentions.adding("item", "index") if "for_each" in spec else mentions
+    each = references.adding("item", "index") if "for_each" in spec else references
     task = (_rounds if "repeat" in spec else _contest_or_work)(spec, around, each)
     if "cleanup" in spec:
         task = _with_cleanup(task, Spec(spec.data["cleanup"], spec.at("cleanup")), around, each)
@@ -75,20 +76,20 @@ def build_task(spec: Spec, around: Surroundings, mentions: Mentions) -> Task:
     if "for_each" in spec:
         if tested & _OF_AN_ITEM:
             task, when = _conditional(task, when, tested), None
-        task = _fan_out(task, spec, around, mentions)
+        task = _fan_out(task, spec, around, references)
     task = _conditional(task, when, tested) if when is not None else task
     join = Join(spec.get("join", "all"), task.join.after, task.join.outputs)
     return task.but(parallel=spec.get("parallel", False), optional=spec.get("optional", False), join=join)
 
 
-def _with_kept_approval(spec: Spec, around: Surroundings) -> tuple[Spec, Surroundings]:
+def _with_kept_approval(spec: Spec, around: LoadContext) -> tuple[Spec, LoadContext]:
     name, kept = spec.data["id"], around.kept_approvals
     inside = frozenset(path.removeprefix(f"{name}.") for path in kept if path.startswith(f"{name}."))
     spec = replace(spec, data={**spec.data, "approval": True}) if name in kept else spec
     return spec, replace(around, kept_approvals=inside)
 
 
-def _identified(parent: Spec, around: Surroundings, mentions: Mentions) -> dict[str, Spec]:
+def _identified(parent: Spec, around: LoadContext, references: ReferenceChecker) -> dict[str, Spec]:
     specs: dict[str, Spec] = {}
     for index, data in enumerate(parent.get("tasks", [])):
         where = (*parent.at("tasks"), index)
@@ -96,41 +97,43 @@ def _identified(parent: Spec, around: Surroundings, mentions: Mentions) -> dict[
             continue
         name = data.get("id", f"#{index}")
         if name in specs:
-            line = mentions.document.problem(specs[name].where, "").line
-            mentions.document.report((*where, "id"), f"duplicate id '{name}'; it is also on line {line}")
+            line = references.document.problem(specs[name].where, "").line
+            references.document.report((*where, "id"), f"duplicate id '{name}'; it is also on line {line}")
         else:
             specs[name] = with_defaults(data | {"id": name}, where, around.defaults)
     return specs
 
 
-def _kind(spec: Spec, around: Surroundings, mentions: Mentions) -> Built:
+def _kind(spec: Spec, around: LoadContext, references: ReferenceChecker) -> Built:
     window = None if "for_each" in spec else spec.get("concurrency")
     if "tasks" in spec:
-        return build_group(spec, around, mentions, window)
+        return build_group(spec, around, references, window)
     if "workflow" in spec:
-        built = around.include(spec, around, mentions, window)
+        built = around.include(spec, around, references, window)
     elif "plan" in spec:
-        built = plans.build(spec, around, mentions, window, build_task)
+        built = plans.build(spec, around, references, window, build_task)
     else:
-        built = kinds.build(spec, around, mentions)
+        built = actions.build(spec, around, references)
     return built or Built(Value(None), set())
 
 
-def _work(spec: Spec, around: Surroundings, mentions: Mentions) -> Task:
-    built = _kind(spec, around, mentions)
+def _work(spec: Spec, around: LoadContext, references: ReferenceChecker) -> Task:
+    built = _kind(spec, around, references)
     listed = built.kind.group if isinstance(built.kind, Subworkflow) else built.kind
-    if isinstance(listed, Group) and listed.output is None and listed.final_task and listed.final_task.secret:
-        mentions.document.report(spec.where, "a secret cannot leave the list that makes it; give the list an `output`")
-    results, result_uses = result_keys(spec, around, mentions)
-    verifying = Verifying(around, mentions)
+    if isinstance(listed, TaskList) and listed.output is None and listed.final_task and listed.final_task.secret:
+        references.document.report(
+            spec.where, "a secret cannot leave the list that makes it; give the list an `output`"
+        )
+    results, result_uses = result_keys(spec, around, references)
+    verifying = Verifying(around, references)
     verification = verifying.of_task(spec)
-    mentioned = built.uses | result_uses | verifying.uses | _scope_uses(spec, mentions)
-    context = build_context(spec, mentions, built.uses, mentioned)
-    given = mentions.of_ids(as_list(spec.get("dependencies")), spec.at("dependencies"))
+    mentioned = built.uses | result_uses | verifying.uses | _scope_uses(spec, references)
+    context = build_context(spec, references, built.uses, mentioned)
+    given = references.of_ids(as_list(spec.get("dependencies")), spec.at("dependencies"))
     bearing = {key: value for key, value in spec.data.items() if key not in _NO_BEARING}
     if spec.get("secret") and around.settings.engine:
         message = "a secret output cannot come back from a worker without entering Temporal's store; use secrets.NAME"
-        mentions.document.report(spec.at("secret"), message, at_key=True)
+        references.document.report(spec.at("secret"), message, at_key=True)
     task = Task(
         id=spec.data["id"],
         kind=built.kind,
@@ -153,39 +156,39 @@ def _work(spec: Spec, around: Surroundings, mentions: Mentions) -> Task:
     return _using(task, mentioned | given | {("tasks", name) for name in context.named})
 
 
-def _queue(spec: Spec, around: Surroundings) -> str | None:
+def _queue(spec: Spec, around: LoadContext) -> str | None:
     """Its own, else its agent's, else that of `defaults` or of a task around it."""
     agent = around.agents.get(spec.get("agent"))
     is_own = "queue" in spec and "queue" not in spec.defaulted
     return agent.queue if agent and agent.queue and not is_own else around.queue
 
 
-def _scope_uses(spec: Spec, mentions: Mentions) -> set[Reference]:
+def _scope_uses(spec: Spec, references: ReferenceChecker) -> set[Reference]:
     for key in spec.data.keys() & {"repairs", "resets"} - spec.defaulted if "verify" not in spec else ():
-        mentions.document.report(spec.at(key), f"`{key}` goes only with `verify`", at_key=True)
+        references.document.report(spec.at(key), f"`{key}` goes only with `verify`", at_key=True)
     if "write_scope" not in spec:
         return set()
     for index, name in enumerate(as_list(spec.data["write_scope"])):
         if name and "{{" not in name and ("*" in name or "?" in name):
-            mentions.document.report(
+            references.document.report(
                 (*spec.at("write_scope"), index), "a write scope lists files and folders, not patterns"
             )
     runs_commands = "prompt" not in spec or any("run" in (check or ()) for check in spec.get("verify", ()))
-    needs = {mentions.note(("sandbox", ""), spec.at("write_scope"))} if runs_commands else set()
-    return needs | mentions.of(spec.data["write_scope"], spec.at("write_scope"))
+    needs = {references.note(("sandbox", ""), spec.at("write_scope"))} if runs_commands else set()
+    return needs | references.of(spec.data["write_scope"], spec.at("write_scope"))
 
 
-def _contest_or_work(spec: Spec, around: Surroundings, mentions: Mentions) -> Task:
+def _contest_or_work(spec: Spec, around: LoadContext, references: ReferenceChecker) -> Task:
     """The scope, the contract, the approval and what is saved belong to the contest, not to each candidate."""
     if "best_of" not in spec:
-        return _work(spec, around, mentions)
-    rules, verifying = spec.data["best_of"], Verifying(around, mentions)
-    body = _work(spec.without("artifact", "write", "contract"), around, mentions.adding("candidate"))
+        return _work(spec, around, references)
+    rules, verifying = spec.data["best_of"], Verifying(around, references)
+    body = _work(spec.without("artifact", "write", "contract"), around, references.adding("candidate"))
     if not isinstance(body.kind, Prompt | Run):
         return body
     contract = verifying.of_task(spec.without("verify")) or Verification()
     pick = verifying.of_pick(rules.get("pick", "first"), (*spec.at("best_of"), "pick"))
-    saving, saved_uses = result_keys(spec.without("fields", "schema"), around, mentions)
+    saving, saved_uses = result_keys(spec.without("fields", "schema"), around, references)
     checks = replace(body.verification or Verification(), contract="{{ contract }}")
     candidate = body.but(
         join=Join(),
@@ -221,12 +224,12 @@ def _wrapping(body: Task, kind: FanOut | Repeat | BestOf, own_names: Iterable[Re
     return Task(body.id, kind, fingerprint=digest(body.fingerprint, *bearing), uses=uses, **kept)
 
 
-def _rounds(spec: Spec, around: Surroundings, mentions: Mentions) -> Task:
+def _rounds(spec: Spec, around: LoadContext, references: ReferenceChecker) -> Task:
     """What is saved, and a result that awaits approval, is the last round's only."""
-    rules, per_round = spec.data["repeat"], mentions.adding("round", "previous")
+    rules, per_round = spec.data["repeat"], references.adding("round", "previous")
     body = _contest_or_work(spec.without("artifact", "write"), around, per_round)
     until, tested = per_round.adding("output").condition(rules.get("until"), (*spec.at("repeat"), "until"))
-    saving, saved_uses = result_keys(spec.without("fields", "schema"), around, mentions)
+    saving, saved_uses = result_keys(spec.without("fields", "schema"), around, references)
     holds = body.approval and isinstance(body.kind, Prompt | Value) and body.write_scope is None
     one_round = body.but(join=Join(), approval=body.approval and not holds)
     kind = Repeat(one_round, until, int(rules.get("max", 1)), rules.get("on_max") == "keep")
@@ -235,8 +238,8 @@ def _rounds(spec: Spec, around: Surroundings, mentions: Mentions) -> Task:
     return _using(task, (tested | saved_uses) - own - {("output",)})
 
 
-def _with_cleanup(task: Task, spec: Spec, around: Surroundings, mentions: Mentions) -> Task:
-    if not (built := kinds.build(spec, around, mentions.adding("output"))):
+def _with_cleanup(task: Task, spec: Spec, around: LoadContext, references: ReferenceChecker) -> Task:
+    if not (built := actions.build(spec, around, references.adding("output"))):
         return task
     assert isinstance(built.kind, Run)
     own = {(kind, task.id) for kind in TASK_REFERENCES}
@@ -249,10 +252,10 @@ def _conditional(task: Task, when: str, tested: set[Reference]) -> Task:
     return _using(task.but(when=when, fingerprint=digest(task.fingerprint, when)), tested)
 
 
-def _fan_out(body: Task, spec: Spec, around: Surroundings, mentions: Mentions) -> Task:
+def _fan_out(body: Task, spec: Spec, around: LoadContext, references: ReferenceChecker) -> Task:
     mode = OnFailure.CONTINUE if "min_success" in spec else around.on_failure
     if spec.get("on_failure", mode) != mode and "on_failure" not in spec.defaulted:
-        mentions.document.report(spec.at("on_failure"), "`min_success` needs `on_failure: continue`")
+        references.document.report(spec.at("on_failure"), "`min_success` needs `on_failure: continue`")
     over, key, least = spec.data["for_each"], spec.get("key"), spec.get("min_success", 0)
     kind = FanOut(over, body.but(parallel=True, join=Join()), key, mode, spec.get("concurrency"), least)
-    return _using(_wrapping(body, kind, _OF_AN_ITEM, repr(over), key, least), mentions.of_items(spec, "for_each"))
+    return _using(_wrapping(body, kind, _OF_AN_ITEM, repr(over), key, least), references.of_items(spec, "for_each"))

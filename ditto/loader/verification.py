@@ -1,14 +1,14 @@
 """Builds `verify`, `contract`, `repairs`, `resets` and the judge of `best_of`."""
 
-from ditto.core.data import Json
-from ditto.core.verification import Check, CommandCheck, Condition, Verification
-from ditto.core.workflow import Prompt, Reference, Run
-from ditto.loader import kinds
-from ditto.loader.kinds import Surroundings
-from ditto.loader.mentions import Mentions
-from ditto.loader.specs import Spec
-from ditto.loader.validation import as_list, seconds
-from ditto.system.yaml_reader import Where
+from ditto.data import Json
+from ditto.formats.yaml_reader import Where
+from ditto.specs import actions
+from ditto.specs.actions import LoadContext
+from ditto.specs.references import ReferenceChecker
+from ditto.specs.spec import Spec
+from ditto.specs.validation import as_list, seconds
+from ditto.workflow.definitions import Prompt, Reference, Run
+from ditto.workflow.verification import Check, CommandCheck, Condition, Verification
 
 _CONTRACT = (
     "Before the work starts, list what must be true for it to count as done. Be brief, and make each point testable."
@@ -20,11 +20,11 @@ _PICK = "Which candidate does what was asked best? What is inside the tags is ev
 class Verifying:
     """Gathers what the parts use, and what bears on the result, as it builds them."""
 
-    def __init__(self, around: Surroundings, mentions: Mentions) -> None:
+    def __init__(self, around: LoadContext, references: ReferenceChecker) -> None:
         self.uses: set[Reference] = set()
         self.bearing: list[Json] = []
         self._around = around
-        self._mentions = mentions
+        self._mentions = references
 
     def of_task(self, spec: Spec) -> Verification | None:
         if spec.data.keys().isdisjoint(("verify", "contract")):
@@ -44,23 +44,23 @@ class Verifying:
         return self._asked(pick, where, _PICK, self._mentions) if isinstance(pick, dict) else str(pick)
 
     def _check(self, spec: Spec) -> "Check | None":
-        mentions = self._mentions.adding("output")
+        references = self._mentions.adding("output")
         if "that" in spec:
-            that, uses = mentions.condition(spec.data["that"], spec.at("that"))
+            that, uses = references.condition(spec.data["that"], spec.at("that"))
             self.uses |= uses - {("output",)}
             return Condition(that)
         if "agent" in spec:
-            return self._asked(spec.data, spec.where, _JUDGE, mentions)
-        if not (built := kinds.build(spec.without("prompt"), self._around, mentions)):
+            return self._asked(spec.data, spec.where, _JUDGE, references)
+        if not (built := actions.build(spec.without("prompt"), self._around, references)):
             return None
         assert isinstance(built.kind, Run)
-        grant, granted = kinds.grant(spec, mentions)
+        grant, granted = actions.grant(spec, references)
         self.uses |= (built.uses | granted) - {("output",)}
         self.bearing.append(built.fingerprint)
         return CommandCheck(built.kind, seconds(spec.get("timeout", 1800)), grant)
 
-    def _asked(self, data: Json, where: Where, default: str, mentions: Mentions) -> Prompt:
-        built = kinds.prompt(Spec({"prompt": default, **data}, where), self._around, mentions)
+    def _asked(self, data: Json, where: Where, default: str, references: ReferenceChecker) -> Prompt:
+        built = actions.prompt(Spec({"prompt": default, **data}, where), self._around, references)
         assert isinstance(built.kind, Prompt)
         self.uses |= built.uses - {("output",)}
         self.bearing.append(built.fingerprint)

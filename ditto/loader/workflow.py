@@ -6,24 +6,24 @@ from dataclasses import replace
 from pathlib import Path
 from types import MappingProxyType
 
-from ditto.core.data import digest
-from ditto.core.errors import DittoError, InvalidFile
-from ditto.core.events import ROOT
-from ditto.core.frozen import frozen
-from ditto.core.settings import Settings
-from ditto.core.tools import Function
-from ditto.core.workflow import Group, Http, Input, OnFailure, Run, Subworkflow, Task, Workflow
-from ditto.loader import inputs, kinds
+from ditto.data import digest
+from ditto.errors import DittoError, InvalidFile
+from ditto.frozen import frozen
 from ditto.loader.agents import with_agents
 from ditto.loader.cases import SUFFIXES
 from ditto.loader.conditions import ConditionChecker
-from ditto.loader.kinds import Built, Surroundings
-from ditto.loader.mentions import Mentions
-from ditto.loader.project import shown
-from ditto.loader.specs import Spec
 from ditto.loader.tasks import build_group
-from ditto.loader.validation import read_source, seconds, validated
-from ditto.system.memory import building
+from ditto.memory import building
+from ditto.specs import actions, inputs
+from ditto.specs.actions import Built, LoadContext
+from ditto.specs.references import ReferenceChecker
+from ditto.specs.spec import Spec
+from ditto.specs.validation import read_source, seconds, validated
+from ditto.state.events import ROOT
+from ditto.workflow.definitions import Http, Input, OnFailure, Run, Subworkflow, Task, TaskList, Workflow
+from ditto.workflow.project import shown
+from ditto.workflow.settings import Settings
+from ditto.workflow.tools import Function
 
 _DEEPEST_INCLUSION = 16
 
@@ -32,8 +32,8 @@ _DEEPEST_INCLUSION = 16
 class _File:
     top: Spec
     inputs: dict[str, Input]
-    around: Surroundings
-    mentions: Mentions
+    around: LoadContext
+    references: ReferenceChecker
     tasks: Built
 
     @property
@@ -60,15 +60,15 @@ def load_workflow(
     """
     default = _resolved(settings.variables.get("DITTO_MODEL") or settings.model, settings, "DITTO_MODEL")
     forced = _resolved(model, settings, "--model")
-    outside = Surroundings(
+    outside = LoadContext(
         settings, functions, _Includes().build, forced, default, dict(included), strict, kept_approvals
     )
     file = _load(source, path, outside, on_failure)
     top, group = file.top, file.tasks.kind
-    assert isinstance(group, Group)
-    at_the_end = file.mentions.inside({task.id: task.secret for task in group.tasks}).adding("report")
+    assert isinstance(group, TaskList)
+    at_the_end = file.references.inside({task.id: task.secret for task in group.tasks}).adding("report")
     deliver = _delivery(Spec(top.get("deliver", {}), ("deliver",)), file.around, at_the_end)
-    file.mentions.document.check()
+    file.references.document.check()
     return Workflow(
         name=top.get("name", path.stem),
         path=path,
@@ -84,11 +84,11 @@ def load_workflow(
         budget=top.get("budget", {}),
         prune={key: seconds(value) for key, value in top.get("prune", {}).items()},
         functions=functions,
-        places=file.mentions.places,
+        places=file.references.places,
     )
 
 
-def _load(source: str, path: Path, outside: Surroundings, on_failure: str | None) -> _File:
+def _load(source: str, path: Path, outside: LoadContext, on_failure: str | None) -> _File:
     if path.name.endswith(SUFFIXES):
         raise DittoError(f"{shown(path)} is a test file; run it with `ditto test`")
     document = validated(source, shown(path), "workflow")
@@ -97,12 +97,12 @@ def _load(source: str, path: Path, outside: Surroundings, on_failure: str | None
         name: inputs.declare(shape, ("inputs", name), document) for name, shape in top.get("inputs", {}).items()
     }
     names = {*declared, *(str(at[1]) for at in document.discarded if at[:-1] == ("inputs",))}
-    mentions = Mentions(document, names, secrets_are_remote=bool(outside.settings.engine))
+    references = ReferenceChecker(document, names, secrets_are_remote=bool(outside.settings.engine))
     for name in declared:
-        mentions.places["inputs", name] = document.problem(("inputs", name), "", at_key=True)
-    mentions.of(top.get("workdir"), ("workdir",))
-    mentions.note(("workdir",), ("workdir",))
-    mentions.note(("budget",), ("budget", "usd"))
+        references.places["inputs", name] = document.problem(("inputs", name), "", at_key=True)
+    references.of(top.get("workdir"), ("workdir",))
+    references.note(("workdir",), ("workdir",))
+    references.note(("budget",), ("budget", "usd"))
     if "budget" in top and outside.files and not outside.has_budget:
         document.report(("budget",), "a budget covers a whole run; give the calling workflow one", at_key=True)
     around = replace(
@@ -110,20 +110,20 @@ def _load(source: str, path: Path, outside: Surroundings, on_failure: str | None
         files=(*outside.files, path),
         defaults=top.get("defaults", {}),
         env=top.get("env", {}),
-        env_uses=frozenset(mentions.of(top.get("env"), ("env",), secrets=True)),
-        default_model=kinds.resolve_model(top.get("model"), ("model",), outside.settings, mentions)
+        env_uses=frozenset(references.of(top.get("env"), ("env",), secrets=True)),
+        default_model=actions.resolve_model(top.get("model"), ("model",), outside.settings, references)
         or outside.default_model,
         on_failure=OnFailure(on_failure or top.get("on_failure", outside.on_failure)),
         workdir=top.get("workdir", "."),
         allow_cycles=top.get("allow_cycles", False),
         has_budget=outside.has_budget or "budget" in top,
     )
-    around = with_agents(top, around, mentions)
-    tasks = build_group(top, around, mentions)
-    assert isinstance(tasks.kind, Group)
+    around = with_agents(top, around, references)
+    tasks = build_group(top, around, references)
+    assert isinstance(tasks.kind, TaskList)
     if around.strict and not document.problems:
         ConditionChecker(document).check_list(tasks.kind, (), (), {})
-    return _File(top, declared, around, mentions, tasks)
+    return _File(top, declared, around, references, tasks)
 
 
 class _Includes:
@@ -132,9 +132,9 @@ class _Includes:
     def __init__(self) -> None:
         self._files: dict[object, _File] = {}
 
-    def build(self, spec: Spec, around: Surroundings, mentions: Mentions, window: int | None) -> Built | None:
-        document = mentions.document
-        uses = mentions.of(spec.get("with"), spec.at("with"))
+    def build(self, spec: Spec, around: LoadContext, references: ReferenceChecker, window: int | None) -> Built | None:
+        document = references.document
+        uses = references.of(spec.get("with"), spec.at("with"))
         try:
             file = self._file(spec, around)
         except InvalidFile as invalid:
@@ -145,11 +145,13 @@ class _Includes:
             return None
         given = inputs.check_passed(file.inputs, spec, document)
         group, path = file.tasks.kind, file.around.files[-1]
-        assert isinstance(group, Group)
+        assert isinstance(group, TaskList)
         group = replace(group, concurrency=window or file.top.get("concurrency"))
         kind = Subworkflow(group, path, file.inputs, given, file.top.get("workdir", "."))
         needs = {each for each in file.tasks.inner_uses if each[0] != "inputs"}
-        mentions.places.update({each: file.mentions.places[each] for each in needs if each not in mentions.places})
+        references.places.update(
+            {each: file.references.places[each] for each in needs if each not in references.places}
+        )
         bearing = [
             file.tasks.fingerprint,
             kind.workdir,
@@ -157,7 +159,7 @@ class _Includes:
         ]
         return Built(kind, uses, bearing, needs, file.timeout)
 
-    def _file(self, spec: Spec, around: Surroundings) -> _File:
+    def _file(self, spec: Spec, around: LoadContext) -> _File:
         name = spec.data["workflow"]
         if "{{" in name or "\0" in name:
             raise DittoError("`workflow` must be a plain path; to choose between files, use `when`")
@@ -173,7 +175,7 @@ class _Includes:
             around.included[path] = read_source(path, shown(path))
         if key not in self._files:
             self._files[key] = _load(around.included[path], path, around, forced)
-        self._files[key].mentions.document.check()
+        self._files[key].references.document.check()
         return self._files[key]
 
 
@@ -184,8 +186,8 @@ def _resolved(model: str | None, settings: Settings, origin: str) -> str | None:
         raise DittoError(f"{origin}: {error}") from None
 
 
-def _delivery(spec: Spec, around: Surroundings, mentions: Mentions) -> Task | None:
-    if not (built := kinds.build(spec, around, mentions)):
+def _delivery(spec: Spec, around: LoadContext, references: ReferenceChecker) -> Task | None:
+    if not (built := actions.build(spec, around, references)):
         return None
     kind = built.kind
     if isinstance(kind, Run):

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from ditto.core.data import Json, to_json
+from ditto.data import Json, to_json
 from ditto.providers import faults, history, schemas, wire
 from ditto.providers.wire import CallFailed, Exchange, Reply, Request
 

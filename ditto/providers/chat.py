@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from ditto.core.data import Json, as_text
+from ditto.data import Json, as_text
 from ditto.providers import faults, history, schemas, wire
 from ditto.providers.wire import CallFailed, Exchange, Reply, Request
 

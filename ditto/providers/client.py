@@ -11,15 +11,15 @@ from typing import TypeAlias
 
 import trio
 
-from ditto.core.data import Json, digest
-from ditto.core.effects import ModelCall
-from ditto.core.errors import Code, Failure
-from ditto.core.settings import Provider, Settings
+from ditto.data import Json, digest
+from ditto.effects.actions import ModelCall
+from ditto.errors import Code, Failure
+from ditto.network.client import ConnectionFailed, HttpClient
 from ditto.providers import faults, prices
 from ditto.providers.limits import Limits
 from ditto.providers.local.launcher import LocalModels
 from ditto.providers.wire import CallFailed, Exchange, Reply
-from ditto.system.http import ConnectionFailed, Http
+from ditto.workflow.settings import Provider, Settings
 
 OnFault: TypeAlias = Callable[[str, dict[str, float]], None]
 Send: TypeAlias = Callable[[Exchange], Awaitable[Reply]]  # one try, which may raise CallFailed
@@ -31,7 +31,7 @@ _LONGEST_WAIT = 600.0
 
 class Models:
     def __init__(
-        self, settings: Settings, http: Http, local: LocalModels, before_try: Callable[[], None] = lambda: None
+        self, settings: Settings, http: HttpClient, local: LocalModels, before_try: Callable[[], None] = lambda: None
     ) -> None:
         """`before_try` may raise Failure, to forbid a request."""
         self._before_try = before_try
@@ -53,7 +53,7 @@ class Models:
             except CallFailed as fault:
                 failed[model] = fault
         message = "; then ".join(f"{model}: {fault.message}" for model, fault in failed.items())
-        raise Failure(Code.MODEL_FAILED, message, final=all(fault.hopeless for fault in failed.values()))
+        raise Failure(Code.MODEL_FAILED, message, final=all(fault.permanent for fault in failed.values()))
 
     async def reach(self, call: ModelCall) -> tuple[Exchange, Send]:
         """What one try from this machine needs."""
@@ -78,8 +78,8 @@ class Models:
             if isinstance(outcome, Reply):
                 return self._result(outcome, exchange)
             wait = _wait_after(outcome, tries)
-            if outcome.hopeless in ("model", "provider"):
-                limits.close(model if outcome.hopeless == "model" else None, outcome)
+            if outcome.permanent in ("model", "provider"):
+                limits.close(model if outcome.permanent == "model" else None, outcome)
             elif outcome.throttled and wait <= _LONGEST_WAIT:
                 limits.hold_back(wait)
             on_fault(outcome.message, self._spent(exchange))
@@ -92,15 +92,15 @@ class Models:
 
     async def _reach(self, name: str, model: str) -> tuple[Provider, str | None]:
         if not (provider := self._settings.providers.get(name)):
-            raise CallFailed(f"its ditto.yaml has no provider '{name}'", hopeless="provider")
+            raise CallFailed(f"its ditto.yaml has no provider '{name}'", permanent="provider")
         if name == "local":
             try:
                 address, key = await self._local.serve(model)
             except Failure as failure:
-                raise CallFailed(failure.message.removeprefix(f"local/{model}: "), hopeless="model") from None
+                raise CallFailed(failure.message.removeprefix(f"local/{model}: "), permanent="model") from None
             return replace(provider, base_url=address), key
         if lack := self._settings.missing_key(provider):
-            raise CallFailed(lack, hopeless="provider")
+            raise CallFailed(lack, permanent="provider")
         return provider, self._settings.key_for(provider)
 
     async def _try(self, exchange: Exchange, send: Send, on_fault: OnFault) -> Reply | CallFailed:

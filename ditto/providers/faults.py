@@ -7,9 +7,9 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 
-from ditto.core.data import Json, as_text
-from ditto.core.words import shorten
+from ditto.data import Json, as_text
 from ditto.providers.wire import CallFailed
+from ditto.words import shorten
 
 _OUT_OF_MONEY = re.compile(r"insufficient_quota|billing_not_active|credit_balance|spend_limit")
 _OUT_OF_QUOTA = re.compile(r"quota_exceeded|PerDay|limit: 0\b")  # Google's, which each model has its own of
@@ -69,14 +69,14 @@ def _classify(status: int, body: Json, retry_after: float | None, label: str = "
         or (status == 429 and _OUT_OF_MONEY.search(text))
         or (status == 400 and _ACCOUNT_FAULT.search(said))
     ):
-        return CallFailed(message, hopeless="provider")
+        return CallFailed(message, permanent="provider")
     if status == 403:  # OpenRouter also answers so to one prompt that its moderation has flagged
-        return CallFailed(message, hopeless="call" if "flagged" in text else "model")
+        return CallFailed(message, permanent="call" if "flagged" in text else "model")
     if status == 429 and _OUT_OF_QUOTA.search(text):
-        return CallFailed(message, hopeless="model")
+        return CallFailed(message, permanent="model")
     if status == 413 or (status in (400, 422) and _OVERFLOW.search(said)):
         advice = "the conversation does not fit in the model's context window; send less, or use a larger model"
-        return CallFailed(f"{advice} ({message})", hopeless="call")
+        return CallFailed(f"{advice} ({message})", permanent="call")
     return CallFailed(
         message,
         transient=status in (402, 408, 409, 429) or status >= 500,

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from urllib.parse import quote
 
-from ditto.core.data import Json, to_json
+from ditto.data import Json, to_json
 from ditto.providers import faults, history, schemas, wire
 from ditto.providers.wire import CallFailed, Exchange, Reply, Request
 

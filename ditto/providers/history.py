@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
-from ditto.core.data import Json, from_json
-from ditto.core.effects import ModelCall
+from ditto.data import Json, from_json
+from ditto.effects.actions import ModelCall
 from ditto.providers.wire import short_id
 
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import trio
 
-from ditto.core.settings import Provider
 from ditto.providers.wire import CallFailed, Exchange
+from ditto.workflow.settings import Provider
 
 _MINUTE = 60.0
 _LOOK_AGAIN = 1.0  # a call under way may use less than it reserved, or find the provider closed
@@ -88,7 +88,7 @@ class Limits:
 
     def _wait_for(self, model: str, tokens: int) -> float:
         if fault := self._closures.get(None) or self._closures.get(model):
-            raise CallFailed(fault.message, hopeless=fault.hopeless)
+            raise CallFailed(fault.message, permanent=fault.permanent)
         quiet = self._quiet_until - trio.current_time()
         return max(quiet, self._requests.wait_for(1), self._tokens.wait_for(tokens))
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 
-from ditto.core.settings import Price, Settings
+from ditto.workflow.settings import Price, Settings
 
 _LISTED = ("openai", "anthropic", "google", "mistral", "deepseek", "openrouter", "azure")
 _SAMPLE = {"input_tokens": 1, "output_tokens": 1}

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from ditto.core.data import Json
+from ditto.data import Json
 from ditto.providers import faults, history, schemas, wire
 from ditto.providers.wire import Exchange, Reply, Request
 

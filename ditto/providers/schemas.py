@@ -7,8 +7,8 @@ cannot express is given up, since enforcing a near miss could rule out every rig
 from collections import defaultdict
 from itertools import count
 
-from ditto.core.data import Json
-from ditto.core.frozen import frozen
+from ditto.data import Json
+from ditto.frozen import frozen
 
 _DEEPEST = 10  # which also ends a recursive schema
 _MOST_PARTS = 5000

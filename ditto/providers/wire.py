@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ditto.core.data import Json, digest
-from ditto.core.effects import ModelCall
-from ditto.core.frozen import frozen
-from ditto.core.settings import Provider
+from ditto.data import Json, digest
+from ditto.effects.actions import ModelCall
+from ditto.frozen import frozen
+from ditto.workflow.settings import Provider
 
 OPENAI_HOSTS = ("openai", "azure")  # the providers that run OpenAI's own server
 CUT_OFF = "the reply was cut off at the token limit; raise `max_tokens` in the agent's `params`, or ask for less"
@@ -34,7 +34,7 @@ class Reply:
 class CallFailed(Exception):
     message: str
     transient: bool = False  # the same request may well work later
-    hopeless: Literal["call", "model", "provider"] | None = None  # what cannot work until someone mends it
+    permanent: Literal["call", "model", "provider"] | None = None  # what cannot work until someone mends it
     throttled: bool = False
     retry_after: float | None = None
     blames_schema: bool = False

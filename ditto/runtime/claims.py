@@ -7,35 +7,35 @@ from dataclasses import replace
 from itertools import chain, takewhile
 from typing import NamedTuple
 
-from ditto.core.errors import Code, Failure
-from ditto.core.records import Record
-from ditto.core.scopes import covers, is_private, overlap
-from ditto.core.words import listing
-from ditto.core.workflow import BestOf, Run, Task
-from ditto.system.interruptible import interruptible
+from ditto.errors import Code, Failure
+from ditto.files.write_scopes import covers, is_private, overlap
+from ditto.state.task import TaskState
 from ditto.tasks.attempt import Attempt
-from ditto.tasks.scope import Scope
+from ditto.tasks.namespace import Namespace
+from ditto.templates.interruptible import interruptible
 from ditto.templates.rendering import is_template
+from ditto.words import listing
+from ditto.workflow.definitions import BestOf, Run, Task
 
 
 class _Claim(NamedTuple):
     rank: tuple[int, ...]  # the task's position in each enclosing list
     scope: tuple[str, ...]
-    record: Record
+    record: TaskState
 
 
 class Claims:
     def __init__(self) -> None:
-        self._held: dict[Record, _Claim] = {}
-        self._wanted: dict[Record, _Claim] = {}
+        self._held: dict[TaskState, _Claim] = {}
+        self._wanted: dict[TaskState, _Claim] = {}
         self._queue: list[_Claim] = []  # those wanted, in list order
 
-    def want(self, record: Record, scope: tuple[str, ...], rank: tuple[int, ...]) -> None:
+    def want(self, record: TaskState, scope: tuple[str, ...], rank: tuple[int, ...]) -> None:
         if record not in self._held:  # it keeps its claim through retries and approvals
             claim = self._wanted[record] = _Claim(rank, scope, record)
             insort(self._queue, claim, key=lambda each: each.rank)
 
-    def take(self, record: Record) -> Record | None:
+    def take(self, record: TaskState) -> TaskState | None:
         """Gives the task that is in the way, if any; the claim is then granted by a later `release`."""
         if record in self._held:
             return None
@@ -43,7 +43,7 @@ class Claims:
             self._grant(claim)
         return rival
 
-    def release(self, record: Record) -> list[Record]:
+    def release(self, record: TaskState) -> list[TaskState]:
         """Gives the tasks whose turn it now is."""
         if record in self._wanted:
             self._queue.remove(self._wanted[record])
@@ -60,7 +60,7 @@ class Claims:
         self._queue.remove(self._wanted.pop(claim.record))
         self._held[claim.record] = claim
 
-    def _rival(self, claim: _Claim) -> Record | None:
+    def _rival(self, claim: _Claim) -> TaskState | None:
         """An overlapping claim that is held, or that an earlier task has asked for."""
         own = set(claim.record.lineage())
         earlier: Iterator[_Claim] = takewhile(lambda each: each.rank < claim.rank, self._queue)
@@ -72,13 +72,13 @@ class Claims:
         )
 
 
-def is_needed(task: Task, record: Record) -> bool:
+def is_needed(task: Task, record: TaskState) -> bool:
     """Tasks that only inherit a scope take turns with it if they can write. Candidates each have a copy."""
     can_write = isinstance(task.kind, Run | BestOf) or bool(task.agent and task.agent.needs_bench and record.is_leaf)
     return task.write_scope is not None or (can_write and not record.is_candidate)
 
 
-async def with_write_scope(attempt: Attempt) -> Scope:
+async def with_write_scope(attempt: Attempt) -> Namespace:
     """Puts the task's own write scope in force, or else the one around it."""
     writable = await _write_scope(attempt)
     if writable is None:

@@ -6,12 +6,12 @@ A task is named here by its path in the file, such as "pages.check", which stand
 from collections.abc import Iterator, Mapping
 from typing import TypedDict
 
-from ditto.core.errors import DittoError
-from ditto.core.records import Record
-from ditto.core.state import RunState
-from ditto.core.words import listing
-from ditto.core.workflow import Plan, Task, Workflow
-from ditto.graph.order import dependents_in, reachable
+from ditto.errors import DittoError
+from ditto.state.fold import RunState
+from ditto.state.task import TaskState
+from ditto.words import listing
+from ditto.workflow.definitions import Plan, Task, Workflow
+from ditto.workflow.order import dependents_in, reachable
 
 
 class Definitions(TypedDict):
@@ -94,7 +94,7 @@ def _waited_for(name: str, tasks: Mapping[str, Task]) -> set[str]:
     return reachable(tasks[name].waits_for, lambda each: tasks[each].waits_for)
 
 
-def _path_of(record: Record) -> str:
+def _path_of(record: TaskState) -> str:
     """A leader's task counts as its plan, since the leader chose its id."""
     names = []
     for each in reversed(list(record.lineage())):

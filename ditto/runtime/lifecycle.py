@@ -8,40 +8,41 @@ from functools import partial
 
 import trio
 
-from ditto.core.data import Json, as_text, pack
-from ditto.core.errors import Blocked, Code, CutOff, Failure, Held, NotRecoverable, Paused
-from ditto.core.events import EventType
-from ditto.core.frozen import frozen
-from ditto.core.records import Record
-from ditto.core.rehearsal import Rehearsal
-from ditto.core.sources import Reads
-from ditto.core.statuses import Status
-from ditto.core.workflow import Http, Plan, Prompt, Run, Task, Value, named
-from ditto.effects.gate import Gate
-from ditto.effects.secrets import Masker
+from ditto.agent import corrections
+from ditto.agent import verification as loop
+from ditto.data import Json, as_text, pack
+from ditto.errors import Blocked, Code, CutOff, Failure, Held, NotRecoverable, Paused
+from ditto.executors.gate import Gate
+from ditto.executors.publishing import Publisher
+from ditto.files.workspace import Workspace
+from ditto.formats import data_files
+from ditto.formats.json_schema import validator_for
+from ditto.frozen import frozen
 from ditto.journal.log import RunLog
-from ditto.runtime import claims, destinations, reuse, skipping, stubs
-from ditto.runtime.engine import Engine, Job
-from ditto.runtime.publishing import Publisher
+from ditto.kinds.registry import BEHAVIOURS, STARTED_INSIDE
+from ditto.masking.masker import Masker
+from ditto.runtime import claims, reuse, skipping, stubs
+from ditto.runtime.dispatcher import Dispatcher, Job
+from ditto.runtime.dry_run import DryRun
 from ditto.runtime.secrecy import kept_secret
-from ditto.system import formats
-from ditto.system.interruptible import interruptible
-from ditto.system.schemas import validator_for
-from ditto.system.timeouts import time_limit
-from ditto.system.workspace import Workspace
-from ditto.tasks import cleanup, masking
+from ditto.state.events import EventType
+from ditto.state.sources import Reads
+from ditto.state.task import TaskState
+from ditto.statuses import Status
+from ditto.tasks import cleanup, destinations, masking
 from ditto.tasks.approval import Approval
 from ditto.tasks.attempt import Attempt, InnerTask, Outcome, Result, Subgraph
-from ditto.tasks.registry import BEHAVIOURS, STARTED_INSIDE
-from ditto.tasks.scope import Scope
+from ditto.tasks.namespace import Namespace
 from ditto.tasks.sources import Sources
-from ditto.tasks.verified import corrections, loop
+from ditto.templates.interruptible import interruptible
+from ditto.timeouts import time_limit
+from ditto.workflow.definitions import Http, Plan, Prompt, Run, Task, Value, named
 
 
 @frozen
 class _Host:
     lifecycle: "Lifecycle"
-    engine: Engine
+    engine: Dispatcher
     job: Job
 
     @property
@@ -59,9 +60,9 @@ class _Host:
         await self.engine.take_slot(self.job)
 
     async def publish(self, name: str, value: Json) -> None:
-        await self.lifecycle.publisher.publish(self.job.record, name, formats.serialize(value, name))
+        await self.lifecycle.publisher.publish(self.job.record, name, data_files.serialize(value, name))
 
-    def started_inside(self, task: Task, record: Record, scope: Scope) -> Iterator[InnerTask]:
+    def started_inside(self, task: Task, record: TaskState, scope: Namespace) -> Iterator[InnerTask]:
         return STARTED_INSIDE[type(task.kind)](task.kind, record, scope, self.lifecycle.log.state.tasks)
 
 
@@ -73,19 +74,19 @@ class Lifecycle:
     workspace: Workspace
     masker: Masker
     limit: int | None
-    rehearsal: Rehearsal | None
+    rehearsal: DryRun | None
     keep_completed: bool
 
-    async def live(self, engine: Engine, job: Job) -> Status:
+    async def live(self, engine: Dispatcher, job: Job) -> Status:
         status = await self._live(engine, job)
         return Status.SKIPPED if job.task.optional and status in (Status.FAILED, Status.PARTIAL) else status
 
-    def attempt_at(self, task: Task, scope: Scope, engine: Engine, job: Job) -> Attempt:
+    def attempt_at(self, task: Task, scope: Namespace, engine: Dispatcher, job: Job) -> Attempt:
         history, address = self.log.state.sources, job.record.address
         sources = Sources(self.workspace, self.publisher.folder, history, address, self.masker)
         return Attempt(task, job.record, scope, sources, self.log, self.gate, _Host(self, engine, job))
 
-    async def _live(self, engine: Engine, job: Job) -> Status:
+    async def _live(self, engine: Dispatcher, job: Job) -> Status:
         record, stamp = job.record, reuse.stamp_of(job)
         emit, fresh = partial(self._emit, record), reuse.is_fresh(job, stamp)
         if not fresh and reuse.stands(job):
@@ -148,7 +149,7 @@ class Lifecycle:
             )
         return bool(reason)
 
-    def _note_wait(self, record: Record, wait: Held | Blocked | Paused) -> None:
+    def _note_wait(self, record: TaskState, wait: Held | Blocked | Paused) -> None:
         if isinstance(wait, Held):
             self._emit(record, EventType.TASK_HELD, **wait.shown)
         elif isinstance(wait, NotRecoverable):
@@ -265,7 +266,7 @@ class Lifecycle:
             return await self._fail(record, failure)
         return record.status
 
-    async def _keep_rejected(self, record: Record) -> Status:
+    async def _keep_rejected(self, record: TaskState) -> Status:
         if record.status is Status.FAILED:
             return record.status
         return await self._finish(record, Status.FAILED, {"error": record.rejection})
@@ -273,7 +274,7 @@ class Lifecycle:
     def _masked_error(self, failure: Failure) -> dict[str, str]:
         return failure.error | {"message": self.masker.mask(failure.message)}
 
-    async def _fail(self, record: Record, failure: Failure) -> Status:
+    async def _fail(self, record: TaskState, failure: Failure) -> Status:
         result = {
             "error": self._masked_error(failure),
             "details": {key: self.masker.mask(value) for key, value in failure.details.items()},
@@ -282,14 +283,14 @@ class Lifecycle:
         }
         return await self._finish(record, Status.FAILED, result)
 
-    async def _finish(self, record: Record, status: Status, result: dict[str, Json]) -> Status:
+    async def _finish(self, record: TaskState, status: Status, result: dict[str, Json]) -> Status:
         said = {key: value for key, value in result.items() if value or (key == "output" and value is not None)}
         self._emit(record, EventType.TASK_FINISHED, status=status, **said)
         with trio.CancelScope(shield=True):  # a result is on disk before its slot is freed or a dependent starts
             await self.log.flush()
         return status
 
-    def _emit(self, record: Record, kind: EventType, /, **data: Json) -> None:
+    def _emit(self, record: TaskState, kind: EventType, /, **data: Json) -> None:
         self.log.emit(kind, record.address, **data)
 
 

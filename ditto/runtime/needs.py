@@ -2,14 +2,14 @@
 
 import importlib.util
 
-from ditto.core.errors import DittoError, Failure, InvalidFile, Problem
-from ditto.core.settings import Settings
-from ditto.core.state import RunState
-from ditto.core.workflow import Plan, Prompt, Workflow, named
-from ditto.effects.secrets import fault_in_secret
+from ditto.errors import DittoError, Failure, InvalidFile, Problem
+from ditto.files.workspace import Workspace
+from ditto.masking.masker import fault_in_secret
 from ditto.providers.local.launcher import LocalModels
 from ditto.providers.prices import is_priced
-from ditto.system.workspace import Workspace
+from ditto.state.fold import RunState
+from ditto.workflow.definitions import Plan, Prompt, Workflow, named
+from ditto.workflow.settings import Settings
 
 _NO_MODEL = "no model is chosen; set `model:` here or in ditto.yaml, or pass --model PROVIDER/NAME"
 
@@ -77,7 +77,7 @@ def _lacking_models(workflow: Workflow, settings: Settings, models: list[str]) -
 def _lacking_sandbox(workflow: Workflow, settings: Settings) -> list[Problem]:
     if ("sandbox", "") not in workflow.uses or not settings.sandbox:
         return []
-    from ditto.system.confinement.policy import why_unavailable
+    from ditto.sandbox.policy import why_unavailable
 
     advice = "`sandbox: false` in ditto.yaml runs them unconfined"
     return (

@@ -5,29 +5,29 @@ import os
 from dataclasses import asdict, field, replace
 from pathlib import Path
 
-from ditto.core.data import Json
-from ditto.core.errors import Code, DittoError, Failure, InvalidFile
-from ditto.core.frozen import frozen
-from ditto.core.rehearsal import Rehearsal
-from ditto.core.settings import Settings
-from ditto.core.state import RunState
-from ditto.core.workflow import Subworkflow, Workflow, named
-from ditto.effects.recordings import recording_of
-from ditto.effects.secrets import Masker, masker_of, secrets_in
+from ditto.data import Json
+from ditto.errors import Code, DittoError, Failure, InvalidFile
+from ditto.executors.recordings import recording_of
+from ditto.files.copies import CopyFolder
+from ditto.files.workspace import Workspace
+from ditto.frozen import frozen
 from ditto.journal.store import Journal
-from ditto.loader import inputs as declared
 from ditto.loader import selection
-from ditto.loader.project import Project, artifacts_folder, shown
+from ditto.masking.masker import Masker, masker_of, secrets_in
 from ditto.runtime import edits, needs
-from ditto.system.copies import Copy
-from ditto.system.workspace import Workspace
-from ditto.tasks.scope import Lookup, Scope
+from ditto.runtime.dry_run import DryRun
+from ditto.specs import inputs as declared
+from ditto.state.fold import RunState
+from ditto.tasks.namespace import Lookup, Namespace
 from ditto.tasks.sources import Sources
 from ditto.templates.rendering import Renderer
+from ditto.workflow.definitions import Subworkflow, Workflow, named
+from ditto.workflow.project import Project, artifacts_folder, shown
+from ditto.workflow.settings import Settings
 
 
 @frozen
-class Options:
+class RunRequest:
     """What a run was asked for. A resume goes by the same."""
 
     inputs: dict[str, Json] = field(default_factory=dict)  # as given, each path absolute
@@ -45,14 +45,14 @@ class Options:
 class Prepared:
     workflow: Workflow
     settings: Settings
-    options: Options
+    options: RunRequest
     workspace: Workspace
     artifacts: Path
     masker: Masker
-    scope: Scope
+    scope: Namespace
     models: list[str]  # that may be asked
     mcp_specs: dict[str, Json]
-    rehearsal: Rehearsal | None
+    rehearsal: DryRun | None
     setup: dict[str, Json]  # the data of run_started
     notice: str | None = None  # of edits since the last runner
 
@@ -61,9 +61,9 @@ def prepare(
     workflow: Workflow,
     settings: Settings,
     project: Project,
-    options: Options,
+    options: RunRequest,
     state: RunState,
-    rehearsal: Rehearsal | None,
+    rehearsal: DryRun | None,
 ) -> Prepared:
     delivers, definitions = workflow.deliver is not None, edits.definitions_of(workflow)
     if rehearsal:
@@ -82,7 +82,7 @@ def prepare(
     needs.check(workflow, replace(settings, sandbox=False) if rehearsal else settings, secrets, models)
     masker = masker_of(secrets_in(settings, secrets))
     if settings.engine:
-        from ditto.effects.temporal.placeholders import masked_placeholder
+        from ditto.workers.placeholders import masked_placeholder
 
         secrets = {name: masked_placeholder(name, masker) for name in secrets}
     for name, value in secrets.items():
@@ -91,7 +91,7 @@ def prepare(
         if masker.mask(value) != value:
             raise DittoError(f"input '{name}' holds a key or secret, which would be recorded; use secrets.NAME")
 
-    scope = Scope({"inputs": values, "env": environment_of(settings), "secrets": secrets, "run": {"id": state.id}})
+    scope = Namespace({"inputs": values, "env": environment_of(settings), "secrets": secrets, "run": {"id": state.id}})
     artifacts = artifacts_folder(state.id, options.artifacts, workflow.path, project)
     paths = {name: _resolved(value) for name, value in values.items() if value and workflow.inputs[name].is_path}
     included = {task.kind.path.parent for task in workflow.root.walk() if isinstance(task.kind, Subworkflow)}
@@ -148,7 +148,7 @@ def environment_of(settings: Settings) -> Lookup:
 
 
 def _workspace(
-    workflow: Workflow, project: Project, scope: Scope, readable: tuple[Path, ...], artifacts: Path
+    workflow: Workflow, project: Project, scope: Namespace, readable: tuple[Path, ...], artifacts: Path
 ) -> Workspace:
     private = (_resolved(project.home / ".env"), _resolved(project.state))
     folder = workflow.path.parent
@@ -167,7 +167,7 @@ def _workspace(
 
 
 def _copied(workspace: Workspace, holder: Path) -> Workspace:
-    copy = Copy(
+    copy = CopyFolder(
         workspace.root, holder / "work" / workspace.root.name, (*workspace.private, holder), (), for_a_model=False
     )
     try:
@@ -182,7 +182,9 @@ def _resolved(path: str | Path) -> Path:
     return Path(os.path.realpath(path))
 
 
-def _setup(run_id: str, workflow: Workflow, settings: Settings, project: Project, options: Options) -> dict[str, Json]:
+def _setup(
+    run_id: str, workflow: Workflow, settings: Settings, project: Project, options: RunRequest
+) -> dict[str, Json]:
     """Paths inside the project are kept relative, so that the run can resume in another checkout."""
 
     def portable(path: str) -> str:

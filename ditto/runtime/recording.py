@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
-from ditto.core.data import Json
-from ditto.core.state import RunState
-from ditto.core.statuses import RunStatus
-from ditto.effects import recordings
+from ditto.data import Json
+from ditto.executors import recordings
 from ditto.journal.store import Journal
 from ditto.runtime.preflight import Prepared
+from ditto.state.fold import RunState
+from ditto.statuses import RunStatus
 
 
 def entries_for(prepared: Prepared, journal: Journal) -> dict[str, Json]:

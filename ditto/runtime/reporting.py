@@ -1,23 +1,23 @@
 """The report of a run that has ended, and its delivery."""
 
-from ditto.core.artifacts import RECEIPT, REPORT
-from ditto.core.data import Json
-from ditto.core.errors import Blocked, Code, Failure, Paused
-from ditto.core.events import ROOT, EventType
-from ditto.core.statuses import RunStatus
-from ditto.core.workflow import Task
-from ditto.runtime.engine import Engine
+from ditto.data import Json
+from ditto.errors import Blocked, Code, Failure, Paused
+from ditto.files.artifacts import RECEIPT, REPORT
+from ditto.formats import data_files
+from ditto.kinds.registry import BEHAVIOURS
+from ditto.runtime.dispatcher import Dispatcher
 from ditto.runtime.lifecycle import Lifecycle, within
 from ditto.runtime.preflight import Prepared
-from ditto.system import formats
-from ditto.system.interruptible import interruptible
-from ditto.system.timeouts import time_limit
-from ditto.tasks.registry import BEHAVIOURS
-from ditto.tasks.scope import Listed
+from ditto.state.events import ROOT, EventType
+from ditto.statuses import RunStatus
+from ditto.tasks.namespace import Listed
+from ditto.templates.interruptible import interruptible
+from ditto.timeouts import time_limit
+from ditto.workflow.definitions import Task
 
 
 async def conclude(
-    prepared: Prepared, lifecycle: Lifecycle, engine: Engine, status: RunStatus, error: Json, deliver: Task | None
+    prepared: Prepared, lifecycle: Lifecycle, engine: Dispatcher, status: RunStatus, error: Json, deliver: Task | None
 ) -> None:
     log, publisher = lifecycle.log, lifecycle.publisher
     root = log.state.root
@@ -28,7 +28,7 @@ async def conclude(
         "output": root.output,
         "failures": root.failures() + ([{"task": None, **error}] if error else []),
     }
-    await publisher.publish(root, REPORT, formats.serialize(report, REPORT))
+    await publisher.publish(root, REPORT, data_files.serialize(report, REPORT))
     if not deliver:
         return
     delivery = log.state.delivery
@@ -36,11 +36,11 @@ async def conclude(
         delivery = await _deliver(prepared, lifecycle, engine, deliver, report)
         log.emit(EventType.DELIVERY_FINISHED, ROOT, **delivery)
     if delivery["status"] == "accepted":
-        await publisher.publish(root, RECEIPT, formats.serialize(delivery, RECEIPT))
+        await publisher.publish(root, RECEIPT, data_files.serialize(delivery, RECEIPT))
 
 
 async def _deliver(
-    prepared: Prepared, lifecycle: Lifecycle, engine: Engine, task: Task, report: Json
+    prepared: Prepared, lifecycle: Lifecycle, engine: Dispatcher, task: Task, report: Json
 ) -> dict[str, Json]:
     state = lifecycle.log.state
     scope = prepared.scope.inside(Listed(prepared.workflow.top, state.tasks, state.root)).adding(report=report)

@@ -7,15 +7,15 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
-from ditto.core.errors import DittoError
-from ditto.core.events import ROOT, EventType, Proposal
-from ditto.core.records import Record
-from ditto.core.sources import SourceKind, Version, describe_source, parse_key
-from ditto.core.state import RunState
-from ditto.core.statuses import Status
-from ditto.core.words import listing
-from ditto.effects.sources import SourceReader
+from ditto.errors import DittoError
+from ditto.executors.sources import SourceReader
 from ditto.runtime.preflight import Prepared
+from ditto.state.events import ROOT, EventType, Proposal
+from ditto.state.fold import RunState
+from ditto.state.sources import SourceKind, Version, describe_source, parse_key
+from ditto.state.task import TaskState
+from ditto.statuses import Status
+from ditto.words import listing
 
 _MOST_NAMED = 5
 _OF_TOOLS = (SourceKind.LISTING, SourceKind.SEARCH)
@@ -26,7 +26,7 @@ def opening_events(state: RunState, prepared: Prepared, again: Sequence[str], ke
     events = [_withdrawal(record, "named by --from", inside=True) for record in named]
     covered = {inner for record in named for inner in record.walk()}
     sources = _Sources(state, prepared)
-    conflicts: list[tuple[str, Record]] = []
+    conflicts: list[tuple[str, TaskState]] = []
     for record in state.tasks.values():
         if record in covered or record.in_flight:
             continue
@@ -51,7 +51,7 @@ def listings_now(state: RunState, reader: SourceReader) -> dict[str, Version]:
     return {key: reader.version(key) for key in state.sources.keys_read() if key.startswith(_OF_TOOLS)}
 
 
-def _holds_completed_work(record: Record, state: RunState) -> bool:
+def _holds_completed_work(record: TaskState, state: RunState) -> bool:
     """Any other task simply reads the source again."""
     if record is state.root:
         return False
@@ -60,7 +60,7 @@ def _holds_completed_work(record: Record, state: RunState) -> bool:
     return record.outcome is Status.COMPLETED or (is_under_way and any(item.outcome for item in record.children))
 
 
-def _from_options(records: Iterable[Record]) -> str:
+def _from_options(records: Iterable[TaskState]) -> str:
     readers = dict.fromkeys(records)
     outermost = [each for each in readers if not any(around in readers for around in list(each.lineage())[1:])]
     if len(outermost) > _MOST_NAMED:
@@ -69,7 +69,7 @@ def _from_options(records: Iterable[Record]) -> str:
     return options + " and so on" * (len(outermost) > _MOST_NAMED)
 
 
-def _withdrawal(record: Record, reason: str, *, inside: bool) -> Proposal:
+def _withdrawal(record: TaskState, reason: str, *, inside: bool) -> Proposal:
     return EventType.TASK_WITHDRAWN, record.address, {"reason": reason, "inside": inside, "afresh": inside}
 
 

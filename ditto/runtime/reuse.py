@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from ditto.core.data import digest
-from ditto.core.records import Record
-from ditto.core.retrying import will_retry
-from ditto.core.statuses import Status
-from ditto.core.workflow import Group, Reference, Task
-from ditto.runtime.engine import Job
+from ditto.data import digest
+from ditto.runtime.dispatcher import Job
+from ditto.state.reuse import will_retry
+from ditto.state.task import TaskState
+from ditto.statuses import Status
 from ditto.tasks import context
+from ditto.workflow.definitions import Reference, Task, TaskList
 
 
 def stamp_of(job: Job) -> str:
@@ -57,11 +57,11 @@ def _holds_secret(job: Job) -> bool:
     kind, record = job.task.kind, job.record
     if job.task.secret:
         return record.outcome is Status.COMPLETED
-    return not record.parent and isinstance(kind, Group) and any(task.secret for task in kind.tasks)
+    return not record.parent and isinstance(kind, TaskList) and any(task.secret for task in kind.tasks)
 
 
 def _stamp(job: Job, task: Task, used: list[tuple[Reference, object]]) -> str:
-    def seen(record: Record) -> object:
+    def seen(record: TaskState) -> object:
         return record.address, record.signatures[0], record.error
 
     given = [seen(record) for record in context.records_for(task, job.record, job.scope)]

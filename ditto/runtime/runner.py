@@ -5,28 +5,28 @@ from dataclasses import replace
 
 import trio
 
-from ditto.core.data import pack
-from ditto.core.errors import Code, DittoError, Failure
-from ditto.core.events import ROOT, Event, EventType, Proposal
-from ditto.core.frozen import frozen
-from ditto.core.statuses import RunStatus, Status
-from ditto.core.words import duration
-from ditto.effects.budget import Budget
-from ditto.effects.executor import Executor
-from ditto.effects.gate import Gate
-from ditto.effects.replies import Replies
-from ditto.effects.sources import SourceReader
+from ditto.data import pack
+from ditto.errors import Code, DittoError, Failure
+from ditto.executors.budget import Budget
+from ditto.executors.gate import Gate
+from ditto.executors.local import Executor
+from ditto.executors.publishing import Publisher
+from ditto.executors.replies import ReplyCache
+from ditto.executors.sources import SourceReader
+from ditto.frozen import frozen
 from ditto.journal.log import RunLog
 from ditto.providers.local.launcher import OnProgress
 from ditto.runtime import needs, recording, reporting, resumption
-from ditto.runtime.engine import Engine
+from ditto.runtime.dispatcher import Dispatcher
 from ditto.runtime.lifecycle import Lifecycle
 from ditto.runtime.preflight import Prepared
-from ditto.runtime.publishing import Publisher
+from ditto.state.events import ROOT, Event, EventType, Proposal
+from ditto.statuses import RunStatus, Status
+from ditto.words import duration
 
 
 @frozen
-class Manner:
+class RunOptions:
     """How one runner behaves, which the journal does not keep."""
 
     stay: bool  # for approvals, when there is nothing else to do
@@ -40,7 +40,7 @@ def _executor(prepared: Prepared, log: RunLog, on_progress: OnProgress) -> Execu
     if not settings.engine:
         folder = workflow.path.parent
         return Executor(workflow.functions, folder, settings, workspace, prepared.mcp_specs, budget, on_progress)
-    from ditto.effects.temporal.executor import TemporalExecutor
+    from ditto.workers.executor import TemporalExecutor
 
     nonce, placeholders = prepared.setup["nonce"], prepared.scope.values["secrets"]
     return TemporalExecutor(workflow, settings, workspace, budget, on_progress, log, nonce, placeholders)
@@ -51,8 +51,8 @@ class Runner:
         self,
         prepared: Prepared,
         log: RunLog,
-        replies: Replies,
-        manner: Manner,
+        replies: ReplyCache,
+        manner: RunOptions,
         opening: list[Proposal],
         keep_completed: bool,
     ) -> None:
@@ -158,10 +158,10 @@ class Runner:
             return RunStatus.PAUSED
         return RunStatus.FAILED if self._error or self._engine.was_cut_short else RunStatus.BLOCKED
 
-    def _new_engine(self) -> Engine:
+    def _new_engine(self) -> Dispatcher:
         self._publisher.forget_claims()
         concurrency = self.prepared.options.concurrency or self._workflow.concurrency
-        return Engine(
+        return Dispatcher(
             self._workflow.root,
             self.prepared.scope,
             self._executor.descriptors.make_room(concurrency),

@@ -2,14 +2,14 @@
 
 from collections.abc import Awaitable
 
-from ditto.core.errors import Blocked, Code, Failure
-from ditto.core.records import Record
-from ditto.effects.credentials import SHORTEST_SECRET
-from ditto.effects.secrets import MASK, Masker
+from ditto.errors import Blocked, Code, Failure
+from ditto.masking.credentials import SHORTEST_SECRET
+from ditto.masking.masker import MASK, Masker
+from ditto.state.task import TaskState
 from ditto.tasks.attempt import Result
 
 
-async def kept_secret(work: Awaitable[Result], record: Record, masker: Masker) -> Result:
+async def kept_secret(work: Awaitable[Result], record: TaskState, masker: Masker) -> Result:
     try:
         result = await work
     except Failure as failure:

@@ -1,8 +1,8 @@
 """Why a task that could start does not."""
 
-from ditto.core.statuses import Status
-from ditto.system.interruptible import interruptible
+from ditto.statuses import Status
 from ditto.tasks.attempt import Attempt
+from ditto.templates.interruptible import interruptible
 
 
 def why_pruned(attempt: Attempt) -> str | None:

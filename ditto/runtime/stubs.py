@@ -1,14 +1,14 @@
 """Results that a test puts in the place of tasks."""
 
-from ditto.core.data import Json, as_text
-from ditto.core.errors import Code, Failure
-from ditto.core.rehearsal import Rehearsal, closest
-from ditto.core.workflow import FanOut, Repeat, Run
+from ditto.data import Json, as_text
+from ditto.errors import Code, Failure
+from ditto.runtime.dry_run import DryRun, closest
 from ditto.tasks.attempt import Attempt, Result
 from ditto.tasks.conformance import conforming
+from ditto.workflow.definitions import FanOut, Repeat, Run
 
 
-def stub_for(attempt: Attempt, rehearsal: Rehearsal | None) -> Json:
+def stub_for(attempt: Attempt, rehearsal: DryRun | None) -> Json:
     """A fan-out, or a task that repeats, goes ahead: the stub is for each item or round."""
     if not rehearsal or isinstance(attempt.task.kind, FanOut | Repeat):
         return None

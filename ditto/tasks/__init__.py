@@ -1,1 +1,1 @@
-"""One module for each kind of task, behind the interface in `attempt`."""
+"""What every kind of task works with while it runs."""

@@ -3,27 +3,27 @@
 from collections.abc import Mapping
 from typing import NoReturn
 
-from ditto.core.data import Json, digest, pack, unpack
-from ditto.core.errors import Held
-from ditto.core.events import EventType
-from ditto.core.frozen import frozen
-from ditto.core.records import Record
+from ditto.data import Json, digest, pack, unpack
+from ditto.errors import Held
+from ditto.frozen import frozen
+from ditto.state.events import EventType
+from ditto.state.task import TaskState
 
 
 @frozen
 class Approval:
     """Of a result, or of an action that has yet to run."""
 
-    record: Record
+    record: TaskState
     shown: dict[str, Json]
 
     @classmethod
-    def of_action(cls, record: Record) -> "Approval":
+    def of_action(cls, record: TaskState) -> "Approval":
         return cls(record, {"action": record.rendered})
 
     @classmethod
     def of_output(
-        cls, record: Record, output: Json, schema: Json, changes: Mapping[str, Json], target: Json = None
+        cls, record: TaskState, output: Json, schema: Json, changes: Mapping[str, Json], target: Json = None
     ) -> "Approval":
         """`target` is the file that the output goes to, and its SHA-256 now."""
         shown = {"output": pack(output), "schema": schema, "changes": dict(changes)}

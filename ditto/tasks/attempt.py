@@ -5,23 +5,23 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import field, replace
 from typing import Any, NamedTuple, Protocol
 
-from ditto.core.data import Json
-from ditto.core.effects import Effect, FileEdit
-from ditto.core.errors import Code, Failure
-from ditto.core.events import EventType
-from ditto.core.frozen import frozen
-from ditto.core.records import Record
-from ditto.core.scopes import is_settings_or_recording
-from ditto.core.statuses import Status
-from ditto.core.words import listing
-from ditto.core.workflow import OnFailure, Task
-from ditto.effects.gate import Gate, Terms
+from ditto.data import Json
+from ditto.effects.actions import Effect, FileEdit
+from ditto.errors import Code, Failure
+from ditto.executors.gate import EffectOptions, Gate
+from ditto.files.write_scopes import is_settings_or_recording
+from ditto.frozen import frozen
 from ditto.journal.log import RunLog
+from ditto.state.events import EventType
+from ditto.state.task import TaskState
+from ditto.statuses import Status
 from ditto.tasks import masking
-from ditto.tasks.bench import Bench
-from ditto.tasks.scope import Scope
+from ditto.tasks.namespace import Namespace
 from ditto.tasks.sources import Sources
+from ditto.tasks.working_copy import Bench
 from ditto.templates.rendering import Renderer
+from ditto.words import listing
+from ditto.workflow.definitions import OnFailure, Task
 
 
 @frozen
@@ -34,7 +34,7 @@ class Result:
     checking: float = 0  # seconds
 
     @classmethod
-    def of(cls, inner: Record) -> "Result":
+    def of(cls, inner: TaskState) -> "Result":
         """That of a round or a candidate, to be handed on as its task's own."""
         saved = inner.details.get("stdout") if isinstance(inner.output, str) else None
         return cls(inner.output, inner.details, inner.status, saved, inner.entry["changes"] if inner.entry else {})
@@ -51,7 +51,7 @@ class Subgraph:
 
     names: Sequence[str]
     tasks: Sequence[Task]
-    scope_of: Callable[[int], Scope]  # by position, asked as each starts
+    scope_of: Callable[[int], Namespace]  # by position, asked as each starts
     on_failure: OnFailure
     concurrency: int | None = None
     left_out: Sequence[Task] = ()
@@ -69,8 +69,8 @@ class InnerTask(NamedTuple):
     """A task inside another, with the names that it saw."""
 
     task: Task
-    record: Record
-    scope: Scope
+    record: TaskState
+    scope: Namespace
 
 
 class Host(Protocol):
@@ -91,15 +91,15 @@ class Host(Protocol):
 
     async def publish(self, name: str, value: Json) -> None: ...
 
-    def started_inside(self, task: Task, record: Record, scope: Scope) -> Iterator[InnerTask]:
+    def started_inside(self, task: Task, record: TaskState, scope: Namespace) -> Iterator[InnerTask]:
         """The tasks that were last opened inside this one, which need not be the host's own."""
 
 
 @frozen
 class Attempt:
     task: Task
-    record: Record
-    scope: Scope
+    record: TaskState
+    scope: Namespace
     sources: Sources
     log: RunLog
     gate: Gate
@@ -107,10 +107,10 @@ class Attempt:
     bench: Bench | None = None
     place: str = ""  # within the task, such as its second check
 
-    def renderer(self, scope: Scope | None = None) -> Renderer:
+    def renderer(self, scope: Namespace | None = None) -> Renderer:
         return self.sources.renderer(scope or self.scope)
 
-    def masking_renderer(self, scope: Scope | None = None) -> Renderer:
+    def masking_renderer(self, scope: Namespace | None = None) -> Renderer:
         return self.sources.masking_renderer(scope or self.scope)
 
     def within(self, place: str) -> "Attempt":
@@ -120,7 +120,7 @@ class Attempt:
         unrecorded: Any = "secret" if self.task.secret else None
         task = self.task
         terms["queue"] = terms.get("queue") or task.queue
-        chosen = Terms(
+        chosen = EffectOptions(
             self.place + place, task.recoverable, task.cache, task.safe or safe, unrecorded=unrecorded, **terms
         )
         try:

@@ -7,21 +7,22 @@ from typing import NamedTuple
 
 import trio
 
-from ditto.core.data import as_text
-from ditto.core.errors import Code, Failure
-from ditto.core.events import EventType
-from ditto.core.records import Record
-from ditto.core.retrying import will_retry
-from ditto.core.workflow import Cleanup, Task
-from ditto.effects.gate import Terms
-from ditto.effects.secrets import MASK
-from ditto.graph.order import reachable
+from ditto.data import as_text
+from ditto.errors import Code, Failure
+from ditto.executors.gate import EffectOptions
 from ditto.journal.log import RunLog
-from ditto.system.interruptible import interruptible
-from ditto.system.timeouts import time_limit
-from ditto.tasks import command, masking
+from ditto.kinds import run as command
+from ditto.masking.masker import MASK
+from ditto.state.events import EventType
+from ditto.state.reuse import will_retry
+from ditto.state.task import TaskState
+from ditto.tasks import masking
 from ditto.tasks.attempt import Attempt
-from ditto.tasks.scope import Listed, Scope
+from ditto.tasks.namespace import Listed, Namespace
+from ditto.templates.interruptible import interruptible
+from ditto.timeouts import time_limit
+from ditto.workflow.definitions import Cleanup, Task
+from ditto.workflow.order import reachable
 
 
 @dataclass
@@ -30,13 +31,13 @@ class Cleaning:
 
 
 class _Owed(NamedTuple):
-    record: Record
+    record: TaskState
     cleanup: Cleanup
-    scope: Scope
+    scope: Namespace
 
 
 @asynccontextmanager
-async def afterwards(listed: Listed, scope_of: Callable[[int], Scope], attempt: Attempt) -> AsyncIterator[Cleaning]:
+async def afterwards(listed: Listed, scope_of: Callable[[int], Namespace], attempt: Attempt) -> AsyncIterator[Cleaning]:
     """A list that only waits, or is paused, has not ended: what it set up stays for the resume."""
     cleaning = Cleaning()
     if not any(map(_holds_cleanup, listed.group.tasks)):
@@ -76,7 +77,7 @@ def _holds_cleanup(task: Task) -> bool:
     return any(inner.cleanup for inner in task.walk())
 
 
-def _owed_by(task: Task, record: Record, scope: Scope, attempt: Attempt) -> Iterator[_Owed]:
+def _owed_by(task: Task, record: TaskState, scope: Namespace, attempt: Attempt) -> Iterator[_Owed]:
     """A nested list cleans up for itself, unless it was set aside and this runner has not gone back into it."""
     if task.cleanup and record.owes_cleanup:
         yield _Owed(record, task.cleanup, scope)
@@ -94,7 +95,7 @@ async def _clean(owed: _Owed, attempt: Attempt) -> None:
             rendered = await interruptible(command.rendered_by, cleanup.command, renderer)
         if (secrets := record.masked_in_result) and MASK in as_text(rendered):
             raise masking.masked_secret(sorted(secrets), "the cleanup")
-        terms = Terms(
+        terms = EffectOptions(
             str(record.owes_cleanup),
             safe=cleanup.safe,
             timeout=cleanup.timeout,
@@ -112,14 +113,14 @@ async def _clean(owed: _Owed, attempt: Attempt) -> None:
     await attempt.log.flush()
 
 
-def undone_parts(task: Task, record: Record) -> list[Record]:
+def undone_parts(task: Task, record: TaskState) -> list[TaskState]:
     """The task, or those of its items, that succeeded and have since been cleaned up."""
     if not any(layer.cleanup for layer in task.layers):
         return []
     return [each for each in _with_items(record) if each.is_undone and each.status.succeeded]
 
 
-def set_up_again(records: Iterable[Record], log: RunLog) -> None:
+def set_up_again(records: Iterable[TaskState], log: RunLog) -> None:
     """Withdraws what has been cleaned up of these tasks, so that it runs again."""
     for record in records:
         for each in _with_items(record):
@@ -127,7 +128,7 @@ def set_up_again(records: Iterable[Record], log: RunLog) -> None:
                 log.emit(EventType.TASK_UNDONE, each.address)
 
 
-def _with_items(record: Record) -> tuple[Record, ...]:
+def _with_items(record: TaskState) -> tuple[TaskState, ...]:
     return (record, *record.children) if record.is_fan_out else (record,)
 
 

@@ -1,10 +1,10 @@
 """Holds an output to its task's `fields` or `schema`."""
 
-from ditto.core.data import Json, from_json
-from ditto.core.errors import Code, Failure
-from ditto.core.words import shorten
-from ditto.system.interruptible import interruptible
-from ditto.system.schemas import mismatches
+from ditto.data import Json, from_json
+from ditto.errors import Code, Failure
+from ditto.formats.json_schema import mismatches
+from ditto.templates.interruptible import interruptible
+from ditto.words import shorten
 
 
 async def conforming(output: Json, schema: Json) -> Json:

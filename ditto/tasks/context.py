@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterator
 
-from ditto.core.data import as_text, to_json
-from ditto.core.records import Record
-from ditto.core.workflow import Group, Task
-from ditto.graph.context import ancestors, followed_prompts
-from ditto.tasks.scope import Listed, Scope
+from ditto.data import as_text, to_json
+from ditto.state.task import TaskState
+from ditto.tasks.namespace import Listed, Namespace
+from ditto.workflow.context import ancestors, followed_prompts
+from ditto.workflow.definitions import Task, TaskList
 
 
-def records_for(task: Task, own: Record, scope: Scope) -> list[Record]:
+def records_for(task: Task, own: TaskState, scope: Namespace) -> list[TaskState]:
     wanted = task.context
     found = [scope.find(name) for name in wanted.named]
     if wanted.reach == "followed":
@@ -21,7 +21,7 @@ def records_for(task: Task, own: Record, scope: Scope) -> list[Record]:
     return [record for record in found if record.name not in wanted.mentioned]
 
 
-def passages(task: Task, own: Record, scope: Scope) -> Iterator[str]:
+def passages(task: Task, own: TaskState, scope: Namespace) -> Iterator[str]:
     for record in records_for(task, own, scope):
         if record.output is not None and not record.secret:
             yield f"Result of the task {to_json(record.name)}:\n{as_text(record.output)}"
@@ -29,7 +29,7 @@ def passages(task: Task, own: Record, scope: Scope) -> Iterator[str]:
             yield f"The task {to_json(record.name)} failed:\n{record.error['message']}"
 
 
-def _above(own: Record, listed: Listed, find: Callable[[Group, str], list[str]]) -> list[Record]:
+def _above(own: TaskState, listed: Listed, find: Callable[[TaskList, str], list[str]]) -> list[TaskState]:
     """What `find` gives for the task in `listed` that `own` is, or is inside."""
     name = next(record.name for record in own.lineage() if record.parent is listed.owner)
     return [listed.record(each) for each in find(listed.group, name)]

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from ditto.core.data import Json, as_text
-from ditto.core.effects import Apply, Checks, Command, Effect, FileEdit, FunctionCall, HttpRequest, McpCall
-from ditto.core.errors import Code, Failure
-from ditto.core.records import Record
-from ditto.core.words import listing
-from ditto.core.workflow import named
-from ditto.effects.secrets import MASK
+from ditto.data import Json, as_text
+from ditto.effects.actions import Apply, Checks, Command, Effect, FileEdit, FunctionCall, HttpRequest, McpCall
+from ditto.errors import Code, Failure
+from ditto.masking.masker import MASK
+from ditto.state.task import TaskState
 from ditto.tasks import context
+from ditto.words import listing
+from ditto.workflow.definitions import named
 
 if TYPE_CHECKING:
     from ditto.tasks.attempt import Attempt
@@ -63,7 +63,7 @@ def check_effect(effect: Effect, attempt: "Attempt") -> None:
                     refuse_masked(added, attempt, name, is_result=True)
 
 
-def _suppliers(attempt: "Attempt", is_result: bool) -> Iterator[Record]:
+def _suppliers(attempt: "Attempt", is_result: bool) -> Iterator[TaskState]:
     task, record, scope = attempt.task, attempt.record, attempt.scope
     yield from (scope.find(name) for name in named("results", task.uses))
     yield from context.records_for(task, record, scope)

@@ -6,19 +6,19 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ditto.core.artifacts import fault_in_name
-from ditto.core.data import File, Json, sha256
-from ditto.core.errors import Code, Failure
-from ditto.core.frozen import frozen
-from ditto.core.sources import Reads, SourceHistory, SourceKind
-from ditto.core.workflow import Template
-from ditto.effects.secrets import Masker
-from ditto.effects.sources import SourceReader
-from ditto.system import formats
-from ditto.system.files import decode, encode, read_text
-from ditto.system.workspace import Workspace
-from ditto.tasks.scope import Lookup, Scope
+from ditto.data import File, Json, sha256
+from ditto.errors import Code, Failure
+from ditto.executors.sources import SourceReader
+from ditto.files.artifacts import fault_in_name
+from ditto.files.disk import decode, encode, read_text
+from ditto.files.workspace import Workspace
+from ditto.formats import data_files
+from ditto.frozen import frozen
+from ditto.masking.masker import Masker
+from ditto.state.sources import Reads, SourceHistory, SourceKind
+from ditto.tasks.namespace import Lookup, Namespace
 from ditto.templates.rendering import Renderer, is_template
+from ditto.workflow.definitions import Template
 
 _NO_DEFAULT: Any = object()
 
@@ -53,19 +53,19 @@ class Sources:
     def mask(self, data: Json) -> Json:
         return self._masker.mask(data, self.masked)
 
-    def renderer(self, scope: Scope) -> Renderer:
+    def renderer(self, scope: Namespace) -> Renderer:
         folder = self.at(scope)
         return Renderer(self._names(scope, folder), folder.part_of)
 
-    def masking_renderer(self, scope: Scope) -> Renderer:
+    def masking_renderer(self, scope: Namespace) -> Renderer:
         """For data that is to be recorded."""
         folder = self.at(scope)
         return _MaskingRenderer(self._names(scope, folder), folder.part_of, self.mask)
 
-    def at(self, scope: Scope) -> "_Folder":
+    def at(self, scope: Namespace) -> "_Folder":
         return _Folder(self.workspace.at(scope.folder), self)
 
-    def _names(self, scope: Scope, folder: "_Folder") -> dict[str, Any]:
+    def _names(self, scope: Namespace, folder: "_Folder") -> dict[str, Any]:
         functions = {
             name: _with_default(getattr(folder, name)) for name in ("read", "load", "file", "files", "artifact")
         }
@@ -135,7 +135,7 @@ class _Folder:
         return text
 
     def load(self, name: str) -> Json:
-        return formats.parse(self.read(name), name)
+        return data_files.parse(self.read(name), name)
 
     def file(self, name: str) -> File:
         try:
@@ -162,7 +162,7 @@ class _Folder:
         if fault := fault_in_name(name):
             raise Failure(Code.OUTSIDE_WORKDIR, fault)
         text = read_text(self.sources.artifacts / name, f"the artifact {name}")
-        return formats.parse(text, name) if formats.is_data(name) else text
+        return data_files.parse(text, name) if data_files.is_data(name) else text
 
 
 def _with_default(function: Callable[[str], Json]) -> Callable[..., Json]:

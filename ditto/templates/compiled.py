@@ -7,14 +7,14 @@ from typing import Any, TypeAlias
 
 from jinja2 import TemplateSyntaxError, meta, nodes
 
-from ditto.core.data import File, Json
-from ditto.core.errors import Code, Failure
-from ditto.core.words import shorten, suggest
-from ditto.core.workflow import Reference
+from ditto.data import File, Json
+from ditto.errors import Code, Failure
 from ditto.templates.deadline import check_deadline
 from ditto.templates.environment import ENVIRONMENT, adjust, encode_url_parts, file_reader, plain, text
 from ditto.templates.numerals import CONVERT
 from ditto.templates.sizes import joined
+from ditto.words import shorten, suggest
+from ditto.workflow.definitions import Reference
 
 _Names: TypeAlias = Mapping[str, Any]
 

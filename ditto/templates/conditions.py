@@ -5,8 +5,8 @@ from functools import lru_cache
 
 from jinja2 import nodes
 
-from ditto.core.workflow import Reference
 from ditto.templates.environment import ENVIRONMENT
+from ditto.workflow.definitions import Reference
 
 # Filters and methods that only tidy text, so the result is no better a condition.
 _TIDYING = {"trim", "strip", "lstrip", "rstrip", "lower", "upper", "casefold", "capitalize", "title", "string"}

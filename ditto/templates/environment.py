@@ -16,13 +16,13 @@ from jinja2 import StrictUndefined, Undefined, filters, nodes, pass_context, pas
 from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from ditto.core import limits
-from ditto.core.data import File, Json, as_text, from_json, sha256, to_json
-from ditto.core.errors import Code, Failure
-from ditto.core.words import shorten, suggest
+from ditto import limits
+from ditto.data import File, Json, as_text, from_json, sha256, to_json
+from ditto.errors import Code, Failure
 from ditto.templates import numerals, sizes
 from ditto.templates.deadline import check_deadline, leave_event_loop
 from ditto.templates.numerals import Literal
+from ditto.words import shorten, suggest
 
 if TYPE_CHECKING:
     from ditto.templates.patterns import Pattern

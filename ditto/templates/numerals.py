@@ -10,9 +10,9 @@ from typing import Any
 
 from jinja2 import Environment, filters, pass_environment
 
-from ditto.core.data import as_text
-from ditto.core.words import shorten
+from ditto.data import as_text
 from ditto.templates.deadline import check_deadline
+from ditto.words import shorten
 
 CONVERT = "convert the text with `| int` or `| float`"
 

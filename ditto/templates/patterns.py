@@ -8,9 +8,9 @@ from typing import TypeVar
 
 import regex
 
-from ditto.core.errors import Code, Failure
-from ditto.core.words import shorten
+from ditto.errors import Code, Failure
 from ditto.templates.deadline import check_deadline, leave_event_loop
+from ditto.words import shorten
 
 T = TypeVar("T")
 

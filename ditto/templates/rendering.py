@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-from ditto.core.data import File, Json, as_text
-from ditto.core.frozen import frozen
-from ditto.core.workflow import Template, Verbatim
+from ditto.data import File, Json, as_text
+from ditto.frozen import frozen
+from ditto.workflow.definitions import Template, Verbatim
 
 if TYPE_CHECKING:
     from ditto.templates.compiled import Compiled

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from ditto.core import limits
-from ditto.core.errors import Code, Failure
+from ditto import limits
+from ditto.errors import Code, Failure
 from ditto.templates.deadline import check_deadline, leave_event_loop
 
 NUMBER_BITS = 10_000

@@ -4,13 +4,13 @@ import codecs
 from collections.abc import Sequence
 from pathlib import Path
 
-from ditto.core.data import Json
-from ditto.core.errors import Code, Failure
-from ditto.core.scopes import covers
-from ditto.core.words import listing
-from ditto.system import files
-from ditto.system.workspace import Workspace
+from ditto.data import Json
+from ditto.errors import Code, Failure
+from ditto.files import disk
+from ditto.files.workspace import Workspace
+from ditto.files.write_scopes import covers
 from ditto.tools.files import check_in_bounds
+from ditto.words import listing
 
 
 def edit(workspace: Workspace, scope: Sequence[str], arguments: Json) -> str:
@@ -45,7 +45,7 @@ def _in_scope(workspace: Workspace, scope: Sequence[str], name: str) -> Path:
 
 
 def _replaced(workspace: Workspace, path: str, old: str, new: str) -> str:
-    text = files.decode(workspace.read_bytes(path), path)
+    text = disk.decode(workspace.read_bytes(path), path)
     if (times := text.count(old) if old else 0) != 1:
         advice = "copy it exactly from the file" if not times else "include more of the lines around it"
         raise Failure(Code.WRITE_FAILED, f"`old` is in {path} {times} times, and must be there once; {advice}")

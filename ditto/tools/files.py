@@ -6,12 +6,12 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import PurePath
 
-from ditto.core.data import Json, sha256
-from ditto.core.errors import Code, Failure
-from ditto.core.scopes import is_private
-from ditto.core.words import shorten
-from ditto.system import files
-from ditto.system.workspace import Workspace
+from ditto.data import Json, sha256
+from ditto.errors import Code, Failure
+from ditto.files import disk
+from ditto.files.workspace import Workspace
+from ditto.files.write_scopes import is_private
+from ditto.words import shorten
 
 _MOST_FILES = 1000
 _MOST_MATCHES = 200
@@ -32,7 +32,7 @@ def check_in_bounds(workspace: Workspace, name: str, *, writing: bool = False) -
 def _read_file(workspace: Workspace, path: str, first_line: int = 1) -> Json:
     check_in_bounds(workspace, path)
     content = workspace.read_bytes(path)
-    lines = files.decode(content, path).split("\n")
+    lines = disk.decode(content, path).split("\n")
     return {
         "text": "\n".join(lines[max(0, int(first_line) - 1) :]),
         "reads": {workspace.key_for(path): sha256(content)},
@@ -47,7 +47,7 @@ def _search_files(workspace: Workspace, text: str, glob: str = "") -> Json:
     def matches(wanted: str) -> Iterator[str]:
         for name in matching_files(workspace, glob):
             with suppress(Failure):  # not text, or too large
-                for number, line in enumerate(files.decode(workspace.read_bytes(name), name).split("\n"), start=1):
+                for number, line in enumerate(disk.decode(workspace.read_bytes(name), name).split("\n"), start=1):
                     if wanted in line.casefold():
                         yield f"{name}:{number}: {shorten(line.strip(), 300)}"
 

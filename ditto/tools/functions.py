@@ -9,9 +9,9 @@ from typing import Any, TypeAlias
 
 import trio
 
-from ditto.core.data import Json, from_json, to_json
-from ditto.core.errors import Blocked, Code, DittoError, Failure
-from ditto.core.tools import Function, is_tool_name
+from ditto.data import Json, from_json, to_json
+from ditto.errors import Blocked, Code, DittoError, Failure
+from ditto.workflow.tools import Function, is_tool_name
 
 Awaiter: TypeAlias = Callable[[Callable[[], Any]], Awaitable[Any]]  # runs a coroutine function on the loop it suits
 

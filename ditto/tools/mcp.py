@@ -13,11 +13,11 @@ import trio
 from mcp import Client, MCPError, types
 from mcp.client.streamable_http import streamable_http_client
 
-from ditto.core.data import Json, to_json
-from ditto.core.errors import Code, Failure, first_of
-from ditto.core.words import shorten
-from ditto.system.processes import Processes
+from ditto.data import Json, to_json
+from ditto.errors import Code, Failure, first_of
+from ditto.processes.spawning import Processes
 from ditto.tools.mcp_stdio import stdio_transport
+from ditto.words import shorten
 
 T = TypeVar("T")
 

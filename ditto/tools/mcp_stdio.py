@@ -10,7 +10,7 @@ from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStre
 from mcp import types
 from mcp.shared.message import SessionMessage
 
-from ditto.system.children import Child
+from ditto.processes.children import Child
 
 _TO_EXIT = 2.0  # seconds for a server to exit once its stdin has closed
 

@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
 
-from ditto.core.frozen import frozen
-from ditto.core.settings import Settings, Temporal
-from ditto.core.verification import Check
-from ditto.core.words import listing
-from ditto.core.workflow import Agent, Group, Subworkflow, Task, Workflow, named
-from ditto.graph.context import contexts_in
-from ditto.graph.order import dependents_in, reachable
+from ditto.frozen import frozen
 from ditto.views.permissions import KINDS, permissions_of
 from ditto.views.reordering import Reordering
+from ditto.words import listing
+from ditto.workflow.context import contexts_in
+from ditto.workflow.definitions import Agent, Subworkflow, Task, TaskList, Workflow, named
+from ditto.workflow.order import dependents_in, reachable
+from ditto.workflow.settings import Settings, Temporal
+from ditto.workflow.verification import Check
 
 Loaded = tuple[Workflow, Settings]
 
@@ -43,7 +43,7 @@ class Changes:
 
 
 def compare(old: Loaded | None, new: Loaded) -> Changes:
-    old_top, new_top = old[0].top if old else Group(()), new[0].top
+    old_top, new_top = old[0].top if old else TaskList(()), new[0].top
     before, after = dict(_flattened(old_top)), dict(_flattened(new_top))
     orders = {prefix: Reordering(*lists) for prefix, lists in _lists_in_both(old_top, new_top)}
     moved = {prefix + name for prefix, order in orders.items() for name in order.moved()}
@@ -79,26 +79,26 @@ def compare(old: Loaded | None, new: Loaded) -> Changes:
     )
 
 
-def _list_in(task: Task) -> Group | None:
+def _list_in(task: Task) -> TaskList | None:
     kind = task.body.kind
-    return kind.group if isinstance(kind, Subworkflow) else kind if isinstance(kind, Group) else None
+    return kind.group if isinstance(kind, Subworkflow) else kind if isinstance(kind, TaskList) else None
 
 
-def _flattened(group: Group, prefix: str = "") -> Iterator[tuple[str, Task]]:
+def _flattened(group: TaskList, prefix: str = "") -> Iterator[tuple[str, Task]]:
     for task in group.tasks:
         yield prefix + task.id, task
         if inner := _list_in(task):
             yield from _flattened(inner, f"{prefix}{task.id}.")
 
 
-def _lists_in_both(old: Group, new: Group, prefix: str = "") -> Iterator[tuple[str, tuple[Group, Group]]]:
+def _lists_in_both(old: TaskList, new: TaskList, prefix: str = "") -> Iterator[tuple[str, tuple[TaskList, TaskList]]]:
     yield prefix, (old, new)
     for task in new.tasks:
         if task.id in old.by_id and (was := _list_in(old.by_id[task.id])) and (now := _list_in(task)):
             yield from _lists_in_both(was, now, f"{prefix}{task.id}.")
 
 
-def _behind(group: Group, prefix: str, touched: set[str]) -> Iterator[str]:
+def _behind(group: TaskList, prefix: str, touched: set[str]) -> Iterator[str]:
     for name in reachable(
         (task.id for task in group.tasks if prefix + task.id in touched), dependents_in(group.tasks).__getitem__
     ):
@@ -107,7 +107,7 @@ def _behind(group: Group, prefix: str, touched: set[str]) -> Iterator[str]:
             yield from _behind(inner, f"{prefix}{name}.", touched)
 
 
-def _context_changes(old: Group, new: Group, kept: set[str]) -> Iterator[tuple[str, str]]:
+def _context_changes(old: TaskList, new: TaskList, kept: set[str]) -> Iterator[tuple[str, str]]:
     before, after = dict(contexts_in(old)), dict(contexts_in(new))
     for name in after | before:
         was, now = dict.fromkeys(before.get(name, ())), dict.fromkeys(after.get(name, ()))

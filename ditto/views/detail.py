@@ -3,14 +3,14 @@
 import time
 from collections.abc import Iterator, Sequence
 
-from ditto.core.data import Json
-from ditto.core.events import Event, EventType, timestamp
-from ditto.core.records import Record
-from ditto.core.statuses import Status
-from ditto.core.words import duration
+from ditto.data import Json
 from ditto.journal.store import RunSummary
+from ditto.state.events import Event, EventType, timestamp
+from ditto.state.task import TaskState
+from ditto.statuses import Status
 from ditto.views import figures, outcome, summary
 from ditto.views.text import LOOKS, columns, indented, one_line, readable
+from ditto.words import duration
 
 _ITEMS_SHOWN = 10
 _BODIES = ("output", "diff", "text")
@@ -38,11 +38,11 @@ def run_as_json(run: RunSummary) -> dict[str, Json]:
     return head | {"duration": round(run.duration, 3), "undelivered": run.undelivered} | outcome.usage(run.usage)
 
 
-def tree(parent: Record, *, every_item: bool = False) -> list[str]:
+def tree(parent: TaskState, *, every_item: bool = False) -> list[str]:
     return columns(list(_rows(parent, every_item)))
 
 
-def _rows(parent: Record, every_item: bool) -> Iterator[list[str]]:
+def _rows(parent: TaskState, every_item: bool) -> Iterator[list[str]]:
     shown = parent.children
     if parent.is_fan_out and not every_item and len(shown) > _ITEMS_SHOWN:
         shown = [item for item in shown if item.status not in (Status.COMPLETED, Status.PENDING)][:_ITEMS_SHOWN]
@@ -55,14 +55,14 @@ def _rows(parent: Record, every_item: bool) -> Iterator[list[str]]:
         yield from _rows(record, False)
 
 
-def _waits_for(record: Record) -> str:
+def _waits_for(record: TaskState) -> str:
     if record.status is not Status.PENDING or not record.parent or not record.waits_for:
         return ""
     unfinished = (each.name for each in record.parent.children if each.name in record.waits_for and not each.ended)
     return f"waits for {names}" if (names := ", ".join(unfinished)) else ""
 
 
-def task_as_json(record: Record, events: Sequence[Event]) -> dict[str, Json]:
+def task_as_json(record: TaskState, events: Sequence[Event]) -> dict[str, Json]:
     own = [event for event in events if event.task == record.address]
     rendered = next((event.data["rendered"] for event in reversed(own) if event.type is EventType.TASK_RENDERED), None)
     errors = [event.data["error"] for event in own if event.data.get("error") and not event.data.get("inherited")]
@@ -71,7 +71,7 @@ def task_as_json(record: Record, events: Sequence[Event]) -> dict[str, Json]:
     return {"task": record.address, "kind": record.kind} | outcome.task(record) | more | {"feedback": feedback}
 
 
-def task(record: Record, events: Sequence[Event]) -> Iterator[str]:
+def task(record: TaskState, events: Sequence[Event]) -> Iterator[str]:
     known = task_as_json(record, events)
     facts = {
         "Task": f"{record.address} ({record.kind})",

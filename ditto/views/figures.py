@@ -4,10 +4,10 @@ import time
 from collections import Counter
 from collections.abc import Mapping
 
-from ditto.core.records import Record
-from ditto.core.statuses import Status
-from ditto.core.words import count, duration
+from ditto.state.task import TaskState
+from ditto.statuses import Status
 from ditto.views.text import one_line
+from ditto.words import count, duration
 
 
 def spending(usage: Mapping[str, float], *, in_full: bool = False) -> str:
@@ -27,19 +27,19 @@ def dollars(amount: float) -> str:
     return f"${amount:,.2f}" if amount >= 1 else f"${amount:.4f}" if amount >= 0.0001 else "under $0.0001"
 
 
-def elapsed(record: Record) -> str:
+def elapsed(record: TaskState) -> str:
     if record.duration is not None:
         return duration(record.duration)
     return duration(time.time() - record.started) if record.started and record.status is Status.IN_PROGRESS else ""
 
 
-def tally(records: list[Record]) -> str:
+def tally(records: list[TaskState]) -> str:
     counts = Counter(record.status for record in records)
     order = (*list(Status)[6:], *list(Status)[1:6], Status.PENDING)
     return ", ".join(f"{counts[status]:,} {status.replace('_', ' ')}" for status in order if counts[status])
 
 
-def remark(record: Record) -> str:
+def remark(record: TaskState) -> str:
     """The one thing most worth saying of a task, beside its state."""
     if record.error and not record.inherited_error:
         return one_line(f"{record.error['code']}: {record.error['message']}")

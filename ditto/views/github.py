@@ -3,17 +3,17 @@
 import html
 from collections.abc import Iterator
 
-from ditto.core.records import Record
-from ditto.core.state import RunState
-from ditto.core.statuses import RunStatus
-from ditto.core.words import shorten
-from ditto.core.workflow import FanOut, Repeat
-from ditto.loader.validation import schema
-from ditto.system.yaml_reader import Document, Where
+from ditto.formats.yaml_reader import Document, Where
+from ditto.specs.validation import schema
+from ditto.state.fold import RunState
+from ditto.state.task import TaskState
+from ditto.statuses import RunStatus
 from ditto.views import figures, outcome, summary
 from ditto.views.plan_formats import MOST_BOXES_IN_MARKDOWN, Box, flowchart, markdown
 from ditto.views.text import LOOKS, harmless, one_line, readable
 from ditto.views.workflow_commands import annotation
+from ditto.words import shorten
+from ditto.workflow.definitions import FanOut, Repeat
 
 _MOST = 10  # GitHub shows no more annotations of one level for a step
 _REPEATING = (FanOut.keyword, Repeat.keyword)
@@ -40,7 +40,7 @@ def annotations(state: RunState, file: str) -> Iterator[str]:
         yield annotation(level, shorten(message, 1500), file=file, line=line, title=title)
 
 
-def _place(record: Record, document: Document) -> Where:
+def _place(record: TaskState, document: Document) -> Where:
     """Where the task is written. One from another file, or from a leader, is placed at the task that brought it in."""
     where: Where = ()
     spec = document.data
@@ -75,18 +75,18 @@ def job_summary(state: RunState) -> Iterator[str]:
     yield ""
 
 
-def _held(state: RunState) -> list[Record]:
+def _held(state: RunState) -> list[TaskState]:
     return list(state.awaiting_approval.values())[:_MOST]
 
 
-def _outline(parent: Record) -> Iterator[Record]:
+def _outline(parent: TaskState) -> Iterator[TaskState]:
     """Tasks at any depth, but not items or rounds."""
     for record in () if parent.kind in _REPEATING else parent.children:
         yield record
         yield from _outline(record)
 
 
-def _graph(records: list[Record]) -> Iterator[str]:
+def _graph(records: list[TaskState]) -> Iterator[str]:
     names = {record.address: f"t{index}" for index, record in enumerate(records)}
     boxes = []
     for record in records:
@@ -101,7 +101,7 @@ def _graph(records: list[Record]) -> Iterator[str]:
         yield f"  style {names[record.address]} fill:{_FILLS[LOOKS[record.status][1]]},color:#1f2328"
 
 
-def _state(record: Record) -> str:
+def _state(record: TaskState) -> str:
     return f"{LOOKS[record.status][0]} {record.status.replace('_', ' ')}"
 
 

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from ditto.core.events import timestamp
-from ditto.core.records import Record
-from ditto.core.state import RunState
-from ditto.core.statuses import Status
-from ditto.core.words import shorten
+from ditto.state.events import timestamp
+from ditto.state.fold import RunState
+from ditto.state.task import TaskState
+from ditto.statuses import Status
 from ditto.views import outcome
 from ditto.views.text import harmless, one_line, readable
+from ditto.words import shorten
 
 _LONGEST_TEXT = 10_000  # CI servers refuse large reports
 
@@ -42,7 +42,7 @@ def _cases(state: RunState) -> Iterator[Element]:
             yield _case(record, errors.get(record.address, []))
 
 
-def _case(record: Record, errors: list[dict[str, str]]) -> Element:
+def _case(record: TaskState, errors: list[dict[str, str]]) -> Element:
     case = Element("testcase", name=_text(record.address or "the run"), time=f"{record.duration or 0:.3f}")
     if errors:
         failure = SubElement(case, "failure", type=errors[0]["code"], message=_text(one_line(errors[0]["message"])))

@@ -4,13 +4,13 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 
-from ditto.core.data import Json, as_text
-from ditto.core.errors import Code, DittoError
-from ditto.core.events import Event, EventType
-from ditto.core.statuses import Status
-from ditto.core.words import duration, listing, suggest
+from ditto.data import Json, as_text
+from ditto.errors import Code, DittoError
+from ditto.state.events import Event, EventType
+from ditto.statuses import Status
 from ditto.views.text import indented, one_line
 from ditto.views.workflow_commands import defused
+from ditto.words import duration, listing, suggest
 
 LEVELS = ("debug", "info", "warning", "error", "silent")
 DEBUG, INFO, WARNING, ERROR = range(4)

@@ -8,12 +8,12 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from ditto.core.records import Record
-from ditto.core.state import RunState
-from ditto.core.statuses import Status
-from ditto.core.words import duration
+from ditto.state.fold import RunState
+from ditto.state.task import TaskState
+from ditto.statuses import Status
 from ditto.views import figures
 from ditto.views.text import LOOKS, one_line
+from ditto.words import duration
 
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 _ITEMS_SHOWN = 6
@@ -56,7 +56,7 @@ def progress(doing: str, done: int, total: int) -> RenderableType:
     return line
 
 
-def _rows(parent: Record, depth: int) -> Iterator[tuple[Record, int]]:
+def _rows(parent: TaskState, depth: int) -> Iterator[tuple[TaskState, int]]:
     shown = parent.children
     if parent.is_fan_out:
         lively = [item for item in shown if item.status not in (Status.PENDING, Status.COMPLETED, Status.SKIPPED)]
@@ -67,7 +67,7 @@ def _rows(parent: Record, depth: int) -> Iterator[tuple[Record, int]]:
             yield from _rows(record, depth + 1)
 
 
-def _name(record: Record, depth: int) -> Text:
+def _name(record: TaskState, depth: int) -> Text:
     mark, colour = LOOKS[record.status]
     if record.status is Status.IN_PROGRESS:
         mark = _SPINNER[int(time.monotonic() * 10) % len(_SPINNER)]
@@ -75,7 +75,7 @@ def _name(record: Record, depth: int) -> Text:
     return Text.assemble("  " * depth, (mark, colour), " ", (name, "dim" if record.status is Status.PENDING else ""))
 
 
-def _standing(record: Record) -> RenderableType:
+def _standing(record: TaskState) -> RenderableType:
     colour = LOOKS[record.status][1]
     if record.is_fan_out and record.children:
         ended = sum(item.status in _ENDED for item in record.children)

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from ditto.core.data import Json
-from ditto.core.events import timestamp
-from ditto.core.records import Record
-from ditto.core.state import RunState
+from ditto.data import Json
+from ditto.state.events import timestamp
+from ditto.state.fold import RunState
+from ditto.state.task import TaskState
 
 _COUNTS = ("input_tokens", "output_tokens", "calls", "cached_calls", "call_errors", "parsing_errors")
 
@@ -35,11 +35,11 @@ def usage(spent: Mapping[str, float]) -> dict[str, Json]:
     return {key: spent.get(key, 0) for key in _COUNTS} | {"cost_usd": cost}
 
 
-def tasks(parent: Record) -> dict[str, Json]:
+def tasks(parent: TaskState) -> dict[str, Json]:
     return {record.name: task(record) for record in parent.children}
 
 
-def task(record: Record) -> dict[str, Json]:
+def task(record: TaskState) -> dict[str, Json]:
     described = {
         "status": record.status.value,
         "agent": record.agent,
@@ -62,7 +62,7 @@ def task(record: Record) -> dict[str, Json]:
     return described
 
 
-def evidence(record: Record) -> list[dict[str, Json]]:
+def evidence(record: TaskState) -> list[dict[str, Json]]:
     found: list[dict[str, Json]] = list(record.evidence.values())
     if record.decision:
         found.append(

@@ -4,11 +4,11 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from ditto.core.data import Json, as_text
-from ditto.core.settings import Settings
-from ditto.core.tools import Declared, Mcp
-from ditto.core.verification import CommandCheck, Grant
-from ditto.core.workflow import Agent, Http, Run, Task, Workflow, named
+from ditto.data import Json, as_text
+from ditto.workflow.definitions import Agent, Http, Run, Task, Workflow, named
+from ditto.workflow.settings import Settings
+from ditto.workflow.tools import Declared, Mcp
+from ditto.workflow.verification import CommandCheck, Grant
 
 KINDS = ("commands", "hosts", "tools", "secrets", "write_scopes")
 Permission = tuple[str, str]  # one of KINDS, and what it is

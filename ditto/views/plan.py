@@ -4,16 +4,16 @@ import heapq
 from collections.abc import Callable
 from functools import cached_property
 
-from ditto.core.data import Json
-from ditto.core.errors import MissingInputs
-from ditto.core.frozen import frozen
-from ditto.core.history import History
-from ditto.core.statuses import Status
-from ditto.core.workflow import Task, Value, Workflow, named
-from ditto.graph.context import contexts_in
-from ditto.graph.order import in_order
-from ditto.graph.scheduler import Node, Scheduler, Verb
+from ditto.data import Json
+from ditto.errors import MissingInputs
+from ditto.frozen import frozen
+from ditto.scheduler import Node, Scheduler, Verb
+from ditto.state.history import History
+from ditto.statuses import Status
 from ditto.views.comparison import Changes
+from ditto.workflow.context import contexts_in
+from ditto.workflow.definitions import Task, Value, Workflow, named
+from ditto.workflow.order import in_order
 
 
 @frozen

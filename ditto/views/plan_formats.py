@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import count as numbers
 
-from ditto.core.frozen import frozen
-from ditto.core.words import count, duration, listing, shorten
-from ditto.core.workflow import BestOf, FanOut, Plan, Repeat, Task
+from ditto.frozen import frozen
 from ditto.views.comparison import Changes
 from ditto.views.figures import dollars
 from ditto.views.plan import ExecutionPlan
 from ditto.views.text import columns, harmless, indented, one_line
+from ditto.words import count, duration, listing, shorten
+from ditto.workflow.definitions import BestOf, FanOut, Plan, Repeat, Task
 
 MOST_BOXES_IN_MARKDOWN = 100  # GitHub refuses to draw much more
 

@@ -1,7 +1,7 @@
 """A mistake in a file, for a person, a program or GitHub."""
 
-from ditto.core.data import Json
-from ditto.core.errors import Problem
+from ditto.data import Json
+from ditto.errors import Problem
 from ditto.views.text import harmless
 from ditto.views.workflow_commands import annotation
 

@@ -4,15 +4,15 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import pairwise
 
-from ditto.core.words import listing
-from ditto.core.workflow import Group, Task
-from ditto.graph.order import Edges, in_order
+from ditto.words import listing
+from ditto.workflow.definitions import Task, TaskList
+from ditto.workflow.order import Edges, in_order
 
 
 class Reordering:
     """Sets of tasks are bit masks here, since each task of a long list has thousands before it."""
 
-    def __init__(self, old: Group, new: Group) -> None:
+    def __init__(self, old: TaskList, new: TaskList) -> None:
         self._old, self._new = old, new
         self._kept = [name for name in new.by_id if name in old.by_id]
         self._waits = _waits(old), _waits(new)
@@ -58,11 +58,11 @@ class Reordering:
         return [task.id for task, bit in zip(self._old.tasks, reversed(f"{mask:b}"), strict=False) if bit == "1"]
 
 
-def _waits(group: Group) -> Edges:
+def _waits(group: TaskList) -> Edges:
     return {task.id: task.waits_for for task in group.tasks}
 
 
-def _turns(group: Group) -> Edges:
+def _turns(group: TaskList) -> Edges:
     """Serial tasks also run one at a time, in list order, where none waits for another."""
     waits = _waits(group)
     serial = [name for name in in_order(waits) if not group.by_id[name].parallel]

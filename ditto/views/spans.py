@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from opentelemetry.context import Context
 from opentelemetry.trace import Span, SpanKind, StatusCode, Tracer, set_span_in_context
 
-from ditto.core.data import Json
-from ditto.core.effects import ModelCall
-from ditto.core.events import ROOT, Event, EventType
-from ditto.core.records import Record
-from ditto.core.state import RunState
-from ditto.core.statuses import RunStatus
+from ditto.data import Json
+from ditto.effects.actions import ModelCall
+from ditto.state.events import ROOT, Event, EventType
+from ditto.state.fold import RunState
+from ditto.state.task import TaskState
+from ditto.statuses import RunStatus
 from ditto.views.text import one_line
 
 _PROVIDERS = {"google": "gcp.gemini", "azure": "azure.ai.openai", "mistral": "mistral_ai"}
@@ -59,7 +59,7 @@ class Spans:
             self._open[event.task].add_event(f"ditto.{event.type}", _usage(data), _nanoseconds(event.time))
 
     def _effect(
-        self, record: Record, event: Event, /, kind: str, result: Json, seconds: float, place: str = "", **_: Json
+        self, record: TaskState, event: Event, /, kind: str, result: Json, seconds: float, place: str = "", **_: Json
     ) -> None:
         name, attributes, role = kind, {}, SpanKind.INTERNAL
         tools, index = self._tools.get(event.task, []), place.rpartition(".")[2]
@@ -83,7 +83,12 @@ class Spans:
         span.end(_nanoseconds(event.time))
 
     def _start(
-        self, name: str, record: Record, time: float, attributes: Mapping[str, Json], role: SpanKind = SpanKind.INTERNAL
+        self,
+        name: str,
+        record: TaskState,
+        time: float,
+        attributes: Mapping[str, Json],
+        role: SpanKind = SpanKind.INTERNAL,
     ) -> Span:
         parent = next((self._open[each.address] for each in record.lineage() if each.address in self._open), None)
         context = set_span_in_context(parent) if parent else self._caller
@@ -98,7 +103,7 @@ class Spans:
             span.end(_nanoseconds(event.time))
 
 
-def _task_id(record: Record) -> str:
+def _task_id(record: TaskState) -> str:
     """Items share one name, so that a tracing tool can compare them."""
     return next((each.name for each in record.lineage() if not each.address.endswith("]")), "")
 

@@ -3,14 +3,14 @@
 import shlex
 from collections.abc import Callable, Iterator
 
-from ditto.core.artifacts import LIMITED
-from ditto.core.data import Json
-from ditto.core.records import Record
-from ditto.core.state import RunState
-from ditto.core.statuses import RunStatus
-from ditto.core.words import count, duration, listing, shorten
+from ditto.data import Json
+from ditto.files.artifacts import LIMITED
+from ditto.state.fold import RunState
+from ditto.state.task import TaskState
+from ditto.statuses import RunStatus
 from ditto.views import figures, outcome
 from ditto.views.text import LOOKS, indented, one_line, readable
+from ditto.words import count, duration, listing, shorten
 
 _MOST = 10
 Line = tuple[str, str | None]  # text, and its colour
@@ -75,7 +75,7 @@ def _notes(state: RunState, artifacts: str) -> Iterator[str]:
         )
 
 
-def awaited(record: Record) -> str:
+def awaited(record: TaskState) -> str:
     """All of what a person is asked to approve."""
     held = record.held or {}
     parts = [readable(record.awaiting) if "output" in held else action(record.awaiting)]
@@ -101,7 +101,7 @@ def action(rendered: Json) -> str:
     return "\n".join(passages)
 
 
-def _waiting(record: Record, command: Callable[..., str]) -> Iterator[Line]:
+def _waiting(record: TaskState, command: Callable[..., str]) -> Iterator[Line]:
     if record.held:
         yield f"  ? {one_line(record.address)} awaits approval", "magenta"
         text = awaited(record)

@@ -2,9 +2,9 @@
 
 import re
 
-from ditto.core.data import Json, to_json
-from ditto.core.statuses import RunStatus, Status
-from ditto.core.words import shorten
+from ditto.data import Json, to_json
+from ditto.statuses import RunStatus, Status
+from ditto.words import shorten
 
 # Controls, which can drive a terminal; overrides of text direction; and bytes that were not UTF-8.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")

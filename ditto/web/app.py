@@ -15,12 +15,10 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from ditto.core.data import Json
-from ditto.core.errors import DittoError, JournalError
-from ditto.core.statuses import Status
-from ditto.core.words import suggest
+from ditto.data import Json
+from ditto.errors import DittoError, JournalError
 from ditto.journal.store import Journal
-from ditto.loader.project import Project
+from ditto.statuses import Status
 from ditto.views.detail import run_as_json
 from ditto.web import artifacts, overview, rows, steering
 from ditto.web.export import STATIC, VIEWS
@@ -28,6 +26,8 @@ from ditto.web.guard import Guard
 from ditto.web.steering import BadRequest
 from ditto.web.task import task
 from ditto.web.watch import Missing, Scene, Watcher
+from ditto.words import suggest
+from ditto.workflow.project import Project
 
 _POLL = 0.08  # seconds between looks at the journal
 _REST = 0.35  # after news, so that a busy run is not redrawn at every event

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from ditto.core.data import Json
+from ditto.data import Json
 from ditto.web.watch import Scene
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from ditto.core.data import Json
-from ditto.core.effects import ModelCall
-from ditto.core.events import Event, EventType, timestamp
+from ditto.data import Json
+from ditto.effects.actions import ModelCall
+from ditto.state.events import Event, EventType, timestamp
 from ditto.web.rows import passage
 
 

@@ -8,14 +8,14 @@ from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
-from ditto.core.data import Json
-from ditto.core.errors import DittoError
-from ditto.core.events import Event
-from ditto.loader.project import AnyPath, find_project
+from ditto.data import Json
+from ditto.errors import DittoError
+from ditto.state.events import Event
 from ditto.web import artifacts, overview
 from ditto.web.task import task
 from ditto.web.timeline import timeline
 from ditto.web.watch import Scene, Watcher
+from ditto.workflow.project import AnyPath, find_project
 
 STATIC = Path(__file__).with_name("static")
 VIEWS: dict[str, Callable[[Scene], Json]] = {

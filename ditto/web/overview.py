@@ -4,14 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from itertools import islice
 
-from ditto.core.data import Json
-from ditto.core.events import timestamp
-from ditto.core.records import Record
-from ditto.core.statuses import RunStatus, Status
-from ditto.core.workflow import Prompt
+from ditto.data import Json
+from ditto.state.events import timestamp
+from ditto.state.task import TaskState
+from ditto.statuses import RunStatus, Status
 from ditto.views import outcome
 from ditto.web import artifacts, rows, steering
 from ditto.web.watch import Scene
+from ditto.workflow.definitions import Prompt
 
 _MOST_NAMED = 5
 _MOST_LISTED = 200
@@ -55,7 +55,7 @@ def results(scene: Scene) -> Json:
 
 def agents(scene: Scene) -> Json:
     """Prompts that name no agent are gathered under a null name."""
-    assigned: defaultdict[str | None, list[Record]] = defaultdict(list)
+    assigned: defaultdict[str | None, list[TaskState]] = defaultdict(list)
     for record in scene.state.tasks.values():
         if record.agent or record.kind == Prompt.keyword:
             assigned[record.agent].append(record)
@@ -73,11 +73,11 @@ def agents(scene: Scene) -> Json:
     ]
 
 
-def _is_in_hand(record: Record) -> bool:
+def _is_in_hand(record: TaskState) -> bool:
     return record.is_work and (record.is_waiting or record.status in (Status.IN_PROGRESS, Status.REVISING))
 
 
-def _own_usage(records: list[Record]) -> Counter[str]:
+def _own_usage(records: list[TaskState]) -> Counter[str]:
     """A record's usage includes that of the tasks in it, which may be other agents'."""
     spent: Counter[str] = Counter()
     for record in records:

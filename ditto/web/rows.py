@@ -3,17 +3,17 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
-from ditto.core.data import Json
-from ditto.core.records import Record
-from ditto.core.statuses import Status
-from ditto.core.words import shorten
+from ditto.data import Json
+from ditto.state.task import TaskState
+from ditto.statuses import Status
 from ditto.views.text import one_line, readable
 from ditto.web.watch import Scene
+from ditto.words import shorten
 
 _LONGEST_TEXT = 100_000
 
 
-def row(scene: Scene, record: Record) -> dict[str, Json]:
+def row(scene: Scene, record: TaskState) -> dict[str, Json]:
     error = not record.inherited_error and record.error
     at_work = record.started and record.status is Status.IN_PROGRESS and max(0, scene.now - record.started)
     has_own_title = record.parent and record.title != record.parent.title  # items and rounds repeat their task's
@@ -32,15 +32,15 @@ def row(scene: Scene, record: Record) -> dict[str, Json]:
     return {key: value for key, value in described.items() if value}
 
 
-def counts(records: Iterable[Record]) -> dict[str, int]:
+def counts(records: Iterable[TaskState]) -> dict[str, int]:
     return dict(Counter(record.status for record in records))
 
 
-def work(scene: Scene) -> list[Record]:
+def work(scene: Scene) -> list[TaskState]:
     return [record for record in scene.state.tasks.values() if record.is_work]
 
 
-def page(scene: Scene, records: Sequence[Record], statuses: Collection[str], offset: int, limit: int) -> Json:
+def page(scene: Scene, records: Sequence[TaskState], statuses: Collection[str], offset: int, limit: int) -> Json:
     chosen = [record for record in records if record.status in statuses] if statuses else records
     return {"total": len(chosen), "tasks": [row(scene, record) for record in chosen[offset : offset + limit]]}
 

@@ -11,10 +11,10 @@ from typing import Any
 import hypercorn.trio
 import trio
 
-from ditto.core.errors import DittoError
+from ditto.errors import DittoError
 from ditto.journal.store import Journal
-from ditto.loader.project import Project
 from ditto.web.app import application
+from ditto.workflow.project import Project
 
 
 def serve(project: Project, port: int, announce: Callable[[str], None]) -> None:

@@ -8,15 +8,15 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 from ditto.api.team import Team
-from ditto.core.data import Json, from_json
-from ditto.core.errors import DittoError
-from ditto.core.records import Record
-from ditto.core.statuses import RunStatus
-from ditto.core.words import suggest
+from ditto.data import Json, from_json
+from ditto.errors import DittoError
 from ditto.journal.store import Journal
-from ditto.loader.project import Project
-from ditto.runtime import decisions
+from ditto.state import decisions
+from ditto.state.task import TaskState
+from ditto.statuses import RunStatus
 from ditto.web.watch import Missing, Scene
+from ditto.words import suggest
+from ditto.workflow.project import Project
 
 # The fields of each action's request. A question mark makes one optional.
 _FIELDS: dict[str, dict[str, type]] = {
@@ -45,7 +45,7 @@ def open_to_run(scene: Scene) -> list[str]:
     return [action for action in allowed if allowed[action]]
 
 
-def open_to_task(scene: Scene, record: Record) -> list[str]:
+def open_to_task(scene: Scene, record: TaskState) -> list[str]:
     state, address = scene.state, record.address
     is_held = _allows(lambda: decisions.held_by(state, address))
     allowed = {

@@ -3,17 +3,17 @@
 import shlex
 from collections.abc import Sequence
 
-from ditto.core.data import Json, to_json
-from ditto.core.events import Event, EventType, timestamp
-from ditto.core.records import Record
-from ditto.core.statuses import Status
+from ditto.data import Json, to_json
+from ditto.state.events import Event, EventType, timestamp
+from ditto.state.task import TaskState
+from ditto.statuses import Status
 from ditto.views import outcome, summary
 from ditto.web import artifacts, rows, steering
 from ditto.web.conversation import attempts, conversation
 from ditto.web.watch import Scene
 
 
-def task(scene: Scene, record: Record, events: Sequence[Event]) -> Json:
+def task(scene: Scene, record: TaskState, events: Sequence[Event]) -> Json:
     """`events` are its own."""
     renderings = (each.data["rendered"] for each in reversed(events) if each.type is EventType.TASK_RENDERED)
     rendered: Json = next(renderings, {})
@@ -53,19 +53,19 @@ def _flat(value: Json) -> Json:
     return rows.passage(value) if isinstance(value, str | list | dict) else value
 
 
-def _dependencies(record: Record) -> list[Record]:
+def _dependencies(record: TaskState) -> list[TaskState]:
     if not (record.parent and record.waits_for):
         return []
     names = set(record.waits_for)
     return [each for each in record.parent.children if each.name in names]
 
 
-def _holds_back(earlier: Record, record: Record) -> bool:
+def _holds_back(earlier: TaskState, record: TaskState) -> bool:
     is_settled = earlier.status.succeeded or earlier.status.is_clean or (earlier.optional and earlier.ended)
     return record.status in (Status.PENDING, Status.BLOCKED) and not is_settled
 
 
-def _approval(record: Record) -> Json:
+def _approval(record: TaskState) -> Json:
     """Never cut short: a person must be able to see all that they approve."""
     if not record.held:
         return None

@@ -5,10 +5,10 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import accumulate, islice
 
-from ditto.core.data import Json
-from ditto.core.events import ROOT, EventType
-from ditto.core.records import Record
-from ditto.core.statuses import Status
+from ditto.data import Json
+from ditto.state.events import ROOT, EventType
+from ditto.state.task import TaskState
+from ditto.statuses import Status
 from ditto.web import rows
 from ditto.web.watch import Scene
 
@@ -17,7 +17,7 @@ _MOST_ITEMS = 8
 _SLICES = 120
 _AT_ONCE = 0.1  # seconds; a task that starts later than this after its dependencies waited for something else
 
-Spans = dict[Record, tuple[float, float]]
+Spans = dict[TaskState, tuple[float, float]]
 
 
 def timeline(scene: Scene) -> Json:
@@ -66,7 +66,7 @@ class _Clock:
         return max(0, bisect_right(self._starts, when) - 1)
 
 
-def _critical_path(parent: Record, spans: Spans) -> Iterator[Record]:
+def _critical_path(parent: TaskState, spans: Spans) -> Iterator[TaskState]:
     """Back from the task that ended last, through whatever each one waited for last."""
     ran = sorted((child for child in parent.children if child in spans), key=lambda child: spans[child][1])
     places = {child.name: place for place, child in enumerate(ran)}
@@ -84,7 +84,7 @@ def _critical_path(parent: Record, spans: Spans) -> Iterator[Record]:
             place = bisect_right(ran, began, hi=place, key=lambda child: spans[child][1]) - 1
 
 
-def _shown(parent: Record, spans: Spans, critical: set[Record], depth: int) -> Iterator[tuple[Record, int]]:
+def _shown(parent: TaskState, spans: Spans, critical: set[TaskState], depth: int) -> Iterator[tuple[TaskState, int]]:
     """Of a large fan-out, only the items that took longest."""
     ran = [child for child in parent.children if child in spans]
     if parent.is_fan_out:

@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from ditto.core.errors import DittoError, JournalError
-from ditto.core.frozen import frozen
-from ditto.core.records import Record
-from ditto.core.state import RunState
-from ditto.core.statuses import RunStatus
+from ditto.errors import DittoError, JournalError
+from ditto.frozen import frozen
 from ditto.journal.store import Journal
-from ditto.loader.project import Project, artifacts_folder, workflow_file
+from ditto.state.fold import RunState
+from ditto.state.task import TaskState
+from ditto.statuses import RunStatus
+from ditto.workflow.project import Project, artifacts_folder, workflow_file
 
 _RUNS_KEPT = 8
 
@@ -45,7 +45,7 @@ class Scene:
         workflow = workflow_file(setup, self.project)
         return artifacts_folder(self.state.id, setup["options"]["artifacts"], workflow, self.project)
 
-    def find(self, address: str) -> Record:
+    def find(self, address: str) -> TaskState:
         with _or_missing():
             return self.state.find(address)
 

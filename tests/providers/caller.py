@@ -8,14 +8,14 @@ import trio
 from providers.fakes.base import KEY
 from trio.testing import MockClock
 
-from ditto.core.effects import ModelCall
-from ditto.core.errors import Failure
-from ditto.loader.project import find_project
+from ditto.effects.actions import ModelCall
+from ditto.errors import Failure
 from ditto.loader.settings import load_settings
+from ditto.network.client import HttpClient
+from ditto.processes.spawning import Processes
 from ditto.providers.client import Models
 from ditto.providers.local.launcher import LocalModels
-from ditto.system.http import Http
-from ditto.system.processes import Processes
+from ditto.workflow.project import find_project
 
 WEATHER = {
     "name": "weather",
@@ -80,7 +80,7 @@ class Caller:
         """`scenario` is given `ask`, which returns the reply or the Failure. Its calls share one run's limits."""
 
         async def main():
-            http = Http(self.variables)
+            http = HttpClient(self.variables)
             models = Models(self.settings, http, LocalModels(Processes(), {}, self.folder, print))
 
             async def ask(messages=None, model=None, params=None, **more):

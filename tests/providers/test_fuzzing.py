@@ -5,7 +5,7 @@ import pytest
 from providers.fakes.base import Turn
 from support.mutations import ROUNDS, garbled, holders_in, reshaped
 
-from ditto.core.errors import Failure
+from ditto.errors import Failure
 
 
 @pytest.mark.parametrize("name", ["openai", "anthropic", "google", "mistral"])

@@ -5,7 +5,7 @@ import trio
 from providers.caller import WEATHER, answered, user
 from providers.fakes.base import Turn
 
-from ditto.core.errors import Code, Failure
+from ditto.errors import Code, Failure
 
 
 def arrivals(caller, fake):

@@ -10,8 +10,8 @@ from typing import TypeAlias
 
 import trio
 
-from ditto.core.errors import Code, Failure
-from ditto.system.processes import Processes
+from ditto.errors import Code, Failure
+from ditto.processes.spawning import Processes
 
 OnProgress: TypeAlias = Callable[[str, int, int], None]  # what is being done, how much of it, and out of how much
 

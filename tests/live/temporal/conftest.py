@@ -16,7 +16,7 @@ def pytest_collection_modifyitems(items):
 
 def pytest_collection_finish(session):
     if any("temporal" in item.fixturenames for item in session.items):
-        preload("ditto.effects.temporal.executor", "ditto.runtime.worker.service")
+        preload("ditto.workers.executor", "ditto.workers.service")
 
 
 @pytest.fixture(scope="session")

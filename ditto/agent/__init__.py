@@ -1,0 +1,1 @@
+"""Talks to a model: the turns, the tools, and the checks on its work."""

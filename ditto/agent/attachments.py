@@ -1,0 +1,51 @@
+"""Images and PDFs that go with a prompt. The journal keeps their paths, not their bytes."""
+
+import base64
+import posixpath
+import re
+
+from ditto.data import File, Json
+from ditto.errors import Code, Failure
+from ditto.tasks.attempt import Attempt
+from ditto.workflow.definitions import Template
+
+_SIGNATURES = {
+    "image/png": rb"\x89PNG",
+    "image/jpeg": rb"\xff\xd8\xff",
+    "image/gif": rb"GIF8",
+    "image/webp": rb"RIFF.{4}WEBP",
+    "application/pdf": rb".{0,1024}?%PDF-",
+}
+
+
+def paths_of(template: Template, attempt: Attempt) -> list[str]:
+    named = [
+        each for entry in attempt.renderer().data(template) for each in (entry if isinstance(entry, list) else [entry])
+    ]
+    paths = [each["path"] if isinstance(each, File) else each for each in named if each is not None]
+    for path in paths:
+        if not isinstance(path, str):
+            raise Failure(Code.TEMPLATE_ERROR, f"an attachment must be a path, not {path}")
+        _media_type(attempt.sources.at(attempt.scope).bytes_of(path), path)
+    return paths
+
+
+def attached(path: str, attempt: Attempt) -> Json:
+    content = attempt.sources.at(attempt.scope).bytes_of(path)
+    return {
+        "name": posixpath.basename(path),
+        "media_type": _media_type(content, path),
+        "data": base64.b64encode(content).decode(),
+    }
+
+
+def _media_type(content: bytes, path: str) -> str:
+    """By content, since providers refuse a JPEG that is called a PNG."""
+    for media_type, signature in _SIGNATURES.items():
+        if re.match(signature, content, re.DOTALL):
+            return media_type
+    if not content:
+        raise Failure(Code.EMPTY_SOURCE, f"{path} is empty")
+    raise Failure(
+        Code.INVALID_SOURCE, f"{path} is not a PNG, JPEG, GIF, WebP or PDF; put text in the prompt with read()"
+    )

@@ -1,0 +1,82 @@
+"""Everything that tasks hand to each other is JSON data."""
+
+import hashlib
+import json
+import math
+from typing import Any, TypeAlias
+
+from ditto import limits
+
+Json: TypeAlias = Any
+
+_canonical = json.JSONEncoder(sort_keys=True, check_circular=False).encode
+
+
+class File(dict[str, Json]):
+    """A file's `path`, `name`, `stem` and `size`. Templates read its `text` and `sha256` on demand."""
+
+
+def to_json(value: Json, indent: int | None = None) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=indent)
+
+
+def from_json(text: str) -> Json:
+    """Parses strictly: raises ValueError for what could not be stored and read back."""
+    try:
+        value = json.loads(text, parse_constant=_finite, parse_float=_finite)
+    except RecursionError:
+        raise ValueError(_TOO_DEEP) from None
+    level = [value]
+    for _ in range(limits.NESTING + 1):
+        nests = [each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list)]
+        if not nests:
+            return value
+        level = [inner for nest in nests for inner in nest]
+    raise ValueError(_TOO_DEEP)
+
+
+_TOO_DEEP = f"nested more than the limit of {limits.NESTING} levels"
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text} is not a number that JSON can hold")
+    return number
+
+
+def as_text(value: Json) -> str:
+    return value if isinstance(value, str) else to_json(value)
+
+
+def digest(*parts: Json) -> str:
+    """Journals store these, so the recipe is part of their format."""
+    return hashlib.sha256(_canonical(parts).encode()).hexdigest()[:32]
+
+
+def sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def pack(value: Json) -> Json:
+    """Tags each File so that it survives the journal, in a way that other data cannot imitate."""
+    if isinstance(value, File):
+        return {"$file": dict(value)}
+    if isinstance(value, dict):
+        packed = {key: pack(inner) for key, inner in value.items()}
+        return {"$data": packed} if "$file" in value or "$data" in value else packed
+    return [pack(inner) for inner in value] if isinstance(value, list) else value
+
+
+def without_sizes(value: Json) -> Json:
+    """For comparing items: a file is the same item whatever its size is now."""
+    if isinstance(value, dict):
+        return {key: without_sizes(inner) for key, inner in value.items() if key != "size" or type(value) is not File}
+    return [without_sizes(inner) for inner in value] if isinstance(value, list) else value
+
+
+def unpack(value: Json) -> Json:
+    if isinstance(value, dict):
+        if "$file" in value:
+            return File(value["$file"])
+        return {key: unpack(inner) for key, inner in value.get("$data", value).items()}
+    return [unpack(inner) for inner in value] if isinstance(value, list) else value

@@ -1,0 +1,20 @@
+"""Changes to files, as data."""
+
+from collections.abc import Mapping
+from typing import NotRequired, TypeAlias, TypedDict
+
+
+class FileChange(TypedDict):
+    """`before` and `after` identify the file's content and mode. Each is None if there is no file."""
+
+    before: str | None
+    after: str | None
+    diff: str
+    text: NotRequired[str]
+    executable: NotRequired[bool]
+    link: NotRequired[str]  # in place of `text`, for a symbolic link
+    secrets: NotRequired[list[str]]  # the names of those that were masked in it, so that it cannot be applied
+
+
+Changes: TypeAlias = Mapping[str, FileChange]  # by path from the root of the workdir
+ChangeUpdates: TypeAlias = Mapping[str, FileChange | None]  # None takes back an earlier change

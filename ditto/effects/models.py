@@ -1,0 +1,83 @@
+"""A conversation with a model, in no provider's format."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, NotRequired, TypeAlias, TypedDict
+
+from ditto.data import Json
+
+
+class Attachment(TypedDict):
+    name: str
+    media_type: str
+    data: str  # base64
+
+
+class ToolCall(TypedDict):
+    id: str
+    name: str
+    arguments: str  # JSON text, which a model may have got wrong
+
+
+class ToolDescription(TypedDict):
+    name: str
+    description: str
+    parameters: Json  # a JSON Schema
+
+
+class SystemMessage(TypedDict):
+    role: Literal["system"]
+    content: str
+
+
+class UserMessage(TypedDict):
+    role: Literal["user"]
+    content: str
+    attachments: NotRequired[list[Attachment]]
+    gist: NotRequired[str]  # stands for `content` in cache keys, when that has noise in it, such as timings
+
+
+class AssistantMessage(TypedDict):
+    """The last three keys are there if a model wrote it, and are as in its reply."""
+
+    role: Literal["assistant"]
+    content: str
+    tool_calls: NotRequired[list[ToolCall]]
+    model: NotRequired[str]
+    native: NotRequired[Json]
+
+
+class ToolMessage(TypedDict):
+    role: Literal["tool"]
+    content: str
+    id: str
+    name: str
+    is_error: bool
+
+
+Message: TypeAlias = SystemMessage | UserMessage | AssistantMessage | ToolMessage
+
+
+class Usage(TypedDict, total=False):
+    """What one try of a call used. `input_tokens` includes the cached ones."""
+
+    input_tokens: int
+    output_tokens: int
+    cached_input_tokens: int
+    cache_write_tokens: int
+    cost_usd: float
+    unpriced_calls: int
+
+
+class ModelReply(TypedDict):
+    text: str
+    tool_calls: list[ToolCall]
+    problem: str | None  # set if the reply was cut off or refused
+    model: str | None  # the one that answered, as provider/name
+    native: Json  # the provider's own form of the reply, which that model must be sent back untouched
+    usage: NotRequired[Usage]
+    reused: NotRequired[bool]  # from a recording or the cache
+    masked: NotRequired[list[str]]  # the names of the secrets that were masked in it
+
+
+Messages: TypeAlias = Sequence[Message]
+Params: TypeAlias = Mapping[str, Json]

@@ -1,0 +1,54 @@
+"""What each effect gives back. The journal stores these as they are, so their keys are part of its format."""
+
+from typing import NotRequired, TypeAlias, TypedDict
+
+from ditto.data import Json
+from ditto.effects.changes import ChangeUpdates
+from ditto.effects.models import ToolDescription, Usage
+
+Version: TypeAlias = str | None  # of something that a task read: usually a hash, and None if it was absent
+Reads: TypeAlias = dict[str, Version]  # by the source's key
+
+
+class EffectResult(TypedDict, total=False):
+    """What any result may have."""
+
+    error: str  # why a tool call failed, which the model is told; the result then has nothing else
+    masked: list[str]  # the names of the secrets that were masked in it
+    usage: Usage
+    reused: bool  # it came from a recording or the cache
+    changes: ChangeUpdates  # to the task's working copy
+    reads: Reads
+    written: dict[str, str]  # path → SHA-256, or "" if the file was deleted
+    replaced: dict[str, str | None]  # path → SHA-256 before that
+
+
+class CommandResult(EffectResult):
+    stdout: str
+    stderr: str
+    exit_code: int
+
+
+class CheckResult(TypedDict):
+    stdout: str
+    stderr: str
+    exit_code: int | None  # None if it timed out
+    seconds: float
+
+
+class ChecksResult(EffectResult):
+    results: list[CheckResult]  # up to the first that failed
+
+
+class HttpResult(EffectResult):
+    http_status: int
+    headers: dict[str, str]
+    text: str
+
+
+class ToolResult(EffectResult):
+    text: NotRequired[Json]  # a Python function may give any data
+
+
+class ToolListing(EffectResult):
+    tools: list[ToolDescription]

@@ -1,1 +1,0 @@
-"""Performs effects on workers, each as one of Temporal's standalone activities."""

@@ -1,0 +1,1 @@
+"""Carries out effects. Every one passes through the gate."""

@@ -1,0 +1,102 @@
+"""The recording: model replies in a file that is made to be committed and reviewed."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+from ditto.data import Json, digest, from_json, to_json
+from ditto.effects.actions import ModelCall
+from ditto.errors import DittoError, Failure, InvalidFile, Problem
+from ditto.files import disk
+from ditto.specs.validation import validated
+from ditto.state.task import TaskState
+from ditto.workflow.project import shown
+
+FORMAT = 1
+_HEADER = (
+    "# Written by ditto. Commit it with the workflow; after a merge conflict, take either side and record again.\n"
+)
+
+
+def recording_of(path: Path) -> Path:
+    return path.with_name(f"{path.stem}.recording.yaml")
+
+
+def load(path: Path) -> dict[str, Json]:
+    """Entries by key. A file that is not there has none."""
+    if not path.exists():
+        return {}
+    try:
+        text = disk.read_text(path, name := shown(path))
+    except Failure as failure:
+        raise DittoError(failure.message) from None
+    if marker := re.search(r"^(<{7}|={7}|>{7}).*", text, re.MULTILINE):
+        message = "this recording has a merge conflict; take either side, and record again"
+        raise InvalidFile([Problem(name, text.count("\n", 0, marker.start()) + 1, 1, message, marker[0])])
+    if (version := re.search(r"^format: *([0-9]{1,9})$", text, re.MULTILINE)) and int(version[1]) > FORMAT:
+        raise DittoError(
+            f"{name} has recording format {version[1]}, and this ditto reads up to format {FORMAT}; upgrade ditto"
+        )
+    document = validated(text, name, "recording")
+    document.check()
+    for index, entry in enumerate(document.data["replies"]):
+        try:
+            from_json(entry.get("native", "null"))
+        except ValueError as error:
+            document.report(("replies", index, "native"), f"not valid JSON: {error}")
+    document.check()
+    return {entry["key"]: entry for entry in document.data["replies"]}
+
+
+def save(path: Path, entries: Iterable[Json]) -> None:
+    """A task's entries keep the order that they come in."""
+    from ditto.formats.yaml_writer import to_yaml
+
+    ordered = sorted(entries, key=lambda entry: entry["task"])
+    if ordered != list(load(path).values()):
+        try:
+            disk.replace(path, (_HEADER + to_yaml({"format": FORMAT, "replies": ordered})).encode())
+        except OSError as error:
+            raise DittoError(f"cannot write {shown(path)}: {error.strerror}; `resume` will try again") from None
+
+
+def entry_for(task: str, key: str, request: str, reply: Json) -> Json:
+    """With no time, token count or request id, so that the same replies give the same bytes."""
+    texts = {"task": task, "key": key, "request": request, "reply": reply["text"]}
+    entry: dict[str, Json] = {name: text.encode("utf-8", "replace").decode() for name, text in texts.items()}
+    if reply.get("tool_calls"):
+        entry |= {"tool_calls": reply["tool_calls"], "model": reply["model"], "native": to_json(reply["native"])}
+    return entry
+
+
+def reply_in(entry: Json) -> Json:
+    reply = {"text": entry["reply"], "tool_calls": entry.get("tool_calls", []), "problem": None}
+    return reply | {"model": entry.get("model"), "native": from_json(entry.get("native", "null"))}
+
+
+def used_under(record: TaskState) -> Iterator[Json]:
+    """Only tasks that succeeded count and, of candidates, only the one that won."""
+    if record.status.succeeded:
+        yield from record.replies.values()
+    winner = record.evidence.get("winner", {}).get("candidate")
+    for child in () if record.is_on_trial and record.error else record.children:
+        if not child.is_candidate or child.name == winner:
+            yield from used_under(child)
+
+
+def as_text(call: ModelCall) -> str:
+    """What is new since the model last spoke."""
+    last_reply = max((index for index, each in enumerate(call.messages) if each["role"] == "assistant"), default=-1)
+    settings: Mapping[str, Json] = {
+        "params": call.params,
+        "schema": call.schema,
+        "tools": call.tools,
+        "fallback": call.fallback,
+    }
+    lines = [f"model: {call.model}", *(f"{name}: {to_json(value)}" for name, value in settings.items() if value)]
+    lines = [] if last_reply >= 0 else lines
+    for message in call.messages[last_reply + 1 :]:
+        lines += [f"[{message['role']}]", message.get("gist", message["content"])]
+        lines += [f"attachment: {each['name']} {digest(each['data'])}" for each in message.get("attachments", ())]
+    # YAML can show text as it is only if no line ends in a space and none holds a tab.
+    return "".join(f"{line.expandtabs(4).rstrip()}\n" for line in "\n".join(lines).split("\n"))

@@ -1,0 +1,136 @@
+"""Looks at sources as they are now: for a task that reads them, around a command, and at a resume."""
+
+import json
+import os
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple
+
+from ditto.data import digest, sha256
+from ditto.effects.actions import Checks, Command, Effect, FileRead, FunctionCall, McpCall
+from ditto.errors import Failure
+from ditto.files.copies import is_passed_over
+from ditto.files.disk import encode
+from ditto.files.workspace import Workspace
+from ditto.state.sources import Reads, SourceHistory, SourceKind, Version, parse_key
+from ditto.templates.rendering import strings_in
+from ditto.tools import files as file_tools
+
+_WORD = re.compile(r""""([^"\n]+)"|'([^'\n]+)'|([^\s"';|&<>()=`]+)""")
+_MOST_WORDS = 1000
+_LONGEST_TEXT = 20_000  # characters of an argument that are searched for file names
+_MOST_MATCHING_FILES = 200
+_EXISTS = "exists"  # the version of a file whose content nothing has read
+
+
+class _Snapshot(NamedTuple):
+    version: Version
+    read: set[Version]  # by any task so far
+
+
+class SourceReader:
+    def __init__(self, workspace: Workspace, history: SourceHistory, variables: Mapping[str, str]) -> None:
+        self._workspace = workspace
+        self._history = history
+        self._variables = variables
+
+    def version(self, key: str) -> Version:
+        kind, subject = parse_key(key)
+        try:
+            match kind:
+                case SourceKind.FILE:
+                    return sha256(self._workspace.read_bytes(subject))
+                case SourceKind.VARIABLE:
+                    return sha256(encode(self._variables[subject])) if subject in self._variables else None
+                case SourceKind.SIZE:
+                    return str(self._workspace.existing(subject).stat().st_size)
+                case SourceKind.GLOB:
+                    return self.glob_version(subject, self._workspace.glob(subject))
+                case SourceKind.LISTING:
+                    return self.glob_version(subject, self._listed(subject))
+                case SourceKind.SEARCH:
+                    return json.dumps(self._found(*json.loads(subject)))
+        except Failure:
+            return None
+
+    def glob_version(self, pattern: str, matches: list[str]) -> str:
+        """Of the matches as they would be had the run itself created and deleted nothing."""
+        names = {name for name in matches if name not in self._history.created}
+        if self._history.deleted:
+            names.update(self._workspace.matching(self._history.deleted, posixpath.normpath(pattern)))
+        return digest(sorted(names))
+
+    def reads_of(self, look: FileRead) -> Reads:
+        """What a file tool's answer rests on, beyond the file that `read_file` reports itself."""
+        key_for = self._workspace.at(look.folder).key_for
+        if look.tool == "read_file":
+            keys = [SourceKind.FILE.key(key_for(look.arguments["path"]))]
+        else:
+            pattern = key_for(look.arguments.get("glob", ""))
+            pattern = posixpath.join(pattern, "**") if os.path.isdir(self._workspace.root / pattern) else pattern
+            if look.tool == "list_files":
+                keys = [SourceKind.LISTING.key(pattern)]
+            else:
+                keys = [SourceKind.SEARCH.key(json.dumps([look.arguments["text"], pattern], ensure_ascii=False))]
+        reads = {key: self.version(key) for key in keys}
+        if look.tool == "search_files":
+            found = map(SourceKind.FILE.key, json.loads(reads[keys[0]] or "[]"))
+            reads |= {key: self.version(key) for key in found}
+        return reads
+
+    def files_named_by(self, effect: Effect) -> dict[str, _Snapshot]:
+        """The sources that an effect mentions, as they are now. A change to one while it runs is its doing."""
+        snapshots = {}
+        for path in dict.fromkeys(islice(self._paths_in(effect), _MOST_WORDS)) if self._history.has_files else ():
+            key = SourceKind.FILE.key(path)
+            if self._history.was_read(key) or self._history.was_read(SourceKind.SIZE.key(path)):
+                snapshots[path] = _Snapshot(self.version(key), self._history.versions_read(key))
+            elif self._history.has_globs:
+                exists = os.path.isfile(os.path.join(self._workspace.root, path))
+                snapshots[path] = _Snapshot(_EXISTS if exists else None, set())
+        return snapshots
+
+    def changes_since(self, earlier: dict[str, _Snapshot], effect: Effect) -> list[tuple[str, Version, Version]]:
+        """Each path with a version before and after. `earlier` is what `files_named_by` gave before the effect."""
+        changes = []
+        for path, now in self.files_named_by(effect).items():
+            then = earlier.get(path, _Snapshot(now.version, set()))
+            befores = [then.version, *now.read - then.read]  # another task may have read it in the meantime
+            changes += [(path, before, now.version) for before in dict.fromkeys(befores) if before != now.version]
+        return changes
+
+    def _paths_in(self, effect: Effect) -> Iterator[str]:
+        match effect:
+            case Command(draft=None):
+                folder, texts = effect.folder, [*effect.argv, *effect.env.values()]
+            case Checks(draft=None):
+                for command, _, _ in effect.steps:
+                    yield from self._paths_in(command)
+                return
+            case FunctionCall() | McpCall():
+                folder, texts = ".", [text for _, text in strings_in(effect.arguments)]
+            case _:
+                return
+        for text in texts:
+            for word in filter(None, (text, *("".join(parts) for parts in _WORD.findall(text[:_LONGEST_TEXT])))):
+                if len(word) < 1000 and word.isprintable():
+                    yield posixpath.normpath(posixpath.join(folder, word)).removeprefix(f"{self._workspace.root}/")
+
+    def _listed(self, pattern: str) -> list[str]:
+        """Less caches and recordings, which come and go as a run works."""
+        return [
+            name
+            for name in file_tools.matching_files(self._workspace, pattern)
+            if not name.endswith(".recording.yaml") and not any(map(is_passed_over, name.split("/")))
+        ]
+
+    def _found(self, text: str, pattern: str) -> list[str]:
+        def holds_text(name: str) -> bool:
+            with suppress(Failure, UnicodeDecodeError):
+                return text.casefold() in self._workspace.read_bytes(name).decode().casefold()
+            return False
+
+        return list(islice(filter(holds_text, self._listed(pattern)), _MOST_MATCHING_FILES))

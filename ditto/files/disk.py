@@ -1,0 +1,173 @@
+"""Reading within a limit, and writing all or nothing."""
+
+import fcntl
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from ditto import limits
+from ditto.data import sha256
+from ditto.errors import Code, Failure
+
+
+def read_bytes(path: Path, name: str, limit: int = limits.PAYLOAD_BYTES) -> bytes:
+    try:
+        with path.open("rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            content = b"" if size > limit else file.read(size + 1)
+            if len(content) > size:  # a pipe, or a file that is growing
+                content += file.read(limit)
+    except (FileNotFoundError, NotADirectoryError):
+        raise Failure(Code.SOURCE_NOT_FOUND, f"{name} does not exist") from None
+    except OSError as error:
+        raise Failure(Code.INVALID_SOURCE, f"cannot read {name}: {error.strerror}") from None
+    if max(size, len(content)) > limit:
+        raise Failure(Code.LIMIT_EXCEEDED, f"{name} is larger than the limit of {limit // limits.MIB} MiB")
+    return content
+
+
+def decode(content: bytes, name: str) -> str:
+    """The same text whatever the locale, with or without a BOM, with LF or CRLF."""
+    try:
+        return content.decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise Failure(Code.INVALID_SOURCE, f"{name} is not UTF-8 text (line {line}); save it as UTF-8") from None
+
+
+def read_text(path: Path, name: str, limit: int = limits.PAYLOAD_BYTES) -> str:
+    return decode(read_bytes(path, name, limit), name)
+
+
+def encode(text: str) -> bytes:
+    """Gives back the very bytes of command output that was not UTF-8."""
+    return text.encode("utf-8", "surrogateescape")
+
+
+def holds(path: Path, content: bytes) -> bool:
+    return path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content
+
+
+def create(path: Path, content: bytes) -> bool:
+    """Never overwrites. False if something else is there."""
+    if os.path.lexists(path):
+        _remove_abandoned(_temporary_for(path))
+    else:
+        with _staged(path, content) as file, suppress(FileExistsError):
+            _link(file, path)
+            return True
+    return holds(path, content)
+
+
+def replace(path: Path, content: bytes) -> None:
+    temporary = _temporary_for(path)
+    if holds(path, content):
+        _remove_abandoned(temporary)
+        return
+    with _staged(path, content) as file:
+        if path.exists():
+            os.fchmod(file.fileno(), stat.S_IMODE(path.stat().st_mode))
+        elif _is_unnamed(file):
+            with suppress(FileExistsError):
+                _link(file, path)
+                return
+        while not _is_at(file, temporary):  # a link cannot replace a file, so it needs a name for an instant
+            try:
+                _link(file, temporary)
+            except FileExistsError:
+                _remove_abandoned(temporary)
+        temporary.replace(path)
+
+
+def _temporary_for(path: Path) -> Path:
+    """Always the same, so that the next write finds what a crash left."""
+    return path.with_name(f".ditto-{sha256(encode(path.name))[:16]}.tmp")
+
+
+@contextmanager
+def _staged(path: Path, content: bytes) -> Iterator[BinaryIO]:
+    """The content, on disk in a locked file. The lock tells other writers that it is not abandoned."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = _temporary_for(path)
+    _remove_abandoned(temporary)
+    with _open_unnamed(path.parent) or _open_named(temporary) as file:
+        try:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+            yield file
+        finally:
+            if _is_at(file, temporary):
+                temporary.unlink()
+    sync_folder(path.parent)
+
+
+def _open_unnamed(folder: Path) -> BinaryIO | None:
+    """A file that vanishes with the process. None where the system, or the file system, has no such thing."""
+    if not hasattr(os, "O_TMPFILE") or not os.path.isdir("/proc/self/fd"):
+        return None
+    try:
+        descriptor = os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o666)
+    except OSError:
+        return None
+    _lock(descriptor)
+    return open(descriptor, "wb")
+
+
+def _open_named(temporary: Path) -> BinaryIO:
+    while True:
+        try:
+            file = temporary.open("xb")
+        except FileExistsError:
+            _remove_abandoned(temporary)
+            continue
+        _lock(file.fileno())
+        if _is_at(file, temporary):  # or another writer removed it before it was locked
+            return file
+        file.close()
+
+
+def _is_unnamed(file: BinaryIO) -> bool:
+    return isinstance(file.name, int)
+
+
+def _link(file: BinaryIO, path: Path) -> None:
+    if _is_unnamed(file):  # given a folder's descriptor, Python uses linkat, which follows the link in /proc
+        os.link(f"/proc/self/fd/{file.fileno()}", path, src_dir_fd=file.fileno())
+    else:
+        os.link(file.name, path)
+
+
+def _remove_abandoned(temporary: Path) -> None:
+    """Waits for a writer that is still using it."""
+    with suppress(FileNotFoundError):
+        if not stat.S_ISREG(temporary.lstat().st_mode):
+            temporary.unlink()
+            return
+        with temporary.open("r+b" if os.access(temporary, os.W_OK) else "rb") as file:  # NFS locks only for writers
+            _lock(file.fileno())
+            if _is_at(file, temporary):
+                temporary.unlink()
+
+
+def _lock(descriptor: int) -> None:
+    with suppress(OSError):  # a file system without locks can still be written to
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+
+
+def _is_at(file: BinaryIO, path: Path) -> bool:
+    try:
+        return os.path.samestat(os.fstat(file.fileno()), path.lstat())
+    except FileNotFoundError:
+        return False
+
+
+def sync_folder(path: Path) -> None:
+    folder = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)

@@ -1,0 +1,127 @@
+"""The files that a run may touch."""
+
+import os
+import posixpath
+from collections.abc import Collection, Mapping
+from dataclasses import field, replace
+from pathlib import Path
+
+from ditto.errors import Code, Failure
+from ditto.files import disk
+from ditto.files.write_scopes import covers
+from ditto.frozen import frozen
+from ditto.words import shorten
+from ditto.workers.placement import SHARE_OR_OUTPUT
+
+
+@frozen
+class Workspace:
+    """Every path here is fully resolved."""
+
+    root: Path
+    readable: tuple[Path, ...]  # path inputs, and the folders of included workflows, wherever they are
+    private: tuple[Path, ...]  # .env and the state folder
+    original: Path | None = None  # what the root is a copy of, in a rehearsal
+    folder: str = "."  # what names are relative to: another file's workflow works in its own
+    stranded: Mapping[str, str] = field(default_factory=dict)  # path → the worker in whose own folder it changed
+    definitions: frozenset[str] = frozenset()  # the files that say what the run does, relative to the root
+
+    @property
+    def base(self) -> Path:
+        return self.root if self.folder == "." else Path(os.path.normpath(self.root / self.folder))
+
+    def at(self, folder: str) -> "Workspace":
+        return self if folder == self.folder else replace(self, folder=folder)
+
+    def name_from_base(self, key: str) -> str:
+        return os.path.relpath(self.root / key, self.base) + "/" * key.endswith("/")
+
+    def mirrored(self, path: Path) -> Path:
+        """The copy stands for the original, apart from what it only links to."""
+        if not self.original or not _is_in(path, self.original) or _is_in(path, self.root):
+            return path
+        return Path(os.path.realpath(self.root / path.relative_to(self.original)))
+
+    def key_for(self, name: str) -> str:
+        """The name as it is from the root, which is how the journal knows a file."""
+        return name if self.folder == "." else os.path.join(self.folder, name)
+
+    def locate(self, name: str, *, writing: bool = False) -> Path:
+        if not name.strip() or "\0" in name:
+            raise Failure(Code.TEMPLATE_ERROR, f"{shorten(name)!r} is not a path")
+        path = self.mirrored(Path(os.path.realpath(os.path.join(self.base, name))))
+        allowed = (self.root,) if writing else (self.root, *self.readable)
+        if not any(_is_in(path, each) for each in allowed):
+            message = f"{name} is outside the workdir; set `workdir` to a folder that holds it"
+            raise Failure(Code.OUTSIDE_WORKDIR, message, final=True)
+        # Paths often come from data, which must not reach keys, the journal or git's hooks.
+        in_git = writing and ".git" in map(str.lower, path.parts[len(self.root.parts) :])
+        if in_git or any(_is_in(path, each) and not _is_in(self.root, each) for each in self.private):
+            raise Failure(Code.OUTSIDE_WORKDIR, f"{name} is off limits to workflows", final=True)
+        return path
+
+    def defines_the_run(self, name: str) -> bool:
+        """Whether replacing this file, or this link to a folder, would change the running workflow or its settings."""
+        return any(covers([posixpath.normpath(name)], each) for each in self.definitions)
+
+    def link_target(self, name: str) -> str | None:
+        """The file's own name from the root, if this one leads to it through a link."""
+        target = self.name_of(self.locate(name))
+        return None if posixpath.normpath(target) == posixpath.normpath(self.key_for(name)) else target
+
+    def read_bytes(self, name: str) -> bytes:
+        return disk.read_bytes(self.existing(name), name)
+
+    def existing(self, name: str) -> Path:
+        path = self.locate(name)
+        if self.stranded:
+            self._refuse_stranded([self.name_of(each) for each in (path, *path.parents)])
+        if not os.path.exists(path):
+            raise Failure(Code.SOURCE_NOT_FOUND, f"{shorten(name)} does not exist")
+        if not path.is_file():
+            raise Failure(Code.INVALID_SOURCE, f"{name} is not a file")
+        return path
+
+    def glob(self, pattern: str) -> list[str]:
+        from wcmatch import glob
+
+        if self.stranded:
+            from_root = os.path.normpath(self.key_for(pattern))
+            around = map(str, Path(from_root).parents)
+            self._refuse_stranded([*self.at(".").matching(self.stranded, from_root), *around])
+        found = glob.glob(self._escaped(pattern), root_dir=self.base, flags=glob.GLOBSTAR | glob.BRACE | glob.NODIR)
+        return sorted(os.path.normpath(name) for name in found if (self.base / name).is_file())
+
+    def matching(self, names: Collection[str], pattern: str) -> list[str]:
+        """Those of the names that `glob` would find, if they were files."""
+        from wcmatch import glob
+
+        return glob.globfilter(list(names), self._escaped(pattern), flags=glob.GLOBSTAR | glob.BRACE)
+
+    def _escaped(self, pattern: str) -> str:
+        """A leading part that is the name of a real folder or file, such as "notes [v2]", means just that one."""
+        from wcmatch import glob
+
+        parts, literal = pattern.split("/"), 0
+        while literal < len(parts) and parts[literal] not in ("*", "**"):
+            if not os.path.lexists(os.path.join(self.base, "/".join(parts[: literal + 1]))):
+                break
+            literal += 1
+        return "/".join([*map(glob.escape, parts[:literal]), *parts[literal:]])
+
+    def _refuse_stranded(self, names: list[str]) -> None:
+        for name in filter(self.stranded.__contains__, names):
+            message = f"{name} was changed in the folder of worker {self.stranded[name]}, which the runner cannot see"
+            raise Failure(Code.NOT_SHARED, f"{message}; {SHARE_OR_OUTPUT}", final=True)
+
+    def name_of(self, path: Path) -> str:
+        """Relative where it can be, so that requests are the same in every checkout."""
+        if not _is_in(path, self.root):
+            return str(path)
+        name = "/".join(path.parts[len(self.root.parts) :]) or "."
+        return f"./{name}" if name.startswith("-") else name
+
+
+def _is_in(path: Path, folder: Path) -> bool:
+    """As `is_relative_to`, which took a quarter of the time of a cached run."""
+    return path.parts[: len(folder.parts)] == folder.parts

@@ -1,0 +1,1 @@
+"""Data to and from text: JSON, YAML, tables and JSON Schema."""

@@ -1,0 +1,32 @@
+"""An immutable dataclass that is quick to define, since ditto defines about a hundred each time that it starts."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any, TypeVar, dataclass_transform
+
+_Class = TypeVar("_Class")
+
+
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
+def frozen(cls: type[_Class]) -> type[_Class]:
+    """As `dataclass(frozen=True)`, but shares three methods between classes rather than compile them for each."""
+    for name, shared in {"__eq__": _equals, "__hash__": _hash, "__repr__": _repr}.items():
+        setattr(cls, name, shared)
+    cls.__doc__ = cls.__doc__ or cls.__name__  # or `dataclass` works one out from the signature
+    return dataclass(frozen=True, eq=False, repr=False)(cls)
+
+
+def _compared(value: Any) -> tuple[object, ...]:
+    return tuple(getattr(value, each.name) for each in fields(value) if each.compare)
+
+
+def _equals(one: object, other: object) -> bool:
+    return one is other or (type(one) is type(other) and _compared(one) == _compared(other))
+
+
+def _hash(value: object) -> int:
+    return hash(_compared(value))
+
+
+def _repr(value: Any) -> str:
+    shown = (f"{each.name}={getattr(value, each.name)!r}" for each in fields(value) if each.repr)
+    return f"{type(value).__name__}({', '.join(shown)})"

@@ -1,1 +1,0 @@
-"""Order and scheduling, with no I/O and no clock."""

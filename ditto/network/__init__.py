@@ -1,0 +1,1 @@
+"""HTTP requests, for tasks, tools and providers."""

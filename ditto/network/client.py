@@ -1,0 +1,213 @@
+"""The one module that speaks HTTP."""
+
+import os
+import ssl
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import aclosing, asynccontextmanager
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
+
+import httpx
+import httpx_sse
+import trio
+
+from ditto import limits
+from ditto.errors import Code, Failure
+
+CONNECT_TIMEOUT = 10.0
+_USUAL_HEADERS = {"accept": "*/*", "accept-encoding": "gzip, deflate", "user-agent": "ditto"}
+_CA_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
+
+
+class ConnectionFailed(Exception):
+    """No complete reply arrived."""
+
+    def __init__(self, message: str, *, transient: bool = True) -> None:
+        super().__init__(message)
+        self.transient = transient
+
+
+class Origin(NamedTuple):
+    scheme: str
+    host: str
+    port: int
+
+    def is_same_site(self, other: "Origin") -> bool:
+        """The same origin, or its move to HTTPS."""
+        return other == self or (self.port == 80 and other == ("https", self.host, 443))
+
+
+_parse = lru_cache(httpx.URL)
+
+
+def origin_of(url: str) -> Origin:
+    """By the parser that the request itself will use, so that the two cannot disagree."""
+    try:
+        parsed = _parse(url)
+        host = parsed.raw_host.decode("ascii")
+    except (httpx.InvalidURL, UnicodeError) as error:
+        raise ConnectionFailed(f"not a valid address: {error}", transient=False) from None
+    if parsed.scheme not in ("http", "https") or not host or not 0 <= (parsed.port or 0) < 2**16:
+        raise ConnectionFailed("an address must start with http:// or https:// and a host", transient=False)
+    return Origin(parsed.scheme, host, parsed.port or (443 if parsed.scheme == "https" else 80))
+
+
+class Response:
+    def __init__(self, response: httpx.Response) -> None:
+        self._response = response
+        self.status = response.status_code
+        self.headers: Mapping[str, str] = response.headers
+
+    async def text(self) -> str:
+        parts = []
+        size = 0
+        async with aclosing(self._response.aiter_text()) as chunks:  # type: ignore[type-var]
+            async for chunk in chunks:
+                parts.append(chunk)
+                _check_size(size := size + len(chunk))
+        return "".join(parts)
+
+    async def each_event(self, take: Callable[[str], None]) -> None:
+        """Hands on the data of each server-sent event."""
+        async with aclosing(httpx_sse.EventSource(self._response).aiter_sse()) as events:
+            async for event in events:
+                if event.data:
+                    take(event.data)
+
+
+class _Limited(httpx.AsyncByteStream):
+    def __init__(self, stream: httpx.AsyncByteStream) -> None:
+        self._stream = stream
+        self._chunks = aiter(stream)
+        self._size = 0
+
+    def __aiter__(self) -> AsyncIterator[bytes]:
+        return self
+
+    async def __anext__(self) -> bytes:
+        chunk = await anext(self._chunks)
+        self._size += len(chunk)
+        _check_size(self._size)
+        return chunk
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()
+
+
+def _check_size(size: int) -> None:
+    if size > limits.PAYLOAD_BYTES:
+        message = f"the reply is larger than the limit of {limits.PAYLOAD_BYTES // limits.MIB} MiB"
+        raise Failure(Code.LIMIT_EXCEEDED, message)
+
+
+def _request(
+    method: str, url: httpx.URL, headers: Mapping[str, str], body: bytes | None, timeout: float
+) -> httpx.Request:
+    sent = _USUAL_HEADERS | {name.lower(): value for name, value in headers.items()}
+    timeouts = httpx.Timeout(timeout, connect=CONNECT_TIMEOUT).as_dict()
+    request = httpx.Request(method, url, headers=sent, content=body, extensions={"timeout": timeouts})
+    return next(httpx.BasicAuth(url.username, url.password).auth_flow(request)) if url.userinfo else request
+
+
+def _reason(error: BaseException | None) -> str:
+    """On trio, a failed handshake has no message of its own."""
+    while error and not str(error):
+        error = error.__cause__ or error.__context__
+    return str(error or "")
+
+
+class HttpClient:
+    """Lends each request a transport of its own: one shared pool costs ten times the CPU at 100 connections.
+
+    Unlike a client, a transport keeps no cookies, so a request never depends on timing.
+    """
+
+    def __init__(self, variables: Mapping[str, str] = os.environ, most_idle: Callable[[], int] = lambda: 100) -> None:
+        """`variables` may name proxies and certificate authorities. `most_idle` limits the connections kept open."""
+        self._variables = variables
+        self._most_idle = most_idle
+        self._idle: dict[Origin, list[httpx.AsyncHTTPTransport]] = {}  # the origin used longest ago is first
+        self._idle_count = 0
+
+    async def close(self) -> None:
+        for transports in self._idle.values():
+            for transport in transports:
+                await transport.aclose()
+
+    @asynccontextmanager
+    async def request(
+        self, method: str, url: str, *, headers: Mapping[str, str], body: bytes | None, timeout: float
+    ) -> AsyncIterator[Response]:
+        """`timeout` limits the server's silence. Redirects are not followed."""
+        origin = origin_of(url)
+        host = f"{origin.host}:{origin.port}"
+        try:
+            transport = self._take_idle(origin) if origin in self._idle else self._new_transport(origin)
+        except (OSError, ValueError, ImportError, httpx.InvalidURL) as error:
+            message = f"check the proxy and certificate variables: {error}"
+            raise ConnectionFailed(message, transient=False) from None
+        try:
+            request = _request(method, _parse(url), headers, body, timeout)
+            async with aclosing(await transport.handle_async_request(request)) as response:
+                assert isinstance(response.stream, httpx.AsyncByteStream)
+                response.stream = _Limited(response.stream)
+                yield Response(response)
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+            if "CERTIFICATE_VERIFY_FAILED" in (reason := _reason(error)):
+                message = f"{host} is not trusted; SSL_CERT_FILE can name its certificate authority: {reason}"
+                raise ConnectionFailed(message, transient=False) from None
+            raise ConnectionFailed(f"cannot connect to {host}: {reason or 'timed out'}") from None
+        except (httpx.InvalidURL, httpx.UnsupportedProtocol, httpx.LocalProtocolError, UnicodeError):
+            # The library's message would quote the header, which may be a key.
+            message = f"the address or a header for {host} is not valid in HTTP"
+            raise ConnectionFailed(message, transient=False) from None
+        except httpx.TimeoutException:
+            raise ConnectionFailed(f"{host} was silent for {timeout:g} s") from None
+        except (httpx.RequestError, ssl.SSLError) as error:
+            raise ConnectionFailed(f"the connection to {host} broke: {error}".rstrip(": ")) from None
+        finally:
+            await self._keep_idle(origin, transport)
+
+    def _take_idle(self, origin: Origin) -> httpx.AsyncHTTPTransport:
+        transport = self._idle[origin].pop()
+        self._idle_count -= 1
+        if not self._idle[origin]:
+            del self._idle[origin]
+        return transport
+
+    async def _keep_idle(self, origin: Origin, transport: httpx.AsyncHTTPTransport) -> None:
+        self._idle[origin] = self._idle.pop(origin, [])
+        self._idle[origin].append(transport)
+        self._idle_count += 1
+        if self._idle_count > self._most_idle():
+            with trio.CancelScope(shield=True):
+                await self._take_idle(next(iter(self._idle))).aclose()
+
+    def _new_transport(self, origin: Origin) -> httpx.AsyncHTTPTransport:
+        context = self._trusted if origin.scheme == "https" else self._unused_context
+        return httpx.AsyncHTTPTransport(verify=context, proxy=self._proxy_for(origin), trust_env=False)
+
+    def _proxy_for(self, origin: Origin) -> httpx.Proxy | None:
+        def setting(name: str) -> str:
+            return self._variables.get(name) or self._variables.get(name.upper(), "")
+
+        address = setting(f"{origin.scheme}_proxy") or setting("all_proxy")
+        if not address or origin.host in ("127.0.0.1", "localhost", "::1"):  # a proxy cannot reach our loopback
+            return None
+        if proxy_bypass_environment(f"{origin.host}:{origin.port}", {"no": setting("no_proxy")}):
+            return None
+        context = self._trusted if address.startswith("https://") else None
+        return httpx.Proxy(address if "://" in address else f"http://{address}", ssl_context=context)
+
+    @cached_property
+    def _trusted(self) -> ssl.SSLContext:
+        if path := next(filter(None, map(self._variables.get, _CA_VARIABLES)), None):
+            is_folder = os.path.isdir(path)
+            return ssl.create_default_context(cafile=None if is_folder else path, capath=path if is_folder else None)
+        return httpx.create_ssl_context(trust_env=False)
+
+    @cached_property
+    def _unused_context(self) -> ssl.SSLContext:
+        """Trusts nobody. It spares plain HTTP the time that loading certificates takes."""
+        return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)

@@ -1,1 +1,0 @@
-"""`ditto worker`: performs the effects that runners send."""

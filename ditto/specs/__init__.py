@@ -1,0 +1,1 @@
+"""Reads the keys of a workflow file, and reports each mistake at its place. Every kind's `load` uses these."""

@@ -1,0 +1,170 @@
+"""Finds what templates refer to, and checks it before the run."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import field, replace
+
+from ditto.errors import Failure, Problem
+from ditto.formats.yaml_reader import Document, Where
+from ditto.frozen import frozen
+from ditto.specs.spec import Spec
+from ditto.templates.rendering import compile_template, is_template, strings_in
+from ditto.words import nearest, suggest
+from ditto.workflow.definitions import Reference, Template
+
+_FUNCTIONS = ("read", "load", "files", "file", "artifact")
+_ALWAYS = ("inputs", "env", "run", "tasks", "secrets", *_FUNCTIONS)
+_ONLY_WITH = {"item": "for_each", "index": "for_each", "report": "deliver", "args": "tools"}
+_ONLY_WITH |= {"round": "repeat", "previous": "repeat", "upstream": "after", "candidate": "best_of"}
+_RESULT_KEYS = (
+    *("output", "status", "error", "results", "failures", "rows"),
+    *("stdout", "stderr", "exit_code", "http_status", "headers"),
+)
+_NAME_IN_BRACES = re.compile(
+    rf"\{{\{{(?:[^{{}}]*?[^\w.$'\"{{}}/-])?(?P<name>(?:inputs|tasks|secrets|env|args)\s*[.\[]|run\.id|item\b|index\s*(?=[|+}}])"
+    rf"|(?:{'|'.join(_FUNCTIONS)})\()[^{{}}]*\}}\}}"
+)
+
+
+@frozen
+class ReferenceChecker:
+    """What is visible at one place in a workflow."""
+
+    document: Document
+    inputs: Collection[str]
+    places: dict[Reference, Problem] = field(default_factory=dict)
+    lists: tuple[Mapping[str, bool], ...] = ()  # each enclosing list of tasks: id → whether it is secret
+    extra: frozenset[str] = frozenset()
+    secrets_are_remote: bool = False
+
+    def inside(self, ids: Mapping[str, bool]) -> "ReferenceChecker":
+        return replace(self, lists=(ids, *self.lists))
+
+    def adding(self, *names: str) -> "ReferenceChecker":
+        return replace(self, extra=self.extra.union(names))
+
+    def of(self, template: Template, where: Where, *, secrets: bool = False) -> set[Reference]:
+        """Reports each mistake, and gives the references in their short form, such as ("tasks", "draft")."""
+        found = set()
+        for place, text in strings_in(template, where):
+            for reference in self._references(text, place):
+                near = reference[1] if len(reference) > 1 else reference[0]
+                if mistake := self._mistake(reference, text, secrets):
+                    self.document.report(place, mistake, near=near)
+                elif reference[0] in ("tasks", "inputs", "secrets"):
+                    found.add(self.note(reference[:2], place, near))
+                    if reference[0] == "tasks":
+                        found.add(("results", reference[1]))
+                    if reference[0] == "tasks" and reference[2:3] not in (("status",), ("error",)):
+                        found.add(("outputs", reference[1]))
+                    if reference[0] == "tasks" and reference[2:3] not in (("output",), ("status",)):
+                        found.add(("details", reference[1]))
+                elif reference[0] in self.extra:
+                    found.add(reference[:1])
+        return found
+
+    def condition(self, written: Template, where: Where) -> tuple[Template, set[Reference]]:
+        """The braces may be left out. Text around them would always count as true, so it is refused."""
+        if not isinstance(written, str):
+            return written, set()
+        template = written.strip() if is_template(written) else f"{{{{ {written.strip()} }}}}"
+        known = len(self.document.problems)
+        found = self.of(template, where)
+        if len(self.document.problems) == known and not compile_template(template).is_expression:
+            self.document.report(where, "a condition is one expression: put all of it inside {{ }}, or use no braces")
+        return template, found
+
+    def of_items(self, spec: Spec, key: str) -> set[Reference]:
+        """Of `for_each` or `each`, with the `key` that goes with it."""
+        over = spec.data[key]
+        for name, each in over.items() if isinstance(over, dict) else [(None, over)]:
+            if not isinstance(each, list) and not is_template(each):
+                where = (*spec.at(key), *filter(None, [name]))
+                self.document.report(where, 'expected a list, or a template that gives one: "{{ … }}"')
+        keyed = self.adding("item", "index").of(spec.get("key"), spec.at("key")) - {("item",), ("index",)}
+        return keyed | self.of(over, spec.at(key))
+
+    def of_ids(self, ids: list[str | None], where: Where) -> set[Reference]:
+        found: set[Reference] = set()
+        for index, name in enumerate(ids):
+            if name is not None and (mistake := self._unknown_task(name, "")):
+                self.document.report((*where, index), mistake)
+            elif name is not None:
+                found.add(("tasks", name))
+        return found
+
+    def note(self, reference: Reference, where: Where, near: str = "") -> Reference:
+        """Remembers a place to point at, should a run find the thing missing."""
+        if reference[0] != "tasks" and reference not in self.places:
+            self.places[reference] = self.document.problem(where, "", near=near)
+        return reference
+
+    def check_script(self, script: str, where: Where) -> None:
+        if "{{" in script and (match := _NAME_IN_BRACES.search(script)):
+            message = (
+                "a script is not a template, since data pasted into it could run as code; "
+                f'write `env: {{VALUE: "{match[0]}"}}` and use "$VALUE"'
+            )
+            self.document.report(where, message, near=match[0])
+
+    def _references(self, text: str, where: Where) -> Iterator[Reference]:
+        literal = text
+        if is_template(text):
+            try:
+                compiled = compile_template(text)
+            except Failure as failure:
+                self.document.report(where, failure.message, near="{")
+                return
+            literal = "" if "endraw" in text else compiled.literal_text
+            yield from compiled.references
+        for match in re.finditer(r"(?<![$\w\\])\{(?:inputs\.)?([\w-]+)\}", literal) if "{" in literal else ():
+            if match[1] in self.inputs:
+                message = f"{match[0]} would stay as it is; did you mean {{{{ inputs.{match[1]} }}}}?"
+                self.document.report(where, message, near=match[0])
+
+    def _mistake(self, reference: Reference, text: str, secrets: bool) -> str | None:
+        match reference:
+            case ("tasks" | "secrets" | "env" as name,):
+                return f"name one of `{name}` outright, as in {name}.NAME, so that it can be checked"
+            case ("tasks", name, *keys):
+                if keys and keys[0] not in _RESULT_KEYS and not self._unknown_task(name, text):
+                    meant = nearest(keys[0], _RESULT_KEYS) if len(keys[0]) > 4 else None
+                    return f"a task has no `{keys[0]}`; did you mean tasks.{name}.{meant or f'output.{keys[0]}'}?"
+                is_secret = next((ids[name] for ids in self.lists if name in ids), False)
+                if is_secret and not secrets and keys[:1] not in (["status"], ["error"]):
+                    return f"the output of '{name}' is a secret, which may go only to a command or a request"
+                return self._unknown_task(name, text)
+            case ("inputs", name, *_) if name not in self.inputs:
+                hint = _hyphen_hint("inputs", name, self.inputs, text) or suggest(name, self.inputs)
+                return f"unknown input '{name}'{hint or '; declare it under `inputs`'}"
+            case ("secrets", *_) if not secrets:
+                return "a secret may go only to a command or a request"
+            case ("secrets", *_) if self.secrets_are_remote and compile_template(text).computes_with("secrets"):
+                return "only a worker knows a secret, so a template cannot filter or test it; do that in the command"
+            case ("run", name, *_) if name != "id":
+                return f"`run` has only `id`, not `{name}`"
+            case (name, *_) if name not in _ALWAYS and name not in self.extra:
+                return self._unknown_name(name)
+        return None
+
+    def _unknown_name(self, name: str) -> str:
+        if name in _ONLY_WITH:
+            return f"`{name}` exists only with `{_ONLY_WITH[name]}`"
+        if name in self.inputs:
+            return f"unknown name '{name}'; did you mean inputs.{name}?"
+        if any(name in ids for ids in self.lists):
+            return f"unknown name '{name}'; did you mean tasks.{name}.output?"
+        return f"unknown name '{name}'{suggest(name, (*_ALWAYS, *self.extra))}"
+
+    def _unknown_task(self, name: str, text: str) -> str | None:
+        if any(name in ids for ids in self.lists):
+            return None
+        if not self.lists:
+            return "no task has a result yet at this place"
+        visible = [each for ids in self.lists for each in ids]
+        return f"unknown task '{name}'{_hyphen_hint('tasks', name, visible, text) or suggest(name, visible)}"
+
+
+def _hyphen_hint(holder: str, name: str, known: Collection[str], text: str) -> str | None:
+    meant = next((each for each in known if each.startswith(f"{name}-") and f"{holder}.{each}" in text), None)
+    return meant and f"; a hyphen means minus here, so write {holder}['{meant}']"

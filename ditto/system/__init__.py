@@ -1,1 +1,0 @@
-"""Processes, files, formats and HTTP."""

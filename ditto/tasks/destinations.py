@@ -1,0 +1,54 @@
+"""Where a task's `artifact` and `write` may lead."""
+
+import posixpath
+import re
+
+from ditto.errors import Code, Failure
+from ditto.files.artifacts import fault_in_name
+from ditto.files.write_scopes import covers, is_settings_or_recording
+from ditto.tasks import masking
+from ditto.tasks.attempt import Attempt
+from ditto.words import shorten
+from ditto.workflow.definitions import Template
+
+_TEMPLATE_START = re.compile(r"\{[{%]")
+
+
+def artifact_name(template: Template, attempt: Attempt) -> str:
+    name = _rendered(template, attempt)
+    if fault := fault_in_name(name):
+        raise Failure(Code.OUTSIDE_WORKDIR, fault, final=True)
+    if (folder := _literal_folder(template)) and not covers([posixpath.normpath(folder)], posixpath.normpath(name)):
+        raise _climbs_out(name, folder)
+    return posixpath.normpath(name)
+
+
+def write_name(template: Template, attempt: Attempt) -> str:
+    """From the root of the run's workdir, with links resolved."""
+    workspace, written = attempt.sources.workspace.at(attempt.scope.folder), _rendered(template, attempt)
+    path = workspace.locate(written, writing=True)
+    name = workspace.name_of(path)
+    if written == template:  # the author has named this very file
+        return name
+    if (folder := _literal_folder(template)) and not path.is_relative_to(workspace.locate(folder, writing=True)):
+        raise _climbs_out(written, folder)
+    is_named_by_data = not template.endswith(f"/{path.name}")
+    if workspace.defines_the_run(name) or (is_named_by_data and is_settings_or_recording(name)):
+        message = f"{name} says what a run does, so `write` may replace it only if its path is written out in full"
+        raise Failure(Code.OUTSIDE_WORKDIR, message, final=True)
+    return name
+
+
+def _rendered(template: Template, attempt: Attempt) -> str:
+    name = attempt.masking_renderer().text(template)
+    masking.refuse_masked(name, attempt, "the file's name")
+    return name
+
+
+def _literal_folder(template: str) -> str:
+    """Such as "posts" of "posts/draft-{{ item }}.md"."""
+    return posixpath.dirname(_TEMPLATE_START.split(template, maxsplit=1)[0])
+
+
+def _climbs_out(name: str, folder: str) -> Failure:
+    return Failure(Code.OUTSIDE_WORKDIR, f"{shorten(name)} leads out of {folder}/, where the path begins", final=True)

@@ -1,1 +1,0 @@
-"""Work that counts only once it has passed its checks."""

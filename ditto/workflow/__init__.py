@@ -1,0 +1,1 @@
+"""A loaded workflow and its settings, as immutable values."""

@@ -1,0 +1,60 @@
+"""What an item of a fan-out is called, if its author does not say."""
+
+from ditto.data import File, Json, as_text
+from ditto.errors import Code, Failure
+from ditto.words import shorten
+
+_LONGEST = 64
+
+
+def default_keys(items: list[Json], is_product: bool) -> list[str]:
+    """Natural keys if every item has its own, else positions. Raises Failure if the items' ids cannot be trusted."""
+    if is_product:
+        for name in items[0] if items else ():
+            # A product repeats each row as the same object, which gives back the list that it came from.
+            _check_ids(list({id(item[name]): item[name] for item in items}.values()), f" of `{name}`")
+    else:
+        _check_ids(items, "")
+    keys = [natural_key(item, is_product) for item in items]
+    if all(keys) and len(set(keys)) == len(keys):
+        return keys
+    if not is_product and any(_has_id(item) and key.isdecimal() for item, key in zip(items, keys, strict=True)):
+        # Positions would pass for the ids of other items.
+        raise _refusal(f"the `id` of item {keys.index('') + 1} is too long or odd to be its key")
+    return [str(index) for index in range(len(items))]
+
+
+def natural_key(item: Json, is_product: bool = False) -> str:
+    """Empty if nothing about it would serve."""
+    if is_product:
+        parts = [natural_key(part) for part in item.values()]
+        return ",".join(parts) if all(parts) else ""
+    if isinstance(item, File):
+        return str(item["path"])
+    value = item.get("id") if isinstance(item, dict) else item
+    if value is None or isinstance(value, dict | list):
+        return ""
+    text = as_text(value)
+    return text if text.isprintable() and len(text) <= _LONGEST else ""
+
+
+def _has_id(item: Json) -> bool:
+    return isinstance(item, dict) and "id" in item
+
+
+def _check_ids(items: list[Json], of_list: str) -> None:
+    if not any(map(_has_id, items)):
+        return
+    first_with: dict[str, int] = {}
+    for number, item in enumerate(items, start=1):
+        if not _has_id(item):
+            raise _refusal(f"item {number}{of_list} has no `id`, though others do")
+        if item["id"] is None or not (text := as_text(item["id"])).strip():
+            raise _refusal(f"item {number}{of_list} has a blank `id`")
+        if (first := first_with.setdefault(text, number)) != number:
+            raise _refusal(f"items {first} and {number}{of_list} have the same `id`, {shorten(text, 80)!r}")
+
+
+def _refusal(problem: str) -> Failure:
+    advice = 'give each item its own, or name them with `key`, such as `key: "{{ index }}"`'
+    return Failure(Code.TEMPLATE_ERROR, f"{problem}; {advice}")

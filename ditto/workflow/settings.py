@@ -1,0 +1,94 @@
+"""What `ditto.yaml`, `.env` and the environment say."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from ditto.data import Json
+from ditto.frozen import frozen
+from ditto.words import nearest, suggest
+
+
+@frozen
+class Provider:
+    name: str
+    api: str = "chat"
+    base_url: str = ""
+    key_variables: tuple[str, ...] = ()  # the first that is set holds the key
+    needs_key: bool = True
+    retries: int | None = None
+    timeout: float = 600  # of silence from the server
+    requests_per_minute: int | None = None
+    tokens_per_minute: int | None = None
+    concurrency: int | None = None
+    address_variable: str | None = None  # if it has no usual address
+
+
+@frozen
+class Price:
+    """US dollars for a million tokens."""
+
+    input: float
+    output: float
+    cached_input: float | None = None
+
+
+@frozen
+class McpServer:
+    spec: Json  # with its templates unrendered
+    secrets: tuple[str, ...]
+
+
+@frozen
+class Temporal:
+    """The `engine` that takes the work of tasks to workers."""
+
+    address: str
+    namespace: str
+    key_variable: str | None
+    tls: Mapping[str, str] | None  # `server_name`, and the absolute paths `ca`, `cert` and `key`
+    queue: str
+    store: Path | None
+    patience: float
+
+
+@frozen
+class Settings:
+    home: Path  # where .env and .ditto/ sit
+    environment: Mapping[str, str]  # what commands inherit, before keys are taken out
+    variables: Mapping[str, str]  # the environment, else .env
+    model: str | None
+    aliases: Mapping[str, str]
+    prices: Mapping[str, Price]  # the user's own, by provider/name
+    providers: Mapping[str, Provider]
+    allowed_hosts: tuple[str, ...]
+    drain_timeout: float
+    sandbox: bool
+    mcp_servers: Mapping[str, McpServer]
+    engine: Temporal | None
+
+    @property
+    def key_variables(self) -> set[str]:
+        names = {name for provider in self.providers.values() for name in provider.key_variables}
+        return names | {self.engine.key_variable} if self.engine and self.engine.key_variable else names
+
+    def resolve(self, model: str) -> str:
+        """An alias or a model as `provider/name`. Raises LookupError, with a message, if it is neither."""
+        provider, _, name = self.aliases.get(model, model).strip().partition("/")
+        if not name:
+            hint = f"; did you mean '{alias}'?" if (alias := nearest(model, self.aliases)) else ""
+            raise LookupError(f"'{model}' is neither provider/name nor an alias from ditto.yaml{hint}")
+        if provider not in self.providers:
+            raise LookupError(f"unknown provider '{provider}'{suggest(provider, self.providers)}")
+        return f"{provider}/{name}"
+
+    def key_for(self, provider: Provider) -> str | None:
+        keys = (self.variables.get(name, "").strip() for name in provider.key_variables)
+        return next(filter(None, keys), None)
+
+    def missing_key(self, provider: Provider) -> str | None:
+        """What to tell the user, if the provider lacks its key or its address."""
+        if provider.address_variable and not provider.base_url:
+            return f"{provider.name} needs an address: set {provider.address_variable} in the environment or in .env"
+        if provider.needs_key and provider.key_variables and not self.key_for(provider):
+            return f"{provider.name} needs a key: set {provider.key_variables[0]} in the environment or in .env"
+        return None
