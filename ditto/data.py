@@ -3,11 +3,15 @@
 import hashlib
 import json
 import math
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any, TypeAlias
 
 from ditto import limits
 
-Json: TypeAlias = Any
+Json: TypeAlias = Any  # a user's data, or a body on the wire. ditto's own data has real types
+ABSENT: Json = object()  # no value at all, where None would be a value
+EMPTY: Mapping[str, Any] = MappingProxyType({})  # a default that cannot be changed
 
 _canonical = json.JSONEncoder(sort_keys=True, check_circular=False).encode
 
@@ -51,6 +55,20 @@ def as_text(value: Json) -> str:
 def digest(*parts: Json) -> str:
     """Journals store these, so the recipe is part of their format."""
     return hashlib.sha256(_canonical(parts).encode()).hexdigest()[:32]
+
+
+def decode_exact(content: bytes) -> str:
+    """Text from which `encode_exact` gives back the same bytes, even if they are not UTF-8."""
+    return content.decode("utf-8", "surrogateescape")
+
+
+def encode_exact(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def well_formed(text: str) -> str:
+    """The text with "?" for each character that UTF-8 cannot hold."""
+    return text.encode("utf-8", "replace").decode()
 
 
 def sha256(content: bytes) -> str:
