@@ -33,11 +33,11 @@ class UserMessage(TypedDict):
     role: Literal["user"]
     content: str
     attachments: NotRequired[list[Attachment]]
-    gist: NotRequired[str]  # stands for `content` in cache keys, when that has noise in it, such as timings
+    gist: NotRequired[str]  # replaces `content` in cache keys, if `content` has noise such as timings
 
 
 class AssistantMessage(TypedDict):
-    """The last three keys are there if a model wrote it, and are as in its reply."""
+    """If a model wrote the message, the optional keys are copied from its ModelReply."""
 
     role: Literal["assistant"]
     content: str
@@ -72,11 +72,11 @@ class ModelReply(TypedDict):
     text: str
     tool_calls: list[ToolCall]
     problem: str | None  # set if the reply was cut off or refused
-    model: str | None  # the one that answered, as provider/name
-    native: Json  # the provider's own form of the reply, which that model must be sent back untouched
+    model: str | None  # the model that answered, as provider/name
+    native: Json  # the reply in the provider's own format, by `api`; sent back unchanged in later turns
     usage: NotRequired[Usage]
     reused: NotRequired[bool]  # from a recording or the cache
-    masked: NotRequired[list[str]]  # the names of the secrets that were masked in it
+    masked: NotRequired[list[str]]  # the names of the secrets that were masked in the reply
 
 
 Messages: TypeAlias = Sequence[Message]

@@ -1,4 +1,4 @@
-"""Calls models: picks the adapter, tries again after a passing fault, and falls back after a lasting one."""
+"""Calls models: picks the adapter, retries transient faults, and falls back to other models after permanent ones."""
 
 import json
 import pkgutil
@@ -11,8 +11,9 @@ from typing import TypeAlias
 
 import trio
 
-from ditto.data import Json, digest
+from ditto.data import digest
 from ditto.effects.actions import ModelCall
+from ditto.effects.models import ModelReply, Usage
 from ditto.errors import Code, Failure
 from ditto.network.client import ConnectionFailed, HttpClient
 from ditto.providers import faults, prices
@@ -21,12 +22,12 @@ from ditto.providers.local.launcher import LocalModels
 from ditto.providers.wire import CallFailed, Exchange, Reply
 from ditto.workflow.settings import Provider, Settings
 
-OnFault: TypeAlias = Callable[[str, dict[str, float]], None]
+OnFault: TypeAlias = Callable[[str, Usage], None]
 Send: TypeAlias = Callable[[Exchange], Awaitable[Reply]]  # one try, which may raise CallFailed
 
 _RETRIES = 3
-_RETRIES_ONCE_ALIVE = 11  # a large batch must outlast a flaky provider, but a dead one should fail soon
-_LONGEST_WAIT = 600.0
+_RETRIES_IF_REACHABLE = 11  # a large batch must outlast a flaky provider, but a dead one should fail soon
+_MAX_WAIT = 600.0  # seconds; a longer Retry-After fails the call
 
 
 class Models:
@@ -41,28 +42,28 @@ class Models:
         self._limits = {name: Limits(provider) for name, provider in settings.providers.items()}
         self._refused_schemas: set[str] = set()
 
-    async def call(self, call: ModelCall, on_fault: OnFault, relay: Send | None = None) -> Json:
-        """`on_fault` hears of each try that gave no reply, with the tokens that it used. It may raise Failure.
+    async def call(self, call: ModelCall, on_fault: OnFault, relay: Send | None = None) -> ModelReply:
+        """`on_fault` is called with the message and usage of each try that gave no reply, and may raise Failure.
 
-        `relay` has each try made on another machine, which holds the provider's address and key.
+        `relay`, if given, sends each try from another machine, which holds the provider's address and key.
         """
         failed: dict[str, CallFailed] = {}
         for model in dict.fromkeys((call.model, *call.fallback)):
             try:
-                return await self._ask(replace(call, model=model), on_fault, relay)
+                return await self._call_with_retries(replace(call, model=model), on_fault, relay)
             except CallFailed as fault:
                 failed[model] = fault
         message = "; then ".join(f"{model}: {fault.message}" for model, fault in failed.items())
         raise Failure(Code.MODEL_FAILED, message, final=all(fault.permanent for fault in failed.values()))
 
     async def reach(self, call: ModelCall) -> tuple[Exchange, Send]:
-        """What one try from this machine needs."""
+        """Prepares one try from this machine: the exchange, and the function that sends it."""
         name, _, model = call.model.partition("/")
-        provider, key = await self._reach(name, model)
+        provider, key = await self._endpoint(name, model)
         return _exchange(provider, call), partial(self._send, key=key)
 
-    async def _ask(self, call: ModelCall, on_fault: OnFault, relay: Send | None) -> Json:
-        """Raises CallFailed once this model has failed for good."""
+    async def _call_with_retries(self, call: ModelCall, on_fault: OnFault, relay: Send | None) -> ModelReply:
+        """Raises CallFailed once this model has failed and will not be retried."""
         name, _, model = call.model.partition("/")
         provider = self._settings.providers[name]
         if name == "local" and call.schema is not None:  # small models copy badly at their default temperature
@@ -72,25 +73,26 @@ class Models:
         while True:
             tries += 1
             if schema_id in self._refused_schemas:
-                call = replace(call, schema=None)  # it is in the prompt too, and the caller checks the reply
+                call = replace(call, schema=None)  # the prompt has the schema too, and the caller checks the reply
             exchange, send = (_exchange(provider, call), relay) if relay else await self.reach(call)
             outcome = await self._try(exchange, send, on_fault)
             if isinstance(outcome, Reply):
                 return self._result(outcome, exchange)
             wait = _wait_after(outcome, tries)
             if outcome.permanent in ("model", "provider"):
-                limits.close(model if outcome.permanent == "model" else None, outcome)
-            elif outcome.throttled and wait <= _LONGEST_WAIT:
-                limits.hold_back(wait)
-            on_fault(outcome.message, self._spent(exchange))
+                limits.disable(model if outcome.permanent == "model" else None, outcome)
+            elif outcome.throttled and wait <= _MAX_WAIT:
+                limits.pause(wait)
+            on_fault(outcome.message, self._failed_usage(exchange))
             if outcome.blames_schema and call.schema is not None:
                 self._refused_schemas.add(schema_id)
-            elif outcome.transient and tries <= _retries(provider, limits, outcome) and wait <= _LONGEST_WAIT:
+            elif outcome.transient and tries <= _retries(provider, limits, outcome) and wait <= _MAX_WAIT:
                 await trio.sleep(wait)
             else:
-                raise replace(outcome, message=outcome.message + _epilogue(tries, wait))
+                raise replace(outcome, message=outcome.message + _retry_note(tries, wait))
 
-    async def _reach(self, name: str, model: str) -> tuple[Provider, str | None]:
+    async def _endpoint(self, name: str, model: str) -> tuple[Provider, str | None]:
+        """The provider, with its address, and its key. Starts a local model's server if need be."""
         if not (provider := self._settings.providers.get(name)):
             raise CallFailed(f"its ditto.yaml has no provider '{name}'", permanent="provider")
         if name == "local":
@@ -99,12 +101,12 @@ class Models:
             except Failure as failure:
                 raise CallFailed(failure.message.removeprefix(f"local/{model}: "), permanent="model") from None
             return replace(provider, base_url=address), key
-        if lack := self._settings.missing_key(provider):
-            raise CallFailed(lack, permanent="provider")
+        if missing := self._settings.missing_key(provider):
+            raise CallFailed(missing, permanent="provider")
         return provider, self._settings.key_for(provider)
 
     async def _try(self, exchange: Exchange, send: Send, on_fault: OnFault) -> Reply | CallFailed:
-        """Raises CallFailed, having sent nothing, if an earlier call found that it cannot work."""
+        """Raises CallFailed, having sent nothing, if an earlier call disabled the model or provider."""
         async with self._limits[exchange.provider.name].admitted(exchange):
             self._before_try()
             try:
@@ -112,15 +114,15 @@ class Models:
             except CallFailed as fault:
                 return fault
             except (trio.Cancelled, Failure):
-                with suppress(Failure):  # the call is ending already, for a reason that must not be lost
-                    on_fault("cut off", self._spent(exchange))
+                with suppress(Failure):  # must not replace the exception that is ending the call
+                    on_fault("cut off", self._failed_usage(exchange))
                 raise
 
     async def _send(self, exchange: Exchange, key: str | None) -> Reply:
         provider, request = exchange.provider, exchange.request(key)
         url, body = provider.base_url.rstrip("/") + request.path, json.dumps(request.body).encode()
         headers = {"content-type": "application/json", "accept": "text/event-stream", **request.headers}
-        prices.prepare(self._settings, exchange.call.model)
+        prices.preload(self._settings, exchange.call.model)
         try:
             async with self._http.request(
                 "POST", url, headers=headers, body=body, timeout=provider.timeout
@@ -129,7 +131,7 @@ class Models:
                     raise faults.of_response(response.status, response.headers, await response.text())
                 if "text/event-stream" not in response.headers.get("content-type", ""):
                     raise faults.of_whole_reply(await response.text())
-                await response.each_event(exchange.take)
+                await response.each_event(exchange.read_event)
             return exchange.reply()
         except ConnectionFailed as error:
             raise CallFailed(str(error), transient=error.transient) from None
@@ -137,23 +139,25 @@ class Models:
             message = f"the reply is not in the `{provider.api}` format ({type(error).__name__}: {error})"
             raise CallFailed(message, transient=True) from None
 
-    def _result(self, reply: Reply, exchange: Exchange) -> Json:
+    def _result(self, reply: Reply, exchange: Exchange) -> ModelReply:
         self._limits[exchange.provider.name].has_answered = True
         model = exchange.call.model
+        native = {exchange.provider.api: reply.native}  # keyed by format, since `api` may change before a resume
         return {
             "text": reply.text,
-            "tool_calls": [] if reply.problem else reply.tool_calls,  # they may be half written
+            "tool_calls": [] if reply.problem else reply.tool_calls,  # a cut-off reply's calls may be incomplete
             "problem": reply.problem,
             "model": model,
-            "native": None if reply.problem else {exchange.provider.api: reply.native},  # `api` may change by a resume
+            "native": None if reply.problem else native,
             "usage": prices.priced(self._settings, model, exchange.usage),
         }
 
-    def _spent(self, failed: Exchange) -> dict[str, float]:
+    def _failed_usage(self, failed: Exchange) -> Usage:
         return prices.priced(self._settings, failed.call.model, failed.usage) if any(failed.usage.values()) else {}
 
 
 def _exchange(provider: Provider, call: ModelCall) -> Exchange:
+    """Imports only the adapter that is needed, to keep start-up quick."""
     adapter = pkgutil.resolve_name(f"ditto.providers.{provider.api}:{provider.api.title()}")
     exchange: Exchange = adapter(provider, call.model.partition("/")[2], call)
     return exchange
@@ -162,17 +166,22 @@ def _exchange(provider: Provider, call: ModelCall) -> Exchange:
 def _retries(provider: Provider, limits: Limits, fault: CallFailed) -> int:
     if provider.retries is not None:
         return provider.retries
-    return _RETRIES_ONCE_ALIVE if limits.has_answered or fault.throttled else _RETRIES
+    return _RETRIES_IF_REACHABLE if limits.has_answered or fault.throttled else _RETRIES
 
 
 def _wait_after(fault: CallFailed, tries: int) -> float:
-    """A lone fault, such as a stale connection, is worth no wait."""
+    """Exponential backoff with jitter, in seconds."""
     growth = 2.0 ** min(tries - 1, 10)
-    backoff = min(growth / 4, 30) if fault.throttled else 0 if tries == 1 else min(growth / 8, 4)
+    if fault.throttled:
+        backoff = min(growth / 4, 30)
+    elif tries == 1:  # often just a stale connection, so retry at once
+        backoff = 0
+    else:
+        backoff = min(growth / 8, 4)
     return max(backoff * random.uniform(0.75, 1), fault.retry_after or 0)
 
 
-def _epilogue(tries: int, wait: float) -> str:
-    if wait > _LONGEST_WAIT:
+def _retry_note(tries: int, wait: float) -> str:
+    if wait > _MAX_WAIT:
         return f" (it asks for a wait of {wait:,.0f} s)"
     return f" (tried {tries} times)" if tries > 1 else ""

@@ -1,4 +1,4 @@
-"""Tells from a provider's error whether to try again."""
+"""Classifies a provider's errors: whether to retry, and what else will fail in the same way."""
 
 import json
 import math
@@ -12,8 +12,9 @@ from ditto.providers.wire import CallFailed
 from ditto.words import shorten
 
 _OUT_OF_MONEY = re.compile(r"insufficient_quota|billing_not_active|credit_balance|spend_limit")
-_OUT_OF_QUOTA = re.compile(r"quota_exceeded|PerDay|limit: 0\b")  # Google's, which each model has its own of
-_ACCOUNT_FAULT = re.compile(r"API key (not valid|expired)|credit balance is too low|specified .*usage limits")  # as 400
+_OUT_OF_QUOTA = re.compile(r"quota_exceeded|PerDay|limit: 0\b")  # Google's quotas, which are per model
+# Account errors that come with status 400.
+_ACCOUNT_FAULT = re.compile(r"API key (not valid|expired)|credit balance is too low|specified .*usage limits")
 _OVERFLOW = re.compile(
     r"context[ _](length|size|window)|prompt is too long|input token count.* exceeds|too large for model", re.IGNORECASE
 )
@@ -52,29 +53,30 @@ def of_stream(error: Json) -> CallFailed:
 
 
 def of_whole_reply(text: str) -> CallFailed:
-    """A 200 response that is no stream."""
+    """A 200 response that is not an event stream."""
     with suppress(ValueError, TypeError, LookupError, RecursionError):
         return of_stream(json.loads(text)["error"])
     return CallFailed(f"expected a stream of events; check `base_url`. The server sent: {shorten(text)}")
 
 
 def _classify(status: int, body: Json, retry_after: float | None, label: str = "") -> CallFailed:
-    text, said = as_text(body), shorten(" ".join(_message_in(body).split()), 500)
-    message = f"{label or f'HTTP {status}'}: {said}".rstrip(": ")
+    text = as_text(body)
+    explanation = shorten(" ".join(_message_in(body).split()), 500)
+    message = f"{label or f'HTTP {status}'}: {explanation}".rstrip(": ")
     if retry_after is None and (delay := _RETRY_DELAY.search(text)):
         retry_after = float(delay[1])
     if (
         status == 401
         or (status == 402 and retry_after is None)
         or (status == 429 and _OUT_OF_MONEY.search(text))
-        or (status == 400 and _ACCOUNT_FAULT.search(said))
+        or (status == 400 and _ACCOUNT_FAULT.search(explanation))
     ):
         return CallFailed(message, permanent="provider")
-    if status == 403:  # OpenRouter also answers so to one prompt that its moderation has flagged
+    if status == 403:  # OpenRouter also sends 403 for a single prompt that its moderation flags
         return CallFailed(message, permanent="call" if "flagged" in text else "model")
     if status == 429 and _OUT_OF_QUOTA.search(text):
         return CallFailed(message, permanent="model")
-    if status == 413 or (status in (400, 422) and _OVERFLOW.search(said)):
+    if status == 413 or (status in (400, 422) and _OVERFLOW.search(explanation)):
         advice = "the conversation does not fit in the model's context window; send less, or use a larger model"
         return CallFailed(f"{advice} ({message})", permanent="call")
     return CallFailed(
@@ -82,7 +84,7 @@ def _classify(status: int, body: Json, retry_after: float | None, label: str = "
         transient=status in (402, 408, 409, 429) or status >= 500,
         throttled=status in (429, 529),
         retry_after=retry_after,
-        blames_schema=status in (400, 422, 500) and bool(_ABOUT_SCHEMA.search(said)),
+        blames_schema=status in (400, 422, 500) and bool(_ABOUT_SCHEMA.search(explanation)),
     )
 
 

@@ -2,12 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 from urllib.parse import quote
 
 from ditto.data import Json, to_json
+from ditto.effects.models import ToolMessage
 from ditto.providers import faults, history, schemas, wire
 from ditto.providers.wire import CallFailed, Exchange, Reply, Request
 
@@ -18,21 +19,21 @@ _PROBLEMS = {
     "CONTINUATION": wire.CUT_OFF,
     **{reason: f"{wire.FILTERED} ({reason})" for reason in _FILTERS},
 }
-_MISHAPS = ("MALFORMED_FUNCTION_CALL", "MALFORMED_RESPONSE")
-_OUTER_PARAMS = ("safetySettings", "labels", "cachedContent", "cacheControl", "serviceTier", "store")
-_UNSIGNED = "skip_thought_signature_validator"  # what Google takes as the signature of a call that it did not make
+_TRANSIENT_ENDINGS = ("MALFORMED_FUNCTION_CALL", "MALFORMED_RESPONSE")
+_TOP_LEVEL_PARAMS = ("safetySettings", "labels", "cachedContent", "cacheControl", "serviceTier", "store")
+_UNSIGNED = "skip_thought_signature_validator"  # the signature that Google accepts on another model's tool call
 
 
 @dataclass
 class Gemini(Exchange):
     _parts: list[Json] = field(default_factory=list)
-    _finish: str | None = None
-    _blocked: str | None = None
+    _finish_reason: str | None = None
+    _block_reason: str | None = None
 
     def request(self, key: str | None) -> Request:
         call = self.call
         config = {_camel_case(name): value for name, value in call.params.items()}
-        body = {"store": False} | {name: config.pop(name) for name in _OUTER_PARAMS if name in config}
+        body = {"store": False} | {name: config.pop(name) for name in _TOP_LEVEL_PARAMS if name in config}
         body["contents"] = list(self._contents())
         if system := history.system_prompt(call):
             body["systemInstruction"] = {"parts": [{"text": system}]}
@@ -59,31 +60,29 @@ class Gemini(Exchange):
         return Request(path, {"x-goog-api-key": key} if key else {}, body)
 
     def _contents(self) -> Iterator[Json]:
-        ids: set[str | None] = set()  # a result has an id only if its call had one
+        call_ids: set[str | None] = set()  # a result may have an id only if its call had one
         for role, turns in groupby(history.turns(self.call, "gemini"), lambda turn: turn["role"]):
-            if role == "tool":
-                yield {"role": "user", "parts": [_result(turn, turn["id"] in ids) for turn in turns]}
-            else:
-                parts = [part for turn in turns for part in turn.get("native") or _parts_of(turn)]
-                ids = {part["functionCall"].get("id") for part in parts if "functionCall" in part}
-                yield {"role": "model" if role == "assistant" else "user", "parts": parts}
+            parts = [part for turn in turns for part in _parts_of(turn, call_ids)]
+            if role != "tool":
+                call_ids = {part["functionCall"].get("id") for part in parts if "functionCall" in part}
+            yield {"role": "model" if role == "assistant" else "user", "parts": parts}
 
-    def take(self, data: str) -> None:
+    def read_event(self, data: str) -> None:
         chunk = json.loads(data)
         if usage := chunk.get("usageMetadata"):
-            read = usage.get("promptTokenCount", 0) + usage.get("toolUsePromptTokenCount", 0)
-            written = usage.get("candidatesTokenCount", 0) + usage.get("thoughtsTokenCount", 0)
-            self.count(read, written, usage.get("cachedContentTokenCount"))
+            input_tokens = usage.get("promptTokenCount", 0) + usage.get("toolUsePromptTokenCount", 0)
+            output_tokens = usage.get("candidatesTokenCount", 0) + usage.get("thoughtsTokenCount", 0)
+            self.set_usage(input_tokens, output_tokens, usage.get("cachedContentTokenCount"))
         if chunk.get("error"):
             raise faults.of_stream(chunk["error"])
-        self._blocked = (chunk.get("promptFeedback") or {}).get("blockReason") or self._blocked
+        self._block_reason = (chunk.get("promptFeedback") or {}).get("blockReason") or self._block_reason
         for candidate in chunk.get("candidates") or ():
             if not candidate.get("index"):
                 for part in (candidate.get("content") or {}).get("parts") or ():
-                    self._take_part(part)
-                self._finish = candidate.get("finishReason") or self._finish
+                    self._read_part(part)
+                self._finish_reason = candidate.get("finishReason") or self._finish_reason
 
-    def _take_part(self, part: dict[str, Json]) -> None:
+    def _read_part(self, part: dict[str, Json]) -> None:
         """Only plain text is joined: a signature must stay on the part that it came with."""
         if self._parts and part.keys() == self._parts[-1].keys() == {"text"}:
             self._parts[-1]["text"] += part["text"]
@@ -91,34 +90,47 @@ class Gemini(Exchange):
             self._parts.append(part)
 
     def reply(self) -> Reply:
-        if self._blocked:
-            return Reply("", [], f"the prompt was stopped by the provider's content filter ({self._blocked})", None)
-        if not self._finish:
+        if self._block_reason:
+            return Reply(
+                "", [], f"the prompt was stopped by the provider's content filter ({self._block_reason})", None
+            )
+        if not self._finish_reason:
             raise wire.ended_early()
-        if self._finish in _MISHAPS:
-            raise CallFailed(wire.ended_with(self._finish), transient=True)
+        if self._finish_reason in _TRANSIENT_ENDINGS:
+            raise CallFailed(wire.ended_with(self._finish_reason), transient=True)
         calls = [
             self.tool_call(position, each.get("id"), each["name"], to_json(each.get("args") or {}))
             for position, part in enumerate(self._parts)
             if (each := part.get("functionCall"))
         ]
         text = "".join(part.get("text", "") for part in self._parts if not part.get("thought"))
-        return Reply(text, calls, _PROBLEMS.get(self._finish, wire.ended_with(self._finish)), self._parts)
+        return Reply(text, calls, _PROBLEMS.get(self._finish_reason, wire.ended_with(self._finish_reason)), self._parts)
 
 
-def _parts_of(turn: Mapping[str, Json]) -> Iterator[Json]:
-    for file in turn.get("attachments") or ():
-        yield {"inlineData": {"mimeType": file["media_type"], "data": file["data"]}}
-    if turn["content"]:
-        yield {"text": turn["content"]}
-    for position, each in enumerate(turn.get("tool_calls") or ()):
-        part = {"functionCall": {"id": each["id"], "name": each["name"], "args": json.loads(each["arguments"])}}
-        yield part if position else {**part, "thoughtSignature": _UNSIGNED}
+def _parts_of(turn: history.Turn, call_ids: set[str | None]) -> Iterator[Json]:
+    if turn["role"] == "tool":
+        yield _function_response(turn, with_id=turn["id"] in call_ids)
+    elif turn["role"] == "user":
+        for file in turn.get("attachments") or ():
+            yield {"inlineData": {"mimeType": file["media_type"], "data": file["data"]}}
+        if turn["content"]:
+            yield {"text": turn["content"]}
+    elif turn["native"]:
+        yield from turn["native"]
+    else:
+        if turn["content"]:
+            yield {"text": turn["content"]}
+        for position, each in enumerate(turn["tool_calls"]):
+            part = {"functionCall": {"id": each["id"], "name": each["name"], "args": json.loads(each["arguments"])}}
+            yield {**part, "thoughtSignature": _UNSIGNED} if position == 0 else part  # only the first call is signed
 
 
-def _result(turn: Mapping[str, Json], with_id: bool) -> Json:
-    result = {"name": turn["name"], "response": {"error" if turn.get("is_error") else "output": turn["content"]}}
-    return {"functionResponse": result | ({"id": turn["id"]} if with_id else {})}
+def _function_response(result: ToolMessage, *, with_id: bool) -> Json:
+    outcome = "error" if result.get("is_error") else "output"
+    response = {"name": result["name"], "response": {outcome: result["content"]}}
+    if with_id:
+        response["id"] = result["id"]
+    return {"functionResponse": response}
 
 
 def _camel_case(name: str) -> str:

@@ -1,13 +1,13 @@
 """What tokens cost: by the user's own prices, else by the list that genai-prices bundles."""
 
-from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 
+from ditto.effects.models import Usage
 from ditto.workflow.settings import Price, Settings
 
-_LISTED = ("openai", "anthropic", "google", "mistral", "deepseek", "openrouter", "azure")
-_SAMPLE = {"input_tokens": 1, "output_tokens": 1}
+_LISTED_PROVIDERS = ("openai", "anthropic", "google", "mistral", "deepseek", "openrouter", "azure")
+_SAMPLE: Usage = {"input_tokens": 1, "output_tokens": 1}
 
 
 def is_priced(settings: Settings, model: str) -> bool:
@@ -15,41 +15,41 @@ def is_priced(settings: Settings, model: str) -> bool:
     return _cost(settings, model, _SAMPLE) is not None
 
 
-def priced(settings: Settings, model: str, usage: Mapping[str, int]) -> dict[str, float]:
+def priced(settings: Settings, model: str, usage: Usage) -> Usage:
     """The usage, with `cost_usd` or else `unpriced_calls`."""
     cost = _cost(settings, model, usage)
-    charge = {"unpriced_calls": 1} if cost is None else {"cost_usd": cost}
-    return {"input_tokens": 0, "output_tokens": 0, **usage, **charge}
+    charge: Usage = {"unpriced_calls": 1} if cost is None else {"cost_usd": cost}
+    return Usage(input_tokens=0, output_tokens=0) | usage | charge
 
 
-def prepare(settings: Settings, model: str) -> None:
-    """Starts loading the list, if the model needs it, so that this overlaps the wait for a reply."""
-    if model not in settings.prices and model.partition("/")[0] in _LISTED:
+def preload(settings: Settings, model: str) -> None:
+    """Starts loading the price list if the model needs it, so that loading overlaps the wait for a reply."""
+    if model not in settings.prices and model.partition("/")[0] in _LISTED_PROVIDERS:
         _loading()
 
 
-def _cost(settings: Settings, model: str, usage: Mapping[str, int]) -> float | None:
+def _cost(settings: Settings, model: str, usage: Usage) -> float | None:
     provider, _, name = model.partition("/")
     if provider == "local" and model not in settings.prices:
         return 0.0
-    if not any(usage.values()):  # the server did not count
+    if not any(usage.values()):  # the server reported no usage
         return None
     if price := settings.prices.get(model):
-        return _own_cost(price, usage)
-    if provider not in _LISTED:
+        return _configured_cost(price, usage)
+    if provider not in _LISTED_PROVIDERS:
         return None
     _loading().result()
     return _listed_cost(provider, name, usage)
 
 
-def _own_cost(price: Price, usage: Mapping[str, int]) -> float:
+def _configured_cost(price: Price, usage: Usage) -> float:
     cached = min(usage.get("cached_input_tokens", 0), usage["input_tokens"])
     cached_price = price.input if price.cached_input is None else price.cached_input
-    fresh = usage["input_tokens"] - cached
-    return (fresh * price.input + cached * cached_price + usage["output_tokens"] * price.output) / 1e6
+    uncached = usage["input_tokens"] - cached
+    return (uncached * price.input + cached * cached_price + usage["output_tokens"] * price.output) / 1e6
 
 
-def _listed_cost(provider: str, name: str, usage: Mapping[str, int]) -> float | None:
+def _listed_cost(provider: str, name: str, usage: Usage) -> float | None:
     import genai_prices
 
     tokens = genai_prices.Usage(
@@ -67,6 +67,7 @@ def _listed_cost(provider: str, name: str, usage: Mapping[str, int]) -> float | 
 
 @cache
 def _loading() -> Future[float | None]:
+    """Loads the price list on a thread, once, by making a dummy query."""
     pool = ThreadPoolExecutor(1)
     loading = pool.submit(_listed_cost, "openai", "", _SAMPLE)
     pool.shutdown(wait=False)

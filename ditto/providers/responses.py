@@ -1,10 +1,11 @@
 """OpenAI's Responses format."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ditto.data import Json
+from ditto.effects.models import Attachment
 from ditto.providers import faults, history, schemas, wire
 from ditto.providers.wire import Exchange, Reply, Request
 
@@ -14,7 +15,7 @@ _PROBLEMS = {"completed": None, "max_output_tokens": wire.CUT_OFF, "content_filt
 @dataclass
 class Responses(Exchange):
     _items: list[Json] = field(default_factory=list)
-    _ending: Json = None
+    _response: Json = None  # from the stream's last event
 
     def request(self, key: str | None) -> Request:
         call = self.call
@@ -45,33 +46,38 @@ class Responses(Exchange):
                 yield {"role": "user", "content": content}
             elif turn["native"]:
                 for item in turn["native"]:
-                    yield item | ({"arguments": history.sendable(item["arguments"])} if _is_call(item) else {})
+                    yield item | {"arguments": history.valid_arguments(item["arguments"])} if _is_call(item) else item
             else:
                 if turn["content"]:
                     yield {"type": "message", "role": "assistant", "content": turn["content"]}
                 for each in turn["tool_calls"]:
-                    yield {"type": "function_call", "call_id": each.pop("id"), **each}
+                    yield {
+                        "type": "function_call",
+                        "call_id": each["id"],
+                        "name": each["name"],
+                        "arguments": each["arguments"],
+                    }
 
-    def take(self, data: str) -> None:
-        event = {} if data == "[DONE]" else json.loads(data)  # which some gateways add
+    def read_event(self, data: str) -> None:
+        event = {} if data == "[DONE]" else json.loads(data)  # some gateways add [DONE]
         match event.get("type"):
             case "response.output_item.done":
                 self._items.append(event["item"])
             case "response.completed" | "response.incomplete" | "response.failed":
-                self._ending = event["response"]
-                if usage := self._ending.get("usage"):
+                self._response = event["response"]
+                if usage := self._response.get("usage"):
                     details = usage.get("input_tokens_details") or {}
-                    cached, cache_written = details.get("cached_tokens"), details.get("cache_write_tokens")
-                    self.count(usage.get("input_tokens"), usage.get("output_tokens"), cached, cache_written)
+                    cache_read, cache_write = details.get("cached_tokens"), details.get("cache_write_tokens")
+                    self.set_usage(usage.get("input_tokens"), usage.get("output_tokens"), cache_read, cache_write)
                 if event["type"] == "response.failed":
-                    raise faults.of_stream(self._ending.get("error") or "the response failed")
+                    raise faults.of_stream(self._response.get("error") or "the response failed")
             case kind if kind == "error" or event.get("error"):
                 raise faults.of_stream(event.get("error") or event)
 
     def reply(self) -> Reply:
-        if self._ending is None:
+        if self._response is None:
             raise wire.ended_early()
-        items = self._items or self._ending["output"]
+        items = self._items or self._response["output"]
         messages = [item for item in items if item["type"] == "message"]
         answers = [message for message in messages if message.get("phase") != "commentary"] or messages
         parts = [part for message in answers for part in message["content"]]
@@ -84,9 +90,9 @@ class Responses(Exchange):
         return Reply(text, calls, wire.refused(refusal) if refusal else self._problem(), items)
 
     def _problem(self) -> str | None:
-        reason = (self._ending.get("incomplete_details") or {}).get("reason") or self._ending["status"]
-        cap = self.call.params.get("max_tokens")
-        if reason == "completed" and cap and self.usage.get("output_tokens", 0) >= cap:
+        reason = (self._response.get("incomplete_details") or {}).get("reason") or self._response["status"]
+        max_tokens = self.call.params.get("max_tokens")
+        if reason == "completed" and max_tokens and self.usage.get("output_tokens", 0) >= max_tokens:
             return wire.CUT_OFF  # llama.cpp and Ollama call such a reply complete
         return _PROBLEMS.get(reason, wire.ended_with(reason))
 
@@ -95,7 +101,7 @@ def _is_call(item: Json) -> bool:
     return bool(item["type"] == "function_call")
 
 
-def _attachment(file: Mapping[str, str]) -> Json:
+def _attachment(file: Attachment) -> Json:
     if history.is_image(file):
         return {"type": "input_image", "image_url": history.data_url(file), "detail": "auto"}
     return {"type": "input_file", "filename": file["name"], "file_data": history.data_url(file)}

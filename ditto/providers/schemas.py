@@ -1,7 +1,7 @@
 """Fits a JSON Schema to the subset that a provider can enforce.
 
-Rules on values may be dropped, since the caller checks the reply against the whole schema. A shape that the subset
-cannot express is given up, since enforcing a near miss could rule out every right answer.
+Constraints on values may be dropped, since the caller checks the reply against the whole schema. If the subset cannot
+express the schema's structure, no schema is sent: enforcing an approximation could rule out every right answer.
 """
 
 from collections import defaultdict
@@ -10,18 +10,18 @@ from itertools import count
 from ditto.data import Json
 from ditto.frozen import frozen
 
-_DEEPEST = 10  # which also ends a recursive schema
-_MOST_PARTS = 5000
-_OTHER_SHAPES = {"allOf", "if", "dependentSchemas", "dependentRequired", "patternProperties", "prefixItems"}
+_MAX_DEPTH = 10  # also stops a recursive schema
+_MAX_SUBSCHEMAS = 5000
+_UNSUPPORTED_KEYWORDS = {"allOf", "if", "dependentSchemas", "dependentRequired", "patternProperties", "prefixItems"}
 _FORMATS = ("date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid")
 _TYPE_NAMES = {str: "string", int: "integer", float: "number", bool: "boolean", type(None): "null"}
 
 
 @frozen
 class Subset:
-    rules: tuple[str, ...] = ()  # the keywords on values that it keeps
+    constraints: tuple[str, ...] = ()  # the keywords on values that the provider enforces
     optional_properties: bool = True
-    any_root: bool = False
+    any_root: bool = False  # the root need not be an object
 
 
 OPENAI = Subset(("minimum", "maximum", "minItems", "maxItems"), optional_properties=False)
@@ -38,70 +38,70 @@ def is_object(schema: Json) -> bool:
 
 
 def fitted(schema: Json, subset: Subset) -> Json:
-    """None if the subset cannot express it."""
+    """The schema within the subset, or None if the subset cannot express it."""
     try:
-        result = _Fitting(schema, subset).part(schema, 0)
+        result = _Fitter(schema, subset).fit(schema, 0)
     except _Inexpressible:
         return None
     return result if subset.any_root or is_object(result) else None
 
 
 def openai_format(schema: Json) -> dict[str, Json] | None:
-    """Strict if it can be; else as guidance only, which still needs an object."""
+    """OpenAI's `json_schema` format: strict if possible, else non-strict. Both need an object at the root."""
     if strict := fitted(schema, OPENAI):
         return {"name": "output", "schema": strict, "strict": True}
     return {"name": "output", "schema": schema, "strict": False} if is_object(schema) else None
 
 
-class _Fitting:
+class _Fitter:
     def __init__(self, root: Json, subset: Subset) -> None:
         self._root = root
         self._subset = subset
-        self._parts = count()
+        self._subschemas = count()
 
-    def part(self, schema: Json, depth: int) -> dict[str, Json]:
-        if not isinstance(schema, dict) or _OTHER_SHAPES & schema.keys():
+    def fit(self, schema: Json, depth: int) -> dict[str, Json]:
+        if not isinstance(schema, dict) or _UNSUPPORTED_KEYWORDS & schema.keys():
             raise _Inexpressible
-        if depth > _DEEPEST or next(self._parts) > _MOST_PARTS:
+        if depth > _MAX_DEPTH or next(self._subschemas) > _MAX_SUBSCHEMAS:
             raise _Inexpressible
-        note = {"description": schema["description"]} if "description" in schema else {}
+        description = {"description": schema["description"]} if "description" in schema else {}
         options = schema.get("anyOf") or schema.get("oneOf")
         if ("$ref" in schema or options) and "properties" in schema:
             raise _Inexpressible
         if "$ref" in schema:
-            return self.part(self._referent(schema["$ref"]), depth + 1) | note
+            return self.fit(self._resolve(schema["$ref"]), depth + 1) | description
         if options:
-            return {"anyOf": [self.part(option, depth + 1) for option in options]} | note
+            return {"anyOf": [self.fit(option, depth + 1) for option in options]} | description
         if "enum" in schema or "const" in schema:
-            return _choices(schema["enum"] if "enum" in schema else [schema["const"]]) | note
-        return self._typed(schema, depth) | note
+            return _typed_enum(schema["enum"] if "enum" in schema else [schema["const"]]) | description
+        return self._typed(schema, depth) | description
 
     def _typed(self, schema: dict[str, Json], depth: int) -> dict[str, Json]:
         if "type" not in schema:
             raise _Inexpressible
         types = schema["type"] if isinstance(schema["type"], list) else [schema["type"]]
-        result = {key: schema[key] for key in ("type", *self._subset.rules) if key in schema}
+        result = {key: schema[key] for key in ("type", *self._subset.constraints) if key in schema}
         if "string" in types and schema.get("format") in _FORMATS:
             result["format"] = schema["format"]
         if "array" in types:
-            result["items"] = self.part(schema.get("items"), depth + 1)
+            result["items"] = self.fit(schema.get("items"), depth + 1)
         if "object" in types:
             properties, required = schema.get("properties", {}), schema.get("required", [])
             is_open = schema.get("additionalProperties", not properties) is not False
             optional = properties.keys() - required
             if is_open or set(required) - properties.keys() or (optional and not self._subset.optional_properties):
                 raise _Inexpressible
-            result["properties"] = {name: self.part(inner, depth + 1) for name, inner in properties.items()}
+            result["properties"] = {name: self.fit(inner, depth + 1) for name, inner in properties.items()}
             result |= {"required": required, "additionalProperties": False}
         return result
 
-    def _referent(self, reference: str) -> Json:
+    def _resolve(self, reference: str) -> Json:
         section, _, name = reference.removeprefix("#/").partition("/")
         return self._root.get(section, {}).get(name) if section in ("$defs", "definitions") else None
 
 
-def _choices(values: list[Json]) -> dict[str, Json]:
-    """Providers want a type beside an enum, and one type to each."""
+def _typed_enum(values: list[Json]) -> dict[str, Json]:
+    """Providers require each enum to declare a single type, so mixed values become an `anyOf`."""
     by_type: defaultdict[str, list[Json]] = defaultdict(list)
     for value in values:
         if type(value) not in _TYPE_NAMES:

@@ -1,4 +1,4 @@
-"""What every adapter gives and takes."""
+"""The interface that each wire format's adapter implements, and what the adapters share."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -7,6 +7,7 @@ from typing import Literal
 
 from ditto.data import Json, digest
 from ditto.effects.actions import ModelCall
+from ditto.effects.models import ToolCall, Usage
 from ditto.frozen import frozen
 from ditto.workflow.settings import Provider
 
@@ -25,19 +26,21 @@ class Request:
 @frozen
 class Reply:
     text: str
-    tool_calls: list[dict[str, str]]
-    problem: str | None
-    native: Json
+    tool_calls: list[ToolCall]
+    problem: str | None  # set if the reply was cut off or refused
+    native: Json  # what the adapter must send back in later turns, such as signed reasoning
 
 
 @dataclass
 class CallFailed(Exception):
+    """One try gave no reply."""
+
     message: str
-    transient: bool = False  # the same request may well work later
-    permanent: Literal["call", "model", "provider"] | None = None  # what cannot work until someone mends it
-    throttled: bool = False
-    retry_after: float | None = None
-    blames_schema: bool = False
+    transient: bool = False  # the same request may work later
+    permanent: Literal["call", "model", "provider"] | None = None  # what will keep failing until the user acts
+    throttled: bool = False  # the provider is rate limiting or overloaded
+    retry_after: float | None = None  # seconds
+    blames_schema: bool = False  # the request may work without its output schema
 
 
 @dataclass
@@ -47,13 +50,13 @@ class Exchange(ABC):
     provider: Provider
     model: str  # as the provider names it
     call: ModelCall
-    usage: dict[str, int] = field(default_factory=dict)  # so far: it counts even if the stream breaks
+    usage: Usage = field(default_factory=Usage)  # updated as events arrive, since a broken stream is billed too
 
     @abstractmethod
     def request(self, key: str | None) -> Request: ...
 
     @abstractmethod
-    def take(self, data: str) -> None:
+    def read_event(self, data: str) -> None:
         """Reads the data of one server-sent event. Raises CallFailed for an error in the stream."""
 
     @abstractmethod
@@ -62,26 +65,29 @@ class Exchange(ABC):
 
     @property
     def schema_hinders_tools(self) -> bool:
-        """On any server but OpenAI's own, a grammar for the answer leaves no way to call a tool."""
+        """On any server but OpenAI's own, enforcing an output schema keeps the model from calling tools."""
         return bool(self.call.tools) and self.call.may_call_tools and self.provider.name not in OPENAI_HOSTS
 
-    def count(self, read: Json, written: Json, cached: Json = 0, cache_written: Json = 0) -> None:
-        """`read` includes both kinds of cached token, and `written` includes reasoning."""
-        details = {"cached_input_tokens": cached, "cache_write_tokens": cache_written}
-        self.usage = {"input_tokens": int(read or 0), "output_tokens": int(written or 0)}
-        self.usage |= {name: int(tokens) for name, tokens in details.items() if tokens}
-        if not all(0 <= tokens < 2**53 for tokens in self.usage.values()):
+    def set_usage(self, input_tokens: Json, output_tokens: Json, cache_read: Json = 0, cache_write: Json = 0) -> None:
+        """`input_tokens` includes both kinds of cached token, and `output_tokens` includes reasoning."""
+        counts = [int(tokens or 0) for tokens in (input_tokens, output_tokens, cache_read, cache_write)]
+        if not all(0 <= tokens < 2**53 for tokens in counts):
             self.usage = {}
             raise ValueError("a count of tokens is impossible")
+        self.usage = {"input_tokens": counts[0], "output_tokens": counts[1]}
+        if cache_read:
+            self.usage["cached_input_tokens"] = counts[2]
+        if cache_write:
+            self.usage["cache_write_tokens"] = counts[3]
 
-    def tool_call(self, position: int, call_id: Json, name: Json, arguments: str) -> dict[str, str]:
+    def tool_call(self, position: int, call_id: Json, name: Json, arguments: str) -> ToolCall:
         """Some servers give no id, and no arguments for a tool that takes none."""
         call_id = call_id or short_id(len(self.call.messages), position)
         return {"id": str(call_id), "name": str(name), "arguments": arguments or "{}"}
 
 
 def short_id(turn: int, position: int) -> str:
-    """Nine letters and digits: Mistral takes no other form, and everyone takes this one."""
+    """A tool call's id of nine letters and digits. Mistral requires this form, and every provider accepts it."""
     return digest(turn, position)[:9]
 
 
@@ -90,7 +96,7 @@ def bearer(key: str | None) -> dict[str, str]:
 
 
 def merged(base: Json, extra: Json) -> Json:
-    """So that a parameter can add to a mapping that an adapter also writes in."""
+    """Merges deeply, so that a user's parameter can add keys to a mapping that the adapter also sets."""
     if not (isinstance(base, dict) and isinstance(extra, dict)):
         return extra
     return base | {name: merged(base.get(name), value) for name, value in extra.items()}

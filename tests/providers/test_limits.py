@@ -1,4 +1,4 @@
-"""Limits, waits and fallback. A virtual clock may leap ahead while a request travels, so bounds are lower ones."""
+"""Limits, waits and fallback. The virtual clock may jump during a request, so only lower bounds are checked."""
 
 import pytest
 import trio

@@ -150,7 +150,7 @@ def with_mistral(url):
 
 
 def plain(value):
-    """Without the defaults that SDKs spell out, and with one spelling of the names that Google takes in two."""
+    """Without the defaults that SDKs spell out, and with one spelling for names that Google accepts in two forms."""
     if isinstance(value, list):
         return [plain(each) for each in value]
     if not isinstance(value, dict):

@@ -6,14 +6,20 @@ import sys
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import trio
 
 from ditto.errors import Code, Failure
 from ditto.processes.spawning import Processes
+from ditto.providers.local.messages import ServerMessage
 
-OnProgress: TypeAlias = Callable[[str, int, int], None]  # what is being done, how much of it, and out of how much
+OnProgress: TypeAlias = Callable[[str, int, int], None]  # the activity, the amount done, and the total
+
+
+class Endpoint(NamedTuple):
+    address: str
+    key: str
 
 
 class LocalModels:
@@ -23,7 +29,7 @@ class LocalModels:
         self._env = env
         self._folder = folder
         self._on_progress = on_progress
-        self._servers: dict[str, tuple[str, str] | Failure] = {}
+        self._servers: dict[str, Endpoint | Failure] = {}
         self._starting = trio.Lock()
         self._nursery: trio.Nursery | None = None
 
@@ -33,8 +39,8 @@ class LocalModels:
             yield
             self._nursery.cancel_scope.cancel()
 
-    async def serve(self, model: str) -> tuple[str, str]:
-        """The address and key of the model's server."""
+    async def serve(self, model: str) -> Endpoint:
+        """Starts the model's server on first use. A failure to start is remembered, and raised each time."""
         async with self._starting:
             if model not in self._servers:
                 assert self._nursery
@@ -44,7 +50,7 @@ class LocalModels:
             raise Failure(Code.MODEL_FAILED, f"local/{model}: {server.message}", final=True)
         return server
 
-    async def _host(self, model: str, task_status: trio.TaskStatus[tuple[str, str] | Failure]) -> None:
+    async def _host(self, model: str, task_status: trio.TaskStatus[Endpoint | Failure]) -> None:
         if not importlib.util.find_spec("xllamacpp"):
             task_status.started(
                 _failure("local models need the `local` extra; in ditto's source, run pip install '.[local]'")
@@ -53,16 +59,20 @@ class LocalModels:
         argv = [sys.executable, "-P", "-m", "ditto.providers.local.server", model]
         async with self._processes.spawn(argv, cwd=self._folder, env=self._env, piped_stdin=True) as process:
             assert process.stdout
-            pending, answer = b"", None
+            pending, has_reported = b"", False
             async for chunk in process.stdout:
                 *lines, pending = (pending + chunk).split(b"\n")
-                for news in map(json.loads, lines):
-                    if "doing" in news:
-                        self._on_progress(news["doing"], news["done"], news["total"])
+                for line in lines:
+                    message: ServerMessage = json.loads(line)
+                    if message["type"] == "progress":
+                        self._on_progress(message["activity"], message["done"], message["total"])
+                        continue
+                    has_reported = True
+                    if message["type"] == "ready":
+                        task_status.started(Endpoint(message["address"], message["key"]))
                     else:
-                        answer = (news["address"], news["key"]) if "address" in news else _failure(news["error"])
-                        task_status.started(answer)
-            if not answer:
+                        task_status.started(_failure(message["error"]))
+            if not has_reported:
                 task_status.started(_failure(f"the server exited with status {await process.wait()}"))
 
 

@@ -8,25 +8,30 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from ditto.providers.local import weights
+from ditto.providers.local.messages import ServerMessage
 
 CONTEXT = 8192  # tokens, for each request
 SLOTS = 2
 
 
-def serve(model: str, news: TextIO) -> Any:
+def serve(model: str, to_runner: TextIO) -> object:
+    """Returns the server, which runs for as long as it is referenced, or None if it could not start."""
     import xllamacpp
 
-    def tell(**fields: object) -> None:
-        print(json.dumps(fields), file=news, flush=True)
+    def report(message: ServerMessage) -> None:
+        print(json.dumps(message), file=to_runner, flush=True)
+
+    def on_progress(activity: str, done: int, total: int) -> None:
+        report({"type": "progress", "activity": activity, "done": done, "total": total})
 
     try:
-        path = weights.find(model, lambda doing, done, total: tell(doing=doing, done=done, total=total))
+        path = weights.find(model, on_progress)
         params = _parameters(xllamacpp.CommonParams(), path)
         server = xllamacpp.Server(params)
-    except Exception as error:  # the runner has only this line to go by
-        tell(error=str(error) or type(error).__name__)
+    except Exception as error:  # stderr is discarded, so every error must be reported here
+        report({"type": "failed", "error": str(error) or type(error).__name__})
         return None
-    tell(address=f"{server.listening_address}/v1", key=params.api_keys[0])
+    report({"type": "ready", "address": f"{server.listening_address}/v1", "key": params.api_keys[0]})
     return server
 
 
@@ -40,12 +45,12 @@ def _parameters(params: Any, path: Path) -> Any:
 
 
 def main() -> None:
-    news = os.fdopen(os.dup(1), "w")
-    for noisy in (1, 2):  # llama.cpp writes to both
-        os.dup2(os.open(os.devnull, os.O_WRONLY), noisy)
-    if serving := serve(sys.argv[1], news):
+    to_runner = os.fdopen(os.dup(1), "w")
+    for descriptor in (1, 2):  # llama.cpp logs to both stdout and stderr
+        os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+    if server := serve(sys.argv[1], to_runner):
         sys.stdin.read()
-    os._exit(0 if serving else 1)
+    os._exit(0 if server else 1)
 
 
 if __name__ == "__main__":

@@ -3,21 +3,22 @@
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import gguf
 import numpy as np
 
+from ditto.data import Json
+
 _EIGHT_BIT = gguf.GGMLQuantizationType.Q8_0
 
 
-def convert(folder: Path, tell: Callable[[int, int], None]) -> Path:
+def convert(folder: Path, on_progress: Callable[[int, int], None]) -> Path:
     config, tokenizer = (json.loads((folder / f"{name}.json").read_text("utf-8")) for name in ("config", "tokenizer"))
     target = folder / "model.gguf"
     writer = gguf.GGUFWriter(target, "llama")
     _describe_network(writer, config)
     _describe_vocabulary(writer, config, tokenizer)
-    _add_weights(writer, config, folder / "model.safetensors", tell)
+    _add_weights(writer, config, folder / "model.safetensors", on_progress)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
@@ -25,7 +26,7 @@ def convert(folder: Path, tell: Callable[[int, int], None]) -> Path:
     return target
 
 
-def _describe_network(writer: gguf.GGUFWriter, config: Any) -> None:
+def _describe_network(writer: gguf.GGUFWriter, config: Json) -> None:
     writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
     writer.add_quantization_version(gguf.GGML_QUANT_VERSION)
     for add, key in (
@@ -42,7 +43,7 @@ def _describe_network(writer: gguf.GGUFWriter, config: Any) -> None:
     writer.add_rope_dimension_count(config["hidden_size"] // config["num_attention_heads"])
 
 
-def _describe_vocabulary(writer: gguf.GGUFWriter, config: Any, tokenizer: Any) -> None:
+def _describe_vocabulary(writer: gguf.GGUFWriter, config: Json, tokenizer: Json) -> None:
     by_number = {number: token for token, number in tokenizer["model"]["vocab"].items()}
     kinds = [gguf.TokenType.NORMAL] * len(by_number)
     for added in tokenizer["added_tokens"]:
@@ -58,11 +59,11 @@ def _describe_vocabulary(writer: gguf.GGUFWriter, config: Any, tokenizer: Any) -
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
-    # With the model's own template, llama.cpp drops tools without a word.
+    # With the model's own template, llama.cpp silently drops tools.
     writer.add_chat_template(Path(__file__).with_name("smollm.jinja").read_text("utf-8"))
 
 
-def _add_weights(writer: gguf.GGUFWriter, config: Any, path: Path, tell: Callable[[int, int], None]) -> None:
+def _add_weights(writer: gguf.GGUFWriter, config: Json, path: Path, on_progress: Callable[[int, int], None]) -> None:
     with path.open("rb") as file:
         header_size = int.from_bytes(file.read(8), "little")
         tensors = json.loads(file.read(header_size))
@@ -84,4 +85,4 @@ def _add_weights(writer: gguf.GGUFWriter, config: Any, path: Path, tell: Callabl
             writer.add_tensor(gguf_name, values)
         else:
             writer.add_tensor(gguf_name, gguf.quantize(values, _EIGHT_BIT), raw_dtype=_EIGHT_BIT)
-        tell(done, len(tensors))
+        on_progress(done, len(tensors))

@@ -7,11 +7,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-Tell = Callable[[str, int, int], None]
+_OnProgress = Callable[[str, int, int], None]  # the activity, the amount done, and the total
 _SMOLLM_FILES = ("config.json", "tokenizer.json", "model.safetensors")
 
 
-def find(model: str, tell: Tell) -> Path:
+def find(model: str, on_progress: _OnProgress) -> Path:
     """`model` is a file, OWNER/REPOSITORY, or OWNER/REPOSITORY/FILE.gguf."""
     if os.path.isfile(path := os.path.expanduser(model)):
         with open(path, "rb") as file:
@@ -28,19 +28,19 @@ def find(model: str, tell: Tell) -> Path:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not target.exists():
             with tempfile.TemporaryDirectory(dir=cache) as scratch:
-                _fetch("/".join(parts[:2]), "/".join(parts[2:]), Path(scratch), tell).replace(target)
+                _fetch("/".join(parts[:2]), "/".join(parts[2:]), Path(scratch), on_progress).replace(target)
     return target
 
 
-def _fetch(repository: str, name: str, scratch: Path, tell: Tell) -> Path:
+def _fetch(repository: str, name: str, scratch: Path, on_progress: _OnProgress) -> Path:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     if repository.startswith("HuggingFaceTB/SmolLM2-") and repository.endswith("-Instruct") and not name:
         from ditto.providers.local import smollm
 
         for each in _SMOLLM_FILES:
-            _download(repository, each, scratch, tell)
-        return smollm.convert(scratch, lambda done, total: tell(f"Converting {repository}", done, total))
-    return _download(repository, name or _choose_file(repository), scratch, tell)
+            _download(repository, each, scratch, on_progress)
+        return smollm.convert(scratch, lambda done, total: on_progress(f"Converting {repository}", done, total))
+    return _download(repository, name or _choose_file(repository), scratch, on_progress)
 
 
 def _choose_file(repository: str) -> str:
@@ -50,13 +50,13 @@ def _choose_file(repository: str) -> str:
         names = [each.rfilename for each in model_info(repository).siblings or ()]
     except Exception as error:
         raise ValueError(f"cannot find {repository} on Hugging Face: {_first_line(error)}") from None
-    whole = sorted(name for name in names if name.endswith(".gguf") and "-of-0" not in name and "mmproj" not in name)
-    if not whole:
+    unsplit = sorted(name for name in names if name.endswith(".gguf") and "-of-0" not in name and "mmproj" not in name)
+    if not unsplit:
         raise ValueError("this repository has no single GGUF file; only SmolLM2's own weights are converted")
-    return next((name for size in ("q4_k_m", "q8_0") for name in whole if size in name.lower()), whole[0])
+    return next((name for size in ("q4_k_m", "q8_0") for name in unsplit if size in name.lower()), unsplit[0])
 
 
-def _download(repository: str, name: str, folder: Path, tell: Tell) -> Path:
+def _download(repository: str, name: str, folder: Path, on_progress: _OnProgress) -> Path:
     from huggingface_hub import hf_hub_download
     from tqdm import tqdm
 
@@ -66,7 +66,7 @@ def _download(repository: str, name: str, folder: Path, tell: Tell) -> Path:
 
         def display(self, *_: Any, **__: Any) -> None:
             if (self.total or 0) > 10_000_000:
-                tell(f"Downloading {repository}", int(self.n), int(self.total))
+                on_progress(f"Downloading {repository}", int(self.n), int(self.total))
 
     try:
         return Path(hf_hub_download(repository, name, local_dir=folder, tqdm_class=Progress))

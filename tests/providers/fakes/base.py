@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 from support.servers import Response, Server
 
 KEY = "a-key-for-loopback-only"
-READ, CACHED, WRITTEN, REASONED = 100, 30, 20, 8  # the second of each pair is part of the first
+READ, CACHED, WRITTEN, REASONED = 100, 30, 20, 8  # READ includes CACHED; WRITTEN includes REASONED
 
 
 @dataclass
 class Turn:
-    """What a model says, in no format."""
+    """What a model says, in no provider's format."""
 
     text: str = ""
     calls: tuple = ()  # each a tool's name and its arguments
@@ -19,7 +19,7 @@ class Turn:
 
 @dataclass
 class Heard:
-    """What a request says, in no format."""
+    """What a request says, in no provider's format."""
 
     system: str | None = None
     said: list = field(default_factory=list)  # each a role and its text
