@@ -16,7 +16,7 @@ from ditto import limits
 from ditto.errors import Code, Failure
 
 CONNECT_TIMEOUT = 10.0
-_USUAL_HEADERS = {"accept": "*/*", "accept-encoding": "gzip, deflate", "user-agent": "ditto"}
+_DEFAULT_HEADERS = {"accept": "*/*", "accept-encoding": "gzip, deflate", "user-agent": "ditto"}
 _CA_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 
 
@@ -34,7 +34,7 @@ class Origin(NamedTuple):
     port: int
 
     def is_same_site(self, other: "Origin") -> bool:
-        """The same origin, or its move to HTTPS."""
+        """Whether `other` is this origin, or its upgrade from HTTP to HTTPS."""
         return other == self or (self.port == 80 and other == ("https", self.host, 443))
 
 
@@ -42,7 +42,7 @@ _parse = lru_cache(httpx.URL)
 
 
 def origin_of(url: str) -> Origin:
-    """By the parser that the request itself will use, so that the two cannot disagree."""
+    """Uses httpx's parser, so that the host that is checked is the host that the request goes to."""
     try:
         parsed = _parse(url)
         host = parsed.raw_host.decode("ascii")
@@ -65,18 +65,21 @@ class Response:
         async with aclosing(self._response.aiter_text()) as chunks:  # type: ignore[type-var]
             async for chunk in chunks:
                 parts.append(chunk)
-                _check_size(size := size + len(chunk))
+                size += len(chunk)
+                _check_size(size)
         return "".join(parts)
 
-    async def each_event(self, take: Callable[[str], None]) -> None:
-        """Hands on the data of each server-sent event."""
+    async def each_event(self, on_data: Callable[[str], None]) -> None:
+        """Calls `on_data` with the data of each server-sent event."""
         async with aclosing(httpx_sse.EventSource(self._response).aiter_sse()) as events:
             async for event in events:
                 if event.data:
-                    take(event.data)
+                    on_data(event.data)
 
 
-class _Limited(httpx.AsyncByteStream):
+class _SizeLimitedStream(httpx.AsyncByteStream):
+    """Fails once a body exceeds the size limit, before it has all been read."""
+
     def __init__(self, stream: httpx.AsyncByteStream) -> None:
         self._stream = stream
         self._chunks = aiter(stream)
@@ -104,14 +107,16 @@ def _check_size(size: int) -> None:
 def _request(
     method: str, url: httpx.URL, headers: Mapping[str, str], body: bytes | None, timeout: float
 ) -> httpx.Request:
-    sent = _USUAL_HEADERS | {name.lower(): value for name, value in headers.items()}
+    all_headers = _DEFAULT_HEADERS | {name.lower(): value for name, value in headers.items()}
     timeouts = httpx.Timeout(timeout, connect=CONNECT_TIMEOUT).as_dict()
-    request = httpx.Request(method, url, headers=sent, content=body, extensions={"timeout": timeouts})
-    return next(httpx.BasicAuth(url.username, url.password).auth_flow(request)) if url.userinfo else request
+    request = httpx.Request(method, url, headers=all_headers, content=body, extensions={"timeout": timeouts})
+    if url.userinfo:
+        return next(httpx.BasicAuth(url.username, url.password).auth_flow(request))
+    return request
 
 
 def _reason(error: BaseException | None) -> str:
-    """On trio, a failed handshake has no message of its own."""
+    """The first message in the chain of causes. On trio, a failed handshake's own message is empty."""
     while error and not str(error):
         error = error.__cause__ or error.__context__
     return str(error or "")
@@ -123,11 +128,11 @@ class HttpClient:
     Unlike a client, a transport keeps no cookies, so a request never depends on timing.
     """
 
-    def __init__(self, variables: Mapping[str, str] = os.environ, most_idle: Callable[[], int] = lambda: 100) -> None:
-        """`variables` may name proxies and certificate authorities. `most_idle` limits the connections kept open."""
+    def __init__(self, variables: Mapping[str, str] = os.environ, max_idle: Callable[[], int] = lambda: 100) -> None:
+        """`variables` may name proxies and certificate authorities. `max_idle` limits the connections kept open."""
         self._variables = variables
-        self._most_idle = most_idle
-        self._idle: dict[Origin, list[httpx.AsyncHTTPTransport]] = {}  # the origin used longest ago is first
+        self._max_idle = max_idle
+        self._idle: dict[Origin, list[httpx.AsyncHTTPTransport]] = {}  # least recently used origin first
         self._idle_count = 0
 
     async def close(self) -> None:
@@ -139,7 +144,7 @@ class HttpClient:
     async def request(
         self, method: str, url: str, *, headers: Mapping[str, str], body: bytes | None, timeout: float
     ) -> AsyncIterator[Response]:
-        """`timeout` limits the server's silence. Redirects are not followed."""
+        """`timeout` limits each wait for data, not the whole request. Redirects are not followed."""
         origin = origin_of(url)
         host = f"{origin.host}:{origin.port}"
         try:
@@ -151,7 +156,7 @@ class HttpClient:
             request = _request(method, _parse(url), headers, body, timeout)
             async with aclosing(await transport.handle_async_request(request)) as response:
                 assert isinstance(response.stream, httpx.AsyncByteStream)
-                response.stream = _Limited(response.stream)
+                response.stream = _SizeLimitedStream(response.stream)
                 yield Response(response)
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
             if "CERTIFICATE_VERIFY_FAILED" in (reason := _reason(error)):
@@ -180,15 +185,17 @@ class HttpClient:
         self._idle[origin] = self._idle.pop(origin, [])
         self._idle[origin].append(transport)
         self._idle_count += 1
-        if self._idle_count > self._most_idle():
+        if self._idle_count > self._max_idle():
             with trio.CancelScope(shield=True):
                 await self._take_idle(next(iter(self._idle))).aclose()
 
     def _new_transport(self, origin: Origin) -> httpx.AsyncHTTPTransport:
-        context = self._trusted if origin.scheme == "https" else self._unused_context
+        context = self._tls_context if origin.scheme == "https" else self._empty_tls_context
         return httpx.AsyncHTTPTransport(verify=context, proxy=self._proxy_for(origin), trust_env=False)
 
     def _proxy_for(self, origin: Origin) -> httpx.Proxy | None:
+        """httpx reads proxies only from os.environ, not from .env, and does not exempt loopback."""
+
         def setting(name: str) -> str:
             return self._variables.get(name) or self._variables.get(name.upper(), "")
 
@@ -197,17 +204,20 @@ class HttpClient:
             return None
         if proxy_bypass_environment(f"{origin.host}:{origin.port}", {"no": setting("no_proxy")}):
             return None
-        context = self._trusted if address.startswith("https://") else None
+        context = self._tls_context if address.startswith("https://") else None
         return httpx.Proxy(address if "://" in address else f"http://{address}", ssl_context=context)
 
     @cached_property
-    def _trusted(self) -> ssl.SSLContext:
-        if path := next(filter(None, map(self._variables.get, _CA_VARIABLES)), None):
-            is_folder = os.path.isdir(path)
-            return ssl.create_default_context(cafile=None if is_folder else path, capath=path if is_folder else None)
-        return httpx.create_ssl_context(trust_env=False)
+    def _tls_context(self) -> ssl.SSLContext:
+        """Not truststore's: on Linux, that reloads every certificate for each connection, at 20 ms of CPU a time."""
+        path = next((self._variables[name] for name in _CA_VARIABLES if self._variables.get(name)), None)
+        if path is None:
+            return httpx.create_ssl_context(trust_env=False)
+        if os.path.isdir(path):
+            return ssl.create_default_context(capath=path)
+        return ssl.create_default_context(cafile=path)
 
     @cached_property
-    def _unused_context(self) -> ssl.SSLContext:
-        """Trusts nobody. It spares plain HTTP the time that loading certificates takes."""
+    def _empty_tls_context(self) -> ssl.SSLContext:
+        """For plain HTTP, where httpx would otherwise spend time loading certificates that are never used."""
         return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)

@@ -74,6 +74,13 @@ def test_a_private_authority_can_be_trusted(project, authority, variable):
     assert project.run(ASK, env={variable: authority}).output == "re: hi"
 
 
+def test_an_authority_may_be_named_in_the_env_file(project, authority):
+    for variable in ("SSL_CERT_DIR", "CURL_CA_BUNDLE"):
+        project.env.pop(variable, None)
+    project.write(".env", f"CURL_CA_BUNDLE={authority}")
+    assert project.run(ASK).output == "re: hi"
+
+
 def test_an_unknown_authority_is_refused_at_once(project, model, authority):
     assert "is not trusted; SSL_CERT_FILE" in project.run(ASK).err
     assert (len(project.events("call_failed")), model.requests) == (1, [])
