@@ -2,10 +2,12 @@
 
 import asyncio
 import base64
+import enum
 import json
 import signal
 import threading
-from typing import Annotated, Literal
+from dataclasses import dataclass
+from typing import Annotated, Literal, Optional, TypedDict
 
 import pytest
 import trio
@@ -193,6 +195,84 @@ def test_python_functions_as_tools(model, inside, loop):
     offered = model.requests[0].json["tools"][0]["function"]
     assert (offered["description"], offered["parameters"]["required"]) == ("Converts dollars.", ["amount", "to"])
     assert offered["parameters"]["properties"]["to"] == {"enum": ["EUR", "NOK"]}
+
+
+def with_tool(function):
+    workflow = {"agents": {"x": {"tools": ["f"]}}, "tasks": [{"id": "a", "agent": "x", "prompt": "go"}]}
+    return ditto.Team(workflow, tools={"f": function})
+
+
+def test_the_schemas_in_recorded_keys_stay_the_same(model, inside):
+    text, whole, null = {"type": "string"}, {"type": "integer"}, {"type": "null"}
+    cases = [
+        (float, {"type": "number"}),
+        (bool, {"type": "boolean"}),
+        (list, {"type": "array"}),
+        (dict[str, int], {"type": "object"}),
+        (Literal["only"], {"enum": ["only"]}),
+        (Literal["z", 1, "a"], {"enum": ["z", 1, "a"]}),
+        (Optional[str], {"anyOf": [text, null]}),  # noqa: UP045
+        (None | int, {"anyOf": [null, whole]}),
+        (list[Annotated[int, "Age"]], {"type": "array", "items": whole | {"description": "Age"}}),
+        (tuple[int, int], {}),
+    ]
+
+    def f(value): ...
+
+    for annotation, schema in cases:
+        f.__annotations__ = {"value": annotation}
+        with_tool(f).run()
+        assert model.requests[-1].json["tools"][0]["function"]["parameters"] == {
+            "type": "object",
+            "properties": {"value": schema},
+            "required": ["value"],
+            "additionalProperties": False,
+        }
+
+
+class Speed(enum.Enum):
+    SLOW = "slow"
+    FAST = "fast"
+
+
+@dataclass
+class Box:
+    kilos: int
+    speed: Speed = Speed.SLOW
+
+    def __post_init__(self):
+        if self.kilos < 0:
+            raise ValueError("too light")
+
+
+class Order(TypedDict):
+    boxes: list[Box]
+
+
+def test_arguments_arrive_as_their_annotated_types(model, inside):
+    received = []
+
+    def ship(order: Annotated[Order, "What to send"], speed: Speed | None = None):
+        received.append((order, speed))
+
+    model.answer = calling(
+        ("f", {"order": {"boxes": [{"kilos": 2}]}, "speed": "fast"}),
+        ("f", {"order": {"boxes": [{"kilos": "two"}]}}),
+        ("f", {"order": {"boxes": [{"kilos": -1}]}}),
+    )
+    _, mistyped, refused = json.loads(with_tool(ship).run().output)
+    assert received == [({"boxes": [Box(2)]}, Speed.FAST)]
+    assert "integer" in mistyped and "too light" in refused
+    schema = model.requests[0].json["tools"][0]["function"]["parameters"]
+    assert schema["properties"]["order"] == {"$ref": "#/$defs/Order", "description": "What to send"}
+    assert schema["$defs"]["Speed"]["enum"] == ["fast", "slow"]
+
+
+def test_a_type_that_cannot_be_converted_is_refused(inside):
+    def ship(either: Box | Order): ...
+
+    with pytest.raises(ditto.DittoError, match="tool 'f' has a parameter that cannot be given as JSON"):
+        with_tool(ship)
 
 
 def test_attachments_go_by_their_content(project, model):

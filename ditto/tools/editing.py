@@ -1,10 +1,11 @@
-"""`write_file` and `edit_file`, which act on a task's copy of the workdir."""
+"""`write_file` and `edit_file`, which act on a task's working copy."""
 
 import codecs
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from ditto.data import Json
+from ditto.data import Json, well_formed
 from ditto.errors import Code, Failure
 from ditto.files import disk
 from ditto.files.workspace import Workspace
@@ -18,24 +19,24 @@ def edit(workspace: Workspace, scope: Sequence[str], arguments: Json) -> str:
     path = _in_scope(workspace, scope, name)
     text = arguments["content"] if "content" in arguments else _replaced(workspace, **arguments)
     try:
-        # Models see LF and no BOM, so the file's own ways are put back.
+        # Models see LF and no BOM, so restore the file's line endings and BOM.
         old = path.read_bytes() if path.is_file() else b""
         if b"\r\n" in old and old.count(b"\r\n") == old.count(b"\n"):
             text = text.replace("\r\n", "\n").replace("\n", "\r\n")
+        bom = codecs.BOM_UTF8 if old.startswith(codecs.BOM_UTF8) else b""
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(codecs.BOM_UTF8 * old.startswith(codecs.BOM_UTF8) + text.encode("utf-8", "replace"))
+        path.write_bytes(bom + well_formed(text).encode())
     except OSError as error:
         raise Failure(Code.WRITE_FAILED, f"cannot write {name}: {error.strerror}") from None
     return f"Wrote {name}."
 
 
 def _in_scope(workspace: Workspace, scope: Sequence[str], name: str) -> Path:
-    try:
+    with suppress(Failure):
         check_in_bounds(workspace, name, writing=True)
-        if covers(scope, workspace.name_of(path := workspace.locate(name, writing=True)).removeprefix("./")):
+        path = workspace.locate(name, writing=True)
+        if covers(scope, workspace.name_of(path).removeprefix("./")):
             return path
-    except Failure:
-        pass
     allowed = (
         f"you may write only in: {listing(scope)}"
         if scope
@@ -46,7 +47,8 @@ def _in_scope(workspace: Workspace, scope: Sequence[str], name: str) -> Path:
 
 def _replaced(workspace: Workspace, path: str, old: str, new: str) -> str:
     text = disk.decode(workspace.read_bytes(path), path)
-    if (times := text.count(old) if old else 0) != 1:
-        advice = "copy it exactly from the file" if not times else "include more of the lines around it"
+    times = text.count(old) if old else 0
+    if times != 1:
+        advice = "copy it exactly from the file" if times == 0 else "include more of the lines around it"
         raise Failure(Code.WRITE_FAILED, f"`old` is in {path} {times} times, and must be there once; {advice}")
     return text.replace(old, new)

@@ -7,29 +7,31 @@ from itertools import islice
 from pathlib import PurePath
 
 from ditto.data import Json, sha256
+from ditto.effects.results import ToolResult
 from ditto.errors import Code, Failure
 from ditto.files import disk
 from ditto.files.workspace import Workspace
 from ditto.files.write_scopes import is_private
 from ditto.words import shorten
 
-_MOST_FILES = 1000
-_MOST_MATCHES = 200
+_MAX_FILES = 1000
+_MAX_MATCHES = 200
 
 
-def look(workspace: Workspace, tool: str, arguments: Json) -> Json:
+def look(workspace: Workspace, tool: str, arguments: Json) -> ToolResult:
     return _TOOLS[tool](workspace, **arguments)
 
 
 def check_in_bounds(workspace: Workspace, name: str, *, writing: bool = False) -> None:
-    """Both the name and where it leads count, since either may be a link."""
-    inside = workspace.name_of(workspace.locate(name, writing=writing))
-    parts = PurePath(inside).parts if not os.path.isabs(inside) else PurePath(inside).parts[-1:]
+    """Refuses private files. Checks both the name and its target, since the name may be a symbolic link."""
+    target = workspace.name_of(workspace.locate(name, writing=writing))
+    # A target outside the workdir has an absolute name, and only its last part is checked.
+    parts = PurePath(target).parts[-1:] if os.path.isabs(target) else PurePath(target).parts
     if any(map(is_private, (*parts, PurePath(name).name))):
         raise Failure(Code.OUTSIDE_WORKDIR, f"{name} is off limits to tools")
 
 
-def _read_file(workspace: Workspace, path: str, first_line: int = 1) -> Json:
+def _read_file(workspace: Workspace, path: str, first_line: int = 1) -> ToolResult:
     check_in_bounds(workspace, path)
     content = workspace.read_bytes(path)
     lines = disk.decode(content, path).split("\n")
@@ -39,11 +41,11 @@ def _read_file(workspace: Workspace, path: str, first_line: int = 1) -> Json:
     }
 
 
-def _list_files(workspace: Workspace, glob: str = "") -> Json:
-    return {"text": _first(matching_files(workspace, glob), _MOST_FILES) or "No file matches."}
+def _list_files(workspace: Workspace, glob: str = "") -> ToolResult:
+    return {"text": _first_lines(matching_files(workspace, glob), _MAX_FILES) or "No file matches."}
 
 
-def _search_files(workspace: Workspace, text: str, glob: str = "") -> Json:
+def _search_files(workspace: Workspace, text: str, glob: str = "") -> ToolResult:
     def matches(wanted: str) -> Iterator[str]:
         for name in matching_files(workspace, glob):
             with suppress(Failure):  # not text, or too large
@@ -51,7 +53,7 @@ def _search_files(workspace: Workspace, text: str, glob: str = "") -> Json:
                     if wanted in line.casefold():
                         yield f"{name}:{number}: {shorten(line.strip(), 300)}"
 
-    return {"text": _first(matches(text.casefold()), _MOST_MATCHES) or "No line matches."}
+    return {"text": _first_lines(matches(text.casefold()), _MAX_MATCHES) or "No line matches."}
 
 
 def matching_files(workspace: Workspace, pattern: str) -> Iterator[str]:
@@ -65,12 +67,14 @@ def matching_files(workspace: Workspace, pattern: str) -> Iterator[str]:
             yield name
 
 
-def _first(lines: Iterator[str], most: int) -> str:
-    kept = list(islice(lines, most))
-    return "\n".join(kept) + ("\n[There are more. Narrow the search.]" if next(lines, None) else "")
+def _first_lines(lines: Iterator[str], limit: int) -> str:
+    kept = list(islice(lines, limit))
+    if next(lines, None):
+        kept.append("[There are more. Narrow the search.]")
+    return "\n".join(kept)
 
 
-_TOOLS: dict[str, Callable[..., Json]] = {
+_TOOLS: dict[str, Callable[..., ToolResult]] = {
     "read_file": _read_file,
     "list_files": _list_files,
     "search_files": _search_files,

@@ -12,7 +12,7 @@ from mcp.shared.message import SessionMessage
 
 from ditto.processes.children import Child
 
-_TO_EXIT = 2.0  # seconds for a server to exit once its stdin has closed
+_EXIT_TIMEOUT = 2.0  # seconds for a server to exit once its stdin has closed
 
 _Incoming: TypeAlias = SessionMessage | Exception
 _CLOSED = (anyio.BrokenResourceError, anyio.ClosedResourceError, trio.BrokenResourceError)
@@ -31,7 +31,7 @@ async def stdio_transport(
             yield incoming, outgoing
             incoming.close()
             outgoing.close()
-            with trio.move_on_after(_TO_EXIT):
+            with trio.move_on_after(_EXIT_TIMEOUT):
                 await server.wait()
             nursery.cancel_scope.cancel()
 
@@ -44,7 +44,7 @@ async def _read(server: Child, to_client: MemoryObjectSendStream[_Incoming]) -> 
             pending += chunk
             if b"\n" in chunk:
                 *lines, pending = pending.split(b"\n")
-                with suppress(*_CLOSED):  # it reads on, so that a full pipe cannot keep the server from exiting
+                with suppress(*_CLOSED):  # keep reading, or a full pipe could stop the server from exiting
                     for line in lines:
                         await to_client.send(_parse(line))
 
@@ -59,7 +59,7 @@ async def _write(
                 line = each.message.model_dump_json(by_alias=True, exclude_unset=True)
                 await server.stdin.send_all(f"{line}\n".encode())
         except _CLOSED:
-            to_client.close()  # or a request would wait for its answer
+            to_client.close()  # fails the pending requests, which would otherwise wait until they time out
 
 
 def _parse(line: bytearray) -> _Incoming:
