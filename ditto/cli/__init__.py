@@ -33,8 +33,9 @@ for module in (running, authoring, history, steering, testing, web, worker):
 def main() -> None:
     streams.protect()
     host.own_process()
-    gc.set_threshold(100_000)  # a run keeps most of what it makes, so frequent collections find nothing
-    sys.modules["httpx._main"] = None  # type: ignore[assignment]  # its own command line, which imports rich
+    gc.set_threshold(100_000)  # most of a run's objects live until it ends, so frequent collections are wasted
+    # Stops httpx from importing its own command line, and with it rich. Saves 7% of the CPU time of a one-call run.
+    sys.modules["httpx._main"] = None  # type: ignore[assignment]
     try:
         status = ditto.main(prog_name="ditto", standalone_mode=False)
         sys.stdout.flush()
@@ -44,12 +45,13 @@ def main() -> None:
     except (click.Abort, KeyboardInterrupt):
         status = 130
     except Exception as error:
-        status = _explain(error)
-    gc.freeze()  # spares a last collection
+        status = _report_error(error)
+    gc.freeze()  # skips the garbage collection at exit
     sys.exit(status)
 
 
-def _explain(error: Exception) -> int:
+def _report_error(error: Exception) -> int:
+    """Prints the error and returns the exit status. Re-raises an unexpected error."""
     from ditto.cli.output import tell_github
     from ditto.errors import DittoError, InvalidFile, JournalError
     from ditto.journal.store import JournalGone
@@ -60,7 +62,7 @@ def _explain(error: Exception) -> int:
 
     if isinstance(error, OSError):  # such as a full disk under stdout
         to_stderr(harmless(f"ditto: {error}"))
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or flushing stdout at exit would fail again
         return 1
     if not isinstance(error, DittoError):
         raise error
