@@ -213,3 +213,54 @@ def test_no_step_can_take_all_memory(project):
         repeated("{% set ns.v = [ns.v, ns.v] %}", start="'x' * 10**6", end="ns.v"),
     ]
     assert_refused(project, dict.fromkeys(huge, "the limit of") | {huge[-3]: "too large"})
+
+
+@pytest.mark.parametrize("no", ["false", "No", "OFF", "0", " false\n"])
+def test_every_part_of_a_condition_reads_text_by_one_rule(project, no):
+    expected = {
+        "env.NO": False,
+        "not env.NO": True,
+        "not env.YES": False,
+        "not (env.NO | trim)": True,
+        "env.NO and 1 == 1": False,
+        "env.YES and env.NO": False,
+        "env.NO and fail('not reached')": False,
+        "env.NO or env.YES": True,
+        "env.NO or env.NO or 1 == 2": False,
+        "not (env.YES and env.NO)": True,
+        "false if env.NO else true": True,
+        "(env.NO and 1) == env.NO": True,
+        "(env.NO or env.YES or 'default') == env.NO": True,
+    }
+    tasks = [{"id": f"t{n}", "when": when, "value": 1, "dependencies": []} for n, when in enumerate(expected)]
+    done = project.run(json.dumps({"tasks": tasks}), env={"NO": no, "YES": "true"})
+    assert done.code == 0, done.err
+    assert {task["when"]: done.statuses[task["id"]] != "skipped" for task in tasks} == expected
+
+
+@pytest.mark.parametrize(
+    ("template", "go"),
+    [
+        ("{{ '--force' if env.GO else 'safe' }}", "false"),
+        ("{{ not env['GO'] }}", "0"),
+        ("{% if 1 == 2 %}{% elif true and env.GO %}x{% endif %}", "Off"),
+        ("{{ 1 if env.GO | default('') else 2 }}", "no"),
+        ("{% for each in [env.GO] if each %}x{% endfor %}", "FALSE"),
+    ],
+)
+def test_other_templates_refuse_to_test_text_that_means_false(project, template, go):
+    done = value_of(project, template, env={"GO": go})
+    assert done.failures == {"a": "TEMPLATE_ERROR"}
+    assert f"compare it, as in `== '{go}'`" in done.err
+
+
+def test_other_templates_still_take_such_text_as_data(project):
+    expected = {
+        "{{ env.GO or 'default' }}": "false",
+        "{{ env.EMPTY or 'default' }}": "default",
+        "{{ 1 if env.EMPTY else 2 }}": 2,
+        "{{ 1 if env.GO == 'true' else 2 }}": 2,
+        "{% for row in [{'country': 'no'}] %}{% if row.country %}known{% endif %}{% endfor %}": "known",
+        "{% for env in [{'country': 'no'}] %}{% if env.country %}known{% endif %}{% endfor %}": "known",
+    }
+    assert value_of(project, list(expected), env={"GO": "false", "EMPTY": ""}).output == list(expected.values())

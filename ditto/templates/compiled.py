@@ -13,11 +13,13 @@ from ditto.templates.deadline import check_deadline
 from ditto.templates.environment import ENVIRONMENT, adjust, encode_url_parts, file_reader, plain, text
 from ditto.templates.numerals import CONVERT
 from ditto.templates.sizes import joined
+from ditto.templates.truth import read_text_as_condition, refuse_false_text
 from ditto.words import shorten, suggest
 from ditto.workflow.definitions import Reference
 
 _Names: TypeAlias = Mapping[str, Any]
 
+_TESTS_TRUTH = re.compile("if|not")  # without either word, there is no need to walk the tree
 # How Python refuses text where it wants a number.
 _ARITHMETIC_ON_TEXT = re.compile(
     r"(operand type|not supported between).*'str'|type str doesn't|not all arguments converted"
@@ -25,10 +27,14 @@ _ARITHMETIC_ON_TEXT = re.compile(
 
 
 class Compiled:
-    def __init__(self, source: str, as_url: bool = False) -> None:
+    def __init__(self, source: str, as_url: bool = False, as_condition: bool = False) -> None:
         self.source = source
         try:
             tree = ENVIRONMENT.parse(source)
+            if as_condition:
+                read_text_as_condition(tree)
+            elif _TESTS_TRUTH.search(source):
+                refuse_false_text(tree)
             self._tree = adjust(encode_url_parts(tree) if as_url else tree)
             self._nodes = list(self._tree.find_all(nodes.Node))
             self._check_names()

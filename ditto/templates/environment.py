@@ -19,7 +19,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from ditto import limits
 from ditto.data import File, Json, as_text, from_json, sha256, to_json
 from ditto.errors import Code, Failure
-from ditto.templates import numerals, sizes
+from ditto.templates import numerals, sizes, truth
 from ditto.templates.deadline import check_deadline, leave_event_loop
 from ditto.templates.numerals import Literal
 from ditto.words import shorten, suggest
@@ -291,6 +291,7 @@ ENVIRONMENT.filters |= numerals.FILTERS | {
     "regex_replace": _regex_replace,
 }
 ENVIRONMENT.filters = {name: _watched(name, function) for name, function in ENVIRONMENT.filters.items()} | {
+    **truth.FILTERS,
     "_check_deadline": lambda _: check_deadline(),
     "_compared": numerals.Compared,
     "_literal": _literal,

@@ -16,11 +16,16 @@ def is_template(value: Json) -> bool:
     return isinstance(value, str) and ("{{" in value or "{%" in value)
 
 
+def is_false_text(text: str) -> bool:
+    """Commands, models and variables answer in text, so in a condition these texts are false."""
+    return text.strip().lower() in ("", "false", "no", "off", "0")
+
+
 @lru_cache(maxsize=20_000)
-def compile_template(source: str, as_url: bool = False) -> "Compiled":
+def compile_template(source: str, as_url: bool = False, as_condition: bool = False) -> "Compiled":
     from ditto.templates.compiled import Compiled
 
-    return Compiled(source, as_url)
+    return Compiled(source, as_url, as_condition)
 
 
 def strings_in(value: Template, where: tuple[str | int, ...] = ()) -> Iterator[tuple[tuple[str | int, ...], str]]:
@@ -55,9 +60,11 @@ class Renderer:
         return as_text(self.data(template))
 
     def holds(self, condition: Template) -> bool:
-        """Commands and models answer in text, so text that means no is false."""
-        value = self.data(condition)
-        return value.strip().lower() not in ("", "false", "no", "off", "0") if isinstance(value, str) else bool(value)
+        if is_template(condition):
+            value = compile_template(condition, as_condition=True).render(self.names, self.read_file, typed=True)
+        else:
+            value = self.data(condition)
+        return not is_false_text(value) if isinstance(value, str) else bool(value)
 
     def url(self, template: str) -> str:
         """Data in the path or query is encoded, so that it cannot add a parameter or climb to another path."""
