@@ -167,3 +167,33 @@ def test_a_host_program_that_forks_does_not_keep_them_alive(project, escaped, la
         eventually(lambda: not escaped())
     finally:
         project.write("release", "")
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "setsid sleep 60",
+        "nohup setsid sleep 60",
+        "(for n in $(seq 3000); do :; done; exec setsid sleep 60)",  # always loses the race with the shell's exit
+    ],
+)
+def test_a_server_started_on_a_commands_last_line_survives_the_command(project, start):
+    done = project.run(
+        tasks(
+            {"id": "start", "for_each": list(range(12)), "run": f"{start} >/dev/null 2>&1 & echo $! >> pids"},
+            {"id": "look", "run": "for pid in $(cat pids); do cut -d ' ' -f 3 /proc/$pid/stat; done | grep -c '[RSD]'"},
+        )
+    )
+    assert done.output == "12", done.err
+    eventually(lambda: not any(map(is_alive, project.lines("pids"))))
+
+
+@pytest.mark.parametrize("left", ["sleep 60", "while :; do :; done"])
+def test_what_stays_in_the_group_ends_with_the_command(project, left):
+    done = project.run(
+        tasks(
+            {"id": "start", "run": f"({left}) >/dev/null 2>&1 & echo $! > pid"},
+            {"id": "look", "run": "cut -d ' ' -f 3 /proc/$(cat pid)/stat || echo gone"},
+        )
+    )
+    assert done.output in ("gone", "Z")

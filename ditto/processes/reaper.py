@@ -14,18 +14,25 @@ VARIABLE = "DITTO_RUNNER_"
 COMMAND_DIGITS = 7  # a command's mark is the runner's, then the command's number
 
 
+def process_ids() -> list[int]:
+    """Empty where there is no /proc."""
+    if not os.path.isdir("/proc"):
+        return []
+    return [int(name) for name in os.listdir("/proc") if name.isdigit()]
+
+
 def marked(runner_mark: str, runner_session: int) -> Iterator[tuple[int, str]]:
     """Each descendant of a runner's commands, with its command's mark. Needs /proc.
 
     Every command starts a new session, so nothing in the runner's own session, or the kernel's, can descend from one.
     """
     places = (("limits", b"Max file locks            "), ("environ", VARIABLE.encode()))
-    for pid in map(int, filter(str.isdigit, os.listdir("/proc") if os.path.isdir("/proc") else ())):
+    for pid in process_ids():
         try:
             if os.getsid(pid) in (0, runner_session):
                 continue
             for file, label in places:
-                if rest := _read(pid, file).partition(label + runner_mark.encode())[2]:
+                if rest := read_proc(pid, file).partition(label + runner_mark.encode())[2]:
                     yield pid, runner_mark + os.fsdecode(rest[:COMMAND_DIGITS])
                     break
         except OSError:
@@ -53,7 +60,7 @@ def send(pid: int, signal: int) -> bool:
     return True
 
 
-def _read(pid: int, name: str) -> bytes:
+def read_proc(pid: int, name: str) -> bytes:
     with open(f"/proc/{pid}/{name}", "rb", buffering=0) as file:
         return file.read()
 

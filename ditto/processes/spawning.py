@@ -2,7 +2,6 @@
 
 import errno
 import os
-import signal
 import subprocess
 import sys
 import tempfile
@@ -19,8 +18,8 @@ from ditto import limits
 from ditto.errors import Code, Failure
 from ditto.processes import marks, reaper
 from ditto.processes.children import Child, Starter
+from ditto.processes.groups import end_group, wait_for_detaching
 
-GRACE = 2.0  # seconds from TERM to KILL
 LINGER = 1.0  # for output from what a finished command left in the background
 
 
@@ -112,7 +111,9 @@ class Processes:
             may_leave_servers = process.poll() is not None and not starter
         finally:
             with trio.CancelScope(shield=True):
-                await _end_group(process)
+                if may_leave_servers:
+                    await wait_for_detaching(process.pid)
+                await end_group(process)
                 if not may_leave_servers:
                     await self._kill_descendants(mark)
                 await process.wait()
@@ -147,15 +148,6 @@ class Processes:
         assert self._reaper and self._reaper.stdin
         with suppress(BrokenPipeError):
             self._reaper.stdin.write(os.fsencode(f"{message}\0"))
-
-
-async def _end_group(process: Child) -> None:
-    if reaper.send(-process.pid, signal.SIGTERM):
-        with trio.move_on_after(GRACE):
-            await process.wait()
-            while reaper.send(-process.pid, 0):
-                await trio.sleep(0.02)
-        reaper.send(-process.pid, signal.SIGKILL)
 
 
 async def _collect(stream: trio.abc.ReceiveStream | None, into: bytearray, scope: trio.CancelScope) -> None:
