@@ -296,3 +296,46 @@ def test_a_secret_that_markup_hid_is_masked_in_a_fetched_page(project, model, we
     model.answer = calling(("fetch", {"url": web.url}))
     project.run("agents: {x: {tools: [fetch]}}\ntasks: [{id: a, agent: x, prompt: Go.}]", env={"API_TOKEN": RANDOM})
     assert model.requests[-1].last == "***"
+
+
+@pytest.mark.parametrize("source", ["environment", ".env"])
+def test_passwords_in_urls_and_prefixed_keys_are_masked_whatever_their_names(project, model, source):
+    password = "Hx7made2upQ9pw"
+    masked = {
+        "DATABASE_URL": ("postgres://app:{}@db.invalid/app", password),
+        "CACHE": ("redis://:{}@cache.invalid:6379", "made7up"),
+        "BROKER": ("amqp://app:{}@mq.invalid", "Zk%40made!up4"),
+        "JDBC": ("jdbc:postgresql://db.invalid/app?user=app&password={}", "Qw3made8upLm"),
+        "PAYMENTS": ("{}", "sk_live_" + digest(1)),
+        "LLM": ("{}", "sk-" + digest(2)),
+        "CLONE_FROM": ("https://{}@git.invalid/repo", "ghp_" + digest(3)),
+        "BOT": ("Bearer {}", "xoxb-" + digest(4)),
+    }
+    ordinary = {
+        "DEV_DB": "postgres://postgres:postgres@localhost/app",
+        "TEST_DB": "mysql://root:changeme@localhost/app",
+        "SITE": "https://site.invalid:8443/a@b",
+        "BRANCH": "sk-learn-experiments-2",
+    }
+    env = {name: form.format(secret) for name, (form, secret) in masked.items()} | ordinary
+    env["NODES"] = f"nats://a:{digest(5)}@one.invalid,nats://a:{digest(6)}@two.invalid"
+    if source == ".env":
+        project.write(".env", "".join(f"{name}={value}\n" for name, value in env.items()))
+    done = project.run(
+        """
+        tasks:
+          - id: a
+            run: test -e .env && cat .env || env; echo "ALONE=$(echo 'Zk@made' | tr -d '\\n')"'!up4 postgres changeme'
+          - {id: b, run: 'echo "$URL" > copy', env: {URL: "{{ env.DATABASE_URL }}"}}
+          - {id: c, prompt: "{{ tasks.a.output }} {{ env.DATABASE_URL }}"}
+        output: "{{ tasks.a.output }}"
+        """,
+        env=env if source == "environment" else {},
+    )
+    shown = dict(line.split("=", 1) for line in done.output.splitlines())
+    assert {name: shown[name] for name in masked} == {name: form.format("***") for name, (form, _) in masked.items()}
+    assert {name: shown[name] for name in ordinary} == ordinary
+    assert shown["NODES"] == "nats://a:***@one.invalid,nats://a:***@two.invalid"
+    assert shown["ALONE"] == "*** postgres changeme"
+    assert project.lines("copy") == [env["DATABASE_URL"]]
+    assert password not in everything_kept(project, model, done)

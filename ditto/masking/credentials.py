@@ -46,6 +46,12 @@ _COMMON_PREFIX = re.compile(
     r"sk-ant-[a-z]+\d\d-|sk-svcacct-|github_pat_\d*|pypi-AgEIcHlwaS5vcmc|django-insecure-|AGE-SECRET-KEY-1|"
     r"eyJ[\w-]+\.(?=eyJ)"  # a JWT's header
 )
+_PREFIXED_KEY = re.compile(
+    r"(?<![\w-])(?:sk-|[sr]k_(?:live|test)_|whsec_|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|xapp-|hf_|gsk_|xai-|"
+    r"npm_|pypi-|AIza|dop_v1_|shpat_|AGE-SECRET-KEY-)([\w-]{12,})"
+)
+_PASSWORD_PARAMETER = re.compile(r"(?i)[?&;]password=([^&;#]+)")
+_PLACEHOLDER = re.compile(r"\$\{\w+\}|\$[A-Z_]+|\{+\w+\}+|<[\w-]+>|\*+|x-oauth-basic")
 
 
 class Part(NamedTuple):
@@ -60,6 +66,32 @@ def holds_credential(name: str, value: str) -> bool:
         return False
     surely = _CREDENTIAL.search(words) and not _DESCRIPTION.search(words)
     return bool(surely or (_PERHAPS_CREDENTIAL.search(words) and not is_ordinary(value))) and not _is_path(value)
+
+
+def credentials_within(value: str) -> list[str]:
+    """The credentials that show by their form, whatever holds them: passwords in URLs, and keys with known prefixes."""
+    found = [key[0] for key in _PREFIXED_KEY.finditer(value) if not is_ordinary(key[1])]
+    if "://" in value:
+        for word in re.split(r"""[\s"]+|[,;](?=[\w+]+://)""", value):
+            if url := _URL.search(word):
+                for password in _passwords_in(url):
+                    found += [password, unquote(password, errors="surrogateescape")]
+    return list(dict.fromkeys(found))
+
+
+def _passwords_in(url: re.Match[str]) -> list[str]:
+    scheme, credentials, host, path, _ = url.groups("")
+    user, _, password = credentials.partition(":")
+    public = f"{scheme} {user} {host} {path.partition(';')[0]}"
+    passwords = [password, *_PASSWORD_PARAMETER.findall(url[0])]
+    return [each for each in passwords if each not in public and not _is_trivial(each)]
+
+
+def _is_trivial(password: str) -> bool:
+    """Whether masking the password would mask ordinary text, as with `changeme`, `123456` or `${PASSWORD}`."""
+    if len(password) < SHORTEST_SECRET or _PLACEHOLDER.fullmatch(password):
+        return True
+    return len(password) < LONG and (password.isdigit() or (password.isalpha() and is_ordinary(password)))
 
 
 def is_ordinary(text: str) -> bool:

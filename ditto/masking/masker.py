@@ -5,7 +5,16 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping
 
 from ditto.data import File, Json, as_text
-from ditto.masking.credentials import LONG, SHORTEST_SECRET, Part, holds_credential, is_ordinary, parts_of, parts_within
+from ditto.masking.credentials import (
+    LONG,
+    SHORTEST_SECRET,
+    Part,
+    credentials_within,
+    holds_credential,
+    is_ordinary,
+    parts_of,
+    parts_within,
+)
 from ditto.masking.encodings import forms_of, pieces_of
 from ditto.masking.needles import Match, Needles
 from ditto.workflow.settings import Settings
@@ -117,19 +126,31 @@ def _is_word(text: str) -> bool:
     return bool(_IDENTIFIER.fullmatch(text)) and is_ordinary(text)
 
 
+class _PartlySecret(str):
+    """A variable's value that holds a credential, such as a URL with a password.
+
+    Only the credential is masked. The value stays whole, because a worker replaces it with its own variable's.
+    """
+
+
 def secrets_in(settings: Settings, names: Iterable[str]) -> dict[str, str]:
     """Those of the named secrets and of the providers' keys that this machine has, and its other credentials."""
     inherited = [name for name, value in settings.variables.items() if holds_credential(name, value)]
     # A shorter key is a placeholder, such as "ollama".
     shortest = dict.fromkeys((*inherited, *settings.key_variables), LONG) | dict.fromkeys(names, SHORTEST_SECRET)
     values = {name: settings.variables.get(name, "") for name in shortest}
-    return {name: value for name, value in values.items() if len(value.strip()) >= shortest[name]}
+    secrets = {name: value for name, value in values.items() if len(value.strip()) >= shortest[name]}
+    for name, value in settings.variables.items():
+        if name not in secrets and credentials_within(value):
+            secrets[name] = _PartlySecret(value)
+    return secrets
 
 
 def masker_of(secrets: Mapping[str, str]) -> Masker:
     masker = Masker()
     for name, secret in secrets.items():
-        masker.add(name, secret)
+        for text in credentials_within(secret) if isinstance(secret, _PartlySecret) else [secret]:
+            masker.add(name, text)
     return masker
 
 
