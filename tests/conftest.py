@@ -1,15 +1,49 @@
 import os
 
 import pytest
-from support.project import Project
+from support.both_engines import also_runs_on_workers, is_on_workers, without_further_cases_on_workers
+from support.project import Project, preload
 from support.servers import Model, Server
+from support.temporal import DevServer, ProjectWithWorkers
+
+
+def pytest_generate_tests(metafunc):
+    if also_runs_on_workers(metafunc.definition):
+        places = [pytest.param("local", id=pytest.HIDDEN_PARAM), pytest.param("workers", marks=pytest.mark.live)]
+        metafunc.parametrize("where_work_runs", places, indirect=True)
+
+
+@pytest.hookimpl(tryfirst=True)  # before -k and -m, so that they cannot change which case is the first
+def pytest_collection_modifyitems(items):
+    items[:] = without_further_cases_on_workers(items)
+
+
+def pytest_collection_finish(session):
+    if any("temporal" in item.fixturenames or is_on_workers(item) for item in session.items):
+        preload("ditto.workers.executor", "ditto.workers.service")
+
+
+@pytest.fixture(autouse=True)
+def where_work_runs(request):
+    """Either "local" or "workers". support/both_engines.py says which tests get both."""
+    return getattr(request, "param", "local")
+
+
+@pytest.fixture(scope="session")
+def temporal(tmp_path_factory):
+    with DevServer(tmp_path_factory.mktemp("temporal")) as server:
+        yield server
 
 
 @pytest.fixture
-def project(tmp_path):
+def project(request, tmp_path, where_work_runs):
     folder = tmp_path / "project"
     folder.mkdir()
-    project = Project(folder)
+    if where_work_runs == "workers":
+        project = ProjectWithWorkers(folder, request.getfixturevalue("temporal"))
+        project.configure()
+    else:
+        project = Project(folder)
     yield project
     for process in project.started:
         process.end()
@@ -30,8 +64,10 @@ def web():
 
 
 @pytest.fixture
-def inside(project, monkeypatch):
+def inside(project, monkeypatch, where_work_runs):
     """For the Python API: this process works in the project, with its environment."""
     monkeypatch.chdir(project.folder)
     for name in os.environ.keys() - project.env.keys() - {"PYTEST_CURRENT_TEST"}:
         monkeypatch.delenv(name)
+    if where_work_runs == "workers":
+        project.start_workers()

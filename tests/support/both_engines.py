@@ -1,10 +1,13 @@
-"""Runs the local engine's behavioural tests again, with all their work done by two workers."""
+"""Which behavioural tests run a second time, with all their work done by two Temporal workers."""
 
-import importlib
+from pathlib import Path
 
-import pytest
-
-from support.temporal import Staffed
+_TESTS = Path(__file__).parent.parent
+_SUBJECTS = (
+    *("commands", "http", "prompts", "tools", "mcp", "fan_out", "adapting", "leader"),
+    *("confinement", "budget", "cleanup", "verified"),
+)
+_MODULES = {_TESTS / f"test_{subject}.py" for subject in _SUBJECTS}
 
 LOCAL_ONLY = {
     "a timeout this short can pass while the job is still queued": ("test_a_timeout_ends_every_descendant",),
@@ -23,23 +26,15 @@ LOCAL_ONLY = {
 }
 
 
-@pytest.fixture
-def kind_of_project():
-    return Staffed
+def also_runs_on_workers(test):
+    return test.path in _MODULES and not any(test.name in names for names in LOCAL_ONLY.values())
 
 
-@pytest.fixture
-def inside(inside, project):
-    project.hire()
+def is_on_workers(case):
+    return hasattr(case, "callspec") and case.callspec.params.get("where_work_runs") == "workers"
 
 
-def borrowed(*modules):
-    """Their tests and fixtures, as a test module's globals."""
-    found = {"pytestmark": pytest.mark.live, "kind_of_project": kind_of_project, "inside": inside}
-    for module in modules:
-        for name, value in vars(importlib.import_module(f"test_{module}")).items():
-            if name.startswith("test_") and not any(name in names for names in LOCAL_ONLY.values()):
-                found[f"test_{module}_{name.removeprefix('test_')}"] = value
-            elif type(value) is type(inside):
-                found[name] = value
-    return found
+def without_further_cases_on_workers(cases):
+    """On workers a parametrised test runs only its first case, which keeps the suite to a few minutes."""
+    first = {}
+    return [case for case in cases if not is_on_workers(case) or first.setdefault(case.function, case) is case]

@@ -81,27 +81,27 @@ class Cluster(Project):
         return f"{name}-{self.queue}"
 
 
-class Staffed(Cluster):
+class ProjectWithWorkers(Cluster):
     """Stands in for a plain project: each run gets two workers, with its settings and environment."""
 
     def __init__(self, folder, server):
         super().__init__(folder, server)
         self.engine["store"] = str(folder.parent / "store")
-        self._hired_for = None
+        self._started_with = None
 
     def spawn(self, *arguments, env=None, cwd=".", setup=None):
         if arguments[0] in ("run", "resume", "stop"):
-            self.hire(env, setup)
+            self.start_workers(env, setup)
         return super().spawn(*arguments, env=env, cwd=cwd, setup=setup)
 
-    def hire(self, env=None, setup=None):
+    def start_workers(self, env=None, setup=None):
         """Workers read their settings once, so new settings need new workers."""
         self.configure()
         dotenv = self / ".env"
-        terms = (dotenv.is_file() and dotenv.read_bytes(), self.env | (env or {}), setup)
-        if (self.read("ditto.yaml"), terms) != self._hired_for:
+        conditions = (dotenv.is_file() and dotenv.read_bytes(), self.env | (env or {}), setup)
+        if (self.read("ditto.yaml"), conditions) != self._started_with:
             self.queue = self.engine["queue"] = f"q{os.urandom(6).hex()}"
             self.configure()
             for name in "ab":
                 self.worker(name, "--concurrency", 32, env=env, setup=setup)
-            self._hired_for = (self.read("ditto.yaml"), terms)
+            self._started_with = (self.read("ditto.yaml"), conditions)

@@ -2,14 +2,14 @@
 
 import pytest
 import test_secrets
-from support.temporal import Staffed
+from support.temporal import ProjectWithWorkers
 
 pytestmark = pytest.mark.live
 
 
 @pytest.fixture
 def kind_of_project():
-    return Staffed
+    return ProjectWithWorkers
 
 
 @pytest.mark.parametrize("word", ["system", "stdout", "content", "result", "message", "failure", "object"])
