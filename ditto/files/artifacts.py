@@ -1,17 +1,18 @@
-"""Names within a run's folder."""
+"""The names of artifacts, which are the files in a run's folder."""
 
 import posixpath
 
-from ditto.data import digest
+from ditto.data import digest, well_formed
 from ditto.words import shorten
 
 REPORT = "report.json"
 RECEIPT = "delivery.json"
 SUPERSEDED = "superseded"
-LIMITED = "written"  # takes the place of `workdir` for a `write` that must not replace its target
+LIMITED = "written"  # the subfolder that gets the file when a `write` may not replace its target in the workdir
 
 
 def fault_in_name(name: str) -> str | None:
+    """Why an artifact cannot have this name, or None if it can."""
     first = posixpath.normpath(name).split("/")[0]
     if first in ("", ".", "..") or "\0" in name or not name.strip():
         return f"an artifact's name must be a path inside the run's folder, not {shorten(name)!r}"
@@ -21,6 +22,6 @@ def fault_in_name(name: str) -> str | None:
 
 
 def stem_for(address: str) -> str:
-    """For the files that ditto publishes about a task, such as its plan."""
+    """A task's address as a file name, for what ditto publishes about the task, such as its plan."""
     stem = address.replace("%", "%25").replace("/", "%2F").replace("\0", "%00")
-    return stem if len(stem.encode(errors="replace")) < 200 else f"{stem[:40]}-{digest(address)}"
+    return stem if len(well_formed(stem).encode()) < 200 else f"{stem[:40]}-{digest(address)}"

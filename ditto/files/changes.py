@@ -1,49 +1,75 @@
-"""A change to one file, as data: its fingerprint `before` and `after`, its `text` or `link`, and a `diff`."""
+"""Finds the change to a file, and applies a set of changes all or nothing."""
 
 import os
 import shutil
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from ditto.data import Json, sha256
+from ditto.data import decode_exact, encode_exact, sha256
+from ditto.effects.changes import Changes, ChangeUpdates, FileChange
 from ditto.errors import Code, Failure
 from ditto.files import disk
 from ditto.words import listing
 
-_LONGEST_DIFF = 1_000_000  # bytes; comparing takes time out of proportion
+_LONGEST_DIFFED_TEXT = 1_000_000  # characters; difflib takes worse than linear time
+
+
+class _Content(NamedTuple):
+    text: str  # of a symbolic link, its target
+    executable: bool = False
+    is_link: bool = False
+
+    @property
+    def fingerprint(self) -> str:
+        if self.is_link:
+            return f"link to {self.text}"
+        return fingerprint_of_file(sha256(encode_exact(self.text)), self.executable)
+
+    @property
+    def git_mode(self) -> str:
+        if self.is_link:
+            return "120000"
+        return "100755" if self.executable else "100644"
 
 
 def fingerprint(path: Path) -> str | None:
-    """None if no file is there."""
-    return _fingerprint(_content(path))
+    """Identifies a file's content and mode, or a link's target. None if neither is there."""
+    return _fingerprint(_read(path))
 
 
 def fingerprint_of_file(digest: str, executable: bool) -> str:
-    return digest + "+x" * executable
+    return f"{digest}+x" if executable else digest
 
 
-def between(name: str, before: str | None, original: Path, changed: Path | None) -> Json:
-    now = _content(changed) if changed else {}
-    if (after := _fingerprint(now)) == before:
+def between(name: str, before: str | None, original: Path, changed: Path | None) -> FileChange | None:
+    """None if `changed` still has the fingerprint `before`. A deleted file has no `changed`."""
+    new = _read(changed) if changed else None
+    if (after := _fingerprint(new)) == before:
         return None
-    old = _content(original)
-    return {"before": before, "after": after, **now, "diff": _diff(name, old if before else {}, now)}
+    diff = _diff(name, _read(original) if before else None, new)
+    if new is None:
+        return FileChange(before=before, after=after, diff=diff)
+    if new.is_link:
+        return FileChange(before=before, after=after, link=new.text, diff=diff)
+    return FileChange(before=before, after=after, text=new.text, executable=new.executable, diff=diff)
 
 
-def merged(earlier: Mapping[str, Json], later: Mapping[str, Json]) -> dict[str, Json]:
+def merged(earlier: ChangeUpdates, later: ChangeUpdates) -> dict[str, FileChange]:
+    """Sorted by name, and without the changes that `later` takes back."""
     return {name: change for name, change in sorted({**earlier, **later}.items()) if change}
 
 
 def put(
     root: Path,
-    changes: Mapping[str, Json],
+    changes: Changes,
     *,
     durably: bool,
     key: str = "",
     on_staging: Callable[[Path], None] = lambda path: None,
 ) -> None:
-    """All is written aside first, so that a full disk changes nothing and the switch takes an instant."""
+    """Writes the changes unchecked. Every file is staged before any is renamed, so a full disk changes nothing."""
     staged: dict[str, Path] = {}
     try:
         for name, change in changes.items():
@@ -54,53 +80,58 @@ def put(
                 _stage(staged[name], root / name, change, durably)
         for name in changes.keys() - staged.keys():
             (root / name).unlink(missing_ok=True)
-        for name, aside in staged.items():
+        for name, temporary in staged.items():
             path = root / name
             if path.is_dir() and not path.is_symlink() and not any(names for _, _, names in os.walk(path)):
                 shutil.rmtree(path)
             path.parent.mkdir(parents=True, exist_ok=True)
-            aside.replace(path)
+            temporary.replace(path)
     finally:
-        for aside in staged.values():
-            aside.unlink(missing_ok=True)
-    for folder in {(root / name).parent for name in changes} if durably else ():
-        disk.sync_folder(folder)
+        for temporary in staged.values():
+            temporary.unlink(missing_ok=True)
+    if durably:
+        for folder in {(root / name).parent for name in changes}:
+            disk.sync_folder(folder)
 
 
 def _staged_name(key: str, name: str) -> str:
-    """A second try after a crash finds the same name, and another run has its own."""
-    return f".ditto-{sha256(disk.encode(key + name))[:16]}.tmp"
+    """The same on a retry, so that what a crash left can be removed, but different for each run."""
+    return f".ditto-{sha256(encode_exact(key + name))[:16]}.tmp"
 
 
 def _remove_staged(root: Path, key: str, name: str) -> None:
-    for folder in Path(name).parents:  # which of them existed at the last try is not known
-        if os.path.lexists(aside := root / folder / _staged_name(key, name)):
-            aside.unlink(missing_ok=True)
+    for folder in Path(name).parents:  # the last try used the deepest folder that existed then
+        if os.path.lexists(temporary := root / folder / _staged_name(key, name)):
+            temporary.unlink(missing_ok=True)
 
 
-def _stage(aside: Path, path: Path, change: Json, durably: bool) -> None:
+def _stage(temporary: Path, path: Path, change: FileChange, durably: bool) -> None:
     if "link" in change:
-        aside.symlink_to(change["link"])
+        temporary.symlink_to(change["link"])
         return
-    with aside.open("xb") as file:
-        file.write(disk.encode(change["text"]))
+    with temporary.open("xb") as file:
+        file.write(encode_exact(change["text"]))
         file.flush()
-        mode = (path if path.is_file() else aside).stat().st_mode & 0o777
-        if change["executable"] != bool(mode & 0o100):
-            mode = mode | (mode & 0o444) >> 2 if change["executable"] else mode & ~0o111
-        aside.chmod(mode)
+        mode = (path if path.is_file() else temporary).stat().st_mode & 0o777
+        was_executable = bool(mode & 0o100)
+        if change["executable"] and not was_executable:
+            mode |= (mode & 0o444) >> 2  # whoever may read may execute
+        elif was_executable and not change["executable"]:
+            mode &= ~0o111
+        temporary.chmod(mode)
         if durably:
             os.fsync(file.fileno())
 
 
-def apply(root: Path, changes: Mapping[str, Json], key: str, on_staging: Callable[[Path], None]) -> None:
-    """All of them, or none if someone has edited one of the files.
+def apply(root: Path, changes: Changes, key: str, on_staging: Callable[[Path], None]) -> None:
+    """Applies all the changes, or none if someone has edited one of the files.
 
-    After a crash, calling it again with the same `key` finishes it. `on_staging` hears of each temporary file first.
+    After a crash, a second call with the same `key` applies the rest.
+    `on_staging` is called with each temporary file's path before that file is created.
     """
     for name, change in changes.items():
         _check(root, name, change, changes)
-        with suppress(OSError):  # staging will report it
+        with suppress(OSError):  # `put` will meet the same error, and report it
             _remove_staged(root, key, name)
     now = {name: fingerprint(root / name) for name in changes}
     edited = [name for name, change in changes.items() if now[name] not in (change["before"], change["after"])]
@@ -115,7 +146,7 @@ def apply(root: Path, changes: Mapping[str, Json], key: str, on_staging: Callabl
         raise _conflict(edited, "the other changes are in place")
 
 
-def _check(root: Path, name: str, change: Json, all_changes: Mapping[str, Json]) -> None:
+def _check(root: Path, name: str, change: FileChange, all_changes: Changes) -> None:
     path = root / name
     leads_out = "link" in change and not Path(os.path.realpath(path.parent / change["link"])).is_relative_to(root)
     through_link = any(
@@ -125,7 +156,7 @@ def _check(root: Path, name: str, change: Json, all_changes: Mapping[str, Json])
     )
     if leads_out or through_link:
         raise Failure(Code.WRITE_SCOPE_VIOLATION, f"{name} leads elsewhere by a link; nothing was changed")
-    if "secrets" in change or _fingerprint(change) != change["after"]:
+    if "secrets" in change or _fingerprint(_content_after(change)) != change["after"]:
         secret = f"the secret {listing(change['secrets'])}" if "secrets" in change else "a secret"
         raise Failure(
             Code.WRITE_SCOPE_VIOLATION, f"{name} holds {secret}, which is never recorded; nothing was changed"
@@ -138,38 +169,38 @@ def _conflict(names: list[str], consequence: str) -> Failure:
     )
 
 
-def _content(path: Path) -> dict[str, Json]:
+def _read(path: Path) -> _Content | None:
     if path.is_symlink():
-        return {"link": os.readlink(path)}
+        return _Content(os.readlink(path), is_link=True)
     if not path.is_file():
-        return {}
-    return {
-        "text": path.read_bytes().decode("utf-8", "surrogateescape"),
-        "executable": bool(path.stat().st_mode & 0o100),
-    }
+        return None
+    return _Content(decode_exact(path.read_bytes()), executable=bool(path.stat().st_mode & 0o100))
 
 
-def _fingerprint(content: Json) -> str | None:
-    if "link" in content:
-        return f"link to {content['link']}"
-    return (
-        fingerprint_of_file(sha256(disk.encode(content["text"])), content["executable"]) if "text" in content else None
-    )
+def _content_after(change: FileChange) -> _Content | None:
+    if "link" in change:
+        return _Content(change["link"], is_link=True)
+    return _Content(change["text"], change["executable"]) if "text" in change else None
 
 
-def _diff(name: str, old: Json, new: Json) -> str:
-    """As `git apply` takes it."""
+def _fingerprint(content: _Content | None) -> str | None:
+    return content.fingerprint if content else None
+
+
+def _diff(name: str, old: _Content | None, new: _Content | None) -> str:
+    """In the format that `git apply` takes."""
     head = f"diff --git a/{name} b/{name}\n"
-    if not old or not new:
-        head += f"{'new' if new else 'deleted'} file mode {_mode(old or new)}\n"
-    elif _mode(old) != _mode(new):
-        head += f"old mode {_mode(old)}\nnew mode {_mode(new)}\n"
-    texts = [each.get("text", each.get("link", "")) for each in (old, new)]
-    if any("\0" in text or len(text) > _LONGEST_DIFF for text in texts):
+    if new and not old:
+        head += f"new file mode {new.git_mode}\n"
+    elif old and not new:
+        head += f"deleted file mode {old.git_mode}\n"
+    elif old and new and old.git_mode != new.git_mode:
+        head += f"old mode {old.git_mode}\nnew mode {new.git_mode}\n"
+    old_text, old_name = (old.text, f"a/{name}") if old else ("", "/dev/null")
+    new_text, new_name = (new.text, f"b/{name}") if new else ("", "/dev/null")
+    if any("\0" in text or len(text) > _LONGEST_DIFFED_TEXT for text in (old_text, new_text)):
         return f"{head}Binary files a/{name} and b/{name} differ\n"
-    return head + "".join(
-        _hunks(texts[0], texts[1], f"a/{name}" if old else "/dev/null", f"b/{name}" if new else "/dev/null")
-    )
+    return head + "".join(_hunks(old_text, new_text, old_name, new_name))
 
 
 def _hunks(old: str, new: str, old_name: str, new_name: str) -> Iterator[str]:
@@ -179,7 +210,3 @@ def _hunks(old: str, new: str, old_name: str, new_name: str) -> Iterator[str]:
     before, after = (io.StringIO(text, newline="\n").readlines() for text in (old, new))
     for line in difflib.unified_diff(before, after, old_name, new_name):
         yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
-
-
-def _mode(content: Json) -> str:
-    return "120000" if "link" in content else "100755" if content["executable"] else "100644"

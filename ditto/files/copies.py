@@ -4,12 +4,13 @@ import hashlib
 import os
 import shutil
 import stat
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from ditto import limits
-from ditto.data import Json
+from ditto.effects.changes import Changes, FileChange
 from ditto.errors import Code, Failure
 from ditto.files import changes
 from ditto.files.write_scopes import covers, is_private
@@ -17,22 +18,33 @@ from ditto.files.write_scopes import covers, is_private
 _CACHES = frozenset({"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"})
 
 
+class _FileStat(NamedTuple):
+    """Enough to tell that a file has been written to, without reading it."""
+
+    size: int
+    modified_ns: int
+    changed_ns: int
+    inode: int
+
+
 class CopyFolder:
+    """A copy of `original` at `root`. Only changes within the write scope `scope` are tracked."""
+
     def __init__(
         self, original: Path, root: Path, left_out: Sequence[Path], scope: Sequence[str], *, for_a_model: bool = True
     ) -> None:
         self._for_a_model = for_a_model
         self.root = root
         self.linked: list[Path] = []  # folders of dependencies, which are shared and not copied
-        self.holds: Mapping[str, Json] | None = None  # the changes that are in it; None if it must be made again
+        self.holds: Changes | None = None  # the changes in the copy; None if the copy must be made again
         self._original = original
         self._left_out = {str(path) for path in left_out}
         self._scope = scope
-        self._first_seen: dict[str, str] = {}  # the fingerprint of each original in scope
-        self._stats: dict[str, tuple[int, ...]] = {}
+        self._original_fingerprints: dict[str, str] = {}  # of each file in scope, when first copied
+        self._stats: dict[str, _FileStat] = {}
 
-    def make(self, wanted: Mapping[str, Json]) -> None:
-        """The original as it is now, with these changes."""
+    def make(self, wanted: Changes) -> None:
+        """Copies the original afresh, and applies the `wanted` changes to the copy."""
         self.remove()
         self.linked = []
         self._copy_folder("")
@@ -41,25 +53,27 @@ class CopyFolder:
 
     def remove(self) -> None:
         self.holds = None
-        for folder, _, _ in os.walk(self.root) if not _removed(self.root) else ():
-            os.chmod(folder, 0o700)  # some tools make what they write read-only
-        _removed(self.root)
+        shutil.rmtree(self.root, ignore_errors=True)
+        if self.root.exists():  # some tools make what they write read-only
+            for folder, _, _ in os.walk(self.root):
+                os.chmod(folder, 0o700)
+            shutil.rmtree(self.root, ignore_errors=True)
 
-    def new_changes(self) -> dict[str, Json]:
-        """Since the last look, within scope. A file that is as it first was has the change None."""
+    def new_changes(self) -> dict[str, FileChange | None]:
+        """The changes in scope since the last call. A file that is back to its original content maps to None."""
         assert self.holds is not None
         before, self._stats = self._stats, dict(self._scan())
         touched = sorted(
             name for name in before.keys() | self._stats.keys() if before.get(name) != self._stats.get(name)
         )
-        if sum(self._stats[name][0] for name in touched if name in self._stats) > limits.PAYLOAD_BYTES:
+        if sum(self._stats[name].size for name in touched if name in self._stats) > limits.PAYLOAD_BYTES:
             self.holds = None
             raise Failure(
                 Code.LIMIT_EXCEEDED, f"it wrote more than the limit of {limits.PAYLOAD_BYTES // limits.MIB} MiB"
             )
         found = {}
         for name in touched:
-            first = self.holds[name]["before"] if name in self.holds else self._first_seen.get(name)
+            first = self.holds[name]["before"] if name in self.holds else self._original_fingerprints.get(name)
             found[name] = changes.between(
                 name, first, self._original / name, self.root / name if name in self._stats else None
             )
@@ -71,18 +85,22 @@ class CopyFolder:
         all_in_scope = covers(self._scope, folder.rstrip("/") or ".")
         with os.scandir(os.path.join(self._original, folder)) as entries:
             for entry in entries:
-                kept_from_models = is_passed_over(entry.name) and (
-                    self._for_a_model or entry.name in (*_CACHES, ".ditto")
-                )
-                if kept_from_models or entry.path in self._left_out:
+                if self._is_left_out(entry):
                     continue
                 name = folder + entry.name
-                with suppress(FileNotFoundError, PermissionError):  # it has just gone, or is not ours to read
+                with suppress(FileNotFoundError, PermissionError):  # the entry was just deleted, or is unreadable
                     if (known := self._copy_entry(entry, name)) and (all_in_scope or name in self._scope):
-                        self._first_seen.setdefault(name, known)
+                        self._original_fingerprints.setdefault(name, known)
+
+    def _is_left_out(self, entry: os.DirEntry[str]) -> bool:
+        if entry.path in self._left_out:
+            return True
+        if self._for_a_model:
+            return is_passed_over(entry.name)
+        return entry.name in _CACHES or entry.name == ".ditto"
 
     def _copy_entry(self, entry: os.DirEntry[str], name: str) -> str | None:
-        """Gives the fingerprint of a file or a link."""
+        """Returns the fingerprint of a file or a link, and None for a folder."""
         target = f"{self.root}/{name}"
         if entry.is_symlink():
             os.symlink(self._link_within(name, os.readlink(entry)), target)
@@ -97,18 +115,20 @@ class CopyFolder:
         return None
 
     def _link_within(self, name: str, leads_to: str) -> str:
-        """A link into the original leads to the same place in the copy, and any other to where it did."""
+        """The target for a copied link. A target inside the original moves to the copy; any other stays."""
         path = Path(os.path.normpath(self._original / name / ".." / leads_to))
         return (
             os.path.relpath(path, (self._original / name).parent) if path.is_relative_to(self._original) else str(path)
         )
 
-    def _scan(self) -> Iterator[tuple[str, tuple[int, ...]]]:
+    def _scan(self) -> Iterator[tuple[str, _FileStat]]:
         stack = [os.path.normpath(name) for name in self._scope]
         root = str(self.root)
         while stack:
+            name = stack.pop()
+            path = f"{root}/{name}"
             try:
-                found = os.lstat(path := f"{root}/{(name := stack.pop())}")
+                found = os.lstat(path)
             except OSError:
                 continue
             if stat.S_ISDIR(found.st_mode) and not holds_dependencies(Path(path)):
@@ -117,10 +137,11 @@ class CopyFolder:
             elif stat.S_ISREG(found.st_mode) or (
                 stat.S_ISLNK(found.st_mode) and self._original / name not in self.linked
             ):
-                yield name, (found.st_size, found.st_mtime_ns, found.st_ctime_ns, found.st_ino)
+                yield name, _FileStat(found.st_size, found.st_mtime_ns, found.st_ctime_ns, found.st_ino)
 
 
 def is_passed_over(name: str) -> bool:
+    """Whether a file or folder of this name is a cache or is private, so that models do not see it."""
     return name in _CACHES or (name[0] == "." and is_private(name))
 
 
@@ -132,7 +153,7 @@ def holds_dependencies(folder: os.PathLike[str]) -> bool:
 
 
 def _copy_file(source: str, target: str) -> str:
-    """With its mode and times, so that a build does not start from nothing. Gives its fingerprint."""
+    """Returns the file's fingerprint. Keeps its mode and times, so that incremental builds work in the copy."""
     hashed = hashlib.sha256()
     with open(source, "rb", buffering=0) as original:
         found = os.fstat(original.fileno())
@@ -140,14 +161,10 @@ def _copy_file(source: str, target: str) -> str:
         try:
             while chunk := original.read(65536):
                 hashed.update(chunk)
-                while chunk := chunk[os.write(copy, chunk) :]:
-                    pass
+                while chunk:
+                    written = os.write(copy, chunk)
+                    chunk = chunk[written:]
             os.utime(copy, ns=(found.st_atime_ns, found.st_mtime_ns))
         finally:
             os.close(copy)
     return changes.fingerprint_of_file(hashed.hexdigest(), bool(found.st_mode & 0o100))
-
-
-def _removed(folder: Path) -> bool:
-    shutil.rmtree(folder, ignore_errors=True)
-    return not folder.exists()

@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ditto import limits
-from ditto.data import sha256
+from ditto.data import encode_exact, sha256
 from ditto.errors import Code, Failure
 
 
 def read_bytes(path: Path, name: str, limit: int = limits.PAYLOAD_BYTES) -> bytes:
+    """`name` is what error messages call the file."""
     try:
         with path.open("rb") as file:
             size = os.fstat(file.fileno()).st_size
@@ -42,17 +43,12 @@ def read_text(path: Path, name: str, limit: int = limits.PAYLOAD_BYTES) -> str:
     return decode(read_bytes(path, name, limit), name)
 
 
-def encode(text: str) -> bytes:
-    """Gives back the very bytes of command output that was not UTF-8."""
-    return text.encode("utf-8", "surrogateescape")
-
-
 def holds(path: Path, content: bytes) -> bool:
     return path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content
 
 
 def create(path: Path, content: bytes) -> bool:
-    """Never overwrites. False if something else is there."""
+    """Writes a new file atomically. Returns False, and changes nothing, if the path has other content."""
     if os.path.lexists(path):
         _remove_abandoned(_temporary_for(path))
     else:
@@ -63,6 +59,7 @@ def create(path: Path, content: bytes) -> bool:
 
 
 def replace(path: Path, content: bytes) -> None:
+    """Writes a file atomically, and keeps the mode of the file that it replaces."""
     temporary = _temporary_for(path)
     if holds(path, content):
         _remove_abandoned(temporary)
@@ -74,7 +71,7 @@ def replace(path: Path, content: bytes) -> None:
             with suppress(FileExistsError):
                 _link(file, path)
                 return
-        while not _is_at(file, temporary):  # a link cannot replace a file, so it needs a name for an instant
+        while not _is_at(file, temporary):  # only a rename can replace a file, and a rename needs a name
             try:
                 _link(file, temporary)
             except FileExistsError:
@@ -83,13 +80,13 @@ def replace(path: Path, content: bytes) -> None:
 
 
 def _temporary_for(path: Path) -> Path:
-    """Always the same, so that the next write finds what a crash left."""
-    return path.with_name(f".ditto-{sha256(encode(path.name))[:16]}.tmp")
+    """The name is fixed for each path, so that the next write can remove what a crash left."""
+    return path.with_name(f".ditto-{sha256(encode_exact(path.name))[:16]}.tmp")
 
 
 @contextmanager
 def _staged(path: Path, content: bytes) -> Iterator[BinaryIO]:
-    """The content, on disk in a locked file. The lock tells other writers that it is not abandoned."""
+    """Yields a synced temporary file with the content. Its lock tells other writers that the file is in use."""
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = _temporary_for(path)
     _remove_abandoned(temporary)
@@ -125,7 +122,7 @@ def _open_named(temporary: Path) -> BinaryIO:
             _remove_abandoned(temporary)
             continue
         _lock(file.fileno())
-        if _is_at(file, temporary):  # or another writer removed it before it was locked
+        if _is_at(file, temporary):  # otherwise another writer removed the file before we locked it
             return file
         file.close()
 
@@ -142,7 +139,7 @@ def _link(file: BinaryIO, path: Path) -> None:
 
 
 def _remove_abandoned(temporary: Path) -> None:
-    """Waits for a writer that is still using it."""
+    """Removes a temporary file that a crash left. If a writer still has the file locked, waits for that writer."""
     with suppress(FileNotFoundError):
         if not stat.S_ISREG(temporary.lstat().st_mode):
             temporary.unlink()

@@ -4,17 +4,18 @@ import subprocess
 from pathlib import Path
 
 from ditto import limits
+from ditto.data import decode_exact
 from ditto.errors import DittoError
 
-_DEFINITIONS = (b".yaml", b".yml", b".json")
+_DEFINITION_SUFFIXES = (b".yaml", b".yml", b".json")
 
 
 def top_of(folder: Path) -> Path:
-    return Path(_git(folder, "rev-parse", "--show-toplevel").decode(errors="surrogateescape").removesuffix("\n"))
+    return Path(decode_exact(_git(folder, "rev-parse", "--show-toplevel")).removesuffix("\n"))
 
 
 def export_definitions(repository: Path, ref: str, target: Path) -> None:
-    """Writes every file that a workflow could be made of. Nothing of the repository's is run, or changed."""
+    """Copies the commit's YAML and JSON files to `target`. Runs no hook or filter, and changes nothing in git."""
     try:
         tree = _git(repository, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{tree}}").decode().strip()
     except DittoError:
@@ -24,15 +25,16 @@ def export_definitions(repository: Path, ref: str, target: Path) -> None:
         about, _, name = entry.partition(b"\t")
         mode, _, blob, size = about.split()
         if (
-            mode.startswith(b"100")
-            and name.endswith(_DEFINITIONS)
+            mode.startswith(b"100")  # a regular file
+            and name.endswith(_DEFINITION_SUFFIXES)
             and int(size) <= limits.WORKFLOW_BYTES
             and b".." not in name.split(b"/")
         ):
-            wanted.append((blob, int(size), target / name.decode(errors="surrogateescape")))
-    contents, at = _git(repository, "cat-file", "--batch", stdin=b"".join(blob + b"\n" for blob, _, _ in wanted)), 0
+            wanted.append((blob, int(size), target / decode_exact(name)))
+    contents = _git(repository, "cat-file", "--batch", stdin=b"".join(blob + b"\n" for blob, _, _ in wanted))
+    at = 0
     for _, length, path in wanted:
-        at = contents.index(b"\n", at) + 1
+        at = contents.index(b"\n", at) + 1  # skips the header line before each blob
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(contents[at : at + length])
         at += length + 1

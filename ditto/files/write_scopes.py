@@ -12,7 +12,7 @@ def overlap(one: Iterable[str], other: Iterable[str]) -> bool:
 
 
 def is_settings_or_recording(path: str) -> bool:
-    """By name, since even a new one may be picked up by the next runner."""
+    """Judged by name alone, since the next run may load such a file even if this run did not."""
     name = path.rpartition("/")[2].lower()
     return name == "ditto.yaml" or name.endswith(".recording.yaml")
 
