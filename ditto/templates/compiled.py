@@ -3,24 +3,26 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property, partial
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from jinja2 import TemplateSyntaxError, meta, nodes
 
 from ditto.data import File, Json
 from ditto.errors import Code, Failure
 from ditto.templates.deadline import check_deadline
-from ditto.templates.environment import ENVIRONMENT, adjust, encode_url_parts, file_reader, plain, text
+from ditto.templates.environment import ENVIRONMENT, file_reader
 from ditto.templates.numerals import CONVERT
+from ditto.templates.rewriting import apply_data_rules, encode_url_parts
 from ditto.templates.sizes import joined
 from ditto.templates.truth import read_text_as_condition, refuse_false_text
+from ditto.templates.values import plain, text
 from ditto.words import shorten, suggest
 from ditto.workflow.definitions import Reference
 
-_Names: TypeAlias = Mapping[str, Any]
+_Names: TypeAlias = Mapping[str, object]
 
 _TESTS_TRUTH = re.compile("if|not")  # without either word, there is no need to walk the tree
-# How Python refuses text where it wants a number.
+# Python's messages for text where a number is needed.
 _ARITHMETIC_ON_TEXT = re.compile(
     r"(operand type|not supported between).*'str'|type str doesn't|not all arguments converted"
 )
@@ -35,7 +37,11 @@ class Compiled:
                 read_text_as_condition(tree)
             elif _TESTS_TRUTH.search(source):
                 refuse_false_text(tree)
-            self._tree = adjust(encode_url_parts(tree) if as_url else tree)
+            if as_url:
+                encode_url_parts(tree)
+            apply_data_rules(tree)
+            tree.set_lineno(1).set_environment(ENVIRONMENT)
+            self._tree = tree
             self._nodes = list(self._tree.find_all(nodes.Node))
             self._check_names()
             self.references = frozenset(self._references())
@@ -54,10 +60,11 @@ class Compiled:
         return self._lone_expression is not None
 
     def computes_with(self, name: str) -> bool:
-        """Whether it does more with a value under that name than put it in place."""
+        """Whether the template does more with a value under `name` than insert it."""
         return _computes_with(ENVIRONMENT.parse(self.source), name)
 
     def render(self, names: _Names, read_file: Callable[[File, str], str | int], *, typed: bool) -> Json:
+        """With `typed`, a template that is one {{ … }} gives its value, and not that value as text."""
         check_deadline()
         token = file_reader.set(read_file)
         try:
@@ -79,7 +86,7 @@ class Compiled:
 
     @cached_property
     def _parts(self) -> list[nodes.Expr]:
-        """Its text and its {{ … }}, in order. Empty if it has statements."""
+        """The template's literal texts and expressions, in order. Empty if the template has statements."""
         match self._tree.body:
             case [nodes.Output() as output]:
                 return output.nodes
@@ -92,8 +99,8 @@ class Compiled:
         return ENVIRONMENT.from_string(self._tree).generate
 
     @cached_property
-    def _lone_expression(self) -> tuple[str, Callable[[_Names], Any], str] | None:
-        """A template that is one {{ … }} keeps the type of its value, even on a line of its own."""
+    def _lone_expression(self) -> tuple[str, Callable[[_Names], object], str] | None:
+        """For a template that is one {{ … }}: the white space before, an evaluator, and the white space after."""
         blanks = [part.data if isinstance(part, nodes.TemplateData) else None for part in self._parts]
         if blanks.count(None) != 1 or any(blank and blank.strip() for blank in blanks):
             return None
@@ -115,9 +122,12 @@ class Compiled:
                     raise Failure(Code.TEMPLATE_ERROR, f"unknown {noun} '{node.name}'{suggest(node.name, known)}")
 
     def _references(self) -> Iterator[Reference]:
-        """Each outside name with the fixed keys after it, as in ("tasks", "draft", "output")."""
+        """Each free variable with the constant keys after it, as in ("tasks", "draft", "output")."""
         binds = self._has(nodes.For, nodes.Assign, nodes.AssignBlock, nodes.With, nodes.Macro, nodes.CallBlock)
-        outside = meta.find_undeclared_variables(self._tree) if binds else None
+        if binds:
+            free = meta.find_undeclared_variables(self._tree)
+        else:  # the same answer, without compiling
+            free = {node.name for node in self._nodes if isinstance(node, nodes.Name)} - ENVIRONMENT.globals.keys()
         stack: list[nodes.Node] = [self._tree]
         while stack:
             node = stack.pop()
@@ -127,7 +137,7 @@ class Compiled:
                 node = node.node  # type: ignore[attr-defined]
             if not isinstance(node, nodes.Name):
                 stack.extend(node.iter_child_nodes())
-            elif node.name in outside if outside is not None else node.name not in ENVIRONMENT.globals:
+            elif node.name in free:
                 yield node.name, *keys
 
 
@@ -152,7 +162,7 @@ def _fixed_key(node: nodes.Node) -> str | None:
     return None
 
 
-def _evaluator(expression: nodes.Expr) -> Callable[[_Names], Any]:
+def _evaluator(expression: nodes.Expr) -> Callable[[_Names], object]:
     if _is_lookup(expression):
         return partial(_look_up, expression)
     assignment = nodes.Assign(nodes.Name("value", "store"), expression, lineno=1)
@@ -161,7 +171,7 @@ def _evaluator(expression: nodes.Expr) -> Callable[[_Names], Any]:
 
 
 def _is_lookup(node: nodes.Expr) -> bool:
-    """Text, or a name with dots after it. Most templates hold no more, and compiling costs ten times parsing."""
+    """Whether the node is text or a dotted name. Those are evaluated directly, as compiling costs ten parses."""
     if isinstance(node, nodes.Getattr):
         return _is_lookup(node.node)
     return isinstance(node, nodes.TemplateData) or (
@@ -169,11 +179,12 @@ def _is_lookup(node: nodes.Expr) -> bool:
     )
 
 
-def _look_up(node: Any, names: _Names) -> Any:
+def _look_up(node: nodes.Expr, names: _Names) -> object:
     if isinstance(node, nodes.Getattr):
         return ENVIRONMENT.getattr(_look_up(node.node, names), node.attr)
     if isinstance(node, nodes.Name):
         return names[node.name] if node.name in names else ENVIRONMENT.undefined(name=node.name)
+    assert isinstance(node, nodes.TemplateData)
     return node.data
 
 

@@ -8,14 +8,14 @@ from jinja2 import nodes
 from ditto.templates.environment import ENVIRONMENT
 from ditto.workflow.definitions import Reference
 
-# Filters and methods that only tidy text, so the result is no better a condition.
+# Filters and methods that only tidy text. A value that passes through one still counts as used bare.
 _TIDYING = {"trim", "strip", "lstrip", "rstrip", "lower", "upper", "casefold", "capitalize", "title", "string"}
 _TIDYING |= {"replace", "default", "d"}
 
 
 @lru_cache(maxsize=20_000)
 def bare_references(template: str, *, as_condition: bool) -> tuple[Reference, ...]:
-    """What may become the value of a lone {{ … }}; in a condition, also what is tested for truth on the way."""
+    """The references that can become the value of a lone {{ … }}. In a condition, also those tested for truth."""
     match ENVIRONMENT.parse(template.strip()).body:
         case [nodes.Output(nodes=[expression])]:
             return tuple(_bare(expression, as_condition))

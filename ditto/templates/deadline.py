@@ -1,6 +1,6 @@
 """The deadline that templates, regular expressions and schema checks watch, so that they can be interrupted.
 
-`system/interruptible.py` sets it. Where none is set, work runs to its end or until Ctrl-C.
+`interruptible.py` sets the deadline. Where none is set, work runs to its end or until Ctrl-C.
 """
 
 from contextvars import ContextVar
@@ -8,7 +8,7 @@ from typing import Protocol
 
 
 class Interrupted(BaseException):
-    """Unwinds work that must stop. It is no `Exception`, so that no handler takes it for the work's own failure."""
+    """Unwinds work that must stop. Not an `Exception`, so that handlers of the work's own errors miss it."""
 
 
 class Deadline(Protocol):
@@ -27,6 +27,6 @@ def check_deadline() -> None:
 
 
 def leave_event_loop() -> None:
-    """Comes before a long step that cannot watch the deadline. Work on the event loop starts again on a thread."""
+    """Call before a long step that cannot check the deadline. Work on the event loop restarts on a thread."""
     if (deadline := current.get()) and deadline.blocks_event_loop:
         raise Interrupted

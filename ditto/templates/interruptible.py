@@ -21,9 +21,9 @@ _threads: set["_OnThread"] = set()
 
 
 async def interruptible(function: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
-    """Calls it inline, with no checkpoint. If it proves slow, starts it again on a thread, and can be cancelled.
+    """Calls `function` inline, with no checkpoint. If that proves slow, restarts it on a thread, cancellably.
 
-    So it may be called twice, and must not use trio or change anything that a second call would change again.
+    `function` may therefore run twice, so it must be idempotent and must not use trio.
     """
     work = partial(function, *arguments)
     with suppress(Interrupted):
@@ -40,8 +40,8 @@ async def interruptible(function: Callable[[*Arguments], T], *arguments: *Argume
         _threads.remove(thread)
 
 
-def _call(work: Callable[[], T], watched: Deadline) -> T:
-    token = deadline.current.set(watched)
+def _call(work: Callable[[], T], limit: Deadline) -> T:
+    token = deadline.current.set(limit)
     try:
         return work()
     finally:

@@ -1,4 +1,4 @@
-"""Commands, models and CSV files give numbers as text. These rules keep such text from being misread in silence."""
+"""Commands, models and CSV files give numbers as text. These rules keep such text from being silently misread."""
 
 import math
 import operator
@@ -21,7 +21,7 @@ _NO_DEFAULT: Any = object()
 
 
 class Literal(str):
-    """Text that the author wrote or asked for as text, so that `'0' * 3` is meant."""
+    """Text that the author wrote in quotes or made with `string`. Arithmetic accepts it, so `'0' * 3` is allowed."""
 
 
 def _is_numeral(value: object) -> bool:
@@ -43,7 +43,7 @@ def check_arithmetic(symbol: str, left: object, right: object) -> None:
         raise ValueError(f"{_shown(left)} and {_shown(right)} are text; to add them, {CONVERT}; to join them, use `~`")
 
 
-def _check_kinds(left: object, right: object) -> None:
+def _refuse_text_with_number(left: object, right: object) -> None:
     for text, other in ((left, right), (right, left)):
         if isinstance(text, str) and isinstance(other, int | float):
             hint = f"compare it with '{as_text(other)}', or use `| fromjson`" if isinstance(other, bool) else CONVERT
@@ -51,8 +51,8 @@ def _check_kinds(left: object, right: object) -> None:
             raise ValueError(f"cannot compare the text {_shown(text)} with {noun}{_shown(other)}; {hint}")
 
 
-def _pairs(left: Any, right: Any) -> Iterator[tuple[Any, Any]]:
-    """The values that a comparison sets against each other, up to the first that differ."""
+def _first_difference(left: Any, right: Any) -> Iterator[tuple[Any, Any]]:
+    """Walks two values in step, and yields the first pair of leaves that differ, if any."""
     waiting = [(left, right)]
     while waiting:
         check_deadline()
@@ -66,10 +66,10 @@ def _pairs(left: Any, right: Any) -> Iterator[tuple[Any, Any]]:
             return
 
 
-def _comparison(compare: Callable[[Any, Any], Any], *, orders: bool) -> Callable[[Any, Any], Any]:
-    def strictly(left: Any, right: Any) -> Any:
-        for one, other in _pairs(left, right):
-            _check_kinds(one, other)
+def _comparison(compare: Callable[[Any, Any], bool], *, orders: bool) -> Callable[[Any, Any], bool]:
+    def strictly(left: object, right: object) -> bool:
+        for one, other in _first_difference(left, right):
+            _refuse_text_with_number(one, other)
             numerals = orders and _is_numeral(one) and _is_numeral(other)
             if numerals and compare(one, other) != compare(Decimal(one), Decimal(other)):
                 raise ValueError(
@@ -80,10 +80,10 @@ def _comparison(compare: Callable[[Any, Any], Any], *, orders: bool) -> Callable
     return strictly
 
 
-def check_sought(value: Any, among: Any) -> None:
+def check_membership(value: Any, among: Any) -> None:
     """Refuses a search that finds nothing only because one side is text. A list may hold both kinds."""
     if isinstance(among, str):
-        _check_kinds(value, among)
+        _refuse_text_with_number(value, among)
     if not isinstance(value, str | int | float) or isinstance(among, str) or value in among:
         return
     is_text = isinstance(value, str)
@@ -98,7 +98,7 @@ def check_sought(value: Any, among: Any) -> None:
     for each in among:
         check_deadline()
         if isinstance(each, str | int | float) and (not is_mixed or as_text(each).strip() == as_text(value).strip()):
-            _check_kinds(value, each)
+            _refuse_text_with_number(value, each)
 
 
 def is_in(value: Any, seq: Any) -> bool:
@@ -106,13 +106,13 @@ def is_in(value: Any, seq: Any) -> bool:
     among = list(seq) if isinstance(seq, Iterator) else seq
     if isinstance(value, list | tuple | dict) and isinstance(among, list | tuple):
         return any(_equal(value, each) for each in among)
-    check_sought(value, among)
+    check_membership(value, among)
     return value in among
 
 
 def _is_same(value: Any, other: Any) -> bool:
     if isinstance(value, str) and isinstance(other, int) and value.strip().lower() == as_text(other):
-        _check_kinds(value, other)
+        _refuse_text_with_number(value, other)
     return value is other
 
 
@@ -123,27 +123,27 @@ _less, _at_most, _greater, _at_least = (
 
 
 class Compared:
-    """Stands for each side of a comparison, so that Python still does the chaining in `a < b < c`."""
+    """Wraps each side of a comparison, so that Python still does the chaining in `a < b < c`."""
 
     def __init__(self, value: Any) -> None:
         self.value = value
 
-    def __eq__(self, other: Any) -> Any:
+    def __eq__(self, other: Any) -> bool:
         return _equal(self.value, other.value)
 
-    def __ne__(self, other: Any) -> Any:
+    def __ne__(self, other: Any) -> bool:
         return _unequal(self.value, other.value)
 
-    def __lt__(self, other: "Compared") -> Any:
+    def __lt__(self, other: "Compared") -> bool:
         return _less(self.value, other.value)
 
-    def __le__(self, other: "Compared") -> Any:
+    def __le__(self, other: "Compared") -> bool:
         return _at_most(self.value, other.value)
 
-    def __gt__(self, other: "Compared") -> Any:
+    def __gt__(self, other: "Compared") -> bool:
         return _greater(self.value, other.value)
 
-    def __ge__(self, other: "Compared") -> Any:
+    def __ge__(self, other: "Compared") -> bool:
         return _at_least(self.value, other.value)
 
     def __contains__(self, other: "Compared") -> bool:
@@ -156,7 +156,7 @@ def _to_float(value: Any, default: Any = _NO_DEFAULT) -> Any:
 
 
 def _to_int(value: Any, default: Any = _NO_DEFAULT, base: int = 10) -> Any:
-    """`default` stands in for what is no number. A fraction is a number, so it is refused all the same."""
+    """`default` replaces a value that is not a number. A fraction is refused even if there is a default."""
     if isinstance(value, int):
         return int(value)
     if isinstance(value, str):
@@ -172,7 +172,7 @@ def _to_int(value: Any, default: Any = _NO_DEFAULT, base: int = 10) -> Any:
 
 
 def _not_a_number(value: Any, default: Any) -> Any:
-    """Jinja would give 0 without a word."""
+    """Raises if there is no default, where Jinja would silently give 0."""
     if default is _NO_DEFAULT:
         raise ValueError(f"{_shown(value)} is not a number")
     return default
@@ -181,7 +181,7 @@ def _not_a_number(value: Any, default: Any) -> Any:
 def _keyed(
     environment: Environment, values: Iterable[Any], case_sensitive: bool, attribute: str | int | None
 ) -> list[tuple[Any, Any]]:
-    """Each value after what it is ordered by. A column of numerals is ordered as numbers, with any blanks first."""
+    """Pairs of sort key and value. A column of numerals sorts as numbers, with any blanks first."""
     items = list(values)
     key_of = filters.make_multi_attrgetter(environment, attribute, None if case_sensitive else filters.ignore_case)
     columns: list[Any] = list(zip(*map(key_of, items), strict=True))

@@ -15,9 +15,9 @@ from ditto.words import shorten
 T = TypeVar("T")
 
 _FIRST_TRY_SECONDS = 0.05
-_MOST_SECONDS = 30
-_LONG_TEXT = 100_000  # past this, `regex` looks at its timeout too seldom
-_MOST_REPEATS = 100_000
+_MAX_SECONDS = 30
+_LONG_TEXT = 100_000  # past this, `regex` checks its timeout too seldom
+_MAX_REPEATS = 100_000
 
 _TOKEN = re.compile(
     r"""\\[pPNu]\{[^{}]*\} | \\k<\w+> | \\c[A-Za-z] | \\.    # an escape
@@ -44,8 +44,8 @@ class Pattern:
 
     def __init__(self, source: str, tokens: list[str]) -> None:
         self._source = source
-        if _repeats(tokens) > _MOST_REPEATS:
-            raise ValueError(f"the pattern repeats more than the limit of {_MOST_REPEATS:,} times")
+        if _repeats(tokens) > _MAX_REPEATS:
+            raise ValueError(f"the pattern repeats more than the limit of {_MAX_REPEATS:,} times")
         # To `regex`, {e} asks for fuzzy matching.
         escaped = "".join(f"\\{token}" if token in ("{d", "{e", "{i", "{s") else token for token in tokens)
         try:
@@ -64,7 +64,7 @@ class Pattern:
         return self._run(partial(self._compiled.subn, replacement), text)
 
     def _run(self, match: Callable[..., T], text: str) -> T:
-        """Only its timeout can stop a match, so it is tried for ever longer, with a look at the deadline between."""
+        """Only a timeout can stop a match, so this retries with doubling timeouts and checks the deadline between."""
         check_deadline()
         if len(text) <= _LONG_TEXT:
             try:
@@ -73,7 +73,7 @@ class Pattern:
                 pass
         leave_event_loop()
         seconds, started = _FIRST_TRY_SECONDS, time.thread_time()
-        while time.thread_time() - started < _MOST_SECONDS:
+        while time.thread_time() - started < _MAX_SECONDS:
             seconds *= 2
             try:
                 return match(text, concurrent=True, timeout=seconds)
@@ -81,7 +81,7 @@ class Pattern:
                 check_deadline()
         raise Failure(
             Code.LIMIT_EXCEEDED,
-            f"the pattern '{shorten(self._source, 80)}' took more than the limit of {_MOST_SECONDS} seconds; "
+            f"the pattern '{shorten(self._source, 80)}' took more than the limit of {_MAX_SECONDS} seconds; "
             "avoid repeating a group that can match the same text in several ways",
         )
 
@@ -93,7 +93,7 @@ def python_pattern(source: str) -> Pattern:
 
 @lru_cache(maxsize=256)
 def ecma_pattern(source: str) -> Pattern:
-    r"""As JSON Schema reads it: `$` is the very end, and `\d`, `\w` and `\b` know only ASCII."""
+    r"""A pattern as JSON Schema reads it: `$` is the very end, and `\d`, `\w` and `\b` know only ASCII."""
     special = _ECMA_TOKENS if _MULTILINE.search(source) else _ECMA_TOKENS | {"$": r"\Z"}
     return Pattern(source, [special.get(token) or _from_ecma(token) for token in _TOKEN.findall(source)])
 

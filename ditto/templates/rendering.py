@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ditto.data import File, Json, as_text
 from ditto.frozen import frozen
@@ -42,9 +42,9 @@ def has_templates(value: Template) -> bool:
 
 @frozen
 class Renderer:
-    """Renders once: what a name stands for is never itself rendered."""
+    """Renders templates with these names. A name's value is never itself rendered, so data cannot run code."""
 
-    names: Mapping[str, Any]
+    names: Mapping[str, Json]
     read_file: Callable[[File, str], str | int]
 
     def data(self, template: Template) -> Json:

@@ -1,4 +1,4 @@
-"""Limits on what a template builds. One step inside Python cannot be interrupted, so it is sized up beforehand."""
+"""Limits on what a template builds. A built-in call cannot be interrupted, so its result is estimated first."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -12,7 +12,7 @@ NUMBER_BITS = 10_000
 
 _DATA_BYTES = 8 * limits.PAYLOAD_BYTES  # data may gather the outputs of many tasks
 _LARGE = 1_000_000
-_VALUE_BYTES = 32  # what a value counts for, beside its text
+_VALUE_BYTES = 32  # the overhead counted for each value
 _SEQUENCE = (str, bytes, list, tuple)
 _PERCENT_FIELD = re.compile(r"%(?:\([^()]*\))?([-#+ 0-9.*]*)")
 _BRACE_FIELD = re.compile(r"\{[^{}:]*([^}]*)")
@@ -32,9 +32,9 @@ def check_data(size: int) -> None:
     _check(size, _DATA_BYTES)
 
 
-def _check(size: int, most: int) -> None:
-    if size > most:
-        raise Failure(Code.LIMIT_EXCEEDED, f"a template gave more than the limit of {most // limits.MIB} MiB")
+def _check(size: int, limit: int) -> None:
+    if size > limit:
+        raise Failure(Code.LIMIT_EXCEEDED, f"a template gave more than the limit of {limit // limits.MIB} MiB")
 
 
 class Tally:
@@ -54,12 +54,13 @@ def joined(pieces: Iterable[str], separator: str = "") -> str:
     for piece in pieces:
         check_deadline()
         kept.append(piece)
-        check_text(length := length + len(separator) + len(piece))
+        length += len(separator) + len(piece)
+        check_text(length)
     return separator.join(kept)
 
 
 def measure(*values: Any) -> int:
-    """Their size when written out, which is far more than their memory if a list holds one value many times."""
+    """The values' size when written out, which far exceeds their memory if a list repeats one value."""
     size, waiting = 0, list(values)
     while waiting:
         value = waiting.pop()
@@ -67,7 +68,8 @@ def measure(*values: Any) -> int:
             size += len(value)
         elif isinstance(value, list | tuple | dict):
             check_deadline()
-            check_data(size := size + _VALUE_BYTES * len(value))
+            size += _VALUE_BYTES * len(value)
+            check_data(size)
             waiting += [*value, *value.values()] if isinstance(value, dict) else value
     check_data(size)
     if size > _LARGE:
@@ -100,13 +102,13 @@ def check_operation(operator: str, left: Any, right: Any) -> None:
 
 
 def _check_length(noun: str, sequence: object, length: int) -> None:
-    most = limits.PAYLOAD_BYTES if isinstance(sequence, str | bytes) else limits.VALUES
-    if length > most:
-        raise ValueError(f"the {noun} is longer than the limit of {most:,}")
+    limit = limits.PAYLOAD_BYTES if isinstance(sequence, str | bytes) else limits.VALUES
+    if length > limit:
+        raise ValueError(f"the {noun} is longer than the limit of {limit:,}")
 
 
 def check_growth(name: str, owner: Any, arguments: Iterable[Any], options: Mapping[str, Any], *, method: bool) -> None:
-    """For the filters and methods whose result can be far larger than what they are given."""
+    """Refuses a call of a filter or method whose result would be too large, such as `center(10**12)`."""
     if estimate := (_METHODS if method else _FILTERS).get(name):
         try:
             size = estimate(owner, *arguments, **options)
@@ -116,11 +118,14 @@ def check_growth(name: str, owner: Any, arguments: Iterable[Any], options: Mappi
 
 
 def _formatted(fields: re.Pattern[str], form: str | bytes, values: Iterable[Any]) -> int:
-    """At most: as if every field held the largest value."""
+    """An upper bound on the formatted length, as if every field held all the values."""
     flat = list(values)
     size = measure(*flat)
     for value in list(flat):
-        flat += value.values() if isinstance(value, dict) else value if isinstance(value, tuple | list) else ()
+        if isinstance(value, dict):
+            flat += value.values()
+        elif isinstance(value, tuple | list):
+            flat += value
     total = len(form)
     for field in fields.finditer(form if isinstance(form, str) else form.decode("latin-1")):
         check_deadline()

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from jinja2 import nodes
 
 from ditto.templates.rendering import is_false_text
+from ditto.templates.rewriting import filtered
 
 
 class _FalseText(str):
@@ -26,11 +27,11 @@ def read_text_as_condition(tree: nodes.Template) -> None:
             case nodes.Or() if id(node) in defaults or _is_default(node.right):
                 defaults.add(id(node.left))
             case nodes.And() | nodes.Or():
-                node.left = _filtered(node.left, "_as_condition")
+                node.left = filtered(node.left, "_as_condition")
             case nodes.Not():
-                node.node = _filtered(node.node, "_as_condition")
+                node.node = filtered(node.node, "_as_condition")
             case nodes.If() | nodes.CondExpr() | nodes.For() if node.test:
-                node.test = _filtered(node.test, "_as_condition")
+                node.test = filtered(node.test, "_as_condition")
 
 
 def refuse_false_text(tree: nodes.Template) -> None:
@@ -41,7 +42,7 @@ def refuse_false_text(tree: nodes.Template) -> None:
         if isinstance(test, nodes.And | nodes.Or):
             test.left, test.right = guarded(test.left), guarded(test.right)
             return test
-        return _filtered(test, "_unambiguous", nodes.Const(_is_from_env(test) and not env_is_shadowed))
+        return filtered(test, "_unambiguous", nodes.Const(_is_from_env(test) and not env_is_shadowed))
 
     for node in list(tree.find_all((nodes.Not, nodes.If, nodes.CondExpr, nodes.For))):
         match node:
@@ -62,10 +63,6 @@ def _is_from_env(node: nodes.Node | None) -> bool:
         case nodes.Getattr(node=nodes.Name(name="env")) | nodes.Getitem(node=nodes.Name(name="env")):
             return True
     return False
-
-
-def _filtered(node: nodes.Node, name: str, *arguments: nodes.Expr) -> nodes.Filter:
-    return nodes.Filter(node, name, list(arguments), [], None, None)
 
 
 def _as_condition(value: object) -> object:
