@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def building() -> Iterator[None]:
-    """While many objects are made and all are kept, collections would take longer than the work itself."""
+    """Pauses garbage collection, which costs more than the work itself while many lasting objects are made."""
     collecting = gc.isenabled()
     gc.disable()
     try:

@@ -1,4 +1,4 @@
-"""Small pieces of messages."""
+"""Helpers for wording messages: counts, lists, durations, shortened text and suggestions."""
 
 from collections.abc import Collection, Iterable, Sequence
 from itertools import islice

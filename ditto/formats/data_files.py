@@ -1,4 +1,4 @@
-"""Data to and from files, by extension."""
+"""Parses and serializes data files, in the format that the file's extension names."""
 
 import json
 import re
@@ -6,9 +6,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import PurePath
 
-from ditto.data import Json, from_json, to_json
+from ditto.data import Json, encode_exact, from_json, to_json
 from ditto.errors import Code, Failure, InvalidFile
-from ditto.files.disk import encode
 from ditto.formats.table_reader import parse_table
 from ditto.formats.table_writer import to_table
 from ditto.formats.yaml_reader import Document
@@ -33,7 +32,7 @@ def is_data(name: str) -> bool:
 
 def serialize(value: Json, name: str) -> bytes:
     if isinstance(value, str):
-        return encode(value)
+        return encode_exact(value)
     if PurePath(name).suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise Failure(Code.WRITE_FAILED, f"cannot write {name}; a spreadsheet opens .csv", final=True)
     writer = _WRITERS.get(PurePath(name).suffix.lower(), _write_json)
@@ -60,7 +59,7 @@ def _parse_json(text: str, name: str, lines_above: int = 0) -> Json:
 
 
 def _refuse_duplicate_keys(text: str, name: str, lines_above: int) -> None:
-    """`json` keeps the last in silence, and its hooks cannot say where. `text` is valid JSON."""
+    """`json` silently keeps the last duplicate, and its hooks give no position. `text` must be valid JSON."""
     enclosing: list[dict[str, int]] = []
     for token in _STRING_OR_BRACE.finditer(text):
         if token[0] == "{":

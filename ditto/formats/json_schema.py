@@ -18,11 +18,12 @@ from ditto.words import shorten
 
 
 def mismatches(value: Json, schema: Json) -> list[str]:
+    """Up to ten messages that say how the value fails the schema."""
     try:
         errors = list(islice(validator_for(schema).iter_errors(value), 10))
     except (Unresolvable, RecursionError) as error:
         raise Failure(Code.TEMPLATE_ERROR, f"a $ref in the schema leads nowhere: {shorten(str(error))}") from None
-    return [f"{_place(error.json_path)}{_abridge(error.message)}" for error in errors]
+    return [f"{_path_prefix(error.json_path)}{_abridge(error.message)}" for error in errors]
 
 
 def validator_for(schema: Json) -> Validator:
@@ -38,20 +39,22 @@ def _validator(text: str) -> Validator:
     draft = validators.validator_for(schema, default=Draft202012Validator)
     _check(schema, draft)
     for part in list(_subschemas(schema, draft)):
-        part.pop("$schema", None)  # or jsonschema would go back to its own keywords there
+        part.pop("$schema", None)  # jsonschema would switch back to its stock validator here
         if "format" in part:
-            format_checker(part["format"])
-        for pattern in [*part.get("patternProperties", ()), *([part["pattern"]] if "pattern" in part else ())]:
-            matches(pattern, "")
+            format_checker(part["format"])  # raises for an unknown format
+        for pattern in part.get("patternProperties", ()):
+            matches(pattern, "")  # raises for an invalid pattern
+        if "pattern" in part:
+            matches(part["pattern"], "")
     return extended(draft)(schema, registry=Registry())  # an empty registry, or a remote $ref would be fetched
 
 
 def _check(schema: Json, draft: type[Validator]) -> None:
     try:
-        # With a format checker, it would hold patterns to the syntax of `re`.
+        # No format checker, which would require patterns to follow Python's syntax and not ECMAScript's.
         draft.check_schema(schema, format_checker=None)  # type: ignore[call-arg]
     except SchemaError as error:
-        message = f"not a valid JSON Schema: {_place(error.json_path)}{_abridge(error.message)}"
+        message = f"not a valid JSON Schema: {_path_prefix(error.json_path)}{_abridge(error.message)}"
         raise Failure(Code.TEMPLATE_ERROR, message) from None
 
 
@@ -67,11 +70,11 @@ def _subschemas(schema: Json, draft: type[Validator]) -> Iterator[Json]:
         seen.add(id(part))
         yield part
         waiting += specification.subresources_of(part)
-        if str(part.get("$ref")).startswith("#/"):  # it may lead outside the keywords, as to OpenAPI's `components`
+        if str(part.get("$ref")).startswith("#/"):  # the target may be under any key, such as `components`
             try:
                 target = root.lookup(part["$ref"]).contents
             except Unresolvable:
-                continue  # it may be relative to an inner $id; if not, checking a value will say so
+                continue  # the $ref may be relative to an inner $id; if not, validation reports it
             except (TypeError, ValueError):
                 raise Failure(Code.TEMPLATE_ERROR, f"a $ref in the schema leads nowhere: {part['$ref']}") from None
             if isinstance(target, dict) and id(target) not in seen:
@@ -79,10 +82,10 @@ def _subschemas(schema: Json, draft: type[Validator]) -> Iterator[Json]:
                 waiting.append(target)
 
 
-def _place(json_path: str) -> str:
+def _path_prefix(json_path: str) -> str:
     return f"{json_path.removeprefix('$').removeprefix('.')}: " if json_path != "$" else ""
 
 
 def _abridge(message: str) -> str:
-    """Messages begin with the whole value, and end with the point."""
+    """Cuts the middle, since jsonschema's messages start with the whole value and end with the reason."""
     return message if len(message) < 300 else f"{message[:100]} … {message[-150:]}"

@@ -1,6 +1,7 @@
-"""Stand-ins for the keywords that jsonschema checks loosely, or in a way that cannot be interrupted.
+"""Replacements for the keywords that jsonschema checks loosely, or in a way that cannot be interrupted.
 
-A model is sent these messages and its reply is stored under them, so they keep jsonschema's wording.
+The messages keep jsonschema's wording, because they go into prompts and so into the keys of cached replies.
+A `validator` is `Any` because jsonschema's `Validator` protocol lacks `descend`.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
@@ -28,6 +29,7 @@ _LONG_LIST = 1000
 
 @cache
 def extended(draft: type[Validator]) -> type[Validator]:
+    """The draft's validator with our keywords, and with a check of the deadline before every keyword."""
     ours: dict[str, _Keyword] = {
         "additionalProperties": _additional_properties,
         "format": _format,
@@ -36,16 +38,16 @@ def extended(draft: type[Validator]) -> type[Validator]:
         "unevaluatedProperties": _unevaluated_properties,
         "uniqueItems": _unique_items,
     }
-    keywords = {name: _watched(name, ours.get(name) or theirs) for name, theirs in draft.VALIDATORS.items()}
+    keywords = {name: _interruptible(name, ours.get(name) or theirs) for name, theirs in draft.VALIDATORS.items()}
     validator: type[Validator] = validators.extend(draft, keywords)  # type: ignore[no-untyped-call]
     return validator
 
 
-def _watched(name: str, keyword: _Keyword) -> _Keyword:
+def _interruptible(name: str, keyword: _Keyword) -> _Keyword:
     def check(validator: Any, rule: Json, value: Json, schema: Json) -> Iterable[ValidationError] | None:
         check_deadline()
         if name == "unevaluatedItems" and isinstance(value, list) and len(value) > _LONG_LIST:
-            leave_event_loop()  # it takes quadratic time
+            leave_event_loop()  # this keyword takes quadratic time
         return keyword(validator, rule, value, schema)
 
     return check
@@ -66,7 +68,7 @@ def _format(validator: Any, name: str, value: Json, schema: Json) -> _Errors:
     if isinstance(value, str):
         try:
             fits = format_checker(name)(value)
-        except UnicodeEncodeError:  # half a character
+        except UnicodeEncodeError:  # a lone surrogate
             fits = False
         if not fits:
             yield ValidationError(f"{value!r} is not a {name!r}")
@@ -89,7 +91,9 @@ def _pattern(validator: Any, pattern: str, value: Json, schema: Json) -> _Errors
 
 
 def _pattern_properties(validator: Any, rules: Json, value: Json, schema: Json) -> _Errors:
-    for pattern, rule in rules.items() if isinstance(value, dict) else ():
+    if not isinstance(value, dict):
+        return
+    for pattern, rule in rules.items():
         for key in value:
             if matches(pattern, key):
                 yield from validator.descend(value[key], rule, path=key, schema_path=pattern)
@@ -107,7 +111,8 @@ def _additional_properties(validator: Any, rule: Json, value: Json, schema: Json
         for key in extras:
             yield from validator.descend(value[key], rule, path=key)
     elif extras and not rule and "patternProperties" in schema:
-        verb, patterns = "does" if len(extras) == 1 else "do", _quoted(sorted(schema["patternProperties"]))
+        verb = "does" if len(extras) == 1 else "do"
+        patterns = _quoted(sorted(schema["patternProperties"]))
         yield ValidationError(f"{_quoted(sorted(extras))} {verb} not match any of the regexes: {patterns}")
     elif extras and not rule:
         yield ValidationError(f"Additional properties are not allowed ({_were(sorted(extras))} unexpected)")
@@ -155,7 +160,7 @@ def _unique_items(validator: Any, unique: bool, value: Json, schema: Json) -> _E
 
 
 def _hashable(value: Json) -> Hashable:
-    """Equal where JSON values are: 1 is 1.0, but is not true."""
+    """A key that follows JSON's equality: 1 equals 1.0, but not true."""
     check_deadline()
     if isinstance(value, dict):
         return frozenset((key, _hashable(inner)) for key, inner in value.items())

@@ -1,4 +1,4 @@
-"""CSV and TSV as spreadsheets and people save them. What could be read in two ways is refused."""
+"""CSV and TSV as spreadsheets and people save them. A table that could be read in two ways is refused."""
 
 import csv
 import io
@@ -23,14 +23,14 @@ _TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
 class _Row(NamedTuple):
     line: int
     cells: list[str]
-    after_gap: bool  # an empty row is above it
+    after_gap: bool  # the row above is empty
 
     @property
     def filled(self) -> int:
         return len(self.cells) - self.cells.count("")
 
 
-class _Unclear(Exception):
+class _TableError(Exception):
     def __init__(self, line: int, cause: str) -> None:
         self.line, self.cause = line, cause
 
@@ -47,7 +47,7 @@ def parse_table(text: str, name: str, usual_separator: str) -> list[dict[str, st
     for separator in separators:
         try:
             readings[separator] = _records(list(_rows(lines, separator)))
-        except _Unclear as fault:
+        except _TableError as fault:
             faults.append(f"{name}:{fault.line}: {fault.cause}")
     if not readings:
         raise Failure(Code.INVALID_SOURCE, faults[0])
@@ -58,7 +58,7 @@ def parse_table(text: str, name: str, usual_separator: str) -> list[dict[str, st
 
 
 def _likely_separators(text: str, usual: str) -> list[str]:
-    """Those outside quotes in the first line or in most lines, likeliest first."""
+    """The separators that appear outside quotes in the first line or in most lines, likeliest first."""
     lines = [line for line in _QUOTED.sub('"', text).split("\n") if line.strip()] or [""]
     spread = {each: sum(each in line for line in lines) for each in (usual, *SEPARATORS)}
     likely = [each for each in spread if each in lines[0] or spread[each] > len(lines) / 2]
@@ -68,23 +68,24 @@ def _likely_separators(text: str, usual: str) -> list[str]:
 
 
 def _rows(lines: list[str], separator: str) -> Iterator[_Row]:
-    """Those that are not empty."""
+    """The rows that are not empty."""
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     start, after_gap = 0, False
     try:
         for cells in reader:
-            cells = _trimmed(cells, written := "".join(lines[start : reader.line_num]))
+            written = "".join(lines[start : reader.line_num])
+            cells = _trimmed(cells, written)
             if any(cells):
                 yield _Row(start + 1, cells, after_gap)
             start, after_gap = reader.line_num, not any(cells) and written.strip() != '""'
     except csv.Error as error:
         if "end of data" in str(error) or reader.line_num > start + 1:
-            raise _Unclear(start + 1, "a quote in this row is not closed where its cell ends") from None
-        raise _Unclear(start + 1, 'text follows a closing quote; inside quotes, write a quote as ""') from None
+            raise _TableError(start + 1, "a quote in this row is not closed where its cell ends") from None
+        raise _TableError(start + 1, 'text follows a closing quote; inside quotes, write a quote as ""') from None
 
 
 def _trimmed(cells: list[str], written: str) -> list[str]:
-    """Only quotes keep the spaces around a cell, and `csv` does not say which cells had them."""
+    """Strips the unquoted cells. `csv` does not say which cells were quoted, so this looks at the row as written."""
     if '"' not in written:
         return [cell.strip() for cell in cells]
     trimmed, position = [], 0
@@ -93,14 +94,15 @@ def _trimmed(cells: list[str], written: str) -> list[str]:
         assert padding
         is_quoted = written.startswith('"', padding.end())
         trimmed.append(cell if is_quoted else cell.strip())
-        position = padding.end() + len(cell) + is_quoted * (2 + cell.count('"')) + 1
+        quotes = 2 + cell.count('"') if is_quoted else 0
+        position = padding.end() + len(cell) + quotes + 1
     return trimmed
 
 
 def _records(rows: list[_Row]) -> list[dict[str, str]]:
     if not rows:
         return []
-    header, *body = rows[_title_height(rows) :]
+    header, *body = rows[_count_title_rows(rows) :]
     names = _names(header)
     columns = [(index, name) for index, name in enumerate(names) if name]
     # An exporter may end only the header, or every row but the header, with a separator.
@@ -109,51 +111,53 @@ def _records(rows: list[_Row]) -> list[dict[str, str]]:
     for row in body:
         width = len(row.cells)
         if width != len(names) and (not is_even or width <= columns[-1][0] or any(row.cells[len(names) :])):
-            raise _Unclear(row.line, _ragged(row, header))
+            raise _TableError(row.line, _explain_wrong_width(row, header))
         record = {name: row.cells[index] for index, name in columns}
         if sum(map(bool, record.values())) < row.filled:
             column = next(index for index, cell in enumerate(row.cells) if cell and not names[index]) + 1
             cause = f"column {column} has no name in this header, but has a value on line {row.line}"
-            raise _Unclear(header.line, f"{cause}; name it, or leave an empty row under a title")
+            raise _TableError(header.line, f"{cause}; name it, or leave an empty row under a title")
         records.append(record)
     if len(body) > 2:
-        _refuse_margins(body)
+        _refuse_units_and_totals(body)
     return records
 
 
-def _refuse_margins(body: list[_Row]) -> None:
-    """A row of units or totals is told from a record by its empty cells too, so filling them settles it."""
+def _refuse_units_and_totals(body: list[_Row]) -> None:
+    """Only a row with an empty cell is suspected, so an author can mark a real record by filling its cells."""
     first, *middle, last = body
 
     def always(index: int, test: Callable[[str], object]) -> bool:
         return all(test(row.cells[index]) for row in middle)
 
-    def has_hole(row: _Row) -> bool:
+    def has_unusual_blank(row: _Row) -> bool:
         return any(not cell and always(index, bool) for index, cell in enumerate(row.cells))
 
     advice = "remove it, or fill its empty cells if it is a record"
     label, *amounts = filter(None, last.cells)
-    if _TOTAL.fullmatch(label) and amounts and all(map(_AMOUNT.fullmatch, amounts)) and has_hole(last):
-        raise _Unclear(last.line, f"this looks like a row of totals; {advice}")
+    if _TOTAL.fullmatch(label) and amounts and all(map(_AMOUNT.fullmatch, amounts)) and has_unusual_blank(last):
+        raise _TableError(last.line, f"this looks like a row of totals; {advice}")
     units = ((index, cell) for index, cell in enumerate(first.cells) if cell)
-    if all(not _AMOUNT.match(cell) and always(index, _AMOUNT.fullmatch) for index, cell in units) and has_hole(first):
-        raise _Unclear(first.line, f"this looks like a row of units; {advice}")
+    if all(not _AMOUNT.match(cell) and always(index, _AMOUNT.fullmatch) for index, cell in units) and has_unusual_blank(
+        first
+    ):
+        raise _TableError(first.line, f"this looks like a row of units; {advice}")
 
 
-def _title_height(rows: list[_Row]) -> int:
-    """How many rows stand above the header. Each of them holds one cell."""
+def _count_title_rows(rows: list[_Row]) -> int:
+    """How many rows are above the header. A title row has only one filled cell."""
     height = next((index for index, row in enumerate(rows) if row.filled > 1), None)
     if height is None:
         if len(rows) > 2 and rows[1].after_gap and not rows[2].after_gap:
             cause = "this could be a title or the name of the only column; remove it, or the empty row under it"
-            raise _Unclear(rows[0].line, cause)
+            raise _TableError(rows[0].line, cause)
         return 0
     titles, header = rows[:height], rows[height]
     if all(row.cells[0].startswith("#") for row in titles):
         return height
     if header is rows[-1]:
         return 0
-    # With no gap, these may be one column whose values hold separators, or a header that lacks names.
+    # With no empty row between, the titles may really be one-column data, or a header with missing names.
     is_plain = all(len(row.cells) > 1 or SEPARATORS.keys().isdisjoint(row.cells[0]) for row in titles)
     is_named = header.filled > 2 and not any(cell[:1].isdigit() for cell in header.cells)
     is_padded_or_terse = len(titles[-1].cells) > 1 or not any(" " in cell for cell in header.cells)
@@ -163,16 +167,16 @@ def _title_height(rows: list[_Row]) -> int:
 def _names(header: _Row) -> list[str]:
     names = [cell.strip() for cell in header.cells]
     if not any(names):
-        raise _Unclear(header.line, "the header names no column")
+        raise _TableError(header.line, "the header names no column")
     for name, times in Counter(filter(None, names)).items():
         if "\0" in name:
-            raise _Unclear(header.line, "the header holds a NUL character; save the file as UTF-8")
+            raise _TableError(header.line, "the header holds a NUL character; save the file as UTF-8")
         if times > 1:
-            raise _Unclear(header.line, f"{times} columns are named {shorten(name, 60)!r}; each needs its own name")
+            raise _TableError(header.line, f"{times} columns are named {shorten(name, 60)!r}; each needs its own name")
     return names
 
 
-def _ragged(row: _Row, header: _Row) -> str:
+def _explain_wrong_width(row: _Row, header: _Row) -> str:
     cause = (
         f"this row has {count(len(row.cells), 'cell')}, but the header on line {header.line} has {len(header.cells)}"
     )

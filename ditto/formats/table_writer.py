@@ -23,9 +23,9 @@ def to_table(value: Json, name: str, separator: str) -> str:
     )
     for row in _rows([value] if isinstance(value, dict) else value, name):
         cells = [_cell(each) for each in row]
-        is_delicate = any(_NEEDS_QUOTES.search(cell) or (separator != "," and "," in cell) for cell in cells)
-        (quoted if is_delicate else plain).writerow(cells)
-    return "\ufeff" + text.getvalue()  # without the mark, Excel assumes a local code page
+        needs_quotes = any(_NEEDS_QUOTES.search(cell) or (separator != "," and "," in cell) for cell in cells)
+        (quoted if needs_quotes else plain).writerow(cells)
+    return "\ufeff" + text.getvalue()  # without a BOM, Excel assumes a local code page
 
 
 def _rows(rows: Json, name: str) -> list[list[Json]]:

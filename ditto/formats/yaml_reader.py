@@ -19,15 +19,16 @@ from ditto.memory import building
 
 Where: TypeAlias = tuple[str | int, ...]  # keys and positions from the top of a document
 
-_WORDS = {"": None, "~": None} | {
+_KEYWORDS = {"": None, "~": None} | {
     spelling: value
     for word, value in (("null", None), ("true", True), ("false", False))
     for spelling in (word, word.title(), word.upper())
 }
-_SWITCHES = {"yes": True, "on": True, "true": True, "no": False, "off": False, "false": False}
+_BOOLEAN_WORDS = {"yes": True, "on": True, "true": True, "no": False, "off": False, "false": False}
 _INTEGER = re.compile(r"[-+]?[0-9]{1,300}|0o[0-7]{1,300}|0x[0-9a-fA-F]{1,200}")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
-_CODE = re.compile(r"[-+]?0[0-9]+(\.[0-9]*)?|0[0-9]+[eE][0-9]+|\+[0-9]{7,}")  # such as a postcode or a phone number
+# Digits that are not a quantity, such as a postcode or a phone number.
+_DIGIT_CODE = re.compile(r"[-+]?0[0-9]+(\.[0-9]*)?|0[0-9]+[eE][0-9]+|\+[0-9]{7,}")
 _IDENTIFIER_KEY = re.compile(r"(^|[_-])(?i:id|version)s?$|[a-z](Id|ID|Version)s?$")
 _STANDARD_TAG = re.compile(r"!!(str|int|float|bool|null|map|seq)\b")
 _QUOTE_TEMPLATE = 'a value that starts with {{ must be in quotes: "{{ … }}"'
@@ -39,7 +40,7 @@ def scalar(text: str, schema: Json) -> Json:
     if schema.get("x-as-typed") and text not in ("", "~"):
         return text
     wanted = _types(schema)
-    value: Json = _WORDS.get(text, text)
+    value: Json = _KEYWORDS.get(text, text)
     if _INTEGER.fullmatch(text):
         value = int(text, 0 if text[:2] in ("0o", "0x") else 10)
     elif _FLOAT.fullmatch(text) and math.isfinite(float(text)):
@@ -47,7 +48,7 @@ def scalar(text: str, schema: Json) -> Json:
     if value is None:
         return text if text and wanted == {"string"} and text != "~" else None
     if isinstance(value, str):
-        return _SWITCHES.get(text.lower(), text) if "boolean" in wanted else text
+        return _BOOLEAN_WORDS.get(text.lower(), text) if "boolean" in wanted else text
     fits = {"boolean"} if isinstance(value, bool) else {"integer", "number"}
     return text if "string" in wanted and not wanted & fits else value
 
@@ -58,17 +59,17 @@ def _types(schema: Json) -> set[str]:
 
 
 class _Composer(yaml.CBaseLoader):
-    def resolve(self, kind: Json, value: Json, implicit: Json) -> None:
+    def resolve(self, kind: object, value: object, implicit: object) -> None:
         """The schema decides types, so no time is spent on tags."""
 
 
 class Document:
-    """`data`, and the `problems` that were found on the way. Unreadable text raises InvalidFile."""
+    """A parsed file: its `data`, and the `problems` found in it so far. Bad syntax raises InvalidFile."""
 
     def __init__(self, text: str, name: str, schema: Json = None) -> None:
         self.name = name
         self.problems: list[Problem] = []
-        self.discarded: set[Where] = set()  # values that were at fault, and are gone from `data`
+        self.discarded: set[Where] = set()  # invalid values that have been removed from `data`
         self._text = text
         self._schema = schema or {}
         self._defined = {f"#/$defs/{name}": rule for name, rule in self._schema.get("$defs", {}).items()}
@@ -101,6 +102,7 @@ class Document:
         return node and self._value(node, schema)
 
     def _nearest(self, where: Where) -> tuple[Node | None, Node | None]:
+        """The key and value nodes at `where`, or at its deepest ancestor that exists."""
         key = node = self._root
         for step in where:
             if isinstance(node, MappingNode) and step in self._entries(node):
@@ -142,35 +144,35 @@ class Document:
     def _syntax_problem(self, error: yaml.MarkedYAMLError) -> Problem:
         mark = error.problem_mark or error.context_mark
         assert mark
-        said = f"{error.problem} {error.context or ''}".strip()
+        message = f"{error.problem} {error.context or ''}".strip()
         line = self._problem_at(mark.line, 0, "").source_line
-        if error.context_mark and (mark.index >= len(self._text) or "simple key" in said):
+        if error.context_mark and (mark.index >= len(self._text) or "simple key" in message):
             mark = error.context_mark
-        if "nesting depth" in said:
-            said = f"nested more than the limit of {limits.NESTING} levels"
+        if "nesting depth" in message:
+            message = f"nested more than the limit of {limits.NESTING} levels"
         elif re.match(r"\s*(- )?([\w-]+:\s+)?\{[{%]", line):
-            said = _QUOTE_TEMPLATE
+            message = _QUOTE_TEMPLATE
         elif re.match(r" *\t", line):
-            said = "indent with spaces; YAML does not allow tabs"
+            message = "indent with spaces; YAML does not allow tabs"
         elif re.match(r"<{7}|={7}|>{7}", self._problem_at(mark.line, 0, "").source_line):
-            said = "this file has a merge conflict"
+            message = "this file has a merge conflict"
         elif line.startswith("```"):
-            said = "remove the Markdown code fence around the YAML"
-        elif pasted := [n for n in range(max(mark.line - 1, 0), mark.line + 1) if self._has_false_space(n)]:
+            message = "remove the Markdown code fence around the YAML"
+        elif pasted := [n for n in range(max(mark.line - 1, 0), mark.line + 1) if self._has_no_break_space(n)]:
             return self._problem_at(pasted[0], self._lines[pasted[0]].index("\xa0"), _NO_BREAK_SPACE)
-        elif "mapping values are not allowed" in said:
-            said += "; put text that contains ': ' in quotes, or check the indentation"
-        elif "flow" in said and "{{" in line:
-            said += "; inside { } or [ ], put text that contains {{ in quotes"
-        elif "escape" in said:
-            said += "; a backslash is literal only in 'single quotes'"
-        return self._problem_at(mark.line, mark.column, said)
+        elif "mapping values are not allowed" in message:
+            message += "; put text that contains ': ' in quotes, or check the indentation"
+        elif "flow" in message and "{{" in line:
+            message += "; inside { } or [ ], put text that contains {{ in quotes"
+        elif "escape" in message:
+            message += "; a backslash is literal only in 'single quotes'"
+        return self._problem_at(mark.line, mark.column, message)
 
-    def _has_false_space(self, line: int) -> bool:
+    def _has_no_break_space(self, line: int) -> bool:
         return bool(re.match(r" *(- +)?(-|[\w-]+:)?\xa0", self._problem_at(line, 0, "").source_line))
 
     def _measure(self, node: Node, depth: int, known: dict[int, tuple[int, int]]) -> tuple[int, int]:
-        """Size and height after aliases, in time proportional to the text."""
+        """The node's size and height with aliases expanded, without expanding them. Raises if either is too great."""
         if isinstance(node, ScalarNode):
             return 1 + len(node.value) // 64, 0
         if depth <= limits.NESTING and id(node) not in known:
@@ -205,7 +207,7 @@ class Document:
         entries = self._entries(node)
         named = schema.get("properties", {})
         if schema.get("x-json-schema") and "type" in entries:
-            # The author's own `type` says how the values beside it are meant.
+            # In an author's schema, `type` decides how `default`, `const` and `enum` are read.
             declared = entries["type"][1].value
             own = {"type": declared.rstrip("?").replace("path", "string")} if isinstance(declared, str) else {}
             named = named | {"default": own, "const": own, "enum": {"items": own}}
@@ -224,7 +226,7 @@ class Document:
             return value
         if self._text.startswith(("!!int", "!!float"), node.start_mark.index):
             return value
-        if _CODE.fullmatch(text) or _IDENTIFIER_KEY.search(name):
+        if _DIGIT_CODE.fullmatch(text) or _IDENTIFIER_KEY.search(name):
             return text
         if schema.get("x-exact"):
             message = f'{text} would be read as {value}; write "{text}" for text, or {value} for the number'
@@ -237,6 +239,7 @@ class Document:
         return schema if isinstance(schema, dict) else {}
 
     def _entries(self, mapping: Node) -> dict[str, tuple[Node, Node]]:
+        """The key and value nodes by key, with `<<` merged in."""
         if id(mapping) in self._entries_by_node:
             return self._entries_by_node[id(mapping)]
         entries: dict[str, tuple[Node, Node]] = {}

@@ -11,9 +11,14 @@ class _Dumper(yaml.SafeDumper):
         return True
 
     def represent_text(self, text: str) -> yaml.ScalarNode:
-        style = "|" if "\n" in text else None if scalar(text, {}) == text else "'"
         if any(mark in text for mark in "\x85\u2028\u2029"):  # line breaks to YAML 1.1 only
             style = '"'
+        elif "\n" in text:
+            style = "|"
+        elif scalar(text, {}) != text:  # unquoted, the text would be read as a number, a boolean or null
+            style = "'"
+        else:
+            style = None
         return self.represent_scalar("tag:yaml.org,2002:str", text, style)
 
 

@@ -1,6 +1,6 @@
 """Tells credentials from ordinary text: which variables hold one, and which parts of a secret are private.
 
-A task fails rather than write or send masked text, so what a secret shares with other text must be left alone.
+A task fails rather than write or send masked text, so text that a secret shares with ordinary text is not masked.
 """
 
 import os
@@ -55,17 +55,19 @@ _PLACEHOLDER = re.compile(r"\$\{\w+\}|\$[A-Z_]+|\{+\w+\}+|<[\w-]+>|\*+|x-oauth-b
 
 
 class Part(NamedTuple):
+    """Text to mask: a secret, or a private part of one."""
+
     text: str
-    in_pieces: bool  # any long piece of it gives something away, and not only the whole
+    in_pieces: bool  # whether any `LONG` characters of the text are masked, and not only the whole
 
 
 def holds_credential(name: str, value: str) -> bool:
-    """Whether a variable that no workflow names as a secret is one."""
+    """Whether a variable's name marks its whole value as a credential."""
     words, value = _words_of(name), value.strip()
     if len(value) < LONG or _NO_SECRET.search(words):
         return False
-    surely = _CREDENTIAL.search(words) and not _DESCRIPTION.search(words)
-    return bool(surely or (_PERHAPS_CREDENTIAL.search(words) and not is_ordinary(value))) and not _is_path(value)
+    is_named = _CREDENTIAL.search(words) and not _DESCRIPTION.search(words)
+    return bool(is_named or (_PERHAPS_CREDENTIAL.search(words) and not is_ordinary(value))) and not _is_path(value)
 
 
 def credentials_within(value: str) -> list[str]:
@@ -75,7 +77,7 @@ def credentials_within(value: str) -> list[str]:
         for word in re.split(r"""[\s"]+|[,;](?=[\w+]+://)""", value):
             if url := _URL.search(word):
                 for password in _passwords_in(url):
-                    found += [password, unquote(password, errors="surrogateescape")]
+                    found += [password, _percent_decoded(password)]
     return list(dict.fromkeys(found))
 
 
@@ -95,22 +97,23 @@ def _is_trivial(password: str) -> bool:
 
 
 def is_ordinary(text: str) -> bool:
-    """Whether it is made of words and small numbers, as `us-east-1` and `read:user` are."""
+    """Whether the text is made of words and small numbers, as `us-east-1` and `read:user` are."""
     runs = re.findall(r"[^\W_]+", text)
     return all(map(_WORD_OR_NUMBER.fullmatch, runs)) and not _UNPRONOUNCEABLE.search(text)
 
 
 def parts_of(secret: str) -> Iterator[Part]:
     """The secret itself, and whatever in it is private."""
-    yield Part(secret, False)
-    yield Part(text := secret.strip(), False)
+    yield Part(secret, in_pieces=False)
+    text = secret.strip()
+    yield Part(text, in_pieces=False)
     if (data := _structure_in(text)) is not None:
         yield from parts_within(data)
     elif "\n" in text or "-----BEGIN" in text:
         for line in re.split(r"\n|\\n" if "-----BEGIN" in text else r"\n", text):
             yield from _parts_of_line(line.strip())
     elif url := _URL.fullmatch(text):
-        yield from _parts_of_url(url, surely=True)
+        yield from _parts_of_url(url, known_secret=True)
     elif settings := _settings_in(text):
         for name, value in settings:
             yield from _parts_of_field(name, value)
@@ -119,34 +122,34 @@ def parts_of(secret: str) -> Iterator[Part]:
 
 
 def parts_within(data: Json) -> list[Part]:
-    """What is private in a mapping or a list. If nothing looks it, all is but the fields that describe."""
-    for surely in (False, True):
-        parts = [part for field in _fields(data, "", surely) for part in _parts_of_field(*field)]
+    """The private parts of a mapping or list. If none looks private, all count but descriptions such as `host`."""
+    for known_secret in (False, True):
+        parts = [part for field in _fields(data, "", known_secret) for part in _parts_of_field(*field)]
         if parts := [part for part in parts if len(part.text.strip()) >= SHORTEST_SECRET]:
             break
     return parts
 
 
-def _fields(data: Json, name: str, surely: bool) -> Iterator[tuple[str, str, bool]]:
+def _fields(data: Json, name: str, known_secret: bool) -> Iterator[tuple[str, str, bool]]:
     if isinstance(data, dict):
-        surely = surely or bool(_CREDENTIAL.search(_words_of(name)))
+        known_secret = known_secret or bool(_CREDENTIAL.search(_words_of(name)))
         for key, inner in data.items():
-            yield from _fields(inner, key, surely)
+            yield from _fields(inner, key, known_secret)
     elif isinstance(data, list):
         for inner in data:
-            yield from _fields(inner, name, surely)
+            yield from _fields(inner, name, known_secret)
     elif data is not None and not isinstance(data, bool):
-        yield name, as_text(data), surely
+        yield name, as_text(data), known_secret
 
 
-def _parts_of_field(name: str, value: str, surely: bool = False) -> Iterator[Part]:
-    """`surely`: it is among credentials, so it is one unless its name says otherwise."""
+def _parts_of_field(name: str, value: str, known_secret: bool = False) -> Iterator[Part]:
+    """With `known_secret`, the field is among credentials, so it counts as one unless named like `host`."""
     words, url = _words_of(name), _URL.fullmatch(value)
     describes, named = _DESCRIPTION.search(words), _CREDENTIAL.search(words)
-    if _CREDENTIAL_FIELD.search(words) or ((named or surely) and not describes):
+    if _CREDENTIAL_FIELD.search(words) or ((named or known_secret) and not describes):
         yield from parts_of(value)
     elif url:
-        yield from _parts_of_url(url, surely=False)
+        yield from _parts_of_url(url, known_secret=False)
     elif describes:
         if named and words.endswith(" id") and not is_ordinary(value):  # such as `secret_id`
             yield from parts_of(value)
@@ -159,50 +162,59 @@ def _parts_of_line(line: str) -> Iterator[Part]:
     if setting and is_ordinary(setting[1]):
         yield from _parts_of_field(setting[1], _unquoted(setting[2].removesuffix(",")))
     elif url := _URL.fullmatch(line):
-        yield from _parts_of_url(url, surely=True)
+        yield from _parts_of_url(url, known_secret=True)
     elif not re.fullmatch(r"\[[\w -]+\]", line) and (len(line) >= LONG or not is_ordinary(line)):
         if not _COMMON.fullmatch(line):
-            yield Part(line, False)
+            yield Part(line, in_pieces=False)
         yield from _parts_of_token(line)
 
 
-def _parts_of_url(url: re.Match[str], *, surely: bool) -> Iterator[Part]:
-    """`surely`: the address is a secret, so if nothing in it looks private, its path and query are."""
+def _parts_of_url(url: re.Match[str], *, known_secret: bool) -> Iterator[Part]:
+    """With `known_secret`, if no part of the URL looks private, its whole path and query count as private."""
     scheme, credentials, host, path, query = url.groups("")
     user, _, password = credentials.partition(":")
     if not is_ordinary(unquote(user)) and len(password) < LONG:  # a token in the user's place
-        yield Part(user, True)
+        yield Part(user, in_pieces=True)
     if password not in f"{scheme} {user} {host} {path} password":  # as in postgres://postgres:postgres@db
-        yield from (Part(password, True), Part(unquote(password, errors="surrogateescape"), True))
-    parts = [*(_parts_of_path(path) if scheme.lower().startswith(("http", "ws")) else ()), *_parts_of_query(query)]
-    if surely and not parts and not credentials:
-        whole = [Part(path, False), Part(query[1:], False), Part(path.rpartition("/")[2], True)]
+        yield from (Part(password, in_pieces=True), Part(_percent_decoded(password), in_pieces=True))
+    parts = list(_parts_of_path(path)) if scheme.lower().startswith(("http", "ws")) else []
+    parts += _parts_of_query(query)
+    if known_secret and not parts and not credentials:
+        whole = [
+            Part(path, in_pieces=False),
+            Part(query[1:], in_pieces=False),
+            Part(path.rpartition("/")[2], in_pieces=True),
+        ]
         parts = [part for part in whole if len(part.text) >= LONG]
-    yield from (*parts, Part(path + query, False)) if parts else ()
+    if parts:
+        yield from parts
+        yield Part(path + query, in_pieces=False)
 
 
 def _parts_of_path(path: str) -> Iterator[Part]:
     segments = path.split("/")
-    if odd := [index for index, segment in enumerate(segments) if not is_ordinary(unquote(segment))]:
-        yield Part(path, False)
-        yield Part("/".join(segments[odd[0] : odd[-1] + 1]), True)
-        yield from (Part(segment, True) for segment in segments[odd[0] :] if len(segment) >= LONG)
+    if unusual := [index for index, segment in enumerate(segments) if not is_ordinary(unquote(segment))]:
+        yield Part(path, in_pieces=False)
+        yield Part("/".join(segments[unusual[0] : unusual[-1] + 1]), in_pieces=True)
+        yield from (Part(segment, in_pieces=True) for segment in segments[unusual[0] :] if len(segment) >= LONG)
 
 
 def _parts_of_query(query: str) -> Iterator[Part]:
     for pair in re.split(r"[?&#;]", query):
         name, value = pair.split("=", 1) if "=" in pair.rstrip("=") else ("", pair)
-        if value and (parts := list(_parts_of_field(name, unquote(value, errors="surrogateescape")))):
-            yield from (*parts, Part(value, False), Part(query[1:], False))
+        if value and (parts := list(_parts_of_field(name, _percent_decoded(value)))):
+            yield from (*parts, Part(value, in_pieces=False), Part(query[1:], in_pieces=False))
 
 
 def _parts_of_token(text: str) -> Iterator[Part]:
     if prefix := _COMMON_PREFIX.match(text):
-        # Half a piece's worth of what follows tells it from other tokens of its kind.
-        yield Part(text[: prefix.end() + LONG // 2], False)
+        # Other tokens share the prefix, so mask it only together with the first characters after it.
+        yield Part(text[: prefix.end() + LONG // 2], in_pieces=False)
         text = text[prefix.end() - LONG // 2 :]
     pieces = _COMMON.split(text)
-    yield from (Part(piece.strip(), True) for piece in pieces if len(pieces) == 1 or len(piece.strip()) >= LONG)
+    yield from (
+        Part(piece.strip(), in_pieces=True) for piece in pieces if len(pieces) == 1 or len(piece.strip()) >= LONG
+    )
 
 
 def _structure_in(text: str) -> Json:
@@ -220,6 +232,10 @@ def _settings_in(text: str) -> list[tuple[str, str]]:
         if len(pairs) > 1 and is_named and pairs[0][1]:
             return [(name, _unquoted(value)) for name, _, value in pairs]
     return []
+
+
+def _percent_decoded(text: str) -> str:
+    return unquote(text, errors="surrogateescape")
 
 
 def _unquoted(value: str) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from urllib.parse import quote, quote_plus
 
+from ditto.data import encode_exact
 from ditto.masking.credentials import LONG, is_ordinary
 
 _LONG_WORD = re.compile(r"(?:^|[\W_]{1,3})(?:[A-Za-z][a-z]{8,15}|[A-Z]{9,16})(?:$|(?=[\W_]))")
@@ -14,16 +15,17 @@ _LONG_WORD = re.compile(r"(?:^|[\W_]{1,3})(?:[A-Za-z][a-z]{8,15}|[A-Z]{9,16})(?:
 
 def _bytes(text: str) -> bytes:
     try:
-        return text.encode("utf-8", "surrogateescape")
-    except UnicodeError:  # half a character, which JSON can hold
+        return encode_exact(text)
+    except UnicodeError:  # a lone surrogate, which JSON can hold
         return text.encode("utf-8", "surrogatepass")
 
 
 def _in_either_case(encode: Callable[[bytes], str]) -> tuple[Callable[[str], str], ...]:
+    """A percent-encoding with upper-case hex digits, and with lower-case ones."""
     return (lambda c: encode(_bytes(c)), lambda c: re.sub("%..", lambda code: code[0].lower(), encode(_bytes(c))))
 
 
-# Each takes one character.
+# The ways in which one character may be escaped.
 _ESCAPES: tuple[Callable[[str], str], ...] = (
     str,
     lambda c: json.dumps(c)[1:-1],
@@ -52,7 +54,7 @@ def forms_of(text: str) -> Iterator[str]:
 
 
 def pieces_of(text: str, name: str) -> Iterator[str]:
-    """Each run of 12 characters in each form, but for one word, padding, or a piece of the secret's own name."""
+    """Every run of 12 characters in every form, except runs that are a word, padding or in the secret's name."""
     words = [text[word.start() : word.end() + 1] for word in _LONG_WORD.finditer(text)]
     common = "\0".join((f"-{name}", *words))
     runs = {run for run in _runs(text, LONG) if len(set(run)) > 3 and run not in common}
@@ -72,7 +74,7 @@ def _runs(text: str, length: int) -> Iterator[str]:
 
 
 def _tables_for(text: str) -> list[dict[int, str]]:
-    """One for each escape that gives this text another form."""
+    """A table for `str.translate` for each distinct way to escape this text."""
     characters = list(set(text))
     return [
         dict(zip(map(ord, characters), row, strict=True)) for row in set(zip(*map(_escaped, characters), strict=True))
@@ -90,5 +92,7 @@ def _in_base64(text: str) -> set[str]:
         forms.add(encode(raw).decode())
         # Inside longer text, as in `user:secret`, the secret may start at any of three offsets.
         for offset in range(3):
-            forms.add(encode(bytes(offset) + raw).decode()[(0, 2, 3)[offset] : (offset + len(raw)) * 4 // 3])
+            # Keep only the characters that do not depend on the bytes around the secret.
+            start, end = (0, 2, 3)[offset], (offset + len(raw)) * 4 // 3
+            forms.add(encode(bytes(offset) + raw).decode()[start:end])
     return forms

@@ -20,9 +20,9 @@ from ditto.masking.needles import Match, Needles
 from ditto.workflow.settings import Settings
 
 MASK = "***"
-_MOST_IN_PIECES = 20_000  # characters of one secret, each of which takes about 1 kB; later parts are masked whole
+_MAX_IN_PIECES = 20_000  # characters of one secret, each of which takes about 1 kB; later parts are masked whole
 _WRAP = re.compile(r"\n(?<=[A-Za-z0-9+/]{60}\n)")  # where `base64` breaks a line
-_CUT = "…"
+_ELLIPSIS = "…"
 _IDENTIFIER = re.compile(r"[A-Za-z_]{1,20}")
 
 
@@ -32,19 +32,19 @@ class Masker:
     def __init__(self) -> None:
         self._needles = Needles()
         self._added: set[tuple[str, Part]] = set()
-        self._stubs: dict[str, str] = {}  # what is left of a secret where ditto shortens a text → its name
+        self._truncations: dict[str, str] = {}  # a secret's start or end, as `shorten` leaves it → the secret's name
 
     def add(self, name: str, secret: str) -> None:
         self._add(name, parts_of(secret))
 
     def add_within(self, name: str, value: Json) -> bool:
-        """Of a mapping or a list, only the private values are secrets. False if none is long enough to be one."""
+        """Adds a value, or only the private parts of a mapping or list. Returns False if all are too short to mask."""
         parts = parts_within(value) if isinstance(value, dict | list) else list(parts_of(as_text(value)))
         self._add(name, parts)
         return any(len(part.text.strip()) >= SHORTEST_SECRET for part in parts)
 
     def mask(self, value: Json, found: set[str] | None = None) -> Json:
-        """Adds to `found` the name of each secret that it hides."""
+        """Returns the value with its secrets hidden, and adds their names to `found`."""
         if not self._added or isinstance(value, File):
             return value
         if isinstance(value, str):
@@ -57,20 +57,20 @@ class Masker:
         return [self.mask(inner, found) for inner in value] if isinstance(value, list | tuple) else value
 
     def mask_name(self, name: str, found: set[str] | None = None) -> str:
-        """For a key or a file's name, which must go on working when a secret is a word such as `content`."""
+        """Masks a key or a file name. Leaves a secret that is a plain word, such as `content`, so that keys work."""
         if len(name) < SHORTEST_SECRET or not (matches := self._matches(name)):
             return name
-        return _hidden(name, [match for match in matches if not _is_word(name[match[0] : match[1]])], found)
+        return _hidden(name, [match for match in matches if not _is_word(name[match.start : match.end])], found)
 
     def names_in(self, value: Json) -> set[str]:
-        """Those of the secrets that `mask` would hide."""
+        """The names of the secrets that `mask` would hide in the value."""
         found: set[str] = set()
         self.mask(value, found)
         return found
 
     def _add(self, name: str, parts: Iterable[Part]) -> None:
         needles: set[str] = set()
-        room = _MOST_IN_PIECES
+        room = _MAX_IN_PIECES
         for part in parts:
             if len(part.text.strip()) < SHORTEST_SECRET or (name, part) in self._added:
                 continue
@@ -78,7 +78,7 @@ class Masker:
             needles.update(form for form in forms_of(part.text) if len(form) >= SHORTEST_SECRET)
             if part.in_pieces and room > 0:
                 needles.update(pieces_of(part.text[:room], name))
-                self._stubs |= dict.fromkeys(_stubs_of(part.text), name)
+                self._truncations |= dict.fromkeys(_truncations_of(part.text), name)
                 room -= len(part.text)
         self._needles.add(needles, name)
 
@@ -86,22 +86,22 @@ class Masker:
         matches = list(self._needles.find(text))
         if len(text) > 60 and _WRAP.search(text):
             matches += self._across_lines(text)
-        if _CUT in text:
-            matches += self._at_cuts(text)
+        if _ELLIPSIS in text:
+            matches += self._beside_ellipses(text)
         return matches
 
-    def _at_cuts(self, text: str) -> Iterator[Match]:
-        for cut in re.finditer(_CUT, text):
+    def _beside_ellipses(self, text: str) -> Iterator[Match]:
+        for cut in re.finditer(_ELLIPSIS, text):
             for length in range(SHORTEST_SECRET, LONG):
-                if name := self._stubs.get(text[max(cut.start() - length, 0) : cut.end()]):
-                    yield max(cut.start() - length, 0), cut.start(), name
-                if name := self._stubs.get(text[cut.start() : cut.end() + length]):
-                    yield cut.end(), cut.end() + length, name
+                if name := self._truncations.get(text[max(cut.start() - length, 0) : cut.end()]):
+                    yield Match(max(cut.start() - length, 0), cut.start(), name)
+                if name := self._truncations.get(text[cut.start() : cut.end() + length]):
+                    yield Match(cut.end(), cut.end() + length, name)
 
     def _across_lines(self, text: str) -> Iterator[Match]:
         breaks = [wrap.start() - index for index, wrap in enumerate(_WRAP.finditer(text))]  # in the unwrapped text
         for start, end, name in self._needles.find(_WRAP.sub("", text)):
-            yield start + bisect_right(breaks, start), end + bisect_right(breaks, end - 1), name
+            yield Match(start + bisect_right(breaks, start), end + bisect_right(breaks, end - 1), name)
 
 
 def _hidden(text: str, matches: list[Match], found: set[str] | None) -> str:
@@ -117,9 +117,9 @@ def _hidden(text: str, matches: list[Match], found: set[str] | None) -> str:
     return MASK.join((*kept, text[position:]))
 
 
-def _stubs_of(text: str) -> Iterator[str]:
+def _truncations_of(text: str) -> Iterator[str]:
     for length in range(SHORTEST_SECRET, min(LONG, len(text))):
-        yield from (stub for stub in (text[:length] + _CUT, _CUT + text[-length:]) if not is_ordinary(stub))
+        yield from (each for each in (text[:length] + _ELLIPSIS, _ELLIPSIS + text[-length:]) if not is_ordinary(each))
 
 
 def _is_word(text: str) -> bool:
@@ -134,9 +134,9 @@ class _PartlySecret(str):
 
 
 def secrets_in(settings: Settings, names: Iterable[str]) -> dict[str, str]:
-    """Those of the named secrets and of the providers' keys that this machine has, and its other credentials."""
+    """The variables to mask, by name: those in `names`, the providers' keys, and any that hold a credential."""
     inherited = [name for name, value in settings.variables.items() if holds_credential(name, value)]
-    # A shorter key is a placeholder, such as "ollama".
+    # A provider's key shorter than `LONG` is a placeholder, such as "ollama".
     shortest = dict.fromkeys((*inherited, *settings.key_variables), LONG) | dict.fromkeys(names, SHORTEST_SECRET)
     values = {name: settings.variables.get(name, "") for name in shortest}
     secrets = {name: value for name, value in values.items() if len(value.strip()) >= shortest[name]}

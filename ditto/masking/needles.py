@@ -2,62 +2,70 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import compress
-from typing import TypeAlias
+from typing import NamedTuple
 
-OPENING = 12  # a needle at least this long is looked up by its first characters
+_PREFIX = 12  # a needle at least this long is looked up by its first characters
 _BLOCK = 2048  # characters
 
-Match: TypeAlias = tuple[int, int, str]  # start, end and the needle's label
+
+class Match(NamedTuple):
+    start: int
+    end: int
+    label: str
 
 
 class Needles:
-    """Of any 12 characters in a text, 8 start at a multiple of 4.
+    """A set of labelled strings to search for.
 
-    So a block is searched only if one of those runs, read as a 64-bit number, is also in some needle's opening.
-    That test runs in C, and nearly every block fails it.
+    Any 12 characters of a text include a run of 8 that starts at a multiple of 4. So each block of text is sampled at
+    those positions, as 64-bit numbers, and is searched only if a sample also occurs in the first 12 characters of some
+    needle. That test runs in C, and rules out nearly every block.
     """
 
     def __init__(self) -> None:
         self._short: set[tuple[str, str]] = set()
-        self._by_opening: dict[str, tuple[tuple[str, str], ...]] = {}  # the rest of each needle, and its label
+        self._by_prefix: dict[str, tuple[tuple[str, str], ...]] = {}  # the rest of each needle, and its label
         self._samples: set[int] = set()
 
     def add(self, needles: Iterable[str], label: str) -> None:
-        openings, no_rest = [], (("", label),)  # most needles can share it
+        prefixes = []
+        no_rest = (("", label),)  # shared by most needles, to save memory
         for needle in needles:
-            if len(needle) < OPENING:
+            if len(needle) < _PREFIX:
                 self._short.add((needle, label))
                 continue
-            opening, rest = needle[:OPENING], needle[OPENING:]
-            self._by_opening[opening] = self._by_opening.get(opening, ()) + (((rest, label),) if rest else no_rest)
-            openings.append(opening.ljust(16))
-        padded = memoryview(_a_byte_each("".join(openings)) + bytes(4))
+            prefix, rest = needle[:_PREFIX], needle[_PREFIX:]
+            self._by_prefix[prefix] = self._by_prefix.get(prefix, ()) + (((rest, label),) if rest else no_rest)
+            prefixes.append(prefix.ljust(16))
+        padded = memoryview(_a_byte_each("".join(prefixes)) + bytes(4))
         for offset in range(4):
-            self._samples.update(padded[offset : offset + 16 * len(openings)].cast("Q")[::2])
+            self._samples.update(padded[offset : offset + 16 * len(prefixes)].cast("Q")[::2])
 
     def find(self, text: str) -> Iterator[Match]:
-        """In no order. Long needles with one label that overlap make one match."""
+        """The matches, in no order. Overlapping matches of long needles with the same label are merged."""
         for needle, label in self._short:
             start = text.find(needle)
             while start >= 0:
-                yield start, start + len(needle), label
+                yield Match(start, start + len(needle), label)
                 start = text.find(needle, start + len(needle))
+        if not self._samples:
+            return
         latest: dict[str, Match] = {}  # by label
         reached = 0
-        for position in self._likely_positions(text) if self._samples else ():
-            if position + OPENING <= reached:  # it is inside a long needle
+        for position in self._likely_positions(text):
+            if position + _PREFIX <= reached:  # this position is inside a match already found
                 continue
             for start, end, label in self._near(text, position):
                 reached = max(reached, end)
-                if (last := latest.get(label)) and start < last[1]:
-                    start, end = last[0], max(last[1], end)
+                if (last := latest.get(label)) and start < last.end:
+                    start, end = last.start, max(last.end, end)
                 elif last:
                     yield last
-                latest[label] = start, end, label
+                latest[label] = Match(start, end, label)
         yield from latest.values()
 
     def _likely_positions(self, text: str) -> Iterator[int]:
-        for block in range(0, len(text) - OPENING + 4, _BLOCK):
+        for block in range(0, len(text) - _PREFIX + 4, _BLOCK):
             raw = _a_byte_each(text[block : block + _BLOCK + 4])
             size = len(raw) // 8 * 8
             samples = memoryview(raw[:size] + (raw + bytes(4))[4 : size + 4]).cast("Q")
@@ -67,9 +75,9 @@ class Needles:
 
     def _near(self, text: str, position: int) -> Iterator[Match]:
         for start in range(max(position - 3, 0), position + 1):
-            for rest, label in self._by_opening.get(text[start : start + OPENING], ()):
-                if text.startswith(rest, start + OPENING):
-                    yield start, start + OPENING + len(rest), label
+            for rest, label in self._by_prefix.get(text[start : start + _PREFIX], ()):
+                if text.startswith(rest, start + _PREFIX):
+                    yield Match(start, start + _PREFIX + len(rest), label)
 
 
 def _a_byte_each(text: str) -> bytes:

@@ -1,4 +1,4 @@
-"""A child process under trio. Unlike trio's own, it can be started from a thread of our choosing."""
+"""A child process under trio. Unlike `trio.Process`, a `Child` can be started from a sandboxed thread."""
 
 import os
 import subprocess
@@ -8,7 +8,7 @@ from typing import IO, TypeAlias
 import trio
 
 Popen: TypeAlias = subprocess.Popen[bytes]
-Starter: TypeAlias = Callable[[Callable[[], Popen]], Popen]
+Starter: TypeAlias = Callable[[Callable[[], Popen]], Popen]  # calls its argument, for example in a sandbox
 
 
 class Child:
@@ -23,16 +23,16 @@ class Child:
     async def wait(self) -> int:
         if self.poll() is None:
             try:
-                watched = os.pidfd_open(self.pid)
+                pidfd = os.pidfd_open(self.pid)
             except (AttributeError, OSError):  # not Linux
                 return await trio.to_thread.run_sync(
                     self._popen.wait, abandon_on_cancel=True, limiter=trio.CapacityLimiter(1)
                 )
             try:
-                await trio.lowlevel.wait_readable(watched)
+                await trio.lowlevel.wait_readable(pidfd)
             finally:
-                trio.lowlevel.notify_closing(watched)
-                os.close(watched)
+                trio.lowlevel.notify_closing(pidfd)
+                os.close(pidfd)
         return self._popen.wait()
 
 

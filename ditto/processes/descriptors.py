@@ -13,12 +13,12 @@ _original_limit: int | None = None
 
 
 def limit_for_children() -> tuple[int, int] | None:
-    """The limit as it was, if ditto has raised it. Programs that use `select` break under a high one."""
+    """The original limit on open files, or None if ditto has not raised it. A high limit breaks `select`."""
     return None if _original_limit is None else (_original_limit, resource.getrlimit(resource.RLIMIT_NOFILE)[1])
 
 
 class Descriptors:
-    """`async with` waits until there are enough for one more command or request."""
+    """`async with` waits until there are enough file descriptors for one more command or request."""
 
     def __init__(self) -> None:
         self._reserved = _RESERVED

@@ -9,13 +9,13 @@ _own_thread: int | None = None
 
 
 def own_process() -> None:
-    """The command line calls this from its main thread."""
+    """Records that no host program shares this process. The CLI calls this from its main thread."""
     global _own_thread
     _own_thread = threading.get_ident()
 
 
 def is_alone() -> bool:
-    """Whether no code of a host program can run until the calling trio task next waits."""
+    """Whether no other thread can run a host program's code before the calling trio task next waits."""
     import trio
 
     if _own_thread == threading.get_ident():

@@ -27,24 +27,25 @@ def command_mark(runner_mark: str, number: int) -> str:
 
 
 def start(popen: Callable[..., Popen], mark: str | None, starter: Starter | None = None) -> Popen:
-    """With no `mark`, the process loses any that it would have inherited."""
-    limits = {}
+    """Starts a process with `mark`. If that is None, the process does not inherit this one's mark either."""
+    limits: dict[int, tuple[int, int]] = {}
     if sys.platform == "linux" and resource.getrlimit(_RLIMIT_LOCKS)[1] == resource.RLIM_INFINITY:
         limits[_RLIMIT_LOCKS] = (int(mark or resource.RLIM_INFINITY), resource.RLIM_INFINITY)
     launch: Starter = starter or (lambda call: call())
     if open_files := descriptors.limit_for_children():
         limits[resource.RLIMIT_NOFILE] = open_files
     elif not limits or host.is_alone():
-        # Marking this process for an instant lets Popen use vfork. Another thread's child could inherit the mark.
+        # Marking this process for an instant, in place of `preexec_fn`, lets Popen use the faster vfork.
+        # That is safe only while no other thread can start a child, which would inherit the mark.
         before = {kind: resource.getrlimit(kind) for kind in limits}
         try:
-            _set(limits)
+            _set_limits(limits)
             return launch(popen)
         finally:
-            _set(before)
-    return launch(partial(popen, preexec_fn=partial(_set, limits)))
+            _set_limits(before)
+    return launch(partial(popen, preexec_fn=partial(_set_limits, limits)))
 
 
-def _set(limits: dict[int, tuple[int, int]]) -> None:
+def _set_limits(limits: dict[int, tuple[int, int]]) -> None:
     for kind, limit in limits.items():
         resource.setrlimit(kind, limit)

@@ -1,7 +1,7 @@
 """Kills what a runner's commands left behind, and removes its temporary files, however the runner ended.
 
-It runs as a script in its own session, and reads messages that each end in NUL: "+PGID", "-PGID", "fFILE", "dFOLDER"
-and, last of all, "end". Standard library only.
+This file runs as a script in its own session, so it imports only the standard library. Each message on its stdin ends
+in NUL: "+PGID" and "-PGID" add and remove a group to kill, "fFILE" and "dFOLDER" name what to remove, "end" is last.
 """
 
 import os
@@ -26,12 +26,12 @@ def marked(runner_mark: str, runner_session: int) -> Iterator[tuple[int, str]]:
 
     Every command starts a new session, so nothing in the runner's own session, or the kernel's, can descend from one.
     """
-    places = (("limits", b"Max file locks            "), ("environ", VARIABLE.encode()))
+    sources = (("limits", b"Max file locks            "), ("environ", VARIABLE.encode()))
     for pid in process_ids():
         try:
             if os.getsid(pid) in (0, runner_session):
                 continue
-            for file, label in places:
+            for file, label in sources:
                 if rest := read_proc(pid, file).partition(label + runner_mark.encode())[2]:
                     yield pid, runner_mark + os.fsdecode(rest[:COMMAND_DIGITS])
                     break
@@ -40,9 +40,9 @@ def marked(runner_mark: str, runner_session: int) -> Iterator[tuple[int, str]]:
 
 
 def kill_marked(runner_mark: str, runner_session: int, only: set[str] | None = None) -> None:
-    """`only` holds commands' marks. It looks again after each kill, since a process may have been forking."""
+    """Kills the runner's descendants, or `only` those with these marks. Repeats, since a process may be forking."""
     killed: set[int] = set()
-    for _ in range(50):  # one that has become another user's cannot be killed, and may fork for ever
+    for _ in range(50):  # bounded, since a process of another user cannot be killed and may fork for ever
         found = {pid for pid, mark in marked(runner_mark, runner_session) if only is None or mark in only} - killed
         if not found:
             return
@@ -52,7 +52,7 @@ def kill_marked(runner_mark: str, runner_session: int, only: set[str] | None = N
 
 
 def send(pid: int, signal: int) -> bool:
-    """A negative id is a group. False if nothing is there."""
+    """Sends a signal, to a group if `pid` is negative. Returns False if no process could be signalled."""
     try:
         os.kill(pid, signal)
     except (ProcessLookupError, PermissionError):
@@ -66,9 +66,9 @@ def read_proc(pid: int, name: str) -> bytes:
 
 
 def _messages(runner: int) -> Iterator[str]:
-    """Wakes for the pipe's closing or a few times a second, since waking for each message would slow the runner.
+    """Yields messages until the runner ends. Reads in batches, since waking for each message would slow the runner.
 
-    The closing alone is not enough to go by: a host program that forks leaves the pipe open in its child.
+    Watches the parent's id as well as the pipe, because a host program that forks keeps the pipe open in its child.
     """
     hang_up = select.poll()
     hang_up.register(0, select.POLLHUP)
@@ -94,13 +94,17 @@ def main(mark: str, runner: int, runner_session: int) -> None:
     folders: list[str] = []
     for message in _messages(runner):
         kind, subject = message[0], message[1:]
-        if kind in "+-":
-            (groups.add if kind == "+" else groups.discard)(int(subject))
+        if kind == "+":
+            groups.add(int(subject))
+        elif kind == "-":
+            groups.discard(int(subject))
+        elif kind == "f":
+            files.append(subject)
         else:
-            (files if kind == "f" else folders).append(subject)
+            folders.append(subject)
     for group in groups:
         send(-group, SIGKILL)
-    for file in files:  # early, since a resume will use the same names
+    for file in files:  # before the slow search, since a resumed run will use the same names
         try:
             os.unlink(file)
         except OSError:

@@ -17,19 +17,21 @@ import trio
 from ditto import limits
 from ditto.errors import Code, Failure
 from ditto.processes import marks, reaper
-from ditto.processes.children import Child, Starter
+from ditto.processes.children import Child, Popen, Starter
 from ditto.processes.groups import end_group, wait_for_detaching
 
-LINGER = 1.0  # for output from what a finished command left in the background
+_OUTPUT_WAIT_SECONDS = 1.0  # how long to wait for background processes' output once a command has exited
 
 
 class Processes:
+    """The child processes of one runner, and the reaper that cleans up after them."""
+
     def __init__(self) -> None:
         self._mark = marks.new_runner_mark()
         self._numbers = count()
-        self._to_sweep: set[str] = set()
+        self._marks_to_kill: set[str] = set()
         self._scratch: Path | None = None
-        self._reaper: subprocess.Popen[bytes] | None = None
+        self._reaper: Popen | None = None
 
     def close(self) -> None:
         if self._reaper:
@@ -45,7 +47,7 @@ class Processes:
         return self._scratch
 
     def file_remover(self) -> Callable[[Path], None]:
-        """A function, for any thread, that names a file to be removed however the runner ends."""
+        """Returns a thread-safe function that registers a file to be removed however the runner ends."""
         self._start_reaper()
         return lambda path: self._tell_reaper(f"f{path}")
 
@@ -58,6 +60,7 @@ class Processes:
         stdin: bytes | None,
         starter: Starter | None = None,
     ) -> tuple[int, bytes, bytes]:
+        """Returns the exit status, stdout and stderr."""
         stdout, stderr = bytearray(), bytearray()
         async with (
             self.spawn(argv, cwd=cwd, env=env, piped_stdin=stdin is not None, starter=starter) as process,
@@ -68,7 +71,7 @@ class Processes:
             if process.stdin and stdin is not None:
                 nursery.start_soon(_feed, process.stdin, stdin)
             await process.wait()
-            nursery.cancel_scope.relative_deadline = LINGER
+            nursery.cancel_scope.relative_deadline = _OUTPUT_WAIT_SECONDS
         if max(len(stdout), len(stderr)) > limits.PAYLOAD_BYTES:
             message = f"the command printed more than the limit of {limits.PAYLOAD_BYTES // limits.MIB} MiB"
             raise Failure(Code.LIMIT_EXCEEDED, message)
@@ -85,7 +88,7 @@ class Processes:
         stderr: IO[str] | None = None,
         starter: Starter | None = None,
     ) -> AsyncIterator[Child]:
-        """Its own session keeps a terminal's Ctrl-C from it, and lets one signal reach all its children."""
+        """Starts a command in a new session, so that Ctrl-C misses it and one signal reaches all its children."""
         mark = marks.command_mark(self._mark, next(self._numbers))
         popen: Callable[..., Any] = partial(
             subprocess.Popen,
@@ -105,7 +108,7 @@ class Processes:
         except (OSError, ValueError) as error:
             raise Failure(Code.TASK_EXECUTION_FAILED, _why_not_started(argv[0], error)) from None
         self._tell_reaper(f"+{process.pid}")
-        may_leave_servers = False
+        may_leave_servers = False  # only a command that exits by itself, outside a sandbox, may
         try:
             yield process
             may_leave_servers = process.poll() is not None and not starter
@@ -122,15 +125,15 @@ class Processes:
             self._tell_reaper(f"-{process.pid}")
 
     async def _kill_descendants(self, mark: str) -> None:
-        """Commands that end together share one look through all processes."""
-        self._to_sweep.add(mark)
+        """Yields once before searching /proc, so that commands which end together share one search."""
+        self._marks_to_kill.add(mark)
         await trio.lowlevel.checkpoint()
-        if mark in self._to_sweep:
-            reaper.kill_marked(self._mark, os.getsid(0), self._to_sweep)
-            self._to_sweep.clear()
+        if mark in self._marks_to_kill:
+            reaper.kill_marked(self._mark, os.getsid(0), self._marks_to_kill)
+            self._marks_to_kill.clear()
 
     def _start_reaper(self) -> None:
-        """It has no mark, so that a runner which started this one leaves it to finish."""
+        """The reaper has no mark, so that an outer runner, which started this one, does not kill it."""
         if not self._reaper:
             popen: Callable[..., Any] = partial(
                 subprocess.Popen,

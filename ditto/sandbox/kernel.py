@@ -1,11 +1,12 @@
-"""The system calls that Python does not wrap. Each acts on the calling thread, and on what it starts, for good."""
+"""The system calls that Python does not wrap. Each binds the calling thread and its children permanently."""
 
 import ctypes
 import os
 from functools import cache
 
 _PR_SET_NO_NEW_PRIVS = 38
-_CHOWN_OVERRIDE_AND_OWN = 0b1011
+_FILE_CAPABILITIES = 0b1011  # CAP_CHOWN, CAP_DAC_OVERRIDE and CAP_FOWNER
+_CAPABILITY_VERSION_3 = 0x20080522
 
 
 @cache
@@ -27,9 +28,10 @@ def forgo_new_privileges() -> None:
 
 
 def drop_capabilities() -> None:
-    """Root keeps only its way with file permissions, which Landlock overrules."""
-    header, sets = (ctypes.c_uint32 * 2)(0x20080522, 0), (ctypes.c_uint32 * 6)()
+    """Keeps only root's power to bypass file permissions, which Landlock still restricts."""
+    header = (ctypes.c_uint32 * 2)(_CAPABILITY_VERSION_3, 0)
+    sets = (ctypes.c_uint32 * 6)()  # effective, permitted and inheritable: the low words, then the high
     _libc().capget(header, sets)
-    kept = sets[1] & _CHOWN_OVERRIDE_AND_OWN
+    kept = sets[1] & _FILE_CAPABILITIES
     if _libc().capset(header, (ctypes.c_uint32 * 6)(kept, kept)):
         raise OSError(ctypes.get_errno(), "cannot drop capabilities")

@@ -16,21 +16,28 @@ _REMOVE_AND_MAKE = 0b1_1111_1111 << 4
 _MAKE_DEVICE = 1 << 6 | 1 << 11
 _READ = _READ_FILE | _READ_DIR
 _SCOPE_SIGNALS = 1 << 1
+_GET_VERSION = 1
+_RULE_PATH_BENEATH = 1
 
 
 @cache
 def version() -> int:
     """0 if the kernel has no Landlock."""
     try:
-        return call("syscall", _CREATE_RULESET, None, 0, 1)
+        return call("syscall", _CREATE_RULESET, None, 0, _GET_VERSION)
     except OSError:
         return 0
 
 
 def restrict(abi: int, writable: Iterable[Path], readable: Iterable[Path], hidden: Collection[Path]) -> None:
-    """`writable` and `readable` hold even inside what is `hidden`."""
-    write = _WRITE_FILE | _REMOVE_AND_MAKE | _REFER * (abi >= 2) | _TRUNCATE * (abi >= 3)
-    attributes = struct.pack("QQQ", write | _READ, 0, _SCOPE_SIGNALS * (abi >= 6 and bool(hidden)))
+    """Confines the calling thread. `writable` and `readable` paths are allowed even inside a `hidden` folder."""
+    write = _WRITE_FILE | _REMOVE_AND_MAKE
+    if abi >= 2:
+        write |= _REFER
+    if abi >= 3:
+        write |= _TRUNCATE
+    scoped = _SCOPE_SIGNALS if abi >= 6 and hidden else 0
+    attributes = struct.pack("QQQ", write | _READ, 0, scoped)
     ruleset = call("syscall", _CREATE_RULESET, attributes, len(attributes), 0)
     try:
         for name in (*_all_but("/", hidden), *map(str, readable)):
@@ -61,10 +68,10 @@ def _allow(ruleset: int, path: str | Path, rights: int) -> None:
     try:
         opened = os.open(path, os.O_PATH | os.O_NOFOLLOW)
     except OSError:
-        return  # nothing is there to be allowed
+        return  # the path does not exist, or cannot be reached
     try:
         if not stat.S_ISDIR(os.fstat(opened).st_mode):
             rights &= _READ_FILE | _WRITE_FILE | _TRUNCATE
-        call("syscall", _ADD_RULE, ruleset, 1, struct.pack("=Qi", rights, opened), 0)
+        call("syscall", _ADD_RULE, ruleset, _RULE_PATH_BENEATH, struct.pack("=Qi", rights, opened), 0)
     finally:
         os.close(opened)

@@ -30,13 +30,16 @@ class Policy:
     abi: int = field(default_factory=landlock.version)
 
     def applied_to(self, start: Callable[[], T]) -> T:
-        """Calls `start` on a thread of its own, which is confined and so can never be used again."""
+        """Calls `start` under this policy, on a throwaway thread, since confinement cannot be undone."""
 
         def confined() -> T:
             kernel.forgo_new_privileges()
             landlock.restrict(self.abi, (*self.writable, *_DEVICES), self.readable, self.hidden)
             kernel.drop_capabilities()
-            if denials := seccomp.of_the_network() * (not self.network) + seccomp.of_truncation() * (self.abi < 3):
+            denials = [] if self.network else seccomp.network_denials()
+            if self.abi < 3:
+                denials += seccomp.truncation_denials()
+            if denials:
                 seccomp.deny(denials)
             return start()
 

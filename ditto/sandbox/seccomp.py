@@ -7,6 +7,7 @@ import platform
 import socket
 import struct
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from ditto.frozen import frozen
 from ditto.sandbox.kernel import call
@@ -20,23 +21,34 @@ _IO_URING_SETUP, _OPENAT2 = 425, 437
 _LOAD, _AND, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x54, 0x15, 0x35, 0x06
 _ALLOW, _FAIL = 0x7FFF0000, 0x00050000
 _X32_CALLS = 0x40000000
+_PR_SET_SECCOMP, _MODE_FILTER = 22, 2
+_NUMBER_AT, _ARCHITECTURE_AT, _ARGUMENTS_AT = 0, 4, 16  # offsets in struct seccomp_data
 
 
 @frozen
 class Denial:
     call: int
     error: int = errno.EACCES
-    argument: int = 0  # it applies when this argument, under `mask`, is `value`
+    argument: int = 0  # the call is denied if `arguments[argument] & mask == value`
     mask: int = 0
     value: int = 0
+
+
+class _Instruction(NamedTuple):
+    """One instruction of classic BPF."""
+
+    operation: int
+    skip_if_true: int = 0
+    skip_if_false: int = 0
+    operand: int = 0
 
 
 def is_supported() -> bool:
     return platform.machine() in _MACHINES
 
 
-def of_the_network() -> list[Denial]:
-    """Unix sockets too, since Docker's or the desktop's would lead out. A pair may only talk to itself."""
+def network_denials() -> list[Denial]:
+    """Denies Unix sockets too, since Docker's would be a way out, and socket pairs that can send to any address."""
     calls = _MACHINES[platform.machine()][1]
     pairs = [
         Denial(calls["socketpair"], argument=1, mask=0xF, value=kind) for kind in (socket.SOCK_DGRAM, socket.SOCK_RAW)
@@ -44,7 +56,7 @@ def of_the_network() -> list[Denial]:
     return [Denial(calls["socket"]), Denial(_IO_URING_SETUP, errno.ENOSYS), *pairs]
 
 
-def of_truncation() -> list[Denial]:
+def truncation_denials() -> list[Denial]:
     """The ways to empty a file without opening it to write, which Landlock misses before Linux 6.2."""
     calls = _MACHINES[platform.machine()][1]
     opens = [
@@ -59,15 +71,23 @@ def of_truncation() -> list[Denial]:
 def deny(denials: Sequence[Denial]) -> None:
     steps = list(_program(denials))
     code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
-    call("prctl", 22, 2, struct.pack("HP", len(steps), ctypes.addressof(code)))  # PR_SET_SECCOMP, with a filter
+    call("prctl", _PR_SET_SECCOMP, _MODE_FILTER, struct.pack("HP", len(steps), ctypes.addressof(code)))
 
 
-def _program(denials: Sequence[Denial]) -> Iterator[tuple[int, int, int, int]]:
-    """Classic BPF: each step is an operation, how far to jump if true and if false, and an operand."""
-    unknown = (_RETURN, 0, 0, _FAIL | errno.ENOSYS)  # a call in another architecture's numbering
-    yield from ((_LOAD, 0, 0, 4), (_IF_EQUAL, 1, 0, _MACHINES[platform.machine()][0]), unknown)
-    yield from ((_LOAD, 0, 0, 0), (_IF_AT_LEAST, 0, 1, _X32_CALLS), unknown)
+def _program(denials: Sequence[Denial]) -> Iterator[_Instruction]:
+    # A call in another architecture's numbering would get past the denials.
+    refuse = _Instruction(_RETURN, operand=_FAIL | errno.ENOSYS)
+    yield _Instruction(_LOAD, operand=_ARCHITECTURE_AT)
+    yield _Instruction(_IF_EQUAL, skip_if_true=1, operand=_MACHINES[platform.machine()][0])
+    yield refuse
+    yield _Instruction(_LOAD, operand=_NUMBER_AT)
+    yield _Instruction(_IF_AT_LEAST, skip_if_false=1, operand=_X32_CALLS)
+    yield refuse
     for denial in denials:
-        yield from ((_LOAD, 0, 0, 0), (_IF_EQUAL, 0, 4, denial.call), (_LOAD, 0, 0, 16 + 8 * denial.argument))
-        yield from ((_AND, 0, 0, denial.mask), (_IF_EQUAL, 0, 1, denial.value), (_RETURN, 0, 0, _FAIL | denial.error))
-    yield _RETURN, 0, 0, _ALLOW
+        yield _Instruction(_LOAD, operand=_NUMBER_AT)
+        yield _Instruction(_IF_EQUAL, skip_if_false=4, operand=denial.call)
+        yield _Instruction(_LOAD, operand=_ARGUMENTS_AT + 8 * denial.argument)
+        yield _Instruction(_AND, operand=denial.mask)
+        yield _Instruction(_IF_EQUAL, skip_if_false=1, operand=denial.value)
+        yield _Instruction(_RETURN, operand=_FAIL | denial.error)
+    yield _Instruction(_RETURN, operand=_ALLOW)
