@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum, auto
+from typing import TypedDict
 
 from ditto.data import Json
 
@@ -85,6 +86,25 @@ class Code(StrEnum):
     MASKED_SECRET = auto()
 
 
+class ErrorInfo(TypedDict):
+    code: str
+    message: str
+
+
+class TaskError(ErrorInfo):
+    task: str | None  # an address, or None for the run itself
+
+
+class Details(TypedDict, total=False):
+    """What a command or a request gave, besides the task's output."""
+
+    stdout: str
+    stderr: str
+    exit_code: int
+    http_status: int
+    headers: dict[str, str]
+
+
 class Failure(Exception):
     """Ends an attempt at a task."""
 
@@ -93,7 +113,7 @@ class Failure(Exception):
         code: str,
         message: str,
         *,
-        details: dict[str, Json] | None = None,
+        details: Details | None = None,
         final: bool = False,
         inherited: bool = False,
         output: Json = None,
@@ -101,37 +121,18 @@ class Failure(Exception):
         super().__init__(message)
         self.code = code
         self.message = message
-        self.details = details or {}  # what a failed command printed, say
+        self.details: Details = details or {}
         self.final = final  # another attempt would be pointless
-        self.inherited = inherited  # only repeats the failure of a task inside this one
-        self.output = output  # what a list of tasks came to nonetheless
+        self.inherited = inherited  # it only repeats the failure of a task inside this one
+        self.output = output  # of a list of tasks, which may have one even so
 
     @property
-    def error(self) -> dict[str, str]:
+    def error(self) -> ErrorInfo:
         return {"code": str(self.code), "message": self.message}
 
 
-class Blocked(Exception):
-    """The task cannot go on until something outside the run changes."""
-
-
-class NotRecoverable(Blocked):
-    """The task would repeat an action that must happen only once."""
-
-
-class Held(Exception):
-    """The task awaits approval of what is `shown`."""
-
-    def __init__(self, shown: dict[str, Json]) -> None:
-        self.shown = shown
-
-
-class Paused(Exception):
-    """The run was paused before the task's next effect."""
-
-
 class CutOff(Exception):
-    """A failure elsewhere kept some of the task's own tasks from starting."""
+    """A failure elsewhere kept some of the tasks inside this one from starting."""
 
 
 def first_of(error: BaseException) -> BaseException:

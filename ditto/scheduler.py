@@ -1,19 +1,22 @@
 """Decides what starts when. News goes in and orders come out; there is no I/O and no clock.
 
 Every task starts by taking a slot. One that turns out to hold other tasks (a group, a fan-out) opens
-a graph and gives the slot back, so nesting cannot deadlock.
+a graph and gives the slot back, so nesting cannot deadlock. A task that may change files also takes a
+write scope, and gives its slot back while another task's scope is in the way.
 """
 
 import heapq
+from bisect import insort
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from itertools import count
+from itertools import chain, count, takewhile
 from typing import TypeAlias
 
 from ditto.statuses import Status
 from ditto.workflow.definitions import OnFailure, Task
+from ditto.workflow.write_scopes import overlap
 
 
 class Verb(Enum):
@@ -54,10 +57,19 @@ class Node:
     dependents: list[tuple["Node", bool]] = field(default_factory=list)  # True if by list order
     cause: "Node | None" = None  # a failure among all that it waits for
     failure_above: "Node | None" = None  # a failure among those that it follows
-    places: tuple[Limit, ...] = ()  # held from its start to its end, except while parked
+    turns: tuple[Limit, ...] = ()  # in its own graph; held from its start to its end, except while parked
     slots: tuple[Limit, ...] = ()  # held only while it works
     inner: "Graph | None" = None
     awaits_outside: bool = False  # parked for a person or a condition, which a halted graph does not wait for
+
+    scope: tuple[str, ...] = ()  # the write scope that it holds or wants
+    awaits_scope: bool = False
+
+    def lineage(self) -> Iterator["Node"]:
+        """The node, then each node that it is inside."""
+        yield self
+        if self.graph:
+            yield from self.graph.owner.lineage()
 
     @property
     def is_doomed(self) -> bool:
@@ -79,6 +91,57 @@ class Graph:
     phases: Counter[Phase] = field(default_factory=Counter)
 
 
+class WriteScopes:
+    """Tasks whose write scopes overlap take turns, in list order. A task inside another shares that task's turn."""
+
+    def __init__(self) -> None:
+        self._held: dict[Node, None] = {}
+        self._wanted: list[Node] = []  # in list order
+
+    def want(self, node: Node, scope: tuple[str, ...]) -> None:
+        if node not in self._held:  # a task keeps its scope through retries and approvals
+            node.scope = scope
+            insort(self._wanted, node, key=lambda each: each.rank)
+
+    def take(self, node: Node) -> Node | None:
+        """Gives the task that is in the way, if any. A later `release` then grants the scope."""
+        if node in self._held:
+            return None
+        if not (rival := self._rival_of(node)):
+            self._grant(node)
+        return rival
+
+    def release(self, node: Node) -> list[Node]:
+        """Gives the tasks whose turn it now is."""
+        if node in self._held:
+            del self._held[node]
+        elif node in self._wanted:
+            self._wanted.remove(node)
+        else:
+            return []
+        granted = []
+        for each in list(self._wanted):
+            if not self._rival_of(each):
+                self._grant(each)
+                granted.append(each)
+                if each.scope == node.scope:  # so it blocks all that the released one did
+                    break
+        return granted
+
+    def _grant(self, node: Node) -> None:
+        self._wanted.remove(node)
+        self._held[node] = None
+
+    def _rival_of(self, node: Node) -> Node | None:
+        """A task with an overlapping scope that holds it, or that is earlier and wants it."""
+        own = set(node.lineage())
+        earlier: Iterator[Node] = takewhile(lambda each: each.rank < node.rank, self._wanted)
+        if holders := own.intersection(self._held):  # a task outside these may be waiting for them to end
+            earlier = (each for each in earlier if holders.issubset(each.lineage()))
+        others = (each for each in chain(self._held, earlier) if each not in own)
+        return next((each for each in others if overlap(node.scope, each.scope)), None)
+
+
 class Scheduler:
     def __init__(self, root: Task, concurrency: int) -> None:
         self.root = Node(root, phase=Phase.WORKING)
@@ -86,6 +149,7 @@ class Scheduler:
         self.draining = False  # nothing starts or resumes
         self._slots = Limit(concurrency)
         self._agents: dict[tuple[str, str], Limit] = {}
+        self._scopes = WriteScopes()
         self._ready: list[Ticket] = []
         self._arrivals = count()
         self._orders: list[tuple[Verb, Node]] = []
@@ -118,12 +182,27 @@ class Scheduler:
     def unpark(self, node: Node) -> None:
         self._enqueue(node)
 
+    def want_scope(self, node: Node, scope: tuple[str, ...]) -> None:
+        """Tasks that start together all say what they want before any takes it, so that list order decides."""
+        self._scopes.want(node, scope)
+
+    def take_scope(self, node: Node) -> Node | None:
+        """Gives the task that is in the way, if any. This one is then parked, and resumes when it has the scope."""
+        if rival := self._scopes.take(node):
+            node.awaits_scope = True
+            self.park(node, awaits_outside=True)
+        return rival
+
     def abandon(self, graph: Graph) -> None:
         """The graph's owner has given up on it, at a timeout, say."""
         self._halt(graph)
 
     def finish(self, node: Node, status: Status, *, rejected: bool = False) -> None:
         """PENDING says that the task was cut off."""
+        for granted in self._scopes.release(node):
+            if granted.awaits_scope:
+                granted.awaits_scope = False
+                self.unpark(granted)
         self._end(node, status)
         if node.graph and status is Status.PENDING:
             self._halt(node.graph)
@@ -150,21 +229,21 @@ class Scheduler:
         waking = [node]
         while (graph := waking[-1].graph) and graph.owner.phase is Phase.PARKED:
             waking.append(graph.owner)
-        places = [self._places_for(each) for each in waking]
+        turns = [self._turns_for(each) for each in waking]
         slots = self._slots_for(node)
-        needed = [*slots, *(limit for limits in places for limit in limits)]
+        needed = [*slots, *(limit for limits in turns for limit in limits)]
         if full := next((limit for limit in needed if not limit.free), None):
             heapq.heappush(full.queue, (node.rank, next(self._arrivals), node, full))
             return
         self._orders.append((Verb.START if node.phase is Phase.READY else Verb.RESUME, node))
         for limit in needed:
             limit.free -= 1
-        for each, limits in zip(waking, places, strict=True):
+        for each, limits in zip(waking, turns, strict=True):
             self._move(each, Phase.WORKING if each is node else Phase.OPEN)
-            each.places = limits
+            each.turns = limits
         node.slots, node.awaits_outside = slots, False
 
-    def _places_for(self, node: Node) -> tuple[Limit, ...]:
+    def _turns_for(self, node: Node) -> tuple[Limit, ...]:
         if not node.graph:
             return ()
         return tuple(filter(None, (node.graph.window, None if node.task.parallel else node.graph.lane)))
@@ -194,7 +273,7 @@ class Scheduler:
         node.phase = phase
         released, node.slots = node.slots, ()
         if phase in (Phase.PARKED, Phase.ENDED):
-            released, node.places = released + node.places, ()
+            released, node.turns = released + node.turns, ()
         for limit in released:
             limit.free += 1
             self._admit_next(limit)

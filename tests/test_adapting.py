@@ -49,12 +49,12 @@ def test_a_decision_stands_on_resume_until_what_it_tested_changes(project):
     project.run("""
         tasks:
           - {id: mode, run: cat mode 2> /dev/null || echo off}
-          - {id: a, when: tasks.mode.output or env.FORCE is defined, run: echo a >> log}
+          - {id: a, when: tasks.mode.output and env.FORCE is defined, run: echo a >> log}
           - {id: gate, run: test -e open}
     """)
     assert project.resume(env={"FORCE": "1"}).statuses["a"] == "skipped"
     project.write("mode", "on")
-    assert project.resume("--from", "mode").statuses["a"] == "completed"
+    assert project.resume("--from", "mode", env={"FORCE": "1"}).statuses["a"] == "completed"
 
 
 @pytest.mark.parametrize(

@@ -155,7 +155,7 @@ def test_the_recording_remembers_who_won(project, model, run, pick):
 def test_a_recording_is_the_same_whatever_the_order_and_reads_well(project, model, run):
     def answer(asked):
         time.sleep(random.random() / 50)
-        return Say(f"line one\n{asked.prompt}\n", tokens=(random.randint(1, 99), 1))
+        return Say(f"line one\n{asked.prompt.replace('***', 'hidden')}\n", tokens=(random.randint(1, 99), 1))
 
     model.answer = answer
     pages(project, 4)

@@ -10,9 +10,10 @@ from pathlib import Path
 import pytest
 
 import ditto
+from ditto.kinds.fan_out import FanOutKind
 from ditto.scheduler import Scheduler, Verb
 from ditto.statuses import Status
-from ditto.workflow.definitions import FanOut, TaskList
+from ditto.workflow.definitions import TaskList
 
 CASES = [json.loads(line) for line in (Path(__file__).parent / "data/schedules.jsonl").read_text().splitlines()]
 pytestmark = pytest.mark.usefixtures("inside")
@@ -27,11 +28,13 @@ def simulate(mapping, delay, fails=lambda address: False, waits=lambda address: 
     def begin(node):
         kind, address = node.task.kind, addresses[node]
         log.append(("start", address, node))
-        if isinstance(kind, TaskList | FanOut):
+        if isinstance(kind, TaskList | FanOutKind):
             tasks = kind.tasks if isinstance(kind, TaskList) else [kind.body] * len(kind.over)
             graph = scheduler.open(node, tasks, kind.on_failure, kind.concurrency)
             for index, inner in enumerate(graph.nodes):
-                addresses[inner] = f"{address}[{index}]" if isinstance(kind, FanOut) else f"{address}.{inner.task.id}"
+                addresses[inner] = (
+                    f"{address}[{index}]" if isinstance(kind, FanOutKind) else f"{address}.{inner.task.id}"
+                )
         elif waits(address):
             log.append(("park", address, node))
             scheduler.park(node)
@@ -135,7 +138,7 @@ def check_rules(log, cap, mode, every_task_runs, nothing_parks):
     assert set(starts.values()) == {1}
     working, under_way, ended, failed = set(), set(), set(), False
     for what, _, node in log:
-        is_leaf = not isinstance(node.task.kind, TaskList | FanOut)
+        is_leaf = not isinstance(node.task.kind, TaskList | FanOutKind)
         if what == "start":
             assert not (failed and mode == "stop")
             siblings = {each.task.id: each for each in node.graph.nodes}

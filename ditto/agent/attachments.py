@@ -4,10 +4,11 @@ import base64
 import posixpath
 import re
 
-from ditto.data import File, Json
+from ditto.data import File
+from ditto.effects.models import Attachment
 from ditto.errors import Code, Failure
 from ditto.tasks.attempt import Attempt
-from ditto.workflow.definitions import Template
+from ditto.workflow.references import Template
 
 _SIGNATURES = {
     "image/png": rb"\x89PNG",
@@ -26,12 +27,12 @@ def paths_of(template: Template, attempt: Attempt) -> list[str]:
     for path in paths:
         if not isinstance(path, str):
             raise Failure(Code.TEMPLATE_ERROR, f"an attachment must be a path, not {path}")
-        _media_type(attempt.sources.at(attempt.scope).bytes_of(path), path)
+        _media_type(attempt.sources.at(attempt.namespace).bytes_of(path), path)
     return paths
 
 
-def attached(path: str, attempt: Attempt) -> Json:
-    content = attempt.sources.at(attempt.scope).bytes_of(path)
+def attached(path: str, attempt: Attempt) -> Attachment:
+    content = attempt.sources.at(attempt.namespace).bytes_of(path)
     return {
         "name": posixpath.basename(path),
         "media_type": _media_type(content, path),

@@ -1,22 +1,23 @@
 """Puts a result through its checks, in order, up to the first that it fails."""
 
-from dataclasses import replace
 from itertools import groupby
 
-from ditto.agent import loop as agent
+from ditto.agent.loop import converse, expecting
+from ditto.agent.prompts import judge_messages
 from ditto.agent.toolbox import cut
 from ditto.data import Json, as_text
 from ditto.effects.actions import Checks, Command, Sandbox
-from ditto.errors import Blocked, Code, Failure
-from ditto.frozen import frozen
-from ditto.kinds import prompt
-from ditto.kinds import run as command
+from ditto.effects.models import Messages
+from ditto.errors import Code, Failure
+from ditto.frozen import frozen, replace
+from ditto.state import waiting
+from ditto.state.shapes import CheckEvidence
 from ditto.tasks.attempt import Attempt, Result
-from ditto.tasks.working_copy import diff_of, isolated, on_a_bench
+from ditto.tasks.commands import TRY_LATER, as_typed, command_of, render_command
+from ditto.tasks.working_copy import diff_of, in_working_copy, isolated
 from ditto.templates.interruptible import interruptible
 from ditto.words import tail
-from ditto.workflow.definitions import Prompt
-from ditto.workflow.verification import Check, CommandCheck, Condition
+from ditto.workflow.agents import Check, CommandCheck, Condition, Prompt
 
 _VERDICT = {
     "type": "object",
@@ -35,6 +36,11 @@ class Finding:
     output: str = ""
     seconds: float = 0
 
+    def as_evidence(self, round: int) -> CheckEvidence:
+        return CheckEvidence(
+            type="check", round=round, kind=self.kind, check=self.check, verdict=self.verdict, output=self.output
+        )
+
 
 @frozen
 class Submission:
@@ -44,7 +50,7 @@ class Submission:
 
 
 async def findings_on(submission: Submission, checks: tuple[Check, ...], attempt: Attempt) -> list[Finding]:
-    attempt = replace(attempt, scope=attempt.scope.adding(output=submission.result.output))
+    attempt = attempt.seeing(output=submission.result.output)
     findings: list[Finding] = []
     # Commands in a row are one effect in one copy, so that a test always finds what the build before it made.
     for _, run in groupby(enumerate(checks), lambda each: isinstance(each[1], CommandCheck) or str(each[0])):
@@ -52,21 +58,17 @@ async def findings_on(submission: Submission, checks: tuple[Check, ...], attempt
         here = attempt.within(f"check {submission.round}.{len(findings) + 1}")
         if isinstance(first := batch[0], Condition):
             holds = await interruptible(attempt.renderer().holds, first.that)
-            found = [
-                Finding(
-                    "that", as_text(first.that).removeprefix("{{ ").removesuffix(" }}"), "pass" if holds else "fail"
-                )
-            ]
+            written = as_text(first.that).removeprefix("{{ ").removesuffix(" }}")
+            found = [Finding("that", written, "pass" if holds else "fail")]
         elif isinstance(first, Prompt):
             found = [await _judged(first, submission, here)]
         else:
             found = await _commands([check for check in batch if isinstance(check, CommandCheck)], submission, here)
         for finding in found:
             findings.append(finding)
-            shown = {key: value for key, value in vars(finding).items() if key != "seconds"}
-            attempt.testify(f"check {submission.round}.{len(findings)}", type="check", round=submission.round, **shown)
+            attempt.record_evidence(f"check {submission.round}.{len(findings)}", finding.as_evidence(submission.round))
             if finding.verdict == "blocked":
-                raise Blocked(finding.output)
+                raise waiting.blocked(finding.output)
             if finding.verdict == "fail":
                 return findings
     return findings
@@ -79,34 +81,32 @@ def describe(result: Result) -> str:
 
 
 async def _commands(checks: list[CommandCheck], submission: Submission, attempt: Attempt) -> list[Finding]:
-    rendered = [await interruptible(command.rendered_by, check.command, attempt.renderer()) for check in checks]
+    rendered = [await interruptible(render_command, check.command, attempt.renderer()) for check in checks]
     stdin = as_text(submission.result.content)
     steps = [
         (
-            await _confined(replace(command.command_of(each, attempt.scope), stdin=stdin), check, attempt),
+            await _confined(replace(command_of(each, attempt.namespace), stdin=stdin), check, attempt),
             check.command.exit,
             check.timeout,
         )
         for check, each in zip(checks, rendered, strict=True)
     ]
-    results = (await attempt.perform(Checks(steps, attempt.bench.draft if attempt.bench else None)))["results"]
+    results = (await attempt.perform(Checks(steps, attempt.working_copy)))["results"]
     findings = []
     for check, each, done in zip(checks, rendered, results, strict=False):
         code, wanted = done["exit_code"], check.command.exit
-        verdict = "pass" if code in wanted else "blocked" if code == command.TRY_LATER else "fail"
+        verdict = "pass" if code in wanted else "blocked" if code == TRY_LATER else "fail"
         said = tail(done["stdout"] + done["stderr"], _LONGEST_OUTPUT)
         if verdict != "pass" and code is not None:
             said = f"{said.rstrip()}\n(exit status {code}, not {' or '.join(map(str, wanted))})".lstrip()
-        findings.append(
-            Finding("run", attempt.gate.mask(command.as_typed(each["run"])), verdict, said, done["seconds"])
-        )
+        findings.append(Finding("run", as_typed(each["run"], attempt.sources), verdict, said, done["seconds"]))
     return findings
 
 
 async def _confined(plain: Command, check: CommandCheck, attempt: Attempt) -> Command:
-    if not attempt.bench:
+    if not attempt.copy:
         return plain
-    if isinstance(attempt.task.kind, Prompt):
+    if attempt.task.kind.asks_model:
         anywhere = replace(check.grant, writable=(".", *check.grant.writable))
         return await isolated(plain, anywhere, attempt, shared=check.command.shared)
     return replace(plain, sandbox=Sandbox((".", *check.grant.writable)))
@@ -119,18 +119,18 @@ async def _judged(judge: Prompt, submission: Submission, attempt: Attempt) -> Fi
         f"{await interruptible(attempt.renderer().text, judge.prompt)}\n\n"
         "The verdict is pass or fail, or blocked if something outside the work keeps you from judging it."
     )
-    messages = await prompt.opening(judge, question, _VERDICT, attempt)
-    if attempt.bench or (judge.agent and judge.agent.needs_bench):
-        with on_a_bench(attempt, (".",), submission.result.changes) as throwaway:
+    messages = await judge_messages(judge, question, _VERDICT, attempt)
+    if attempt.copy or (judge.agent and judge.agent.needs_working_copy):
+        with in_working_copy(attempt, (".",), submission.result.changes) as throwaway:
             verdict = await _verdict(judge, messages, throwaway)
     else:
         verdict = await _verdict(judge, messages, attempt)
     return Finding("judge", judge.agent.id if judge.agent else judge.model, verdict["verdict"], verdict["reason"])
 
 
-async def _verdict(judge: Prompt, messages: list[Json], attempt: Attempt) -> Json:
+async def _verdict(judge: Prompt, messages: Messages, attempt: Attempt) -> Json:
     try:
-        return await agent.converse(judge, messages, agent.expecting(_VERDICT), attempt)
+        return await converse(judge, messages, expecting(_VERDICT), attempt)
     except Failure as failure:
         if failure.code not in (Code.INVALID_MODEL_OUTPUT, Code.MAX_ITERATIONS):
             raise

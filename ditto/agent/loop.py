@@ -2,19 +2,20 @@
 
 from collections.abc import Callable
 
-from ditto.agent import programs as outside_agents
 from ditto.agent.answers import answer_in, extract, without_reasoning
 from ditto.agent.toolbox import Toolbox
 from ditto.data import Json
-from ditto.effects.actions import ModelCall
+from ditto.effects.actions import Command, ModelCall
+from ditto.effects.models import AssistantMessage, Messages, ModelReply, ToolCall, UserMessage
 from ditto.errors import Code, Failure
 from ditto.formats.json_schema import mismatches
 from ditto.frozen import frozen
-from ditto.state.events import EventType
+from ditto.state.events import ReplyRejected
 from ditto.tasks.attempt import Attempt
-from ditto.tasks.working_copy import on_a_bench
+from ditto.tasks.commands import block_if_asked, how_it_ended
+from ditto.tasks.working_copy import in_working_copy, isolated
 from ditto.templates.interruptible import interruptible
-from ditto.workflow.definitions import Agent, Prompt
+from ditto.workflow.agents import Agent, Prompt
 
 REPAIRS = 2
 _LAST_TURN = "You can call no more tools. Give your answer now."
@@ -33,17 +34,17 @@ def expecting(schema: Json) -> Expected | None:
     return None if schema is None else Expected(schema, lambda answer: mismatches(answer, schema))
 
 
-async def converse(kind: Prompt, messages: list[Json], expected: Expected | None, attempt: Attempt) -> Json:
-    """One question and its answer. With no bench of its own, an agent that runs commands can write nothing."""
-    if attempt.bench or not (kind.agent and kind.agent.needs_bench):
-        return await Conversation(kind, messages, expected, attempt).answer()
-    with on_a_bench(attempt, (), {}) as benched:
-        return await Conversation(kind, messages, expected, benched).answer()
+async def converse(prompt: Prompt, messages: Messages, expected: Expected | None, attempt: Attempt) -> Json:
+    """One question and its answer. If the task has no working copy, an agent gets one that it cannot write in."""
+    if attempt.copy or not (prompt.agent and prompt.agent.needs_working_copy):
+        return await Conversation(prompt, messages, expected, attempt).answer()
+    with in_working_copy(attempt, (), {}) as in_copy:
+        return await Conversation(prompt, messages, expected, in_copy).answer()
 
 
 class Conversation:
-    def __init__(self, kind: Prompt, messages: list[Json], expected: Expected | None, attempt: Attempt) -> None:
-        self._model, self._agent = kind.model, kind.agent or Agent("")
+    def __init__(self, prompt: Prompt, messages: Messages, expected: Expected | None, attempt: Attempt) -> None:
+        self._model, self._agent = prompt.model, prompt.agent or Agent("")
         self._messages = list(messages)
         self._expected = expected
         self._attempt = attempt
@@ -51,21 +52,22 @@ class Conversation:
 
     def tell(self, text: str, gist: str | None = None) -> None:
         """`gist` stands for the text where replies are reused, if the text has noise in it."""
-        self._messages.append({"role": "user", "content": text, **({"gist": gist} if gist else {})})
+        message = UserMessage(role="user", content=text)
+        self._messages.append(message | {"gist": gist} if gist else message)
 
     async def answer(self) -> Json:
         toolbox = await Toolbox.opened(self._agent, self._attempt)
         turns_left, repairs_left = self._agent.max_iterations, REPAIRS
         while True:
-            recorded = len(self._attempt.record.effects)
+            recorded = len(self._attempt.state.work.effects)
             text, calls = await self._ask(toolbox, may_call_tools=turns_left > 1)
-            is_news = len(self._attempt.record.effects) > recorded  # and not a turn replayed from the journal
+            is_new = len(self._attempt.state.work.effects) > recorded  # and not a turn replayed from the journal
             if turns_left == 1 and (calls or not text.strip()):
                 raise Failure(
                     Code.MAX_ITERATIONS, f"no answer after {self._agent.max_iterations} turns; raise `max_iterations`"
                 )
             if calls:
-                self._messages += await toolbox.answer(calls, self._turn, is_news=is_news)
+                self._messages += await toolbox.answer(calls, self._turn, is_new=is_new)
                 if (turns_left := turns_left - 1) == 1:
                     self.tell(_LAST_TURN)
                 continue
@@ -76,8 +78,8 @@ class Conversation:
             answer, problems = await interruptible(extract, text, self._expected.problems)
             if not problems:
                 return answer
-            if is_news:
-                self._attempt.emit(EventType.REPLY_REJECTED, problems=problems)
+            if is_new:
+                self._attempt.emit(ReplyRejected(problems))
             if (repairs_left := repairs_left - 1) < 0:
                 raise Failure(
                     self._expected.code, f"after {REPAIRS} repairs the reply is still wrong: {'; '.join(problems)}"
@@ -86,20 +88,44 @@ class Conversation:
                 "\n- ".join(["That reply cannot be used:", *problems]) + "\nReply again with only the corrected JSON."
             )
 
-    async def _ask(self, toolbox: Toolbox, *, may_call_tools: bool) -> tuple[str, list[Json]]:
+    async def _ask(self, toolbox: Toolbox, *, may_call_tools: bool) -> tuple[str, list[ToolCall]]:
         agent, messages = self._agent, list(self._messages)
         self._turn += 1
         if agent.command:
-            reply: Json = {"text": await outside_agents.ask(agent, messages, self._attempt)}
+            text = await _ask_program(agent, messages, self._attempt)
+            reply = ModelReply(text=text, tool_calls=[], problem=None, model=None, native=None)
         else:
             schema = self._expected and self._expected.schema
-            offers = [offer.as_json() for offer in toolbox.offers.values()]
-            reply = await self._attempt.perform(
-                ModelCall(self._model, messages, agent.params, schema, offers, may_call_tools, agent.fallback),
-                queue=agent.queue,
-            )
-            if reply["problem"]:
-                raise Failure(Code.MODEL_FAILED, reply["problem"])
-        said = {key: reply[key] for key in ("tool_calls", "model", "native") if reply.get(key)}
-        self._messages.append({"role": "assistant", "content": without_reasoning(reply["text"]), **said})
-        return answer_in(reply["text"]), said.get("tool_calls", [])
+            tools = [spec.as_json() for spec in toolbox.specs.values()]
+            call = ModelCall(self._model, messages, agent.params, schema, tools, may_call_tools, agent.fallback)
+            reply = await self._attempt.perform(call, queue=agent.queue)
+        if reply["problem"]:
+            raise Failure(Code.MODEL_FAILED, reply["problem"])
+        self._messages.append(_as_message(reply))
+        return answer_in(reply["text"]), reply["tool_calls"]
+
+
+def _as_message(reply: ModelReply) -> AssistantMessage:
+    message = AssistantMessage(role="assistant", content=without_reasoning(reply["text"]))
+    if reply["tool_calls"]:
+        message["tool_calls"] = reply["tool_calls"]
+    if reply["model"]:
+        message["model"] = reply["model"]
+    if reply["native"]:
+        message["native"] = reply["native"]
+    return message
+
+
+async def _ask_program(agent: Agent, messages: Messages, attempt: Attempt) -> str:
+    """For an agent that is a program, such as a coding CLI. It keeps nothing, so it is given every message."""
+    prompt = "\n\n".join(
+        f"Your earlier answer:\n{each['content']}" if each["role"] == "assistant" else each["content"]
+        for each in messages
+    )
+    argv = [await interruptible(attempt.renderer().text, word) for word in agent.command]
+    command = await isolated(Command(argv, {}, prompt, attempt.namespace.folder, is_agent=True), agent.grant, attempt)
+    done = await attempt.perform(command, queue=agent.queue)
+    block_if_asked(done, argv[0])
+    if done["exit_code"]:
+        raise Failure(Code.MODEL_FAILED, f"{argv[0]}: {how_it_ended(done)}")
+    return done["stdout"].removesuffix("\n")

@@ -2,40 +2,58 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TypeVar
 
 import trio
 
-from ditto.data import Json, as_text, digest, from_json
-from ditto.effects.actions import Command, Effect, FileEdit, FileRead, FunctionCall, HttpRequest, McpCall, McpListing
-from ditto.errors import Blocked, Code, Failure, Paused
+from ditto.data import Json, as_text, digest, from_json, well_formed
+from ditto.effects.actions import (
+    Command,
+    FileEdit,
+    FileRead,
+    FunctionCall,
+    Gives,
+    HttpRequest,
+    McpCall,
+    McpListing,
+)
+from ditto.effects.models import ToolCall, ToolMessage
+from ditto.effects.results import CommandResult, EffectResult, HttpResult, ToolResult
+from ditto.errors import Code, Failure
 from ditto.formats.json_schema import mismatches
 from ditto.frozen import frozen
-from ditto.kinds import http as request
-from ditto.kinds import run as command
-from ditto.state.events import EventType
+from ditto.state import waiting
+from ditto.state.events import ToolRefused
+from ditto.state.shapes import CommandEvidence
+from ditto.state.waiting import Waiting
 from ditto.tasks.attempt import Attempt
+from ditto.tasks.commands import as_typed, block_if_asked, command_of, render_command
+from ditto.tasks.requests import is_accepted, render_request, request_of
 from ditto.tasks.working_copy import isolated
 from ditto.templates.interruptible import interruptible
 from ditto.tools import pages
 from ditto.words import suggest, tail
-from ditto.workflow.definitions import Agent, Run
+from ditto.workflow.actions import Grant, RequestTemplate
+from ditto.workflow.agents import Agent
 from ditto.workflow.tools import BuiltIn, Declared, Function, Mcp, ToolSpec, is_tool_name
-from ditto.workflow.verification import Grant
 
 LONGEST_RESULT = 50_000  # characters
 _AT_ONCE = 8
 _FETCH_TIMEOUT = 60.0
+R = TypeVar("R", bound=EffectResult)
 _SHELL_TIMEOUT, _LONGEST_SHELL_TIMEOUT = 120, 1800
 
 
 @frozen
-class _Served(ToolSpec):
+class _McpTool(ToolSpec):
     server: str
     own_name: str
 
 
 class _Mistake(Exception):
-    """The model is told of it, and may try again."""
+    """A tool call went wrong. The model is told why, and may try again."""
 
 
 class _Refusal(_Mistake):
@@ -43,9 +61,9 @@ class _Refusal(_Mistake):
 
 
 class Toolbox:
-    def __init__(self, offers: list[ToolSpec], grant: Grant, attempt: Attempt) -> None:
+    def __init__(self, specs: list[ToolSpec], grant: Grant, attempt: Attempt) -> None:
         self._grant = grant
-        self.offers = {offer.name: offer for offer in offers}
+        self.specs = {spec.name: spec for spec in specs}
         self._attempt = attempt
 
     @classmethod
@@ -56,26 +74,26 @@ class Toolbox:
             (each.server, each.own_name): each
             for tool in tools
             if isinstance(tool, Mcp)
-            for each in await _served(tool, attempt)
+            for each in await _mcp_tools(tool, attempt)
         }
-        taken = Counter(offer.name for offer in (*own, *served.values()))
+        taken = Counter(spec.name for spec in (*own, *served.values()))
         return cls(
             own + [_renamed(each) if taken[each.name] > 1 else each for each in served.values()], agent.grant, attempt
         )
 
-    async def answer(self, calls: list[Json], turn: int, *, is_news: bool) -> list[Json]:
+    async def answer(self, calls: list[ToolCall], turn: int, *, is_new: bool) -> list[ToolMessage]:
         """A message for each call, in order. The calls run side by side, unless they may change files."""
-        if self._attempt.bench:
-            return [await self._answer(call, f"{turn}.{index}", is_news) for index, call in enumerate(calls)]
-        messages: list[Json] = [None] * len(calls)
+        if self._attempt.copy:
+            return [await self._answer(call, f"{turn}.{index}", is_new) for index, call in enumerate(calls)]
+        messages: dict[int, ToolMessage] = {}
         interruptions: list[Exception] = []
         limiter = trio.CapacityLimiter(_AT_ONCE)
 
-        async def answer_one(index: int, call: Json) -> None:
+        async def answer_one(index: int, call: ToolCall) -> None:
             try:
                 async with limiter:
-                    messages[index] = await self._answer(call, f"{turn}.{index}", is_news)
-            except (Failure, Blocked, Paused) as interruption:  # the other calls end, and are recorded, first
+                    messages[index] = await self._answer(call, f"{turn}.{index}", is_new)
+            except (Failure, Waiting) as interruption:  # the other calls end, and are recorded, first
                 interruptions.append(interruption)
 
         async with trio.open_nursery() as nursery:
@@ -83,108 +101,113 @@ class Toolbox:
                 nursery.start_soon(answer_one, index, call)
         if interruptions:
             raise interruptions[0]
-        return messages
+        return [messages[index] for index in range(len(calls))]
 
-    async def _answer(self, call: Json, place: str, is_news: bool) -> Json:
+    async def _answer(self, call: ToolCall, step: str, is_new: bool) -> ToolMessage:
         try:
-            text, is_error = await self._carry_out(call, place), False
+            text, is_error = await self._carry_out(call, step), False
         except _Mistake as mistake:
             text, is_error = f"Error: {mistake}", True
-            if is_news and isinstance(mistake, _Refusal):
-                self._attempt.emit(
-                    EventType.TOOL_REFUSED, place=self._attempt.place + place, result={"error": str(mistake)}
-                )
+            if is_new and isinstance(mistake, _Refusal):
+                self._attempt.emit(ToolRefused(self._attempt.step + step, {"error": str(mistake)}))
         return {"role": "tool", "id": call["id"], "name": call["name"], "content": cut(text), "is_error": is_error}
 
-    async def _carry_out(self, call: Json, place: str) -> str:
-        if not (offer := self.offers.get(call["name"])):
-            raise _Refusal(f"there is no tool '{call['name']}'{suggest(call['name'], self.offers)}")
-        arguments = await interruptible(_arguments, call["arguments"], offer)
-        bench, folder = self._attempt.bench, self._attempt.scope.folder
-        match offer:
+    async def _carry_out(self, call: ToolCall, step: str) -> str:
+        if not (spec := self.specs.get(call["name"])):
+            raise _Refusal(f"there is no tool '{call['name']}'{suggest(call['name'], self.specs)}")
+        arguments = await interruptible(_arguments, call["arguments"], spec)
+        copy, folder = self._attempt.working_copy, self._attempt.namespace.folder
+        match spec:
             case BuiltIn(name="block"):
-                raise Blocked(arguments["reason"])
+                raise waiting.blocked(arguments["reason"])
             case BuiltIn(name="fetch"):
-                reply = await self._perform(HttpRequest("GET", arguments["url"], {}), place, _FETCH_TIMEOUT)
-                if "html" in reply["headers"].get("content-type", ""):  # markup may have hidden a secret until now
-                    reply = reply | {"text": self._attempt.gate.mask(pages.text_of(reply["text"]))}
-                return _reply_text(reply, ())
+                return await self._fetch(arguments["url"], step)
             case BuiltIn(name="shell"):
-                script = Command(["bash", "-c", arguments["command"]], {}, None, folder)
-                timeout = min(max(arguments.get("timeout", _SHELL_TIMEOUT), 1), _LONGEST_SHELL_TIMEOUT)
-                done = await self._run(
-                    await isolated(script, self._grant, self._attempt), arguments["command"], place, timeout
-                )
-                return f"{done['stdout']}{done['stderr']}" + f"\n(exit status {done['exit_code']})" * bool(
-                    done["exit_code"]
-                )
-            case BuiltIn(name="write_file" | "edit_file") if bench:
-                effect: Effect = FileEdit(arguments, folder, bench.draft)
+                return await self._shell(arguments["command"], arguments.get("timeout", _SHELL_TIMEOUT), step)
+            case BuiltIn(name="write_file" | "edit_file") if copy:
+                effect: Gives[ToolResult] = FileEdit(arguments, folder, copy)
             case Declared():
-                return await self._declared(offer, arguments, place)
-            case _Served():
-                effect = McpCall(offer.server, offer.own_name, arguments)
+                return await self._declared(spec, arguments, step)
+            case _McpTool():
+                effect = McpCall(spec.server, spec.own_name, arguments)
             case Function():
-                effect = FunctionCall(offer.name, arguments)
+                effect = FunctionCall(spec.name, arguments)
             case _:
-                effect = FileRead(offer.name, arguments, folder, bench.draft if bench else None)
-        return as_text((await self._perform(effect, place))["text"])
+                effect = FileRead(spec.name, arguments, folder, copy)
+        return as_text((await self._perform(effect, step))["text"])
 
-    async def _declared(self, tool: Declared, arguments: Json, place: str) -> str:
+    async def _fetch(self, url: str, step: str) -> str:
+        reply = await self._perform(HttpRequest("GET", url, {}), step, _FETCH_TIMEOUT)
+        if "html" in reply["headers"].get("content-type", ""):  # markup may have hidden a secret until now
+            reply = reply | {"text": self._attempt.sources.quotable(pages.text_of(reply["text"]))}
+        return _reply_text(reply, ())
+
+    async def _shell(self, script: str, timeout: float, step: str) -> str:
+        plain = Command(["bash", "-c", script], {}, None, self._attempt.namespace.folder)
+        command = await isolated(plain, self._grant, self._attempt)
+        done = await self._run(command, script, step, min(max(timeout, 1), _LONGEST_SHELL_TIMEOUT))
+        printed = done["stdout"] + done["stderr"]
+        return f"{printed}\n(exit status {done['exit_code']})" if done["exit_code"] else printed
+
+    async def _declared(self, tool: Declared, arguments: Json, step: str) -> str:
         attempt, action = self._attempt, tool.action
-        renderer = attempt.renderer(attempt.scope.adding(args=arguments))
-        try:
-            rendered = (
-                await interruptible(command.rendered_by, action, renderer)
-                if isinstance(action, Run)
-                else await interruptible(request.rendered_by, action, renderer)
-            )
-        except Failure as failure:
-            raise _Refusal(attempt.gate.mask(failure.message)) from None
-        if not isinstance(action, Run):
-            return _reply_text(
-                await self._perform(request.request_of(action, rendered), place, tool.timeout, tool.safe), action.status
-            )
-        effect = command.command_of(rendered, attempt.scope)
-        if attempt.bench:  # it may run what the model has written
-            effect = await isolated(effect, self._grant, attempt, shared=action.shared)
-        done = await self._run(effect, command.as_typed(rendered["run"]), place, tool.timeout, tool.safe)
+        renderer = attempt.renderer(attempt.namespace.adding(args=arguments))
+        if isinstance(action, RequestTemplate):
+            with self._refusing_template_errors():
+                request = request_of(action, await interruptible(render_request, action, renderer))
+            return _reply_text(await self._perform(request, step, tool.timeout, tool.safe), action.status)
+        with self._refusing_template_errors():
+            rendered = await interruptible(render_command, action, renderer)
+        command = command_of(rendered, attempt.namespace)
+        if attempt.copy:  # the command may run what the model has written
+            command = await isolated(command, self._grant, attempt, shared=action.shared)
+        done = await self._run(command, rendered["run"], step, tool.timeout, tool.safe)
         if done["exit_code"] in action.exit:
-            return str(done["stdout"])
-        command.block_if_asked(done, tool.name)
+            return done["stdout"]
+        block_if_asked(done, tool.name)
         raise _Mistake(f"exit status {done['exit_code']}\n{done['stdout']}{done['stderr']}")
 
-    async def _run(self, effect: Command, as_typed: str, place: str, timeout: float, safe: bool = False) -> Json:
-        attempt, done = self._attempt, await self._perform(effect, place, timeout, safe)
-        entry = {
-            "command": attempt.gate.mask(as_typed),
-            "exit_code": done["exit_code"],
-            "output": tail(done["stdout"] + done["stderr"], 2000),
-        }
-        attempt.testify(attempt.place + place, type="command", **entry)
+    @contextmanager
+    def _refusing_template_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except Failure as failure:
+            raise _Refusal(self._attempt.sources.quotable(failure.message)) from None
+
+    async def _run(
+        self, command: Command, written: str | list[str], step: str, timeout: float, safe: bool = False
+    ) -> CommandResult:
+        attempt, done = self._attempt, await self._perform(command, step, timeout, safe)
+        entry = CommandEvidence(
+            type="command",
+            command=as_typed(written, attempt.sources),
+            exit_code=done["exit_code"],
+            output=tail(done["stdout"] + done["stderr"], 2000),
+        )
+        attempt.record_evidence(attempt.step + step, entry)
         return done
 
-    async def _perform(self, effect: Effect, place: str, timeout: float | None = None, safe: bool = False) -> Json:
-        result = await self._attempt.perform(effect, place, safe, as_tool=True, timeout=timeout)
+    async def _perform(self, effect: Gives[R], step: str, timeout: float | None = None, safe: bool = False) -> R:
+        result = await self._attempt.perform(effect, step, safe=safe, as_tool=True, timeout=timeout)
         if "error" in result:
             raise _Mistake(result["error"])
         return result
 
 
-async def _served(tool: Mcp, attempt: Attempt) -> list[_Served]:
+async def _mcp_tools(tool: Mcp, attempt: Attempt) -> list[_McpTool]:
     listed = {each["name"]: each for each in (await attempt.perform(McpListing(tool.server)))["tools"]}
     if tool.only and tool.only not in listed:
         message = f"MCP server {tool.server} has no tool '{tool.only}'{suggest(tool.only, listed)}"
         raise Failure(Code.TOOL_FAILED, message, final=True)
     chosen = [listed[tool.only]] if tool.only else listed.values()
     return [
-        _Served(_acceptable(each["name"]), each["description"], each["parameters"], tool.server, each["name"])
+        _McpTool(_acceptable(each["name"]), each["description"], each["parameters"], tool.server, each["name"])
         for each in chosen
     ]
 
 
-def _renamed(tool: _Served) -> _Served:
-    return _Served(
+def _renamed(tool: _McpTool) -> _McpTool:
+    return _McpTool(
         _acceptable(f"{tool.server}_{tool.own_name}"), tool.description, tool.parameters, tool.server, tool.own_name
     )
 
@@ -195,25 +218,25 @@ def _acceptable(name: str) -> str:
     return f"_{re.sub(r'[^A-Za-z0-9_-]', '_', name)[:56]}_{digest(name)[:6]}"
 
 
-def _arguments(text: str, offer: ToolSpec) -> Json:
+def _arguments(text: str, spec: ToolSpec) -> Json:
     try:
         arguments = from_json(text.strip() or "{}")
     except ValueError as error:
         raise _Refusal(f"the arguments are not valid JSON: {error}") from None
     # A server checks its own tools' arguments, by whatever dialect of schema it speaks.
-    if faults := mismatches(arguments, {"type": "object"} if isinstance(offer, _Served) else offer.parameters):
+    if faults := mismatches(arguments, {"type": "object"} if isinstance(spec, _McpTool) else spec.parameters):
         raise _Refusal(f"the arguments are wrong: {'; '.join(faults)}")
     return arguments
 
 
-def _reply_text(reply: Json, accepted: tuple[int, ...]) -> str:
-    if reply["http_status"] not in (accepted or range(200, 300)):
+def _reply_text(reply: HttpResult, statuses: tuple[int, ...]) -> str:
+    if not is_accepted(reply, statuses):
         raise _Mistake(f"HTTP {reply['http_status']}\n{reply['text']}")
-    return str(reply["text"])
+    return reply["text"]
 
 
 def cut(text: str) -> str:
-    text = text.encode("utf-8", "replace").decode() or "(nothing)"
+    text = well_formed(text) or "(nothing)"
     if len(text) <= LONGEST_RESULT:
         return text
     lines = text.count("\n", 0, LONGEST_RESULT)

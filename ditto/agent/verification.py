@@ -1,147 +1,121 @@
-"""Contract, implement, evaluate, repair, reset."""
+"""`verify`: agree a contract, do the work, check it, and then repair it or begin again."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
-from contextlib import asynccontextmanager, contextmanager
-from dataclasses import replace
-from itertools import count
+import itertools
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from ditto.agent import loop as agent
 from ditto.agent.checks import Finding, Submission, findings_on
-from ditto.data import Json
-from ditto.effects.actions import Apply
+from ditto.agent.loop import converse
+from ditto.agent.prompts import judge_messages
+from ditto.data import EMPTY
+from ditto.effects.changes import Changes
 from ditto.errors import Code, Failure
-from ditto.files.artifacts import stem_for
-from ditto.kinds import prompt
-from ditto.kinds import run as command
+from ditto.frozen import replace
+from ditto.state.shapes import Rendered
 from ditto.tasks.attempt import Attempt, Result
-from ditto.tasks.working_copy import diff_of, on_a_bench
+from ditto.tasks.conformance import conforming
+from ditto.tasks.kind import InnerTask, kind_of
+from ditto.tasks.working_copy import in_working_copy, keep_as_patch, keeping_if_refused, record_changes
 from ditto.templates.interruptible import interruptible
-from ditto.words import listing, tail
-from ditto.workflow.definitions import Prompt, Run
-from ditto.workflow.verification import Verification
-
-Work = Callable[[Attempt], Awaitable[Result]]
+from ditto.words import tail
+from ditto.workflow.agents import Prompt, Verification
 
 
-def applies_to(attempt: Attempt) -> bool:
-    task = attempt.task
-    return bool(task.verification) or (isinstance(task.kind, Prompt) and attempt.scope.writable is not None)
-
-
-async def perform(attempt: Attempt, rendered: dict[str, Json], plain_work: Work) -> Result:
-    kind, rules = attempt.task.kind, attempt.task.verification or Verification()
-    request = rendered.get("prompt") or (command.as_typed(rendered["run"]) if "run" in rendered else attempt.task.id)
-    request = attempt.gate.mask(request)
-    request, rounds = _with_contract(request, await contract_for(rules, request, attempt)), count(1)
-    for reset in range(rules.resets + 1 if attempt.task.recoverable else 1):
-        trial, changes = (attempt.within(f"reset {reset}"), {}) if reset else (attempt, _changes_to_revise(attempt))
-        with _bench_for(trial, changes) as at_work:
-            conversation = _conversation(kind, rendered, request, at_work) if isinstance(kind, Prompt) else None
+async def perform_and_check(rendered: Rendered, attempt: Attempt) -> Result:
+    """A model that may change files works in a working copy even if nothing checks it."""
+    task, kind = attempt.task, kind_of(attempt.task)
+    if not task.verification and not (kind.traits.is_model_answer and attempt.namespace.writable is not None):
+        return await kind.perform(rendered, attempt)
+    rules, request = task.verification or Verification(), kind.request_text(rendered, attempt)
+    request, rounds = _with_contract(request, await contract_for(rules, request, attempt)), itertools.count(1)
+    for reset in range(rules.resets + 1 if task.recoverable else 1):
+        trial, changes = (attempt.within(f"reset {reset}"), EMPTY) if reset else (attempt, _changes_to_revise(attempt))
+        with _where_it_works(trial, changes) as at_work:
+            draft = kind.draft(rendered, request, at_work)
             for repair in range(rules.repairs + 1):
-                result = Result(await conversation.answer()) if conversation else await plain_work(at_work)
-                result = replace(result, changes=at_work.bench.changes if at_work.bench else {})
-                if conversation:
-                    async with _keeping_if_refused(result.changes, attempt):
+                result = await draft.produce()
+                if at_work.working_copy:
+                    result = result._replace(changes=at_work.working_copy.changes)
+                if kind.asks_model:
+                    async with keeping_if_refused(result.changes, attempt):
                         attempt.refuse_rewriting_the_run(result.changes)
                 findings = await findings_on(Submission(request, result, next(rounds)), rules.checks, at_work)
                 if not findings or findings[-1].verdict == "pass":
-                    testify_to(result.changes, attempt)
-                    return replace(result, checking=sum(finding.seconds for finding in findings))
-                if conversation and repair < rules.repairs:
-                    conversation.tell(*_complaint(findings[-1]))
-    testify_to(result.changes, attempt)
+                    record_changes(result.changes, attempt)
+                    return result._replace(checking=sum(finding.seconds for finding in findings))
+                if draft.complain and repair < rules.repairs:
+                    draft.complain(*_complaint(findings[-1]))
+    record_changes(result.changes, attempt)
     said = _failure_of(findings[-1])
-    if attempt.task.agent and attempt.task.agent.needs_bench and attempt.scope.writable is None:
+    if task.agent and task.agent.needs_working_copy and attempt.namespace.writable is None:
         said += "\nThe task has no `write_scope`, so its agent could change no file."
-    raise Failure(Code.VERIFICATION_FAILED, said + await _keep_as_patch(result.changes, attempt))
+    raise Failure(Code.VERIFICATION_FAILED, said + await keep_as_patch(result.changes, attempt))
 
 
-async def recheck(result: Result, request: str, attempt: Attempt) -> str | None:
-    """What the checks find wrong with a result that has been corrected, if anything."""
-    rules = attempt.task.verification or Verification()
-    request = _with_contract(request, attempt.record.evidence.get("contract", {}).get("text"))
-    with _bench_for(attempt, changes=result.changes) as at_work:
-        findings = await findings_on(Submission(request, result, 0), rules.checks, at_work)
+async def contract_for(rules: Verification, request: str, attempt: Attempt) -> str | None:
+    if isinstance(author := rules.contract, Prompt):
+        asked = await interruptible(attempt.renderer().text, author.prompt)
+        messages = await judge_messages(author, f"<request>\n{request}\n</request>\n\n{asked}", None, attempt)
+        text: str | None = await converse(author, messages, None, attempt.within("contract"))
+    else:
+        text = author and attempt.sources.quotable(await interruptible(attempt.renderer().text, author))
+    if text:
+        attempt.record_evidence("contract", {"type": "contract", "text": text})
+    return text
+
+
+async def fault_in_correction(corrected: Result, attempt: Attempt) -> str | None:
+    """Puts a person's correction through the schema and the checks that the task's own result had to pass."""
+    source = InnerTask(attempt.task, attempt.state, attempt.namespace)
+    while inner := kind_of(source.task).result_source(source.state, source.namespace):
+        source = inner
+    attempt, kind = replace(attempt, task=source.task, namespace=source.namespace), kind_of(source.task)
+    try:
+        await conforming(corrected.output, await interruptible(attempt.renderer().data, source.task.schema))
+    except Failure as failure:
+        if failure.code != Code.INVALID_OUTPUT:
+            raise
+        return failure.message
+    if not (rules := source.task.verification):
+        return None
+    request = kind.request_text(await interruptible(kind.render, attempt), attempt)
+    contract = attempt.state.evidence.get("contract")
+    request = _with_contract(request, contract["text"] if contract and contract["type"] == "contract" else None)
+    with _where_it_works(attempt.within("correction"), corrected.changes) as at_work:
+        findings = await findings_on(Submission(request, corrected, 0), rules.checks, at_work)
     return _failure_of(findings[-1]) if findings and findings[-1].verdict != "pass" else None
+
+
+@contextmanager
+def _where_it_works(attempt: Attempt, changes: Changes) -> Iterator[Attempt]:
+    task, scope = attempt.task, attempt.namespace.writable
+    if kind_of(task).uses_working_copy and (scope is not None or (task.agent and task.agent.needs_working_copy)):
+        with in_working_copy(attempt, scope or (), changes) as in_copy:
+            yield in_copy
+    else:
+        yield attempt
+
+
+def _changes_to_revise(attempt: Attempt) -> Changes:
+    state = attempt.state
+    revisions = [each for each in state.review.revisions if each.input_hash == state.basis.input_hash]
+    return revisions[-1].changes if revisions else EMPTY
 
 
 def _with_contract(request: str, contract: str | None) -> str:
     return f"{request}\n\nThe work is done when it meets this contract:\n{contract}" if contract else request
 
 
-def _failure_of(finding: Finding) -> str:
-    return f"{_name(finding)} failed: {tail(finding.output, 600)}".removesuffix(": ")
-
-
-async def contract_for(rules: Verification, request: str, attempt: Attempt) -> str | None:
-    if not isinstance(author := rules.contract, Prompt):
-        text = author and attempt.gate.mask(await interruptible(attempt.renderer().text, author))
-    else:
-        asked = await interruptible(attempt.renderer().text, author.prompt)
-        question = f"<request>\n{request}\n</request>\n\n{asked}"
-        text = await agent.converse(
-            author, await prompt.opening(author, question, None, attempt), None, attempt.within("contract")
-        )
-    if text:
-        attempt.testify("contract", type="contract", text=text)
-    return text
-
-
-def testify_to(changes: Mapping[str, Json], attempt: Attempt) -> None:
-    for name, change in changes.items():
-        status = "deleted" if not change["after"] else "modified" if change["before"] else "added"
-        attempt.testify(f"change {name}", type="change", path=name, status=status, diff=change["diff"])
-
-
-async def apply(changes: Mapping[str, Json], attempt: Attempt) -> None:
-    await attempt.log.flush()  # after a crash half way, the journal must hold all that is to be applied
-    async with _keeping_if_refused(changes, attempt):
-        await attempt.perform(Apply(changes))
-
-
-@asynccontextmanager
-async def _keeping_if_refused(changes: Mapping[str, Json], attempt: Attempt) -> AsyncIterator[None]:
-    try:
-        yield
-    except Failure as failure:
-        raise Failure(failure.code, failure.message + await _keep_as_patch(changes, attempt), final=True) from None
-
-
-@contextmanager
-def _bench_for(attempt: Attempt, changes: Mapping[str, Json]) -> Iterator[Attempt]:
-    task, scope = attempt.task, attempt.scope.writable
-    if not isinstance(task.kind, Prompt | Run) or (scope is None and not (task.agent and task.agent.needs_bench)):
-        yield attempt
-        return
-    with on_a_bench(attempt, scope or (), changes) as benched:
-        yield benched
-
-
-def _changes_to_revise(attempt: Attempt) -> Mapping[str, Json]:
-    revisions = [each for each in attempt.record.revisions if each["stamp"] == attempt.record.stamp]
-    return dict(revisions[-1]["changes"]) if revisions else {}
-
-
-def _conversation(kind: Prompt, rendered: Json, request: str, attempt: Attempt) -> agent.Conversation:
-    if scope := attempt.scope.writable:
-        names = [attempt.sources.workspace.at(attempt.scope.folder).name_from_base(name) for name in scope]
-        request += f"\n\nYou may change files only in: {listing(names, 100)}"
-    messages = prompt.messages_for(rendered | {"prompt": request}, attempt)
-    return agent.Conversation(kind, messages, agent.expecting(rendered.get("schema")), attempt)
-
-
 def _complaint(finding: Finding) -> tuple[str, str | None]:
+    """What a model is told; and, since a command's output has noise in it, a gist for cache keys."""
     gist = f"Your work failed {_name(finding)}."
     text = f"{gist}\n\n{finding.output}\n\nMend it, then give your whole answer again."
     return text, gist if finding.kind == "run" else None
 
 
+def _failure_of(finding: Finding) -> str:
+    return f"{_name(finding)} failed: {tail(finding.output, 600)}".removesuffix(": ")
+
+
 def _name(finding: Finding) -> str:
     return f"the review by {finding.check}" if finding.kind == "judge" else f"the check `{finding.check.strip()}`"
-
-
-async def _keep_as_patch(changes: Mapping[str, Json], attempt: Attempt) -> str:
-    if not changes:
-        return ""
-    await attempt.host.publish(name := f"{stem_for(attempt.record.address)}.patch", diff_of(changes))
-    return f"\nIts changes are kept as the artifact {name}."

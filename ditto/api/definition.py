@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from dataclasses import field, replace
 from pathlib import Path
 
-from ditto.data import Json
 from ditto.frozen import frozen
 from ditto.loader.settings import load_settings
 from ditto.loader.workflow import load_workflow
 from ditto.masking.masker import Masker, masker_of, secrets_in
 from ditto.specs.validation import read_source
+from ditto.state.events import RunStarted
 from ditto.workflow.definitions import Workflow
 from ditto.workflow.project import Project, shown
 from ditto.workflow.settings import Settings
@@ -48,14 +48,12 @@ class Definition:
         )
         return workflow, settings
 
-    def masker(self, setup: Json) -> Masker:
+    def masker(self, setup: RunStarted) -> Masker:
         """For the secrets of a run, as far as this process has them."""
-        return masker_of(secrets_in(load_settings(self.project, self.env), setup.get("secrets", ())))
+        return masker_of(secrets_in(load_settings(self.project, self.env), setup.secrets))
 
-    def as_stored(self, setup: Json) -> "Definition":
+    def as_stored(self, setup: RunStarted) -> "Definition":
         """The workflow as the run's last runner had it."""
         folder = os.path.realpath(self.path.parent)
-        included = {
-            Path(os.path.normpath(f"{folder}/{name}")): text for name, text in setup.get("included", {}).items()
-        }
-        return replace(self, source=setup["source"], included=included, strict=False, kept_approvals=frozenset())
+        included = {Path(os.path.normpath(f"{folder}/{name}")): text for name, text in setup.included.items()}
+        return replace(self, source=setup.source, included=included, strict=False, kept_approvals=frozenset())

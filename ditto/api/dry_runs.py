@@ -2,29 +2,28 @@
 
 import difflib
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from ditto.api.launch import Launch
 from ditto.api.loops import from_sync
 from ditto.api.result import RunResult
 from ditto.api.store import Store
-from ditto.data import to_json
-from ditto.effects.actions import ModelCall
+from ditto.effects.models import Usage
 from ditto.errors import DittoError, first_of
+from ditto.executors.dry import UnansweredCall
 from ditto.providers.limits import CHARACTERS_PER_TOKEN
 from ditto.providers.prices import priced
-from ditto.runtime.dry_run import DryRun
-from ditto.runtime.preflight import Prepared
+from ditto.runtime.dry_run import DryRun, Forecast
+from ditto.runtime.mode import Prepared
 from ditto.runtime.runner import RunOptions
-from ditto.state.fold import RunState
 from ditto.state.history import History
+from ditto.state.run import RunState
+from ditto.state.task import TaskState
 from ditto.statuses import RunStatus
 from ditto.views.plan import Calls
-from ditto.workflow.definitions import Plan, Prompt
 
 
 @dataclass(frozen=True)
@@ -38,8 +37,8 @@ class CheckResult:
 
 
 @contextmanager
-def rehearsed(launch: Launch, **rules: Any) -> Iterator[tuple[RunState, Prepared]]:
-    """Inside the block, the copy of the workdir is still there to be looked at."""
+def dry_run(launch: Launch, mode_in: Callable[[Path], DryRun] = DryRun) -> Iterator[tuple[RunState, Prepared]]:
+    """`mode_in` is given a temporary folder. Inside the block, the copy of the workdir is still there to look at."""
 
     async def carry_out(owns_signals: bool) -> tuple[RunState, Prepared]:
         with launch.runner(store, RunOptions(False, owns_signals, lambda doing, done, total: None)) as runner:
@@ -50,8 +49,8 @@ def rehearsed(launch: Launch, **rules: Any) -> Iterator[tuple[RunState, Prepared
     with tempfile.TemporaryDirectory(prefix="ditto-") as name:
         folder = Path(name).resolve()
         store = Store(folder / "state")
-        options = replace(launch.options, artifacts=str(folder / "artifacts"))
-        launch = replace(launch, options=options, run_id="dry", rehearsal=DryRun(folder, **rules))
+        request = launch.request._replace(artifacts=str(folder / "artifacts"))
+        launch = replace(launch, request=request, run_id="dry", mode=mode_in(folder))
         try:
             state, prepared = from_sync(carry_out)
         except BaseExceptionGroup as group:
@@ -64,58 +63,50 @@ def rehearsed(launch: Launch, **rules: Any) -> Iterator[tuple[RunState, Prepared
 def check(launch: Launch) -> CheckResult:
     assert launch.loaded
     writers = [task.id for task in launch.loaded[0].top.tasks if any(inner.write is not None for inner in task.walk())]
-    if launch.options.limit:
+    if launch.request.limit:
         raise DittoError("--check cannot go with --limit, since totals would not be the real ones")
     if not writers:
         raise DittoError("no task has `write`, so there is nothing to check")
-    options = replace(launch.options, only=launch.options.only or writers, recording="replay")
-    with rehearsed(replace(launch, options=options)) as (state, prepared):
+    request = launch.request._replace(only=launch.request.only or writers, recording="replay")
+    with dry_run(replace(launch, request=request)) as (state, prepared):
         copy, original = prepared.workspace.root, prepared.workspace.original
         assert original
-        diffs = {name: _difference(name, original / name, copy / name) for name in sorted(state.overwritten)}
+        diffs = {name: _difference(name, original / name, copy / name) for name in sorted(state.files.overwritten)}
         return CheckResult(
             RunResult.of(state, prepared.artifacts), {name: diff for name, diff in diffs.items() if diff}
         )
 
 
 def forecast(launch: Launch, history: History) -> Calls:
-    with rehearsed(replace(launch, options=replace(launch.options, recording="record")), is_forecast=True) as (
-        state,
-        prepared,
-    ):
-        assert prepared.rehearsal
-        unanswered = prepared.rehearsal.unanswered
+    with dry_run(replace(launch, request=launch.request._replace(recording="record")), Forecast) as (state, prepared):
+        calls: list[tuple[str, UnansweredCall]] = [
+            (top.name, deferred.handle)
+            for top in state.root.children
+            for task in top.walk()
+            for deferred in task.work.deferred.values()
+            if deferred.handle
+        ]
     costs = [
-        priced(prepared.settings, call.model, _likely_usage(call, task, history)).get("cost_usd")
-        for task, call in unanswered
+        priced(prepared.settings, call["model"], _likely_usage(call, task, history)).get("cost_usd")
+        for task, call in calls
     ]
-    asking = (Prompt.keyword, Plan.keyword)
-    unreached = [
-        task for task in prepared.workflow.top.tasks if any(inner.kind.keyword in asking for inner in task.walk())
-    ]
-    unknown = [task.id for task in unreached if _has_unasked(state, task.id)]
-    return Calls(
-        state.usage["cached_calls"], len(unanswered), None if None in costs else sum(filter(None, costs)), unknown
-    )
+    asking = [task.id for task in prepared.workflow.top.tasks if any(each.kind.asks_model for each in task.walk())]
+    unknown = [name for name in asking if any(map(_has_yet_to_ask, state.tasks[name].walk()))]
+    return Calls(state.usage["cached_calls"], len(calls), None if None in costs else sum(filter(None, costs)), unknown)
 
 
-def _has_unasked(state: RunState, name: str) -> bool:
-    """Whether any part of the task never got as far as its request."""
-    return any(
-        not record.status.is_clean
-        and not record.children
-        and not (record.waiting and record.kind in (Prompt.keyword, Plan.keyword))
-        for record in state.tasks[name].walk()
-        if record.kind == Prompt.keyword or not record.is_leaf
-    )
+def _has_yet_to_ask(task: TaskState) -> bool:
+    """Whether the forecast never got as far as a request that the task, or one inside it, may make."""
+    if task.status.is_clean or task.children:
+        return False
+    return not task.progress.waiting if task.traits.asks_model else not task.is_leaf
 
 
-def _likely_usage(call: ModelCall, task: str, history: History) -> dict[str, int]:
+def _likely_usage(call: UnansweredCall, task: str, history: History) -> Usage:
     """With no history to go by, an answer is taken to be as long as its question."""
-    asked = len(to_json([[each["content"] for each in call.messages], call.tools])) // CHARACTERS_PER_TOKEN
-    calls = history.mean(task, "calls")
+    asked, calls = call["characters"] // CHARACTERS_PER_TOKEN, history.mean(task, "calls")
     answered = round((history.mean(task, "output_tokens") or 0) / calls) if calls else asked
-    return {"input_tokens": asked, "output_tokens": min(answered, call.params.get("max_tokens", answered))}
+    return {"input_tokens": asked, "output_tokens": min(answered, call["max_tokens"] or answered)}
 
 
 def _difference(name: str, on_disk: Path, wanted: Path) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
+from ditto.api import decisions
 from ditto.api.definition import Definition
 from ditto.api.store import Store
 from ditto.errors import DittoError
@@ -14,15 +15,14 @@ from ditto.frozen import frozen
 from ditto.journal.log import RunLog
 from ditto.journal.ownership import owning
 from ditto.journal.store import Journal
-from ditto.runtime import edits, preflight, recording, resumption
-from ditto.runtime.dry_run import DryRun
-from ditto.runtime.preflight import Prepared, RunRequest
+from ditto.runtime import edits, preflight, resumption
+from ditto.runtime.mode import Mode, Prepared
 from ditto.runtime.runner import Runner, RunOptions
 from ditto.specs import inputs
 from ditto.specs.validation import read_source
-from ditto.state import decisions
-from ditto.state.events import ROOT, EventType
-from ditto.state.fold import RunState
+from ditto.state.events import ROOT, RunRequest, SkipRequested
+from ditto.state.run import RunState
+from ditto.state.shapes import Definitions
 from ditto.workflow.definitions import Workflow
 from ditto.workflow.settings import Settings
 
@@ -30,17 +30,17 @@ from ditto.workflow.settings import Settings
 @frozen
 class Launch:
     definition: Definition
-    options: RunRequest
+    request: RunRequest
     run_id: str
     loaded: tuple[Workflow, Settings] | None = None  # for `run`, and not for `resume`
     again: Sequence[str] = ()
     keep_completed: bool = False
     skips: Sequence[str] = ()
     to_clean_up: bool = False  # after a stop
-    rehearsal: DryRun | None = None
+    mode: Mode | None = None  # by default, the one that the settings ask for
 
     @contextmanager
-    def runner(self, store: Store, manner: RunOptions) -> Iterator[Runner]:
+    def runner(self, store: Store, options: RunOptions) -> Iterator[Runner]:
         folder = store.folder
         with Journal(folder) as journal:
             # A run that is refused leaves nothing on disk.
@@ -56,45 +56,50 @@ class Launch:
             opening = []
             if not self.to_clean_up:
                 opening = resumption.opening_events(state, prepared, self.again, self.keep_completed)
-            opening += [(EventType.SKIP_REQUESTED, ROOT, {"address": address}) for address in self.skips]
-            recorded = recording.entries_for(prepared, journal)
+            opening += [(ROOT, SkipRequested(address)) for address in self.skips]
+            recorded = prepared.mode.recorded_replies(prepared, journal)
             store.run_id, store.live, store.unwritten = self.run_id, state, log.unwritten
             try:
                 with Journal(self.definition.project.state) as cache:  # reading it never waits for the writer
-                    replies = ReplyCache(
-                        prepared.options.recording, recorded, prepared.options.cache, cache.cached_reply
-                    )
-                    yield Runner(prepared, log, replies, manner, opening, self.keep_completed)
+                    replies = ReplyCache(prepared.request, recorded, cache.cached_reply)
+                    yield Runner(prepared, log, journal, replies, options, opening, self.keep_completed)
             finally:
                 store.live, store.unwritten = None, []
 
     def _prepare(self, state: RunState) -> Prepared:
-        project, options = self.definition.project, self.options
+        project = self.definition.project
         if not state.seq:
             if not self.loaded:
                 raise DittoError(f"there is no run '{state.id}'")
-            return preflight.prepare(*self.loaded, project, options, state, self.rehearsal)
-        earlier = RunRequest(**state.setup["options"])
-        given = {name: value for name, value in vars(options).items() if value not in (None, [], {})}
-        options = replace(earlier, **given)
-        workflow, settings, notice = self._reload(state, options)
+            workflow, settings = self.loaded
+            return preflight.prepare(workflow, settings, project, self.request, state, self._mode(settings))
+        earlier = state.setup.request
+        given = {name: value for name, value in self.request._asdict().items() if value not in (None, (), [], {})}
+        request = earlier._replace(**given)
+        workflow, settings, notice = self._reload(state, request)
         folder = workflow.path.parent
         kept = {name: value for name, value in earlier.inputs.items() if name in workflow.inputs}
         recorded = inputs.anchored(workflow, kept, folder)
         if self.loaded:
-            self._check_same_request(workflow, state, replace(earlier, inputs=recorded))
-        artifacts = options.artifacts and os.path.abspath(folder / options.artifacts)
-        options = replace(options, inputs=recorded, artifacts=artifacts)
-        prepared = preflight.prepare(workflow, settings, project, options, state, None)
-        if self._is_from_first_release(state):
-            prepared.setup["strict"] = False
-        return replace(prepared, notice=notice)
+            self._check_same_request(workflow, state, earlier._replace(inputs=recorded))
+        artifacts = request.artifacts and os.path.abspath(folder / request.artifacts)
+        request = request._replace(inputs=recorded, artifacts=artifacts)
+        prepared = preflight.prepare(workflow, settings, project, request, state, self._mode(settings))
+        setup = prepared.setup._replace(strict=False) if self._is_from_first_release(state) else prepared.setup
+        return replace(prepared, setup=setup, notice=notice)
 
-    def _reload(self, state: RunState, options: RunRequest) -> tuple[Workflow, Settings, str | None]:
+    def _mode(self, settings: Settings) -> Mode:
+        if self.mode or not settings.engine:
+            return self.mode or Mode()
+        from ditto.workers.mode import Remote
+
+        return Remote()
+
+    def _reload(self, state: RunState, request: RunRequest) -> tuple[Workflow, Settings, str | None]:
         """The workflow for a resume, and what to tell the user of any edits to it."""
 
         def load(definition: Definition) -> tuple[Workflow, Settings]:
-            return definition.load(options.model, options.on_failure, state.setup["default_model"])
+            return definition.load(request.model, request.on_failure, state.setup.default_model)
 
         stored = self.definition.as_stored(state.setup)
         if self.to_clean_up:
@@ -102,7 +107,7 @@ class Launch:
         is_gone = self.definition.source is None and not self.definition.path.exists()
         definition = stored if is_gone else replace(self.definition, strict=not self._is_from_first_release(state))
         workflow, settings = load(definition)
-        earlier = state.setup.get("definitions") or self._definitions_in(stored, load) or edits.definitions_of(workflow)
+        earlier = state.setup.definitions or self._definitions_in(stored, load) or edits.definitions_of(workflow)
         if kept := edits.approvals_to_keep(earlier, workflow, state):
             workflow, settings = load(replace(definition, kept_approvals=kept))
         edits.check_cleanups_remain(earlier, now := edits.definitions_of(workflow), state)
@@ -111,7 +116,7 @@ class Launch:
     @staticmethod
     def _definitions_in(
         stored: Definition, load: Callable[[Definition], tuple[Workflow, Settings]]
-    ) -> edits.Definitions | None:
+    ) -> Definitions | None:
         """Release 0.1.0 kept only the workflow's text, which may no longer load with today's settings."""
         with suppress(DittoError):
             return edits.definitions_of(load(stored)[0])
@@ -119,18 +124,21 @@ class Launch:
 
     def _is_from_first_release(self, state: RunState) -> bool:
         """Such a run can go on with the workflow that it began with, even one that a new run would refuse."""
-        if state.setup.get("strict", "definitions" in state.setup):
+        if state.setup.definitions and state.setup.strict is not False:
             return False
         with suppress(DittoError):
-            return bool(state.setup["source"] == (self.definition.source or read_source(self.definition.path, "")))
+            return state.setup.source == (self.definition.source or read_source(self.definition.path, ""))
         return True
 
     def _check_same_request(self, workflow: Workflow, state: RunState, earlier: RunRequest) -> None:
-        before, now = (inputs.complete(workflow, each.inputs) for each in (earlier, self.options))
+        before, now = (inputs.complete(workflow, each.inputs) for each in (earlier, self.request))
         differences = [f"input '{name}'" for name in now if now[name] != before[name]]
-        differences += [f"--{key}" for key in ("only", "limit") if getattr(earlier, key) != getattr(self.options, key)]
-        if workflow.name != state.setup["workflow"]:
-            differences = [f"workflow ({state.setup['workflow']})"]
+        if list(earlier.only) != list(self.request.only):
+            differences.append("--only")
+        if earlier.limit != self.request.limit:
+            differences.append("--limit")
+        if workflow.name != state.setup.workflow:
+            differences = [f"workflow ({state.setup.workflow})"]
         if differences:
             raise DittoError(f"run {state.id} already exists, with a different {differences[0]}; choose another run id")
 

@@ -5,7 +5,8 @@ from functools import cached_property
 from pathlib import Path
 
 from ditto.data import Json
-from ditto.state.fold import RunState
+from ditto.errors import ErrorInfo, TaskError
+from ditto.state.run import RunState
 from ditto.state.task import TaskState
 from ditto.statuses import RunStatus
 from ditto.views import outcome
@@ -22,7 +23,7 @@ class TaskInfo:
     agent: str | None
     reason: str | None  # why it is blocked, skipped or pending
     output: Json
-    error: dict[str, str] | None
+    error: ErrorInfo | None
     awaiting: Json  # the result, or the action, that awaits approval
     subject: str | None  # the id of this version of its result, for a decision on it
 
@@ -33,7 +34,7 @@ class TaskInfo:
             record.kind,
             record.status.value,
             record.agent,
-            record.reason,
+            record.progress.reason,
             record.output,
             record.error,
             record.awaiting,
@@ -47,7 +48,7 @@ class RunResult:
     workflow: str
     status: str
     output: Json
-    failures: list[dict[str, Json]]
+    failures: list[TaskError]
     artifacts: Path
     delivery: dict[str, Json] | None
     stats: dict[str, Json]
@@ -55,8 +56,10 @@ class RunResult:
 
     @classmethod
     def of(cls, state: RunState, artifacts: Path) -> "RunResult":
-        name, failures, stats = state.setup["workflow"], outcome.failures(state), outcome.stats(state)
-        return cls(state.id, name, state.status.value, state.output, failures, artifacts, state.delivery, stats, state)
+        name, failures, stats = state.setup.workflow, outcome.failures(state), outcome.stats(state)
+        return cls(
+            state.id, name, state.status.value, state.output, failures, artifacts, outcome.delivery(state), stats, state
+        )
 
     @property
     def has_output(self) -> bool:

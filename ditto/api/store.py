@@ -8,7 +8,7 @@ from ditto.errors import DittoError
 from ditto.journal.ownership import is_owned
 from ditto.journal.store import Journal
 from ditto.state.events import Event
-from ditto.state.fold import RunState
+from ditto.state.run import RunState
 
 
 class Store:

@@ -8,15 +8,15 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict, Unpack
 
+from ditto.api import decisions
 from ditto.api.result import RunResult, TaskInfo, WorkflowFailed
 from ditto.api.store import Store
 from ditto.api.tracing import traced
-from ditto.data import Json, from_json, to_json
+from ditto.data import ABSENT, Json, from_json, to_json
 from ditto.errors import DittoError, first_of
 from ditto.journal.store import Journal
-from ditto.state import decisions
-from ditto.state.events import Event, EventType, Proposal
-from ditto.state.fold import RunState
+from ditto.state.events import Event, Proposal, RunFinished, RunRequest, RunStarted
+from ditto.state.run import RunState
 from ditto.statuses import RunStatus, Status
 from ditto.views.lines import LinePrinter
 from ditto.words import listing, suggest
@@ -27,13 +27,10 @@ if TYPE_CHECKING:  # looking at a run, or deciding on one, needs neither the loa
     from ditto.api.dry_runs import CheckResult
     from ditto.api.launch import Launch
     from ditto.masking.masker import Masker
-    from ditto.runtime.preflight import RunRequest
     from ditto.runtime.runner import Runner
     from ditto.views.plan import Calls, ExecutionPlan
     from ditto.workflow.definitions import Workflow
     from ditto.workflow.settings import Settings
-
-_UNCHANGED: Json = object()
 
 
 class TeamOptions(TypedDict, total=False):
@@ -85,7 +82,8 @@ class Team:
         project = find_project(options.get("config"), options.get("state"))
         with Journal(project.state) as journal:
             run_id = journal.find(run)
-            path = workflow_file(journal.setup(run_id), project)
+            setup = journal.setup(run_id)
+            path = workflow_file(setup.file, setup.file_in_project, project)
         team = cls.__new__(cls)
         team._set_up(path, None, options | {"state": project.state})
         team.store.run_id = run_id
@@ -128,9 +126,9 @@ class Team:
 
     def check(self, inputs: Mapping[str, Json] | None = None, **options: Unpack[StartOptions]) -> "CheckResult":
         """Replays the tasks that `write` on a copy of the workdir, and compares their files with those on disk."""
-        from ditto.api import dry_runs as rehearsals
+        from ditto.api import dry_runs
 
-        return rehearsals.check(self._new_run(inputs, options))
+        return dry_runs.check(self._new_run(inputs, options))
 
     # Steering. Each records a decision, which a live runner takes up at once, and `resume` otherwise.
 
@@ -145,7 +143,9 @@ class Team:
             time.sleep(0.05)
         if self.store.is_running:
             return
-        if any(record.owes_cleanup and record.cleanup_tried <= seq for record in self.store.state.tasks.values()):
+        if any(
+            record.cleanup.owed_since and record.cleanup.ran_at <= seq for record in self.store.state.tasks.values()
+        ):
             self._block_on(replace(self._same_run({}), to_clean_up=True), wait=False)
 
     def skip_task(self, task: str) -> None:
@@ -157,14 +157,14 @@ class Team:
         else:
             raise DittoError(f"there is no task '{task}'{suggest(task, known)}")
 
-    def validate_task(self, task: str, output: Json = _UNCHANGED, *, subject: str | None = None) -> None:
+    def validate_task(self, task: str, output: Json = ABSENT, *, subject: str | None = None) -> None:
         """Approves a task, with a corrected `output` if one is given."""
-        corrected = () if output is _UNCHANGED else (_as_data(output),)
-        if corrected and (secrets := self._masker().names_in(corrected)):
+        corrected = output if output is ABSENT else _as_data(output)
+        if corrected is not ABSENT and (secrets := self._masker().names_in(corrected)):
             raise DittoError(
                 f"the corrected result holds the secret {listing(sorted(secrets))}, which would be recorded"
             )
-        self._decide(lambda state: decisions.approve(state, task, *corrected, subject=subject))
+        self._decide(lambda state: decisions.approve(state, task, corrected, subject=subject))
 
     def reject_task(self, task: str, reason: str | None = None, *, subject: str | None = None) -> None:
         reason = reason and self._masker().mask(reason)
@@ -193,9 +193,9 @@ class Team:
             history = journal.history(self.workflow.name)
 
         def forecast() -> "Calls":
-            from ditto.api import dry_runs as rehearsals
+            from ditto.api import dry_runs
 
-            return rehearsals.forecast(self._new_run(inputs, {}), history)
+            return dry_runs.forecast(self._new_run(inputs, {}), history)
 
         changes = None
         if against is not None:
@@ -230,15 +230,15 @@ class Team:
         """Returns a function that unsubscribes."""
 
         def on_event(event: Event) -> None:
-            if event.type in (EventType.RUN_STARTED, EventType.RUN_FINISHED):
-                listener(str(event.data.get("status", RunStatus.RUNNING)))
+            if isinstance(event.body, RunStarted):
+                listener(RunStatus.RUNNING.value)
+            elif isinstance(event.body, RunFinished):
+                listener(str(event.body.status))
 
         return self.store.subscribe(on_event)
 
     def result_of(self, state: RunState) -> RunResult:
-        return RunResult.of(
-            state, artifacts_folder(state.id, state.setup["options"]["artifacts"], self._path, self._project)
-        )
+        return RunResult.of(state, artifacts_folder(state.id, state.setup.request.artifacts, self._path, self._project))
 
     def _decide(self, decision: Callable[[RunState], Proposal]) -> RunState:
         with Journal(self.store.folder) as journal:
@@ -266,8 +266,7 @@ class Team:
         )
         return self._loaded
 
-    def _run_options(self, **more: Json) -> "RunRequest":
-        from ditto.runtime.preflight import RunRequest
+    def _request(self, **more: Json) -> "RunRequest":
 
         chosen: dict[str, Json] = {
             key: self._options.get(key) for key in ("model", "concurrency", "on_failure", "cache", "recording")
@@ -281,7 +280,7 @@ class Team:
 
         _check_names(options, StartOptions)
         given = anchored(self.workflow, {**self._options.get("inputs", {}), **(inputs or {})}, Path.cwd())
-        asked = self._run_options(inputs=given, only=_listed(options.get("only", ())), limit=options.get("limit"))
+        asked = self._request(inputs=given, only=_listed(options.get("only", ())), limit=options.get("limit"))
         return Launch(self._definition, asked, checked_id(options.get("run_id")), self._load(), skips=self._skips)
 
     def _same_run(self, options: ResumeOptions) -> "Launch":
@@ -289,7 +288,7 @@ class Team:
 
         _check_names(options, ResumeOptions)
         again, keep = _listed(options.get("from_tasks", ())), options.get("keep_completed", False)
-        return Launch(self._definition, self._run_options(), self.store.require_run(), None, again, keep)
+        return Launch(self._definition, self._request(), self.store.require_run(), None, again, keep)
 
     async def _await(self, launch: "Launch", wait: bool) -> RunResult:
         import trio
@@ -315,9 +314,9 @@ class Team:
         if self._runner:
             raise DittoError("this team is already running; make another Team for a second run at once")
         on_progress = self._options.get("on_progress", self._printer.print_progress)
-        manner = RunOptions(wait, self._options.get("handle_signals", owns_signals), on_progress)
+        options = RunOptions(wait, self._options.get("handle_signals", owns_signals), on_progress)
         try:
-            with launch.runner(self.store, manner) as self._runner:
+            with launch.runner(self.store, options) as self._runner:
                 state = self.store.state
                 async with traced(self.store, lambda notice: on_progress(notice, 0, 0)):
                     await self._runner.run()

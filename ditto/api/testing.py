@@ -2,21 +2,24 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from ditto.api.definition import Definition
-from ditto.api.dry_runs import rehearsed
+from ditto.api.dry_runs import dry_run
 from ditto.api.launch import Launch
 from ditto.data import Json, to_json
 from ditto.errors import Code, DittoError, Failure
 from ditto.executors import recordings
 from ditto.loader.cases import SUFFIXES, Case, cases_in, open_test_file, subject_of
-from ditto.runtime.dry_run import closest
-from ditto.runtime.preflight import Prepared, RunRequest
+from ditto.runtime.dry_run import DryRun, closest
+from ditto.runtime.mode import Prepared
 from ditto.specs import inputs
-from ditto.state.fold import RunState
-from ditto.tasks.namespace import Listed
+from ditto.state.events import RunRequest
+from ditto.state.run import RunState
+from ditto.state.shapes import ReplyEntry
+from ditto.tasks.namespace import OpenList
 from ditto.tasks.sources import Sources
 from ditto.templates.rendering import Renderer, compile_template
 from ditto.views import outcome
@@ -57,13 +60,14 @@ def _run_file(file: Path, record: bool, config: AnyPath | None) -> Iterator[Case
     options = RunRequest(model=document.data.get("model"), recording="record" if record else "replay", cache=False)
     workflow, _ = loaded = definition.load(options.model, None)
     own, all_passed = recordings.recording_of(file), True
-    used: dict[str, Json] = {}
+    used: dict[str, ReplyEntry] = {}
     try:
         for case in cases_in(document, workflow):
             launch = Launch(
-                definition, replace(options, inputs=inputs.anchored(workflow, case.inputs, file.parent)), "", loaded
+                definition, options._replace(inputs=inputs.anchored(workflow, case.inputs, file.parent)), "", loaded
             )
-            with rehearsed(launch, stubs=case.stubs, approved=case.approve, recordings=(own,)) as (state, prepared):
+            mode_in = partial(DryRun, stubs=case.stubs, approved=case.approve, recordings=(own,))
+            with dry_run(launch, mode_in) as (state, prepared):
                 problems = list(_problems(case, state, prepared))
             used |= {entry["key"]: entry for entry in recordings.used_under(state.root)}
             all_passed &= not problems
@@ -90,9 +94,9 @@ def _problems(case: Case, state: RunState, prepared: Prepared) -> Iterator[str]:
     yield from (
         f"the stub for {address} matches no item" for address in case.stubs if "[" in address and address not in matched
     )
-    scope = prepared.scope.inside(Listed(prepared.workflow.top, state.tasks, state.root))
+    namespace = prepared.namespace.inside(OpenList(prepared.workflow.top, state.tasks, state.root))
     renderer = Sources(prepared.workspace, prepared.artifacts).renderer(
-        scope.adding(status=state.status.value, output=state.output)
+        namespace.adding(status=state.status.value, output=state.output)
     )
     if unmet := [text for condition in case.expect if (text := _unmet(condition, renderer))]:
         yield from unmet

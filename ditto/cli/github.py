@@ -12,7 +12,7 @@ from ditto.views.workflow_commands import annotation
 
 
 def report(result: RunResult) -> None:
-    tell_github(github.annotations(result.state, result.state.setup["file"]))
+    tell_github(github.annotations(result.state, result.state.setup.file))
     _append("GITHUB_STEP_SUMMARY", "\n".join(github.job_summary(result.state)) + "\n")
     output = as_text(result.output) if result.has_output else ""
     if len(_encoded(output)) > limits.MIB:

@@ -15,7 +15,6 @@ from ditto.state.task import TaskState
 from ditto.views import summary
 from ditto.views.lines import to_stderr
 from ditto.views.text import indented, one_line
-from ditto.workflow.definitions import Plan, Prompt
 
 if TYPE_CHECKING:
     from ditto.cli.screen import Screen
@@ -61,7 +60,7 @@ async def _ask_until_settled(team: Team, record: TaskState) -> bool:
 
 async def _ask(team: Team, record: TaskState) -> bool:
     assert record.held
-    subject, revisable = record.held["subject"], record.kind in (Prompt.keyword, Plan.keyword)
+    subject, revisable = record.held.subject, record.traits.asks_model
     to_stderr(f"\n{one_line(record.address)} awaits approval:\n{indented(_wrapped(summary.awaited(record)))}\n")
     termios.tcflush(0, termios.TCIFLUSH)  # what was typed before the question is no answer to it
     while True:

@@ -10,7 +10,7 @@ from rich.live import Live
 from rich.text import Text
 
 from ditto.api.store import Store
-from ditto.state.fold import RunState
+from ditto.state.run import RunState
 from ditto.views import live
 
 

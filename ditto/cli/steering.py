@@ -48,12 +48,11 @@ def approve(run: str, task: str, subject: str | None, output: str | None, **proj
     if output is None:
         team.validate_task(task, subject=subject)
     else:
+        from ditto.api.decisions import held_by
         from ditto.cli.values import read_value
-        from ditto.state.decisions import held_by
 
         held = held_by(team.store.state, task, subject)
-        is_text = isinstance(held.get("output", ""), str) and held.get("schema") is None
-        team.validate_task(task, read_value(output, as_data=not is_text), subject=subject)
+        team.validate_task(task, read_value(output, as_data=not held.is_text), subject=subject)
     _confirm(team, f"Approved {task}", project)
 
 

@@ -36,9 +36,9 @@ def worker(queue: str | None, concurrency: int, workdir: Path | None, name: str 
 
     from ditto.errors import DittoError
     from ditto.loader.settings import load_settings
-    from ditto.runtime.needs import check_temporal_extra
     from ditto.views.lines import LinePrinter, to_stderr
     from ditto.views.text import one_line
+    from ditto.workers.mode import check_temporal_extra
     from ditto.workflow.project import find_project
 
     settings = load_settings(find_project(config), {})

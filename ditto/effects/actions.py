@@ -2,42 +2,42 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import field, fields
-from typing import ClassVar, TypeAlias
+from typing import ClassVar, Generic, TypeAlias, TypeVar
 
 from ditto.data import Json
+from ditto.effects.changes import Changes
+from ditto.effects.models import Messages, ModelReply, Params, ToolDescription
+from ditto.effects.results import ChecksResult, CommandResult, EffectResult, HttpResult, ToolListing, ToolResult
 from ditto.frozen import frozen
+
+R_co = TypeVar("R_co", covariant=True)
+
+
+class Gives(Generic[R_co]):
+    """Tells the type checker what an effect's result is."""
 
 
 @frozen
-class ModelCall:
-    """One turn of a conversation, in no provider's format.
-
-    Every message has a `role` and text as its `content`. Besides:
-      user       `attachments`: each `name`, `media_type` and base64 `data`
-      assistant  `tool_calls`, `model` and `native`, as the reply gave them, if it came from a model
-      tool       the call's `id` and `name`, and `is_error`
-
-    It gives `text`; `tool_calls`, each `id`, `name` and `arguments` as JSON text; `problem`, if the reply was cut
-    off or refused; the `model` that answered; `native`, which that model must be sent back untouched; and `usage`.
-    """
+class ModelCall(Gives[ModelReply]):
+    """One turn of a conversation."""
 
     kind: ClassVar[str] = "model"
     model: str
-    messages: Sequence[Mapping[str, Json]]
-    params: Mapping[str, Json]
+    messages: Messages
+    params: Params
     schema: Json = None
-    tools: Sequence[Mapping[str, Json]] = ()  # each `name`, `description` and `parameters`
+    tools: Sequence[ToolDescription] = ()
     may_call_tools: bool = True  # a last turn still declares them, since earlier turns refer to them
     fallback: Sequence[str] = ()
 
 
 @frozen
 class WorkingCopy:
-    """The workdir with some changes, each as `system.changes` describes. An effect on it gives further `changes`."""
+    """The workdir with some changes. An effect that is performed in it gives further `changes`."""
 
     id: str
     scope: tuple[str, ...]
-    changes: Mapping[str, Json]
+    changes: Changes
 
 
 @frozen
@@ -48,93 +48,92 @@ class Sandbox:
 
 
 @frozen
-class Command:
-    """Gives `stdout`, `stderr` and `exit_code`."""
-
+class Command(Gives[CommandResult]):
     argv: Sequence[str]
     env: Mapping[str, str]
     stdin: str | None = None
     folder: str = "."  # within the run's workdir
     is_agent: bool = False
     sandbox: Sandbox | None = field(default=None, compare=False)
-    draft: WorkingCopy | None = field(default=None, compare=False)
+    working_copy: WorkingCopy | None = field(default=None, compare=False)
 
     @property
     def kind(self) -> str:
-        return "drafting" if self.draft else "command"
+        return FileEdit.kind if self.working_copy else "command"
 
 
 @frozen
-class Checks:
-    """Commands in turn, each with the exit statuses that pass and a timeout. Gives `results`, up to a failure."""
+class Checks(Gives[ChecksResult]):
+    """Commands in turn, up to the first that fails. Each has the exit statuses that pass, and a timeout."""
 
     kind: ClassVar[str] = "checks"
     steps: Sequence[tuple[Command, Sequence[int], float]]
-    draft: WorkingCopy | None = field(compare=False)
+    working_copy: WorkingCopy | None = field(compare=False)
 
 
 @frozen
-class FileEdit:
-    """Gives `text`."""
+class FileEdit(Gives[ToolResult]):
+    """A built-in tool that changes a file in a working copy."""
 
     kind: ClassVar[str] = "drafting"
     arguments: Json
     folder: str
-    draft: WorkingCopy = field(compare=False)
+    working_copy: WorkingCopy = field(compare=False)
 
 
 @frozen
-class Apply:
-    """Puts a draft's changes in the workdir. Gives `written`: each path's SHA-256."""
+class Apply(Gives[EffectResult]):
+    """Puts a working copy's changes in the workdir."""
 
     kind: ClassVar[str] = "apply"
-    changes: Mapping[str, Json]
+    changes: Changes
 
 
 @frozen
-class HttpRequest:
-    """Gives `http_status`, `headers` and `text`."""
+class FileWrite(Gives[EffectResult]):
+    """Replaces a file in the workdir, for `write`."""
 
+    kind: ClassVar[str] = "write"
+    name: str
+    content: bytes
+
+
+@frozen
+class HttpRequest(Gives[HttpResult]):
     kind: ClassVar[str] = "http"
     method: str
     url: str
     headers: Mapping[str, str]
     body: str | None = None
-    host_is_fixed: bool = False  # by the author, so it need not be on the allowlist
+    host_is_fixed: bool = False  # by the author, so the host need not be on the allowlist
 
 
 @frozen
-class FileRead:
-    """A built-in tool that only reads. Gives `text`, and `reads` as a template's would be noted."""
+class FileRead(Gives[ToolResult]):
+    """A built-in tool that only reads."""
 
     kind: ClassVar[str] = "look"
     tool: str
     arguments: Json
     folder: str = "."
-    draft: WorkingCopy | None = field(default=None, compare=False)
+    working_copy: WorkingCopy | None = field(default=None, compare=False)
 
 
 @frozen
-class FunctionCall:
-    """Gives `text`, which may be any data."""
-
+class FunctionCall(Gives[ToolResult]):
     kind: ClassVar[str] = "function"
     name: str
     arguments: Json
 
 
 @frozen
-class McpListing:
-    """Gives `tools`."""
-
+class McpListing(Gives[ToolListing]):
     kind: ClassVar[str] = "listing"
     server: str
 
 
 @frozen
-class McpCall:
-    """Gives `text` or `error`."""
-
+class McpCall(Gives[ToolResult]):
     kind: ClassVar[str] = "mcp"
     server: str
     tool: str
@@ -142,10 +141,12 @@ class McpCall:
 
 
 Effect: TypeAlias = (
-    ModelCall | Command | Checks | HttpRequest | FileEdit | Apply | FileRead | FunctionCall | McpListing | McpCall
+    (ModelCall | Command | Checks | HttpRequest)
+    | (FileRead | FileEdit | Apply | FileWrite)
+    | (FunctionCall | McpListing | McpCall)
 )
 
-# Making one of these again is no reason to repeat the tasks behind it.
+# By `kind`. Performing one of these again is no reason to repeat the tasks that come after.
 CHANGE_NOTHING = (ModelCall.kind, FileRead.kind, McpListing.kind, FileEdit.kind, Checks.kind, "secret", "cleanup")
 MAY_CHANGE_ANY_FILE = ("command", Apply.kind, FunctionCall.kind, McpCall.kind, "cleanup")
 

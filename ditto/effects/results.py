@@ -1,13 +1,14 @@
 """What each effect gives back. The journal stores these as they are, so their keys are part of its format."""
 
+from collections.abc import Mapping
 from typing import NotRequired, TypeAlias, TypedDict
 
 from ditto.data import Json
 from ditto.effects.changes import ChangeUpdates
-from ditto.effects.models import ToolDescription, Usage
+from ditto.effects.models import ToolCall, ToolDescription, Usage
 
 Version: TypeAlias = str | None  # of something that a task read: usually a hash, and None if it was absent
-Reads: TypeAlias = dict[str, Version]  # by the source's key
+Reads: TypeAlias = Mapping[str, Version]  # by the source's key
 
 
 class EffectResult(TypedDict, total=False):
@@ -52,3 +53,17 @@ class ToolResult(EffectResult):
 
 class ToolListing(EffectResult):
     tools: list[ToolDescription]
+
+
+class AnyResult(EffectResult, total=False):
+    """The result of an effect of any kind, as a reader of the journal meets it."""
+
+    text: Json
+    tool_calls: list[ToolCall]
+    problem: str | None
+    model: str | None
+    native: Json
+    stdout: str
+    stderr: str
+    exit_code: int
+    http_status: int

@@ -9,10 +9,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ditto.data import Json
+from ditto.data import decode_exact, encode_exact
 from ditto.effects.actions import Command, Sandbox
+from ditto.effects.results import CommandResult
 from ditto.errors import Code, Failure
-from ditto.files.disk import encode
 from ditto.files.workspace import Workspace
 from ditto.processes.children import Starter
 from ditto.processes.spawning import Processes
@@ -40,16 +40,16 @@ class Commands:
         keys = settings.key_variables
         self.inherited = {name: value for name, value in settings.environment.items() if name not in keys}
 
-    async def run(self, command: Command, idempotency_key: str, copy: "CopyFolder | None" = None) -> Json:
+    async def run(self, command: Command, idempotency_key: str, copy: "CopyFolder | None" = None) -> CommandResult:
         root = copy.root if copy else self._workspace.root
         folder = Path(os.path.normpath(root / command.folder))
-        stdin = None if command.stdin is None else encode(command.stdin)
+        stdin = None if command.stdin is None else encode_exact(command.stdin)
         with self._confinement(command.sandbox, copy) as (env, starter):
             env = {**env, "PWD": str(folder), "DITTO_IDEMPOTENCY_KEY": idempotency_key, **command.env}
             exit_code, *printed = await self._processes.run(
                 command.argv, cwd=folder, env=env, stdin=stdin, starter=starter
             )
-        texts = [each.decode("utf-8", "surrogateescape") for each in printed]
+        texts = map(decode_exact, printed)
         stdout, stderr = (text.replace(str(root), ".") for text in texts) if copy else texts
         return {"stdout": stdout, "stderr": stderr, "exit_code": exit_code}
 

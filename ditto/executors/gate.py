@@ -4,174 +4,140 @@ It is looked up in the journal, then in the recording or the cache; or else it i
 """
 
 import time
-from dataclasses import replace
 from itertools import takewhile
-from typing import Literal
+from typing import cast
 
 import trio
 
-from ditto.data import Json, digest
-from ditto.effects.actions import Apply, Effect, FileEdit, FileRead, ModelCall, identity
-from ditto.errors import Blocked, Code, Failure, NotRecoverable, Paused
+from ditto.data import digest
+from ditto.effects.actions import Effect, FileRead, FileWrite, ModelCall, identity
+from ditto.effects.models import Usage
+from ditto.effects.results import AnyResult
+from ditto.errors import Code, Failure
 from ditto.executors import recordings
-from ditto.executors.local import Executor, Origin
+from ditto.executors.context import EffectContext, EffectOptions
+from ditto.executors.local import Executor
 from ditto.executors.replies import CacheKey, ReplyCache
 from ditto.executors.sources import SourceReader
-from ditto.frozen import frozen
+from ditto.frozen import replace
 from ditto.journal.log import RunLog
 from ditto.masking.masker import Masker
 from ditto.masking.results import masked_result
-from ditto.runtime.dry_run import DryRun
-from ditto.state.events import EventType
+from ditto.state import waiting
+from ditto.state.events import CallFailed, EffectFinished, EffectStarted, FilesChanged, ReplyUsed
 from ditto.state.task import TaskState
 from ditto.timeouts import time_limit
 
-
-@frozen
-class EffectOptions:
-    """How one effect is to be treated."""
-
-    place: str = ""  # tells apart identical effects that are made on purpose
-    recoverable: bool = True
-    cache: bool = False
-    safe: bool = False  # even a rehearsal may perform it
-    as_tool: bool = False  # a failure is a result, which the model is told
-    timeout: float | None = None
-    unrecorded: Literal["secret", "cleanup"] | None = None  # its result is not kept, so it is always performed
-    queue: str | None = None
+# A model is told of a tool's other failures, and may try another way.
+_NOT_THE_MODELS_FAULT = (Code.TOOL_FAILED, Code.NOT_SAFE, Code.NO_WORKER, Code.NOT_SHARED)
 
 
 class Gate:
     def __init__(
-        self,
-        log: RunLog,
-        executor: Executor,
-        masker: Masker,
-        replies: ReplyCache,
-        sources: SourceReader,
-        rehearsal: DryRun | None,
+        self, log: RunLog, executor: Executor, masker: Masker, replies: ReplyCache, sources: SourceReader
     ) -> None:
-        self._sources = sources
-        self._masker = masker
-        self.mask = masker.mask
-        self.discard = executor.discard
         self.replies = replies
+        self.discard_working_copy = executor.discard_working_copy
         self._log = log
         self._executor = executor
-        self._rehearsal = rehearsal
-        self._openings: dict[TaskState, ModelCall] = {}
+        self._masker = masker
+        self._sources = sources
+        self._first_calls: dict[TaskState, ModelCall] = {}
 
-    async def perform(self, record: TaskState, effect: Effect, terms: EffectOptions) -> Json:
-        key = digest(effect.kind, terms.place, self.mask(identity(effect)))
-        question = (
-            self.replies.question(record, terms.place, effect, terms.cache) if isinstance(effect, ModelCall) else None
-        )
-        if key in record.effects and not terms.unrecorded:
-            result = record.effects[key][1]
+    async def perform(self, task: TaskState, effect: Effect, options: EffectOptions) -> AnyResult:
+        key = digest(effect.kind, options.step, self._masker.mask(identity(effect)))
+        cache_key = None
+        if isinstance(effect, ModelCall):
+            cache_key = self.replies.key_for(task, options.step, effect, options.cache)
+            if self.replies.is_recording and not options.step:
+                self._first_calls.setdefault(task, effect)
+        if key in task.work.effects and not options.unrecorded:
+            result = AnyResult(**task.work.effects[key].result)
         else:
-            result = await self._anew(record, effect, key, terms, question)
-        if question and not terms.place.startswith("pick/"):  # who won is remembered in its place
-            self.remember(record, question, result)
-        if isinstance(effect, ModelCall) and self.replies.mode == "record" and not terms.place:
-            self._openings.setdefault(record, effect)
+            result = await self._perform_anew(effect, self._context(task, key, options), cache_key)
+        if cache_key and options.keep_reply:
+            self.keep_reply(task, cache_key, result)
         return result
 
-    def amend(self, record: TaskState, answer: str | None) -> None:
-        """Records an answer that a person had revised, or corrected, as the reply to the task's first request."""
-        if (call := self._openings.pop(record, None)) and answer is not None:
-            opening = list(takewhile(lambda message: message["role"] != "assistant", call.messages))
-            question = self.replies.question(record, "", replace(call, messages=opening), False)
-            assert question
-            entry = recordings.entry_for(question.task, question.key, self.mask(question.describe()), {"text": answer})
-            self._log.emit(EventType.REPLY_USED, record.address, entry=entry, to_cache=False, alone=True)
+    async def write(self, task: TaskState, effect: FileWrite) -> None:
+        """The publisher has journaled the write already, and a second write of the same content does no harm."""
+        await self._executor.perform(effect, EffectContext(task))
 
-    def remember(self, record: TaskState, question: CacheKey, reply: Json) -> None:
+    def keep_reply(self, task: TaskState, cache_key: CacheKey, reply: AnyResult) -> None:
         """Notes a reply, which is kept for other runs if the task succeeds."""
-        to_cache = question.cached and not reply.get("reused")
-        if (to_cache or self.replies.mode == "record") and question.key not in record.replies:
-            request = self.mask(question.describe()) if self.replies.mode == "record" else ""
-            entry = recordings.entry_for(question.task, question.key, request, reply)
-            self._log.emit(EventType.REPLY_USED, record.address, entry=entry, to_cache=to_cache)
+        to_cache = cache_key.cached and not reply.get("reused")
+        if (to_cache or self.replies.is_recording) and cache_key.key not in task.attempts.replies:
+            request = cache_key.describe() if self.replies.is_recording else ""
+            entry = recordings.entry_for(cache_key.task, cache_key.key, request, reply)
+            self._log.emit(task.address, ReplyUsed(entry, to_cache))
 
-    async def _anew(
-        self, record: TaskState, effect: Effect, key: str, terms: EffectOptions, question: CacheKey | None
-    ) -> Json:
-        log = self._log
-        if record.effects:  # the last step is on disk, and any pause has been heard, before the next
+    def amend_recording(self, task: TaskState, answer: str | None) -> None:
+        """Records an answer that a person had revised, or corrected, as the reply to the task's first request."""
+        if (call := self._first_calls.pop(task, None)) and answer is not None:
+            opening = list(takewhile(lambda message: message["role"] != "assistant", call.messages))
+            cache_key = self.replies.key_for(task, "", replace(call, messages=opening), False)
+            assert cache_key
+            entry = recordings.entry_for(cache_key.task, cache_key.key, cache_key.describe(), {"text": answer})
+            self._log.emit(task.address, ReplyUsed(entry, to_cache=False, alone=True))
+
+    def _context(self, task: TaskState, key: str, options: EffectOptions) -> EffectContext:
+        def on_fault(message: str, usage: Usage) -> None:
+            self._log.emit(task.address, CallFailed(message, usage))
+
+        run = self._log.state
+        return EffectContext(task, key, digest(run.setup.workflow, run.id, task.address, key), options, on_fault)
+
+    async def _perform_anew(self, effect: Effect, context: EffectContext, cache_key: CacheKey | None) -> AnyResult:
+        log, task, options = self._log, context.task, context.options
+        if task.work.effects:  # the last step is on disk, and any pause has been heard, before the next
             await log.flush()
-        if log.state.pausing and terms.unrecorded != "cleanup":
-            raise Paused
+        if log.state.pausing and options.unrecorded != "cleanup":
+            raise waiting.paused()
         began = time.monotonic()
-        if question and (found := self.replies.find(question, record)):
-            result = found | {"reused": True}
+        if cache_key and (found := self.replies.find(cache_key, task)):
+            result = found
+        elif cache_key and self.replies.is_replaying:
+            raise self.replies.miss(cache_key)
         else:
-            self._check_allowed(record, effect, terms, question)
-            if not terms.recoverable:
-                self._refuse_repeat(record, key)
-                log.emit(EventType.EFFECT_STARTED, record.address, key=key)
-                await log.flush()
-            result = await self._execute_noting_sources(record, effect, key, terms)
-        by_worker = result.pop("by_worker", {})
-        recorded = {} if terms.unrecorded else masked_result(effect, result, self._masker)
-        more = {"seconds": round(time.monotonic() - began, 4)} | ({"place": terms.place} if terms.place else {})
+            if not options.recoverable:
+                await self._start_once(task, context.key)
+            result = await self._execute_noting_sources(effect, context)
+        if options.unrecorded != "secret":
+            result = cast(AnyResult, masked_result(effect, result, self._masker))
+        kind, seconds = options.unrecorded or effect.kind, round(time.monotonic() - began, 4)
+        recorded: AnyResult = {} if options.unrecorded else result
         log.emit(
-            EventType.EFFECT_FINISHED,
-            record.address,
-            key=key,
-            kind=terms.unrecorded or effect.kind,
-            result=recorded,
-            **more,
-            **by_worker,
+            task.address,
+            EffectFinished(context.key, kind, recorded, seconds, options.step, context.worker, context.site),
         )
-        return result if terms.unrecorded else recorded
+        return result
 
-    def _check_allowed(
-        self, record: TaskState, effect: Effect, terms: EffectOptions, question: CacheKey | None
-    ) -> None:
-        if self._rehearsal and self._rehearsal.is_forecast and not isinstance(effect, FileRead):
-            if isinstance(effect, ModelCall):
-                self._rehearsal.unanswered.append((list(record.lineage())[-2].name, effect))
-            raise Blocked("only a run can tell")
-        if question and self.replies.mode == "replay":
-            raise self.replies.miss(question)
-        if self._rehearsal and not terms.safe and not isinstance(effect, ModelCall | FileRead | FileEdit | Apply):
-            message = f"a dry replay will not act for {record.address}; stub it, or mark it `safe: true`"
-            raise Failure(Code.NOT_SAFE, message, final=True)
-
-    def _refuse_repeat(self, record: TaskState, key: str) -> None:
+    async def _start_once(self, task: TaskState, key: str) -> None:
         """A task that was renamed, or an item that has moved in its list, has a new address but the same effect."""
         former = self._log.state.orphaned_effects.get(key)
-        if former and not record.named_by_from:
-            raise NotRecoverable(
+        if former and not task.footprint.may_repeat:
+            raise waiting.not_recoverable(
                 f"{former} has already done just this, and it is not recoverable; to repeat it, use --from"
             )
+        self._log.emit(task.address, EffectStarted(key))
+        await self._log.flush()
 
-    async def _execute_noting_sources(self, record: TaskState, effect: Effect, key: str, terms: EffectOptions) -> Json:
+    async def _execute_noting_sources(self, effect: Effect, context: EffectContext) -> AnyResult:
         before = self._sources.files_named_by(effect)
         try:
-            result = await self._execute(record, effect, key, terms)
+            result = await self._execute(effect, context)
         finally:
             if changes := self._sources.changes_since(before, effect):
-                self._log.emit(EventType.FILES_CHANGED, record.address, files=changes)
+                self._log.emit(context.task.address, FilesChanged(changes))
         if isinstance(effect, FileRead) and (effect.tool != "read_file" or "error" in result):
             result["reads"] = await trio.to_thread.run_sync(self._sources.reads_of, effect, abandon_on_cancel=True)
-        if isinstance(effect, Apply):
-            befores = {name: change["before"] for name, change in effect.changes.items()}
-            result["replaced"] = {name: each and each.removesuffix("+x") for name, each in befores.items()}
         return result
 
-    async def _execute(self, record: TaskState, effect: Effect, key: str, terms: EffectOptions) -> Json:
-        state = self._log.state
-        idempotency_key = digest(state.setup["workflow"], state.id, record.address, key)
-
-        def on_fault(message: str, usage: Json) -> None:
-            self._log.emit(EventType.CALL_FAILED, record.address, message=self.mask(message), usage=usage)
-
+    async def _execute(self, effect: Effect, context: EffectContext) -> AnyResult:
         try:
-            with time_limit(terms.timeout):
-                origin = Origin(record, terms.queue, terms.recoverable)
-                return await self._executor.perform(effect, idempotency_key, on_fault, origin)
+            with time_limit(context.options.timeout):
+                return cast(AnyResult, await self._executor.perform(effect, context))
         except Failure as failure:
-            if not terms.as_tool or failure.code in (Code.TOOL_FAILED, Code.NO_WORKER, Code.NOT_SHARED):
+            if not context.options.as_tool or failure.code in _NOT_THE_MODELS_FAULT:
                 raise
             return {"error": failure.message}

@@ -1,17 +1,15 @@
-"""Performs effects on this machine."""
+"""Performs effects on this machine. The other executors derive from this one."""
 
 import os
 import time
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, nullcontext
-from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, assert_never, cast
 
 import trio
 
-from ditto.data import Json
 from ditto.effects.actions import (
     Apply,
     Checks,
@@ -19,23 +17,26 @@ from ditto.effects.actions import (
     Effect,
     FileEdit,
     FileRead,
+    FileWrite,
     FunctionCall,
     HttpRequest,
     McpCall,
     McpListing,
     ModelCall,
 )
+from ditto.effects.results import CheckResult, ChecksResult, CommandResult, EffectResult, HttpResult, ToolResult
 from ditto.executors.budget import Budget
 from ditto.executors.commands import Commands
+from ditto.executors.context import EffectContext
 from ditto.executors.working_copies import WorkingCopies
-from ditto.files import changes
+from ditto.files import changes, disk
 from ditto.files.workspace import Workspace
-from ditto.frozen import frozen
+from ditto.frozen import frozen, replace
 from ditto.processes.descriptors import Descriptors
 from ditto.processes.spawning import Processes
 from ditto.providers.local.launcher import LocalModels, OnProgress
-from ditto.state.task import TaskState
 from ditto.tools import editing, files
+from ditto.tools.mcp_specs import McpSpec
 from ditto.words import duration
 from ditto.workflow.settings import Settings
 from ditto.workflow.tools import Function
@@ -45,149 +46,168 @@ if TYPE_CHECKING:  # each takes a while to import, and many workflows never need
     from ditto.providers.client import Models
     from ditto.tools.mcp import McpServers
 
-_TO_CLOSE = 5.0  # seconds for servers to take their leave
+_CLOSE_TIMEOUT = 5.0  # seconds for MCP servers to shut down
 
 
 @frozen
-class Origin:
-    """Whose effect it is, which matters only where there are workers to choose from."""
-
-    record: TaskState
-    queue: str | None
-    recoverable: bool
+class ExecutorSetup:
+    settings: Settings
+    workspace: Workspace
+    workflow_folder: Path
+    functions: Mapping[str, Function]
+    mcp_specs: Mapping[str, McpSpec]
+    budget: Budget
+    on_progress: OnProgress
 
 
 class Executor:
-    def __init__(
-        self,
-        functions: Mapping[str, Function],
-        workflow_folder: Path,
-        settings: Settings,
-        workspace: Workspace,
-        mcp_specs: Mapping[str, Json],
-        budget: Budget,
-        on_progress: OnProgress,
-    ) -> None:
-        self._functions = functions
-        self._settings = settings
-        self._workspace = workspace
-        self._mcp_specs = mcp_specs
-        self._budget = budget
+    def __init__(self, setup: ExecutorSetup) -> None:
+        self.template_workspace = setup.workspace  # the files as templates may read them
         self.descriptors = Descriptors()
+        self._setup = setup
         self._processes = Processes()
-        self._commands = Commands(settings, workspace, self._processes)
-        self._drafts = WorkingCopies(workspace, self._processes)
-        self.local_models = LocalModels(self._processes, settings.variables, workflow_folder, on_progress)
+        self._commands = Commands(setup.settings, setup.workspace, self._processes)
+        self._copies = WorkingCopies(setup.workspace, self._processes)
+        variables = setup.settings.variables
+        self._local_models = LocalModels(self._processes, variables, setup.workflow_folder, setup.on_progress)
 
     @asynccontextmanager
     async def opened(self) -> AsyncIterator[None]:
         try:
-            async with self.local_models.hosting(), trio.open_nursery() as self._services:
+            async with self._local_models.hosting(), trio.open_nursery() as self._services:
                 yield
                 if "_mcp" in vars(self):
                     self._mcp.close()
-                self._services.cancel_scope.relative_deadline = _TO_CLOSE
+                self._services.cancel_scope.relative_deadline = _CLOSE_TIMEOUT
         finally:
             self._processes.close()
             if "_http" in vars(self):
                 with trio.CancelScope(shield=True):
                     await self._http.close()
 
-    def discard(self, draft_id: str) -> None:
-        self._services.start_soon(self._drafts.discard, draft_id)
+    async def prepare_model(self, model: str) -> None:
+        """Downloads and starts a model that ditto serves itself."""
+        if model.startswith("local/"):
+            await self._local_models.serve(model.removeprefix("local/"))
 
-    async def perform(
-        self, effect: Effect, idempotency_key: str, on_fault: Callable[[str, Json], None], origin: Origin | None = None
-    ) -> Json:
+    def discard_working_copy(self, copy_id: str) -> None:
+        self._services.start_soon(self._copies.discard, copy_id)
+
+    async def perform(self, effect: Effect, context: EffectContext) -> EffectResult:
+        """Raises `Waiting` if the result cannot be had now."""
+        key = context.idempotency_key
         match effect:
             case ModelCall():
                 async with self.descriptors:
-                    return await self.models.call(effect, on_fault)
+                    return cast(EffectResult, await self.models.call(effect, context.on_fault))
             case Command():
                 async with self.descriptors:
-                    return await self._command(effect, idempotency_key)
+                    return await self._command(effect, key)
             case Checks():
                 async with self.descriptors:
-                    return await self._checks(effect, idempotency_key)
+                    return await self._checks(effect, key)
             case HttpRequest():
-                from ditto.network.redirects import send
-
-                headers = {"idempotency-key": idempotency_key, **effect.headers}
                 async with self.descriptors:
-                    return await send(self._http, replace(effect, headers=headers), self._settings.allowed_hosts)
+                    return await self._request(effect, key)
             case FileRead():
-                return await self._look(effect)
+                return await self._read(effect)
             case FileEdit():
-                async with self._drafts.opened(effect.draft) as copy:
-                    view = self._drafts.view_of(copy, effect.folder)
-                    said = await trio.to_thread.run_sync(editing.edit, view, effect.draft.scope, effect.arguments)
-                    return {"text": said, "changes": await trio.to_thread.run_sync(copy.new_changes)}
+                return await self._edit(effect)
             case Apply():
-                root, remove_at_end = self._workspace.root, self._processes.file_remover()
-                await trio.to_thread.run_sync(changes.apply, root, effect.changes, idempotency_key, remove_at_end)
-                return {
-                    "written": {name: (each["after"] or "").removesuffix("+x") for name, each in effect.changes.items()}
-                }
+                return await self._apply(effect, key)
+            case FileWrite():
+                path = self._setup.workspace.locate(effect.name, writing=True)
+                await trio.to_thread.run_sync(disk.replace, path, effect.content)
+                return {}
             case FunctionCall():
-                return {"text": await self._functions[effect.name].call(effect.arguments)}
+                return ToolResult(text=await self._setup.functions[effect.name].call(effect.arguments))
             case McpListing():
                 return await self._mcp.list_tools(effect.server)
             case McpCall():
                 async with self.descriptors:
                     return await self._mcp.call(effect.server, effect.tool, effect.arguments)
+            case _:
+                assert_never(effect)
 
-    async def _command(self, command: Command, idempotency_key: str) -> Json:
+    async def _command(self, command: Command, idempotency_key: str) -> CommandResult:
         if command.is_agent:
-            self._budget.admit_call()
-        if not command.draft:
+            self._setup.budget.admit_call()
+        if not command.working_copy:
             return await self._commands.run(command, idempotency_key)
-        async with self._drafts.opened(command.draft) as copy:
+        async with self._copies.opened(command.working_copy) as copy:
             done = await self._commands.run(command, idempotency_key, copy)
             done["changes"] = await trio.to_thread.run_sync(copy.new_changes)
-        return done | ({"usage": {"unpriced_calls": 1}} if command.is_agent else {})
+        if command.is_agent:
+            done["usage"] = {"unpriced_calls": 1}
+        return done
 
-    async def _checks(self, checks: Checks, idempotency_key: str) -> Json:
-        results = []
-        async with self._drafts.opened(checks.draft) if checks.draft else nullcontext() as copy:
+    async def _checks(self, checks: Checks, idempotency_key: str) -> ChecksResult:
+        results: list[CheckResult] = []
+        async with self._copies.opened(checks.working_copy) if checks.working_copy else nullcontext() as copy:
             for command, accepted, timeout in checks.steps:
                 began = time.monotonic()
-                done: Json = {"stdout": "", "stderr": f"timed out after {duration(timeout)}", "exit_code": None}
+                stdout, stderr, exit_code = "", f"timed out after {duration(timeout)}", None
                 with trio.move_on_after(timeout):
                     done = await self._commands.run(command, idempotency_key, copy)
-                results.append(done | {"seconds": round(time.monotonic() - began, 3)})
-                if done["exit_code"] not in accepted:
+                    stdout, stderr, exit_code = done["stdout"], done["stderr"], done["exit_code"]
+                seconds = round(time.monotonic() - began, 3)
+                results.append({"stdout": stdout, "stderr": stderr, "exit_code": exit_code, "seconds": seconds})
+                if exit_code not in accepted:
                     break
             if copy:
                 copy.holds = None  # what checks write is thrown away
         return {"results": results}
 
-    async def _look(self, look: FileRead) -> Json:
-        async with self._drafts.opened(look.draft) if look.draft else nullcontext() as copy:
-            view = self._drafts.view_of(copy, look.folder) if copy else self._workspace.at(look.folder)
-            seen = await trio.to_thread.run_sync(
-                partial(files.look, view, look.tool, look.arguments), abandon_on_cancel=True
-            )
-        own = look.draft.changes if look.draft else ()  # what the task wrote itself is no source
-        return seen | {
-            "reads": {name: known for name, known in seen.get("reads", {}).items() if os.path.normpath(name) not in own}
+    async def _request(self, request: HttpRequest, idempotency_key: str) -> HttpResult:
+        from ditto.network.redirects import send
+
+        headers = {"idempotency-key": idempotency_key, **request.headers}
+        return await send(self._http, replace(request, headers=headers), self._setup.settings.allowed_hosts)
+
+    async def _read(self, read: FileRead) -> ToolResult:
+        async with self._copies.opened(read.working_copy) if read.working_copy else nullcontext() as copy:
+            view = self._copies.view_of(copy, read.folder) if copy else self._setup.workspace.at(read.folder)
+            seen = await trio.to_thread.run_sync(files.look, view, read.tool, read.arguments, abandon_on_cancel=True)
+        own = read.working_copy.changes if read.working_copy else ()  # what the task wrote itself is not a source
+        reads = {name: version for name, version in seen.get("reads", {}).items() if os.path.normpath(name) not in own}
+        return seen | {"reads": reads}
+
+    async def _edit(self, edit: FileEdit) -> ToolResult:
+        async with self._copies.opened(edit.working_copy) as copy:
+            view = self._copies.view_of(copy, edit.folder)
+            said = await trio.to_thread.run_sync(editing.edit, view, edit.working_copy.scope, edit.arguments)
+            return {"text": said, "changes": await trio.to_thread.run_sync(copy.new_changes)}
+
+    async def _apply(self, apply: Apply, idempotency_key: str) -> EffectResult:
+        root, remove_at_end = self._setup.workspace.root, self._processes.file_remover()
+        await trio.to_thread.run_sync(changes.apply, root, apply.changes, idempotency_key, remove_at_end)
+        return {
+            "written": {name: _content_hash(each["after"]) or "" for name, each in apply.changes.items()},
+            "replaced": {name: _content_hash(each["before"]) for name, each in apply.changes.items()},
         }
 
     @cached_property
     def _http(self) -> "HttpClient":
         from ditto.network.client import HttpClient
 
-        return HttpClient(self._settings.variables, lambda: self.descriptors.capacity)
+        return HttpClient(self._setup.settings.variables, lambda: self.descriptors.capacity)
 
     @cached_property
     def models(self) -> "Models":
         from ditto.providers.client import Models
 
-        return Models(self._settings, self._http, self.local_models, self._budget.admit_call)
+        return Models(self._setup.settings, self._http, self._local_models, self._setup.budget.admit_call)
 
     @cached_property
     def _mcp(self) -> "McpServers":
         from ditto.tools.mcp import McpServers
 
+        setup = self._setup
         return McpServers(
-            self._mcp_specs, self._services, self._processes, self._workspace.root, self._commands.inherited
+            setup.mcp_specs, self._services, self._processes, setup.workspace.root, self._commands.inherited
         )
+
+
+def _content_hash(fingerprint: str | None) -> str | None:
+    """A file's fingerprint also says whether it is executable."""
+    return fingerprint and fingerprint.removesuffix("+x")

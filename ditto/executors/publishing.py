@@ -2,40 +2,45 @@
 
 import os
 import posixpath
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import TypeVar
 
 import trio
 
-from ditto.data import Json, sha256
+from ditto.data import Json, decode_exact, sha256
+from ditto.effects.actions import FileWrite
+from ditto.effects.results import Version
 from ditto.errors import Code, Failure
+from ditto.executors.gate import Gate
 from ditto.files import disk
 from ditto.files.artifacts import LIMITED, SUPERSEDED
 from ditto.files.workspace import Workspace
 from ditto.formats import data_files
 from ditto.journal.log import RunLog
-from ditto.state.events import ROOT, EventType
-from ditto.state.sources import Cause, SourceKind, Version
+from ditto.state.events import ROOT, FilePublished, FilesSuperseded
+from ditto.state.shapes import Rendered
+from ditto.state.sources import Cause, SourceKind
 from ditto.state.task import TaskState
 
 T = TypeVar("T")
 
 
 class Publisher:
-    def __init__(self, log: RunLog, folder: Path, workspace: Workspace, mask: Callable[[Json], Json]) -> None:
-        self._mask = mask
+    def __init__(self, log: RunLog, folder: Path, workspace: Workspace, gate: Gate) -> None:
+        self._gate = gate
         self.folder = folder
         self._log = log
         self._workspace = workspace
-        self._missing = set(log.state.intact)  # written by earlier runners, and not yet looked for by this one
+        self._missing = set(log.state.files.intact)  # written by earlier runners, and not yet looked for by this one
         self._writers: dict[tuple[TaskState, str], TaskState] = {}  # fan-out and path → the item that writes it
 
-    def claim(self, record: TaskState, name: str) -> None:
+    def claim(self, task: TaskState, name: str) -> None:
         """Fails if another item of a fan-out that the task is in writes the same file."""
-        for item in record.lineage():
-            if item.parent and item.parent.is_fan_out:
+        for item in task.lineage():
+            if item.parent and item.parent.has_items:
                 first = self._writers.setdefault((item.parent, name), item)
                 if first is not item:
                     raise Failure(Code.ARTIFACT_CONFLICT, f"{first.address} also writes {name}", final=True)
@@ -43,30 +48,29 @@ class Publisher:
     def forget_claims(self) -> None:
         self._writers.clear()
 
-    async def save(self, record: TaskState, rendered: Json, value: Json, *, aside: bool) -> None:
+    async def save(self, task: TaskState, rendered: Rendered, value: Json, *, aside: bool) -> None:
         """With `aside`, what would be written in `workdir` goes to the run's folder."""
         if name := rendered.get("artifact"):
-            await self.publish(record, name, data_files.serialize(value, name))
+            await self.publish(task, name, data_files.serialize(value, name))
         if (name := rendered.get("write")) and aside:
-            await self.publish(record, posixpath.normpath(f"{LIMITED}/{name}"), data_files.serialize(value, name))
+            await self.publish(task, posixpath.normpath(f"{LIMITED}/{name}"), data_files.serialize(value, name))
         elif name:
-            await self._write(record, name, data_files.serialize(value, name))
+            await self._write(task, name, data_files.serialize(value, name))
 
-    async def _write(self, record: TaskState, name: str, content: bytes) -> None:
+    async def _write(self, task: TaskState, name: str, content: bytes) -> None:
         path = self._workspace.locate(name, writing=True)
         before = _sha256_of(path)
-        if before != sha256(content) and (reader := self._outdated_reader(record, name, before)):
-            await self.publish(record, aside := posixpath.normpath(f"{LIMITED}/{name}"), content)
+        if before != sha256(content) and (reader := self._outdated_reader(task, name, before)):
+            await self.publish(task, aside := posixpath.normpath(f"{LIMITED}/{name}"), content)
             message = f"{name} changed after {reader} read it, so it was left as it is; the new content is the artifact"
             raise Failure(Code.WRITE_CONFLICT, f"{message} {aside}", final=True)
-        former: dict[str, Json] = {"before": before}
-        if self._log.state.sources.needs_text_of(before):
-            former["was"] = self._mask(path.read_bytes().decode("utf-8", "surrogateescape"))
-        self._intend(record, name, content, artifact=False, **former)
+        was = decode_exact(path.read_bytes()) if self._log.state.sources.needs_text_of(before) else None
+        self._log.emit(task.address, FilePublished(name, sha256(content), artifact=False, before=before, was=was))
         self._missing.discard(name)
         if before != sha256(content):
             await self._log.flush()
-            await _on_disk(name, disk.replace, path, content)
+            with _writing(name):
+                await self._gate.write(task, FileWrite(name, content))
 
     def _outdated_reader(self, writer: TaskState, name: str, on_disk: Version) -> str | None:
         """A task that read the file before a change which the new content cannot have taken into account."""
@@ -74,7 +78,7 @@ class Publisher:
         readers = {
             address: version
             for address, version in state.sources.readers_before(writer.address, key).items()
-            if address in state.tasks and version in state.tasks[address].reads.values()
+            if address in state.tasks and version in state.tasks[address].work.reads.values()
         }
         if writer.address in readers:
             readers = {writer.address: readers[writer.address]}
@@ -85,50 +89,48 @@ class Publisher:
         )
         return next((address or "the run" for address in outdated), None)
 
-    async def publish(self, record: TaskState, name: str, content: bytes) -> None:
+    async def publish(self, task: TaskState, name: str, content: bytes) -> None:
         state, path = self._log.state, self.folder / name
-        if state.withdrawn.get(name, digest := sha256(content)) != digest:
+        if state.files.withdrawn.get(name, digest := sha256(content)) != digest:
             self.supersede([name])
-        rivals = [owner for owner, theirs in state.artifacts.get(name, {}).items() if theirs != digest]
+        rivals = [owner for owner, theirs in state.files.artifacts.get(name, {}).items() if theirs != digest]
         if not rivals and (not os.path.lexists(path) or await _on_disk(name, disk.holds, path, content)):
-            self._intend(record, name, content, artifact=True)
+            self._log.emit(task.address, FilePublished(name, digest, artifact=True))
             await self._log.flush()
             if await _on_disk(name, disk.create, path, content):
                 return
         by = f", from {rivals[0]}" if rivals and rivals[0] else ""
         raise Failure(Code.ARTIFACT_CONFLICT, f"the artifact {name} already exists with other content{by}", final=True)
 
-    async def restore(self, record: TaskState) -> None:
+    async def restore(self, task: TaskState) -> None:
         """Puts back the files of completed work, which a new CI job's checkout lacks."""
-        state = self._log.state
-        for inner in record.walk():
-            for name, digest in inner.files.items():
-                if inner.address in state.artifacts.get(name, ()):
-                    path, lost = self.folder / name, not os.path.lexists(self.folder / name)
-                elif state.written.get(name) == digest and name in state.overwritten:
-                    self.claim(inner, name)
-                    path = self._workspace.locate(name, writing=True)
-                    lost = name in self._missing and _sha256_of(path) == state.overwritten[name] != digest
-                    self._missing.discard(name)
-                else:
-                    continue
-                for value in (inner.output, inner.details.get("stdout")) if lost else ():
-                    try:
-                        content = data_files.serialize(value, name)
-                    except Failure:  # it is no table, so the other is what was written
-                        continue
-                    if sha256(content) == digest:
-                        await _on_disk(name, disk.replace, path, content)
+        for each in task.walk():
+            for name, digest in each.footprint.files.items():
+                await self._restore_file(each, name, digest)
+
+    async def _restore_file(self, task: TaskState, name: str, digest: str) -> None:
+        files = self._log.state.files
+        if task.address in files.artifacts.get(name, ()):
+            if not os.path.lexists(self.folder / name) and (content := _saved_content(task, name, digest)) is not None:
+                await _on_disk(name, disk.replace, self.folder / name, content)
+        elif files.written.get(name) == digest and name in files.overwritten:
+            self.claim(task, name)
+            path = self._workspace.locate(name, writing=True)
+            is_lost = name in self._missing and _sha256_of(path) == files.overwritten[name] != digest
+            self._missing.discard(name)
+            if is_lost and (content := _saved_content(task, name, digest)) is not None:
+                with _writing(name):
+                    await self._gate.write(task, FileWrite(name, content))
 
     def undone_writes(self) -> list[str]:
         """The written files that a resume must not put back, since it was the run itself that undid them."""
         state = self._log.state
-        doubtful = state.overwritten.keys() - state.intact - self._missing
-        return sorted(name for name in doubtful if _sha256_of(self._workspace.root / name) != state.written[name])
+        doubtful = state.files.overwritten.keys() - state.files.intact - self._missing
+        return sorted(name for name in doubtful if _sha256_of(self._workspace.root / name) != state.files.written[name])
 
     def supersede(self, names: list[str] | None = None) -> None:
         """Moves aside the artifacts that the run no longer stands by. It never moves a file that it did not write."""
-        withdrawn = self._log.state.withdrawn
+        withdrawn = self._log.state.files.withdrawn
         moved = []
         for name in names or list(withdrawn):
             path = self.folder / name
@@ -142,14 +144,19 @@ class Publisher:
                 raise Failure(Code.WRITE_FAILED, f"cannot move {name} to {SUPERSEDED}/: {error.strerror}") from None
             moved.append(name)
         if moved:
-            self._log.emit(EventType.FILES_SUPERSEDED, ROOT, names=moved)
+            self._log.emit(ROOT, FilesSuperseded(moved))
 
-    def fingerprint_of(self, name: str) -> str | None:
+    def version_of(self, name: str) -> str | None:
         return _sha256_of(self._workspace.locate(name, writing=True))
 
-    def _intend(self, record: TaskState, name: str, content: bytes, **more: Json) -> None:
-        """To be flushed before the file is written, so that after a crash the journal knows every file as its own."""
-        self._log.emit(EventType.FILE_PUBLISHED, record.address, path=name, sha256=sha256(content), **more)
+
+def _saved_content(task: TaskState, name: str, digest: str) -> bytes | None:
+    """What a task wrote to a file, which is its output or else what its command printed."""
+    for value in (task.output, task.details.get("stdout")):
+        with suppress(Failure):  # the value does not fit the file's format
+            if sha256(content := data_files.serialize(value, name)) == digest:
+                return content
+    return None
 
 
 def _sha256_of(path: Path) -> str | None:
@@ -160,7 +167,13 @@ def _sha256_of(path: Path) -> str | None:
 
 
 async def _on_disk(name: str, act: Callable[[Path, bytes], T], path: Path, content: bytes) -> T:
-    try:
+    with _writing(name):
         return await trio.to_thread.run_sync(act, path, content)
+
+
+@contextmanager
+def _writing(name: str) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise Failure(Code.WRITE_FAILED, f"cannot write {name}: {error.strerror}") from None

@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from ditto.data import Json, digest, from_json, to_json
+from ditto.data import Json, digest, from_json, to_json, well_formed
 from ditto.effects.actions import ModelCall
+from ditto.effects.results import AnyResult
 from ditto.errors import DittoError, Failure, InvalidFile, Problem
 from ditto.files import disk
 from ditto.specs.validation import validated
+from ditto.state.shapes import ReplyEntry
 from ditto.state.task import TaskState
 from ditto.workflow.project import shown
 
@@ -22,7 +24,7 @@ def recording_of(path: Path) -> Path:
     return path.with_name(f"{path.stem}.recording.yaml")
 
 
-def load(path: Path) -> dict[str, Json]:
+def load(path: Path) -> dict[str, ReplyEntry]:
     """Entries by key. A file that is not there has none."""
     if not path.exists():
         return {}
@@ -48,7 +50,7 @@ def load(path: Path) -> dict[str, Json]:
     return {entry["key"]: entry for entry in document.data["replies"]}
 
 
-def save(path: Path, entries: Iterable[Json]) -> None:
+def save(path: Path, entries: Iterable[ReplyEntry]) -> None:
     """A task's entries keep the order that they come in."""
     from ditto.formats.yaml_writer import to_yaml
 
@@ -60,27 +62,33 @@ def save(path: Path, entries: Iterable[Json]) -> None:
             raise DittoError(f"cannot write {shown(path)}: {error.strerror}; `resume` will try again") from None
 
 
-def entry_for(task: str, key: str, request: str, reply: Json) -> Json:
+def entry_for(task: str, key: str, request: str, reply: AnyResult) -> ReplyEntry:
     """With no time, token count or request id, so that the same replies give the same bytes."""
-    texts = {"task": task, "key": key, "request": request, "reply": reply["text"]}
-    entry: dict[str, Json] = {name: text.encode("utf-8", "replace").decode() for name, text in texts.items()}
+    entry = ReplyEntry(task=well_formed(task), key=key, request=well_formed(request), reply=well_formed(reply["text"]))
     if reply.get("tool_calls"):
         entry |= {"tool_calls": reply["tool_calls"], "model": reply["model"], "native": to_json(reply["native"])}
     return entry
 
 
-def reply_in(entry: Json) -> Json:
-    reply = {"text": entry["reply"], "tool_calls": entry.get("tool_calls", []), "problem": None}
-    return reply | {"model": entry.get("model"), "native": from_json(entry.get("native", "null"))}
+def reply_in(entry: ReplyEntry) -> AnyResult:
+    return {
+        "text": entry["reply"],
+        "tool_calls": entry.get("tool_calls", []),
+        "problem": None,
+        "model": entry.get("model"),
+        "native": from_json(entry.get("native", "null")),
+        "reused": True,
+    }
 
 
-def used_under(record: TaskState) -> Iterator[Json]:
-    """Only tasks that succeeded count and, of candidates, only the one that won."""
-    if record.status.succeeded:
-        yield from record.replies.values()
-    winner = record.evidence.get("winner", {}).get("candidate")
-    for child in () if record.is_on_trial and record.error else record.children:
-        if not child.is_candidate or child.name == winner:
+def used_under(task: TaskState) -> Iterator[ReplyEntry]:
+    """The replies of the tasks that succeeded and, of candidates, only the winner's."""
+    if task.status.succeeded:
+        yield from (reply.entry for reply in task.attempts.replies.values())
+    if task.defers_caching and task.error:
+        return
+    for child in task.children:
+        if not child.is_candidate or child.name == task.winner:
             yield from used_under(child)
 
 
@@ -96,7 +104,11 @@ def as_text(call: ModelCall) -> str:
     lines = [f"model: {call.model}", *(f"{name}: {to_json(value)}" for name, value in settings.items() if value)]
     lines = [] if last_reply >= 0 else lines
     for message in call.messages[last_reply + 1 :]:
-        lines += [f"[{message['role']}]", message.get("gist", message["content"])]
-        lines += [f"attachment: {each['name']} {digest(each['data'])}" for each in message.get("attachments", ())]
+        lines.append(f"[{message['role']}]")
+        if message["role"] == "user":
+            lines.append(message.get("gist", message["content"]))
+            lines += [f"attachment: {each['name']} {digest(each['data'])}" for each in message.get("attachments", ())]
+        else:
+            lines.append(message["content"])
     # YAML can show text as it is only if no line ends in a space and none holds a tab.
     return "".join(f"{line.expandtabs(4).rstrip()}\n" for line in "\n".join(lines).split("\n"))

@@ -2,13 +2,17 @@
 
 import difflib
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from typing import cast
 
 from ditto.data import Json, digest, unpack
 from ditto.effects.actions import ModelCall, identity
+from ditto.effects.results import AnyResult
 from ditto.errors import Code, Failure
 from ditto.executors import recordings
 from ditto.frozen import frozen
+from ditto.state.events import RunRequest
+from ditto.state.shapes import RenderedItems, ReplyEntry
 from ditto.state.task import TaskState
 from ditto.words import shorten
 from ditto.workflow.items import natural_key
@@ -26,35 +30,34 @@ class CacheKey:
 
 class ReplyCache:
     def __init__(
-        self, mode: str | None, recorded: Mapping[str, Json], cache: bool | None, look_up: Callable[[str], Json]
+        self, request: RunRequest, recorded: Mapping[str, ReplyEntry], look_up: Callable[[str], ReplyEntry | None]
     ) -> None:
-        """`mode` is "record" or "replay". `cache` overrides each task's own choice."""
-        self.mode = mode
-        self.recorded = recorded
-        self._cache = False if mode == "replay" else cache
+        self.is_recording = request.recording == "record"
+        self.is_replaying = request.recording == "replay"
+        self._recorded = recorded
+        self._cache = False if self.is_replaying else request.cache  # overrides each task's own choice
         self._look_up = look_up
         self._item_names: dict[TaskState, dict[TaskState, str]] = {}
 
-    def question(self, record: TaskState, place: str, request: ModelCall | str, wants_cache: bool) -> CacheKey | None:
-        """None if the run neither reuses nor keeps it."""
+    def key_for(self, task: TaskState, step: str, request: ModelCall | str, wants_cache: bool) -> CacheKey | None:
+        """None if the run neither reuses nor keeps the reply."""
         cached = wants_cache if self._cache is None else self._cache
-        if not (self.mode or cached):
+        if not (cached or self.is_recording or self.is_replaying):
             return None
-        task = self._lasting_name(record)
+        name = self._lasting_name(task)
         if isinstance(request, str):
-            return CacheKey(task, digest(task, place, request), lambda: request, cached)
-        return CacheKey(task, digest(task, place, _essence(request)), lambda: recordings.as_text(request), cached)
+            return CacheKey(name, digest(name, step, request), lambda: request, cached)
+        return CacheKey(name, digest(name, step, _essence(request)), lambda: recordings.as_text(request), cached)
 
-    def find(self, question: CacheKey, record: TaskState) -> Json:
-        """A task that has failed, or is named by --from, asks again if it can: the old reply may be the trouble."""
-        if record.distrusts_replies and self.mode != "replay":
+    def find(self, cache_key: CacheKey, task: TaskState) -> AnyResult | None:
+        if task.attempts.bypass_cache and not self.is_replaying:
             return None
-        entry = self.recorded.get(question.key) or (self._look_up(question.key) if question.cached else None)
-        return entry and recordings.reply_in(entry)
+        entry = self._recorded.get(cache_key.key) or (self._look_up(cache_key.key) if cache_key.cached else None)
+        return recordings.reply_in(entry) if entry else None
 
-    def miss(self, question: CacheKey) -> Failure:
-        asked = question.describe().splitlines()
-        theirs = [entry["request"].splitlines() for entry in self.recorded.values() if entry["task"] == question.task]
+    def miss(self, cache_key: CacheKey) -> Failure:
+        asked = cache_key.describe().splitlines()
+        theirs = [entry["request"].splitlines() for entry in self._recorded.values() if entry["task"] == cache_key.task]
         said = "the recording has nothing for this task"
         if theirs:
             nearest = max(theirs, key=lambda lines: len(set(lines) & set(asked)))
@@ -63,20 +66,20 @@ class ReplyCache:
             said = f"the request differs from the recorded one:\n{lines}"
         return Failure(Code.REPLAY_MISS, f"{said}\nRecord it again with --record.", final=True)
 
-    def _lasting_name(self, record: TaskState) -> str:
-        """Its address, but with each item called by what it is, so that inserting one disturbs no other."""
-        if not record.parent or not record.parent.parent:
-            return record.name
-        outer = self._lasting_name(record.parent)
-        if not record.is_item:
-            return f"{outer}[{record.name}]" if record.is_bracketed else f"{outer}.{record.name}"
-        if record not in self._item_names.get(record.parent, ()):
-            self._item_names[record.parent] = _names_of(record.parent)
-        return f"{outer}[{self._item_names[record.parent][record]}]"
+    def _lasting_name(self, task: TaskState) -> str:
+        """The task's address, but with each item named for its value, so that inserting one disturbs no other."""
+        if not task.parent or not task.parent.parent:
+            return task.name
+        outer = self._lasting_name(task.parent)
+        if not task.is_item:
+            return f"{outer}[{task.name}]" if task.is_bracketed else f"{outer}.{task.name}"
+        if task not in self._item_names.get(task.parent, ()):
+            self._item_names[task.parent] = _names_of_items(task.parent)
+        return f"{outer}[{self._item_names[task.parent][task]}]"
 
 
-def _names_of(fan_out: TaskState) -> dict[TaskState, str]:
-    items, is_product = fan_out.children, fan_out.rendered["product"]
+def _names_of_items(parent: TaskState) -> dict[TaskState, str]:
+    items, is_product = parent.children, cast(RenderedItems, parent.work.rendered)["product"]
     if any(item.name != str(index) for index, item in enumerate(items)):
         return {item: item.name for item in items}
     seen: Counter[str] = Counter()
@@ -85,7 +88,7 @@ def _names_of(fan_out: TaskState) -> dict[TaskState, str]:
         value = unpack(item.item)
         name = natural_key(value, is_product) or digest(value)[:12]
         seen[name] += 1
-        names[item] = name + f" #{seen[name]}" * (seen[name] > 1)
+        names[item] = name if seen[name] == 1 else f"{name} #{seen[name]}"
     return names
 
 
@@ -97,3 +100,12 @@ def _essence(call: ModelCall) -> Json:
         for each in call.messages
     ]
     return identity(call) | {"messages": messages}
+
+
+def replies_to_cache(succeeded: TaskState) -> Iterator[ReplyEntry]:
+    """The replies of rounds and candidates are cached only when the task that holds them succeeds."""
+    if any(each.parent and each.parent.defers_caching for each in succeeded.lineage()):
+        return
+    for task in succeeded.walk() if succeeded.defers_caching else [succeeded]:
+        if task is succeeded or task.status.succeeded:
+            yield from (reply.entry for reply in task.attempts.replies.values() if reply.to_cache)

@@ -9,13 +9,13 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from ditto.data import digest, sha256
+from ditto.data import digest, encode_exact, sha256
 from ditto.effects.actions import Checks, Command, Effect, FileRead, FunctionCall, McpCall
+from ditto.effects.results import Reads, Version
 from ditto.errors import Failure
 from ditto.files.copies import is_passed_over
-from ditto.files.disk import encode
 from ditto.files.workspace import Workspace
-from ditto.state.sources import Reads, SourceHistory, SourceKind, Version, parse_key
+from ditto.state.sources import SourceHistory, SourceKind, parse_key
 from ditto.templates.rendering import strings_in
 from ditto.tools import files as file_tools
 
@@ -44,7 +44,7 @@ class SourceReader:
                 case SourceKind.FILE:
                     return sha256(self._workspace.read_bytes(subject))
                 case SourceKind.VARIABLE:
-                    return sha256(encode(self._variables[subject])) if subject in self._variables else None
+                    return sha256(encode_exact(self._variables[subject])) if subject in self._variables else None
                 case SourceKind.SIZE:
                     return str(self._workspace.existing(subject).stat().st_size)
                 case SourceKind.GLOB:
@@ -63,20 +63,20 @@ class SourceReader:
             names.update(self._workspace.matching(self._history.deleted, posixpath.normpath(pattern)))
         return digest(sorted(names))
 
-    def reads_of(self, look: FileRead) -> Reads:
+    def reads_of(self, read: FileRead) -> Reads:
         """What a file tool's answer rests on, beyond the file that `read_file` reports itself."""
-        key_for = self._workspace.at(look.folder).key_for
-        if look.tool == "read_file":
-            keys = [SourceKind.FILE.key(key_for(look.arguments["path"]))]
+        key_for = self._workspace.at(read.folder).key_for
+        if read.tool == "read_file":
+            keys = [SourceKind.FILE.key(key_for(read.arguments["path"]))]
         else:
-            pattern = key_for(look.arguments.get("glob", ""))
+            pattern = key_for(read.arguments.get("glob", ""))
             pattern = posixpath.join(pattern, "**") if os.path.isdir(self._workspace.root / pattern) else pattern
-            if look.tool == "list_files":
+            if read.tool == "list_files":
                 keys = [SourceKind.LISTING.key(pattern)]
             else:
-                keys = [SourceKind.SEARCH.key(json.dumps([look.arguments["text"], pattern], ensure_ascii=False))]
+                keys = [SourceKind.SEARCH.key(json.dumps([read.arguments["text"], pattern], ensure_ascii=False))]
         reads = {key: self.version(key) for key in keys}
-        if look.tool == "search_files":
+        if read.tool == "search_files":
             found = map(SourceKind.FILE.key, json.loads(reads[keys[0]] or "[]"))
             reads |= {key: self.version(key) for key in found}
         return reads
@@ -104,9 +104,9 @@ class SourceReader:
 
     def _paths_in(self, effect: Effect) -> Iterator[str]:
         match effect:
-            case Command(draft=None):
+            case Command(working_copy=None):
                 folder, texts = effect.folder, [*effect.argv, *effect.env.values()]
-            case Checks(draft=None):
+            case Checks(working_copy=None):
                 for command, _, _ in effect.steps:
                     yield from self._paths_in(command)
                 return

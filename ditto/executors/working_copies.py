@@ -1,4 +1,4 @@
-"""Keeps a copy of the workdir for each draft. The journal has every change, so a copy is only a cache."""
+"""Keeps a folder for each working copy. The journal has every change, so the folder is only a cache."""
 
 import os
 from collections.abc import AsyncIterator
@@ -22,17 +22,17 @@ class WorkingCopies:
         self._one_at_a_time = trio.CapacityLimiter(1)  # threads that copy small files only slow each other
 
     @asynccontextmanager
-    async def opened(self, draft: WorkingCopy) -> AsyncIterator[CopyFolder]:
+    async def opened(self, wanted: WorkingCopy) -> AsyncIterator[CopyFolder]:
         """Unless the block ends well, the copy is not trusted again."""
-        if draft.id not in self._copies:
+        if wanted.id not in self._copies:
             holder = self._processes.scratch() / os.urandom(8).hex()
             holder.mkdir()
             root, left_out = self._workspace.root, (*self._workspace.private, self._processes.scratch())
-            self._copies[draft.id] = CopyFolder(root, holder / (root.name or "work"), left_out, draft.scope)
-        copy = self._copies[draft.id]
+            self._copies[wanted.id] = CopyFolder(root, holder / (root.name or "work"), left_out, wanted.scope)
+        copy = self._copies[wanted.id]
         try:
-            if copy.holds != draft.changes:
-                await trio.to_thread.run_sync(copy.make, draft.changes, limiter=self._one_at_a_time)
+            if copy.holds != wanted.changes:
+                await trio.to_thread.run_sync(copy.make, wanted.changes, limiter=self._one_at_a_time)
             yield copy
         except OSError as error:
             copy.holds = None
@@ -45,6 +45,6 @@ class WorkingCopies:
         outside = tuple(path for path in self._workspace.readable if not path.is_relative_to(self._workspace.root))
         return replace(self._workspace, root=copy.root, readable=(*outside, *copy.linked), folder=folder)
 
-    async def discard(self, draft_id: str) -> None:
-        if copy := self._copies.pop(draft_id, None):
+    async def discard(self, copy_id: str) -> None:
+        if copy := self._copies.pop(copy_id, None):
             await trio.to_thread.run_sync(copy.remove)

@@ -13,7 +13,7 @@ from ditto import limits
 from ditto.effects.changes import Changes, FileChange
 from ditto.errors import Code, Failure
 from ditto.files import changes
-from ditto.files.write_scopes import covers, is_private
+from ditto.workflow.write_scopes import covers, is_private
 
 _CACHES = frozenset({"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"})
 

@@ -2,16 +2,15 @@
 
 import os
 import posixpath
-from collections.abc import Collection, Mapping
-from dataclasses import field, replace
+from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 from ditto.errors import Code, Failure
 from ditto.files import disk
-from ditto.files.write_scopes import covers
 from ditto.frozen import frozen
 from ditto.words import shorten
-from ditto.workers.placement import SHARE_OR_OUTPUT
+from ditto.workflow.write_scopes import covers
 
 
 @frozen
@@ -21,9 +20,8 @@ class Workspace:
     root: Path
     readable: tuple[Path, ...]  # path inputs, and the folders of included workflows, wherever they are
     private: tuple[Path, ...]  # .env and the state folder
-    original: Path | None = None  # what the root is a copy of, in a rehearsal
+    original: Path | None = None  # what the root is a copy of, in a dry run
     folder: str = "."  # what names are relative to: another file's workflow works in its own
-    stranded: Mapping[str, str] = field(default_factory=dict)  # path → the worker in whose own folder it changed
     definitions: frozenset[str] = frozenset()  # the files that say what the run does, relative to the root
 
     @property
@@ -74,8 +72,6 @@ class Workspace:
 
     def existing(self, name: str) -> Path:
         path = self.locate(name)
-        if self.stranded:
-            self._refuse_stranded([self.name_of(each) for each in (path, *path.parents)])
         if not os.path.exists(path):
             raise Failure(Code.SOURCE_NOT_FOUND, f"{shorten(name)} does not exist")
         if not path.is_file():
@@ -85,10 +81,6 @@ class Workspace:
     def glob(self, pattern: str) -> list[str]:
         from wcmatch import glob
 
-        if self.stranded:
-            from_root = os.path.normpath(self.key_for(pattern))
-            around = map(str, Path(from_root).parents)
-            self._refuse_stranded([*self.at(".").matching(self.stranded, from_root), *around])
         found = glob.glob(self._escaped(pattern), root_dir=self.base, flags=glob.GLOBSTAR | glob.BRACE | glob.NODIR)
         return sorted(os.path.normpath(name) for name in found if (self.base / name).is_file())
 
@@ -108,11 +100,6 @@ class Workspace:
                 break
             literal += 1
         return "/".join([*map(glob.escape, parts[:literal]), *parts[literal:]])
-
-    def _refuse_stranded(self, names: list[str]) -> None:
-        for name in filter(self.stranded.__contains__, names):
-            message = f"{name} was changed in the folder of worker {self.stranded[name]}, which the runner cannot see"
-            raise Failure(Code.NOT_SHARED, f"{message}; {SHARE_OR_OUTPUT}", final=True)
 
     def name_of(self, path: Path) -> str:
         """Relative where it can be, so that requests are the same in every checkout."""

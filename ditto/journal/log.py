@@ -11,11 +11,12 @@ from ditto.data import Json
 from ditto.errors import JournalError, first_of
 from ditto.journal.store import Journal, RunSummary
 from ditto.processes.host import JOURNAL_THREAD
-from ditto.state.events import Event, EventType
-from ditto.state.fold import RunState
+from ditto.state import fold
+from ditto.state.events import Body, Event, RunFinished
+from ditto.state.run import RunState
 
 POLL = 0.2  # seconds between looks for decisions, when nothing is being written
-LINGER = 0.02  # how long events wait for company, when nothing is waiting for them
+LINGER = 0.02  # group-commit delay, in seconds, for events that no task is waiting on
 
 
 class RunLog:
@@ -23,6 +24,7 @@ class RunLog:
         """`on_event` hears of an event only once it is safely on disk."""
         self.state = state
         self.on_decision: Callable[[Event], None] = lambda event: None
+        self.redact: Callable[[Body], Body] = lambda body: body
         self._journal = journal
         self._connection_lock = threading.Lock()
         self._on_event = on_event
@@ -36,9 +38,11 @@ class RunLog:
         self._closing = False
         self._fault: BaseException | None = None
 
-    def emit(self, kind: EventType, task: str, /, **data: Json) -> Event:
-        event = Event(self.state.seq + 1, time.time(), kind, task, data)
-        self.state.apply(event)
+    def emit(self, address: str, body: Body) -> Event:
+        return self._add(Event.of(self.state.seq + 1, time.time(), address, self.redact(body)))
+
+    def _add(self, event: Event) -> Event:
+        fold.apply(self.state, event)
         self.unwritten.append(event)
         self._arrived.set()
         return event
@@ -61,8 +65,8 @@ class RunLog:
         with self._connection_lock:
             waiting = self._journal.decisions(self.state)
         for decision in waiting:
-            if decision.data["decision"] > self.state.decisions_taken:  # taking up one may take up the rest
-                self.on_decision(self.emit(decision.type, decision.task, **decision.data))
+            if (decision.decision or 0) > self.state.decisions_taken:  # taking up one may take up the rest
+                self.on_decision(self._add(decision._replace(seq=self.state.seq + 1, time=time.time())))
 
     @asynccontextmanager
     async def writing(self) -> AsyncIterator[None]:
@@ -111,14 +115,14 @@ class RunLog:
         self._taken = events[-1].seq
         summary = RunSummary(
             state.id,
-            state.setup["workflow"],
+            state.setup.workflow,
             events[0].time,
             state.status,
             state.duration,
             dict(state.usage),
             state.delivery_failed,
         )
-        history = state.history.summary(state.root) if events[-1].type is EventType.RUN_FINISHED else None
+        history = state.history.summary(state.root) if isinstance(events[-1].body, RunFinished) else None
         replies, self._replies = self._replies, []
         if state.working:
             await trio.to_thread.run_sync(

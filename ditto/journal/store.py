@@ -16,9 +16,10 @@ from ditto.frozen import frozen
 from ditto.journal import folder as state_folder
 from ditto.journal import migrations, ownership
 from ditto.memory import building
-from ditto.state.events import Event, EventType, Proposal
-from ditto.state.fold import RunState
+from ditto.state import fold
+from ditto.state.events import Event, Proposal, RunStarted
 from ditto.state.history import History
+from ditto.state.run import RunState
 from ditto.statuses import RunStatus
 from ditto.words import listing, suggest
 
@@ -107,7 +108,7 @@ class Journal:
             for seq, when, kind, body in self._db.execute(query, (run_id, after)):
                 if seq != (after := after + 1):
                     raise ValueError(f"event {after} of run {run_id} is missing")
-                yield Event(seq, when, EventType(kind), *json.loads(body))
+                yield Event.from_stored(seq, when, kind, *json.loads(body))
 
     def task_events(self, run_id: str, task: str) -> list[Event]:
         """One task's own events, found without parsing the rest."""
@@ -115,7 +116,7 @@ class Journal:
         start = json.dumps([task])[:-1]
         with self._explained():
             rows = self._db.execute(query, (run_id, len(start), start))
-            return [Event(seq, when, EventType(kind), *json.loads(body)) for seq, when, kind, body in rows]
+            return [Event.from_stored(seq, when, kind, *json.loads(body)) for seq, when, kind, body in rows]
 
     def position(self, run_id: str) -> tuple[float, int]:
         """When the run began, which tells it from a deleted run of the same id, and its latest event's number."""
@@ -124,11 +125,11 @@ class Journal:
             began, latest = self._db.execute(query, (run_id,)).fetchone() or (0, 0)
         return began, latest
 
-    def setup(self, run_id: str) -> Json:
+    def setup(self, run_id: str) -> RunStarted:
         """What the run's latest runner was started with."""
         query = f"SELECT body FROM events WHERE run = {_RUN} AND type = 'run_started' ORDER BY seq DESC LIMIT 1"
         with self._explained():
-            return json.loads(self._db.execute(query, (run_id,)).fetchone()[0])[1]
+            return RunStarted(**json.loads(self._db.execute(query, (run_id,)).fetchone()[0])[1])
 
     def decisions(self, state: RunState) -> list[Event]:
         """Those that the run has yet to take up."""
@@ -137,14 +138,14 @@ class Journal:
         with self._explained():
             for number, when, kind, body in self._db.execute(query, (state.id, state.decisions_taken)):
                 task, data = json.loads(body)
-                found.append(Event(state.seq, when, EventType(kind), task, data | {"decision": number}))
+                found.append(Event.from_stored(state.seq, when, kind, task, data | {"decision": number}))
         return found
 
     def replay(self, run_id: str, state: RunState | None = None) -> RunState:
         state = state or RunState(run_id)
         with self._explained(), building():
             for event in self.events(run_id, state.seq):
-                state.apply(event)
+                fold.apply(state, event)
         return state
 
     def view(self, run_id: str) -> RunState:
@@ -152,7 +153,7 @@ class Journal:
         was_live = self.is_live(run_id)
         state = self.replay(run_id)
         for decision in self.decisions(state):
-            state.apply(decision)
+            fold.apply(state, decision)
         if not was_live and not self.is_live(run_id):
             state.lose_runner()
         return state
@@ -200,15 +201,15 @@ class Journal:
             self.replay(run_id, state)
             for event in unwritten[:]:
                 if event.seq > state.seq:
-                    state.apply(event)
+                    fold.apply(state, event)
             for earlier in self.decisions(state):
-                state.apply(earlier)
+                fold.apply(state, earlier)
             if not self.is_live(run_id):
                 state.lose_runner()
-            kind, task, data = decision(state)
-            row = (run_id, time.time(), kind, json.dumps([task, data]))
+            made = Event.of(state.seq, time.time(), *decision(state))
+            row = (run_id, made.time, made.type, json.dumps([made.task, made.data]))
             self._db.execute(f"INSERT INTO decisions (run, time, type, body) VALUES ({_RUN}, ?, ?, ?)", row)
-            state.apply(self.decisions(state)[0])
+            fold.apply(state, self.decisions(state)[0])
             if not self.is_live(run_id):
                 state.lose_runner()
                 self._db.execute("UPDATE runs SET status = ? WHERE id = ?", (state.status, run_id))

@@ -1,89 +1,69 @@
 """`for_each`: the same work for each item."""
 
-import itertools
-import math
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
-from ditto import limits
-from ditto.data import File, Json, as_text, pack, unpack
+from ditto.data import pack, unpack
 from ditto.errors import Code, Failure
-from ditto.kinds.nested_list import failure_inside
+from ditto.frozen import frozen
+from ditto.state.run import RunState
+from ditto.state.shapes import RenderedItems
 from ditto.state.task import TaskState
 from ditto.statuses import Status
 from ditto.tasks import verdicts
-from ditto.tasks.attempt import Attempt, InnerTask, Result, Subgraph
+from ditto.tasks.attempt import Attempt, Result, Subgraph
+from ditto.tasks.items import keyed_items
+from ditto.tasks.kind import InnerTask, TaskKind
+from ditto.tasks.lists import failure_inside
 from ditto.tasks.namespace import Namespace
-from ditto.words import count, shorten
-from ditto.workflow.definitions import FanOut, Template
-from ditto.workflow.items import default_keys
+from ditto.traits import Children
+from ditto.words import count
+from ditto.workflow.definitions import OnFailure, Task
+from ditto.workflow.references import Template
 
 
-def render(kind: FanOut, attempt: Attempt) -> dict[str, Json]:
-    # Keys come from the whole list, so that an item is called the same with and without --limit.
-    keys, items = keyed_items(kind.over, kind.key, attempt)
-    return {
-        "keys": keys[: attempt.host.limit],
-        "items": pack(items[: attempt.host.limit]),
-        "product": isinstance(kind.over, dict),
-    }
+@frozen
+class FanOutKind(TaskKind[RenderedItems]):
+    keyword = "for_each"
+    children = Children.ITEMS
 
+    over: Template
+    body: Task  # what each item does
+    key: Template = None
+    on_failure: OnFailure = OnFailure.STOP
+    concurrency: int | None = None
+    min_success: int | str = 0  # a count, or a percentage such as "80%"
 
-def keyed_items(template: Template, key: Template, attempt: Attempt) -> tuple[list[str], list[Json]]:
-    over = attempt.masking_renderer().data(template)
-    items = _items(over)
-    return default_keys(items, isinstance(over, dict)) if key is None else _own_keys(key, items, attempt), items
+    @property
+    def wrapped(self) -> Task:
+        return self.body
 
+    def render(self, attempt: Attempt) -> RenderedItems:
+        # Keys come from the whole list, so that an item has the same name with and without --limit.
+        keys, items = keyed_items(self.over, self.key, attempt)
+        limit = attempt.host.item_limit
+        return {"keys": keys[:limit], "items": pack(items[:limit]), "product": isinstance(self.over, dict)}
 
-async def perform(kind: FanOut, rendered: dict[str, Json], attempt: Attempt) -> Result:
-    keys, items = rendered["keys"], rendered["items"]
-    outcome = await attempt.host.expand(
-        Subgraph(
-            keys,
-            [kind.body] * len(keys),
-            lambda index: attempt.scope.adding(item=unpack(items[index]), index=index),
-            kind.on_failure,
-            kind.concurrency,
-        )
-    )
-    rejected = {item.name for item in attempt.record.children if item.is_rejected}
-    statuses = [status for name, status in outcome.statuses.items() if name not in rejected]
-    if outcome.stopped or (status := verdicts.of_items(statuses)) is Status.FAILED:
-        raise failure_inside(attempt.record)
-    ran = len(statuses) - statuses.count(Status.SKIPPED)
-    needed = verdicts.successes_needed(kind.min_success, ran)
-    if attempt.host.limit is not None:
-        needed = min(needed, ran)
-    if (successes := sum(each.succeeded for each in statuses)) < needed:
-        message = f"{successes:,} of {count(ran, 'item')} succeeded, and `min_success` asks for {needed:,}"
-        raise Failure(Code.TOO_FEW_SUCCESSES, message)
-    return Result(None, status=Status.PARTIAL if rejected else status)  # the state gathers the output from the items
+    async def perform(self, rendered: RenderedItems, attempt: Attempt) -> Result:
+        keys, items = rendered["keys"], rendered["items"]
 
+        def namespace_of(index: int) -> Namespace:
+            return attempt.namespace.adding(item=unpack(items[index]), index=index)
 
-def started_inside(
-    kind: FanOut, record: TaskState, scope: Namespace, records: Mapping[str, TaskState]
-) -> Iterator[InnerTask]:
-    for index, item in enumerate((*record.children, *record.departed)):
-        yield InnerTask(kind.body, item, scope.adding(item=unpack(item.item), index=index))
+        subgraph = Subgraph(keys, [self.body] * len(keys), namespace_of, self.on_failure, self.concurrency)
+        outcome = await attempt.host.expand(subgraph)
+        rejected = {item.name for item in attempt.state.children if item.is_rejected}
+        statuses = [status for name, status in outcome.statuses.items() if name not in rejected]
+        if outcome.stopped or (status := verdicts.of_items(statuses)) is Status.FAILED:
+            raise failure_inside(attempt.state)
+        ran = len(statuses) - statuses.count(Status.SKIPPED)
+        needed = verdicts.successes_needed(self.min_success, ran)
+        if attempt.host.item_limit is not None:
+            needed = min(needed, ran)
+        if (successes := sum(each.succeeded for each in statuses)) < needed:
+            message = f"{successes:,} of {count(ran, 'item')} succeeded, and `min_success` asks for {needed:,}"
+            raise Failure(Code.TOO_FEW_SUCCESSES, message)
+        return Result(None, status=Status.PARTIAL if rejected else status)  # the fold gathers the items' outputs
 
-
-def _items(over: Json) -> list[Json]:
-    axes = over if isinstance(over, dict) and not isinstance(over, File) else {"": over}
-    for name, values in axes.items():
-        if not isinstance(values, list):
-            what = f"`for_each.{name}`" if name else "`for_each`"
-            raise Failure(Code.TEMPLATE_ERROR, f"{what} must be a list, not {shorten(as_text(values), 60)!r}")
-    if math.prod(map(len, axes.values())) > limits.TASKS:
-        raise Failure(Code.LIMIT_EXCEEDED, f"`for_each` gives more than the limit of {limits.TASKS:,} items")
-    if isinstance(over, list) or not over:
-        return list(over)
-    return [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
-
-
-def _own_keys(template: Template, items: list[Json], attempt: Attempt) -> list[str]:
-    scopes = (attempt.scope.adding(item=item, index=index) for index, item in enumerate(items))
-    keys = [attempt.masking_renderer(scope).text(template) for scope in scopes]
-    for key, times in Counter(keys).items():
-        if times > 1:
-            raise Failure(Code.TEMPLATE_ERROR, f"{times} items have the key {shorten(key)!r}; each needs its own")
-    return keys
+    def started_inside(self, state: TaskState, namespace: Namespace, run: RunState) -> Iterator[InnerTask]:
+        for index, item in enumerate((*state.children, *state.inner.departed)):
+            yield InnerTask(self.body, item, namespace.adding(item=unpack(item.item), index=index))

@@ -1,69 +1,82 @@
-"""`prompt`: what is put to a model."""
+"""`prompt`: a question for a model."""
 
-from ditto.agent import attachments
-from ditto.agent import loop as agent
-from ditto.data import Json, to_json
-from ditto.errors import Code, Failure
-from ditto.tasks import context
+from ditto.agent.loop import Conversation, converse, expecting
+from ditto.agent.prompts import RenderedPrompt, render_prompt, task_messages
+from ditto.specs.loading import Built, LoadContext, resolve_model
+from ditto.specs.references import ReferenceChecker
+from ditto.specs.spec import Spec
+from ditto.specs.validation import as_list
 from ditto.tasks.attempt import Attempt, Result
-from ditto.templates.interruptible import interruptible
-from ditto.workflow.definitions import Prompt
-
-_PERSONA = {
-    "name": "Your name is {}.",
-    "role": "Your role: {}",
-    "goal": "Your goal: {}",
-    "background": "Your background: {}",
-}
+from ditto.tasks.kind import Draft, TaskKind
+from ditto.words import listing, suggest
+from ditto.workflow.agents import Agent, Prompt
+from ditto.workflow.definitions import Approves
 
 
-def render(kind: Prompt, attempt: Attempt) -> dict[str, Json]:
-    renderer = attempt.renderer()
-    if not (question := renderer.text(kind.prompt)).strip():
-        raise Failure(Code.EMPTY_SOURCE, "the prompt came out empty")
-    given = list(context.passages(attempt.task, attempt.record, attempt.scope))
-    parts = [*given, f"Your task:\n{question}" if given else question]
-    if kind.expected_output is not None:
-        parts.append(f"Expected output: {renderer.text(kind.expected_output)}")
-    text = attempt.sources.mask("\n\n".join(parts))
-    rendered: dict[str, Json] = {"model": kind.model, "system": _system(kind, attempt), "prompt": text}
-    return rendered | ({"attachments": attachments.paths_of(kind.attachments, attempt)} if kind.attachments else {})
+class PromptKind(Prompt, TaskKind[RenderedPrompt]):
+    keyword = "prompt"
+    asks_model = True
+    approves = Approves.RESULT
+    uses_working_copy = True
+
+    @classmethod
+    def load(cls, spec: Spec, context: LoadContext, references: ReferenceChecker, key: str = "prompt") -> Built:
+        """A judge's and a leader's prompts are loaded here too. A leader's has another `key`."""
+        document, name = references.document, spec.get("agent")
+        agent = context.agents.get(name)
+        if name is not None and not agent:
+            hint = suggest(name, context.agents) or "; declare it under `agents`"
+            document.report(spec.at("agent"), f"unknown agent '{name}'{hint}")
+        if not spec.data[key].strip():
+            document.report(spec.at(key), f"`{key}` must not be empty")
+        model, uses = _chosen_model(spec, agent, context, references), set(agent.uses if agent else ())
+        if agent and agent.command:
+            model = ""
+            for each in spec.data.keys() & {"model", "attachments"} - spec.defaulted:
+                document.report(spec.at(each), f"`{each}` means nothing to a `command` agent", at_key=True)
+        else:
+            uses.add(references.note(("model", model), spec.at(key)))
+        for each in (key, "expected_output", "attachments"):
+            uses |= references.of(spec.get(each), spec.at(each))
+        kind = cls(spec.data[key], model, agent, spec.get("expected_output"), as_list(spec.get("attachments")))
+        return Built(kind, uses, [model, agent and agent.definition_hash])
+
+    @property
+    def asks(self) -> Prompt:
+        return self
+
+    @property
+    def writes(self) -> bool:
+        return bool(self.agent and self.agent.needs_working_copy)
+
+    def render(self, attempt: Attempt) -> RenderedPrompt:
+        return render_prompt(self, attempt)
+
+    async def perform(self, rendered: RenderedPrompt, attempt: Attempt) -> Result:
+        return Result(
+            await converse(self, task_messages(rendered, attempt), expecting(rendered.get("schema")), attempt)
+        )
+
+    def request_text(self, rendered: RenderedPrompt, attempt: Attempt) -> str:
+        return rendered["prompt"]
+
+    def draft(self, rendered: RenderedPrompt, request: str, attempt: Attempt) -> Draft:
+        """One conversation, so that a repair builds on the answer before it."""
+        if scope := attempt.namespace.writable:
+            names = [attempt.workspace.name_from_base(name) for name in scope]
+            request += f"\n\nYou may change files only in: {listing(names, 100)}"
+        messages = task_messages(rendered | {"prompt": request}, attempt)
+        conversation = Conversation(self, messages, expecting(rendered.get("schema")), attempt)
+
+        async def produce() -> Result:
+            return Result(await conversation.answer())
+
+        return Draft(produce, conversation.tell)
 
 
-async def perform(kind: Prompt, rendered: dict[str, Json], attempt: Attempt) -> Result:
-    return Result(
-        await agent.converse(kind, messages_for(rendered, attempt), agent.expecting(rendered.get("schema")), attempt)
-    )
-
-
-async def opening(kind: Prompt, question: str, schema: Json, attempt: Attempt) -> list[Json]:
-    """For a judge, or anyone else who is asked about a task rather than given it."""
-    rendered = {"system": await interruptible(_system, kind, attempt), "prompt": attempt.sources.mask(question)}
-    return _messages(rendered | ({"schema": schema} if schema else {}), (), attempt)
-
-
-def messages_for(rendered: dict[str, Json], attempt: Attempt) -> list[Json]:
-    return _messages(rendered, attempt.record.revisions, attempt)
-
-
-def _system(kind: Prompt, attempt: Attempt) -> str | None:
-    persona = attempt.renderer().texts(kind.agent.persona) if kind.agent else {}
-    system = "\n".join(_PERSONA[key].format(text.strip()) for key, text in persona.items())
-    return str(attempt.sources.mask(system)) or None
-
-
-def _messages(rendered: dict[str, Json], revisions: tuple[Json, ...], attempt: Attempt) -> list[Json]:
-    parts, dialogue = [rendered["prompt"]], []
-    for revision in revisions:
-        if revision["stamp"] == attempt.record.stamp:
-            asked = f"Revise your answer for this feedback, and reply with the whole of it:\n{revision['feedback']}"
-            dialogue += [{"role": "assistant", "content": revision["answer"]}, {"role": "user", "content": asked}]
-        else:  # that answer was to another prompt, and would mislead; the feedback still stands
-            parts.append(f"Follow this feedback: {revision['feedback']}")
-    if "schema" in rendered:
-        parts.append(f"Reply with only JSON that matches this JSON Schema: {to_json(rendered['schema'])}")
-    system = [{"role": "system", "content": rendered["system"]}] if rendered["system"] else []
-    question: Json = {"role": "user", "content": "\n\n".join(parts)}
-    if rendered.get("attachments"):
-        question["attachments"] = [attachments.attached(path, attempt) for path in rendered["attachments"]]
-    return [*system, question, *dialogue]
+def _chosen_model(spec: Spec, agent: Agent | None, context: LoadContext, references: ReferenceChecker) -> str:
+    own = resolve_model(spec.get("model"), spec.at("model"), context.settings, references)
+    agents = agent.model if agent else None
+    # A model under `defaults` is no more particular than the workflow's, so an agent's comes first.
+    chosen = (agents or own) if "model" in spec.defaulted else (own or agents)
+    return context.forced_model or chosen or context.default_model or ""

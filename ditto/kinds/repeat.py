@@ -1,49 +1,78 @@
 """`repeat`: rounds of the same work, until a condition holds."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
-from ditto.data import Json
 from ditto.errors import Code, Failure
-from ditto.kinds.nested_list import failure_inside
-from ditto.state.events import EventType
+from ditto.frozen import frozen
+from ditto.state.events import GraphTrimmed
+from ditto.state.run import RunState
+from ditto.state.shapes import Rendered
 from ditto.state.task import TaskState
 from ditto.statuses import Status
-from ditto.tasks.attempt import Attempt, InnerTask, Result, Subgraph
+from ditto.tasks.attempt import Attempt, Result, Subgraph
+from ditto.tasks.kind import InnerTask, TaskKind
+from ditto.tasks.lists import failure_inside
 from ditto.tasks.namespace import Namespace
 from ditto.templates.interruptible import interruptible
+from ditto.traits import Children
 from ditto.words import count
-from ditto.workflow.definitions import OnFailure, Repeat
+from ditto.workflow.definitions import Approves, OnFailure, Task
+from ditto.workflow.references import Template
 
 
-def render(kind: Repeat, attempt: Attempt) -> dict[str, Json]:
-    return {"until": kind.until, "max": kind.most}
+class RenderedRepeat(Rendered):
+    until: str
+    max: int
 
 
-async def perform(kind: Repeat, rendered: dict[str, Json], attempt: Attempt) -> Result:
-    record, previous = attempt.record, None
-    for number in range(1, kind.most + 1):
-        scope = attempt.scope.adding(round=number, previous=previous)
-        await attempt.host.expand(Subgraph([str(number)], [kind.body], [scope].__getitem__, OnFailure.STOP, more=True))
-        latest = record.children[number - 1]
-        failed = latest.status is Status.FAILED
-        renderer = attempt.renderer(scope.adding(output=latest.output))
-        met = not failed and await interruptible(renderer.holds, kind.until)
-        if failed or met:
-            break
-        previous = latest.output
-    if len(record.children) > number:  # an earlier try went further
-        attempt.emit(EventType.GRAPH_TRIMMED, keep=number)
-    if failed:
-        raise failure_inside(record)
-    if not met and not kind.keep:
-        raise Failure(Code.MAX_ROUNDS, f"the condition was not met in {count(number, 'round')}: {kind.until}")
-    return Result.of(latest)
+@frozen
+class RepeatKind(TaskKind[RenderedRepeat]):
+    keyword = "repeat"
+    children = Children.ROUNDS
+    approves = Approves.RESULT  # an action is approved in each round instead
 
+    body: Task  # what each round does
+    until: Template
+    max_rounds: int
+    keep: bool  # the last round's output, if the condition is never met
 
-def started_inside(
-    kind: Repeat, record: TaskState, scope: Namespace, records: Mapping[str, TaskState]
-) -> Iterator[InnerTask]:
-    previous = None
-    for number, each in enumerate(record.children, start=1):
-        yield InnerTask(kind.body, each, scope.adding(round=number, previous=previous))
-        previous = each.output
+    @property
+    def wrapped(self) -> Task:
+        return self.body
+
+    def render(self, attempt: Attempt) -> RenderedRepeat:
+        return {"until": self.until, "max": self.max_rounds}
+
+    async def perform(self, rendered: RenderedRepeat, attempt: Attempt) -> Result:
+        state, previous = attempt.state, None
+        for number in range(1, self.max_rounds + 1):
+            namespace = attempt.namespace.adding(round=number, previous=previous)
+            one_round = Subgraph([str(number)], [self.body], [namespace].__getitem__, OnFailure.STOP, more=True)
+            await attempt.host.expand(one_round)
+            latest = state.children[number - 1]
+            failed = latest.status is Status.FAILED
+            renderer = attempt.renderer(namespace.adding(output=latest.output))
+            met = not failed and await interruptible(renderer.holds, self.until)
+            if failed or met:
+                break
+            previous = latest.output
+        if len(state.children) > number:  # an earlier attempt went further
+            attempt.emit(GraphTrimmed(keep=number))
+        if failed:
+            raise failure_inside(state)
+        if not met and not self.keep:
+            raise Failure(Code.MAX_ROUNDS, f"the condition was not met in {count(number, 'round')}: {self.until}")
+        return Result.of(latest)
+
+    def started_inside(self, state: TaskState, namespace: Namespace, run: RunState) -> Iterator[InnerTask]:
+        return self._rounds(state, namespace)
+
+    def result_source(self, state: TaskState, namespace: Namespace) -> InnerTask:
+        *_, last = self._rounds(state, namespace)
+        return last
+
+    def _rounds(self, state: TaskState, namespace: Namespace) -> Iterator[InnerTask]:
+        previous = None
+        for number, each in enumerate(state.children, start=1):
+            yield InnerTask(self.body, each, namespace.adding(round=number, previous=previous))
+            previous = each.output

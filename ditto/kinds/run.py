@@ -1,72 +1,55 @@
 """`run`: a program, or a bash script."""
 
-import shlex
-import signal
-from dataclasses import replace
-
-from ditto.data import Json
-from ditto.effects.actions import Command, Sandbox
-from ditto.errors import Blocked, Code, Failure
+from ditto.data import Json, as_text
+from ditto.effects.actions import Sandbox
+from ditto.errors import Code, Details, Failure
+from ditto.frozen import replace
+from ditto.specs.loading import Built, LoadContext
+from ditto.specs.references import ReferenceChecker
+from ditto.specs.spec import Spec
+from ditto.specs.validation import as_list
 from ditto.tasks.attempt import Attempt, Result
+from ditto.tasks.commands import RenderedCommand, as_typed, block_if_asked, command_of, how_it_ended, render_command
 from ditto.tasks.conformance import conforming, parsed
-from ditto.tasks.namespace import Namespace
-from ditto.templates.rendering import Renderer
-from ditto.words import shorten
-from ditto.workflow.definitions import Run
-
-TRY_LATER = 75  # EX_TEMPFAIL
+from ditto.tasks.kind import TaskKind
+from ditto.workflow.actions import CommandTemplate
 
 
-def render(kind: Run, attempt: Attempt) -> dict[str, Json]:
-    return rendered_by(kind, attempt.renderer())
+class RunKind(CommandTemplate, TaskKind[RenderedCommand]):
+    keyword = "run"
+    writes = True
+    sends_secrets = True
+    uses_working_copy = True
 
+    @classmethod
+    def load(cls, spec: Spec, context: LoadContext, references: ReferenceChecker) -> Built:
+        command, uses = spec.data["run"], set(context.env_uses)
+        if isinstance(command, str):
+            references.check_script(command, spec.at("run"))
+        for key in ("env", "stdin") if isinstance(command, str) else ("run", "env", "stdin"):
+            uses |= references.of(spec.get(key), spec.at(key), secrets=True)
+        env, shared = {**context.env, **spec.get("env", {})}, frozenset(context.env.keys() - spec.get("env", {}))
+        kind = cls(command, env, spec.get("stdin"), tuple(as_list(spec.get("exit", 0))), shared)
+        return Built(kind, uses, context.env)
 
-def rendered_by(kind: Run, renderer: Renderer) -> dict[str, Json]:
-    return {
-        "run": kind.command if isinstance(kind.command, str) else [renderer.text(word) for word in kind.command],
-        "env": renderer.texts(kind.env),
-        "stdin": None if kind.stdin is None else renderer.text(kind.stdin),
-    }
+    def render(self, attempt: Attempt) -> RenderedCommand:
+        return render_command(self, attempt.renderer())
 
+    async def perform(self, rendered: RenderedCommand, attempt: Attempt) -> Result:
+        command = command_of(rendered, attempt.namespace)
+        if (scope := attempt.namespace.writable) is not None:
+            command = replace(command, sandbox=Sandbox(scope), working_copy=attempt.working_copy)
+        done = await attempt.perform(command)
+        details = Details(stdout=done["stdout"], stderr=done["stderr"], exit_code=done["exit_code"])
+        if done["exit_code"] not in self.exit:
+            block_if_asked(done, "the command")
+            raise Failure(Code.TASK_EXECUTION_FAILED, how_it_ended(done), details=details)
+        if "schema" in rendered:
+            return Result(await conforming(parsed(done["stdout"], details), rendered["schema"]), details)
+        return Result(done["stdout"].removesuffix("\n"), details, saved=done["stdout"])
 
-def command_of(rendered: dict[str, Json], scope: Namespace) -> Command:
-    run = rendered["run"]
-    argv = ["bash", "-eo", "pipefail", "-c", run] if isinstance(run, str) else run
-    return Command(argv, rendered["env"], rendered["stdin"], scope.folder)
+    def request_text(self, rendered: RenderedCommand, attempt: Attempt) -> str:
+        return as_typed(rendered["run"], attempt.sources)
 
-
-async def perform(kind: Run, rendered: dict[str, Json], attempt: Attempt) -> Result:
-    command, scope = command_of(rendered, attempt.scope), attempt.scope.writable
-    if scope is not None:
-        command = replace(command, sandbox=Sandbox(scope), draft=attempt.bench.draft if attempt.bench else None)
-    done = {key: value for key, value in (await attempt.perform(command)).items() if key != "changes"}
-    if done["exit_code"] not in kind.exit:
-        block_if_asked(done, "the command")
-        raise Failure(Code.TASK_EXECUTION_FAILED, how_it_ended(done), details=done)
-    if "schema" in rendered:
-        return Result(await conforming(parsed(done["stdout"], done), rendered["schema"]), done)
-    return Result(done["stdout"].removesuffix("\n"), done, saved=done["stdout"])
-
-
-def as_typed(run: str | list[str]) -> str:
-    return run if isinstance(run, str) else shlex.join(run)
-
-
-def block_if_asked(done: Json, who: str) -> None:
-    if done["exit_code"] == TRY_LATER:
-        raise Blocked(_last_words(done) or f"{who} exited with status {TRY_LATER}")
-
-
-def how_it_ended(done: Json) -> str:
-    code = done["exit_code"]
-    ending = f"exit status {code}" if code >= 0 else f"ended by a signal ({signal.strsignal(-code)})"
-    if code == 128 + signal.SIGPIPE:
-        return (
-            f"{ending}: a pipe was closed early, which `pipefail` counts as failure; for `head -n 3`, use `sed -n 1,3p`"
-        )
-    return f"{ending}: {_last_words(done)}".removesuffix(": ")
-
-
-def _last_words(done: Json) -> str:
-    lines = (done["stderr"].strip() or done["stdout"].strip())[-2000:].splitlines()
-    return "\n".join(shorten(line, 300) for line in lines[-5:])
+    def stubbed(self, output: Json) -> Result:
+        return Result(output, Details(stdout=as_text(output) + "\n", stderr="", exit_code=0))

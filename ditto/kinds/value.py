@@ -1,14 +1,38 @@
 """`value`: data computed from templates."""
 
 from ditto.data import Json, pack, unpack
+from ditto.frozen import frozen
+from ditto.specs.loading import Built, LoadContext
+from ditto.specs.references import ReferenceChecker
+from ditto.specs.spec import Spec
+from ditto.state.shapes import Rendered
 from ditto.tasks.attempt import Attempt, Result
 from ditto.tasks.conformance import conforming
-from ditto.workflow.definitions import Value
+from ditto.tasks.kind import TaskKind
+from ditto.workflow.definitions import Approves
+from ditto.workflow.references import Template
 
 
-def render(kind: Value, attempt: Attempt) -> dict[str, Json]:
-    return {"value": pack(attempt.masking_renderer().data(kind.value))}
+class RenderedValue(Rendered):
+    value: Json  # packed
 
 
-async def perform(kind: Value, rendered: dict[str, Json], attempt: Attempt) -> Result:
-    return Result(await conforming(unpack(rendered["value"]), rendered.get("schema")))
+@frozen
+class ValueKind(TaskKind[RenderedValue]):
+    keyword = "value"
+    approves = Approves.RESULT
+    is_computed = True
+
+    value: Template
+
+    @classmethod
+    def load(cls, spec: Spec, context: LoadContext, references: ReferenceChecker) -> Built:
+        value = spec.data["value"]
+        # The order of its keys shows in the output, but a hash of the value itself would ignore that order.
+        return Built(cls(value), references.of(value, spec.at("value")), repr(value))
+
+    def render(self, attempt: Attempt) -> RenderedValue:
+        return {"value": pack(attempt.masking_renderer().data(self.value))}
+
+    async def perform(self, rendered: RenderedValue, attempt: Attempt) -> Result:
+        return Result(await conforming(unpack(rendered["value"]), rendered.get("schema")))

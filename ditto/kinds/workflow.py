@@ -2,70 +2,104 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 from ditto.data import File, Json, as_text, pack, unpack
 from ditto.errors import Code, Failure
 from ditto.formats.json_schema import mismatches
-from ditto.kinds import nested_list as group
+from ditto.frozen import frozen
 from ditto.specs.inputs import wants_text
+from ditto.state.run import RunState
+from ditto.state.shapes import Rendered
 from ditto.state.task import TaskState
-from ditto.tasks.attempt import Attempt, InnerTask, Result
+from ditto.tasks.attempt import Attempt, Result
 from ditto.tasks.conformance import conforming
+from ditto.tasks.kind import InnerTask, TaskKind
+from ditto.tasks.lists import run_list, started_in_list
 from ditto.tasks.namespace import Namespace
-from ditto.workflow.definitions import Subworkflow
+from ditto.traits import Children
+from ditto.workflow.definitions import Input, TaskList
+from ditto.workflow.references import Template
 
 
-def render(kind: Subworkflow, attempt: Attempt) -> dict[str, Json]:
-    ours = attempt.sources.workspace.at(attempt.scope.folder)
-    values = {name: each.schema["default"] for name, each in kind.inputs.items() if "default" in each.schema}
-    paths = {
-        name: ours.mirrored(kind.path.parent / value)
-        for name, value in values.items()
-        if kind.inputs[name].is_path and value
-    }
-    for name, value in attempt.masking_renderer().data(dict(kind.given)).items():
-        declared = kind.inputs[name]
+class RenderedWorkflow(Rendered):
+    workflow: str
+    folder: str  # its workdir, from the root of the run's
+    inputs: Json  # packed
+
+
+@frozen
+class WorkflowKind(TaskKind[RenderedWorkflow]):
+    keyword = "workflow"
+    children = Children.LISTED
+
+    listed: TaskList
+    path: Path
+    inputs: Mapping[str, Input]
+    given: Mapping[str, Template]
+    workdir: Template
+
+    @property
+    def task_list(self) -> TaskList:
+        return self.listed
+
+    @property
+    def own_folder(self) -> Path:
+        return self.path.parent
+
+    def render(self, attempt: Attempt) -> RenderedWorkflow:
+        ours, (values, paths) = attempt.workspace, self._inputs(attempt)
+        absolute = values | {name: str(path) for name, path in paths.items()}
+        workdir = attempt.renderer(attempt.namespace.for_file(absolute, attempt.namespace.folder)).text(self.workdir)
+        folder = ours.locate(str(self.path.parent / workdir))
+        if not os.path.isdir(folder):
+            message = f"the workdir of {self.path.name}, {ours.name_of(folder)}, is not a folder"
+            raise Failure(Code.SOURCE_NOT_FOUND, message)
+        inputs = _moved(values, ours.base, folder) | {name: _relative(path, folder) for name, path in paths.items()}
+        return {"workflow": self.path.name, "folder": os.path.relpath(folder, ours.root), "inputs": pack(inputs)}
+
+    async def perform(self, rendered: RenderedWorkflow, attempt: Attempt) -> Result:
+        result = await run_list(self.listed, _namespace(attempt.namespace, rendered), attempt)
+        output = _moved(result.output, attempt.workspace.at(rendered["folder"]).base, attempt.workspace.base)
+        return result._replace(output=await conforming(output, rendered.get("schema")))
+
+    def started_inside(self, state: TaskState, namespace: Namespace, run: RunState) -> Iterator[InnerTask]:
+        rendered = cast(RenderedWorkflow, state.inner.rendered_at_opening)
+        return started_in_list(self.listed, state, _namespace(namespace, rendered), run)
+
+    def _inputs(self, attempt: Attempt) -> tuple[dict[str, Json], dict[str, Path]]:
+        """The value of every input, and where each input that is a path leads."""
+        values = {name: each.schema["default"] for name, each in self.inputs.items() if "default" in each.schema}
+        paths = {
+            name: attempt.workspace.mirrored(self.path.parent / value)
+            for name, value in values.items()
+            if self.inputs[name].is_path and value
+        }
+        for name, given in attempt.masking_renderer().data(dict(self.given)).items():
+            value = values[name] = self._checked(name, given)
+            paths.pop(name, None)
+            if self.inputs[name].is_path and value:
+                paths[name] = attempt.workspace.locate(value)
+        return values, paths
+
+    def _checked(self, name: str, value: Json) -> Json:
+        declared = self.inputs[name]
         if declared.is_path and isinstance(value, File):
             value = value["path"]
         elif isinstance(value, int | float) and declared.schema.get("type") and wants_text(declared):
             value = as_text(value)
         if faults := mismatches(value, dict(declared.schema)):
-            raise Failure(Code.INVALID_INPUT, f"input '{name}' of {kind.path.name}: {'; '.join(faults)}", final=True)
-        values[name] = value
-        paths.pop(name, None)
-        if declared.is_path and value:
-            paths[name] = ours.locate(value)
-    absolute = attempt.scope.apart(values | {name: str(path) for name, path in paths.items()}, attempt.scope.folder)
-    folder = ours.locate(str(kind.path.parent / attempt.renderer(absolute).text(kind.workdir)))
-    if not os.path.isdir(folder):
-        raise Failure(
-            Code.SOURCE_NOT_FOUND, f"the workdir of {kind.path.name}, {ours.name_of(folder)}, is not a folder"
-        )
-    inputs = _moved(values, ours.base, folder) | {name: _relative(path, folder) for name, path in paths.items()}
-    return {"workflow": kind.path.name, "folder": os.path.relpath(folder, ours.root), "inputs": pack(inputs)}
+            raise Failure(Code.INVALID_INPUT, f"input '{name}' of {self.path.name}: {'; '.join(faults)}", final=True)
+        return value
 
 
-async def perform(kind: Subworkflow, rendered: dict[str, Json], attempt: Attempt) -> Result:
-    result = await group.run_list(
-        kind.group, attempt.scope.apart(unpack(rendered["inputs"]), rendered["folder"]), attempt
-    )
-    theirs, ours = (attempt.sources.workspace.at(folder).base for folder in (rendered["folder"], attempt.scope.folder))
-    return replace(result, output=await conforming(_moved(result.output, theirs, ours), rendered.get("schema")))
-
-
-def started_inside(
-    kind: Subworkflow, record: TaskState, scope: Namespace, records: Mapping[str, TaskState]
-) -> Iterator[InnerTask]:
-    rendered = record.opened_with["rendered"]
-    return group.started_inside(
-        kind.group, record, scope.apart(unpack(rendered["inputs"]), rendered["folder"]), records
-    )
+def _namespace(outer: Namespace, rendered: RenderedWorkflow) -> Namespace:
+    return outer.for_file(unpack(rendered["inputs"]), rendered["folder"])
 
 
 def _moved(value: Json, source: Path, target: Path) -> Json:
-    """A file's `path` is relative to the folder of whoever holds it."""
+    """A file's `path` is relative to the folder of the workflow that holds the value."""
     if isinstance(value, File):
         return File(value, path=_relative(source / value["path"], target))
     if isinstance(value, dict):

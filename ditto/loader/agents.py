@@ -1,18 +1,21 @@
 """Builds agents, and the tools that they are given."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 from ditto.data import digest
 from ditto.formats.yaml_reader import Where
-from ditto.specs import actions
-from ditto.specs.actions import LoadContext
+from ditto.frozen import replace
+from ditto.kinds.registry import load_kind
+from ditto.kinds.run import RunKind
+from ditto.specs.loading import Built, LoadContext, load_grant, resolve_model
 from ditto.specs.references import ReferenceChecker
 from ditto.specs.shapes import schema_of_fields
 from ditto.specs.spec import Spec
 from ditto.specs.validation import as_list, seconds
 from ditto.words import suggest
-from ditto.workflow.definitions import Agent, Http, Reference, Run
+from ditto.workflow.actions import CommandTemplate, RequestTemplate
+from ditto.workflow.agents import Agent
+from ditto.workflow.references import Reference
 from ditto.workflow.tools import BUILT_IN, BuiltIn, Declared, Function, Mcp, Tool
 
 ToolRegistry = Mapping[str, tuple[Tool, set[Reference]]]  # by name: a tool, and what it uses
@@ -30,8 +33,8 @@ def with_agents(top: Spec, around: LoadContext, references: ReferenceChecker) ->
 
 
 def _declared(name: str, spec: Spec, around: LoadContext, references: ReferenceChecker) -> tuple[Tool, set[Reference]]:
-    built = actions.build(spec, around, references.adding("args")) or actions.Built(Run(""), set())
-    assert isinstance(built.kind, Run | Http)
+    built = load_kind(spec, around, references.adding("args")) or Built(RunKind(""), set())
+    assert isinstance(built.kind, CommandTemplate | RequestTemplate)
     parameters = schema_of_fields(spec.get("fields", {}), spec.at("fields"), references.document)
     tool = Declared(
         name,
@@ -54,10 +57,10 @@ def _agent(name: str, spec: Spec, shed: ToolRegistry, around: LoadContext, refer
             tools.append(found[0])
             uses |= found[1]
     fallback = [
-        actions.resolve_model(model, (*spec.at("fallback"), index), around.settings, references)
+        resolve_model(model, (*spec.at("fallback"), index), around.settings, references)
         for index, model in enumerate(as_list(spec.get("fallback")))
     ]
-    grant, granted = actions.grant(spec, references)
+    grant, granted = load_grant(spec, references)
     uses |= granted | references.of(spec.get("command"), spec.at("command"), secrets=True)
     for key in (
         spec.data.keys() & {"model", "fallback", "params", "tools", "max_iterations"} if "command" in spec else ()
@@ -70,7 +73,7 @@ def _agent(name: str, spec: Spec, shed: ToolRegistry, around: LoadContext, refer
         grant=grant,
         id=name,
         persona=persona,
-        model=actions.resolve_model(spec.get("model"), spec.at("model"), around.settings, references),
+        model=resolve_model(spec.get("model"), spec.at("model"), around.settings, references),
         fallback=tuple(filter(None, fallback)),
         params=spec.get("params", {}),
         tools=tuple(tools),
@@ -78,7 +81,9 @@ def _agent(name: str, spec: Spec, shed: ToolRegistry, around: LoadContext, refer
         concurrency=spec.get("concurrency"),
         queue=spec.get("queue"),
         file=str(around.files[-1]) if around.files[1:] else "",
-        fingerprint=digest(persona, spec.get("params", {}), [_definition(tool) for tool in tools], spec.get("command")),
+        definition_hash=digest(
+            persona, spec.get("params", {}), [_definition(tool) for tool in tools], spec.get("command")
+        ),
         uses=frozenset(uses | {("model", model) for model in fallback if model}),
     )
 

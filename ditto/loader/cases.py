@@ -6,12 +6,14 @@ from pathlib import Path
 from ditto.data import Json
 from ditto.formats.yaml_reader import Document, Where
 from ditto.frozen import frozen
+from ditto.kinds.plan.kind import PlanKind
 from ditto.loader.conditions import ConditionChecker, Output
 from ditto.specs.references import ReferenceChecker
 from ditto.specs.validation import as_list, read_source, validated
 from ditto.words import suggest
-from ditto.workflow.definitions import Plan, Template, Workflow
+from ditto.workflow.definitions import Workflow
 from ditto.workflow.project import AnyPath, absolute, shown
+from ditto.workflow.references import Template
 
 SUFFIXES = (".test.yaml", ".test.yml")
 
@@ -67,7 +69,7 @@ def cases_in(document: Document, workflow: Workflow) -> list[Case]:
 def _check_address(address: str, workflow: Workflow, where: Where, document: Document) -> None:
     task = workflow.root
     for name in re.sub(r"\[.*?\](?=[.\[]|$)", "", address).split("."):
-        if isinstance(task.body.kind, Plan):
+        if isinstance(task.body.kind, PlanKind):
             return  # the leader chooses these ids
         known = {inner.id: inner for inner in task.body.inner}
         if name not in known:

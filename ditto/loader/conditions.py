@@ -4,22 +4,18 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from ditto.formats.yaml_reader import Document, Where
+from ditto.frozen import replace
+from ditto.kinds.best_of import BestOfKind
+from ditto.kinds.fan_out import FanOutKind
+from ditto.kinds.plan.kind import PlanKind
+from ditto.kinds.repeat import RepeatKind
+from ditto.kinds.value import ValueKind
+from ditto.kinds.workflow import WorkflowKind
 from ditto.templates.rendering import is_template
+from ditto.workflow.agents import Condition, Prompt
 from ditto.workflow.context import Lineage
-from ditto.workflow.definitions import (
-    BestOf,
-    FanOut,
-    Plan,
-    Prompt,
-    Reference,
-    Repeat,
-    Subworkflow,
-    Task,
-    TaskList,
-    Template,
-    Value,
-)
-from ditto.workflow.verification import Condition
+from ditto.workflow.definitions import Task, TaskList
+from ditto.workflow.references import Reference, Template
 
 
 class Output(NamedTuple):
@@ -63,18 +59,18 @@ class ConditionChecker:
                 own = {**names, "output": [Output(task, lineage)]}
                 self.check(check.that, (*where, "verify", index, "that"), lineage, own)
         match task.kind:
-            case FanOut(over=over, body=body):
+            case FanOutKind(over=over, body=body):
                 self._check_task(body, where, lineage, {**names, "item": list(_behind(over, ("0",), lineage))})
-            case BestOf(body=body):
+            case BestOfKind(body=body):
                 self._check_task(body, where, lineage, names)
-            case Repeat(body=body, until=until):
+            case RepeatKind(body=body, until=until):
                 rounds = [Output(body, lineage)]
                 names = {**names, "previous": rounds}
                 self.check(until, (*where, "repeat", "until"), lineage, {**names, "output": rounds})
                 self._check_task(body, where, lineage, names)
             case TaskList() as group:
                 self.check_list(group, where, lineage, names)
-            case Plan(assignments=assignments, operations=operations):
+            case PlanKind(assignments=assignments, operations=operations):
                 for name, assignment in assignments.items():
                     self._check_task(assignment, (*where, "plan", "agents", name), lineage, names)
                 for name, operation in operations.items():
@@ -89,7 +85,7 @@ class ConditionChecker:
             if task.schema is not None or (task, keys) in seen or (task, keys) in self._not_text:
                 continue
             seen.add((task, keys))
-            if not keys and (isinstance(task.kind, Prompt) or (isinstance(task.kind, Plan) and task.kind.wrap_up)):
+            if not keys and (isinstance(task.kind, Prompt) or (isinstance(task.kind, PlanKind) and task.kind.wrap_up)):
                 return True
             pending += _sources(output)
         self._not_text |= seen
@@ -100,23 +96,23 @@ def _sources(output: Output) -> Iterator[Output]:
     """The outputs that this one passes on unchanged."""
     task, lineage, keys = output
     match task.kind:
-        case Repeat(body=body) | BestOf(body=body):
+        case RepeatKind(body=body) | BestOfKind(body=body):
             yield Output(body, lineage, keys)
-        case FanOut(body=body) if keys and keys[0].lstrip("-").isdecimal():
+        case FanOutKind(body=body) if keys and keys[0].lstrip("-").isdecimal():
             yield Output(body, lineage, keys[1:])
-        case Value(value=template):
+        case ValueKind(value=template):
             yield from _behind(template, keys, lineage)
-        case Plan(wrap_up=False):
+        case PlanKind(wrap_up=False):
             yield from (Output(inner, lineage, keys) for inner in task.inner if _may_end(task.kind, inner))
-        case (TaskList() as group) | Subworkflow(group=group):
+        case (TaskList() as group) | WorkflowKind(listed=group):
             outer = lineage if group is task.kind else ()
             if group.output is not None:
-                yield from _behind(group.output, keys, ((group, task.but(ahead=frozenset())), *outer))
+                yield from _behind(group.output, keys, ((group, replace(task, ahead=frozenset())), *outer))
             elif final := group.final_task:
                 yield Output(final, ((group, final), *outer), keys)
 
 
-def _may_end(plan: Plan, task: Task) -> bool:
+def _may_end(plan: PlanKind, task: Task) -> bool:
     return not any(task.id in operation.after for operation in plan.operations.values())
 
 

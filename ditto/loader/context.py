@@ -6,12 +6,16 @@ from typing import Literal
 
 from ditto.formats.yaml_reader import Document
 from ditto.frozen import frozen
+from ditto.kinds.fan_out import FanOutKind
+from ditto.kinds.plan.kind import PlanKind
 from ditto.specs.references import ReferenceChecker
 from ditto.specs.spec import Spec
 from ditto.specs.validation import as_list
 from ditto.words import listing
+from ditto.workflow.agents import Prompt
 from ditto.workflow.context import context_of
-from ditto.workflow.definitions import Context, FanOut, Plan, Prompt, Reference, Task, TaskList, named
+from ditto.workflow.definitions import Context, Task, TaskList
+from ditto.workflow.references import Reference, named
 
 
 def build_context(
@@ -51,7 +55,7 @@ def check_followed_answers(group: TaskList, specs: Mapping[str, Spec], document:
     sources: dict[str, _Providers] = {}
     distinct: set[_Providers] = set()
     for task in group.tasks:
-        if task.parallel or not isinstance(task.body.kind, Prompt | Plan):
+        if task.parallel or not isinstance(task.body.kind, Prompt | PlanKind):
             continue
         if task.follows and task.body.context.reach == "followed":
             receiver = _receiver(task)
@@ -93,14 +97,14 @@ def _receiver(task: Task) -> _Providers:
 
 def _source(task: Task) -> _Providers:
     kind, answering = task.body.kind, [_own_prompt(task)]
-    if isinstance(kind, Plan) and not kind.wrap_up:
+    if isinstance(kind, PlanKind) and not kind.wrap_up:
         answering = [each.kind for each in task.walk() if isinstance(each.kind, Prompt)] or answering
-    return _providers(answering, list(_judges(task)), fans_out=isinstance(task.kind, FanOut))
+    return _providers(answering, list(_judges(task)), fans_out=isinstance(task.kind, FanOutKind))
 
 
 def _own_prompt(task: Task) -> Prompt:
     kind = task.body.kind
-    prompt = kind.leader if isinstance(kind, Plan) else kind
+    prompt = kind.leader if isinstance(kind, PlanKind) else kind
     assert isinstance(prompt, Prompt)
     return prompt
 

@@ -3,7 +3,7 @@
 from ditto.data import Json
 from ditto.formats.yaml_reader import Document
 from ditto.specs.references import ReferenceChecker
-from ditto.workflow.definitions import named
+from ditto.workflow.references import named
 from ditto.workflow.settings import McpServer
 
 

@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 
 from ditto.formats.yaml_reader import Document
+from ditto.frozen import replace
 from ditto.specs.spec import Spec
 from ditto.words import shorten
 from ditto.workflow.cycles import cycles_in, untangled
-from ditto.workflow.definitions import Task, named
+from ditto.workflow.definitions import Task
 from ditto.workflow.order import find_cycle, list_order
+from ditto.workflow.references import named
 
 
 def ordered(
@@ -34,6 +36,6 @@ def ordered(
         return frozenset(other for other in needs[name] if own and own <= places.get(other, (-1, 0)) < (own[0] + 1, 0))
 
     return tuple(
-        task.but(dependencies=dependencies[task.id], follows=follows.get(task.id, ()), ahead=ahead_of(task.id))
+        replace(task, dependencies=dependencies[task.id], follows=follows.get(task.id, ()), ahead=ahead_of(task.id))
         for task in tasks
     ), cycles

@@ -1,18 +1,22 @@
 """Builds a `plan` task: its leader, and what the leader may arrange."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from ditto.data import digest
-from ditto.specs import actions
-from ditto.specs.actions import Built, LoadContext
+from ditto.frozen import replace
+from ditto.kinds.plan.kind import PlanKind
+from ditto.kinds.plan.options import Operation
+from ditto.kinds.prompt import PromptKind
 from ditto.specs.defaults import with_defaults
+from ditto.specs.loading import Built, LoadContext
 from ditto.specs.references import ReferenceChecker
 from ditto.specs.spec import Spec
 from ditto.specs.validation import as_list
 from ditto.words import suggest
-from ditto.workflow.definitions import Operation, Plan, Prompt, Reference, Task
+from ditto.workflow.agents import Prompt
+from ditto.workflow.definitions import Task
 from ditto.workflow.order import find_cycle
+from ditto.workflow.references import Reference
 
 BuildTask = Callable[[Spec, LoadContext, ReferenceChecker], Task]
 
@@ -23,7 +27,7 @@ def build(
     spec, document = Spec(task.data["plan"], task.at("plan")), references.document
     if "agent" not in spec or "objective" not in spec:
         return None
-    leader = actions.prompt(spec, around, references, "objective")
+    leader = PromptKind.load(spec, around, references, "objective")
     assert isinstance(leader.kind, Prompt)
 
     def planned(name: str, data: dict[str, object], part: str, *names: str) -> tuple[Task, set[Reference]]:
@@ -57,11 +61,15 @@ def build(
         document.report(
             (*spec.at("operations"), cycle[0], "after"), f"these come after each other: {' → '.join(cycle)}"
         )
-    limits = int(spec.get("max_tasks", 100)), int(spec.get("replans", 0))
-    plan = Plan(leader.kind, assignments, operations, around.on_failure, window, *limits, spec.get("wrap_up", False))
-    parts = [(name, each.task.fingerprint, each.each, each.key, each.after) for name, each in operations.items()]
-    workers = [(name, each.fingerprint) for name, each in assignments.items()]
-    return Built(plan, uses, digest(leader.fingerprint, plan.leader.prompt, plan.wrap_up, parts, workers), inner_uses)
+    max_tasks, replans = int(spec.get("max_tasks", 100)), int(spec.get("replans", 0))
+    plan = PlanKind(
+        assignments, operations, max_tasks, leader.kind, around.on_failure, window, replans, spec.get("wrap_up", False)
+    )
+    parts = [(name, each.task.definition_hash, each.each, each.key, each.after) for name, each in operations.items()]
+    workers = [(name, each.definition_hash) for name, each in assignments.items()]
+    return Built(
+        plan, uses, digest(leader.definition_hash, plan.leader.prompt, plan.wrap_up, parts, workers), inner_uses
+    )
 
 
 def _after(operation: Spec, plan: Spec, references: ReferenceChecker) -> tuple[str, ...]:

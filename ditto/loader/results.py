@@ -9,12 +9,12 @@ from ditto.files import disk
 from ditto.files.artifacts import fault_in_name
 from ditto.formats import data_files
 from ditto.formats.json_schema import validator_for
-from ditto.specs.actions import LoadContext
+from ditto.specs.loading import LoadContext
 from ditto.specs.references import ReferenceChecker
 from ditto.specs.shapes import checked, schema_of_fields
 from ditto.specs.spec import Spec
 from ditto.templates.rendering import is_template
-from ditto.workflow.definitions import Reference, Verbatim
+from ditto.workflow.references import Reference, Verbatim
 
 
 def result_keys(

@@ -1,38 +1,30 @@
 """Builds tasks. From the outside in, one is a fan-out, then rounds, then candidates, then the work itself."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from ditto.data import digest
+from ditto.frozen import replace
+from ditto.kinds.best_of import BestOfKind
+from ditto.kinds.fan_out import FanOutKind
+from ditto.kinds.nested_list import ListKind
+from ditto.kinds.registry import load_kind
+from ditto.kinds.repeat import RepeatKind
+from ditto.kinds.value import ValueKind
+from ditto.kinds.workflow import WorkflowKind
 from ditto.loader import plans
 from ditto.loader.context import build_context, check_followed_answers
 from ditto.loader.ordering import ordered
 from ditto.loader.results import result_keys
 from ditto.loader.verification import Verifying
-from ditto.specs import actions
-from ditto.specs.actions import Built, LoadContext
 from ditto.specs.defaults import with_defaults
+from ditto.specs.loading import Built, LoadContext
 from ditto.specs.references import ReferenceChecker
 from ditto.specs.spec import Spec
 from ditto.specs.validation import as_list, seconds
-from ditto.workflow.definitions import (
-    TASK_REFERENCES,
-    BestOf,
-    Cleanup,
-    FanOut,
-    Join,
-    OnFailure,
-    Prompt,
-    Reference,
-    Repeat,
-    Run,
-    Subworkflow,
-    Task,
-    TaskList,
-    Value,
-    named,
-)
-from ditto.workflow.verification import Verification
+from ditto.workflow.actions import CommandTemplate
+from ditto.workflow.agents import Prompt, Verification
+from ditto.workflow.definitions import Cleanup, Join, OnFailure, Task, TaskList
+from ditto.workflow.references import TASK_REFERENCES, Reference, named
 
 # Changing these changes how a task runs, or belongs to a layer around the work, and is counted there.
 _NO_BEARING = {
@@ -50,8 +42,8 @@ def build_group(spec: Spec, around: LoadContext, references: ReferenceChecker, c
     unordered = [build_task(each, around, references) for each in specs.values()]
     tasks, cycles = ordered(unordered, specs, references.document, allow_cycles=around.allow_cycles)
     uses = references.of(spec.get("output"), spec.at("output")).union(*(task.uses for task in tasks))
-    outline = [(task.id, task.fingerprint, task.dependencies, task.follows, task.optional) for task in tasks]
-    group = TaskList(tasks, spec.get("output"), around.on_failure, concurrency, cycles=tuple(cycles))
+    outline = [(task.id, task.definition_hash, task.dependencies, task.follows, task.optional) for task in tasks]
+    group = ListKind(tasks, spec.get("output"), around.on_failure, concurrency, cycles=tuple(cycles))
     if around.strict:
         check_followed_answers(group, specs, references.document)
     inner = {each for each in uses if each[0] != "outputs"} - {
@@ -79,7 +71,7 @@ def build_task(spec: Spec, around: LoadContext, references: ReferenceChecker) ->
         task = _fan_out(task, spec, around, references)
     task = _conditional(task, when, tested) if when is not None else task
     join = Join(spec.get("join", "all"), task.join.after, task.join.outputs)
-    return task.but(parallel=spec.get("parallel", False), optional=spec.get("optional", False), join=join)
+    return replace(task, parallel=spec.get("parallel", False), optional=spec.get("optional", False), join=join)
 
 
 def _with_kept_approval(spec: Spec, around: LoadContext) -> tuple[Spec, LoadContext]:
@@ -113,13 +105,13 @@ def _kind(spec: Spec, around: LoadContext, references: ReferenceChecker) -> Buil
     elif "plan" in spec:
         built = plans.build(spec, around, references, window, build_task)
     else:
-        built = actions.build(spec, around, references)
-    return built or Built(Value(None), set())
+        built = load_kind(spec, around, references)
+    return built or Built(ValueKind(None), set())
 
 
 def _work(spec: Spec, around: LoadContext, references: ReferenceChecker) -> Task:
     built = _kind(spec, around, references)
-    listed = built.kind.group if isinstance(built.kind, Subworkflow) else built.kind
+    listed = built.kind.listed if isinstance(built.kind, WorkflowKind) else built.kind
     if isinstance(listed, TaskList) and listed.output is None and listed.final_task and listed.final_task.secret:
         references.document.report(
             spec.where, "a secret cannot leave the list that makes it; give the list an `output`"
@@ -149,7 +141,7 @@ def _work(spec: Spec, around: LoadContext, references: ReferenceChecker) -> Task
         queue=_queue(spec, around),
         write_scope=as_list(spec.data["write_scope"]) if "write_scope" in spec else None,
         verification=verification,
-        fingerprint=digest(bearing, built.fingerprint, results["schema"], verifying.bearing, around.workdir),
+        definition_hash=digest(bearing, built.definition_hash, results["schema"], verifying.bearing, around.workdir),
         uses=frozenset(built.inner_uses),
         **results,
     )
@@ -184,13 +176,14 @@ def _contest_or_work(spec: Spec, around: LoadContext, references: ReferenceCheck
         return _work(spec, around, references)
     rules, verifying = spec.data["best_of"], Verifying(around, references)
     body = _work(spec.without("artifact", "write", "contract"), around, references.adding("candidate"))
-    if not isinstance(body.kind, Prompt | Run):
+    if not isinstance(body.kind, Prompt | CommandTemplate):
         return body
     contract = verifying.of_task(spec.without("verify")) or Verification()
     pick = verifying.of_pick(rules.get("pick", "first"), (*spec.at("best_of"), "pick"))
     saving, saved_uses = result_keys(spec.without("fields", "schema"), around, references)
     checks = replace(body.verification or Verification(), contract="{{ contract }}")
-    candidate = body.but(
+    candidate = replace(
+        body,
         join=Join(),
         parallel=True,
         approval=False,
@@ -198,10 +191,14 @@ def _contest_or_work(spec: Spec, around: LoadContext, references: ReferenceCheck
         verification=checks,
         uses=body.uses | {("contract",)},
     )
-    kind = BestOf(candidate, int(rules.get("count", 1)), pick, contract)
+    kind = BestOfKind(candidate, int(rules.get("count", 1)), pick, contract)
     task = _wrapping(body, kind, [("candidate",)], spec.get("contract"), saving, verifying.bearing)
-    task = task.but(
-        context=body.context, approval=body.approval, write_scope=body.write_scope, **saving | {"schema": body.schema}
+    task = replace(
+        task,
+        context=body.context,
+        approval=body.approval,
+        write_scope=body.write_scope,
+        **saving | {"schema": body.schema},
     )
     return _using(task, verifying.uses | saved_uses)
 
@@ -215,13 +212,15 @@ def _using(task: Task, references: set[Reference]) -> Task:
         for known, kind in ((task.join.after, "tasks"), (task.join.outputs, "outputs"))
     )
     uses = task.uses.union(each for each in references if each[0] != "outputs")
-    return task.but(uses=uses, join=Join("all", tuple(after), tuple(outputs)))
+    return replace(task, uses=uses, join=Join("all", tuple(after), tuple(outputs)))
 
 
-def _wrapping(body: Task, kind: FanOut | Repeat | BestOf, own_names: Iterable[Reference], *bearing: object) -> Task:
+def _wrapping(
+    body: Task, kind: FanOutKind | RepeatKind | BestOfKind, own_names: Iterable[Reference], *bearing: object
+) -> Task:
     uses = body.uses.difference(own_names)
     kept = {key: getattr(body, key) for key in ("title", "join", "cache", "safe", "queue")}
-    return Task(body.id, kind, fingerprint=digest(body.fingerprint, *bearing), uses=uses, **kept)
+    return Task(body.id, kind, definition_hash=digest(body.definition_hash, *bearing), uses=uses, **kept)
 
 
 def _rounds(spec: Spec, around: LoadContext, references: ReferenceChecker) -> Task:
@@ -230,26 +229,26 @@ def _rounds(spec: Spec, around: LoadContext, references: ReferenceChecker) -> Ta
     body = _contest_or_work(spec.without("artifact", "write"), around, per_round)
     until, tested = per_round.adding("output").condition(rules.get("until"), (*spec.at("repeat"), "until"))
     saving, saved_uses = result_keys(spec.without("fields", "schema"), around, references)
-    holds = body.approval and isinstance(body.kind, Prompt | Value) and body.write_scope is None
-    one_round = body.but(join=Join(), approval=body.approval and not holds)
-    kind = Repeat(one_round, until, int(rules.get("max", 1)), rules.get("on_max") == "keep")
+    holds = body.approval and isinstance(body.kind, Prompt | ValueKind) and body.write_scope is None
+    one_round = replace(body, join=Join(), approval=body.approval and not holds)
+    kind = RepeatKind(one_round, until, int(rules.get("max", 1)), rules.get("on_max") == "keep")
     own = {("round",), ("previous",)}
-    task = _wrapping(body, kind, own, rules, saving).but(approval=holds, **saving)
+    task = replace(_wrapping(body, kind, own, rules, saving), approval=holds, **saving)
     return _using(task, (tested | saved_uses) - own - {("output",)})
 
 
 def _with_cleanup(task: Task, spec: Spec, around: LoadContext, references: ReferenceChecker) -> Task:
-    if not (built := actions.build(spec, around, references.adding("output"))):
+    if not (built := load_kind(spec, around, references.adding("output"))):
         return task
-    assert isinstance(built.kind, Run)
+    assert isinstance(built.kind, CommandTemplate)
     own = {(kind, task.id) for kind in TASK_REFERENCES}
     uses = {each for each in built.uses if each[0] not in ("outputs", "output")} - own
     cleanup = Cleanup(built.kind, seconds(spec.get("timeout", 300)), around.safe, task.queue)
-    return task.but(cleanup=cleanup, uses=task.uses | uses)
+    return replace(task, cleanup=cleanup, uses=task.uses | uses)
 
 
 def _conditional(task: Task, when: str, tested: set[Reference]) -> Task:
-    return _using(task.but(when=when, fingerprint=digest(task.fingerprint, when)), tested)
+    return _using(replace(task, when=when, definition_hash=digest(task.definition_hash, when)), tested)
 
 
 def _fan_out(body: Task, spec: Spec, around: LoadContext, references: ReferenceChecker) -> Task:
@@ -257,5 +256,5 @@ def _fan_out(body: Task, spec: Spec, around: LoadContext, references: ReferenceC
     if spec.get("on_failure", mode) != mode and "on_failure" not in spec.defaulted:
         references.document.report(spec.at("on_failure"), "`min_success` needs `on_failure: continue`")
     over, key, least = spec.data["for_each"], spec.get("key"), spec.get("min_success", 0)
-    kind = FanOut(over, body.but(parallel=True, join=Join()), key, mode, spec.get("concurrency"), least)
+    kind = FanOutKind(over, replace(body, parallel=True, join=Join()), key, mode, spec.get("concurrency"), least)
     return _using(_wrapping(body, kind, _OF_AN_ITEM, repr(over), key, least), references.of_items(spec, "for_each"))

@@ -2,13 +2,15 @@
 
 from ditto.data import Json
 from ditto.formats.yaml_reader import Where
-from ditto.specs import actions
-from ditto.specs.actions import LoadContext
+from ditto.kinds.prompt import PromptKind
+from ditto.kinds.registry import load_kind
+from ditto.specs.loading import LoadContext, load_grant
 from ditto.specs.references import ReferenceChecker
 from ditto.specs.spec import Spec
 from ditto.specs.validation import as_list, seconds
-from ditto.workflow.definitions import Prompt, Reference, Run
-from ditto.workflow.verification import Check, CommandCheck, Condition, Verification
+from ditto.workflow.actions import CommandTemplate
+from ditto.workflow.agents import Check, CommandCheck, Condition, Prompt, Verification
+from ditto.workflow.references import Reference
 
 _CONTRACT = (
     "Before the work starts, list what must be true for it to count as done. Be brief, and make each point testable."
@@ -51,17 +53,17 @@ class Verifying:
             return Condition(that)
         if "agent" in spec:
             return self._asked(spec.data, spec.where, _JUDGE, references)
-        if not (built := actions.build(spec.without("prompt"), self._around, references)):
+        if not (built := load_kind(spec.without("prompt"), self._around, references)):
             return None
-        assert isinstance(built.kind, Run)
-        grant, granted = actions.grant(spec, references)
+        assert isinstance(built.kind, CommandTemplate)
+        grant, granted = load_grant(spec, references)
         self.uses |= (built.uses | granted) - {("output",)}
-        self.bearing.append(built.fingerprint)
+        self.bearing.append(built.definition_hash)
         return CommandCheck(built.kind, seconds(spec.get("timeout", 1800)), grant)
 
     def _asked(self, data: Json, where: Where, default: str, references: ReferenceChecker) -> Prompt:
-        built = actions.prompt(Spec({"prompt": default, **data}, where), self._around, references)
+        built = PromptKind.load(Spec({"prompt": default, **data}, where), self._around, references)
         assert isinstance(built.kind, Prompt)
         self.uses |= built.uses - {("output",)}
-        self.bearing.append(built.fingerprint)
+        self.bearing.append(built.definition_hash)
         return built.kind

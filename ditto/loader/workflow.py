@@ -2,25 +2,27 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from types import MappingProxyType
 
 from ditto.data import digest
 from ditto.errors import DittoError, InvalidFile
-from ditto.frozen import frozen
+from ditto.frozen import frozen, replace
+from ditto.kinds.registry import load_kind
+from ditto.kinds.workflow import WorkflowKind
 from ditto.loader.agents import with_agents
 from ditto.loader.cases import SUFFIXES
 from ditto.loader.conditions import ConditionChecker
 from ditto.loader.tasks import build_group
 from ditto.memory import building
-from ditto.specs import actions, inputs
-from ditto.specs.actions import Built, LoadContext
+from ditto.specs import inputs
+from ditto.specs.loading import Built, LoadContext, resolve_model
 from ditto.specs.references import ReferenceChecker
 from ditto.specs.spec import Spec
 from ditto.specs.validation import read_source, seconds, validated
 from ditto.state.events import ROOT
-from ditto.workflow.definitions import Http, Input, OnFailure, Run, Subworkflow, Task, TaskList, Workflow
+from ditto.workflow.actions import CommandTemplate, RequestTemplate
+from ditto.workflow.definitions import Input, OnFailure, Task, TaskList, Workflow
 from ditto.workflow.project import shown
 from ditto.workflow.settings import Settings
 from ditto.workflow.tools import Function
@@ -74,7 +76,7 @@ def load_workflow(
         path=path,
         source=source,
         included=outside.included,
-        root=Task(ROOT, group, fingerprint=file.tasks.fingerprint, uses=frozenset(file.tasks.inner_uses)),
+        root=Task(ROOT, group, definition_hash=file.tasks.definition_hash, uses=frozenset(file.tasks.inner_uses)),
         inputs=file.inputs,
         agents=file.around.agents,
         concurrency=int(top.get("concurrency", 8)),
@@ -111,7 +113,7 @@ def _load(source: str, path: Path, outside: LoadContext, on_failure: str | None)
         defaults=top.get("defaults", {}),
         env=top.get("env", {}),
         env_uses=frozenset(references.of(top.get("env"), ("env",), secrets=True)),
-        default_model=actions.resolve_model(top.get("model"), ("model",), outside.settings, references)
+        default_model=resolve_model(top.get("model"), ("model",), outside.settings, references)
         or outside.default_model,
         on_failure=OnFailure(on_failure or top.get("on_failure", outside.on_failure)),
         workdir=top.get("workdir", "."),
@@ -147,13 +149,13 @@ class _Includes:
         group, path = file.tasks.kind, file.around.files[-1]
         assert isinstance(group, TaskList)
         group = replace(group, concurrency=window or file.top.get("concurrency"))
-        kind = Subworkflow(group, path, file.inputs, given, file.top.get("workdir", "."))
+        kind = WorkflowKind(group, path, file.inputs, given, file.top.get("workdir", "."))
         needs = {each for each in file.tasks.inner_uses if each[0] != "inputs"}
         references.places.update(
             {each: file.references.places[each] for each in needs if each not in references.places}
         )
         bearing = [
-            file.tasks.fingerprint,
+            file.tasks.definition_hash,
             kind.workdir,
             {name: dict(each.schema) for name, each in file.inputs.items()},
         ]
@@ -187,13 +189,13 @@ def _resolved(model: str | None, settings: Settings, origin: str) -> str | None:
 
 
 def _delivery(spec: Spec, around: LoadContext, references: ReferenceChecker) -> Task | None:
-    if not (built := actions.build(spec, around, references)):
+    if not (built := load_kind(spec, around, references)):
         return None
     kind = built.kind
-    if isinstance(kind, Run):
+    if isinstance(kind, CommandTemplate):
         kind = replace(kind, stdin="{{ report }}\n")
-    elif isinstance(kind, Http) and kind.request.keys().isdisjoint(("json", "body")):
+    elif isinstance(kind, RequestTemplate) and kind.request.keys().isdisjoint(("json", "body")):
         kind = replace(kind, request={**kind.request, "json": "{{ report }}"})
     timeout = seconds(spec.get("timeout", 300))
     uses, queue = frozenset(built.uses), around.defaults.get("queue")
-    return Task("deliver", kind, timeout=timeout, queue=queue, fingerprint=digest(spec.data), uses=uses)
+    return Task("deliver", kind, timeout=timeout, queue=queue, definition_hash=digest(spec.data), uses=uses)

@@ -48,7 +48,7 @@ class _Redaction:
             case Command() | FileEdit():
                 masked = self._fields(result, "stdout", "stderr")
                 if "changes" in result:
-                    earlier = effect.draft.changes if effect.draft else {}
+                    earlier = effect.working_copy.changes if effect.working_copy else {}
                     masked["changes"] = {
                         self._name(name): change and self._change(name, change, earlier)
                         for name, change in result["changes"].items()

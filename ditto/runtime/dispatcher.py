@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 import trio
 
 from ditto import limits
-from ditto.data import Json
 from ditto.errors import Code, CutOff, Failure
 from ditto.frozen import frozen
 from ditto.journal.log import RunLog
-from ditto.runtime.claims import Claims
 from ditto.scheduler import Graph, Node, Scheduler, Verb
-from ditto.state.events import EventType
+from ditto.state.events import GraphOpened, TaskBlocked, TaskSuspended
+from ditto.state.reuse import Touch
+from ditto.state.shapes import ChildOutline
 from ditto.state.task import TaskState
 from ditto.statuses import Status
-from ditto.tasks.attempt import Outcome, Subgraph
+from ditto.tasks.attempt import Subgraph, SubgraphOutcome
 from ditto.tasks.cleanup import undone_parts
 from ditto.tasks.namespace import Namespace
 from ditto.workflow.definitions import Task
@@ -25,21 +25,21 @@ from ditto.workflow.definitions import Task
 class Upstream:
     """What has happened in all that a task comes after."""
 
-    touched: int = 0  # the last event at which any of it changed the outside world
-    has_fan_out: bool = False
+    touch: Touch = Touch()  # the latest change to the outside world
+    has_items: bool = False
     cleaned: frozenset[TaskState] = frozenset()  # tasks whose cleanup has undone them, or some of their items
 
     def merged(self, other: "Upstream") -> "Upstream":
-        touched = max(self.touched, other.touched)
-        return Upstream(touched, self.has_fan_out or other.has_fan_out, self.cleaned | other.cleaned)
+        return Upstream(max(self.touch, other.touch), self.has_items or other.has_items, self.cleaned | other.cleaned)
 
 
 @dataclass(eq=False, slots=True)
 class Job:
     node: Node
-    record: TaskState
-    scope: Namespace
+    state: TaskState
+    namespace: Namespace
     upstream: Upstream
+    earlier_children: Touch = Touch()  # the latest change by a child that its next children come after
     cancel_scope: trio.CancelScope = field(default_factory=trio.CancelScope)
     wake: trio.Event = field(default_factory=trio.Event)
 
@@ -52,7 +52,7 @@ class Job:
 class _Opened:
     owner: Job
     subgraph: Subgraph
-    records: list[TaskState]
+    states: list[TaskState]
     nursery: trio.Nursery
     downstream: dict[str, Upstream] = field(default_factory=dict)  # what each ended task hands on
 
@@ -61,26 +61,24 @@ class Dispatcher:
     def __init__(
         self,
         root: Task,
-        scope: Namespace,
+        namespace: Namespace,
         concurrency: int,
         log: RunLog,
-        live: Callable[["Dispatcher", Job], Awaitable[Status]],
+        run_task: Callable[["Dispatcher", Job], Awaitable[Status]],
         *,
         stay: bool,
     ) -> None:
-        """`live` takes one task from its start to its end. With `stay`, the pass waits for approvals."""
+        """`run_task` takes one task from its start to its end. With `stay`, the pass waits for approvals."""
         self.overtaken = False  # a result that this pass had counted on was withdrawn
         self._scheduler = Scheduler(root, concurrency)
-        self.root = Job(self._scheduler.root, log.state.root, scope, Upstream())
+        self.root = Job(self._scheduler.root, log.state.root, namespace, Upstream())
         self._log = log
-        self._live = live
+        self._run_task = run_task
         self._stay = stay
         self._everything = trio.CancelScope()
         self._jobs: dict[Node, Job] = {}
         self._graphs: dict[Graph, _Opened] = {}
         self._waiting: dict[str, Job] = {}  # for a person or an outside condition
-        self._claims = Claims()
-        self._claimants: dict[TaskState, Job] = {}
         self._sleepers = 0
         self._root_graph: Graph | None = None
         self._ending = False  # by a signal, a timeout or a stop
@@ -99,7 +97,7 @@ class Dispatcher:
     async def run(self) -> Status:
         with self._everything:
             try:
-                await self._carry(self.root)
+                await self._run_job(self.root)
             finally:
                 self._scheduler.draining = True
         return self._scheduler.root.status
@@ -124,19 +122,20 @@ class Dispatcher:
         self._dispatch()
 
     def take_up(self, address: str) -> bool:
-        """Wakes a task on which there is a decision. False if it is not waiting for one."""
+        """Wakes a task for which a decision has come. False if the task is not waiting."""
         if job := self._waiting.pop(address, None):
             self._scheduler.unpark(job.node)
             self._dispatch()
         return job is not None
 
-    async def await_decision(self, job: Job) -> None:
-        self._waiting[job.record.address] = job
+    async def wait(self, job: Job) -> None:
+        """Frees the task's slot until `take_up` wakes it. If the pass ends first, the task is cancelled."""
+        self._waiting[job.state.address] = job
         try:
             self._scheduler.park(job.node, awaits_outside=True)
             await self._until_woken(job)
         finally:
-            self._waiting.pop(job.record.address, None)
+            self._waiting.pop(job.state.address, None)
 
     async def sleep(self, job: Job, seconds: float) -> None:
         self._sleepers += 1
@@ -149,16 +148,14 @@ class Dispatcher:
         self._scheduler.unpark(job.node)
         await self._until_woken(job)
 
-    async def claim(self, job: Job, scope: tuple[str, ...]) -> None:
-        """Returns when no other task's write scope overlaps this one. The claim lasts until the task ends."""
-        self._claims.want(job.record, scope, job.node.rank)
+    async def take_scope(self, job: Job, scope: tuple[str, ...]) -> None:
+        """Returns when no other task's write scope overlaps this one. The task holds it until it ends."""
+        self._scheduler.want_scope(job.node, scope)
         await trio.lowlevel.checkpoint()  # trio runs tasks that started together in a random order
-        if rival := self._claims.take(job.record):
-            if not job.record.held:
-                reason = f"waits for {rival.address}, which may write the same files"
-                self._log.emit(EventType.TASK_SUSPENDED, job.record.address, status=Status.PENDING, reason=reason)
-            self._claimants[job.record] = job
-            self._scheduler.park(job.node, awaits_outside=True)
+        if rival := self._scheduler.take_scope(job.node):
+            if not job.state.held:
+                reason = f"waits for {self._jobs[rival].state.address}, which may write the same files"
+                self._log.emit(job.state.address, TaskSuspended(Status.PENDING, reason))
             await self._until_woken(job)
 
     async def take_slot(self, job: Job) -> None:
@@ -167,20 +164,18 @@ class Dispatcher:
             self._scheduler.unpark(job.node)
             await self._until_woken(job)
 
-    async def expand(self, job: Job, subgraph: Subgraph) -> Outcome:
-        state = self._log.state
-        if len(state.tasks) - len(job.record.children) * (not subgraph.more) + len(subgraph.names) > limits.TASKS + 1:
+    async def expand(self, job: Job, subgraph: Subgraph) -> SubgraphOutcome:
+        run, replaced = self._log.state, 0 if subgraph.more else len(job.state.children)
+        if len(run.tasks) - replaced + len(subgraph.names) > limits.TASKS + 1:
             raise Failure(
                 Code.LIMIT_EXCEEDED, f"the run would have more than the limit of {limits.TASKS:,} tasks and items"
             )
-        self._log.emit(
-            EventType.GRAPH_OPENED, job.record.address, **_outline(subgraph, job.record.is_fan_out or subgraph.more)
-        )
-        records = [state.tasks[job.record.address_of(name)] for name in subgraph.names]
+        self._log.emit(job.state.address, _opening(subgraph, all_alike=job.state.has_items or subgraph.more))
+        states = [run.tasks[job.state.address_of(name)] for name in subgraph.names]
         async with trio.open_nursery() as nursery:
             graph = self._scheduler.open(job.node, subgraph.tasks, subgraph.on_failure, subgraph.concurrency)
-            graph.race, graph.ignores_rejections = subgraph.race, job.record.is_fan_out
-            self._graphs[graph] = _Opened(job, subgraph, records, nursery)
+            graph.race, graph.ignores_rejections = subgraph.race, job.state.has_items
+            self._graphs[graph] = _Opened(job, subgraph, states, nursery)
             self._root_graph = self._root_graph or graph
             try:
                 await self._until_woken(job)
@@ -189,54 +184,48 @@ class Dispatcher:
                 self._dispatch()
         del self._graphs[graph]
         if subgraph.more:
-            job.upstream = job.upstream.merged(Upstream(max(record.last_touch() for record in records)))
+            job.earlier_children = max(job.earlier_children, *map(_last_touch, states))
         statuses = {name: node.status for name, node in zip(subgraph.names, graph.nodes, strict=True)}
         settled = graph.failed or (graph.race and Status.COMPLETED in statuses.values())
         if self.overtaken or (not settled and Status.PENDING in statuses.values()):
             raise CutOff
-        return Outcome(statuses, graph.failed)
+        return SubgraphOutcome(statuses, graph.failed)
 
     async def _until_woken(self, job: Job) -> None:
         job.wake = trio.Event()
         self._dispatch()
         await job.wake.wait()
 
-    async def _carry(self, job: Job) -> None:
+    async def _run_job(self, job: Job) -> None:
         status = Status.PENDING
         try:
             self._jobs[job.node] = job
             with job.cancel_scope:
                 await trio.lowlevel.checkpoint_if_cancelled()
                 if not self.overtaken:
-                    status = await self._live(self, job)
+                    status = await self._run_task(self, job)
         finally:
-            if job.record.status is Status.IN_PROGRESS:
-                self._note_cut_off(job.record)
+            if job.state.status is Status.IN_PROGRESS:
+                self._note_cut_off(job.state)
             del self._jobs[job.node]
-            self._claimants.pop(job.record, None)
-            for granted in self._claims.release(job.record):
-                if claimant := self._claimants.pop(granted, None):
-                    self._scheduler.unpark(claimant.node)
-            self._hand_on(job.node, job.record, job.upstream)
-            self._scheduler.finish(job.node, status, rejected=job.record.is_rejected)
+            self._hand_on(job.node, job.state, job.upstream)
+            self._scheduler.finish(job.node, status, rejected=job.state.is_rejected)
             self._dispatch()
 
-    def _note_cut_off(self, record: TaskState) -> None:
-        waiting = next((inner for inner in record.children if inner.is_waiting), None)
+    def _note_cut_off(self, state: TaskState) -> None:
+        waiting = next((inner for inner in state.children if inner.is_waiting), None)
         if waiting:
-            self._log.emit(
-                EventType.TASK_BLOCKED, record.address, reason=f"waiting for {waiting.address}", waiting=True
-            )
+            self._log.emit(state.address, TaskBlocked(f"waiting for {waiting.address}", waiting=True))
         else:
             status = Status.PAUSED if self._log.state.pausing else Status.PENDING
-            self._log.emit(EventType.TASK_SUSPENDED, record.address, status=status, reason="cut off")
+            self._log.emit(state.address, TaskSuspended(status, "cut off"))
 
     def _dispatch(self) -> None:
         for verb, node in self._scheduler.orders():
             if verb is Verb.START:
-                opened, record, upstream = self._place_of(node)
-                job = self._jobs[node] = Job(node, record, opened.subgraph.scope_of(node.rank[-1]), upstream)
-                opened.nursery.start_soon(self._carry, job)
+                opened, state, upstream = self._position_of(node)
+                job = self._jobs[node] = Job(node, state, opened.subgraph.namespace_of(node.rank[-1]), upstream)
+                opened.nursery.start_soon(self._run_job, job)
             elif verb is Verb.BLOCK:
                 self._block(node)
             elif verb is Verb.CANCEL:
@@ -255,46 +244,54 @@ class Dispatcher:
     def _has_prospects(self) -> bool:
         """Whether anything will happen, when no task is at work."""
         if self._sleepers or any(
-            job.cancel_scope.cancel_called for job in (*self._waiting.values(), *self._claimants.values())
+            job.node.awaits_outside and job.cancel_scope.cancel_called for job in self._jobs.values()
         ):
             return True
-        return self._stay and any(job.record.held for job in self._waiting.values())
+        return self._stay and any(job.state.held or job.state.work.deferred for job in self._waiting.values())
 
     def _block(self, node: Node) -> None:
         assert node.cause and node.graph
-        _, record, upstream = self._place_of(node)
-        self._hand_on(node, record, upstream)
-        self._log.emit(EventType.TASK_BLOCKED, record.address, reason=f"{node.cause.task.id} failed", waiting=False)
+        _, state, upstream = self._position_of(node)
+        self._hand_on(node, state, upstream)
+        self._log.emit(state.address, TaskBlocked(f"{node.cause.task.id} failed", waiting=False))
 
-    def _place_of(self, node: Node) -> tuple[_Opened, TaskState, Upstream]:
+    def _position_of(self, node: Node) -> tuple[_Opened, TaskState, Upstream]:
         assert node.graph
         opened = self._graphs[node.graph]
         upstream = opened.owner.upstream
+        if opened.subgraph.more:
+            upstream = upstream.merged(Upstream(opened.owner.earlier_children))
         for name in node.task.waits_for:
             upstream = upstream.merged(opened.downstream.get(name, upstream))
-        return opened, opened.records[node.rank[-1]], upstream
+        return opened, opened.states[node.rank[-1]], upstream
 
-    def _hand_on(self, node: Node, record: TaskState, upstream: Upstream) -> None:
+    def _hand_on(self, node: Node, state: TaskState, upstream: Upstream) -> None:
         if node.graph and node.dependents:
-            cleaned = frozenset([record] if undone_parts(node.task, record) else [])
-            own = Upstream(record.last_touch(), node.task.holds_fan_out, cleaned)
+            cleaned = frozenset([state] if undone_parts(node.task, state) else [])
+            own = Upstream(_last_touch(state), node.task.holds_items, cleaned)
             self._graphs[node.graph].downstream[node.task.id] = upstream.merged(own)
 
 
-def _outline(subgraph: Subgraph, all_alike: bool) -> dict[str, Json]:
-    def describe(task: Task) -> dict[str, Json]:
-        agent = task.body.agent
-        known = {
-            "title": task.title,
-            "agent": agent and agent.id,
-            "waits_for": list(task.waits_for),
-            "optional": task.optional,
-        }
-        return {"kind": task.kind.keyword} | {key: value for key, value in known.items() if value}
+def _last_touch(state: TaskState) -> Touch:
+    return Touch(state.last_touch(), state.address)
 
+
+def _opening(subgraph: Subgraph, *, all_alike: bool) -> GraphOpened:
     if all_alike:
-        shared = describe(subgraph.tasks[0]) if subgraph.tasks else None
-        return {"children": list(subgraph.names), "shared": shared, "more": subgraph.more}
-    children = [{"id": name} | describe(task) for name, task in zip(subgraph.names, subgraph.tasks, strict=True)]
-    passed_over = [{"id": task.id, "skipped": "left out by --only"} | describe(task) for task in subgraph.left_out]
-    return {"children": children + passed_over}
+        return GraphOpened(list(subgraph.names), _outline(subgraph.tasks[0]) if subgraph.tasks else None, subgraph.more)
+    children = [_outline(task) | {"id": name} for name, task in zip(subgraph.names, subgraph.tasks, strict=True)]
+    left_out = [_outline(task) | {"id": task.id, "skipped": "left out by --only"} for task in subgraph.left_out]
+    return GraphOpened(children + left_out)
+
+
+def _outline(task: Task) -> ChildOutline:
+    outline = ChildOutline(kind=task.kind.keyword)
+    if task.title:
+        outline["title"] = task.title
+    if agent := task.body.agent:
+        outline["agent"] = agent.id
+    if task.waits_for:
+        outline["waits_for"] = list(task.waits_for)
+    if task.optional:
+        outline["optional"] = True
+    return outline

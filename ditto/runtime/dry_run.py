@@ -1,32 +1,121 @@
-"""A run that leaves no trace, and does nothing that has not been called safe."""
+"""The modes that leave no trace: a dry replay, for tests and `--check`, and the forecast that `ditto plan` makes."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import field
 from pathlib import Path
 
 from ditto.data import Json
-from ditto.effects.actions import ModelCall
-from ditto.frozen import frozen
+from ditto.errors import Code, DittoError, Failure, Problem
+from ditto.executors import recordings
+from ditto.executors.dry import DryExecutor, ForecastExecutor
+from ditto.executors.local import Executor, ExecutorSetup
+from ditto.files.copies import CopyFolder
+from ditto.files.workspace import Workspace
+from ditto.frozen import frozen, replace
+from ditto.journal.log import RunLog
+from ditto.journal.store import Journal
+from ditto.runtime.mode import Mode, Prepared
+from ditto.state.run import RunState
+from ditto.state.shapes import Rendered, ReplyEntry
 from ditto.state.task import TaskState
+from ditto.statuses import RunStatus
+from ditto.tasks.attempt import Attempt, Result
+from ditto.tasks.conformance import conforming
+from ditto.tasks.kind import TaskKind, kind_of
+from ditto.traits import Children
+from ditto.workflow.definitions import Task, Workflow
+from ditto.workflow.settings import Settings
 
 
 @frozen
-class DryRun:
+class DryRun(Mode):
+    """Works in a copy of the workdir, with stubs in place of some tasks."""
+
+    delivers = False
+    prunes = False
+
     folder: Path  # temporary, for its journal and its copy of the workdir
-    stubs: Mapping[str, Json] = field(default_factory=dict)
-    approved: Collection[str] | None = None  # None for every task
+    stubs: Mapping[str, Json] = field(default_factory=dict)  # by a pattern of addresses
+    approved: Collection[str] | None = None  # patterns too, or None for every task
     recordings: tuple[Path, ...] = ()  # besides the workflow's own
-    is_forecast: bool = False  # it has no copy, writes nothing, and stops at whatever is not already known
-    unanswered: list[tuple[str, ModelCall]] = field(default_factory=list)  # a forecast's, by top-level task
 
-    def approves(self, record: TaskState) -> bool:
-        return self.approved is None or closest(self.approved, record) is not None
+    def secret_value(self, name: str, settings: Settings) -> str:
+        return settings.variables.get(name) or f"stand-in-for-{name}"
+
+    def unmet_needs(
+        self, workflow: Workflow, settings: Settings, secrets: dict[str, str], models: list[str]
+    ) -> list[Problem]:
+        return super().unmet_needs(workflow, replace(settings, sandbox=False), secrets, models)
+
+    def workspace(self, original: Workspace, workflow: Workflow, settings: Settings) -> Workspace:
+        root, left_out = self.folder / "work" / original.root.name, (*original.private, self.folder)
+        copy = CopyFolder(original.root, root, left_out, (), for_a_model=False)
+        try:
+            copy.root.parent.mkdir(exist_ok=True)
+            copy.make({})
+        except OSError as error:
+            raise DittoError(f"cannot copy the workdir: {error}") from None
+        return replace(original, root=copy.root, original=original.root, readable=(*original.readable, *copy.linked))
+
+    def executor(self, setup: ExecutorSetup, prepared: Prepared, log: RunLog, journal: Journal) -> Executor:
+        return DryExecutor(setup)
+
+    def adjust(self, attempt: Attempt) -> Attempt:
+        """The stub for a task with items or rounds is for each of those."""
+        task, state = attempt.task, attempt.state
+        is_repeated = task.kind.children in (Children.ITEMS, Children.ROUNDS)
+        if not is_repeated and (pattern := closest(self.stubs, state)):
+            return replace(attempt, task=Task(task.id, _Stub(self.stubs[pattern], kind_of(task)), uses=task.uses))
+        if task.approval and (self.approved is None or closest(self.approved, state)):
+            return replace(attempt, task=replace(task, approval=False))
+        return attempt
+
+    def recorded_replies(self, prepared: Prepared, journal: Journal) -> dict[str, ReplyEntry]:
+        paths = (*self.recordings, recordings.recording_of(prepared.workflow.path))
+        return {key: entry for path in paths for key, entry in recordings.load(path).items()}
+
+    def save_recording(self, prepared: Prepared, run: RunState, status: RunStatus) -> None:
+        """`ditto test` saves the replies of all its cases together."""
 
 
-def closest(patterns: Iterable[str], record: TaskState) -> str | None:
-    """The most particular pattern for the record. One that leaves out a `[…]` matches whatever is in it."""
-    steps = [(each.name, each.is_bracketed) for each in record.lineage() if each.parent][::-1]
+class Forecast(DryRun):
+    """Goes as far as it can on recorded and cached replies. It writes nothing, so it needs no copy."""
+
+    asks_models = False
+
+    def workspace(self, original: Workspace, workflow: Workflow, settings: Settings) -> Workspace:
+        return original
+
+    def executor(self, setup: ExecutorSetup, prepared: Prepared, log: RunLog, journal: Journal) -> Executor:
+        return ForecastExecutor(setup)
+
+
+@frozen
+class _Stub(TaskKind[Rendered]):
+    """The `output` or `error` that a test puts in the place of a task's work."""
+
+    keyword = "stub"
+    is_computed = True
+
+    given: Json
+    real: TaskKind[Rendered]
+
+    def render(self, attempt: Attempt) -> Rendered:
+        return self.real.render(attempt)
+
+    async def perform(self, rendered: Rendered, attempt: Attempt) -> Result:
+        if error := self.given.get("error"):
+            fields = error if isinstance(error, dict) else {"message": error}
+            raise Failure(fields.get("code", Code.TASK_EXECUTION_FAILED), fields["message"], final=True)
+        return self.real.stubbed(await conforming(self.given["output"], rendered.get("schema")))
+
+
+def closest(patterns: Collection[str], task: TaskState) -> str | None:
+    """The most particular pattern for the task. One that leaves out a `[…]` matches whatever is in the brackets."""
+    if not patterns:
+        return None
+    steps = [(each.name, each.is_bracketed) for each in task.lineage() if each.parent][::-1]
     spelt = "".join(
         f"(\\[{re.escape(name)}\\])?" if bracketed else f"\\.{re.escape(name)}" for name, bracketed in steps
     )

@@ -4,40 +4,34 @@ A task is named here by its path in the file, such as "pages.check", which stand
 """
 
 from collections.abc import Iterator, Mapping
-from typing import TypedDict
 
 from ditto.errors import DittoError
-from ditto.state.fold import RunState
+from ditto.state.run import RunState
+from ditto.state.shapes import Definitions
 from ditto.state.task import TaskState
+from ditto.traits import Children
 from ditto.words import listing
-from ditto.workflow.definitions import Plan, Task, Workflow
+from ditto.workflow.definitions import Task, Workflow
 from ditto.workflow.order import dependents_in, reachable
-
-
-class Definitions(TypedDict):
-    """What the journal keeps of a workflow, to compare a later version with."""
-
-    fingerprints: dict[str, str]
-    approvals: dict[str, list[str]]  # each with the tasks that wait for it
 
 
 def definitions_of(workflow: Workflow) -> Definitions:
     definitions = Definitions(fingerprints={}, approvals={})
     for path, task, dependents in _written_tasks(workflow.root, "", []):
-        definitions["fingerprints"][path] = task.fingerprint[:12]
+        definitions["fingerprints"][path] = task.definition_hash[:12]
         if any(layer.approval for layer in task.layers):
             definitions["approvals"][path] = dependents
     return definitions
 
 
-def approvals_to_keep(earlier: Definitions, workflow: Workflow, state: RunState) -> frozenset[str]:
+def approvals_to_keep(earlier: Definitions, workflow: Workflow, run: RunState) -> frozenset[str]:
     """An approval stays on its task. If it was not given, it also moves to a task that no longer waits for it."""
     now = definitions_of(workflow)
     kept = earlier["approvals"].keys() & now["fingerprints"].keys() - now["approvals"].keys()
     added = now["approvals"].keys() - earlier["approvals"].keys()
     for path, dependents in earlier["approvals"].items() if earlier != now else ():
-        records = [record for record in state.tasks.values() if record.parent and _path_of(record) == path]
-        if records and all(record.status.is_clean for record in records):
+        states = [state for state in run.tasks.values() if state.parent and _path_of(state) == path]
+        if states and all(state.status.is_clean for state in states):
             continue
         for dependent in now["fingerprints"].keys() & dependents - now["approvals"].keys():
             before = _paths_before(dependent, workflow)
@@ -59,13 +53,13 @@ def notice(earlier: Definitions, now: Definitions, kept: frozenset[str]) -> str 
     return " ".join(f"{heading}: {listing(paths)}." for heading, paths in groups.items() if paths) or None
 
 
-def check_cleanups_remain(earlier: Definitions, now: Definitions, state: RunState) -> None:
+def check_cleanups_remain(earlier: Definitions, now: Definitions, run: RunState) -> None:
     removed = earlier["fingerprints"].keys() - now["fingerprints"].keys()
-    owing = (record for record in state.tasks.values() if record.owes_cleanup and not record.cleaned)
-    if lost := [record.address for record in owing if _path_of(record) in removed]:
+    owing = (state for state in run.tasks.values() if state.cleanup.owed_since and not state.cleanup.has_run)
+    if lost := [state.address for state in owing if _path_of(state) in removed]:
         raise DittoError(
             f"{listing(lost)} owes a cleanup, but is no longer in the workflow; "
-            f"put it back, or end the run and clean up with `ditto stop {state.id}`"
+            f"put it back, or end the run and clean up with `ditto stop {run.id}`"
         )
 
 
@@ -94,11 +88,11 @@ def _waited_for(name: str, tasks: Mapping[str, Task]) -> set[str]:
     return reachable(tasks[name].waits_for, lambda each: tasks[each].waits_for)
 
 
-def _path_of(record: TaskState) -> str:
+def _path_of(state: TaskState) -> str:
     """A leader's task counts as its plan, since the leader chose its id."""
     names = []
-    for each in reversed(list(record.lineage())):
-        if each.parent and each.parent.kind == Plan.keyword:
+    for each in reversed(list(state.lineage())):
+        if each.parent and each.parent.traits.children is Children.PLANNED:
             break
         if each.parent and not each.is_bracketed:
             names.append(each.name)

@@ -1,306 +1,342 @@
-"""One task from its start to its end: reuse, skips, attempts, approval, retries and publishing."""
+"""One task from its start to its end: decide, render, perform, check, approve, publish."""
 
 import random
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
-from functools import partial
 
 import trio
 
-from ditto.agent import corrections
-from ditto.agent import verification as loop
-from ditto.data import Json, as_text, pack
-from ditto.errors import Blocked, Code, CutOff, Failure, Held, NotRecoverable, Paused
+from ditto.agent.verification import fault_in_correction, perform_and_check
+from ditto.data import ABSENT, Json, as_text, pack
+from ditto.effects.results import Reads, Version
+from ditto.errors import Code, CutOff, Failure
 from ditto.executors.gate import Gate
 from ditto.executors.publishing import Publisher
+from ditto.executors.replies import replies_to_cache
 from ditto.files.workspace import Workspace
 from ditto.formats import data_files
 from ditto.formats.json_schema import validator_for
 from ditto.frozen import frozen
 from ditto.journal.log import RunLog
-from ditto.kinds.registry import BEHAVIOURS, STARTED_INSIDE
-from ditto.masking.masker import Masker
-from ditto.runtime import claims, reuse, skipping, stubs
+from ditto.masking.events import redacted_form
+from ditto.runtime import skipping
 from ditto.runtime.dispatcher import Dispatcher, Job
-from ditto.runtime.dry_run import DryRun
-from ditto.runtime.secrecy import kept_secret
-from ditto.state.events import EventType
-from ditto.state.sources import Reads
-from ditto.state.task import TaskState
+from ditto.runtime.input_hash import input_hash
+from ditto.runtime.mode import Prepared
+from ditto.runtime.resumption import withdrawal_if_outdated
+from ditto.runtime.secrecy import hiding_failures, kept_secret
+from ditto.state import waiting
+from ditto.state.events import Body, TaskFinished, TaskKept, TaskRendered, TaskRetrying, TaskSkipped, TaskStarted
+from ditto.state.reuse import Action, Facts, Ruling, decide, has_acted_once
+from ditto.state.shapes import CandidateWork, Rendered
+from ditto.state.waiting import Waiting
 from ditto.statuses import Status
-from ditto.tasks import cleanup, destinations, masking
+from ditto.tasks import cleanup, destinations
 from ditto.tasks.approval import Approval
-from ditto.tasks.attempt import Attempt, InnerTask, Outcome, Result, Subgraph
+from ditto.tasks.attempt import Attempt, Result, Subgraph, SubgraphOutcome
+from ditto.tasks.kind import kind_of
+from ditto.tasks.masked_text import refuse_masked, secrets_masked_in
 from ditto.tasks.namespace import Namespace
 from ditto.tasks.sources import Sources
+from ditto.tasks.working_copy import apply_changes
+from ditto.tasks.write_scope import takes_turns, with_write_scope
 from ditto.templates.interruptible import interruptible
 from ditto.timeouts import time_limit
-from ditto.workflow.definitions import Http, Plan, Prompt, Run, Task, Value, named
+from ditto.workflow.definitions import Approves, Task
+from ditto.workflow.references import named
+
+_LONGEST_BACKOFF = 30.0  # seconds
 
 
 @frozen
-class _Host:
-    lifecycle: "Lifecycle"
-    engine: Dispatcher
-    job: Job
+class Services:
+    """What every task of a runner shares."""
 
-    @property
-    def limit(self) -> int | None:
-        return self.lifecycle.limit
-
-    @property
-    def is_suspending(self) -> bool:
-        return self.engine.is_suspending
-
-    async def expand(self, subgraph: Subgraph) -> Outcome:
-        return await self.engine.expand(self.job, subgraph)
-
-    async def take_slot(self) -> None:
-        await self.engine.take_slot(self.job)
-
-    async def publish(self, name: str, value: Json) -> None:
-        await self.lifecycle.publisher.publish(self.job.record, name, data_files.serialize(value, name))
-
-    def started_inside(self, task: Task, record: TaskState, scope: Namespace) -> Iterator[InnerTask]:
-        return STARTED_INSIDE[type(task.kind)](task.kind, record, scope, self.lifecycle.log.state.tasks)
-
-
-@frozen
-class Lifecycle:
+    prepared: Prepared
     log: RunLog
     gate: Gate
     publisher: Publisher
-    workspace: Workspace
-    masker: Masker
-    limit: int | None
-    rehearsal: DryRun | None
+    workspace: Workspace  # for templates
     keep_completed: bool
 
-    async def live(self, engine: Dispatcher, job: Job) -> Status:
-        status = await self._live(engine, job)
-        return Status.SKIPPED if job.task.optional and status in (Status.FAILED, Status.PARTIAL) else status
 
-    def attempt_at(self, task: Task, scope: Namespace, engine: Dispatcher, job: Job) -> Attempt:
-        history, address = self.log.state.sources, job.record.address
-        sources = Sources(self.workspace, self.publisher.folder, history, address, self.masker)
-        return Attempt(task, job.record, scope, sources, self.log, self.gate, _Host(self, engine, job))
+async def run_task(services: Services, dispatcher: Dispatcher, job: Job) -> Status:
+    """Gives the status that the scheduler is to go by."""
+    status = await TaskRun(services, dispatcher, job).run()
+    return Status.SKIPPED if job.task.optional and status in (Status.FAILED, Status.PARTIAL) else status
 
-    async def _live(self, engine: Dispatcher, job: Job) -> Status:
-        record, stamp = job.record, reuse.stamp_of(job)
-        emit, fresh = partial(self._emit, record), reuse.is_fresh(job, stamp)
-        if not fresh and reuse.stands(job):
-            return await self._reuse(job, stamp)
-        needed_to_clean_up = (record.children and not fresh) or (job.task.secret and record.attempts)
-        if self.log.state.stopping and not needed_to_clean_up:
-            await engine.await_decision(job)  # a stopped run goes back in only to clean up
-        while not record.rejection or record.address in self.log.state.skips:
-            attempt = self.attempt_at(job.task, job.scope, engine, job)
+
+class TaskRun:
+    def __init__(self, services: Services, dispatcher: Dispatcher, job: Job) -> None:
+        self._services, self._dispatcher, self._job = services, dispatcher, job
+        self._task, self._state, self._log = job.task, job.state, services.log
+
+    async def run(self) -> Status:
+        facts = self._facts()
+        while (ruling := decide(self._state, facts)).action is not Action.KEEP:
+            if self._log.state.stopping and not self._is_needed_for_cleanup(ruling):
+                await self._dispatcher.wait(self._job)
+            if self._state.review.rejection and not self._is_to_be_skipped:
+                return await self._stay_rejected()
             try:
-                undecided = fresh or record.rendered is None or record.address in self.log.state.skips
-                with _failing_as_started(attempt, stamp, fresh), time_limit(job.task.timeout):
-                    if undecided and await self._skip(attempt, stamp):
-                        return Status.SKIPPED
-                    attempt = replace(attempt, scope=await claims.with_write_scope(attempt))
-                if reason := reuse.why_not_again(job, fresh):
-                    if self.keep_completed and record.outcome and not job.task.secret:
-                        emit(EventType.TASK_KEPT, stamp=stamp, definition=job.task.fingerprint)
-                        return await self._reuse(job, stamp)
-                    raise NotRecoverable(reason)
-                if job.upstream.cleaned and not self.log.state.stopping:
-                    cleanup.set_up_again(job.upstream.cleaned, self.log)
-                    engine.overtake()
-                    return Status.PENDING
-                if job.task.cleanup and record.is_undone:
-                    cleanup.set_up_again([record], self.log)
-                    fresh = True
-                if attempt.scope.writable is not None and claims.is_needed(job.task, record):
-                    await engine.claim(job, attempt.scope.writable)
-                if not fresh and record.held:
-                    await engine.await_decision(job)
-                    continue
-                emit(EventType.TASK_STARTED, stamp=stamp, fresh=fresh, definition=job.task.fingerprint)
-                fresh = False
-                with _refusing_odd_data():
-                    return await self._attempt(attempt, job)
+                if status := await self._try(ruling, facts):
+                    return status
             except CutOff:
                 return Status.PENDING
             except Failure as failure:
-                if failure.final or record.failed_attempts >= job.task.retries or reuse.has_acted_once(job):
-                    return await self._fail(record, failure)
-                delay = min(0.5 * 2 ** min(record.failed_attempts, 10), 30) * random.uniform(0.75, 1)
-                emit(EventType.TASK_RETRYING, error=self._masked_error(failure), delay=round(delay, 2))
-                await engine.sleep(job, delay)
-                fresh = False
-            except (Held, Blocked, Paused) as wait:
-                self._note_wait(record, wait)
-                await engine.await_decision(job)
-        return await self._keep_rejected(record)
+                if not await self._back_off(failure):
+                    return await self._fail(failure)
+            except Waiting as wait:
+                self._emit(wait.event)
+                await self._wait()
+        return await self._keep(facts)
 
-    async def _skip(self, attempt: Attempt, stamp: str) -> bool:
-        reason = (pruned := skipping.why_pruned(attempt)) or await skipping.why_skipped(attempt)
-        if reason:
-            attempt.emit(
-                EventType.TASK_SKIPPED,
-                reason=reason,
-                stamp=stamp,
-                pruned=bool(pruned),
-                reads=self._take_reads(attempt),
-            )
+    async def _try(self, ruling: Ruling, facts: Facts) -> Status | None:
+        """One attempt. None if the task's state has changed before it could start, so that it needs a new ruling."""
+        attempt = self.attempt_at(self._task, self._job.namespace)
+        started = TaskStarted(
+            facts.input_hash, ruling.action is Action.START_OVER, facts.definition_hash, ruling.reason
+        )
+        with _failing_as_started(attempt, started), time_limit(self._task.timeout):
+            if await self._skip(attempt, started):
+                return Status.SKIPPED
+            attempt = await with_write_scope(attempt)
+        if ruling.refusal:
+            if not (ruling.may_keep and self._services.keep_completed):
+                raise waiting.not_recoverable(ruling.refusal)
+            self._emit(TaskKept(facts.input_hash, facts.definition_hash))
+            return await self._keep(facts)
+        if not await self._make_way(attempt, started):
+            return None
+        self._emit(started)
+        with _refusing_odd_data():
+            rendered = await self._render(attempt)
+            attempt = self._services.prepared.mode.adjust(attempt)
+            result = await self._perform(rendered, attempt)
+            result = await self._approve(result, rendered, attempt)
+            return await self._publish(result, rendered, attempt)
+
+    # Decide
+
+    def _facts(self) -> Facts:
+        task = self._task
+        return Facts(
+            input_hash(task, self._state, self._job.namespace),
+            task.definition_hash,
+            self._job.upstream.touch,
+            self._log.state.runner_began,
+            task.recoverable,
+            is_secret=task.secret,
+            holds_secret=not self._state.parent and any(each.secret for each in task.inner),
+        )
+
+    def _is_needed_for_cleanup(self, ruling: Ruling) -> bool:
+        """A stopped run goes back into a task only to reach a cleanup, or to make again a secret that one needs."""
+        if self._task.secret and self._state.attempts.total:
+            return True
+        return bool(self._state.children) and ruling.action is Action.CARRY_ON
+
+    @property
+    def _is_to_be_skipped(self) -> bool:
+        return self._state.address in self._log.state.skips
+
+    async def _skip(self, attempt: Attempt, started: TaskStarted) -> bool:
+        if not started.fresh and self._state.work.rendered is not None and not self._is_to_be_skipped:
+            return False  # it is under way
+        if reason := (pruned := skipping.why_pruned(attempt)) or await skipping.why_skipped(attempt):
+            self._emit(TaskSkipped(reason, started.input_hash, bool(pruned), self._take_reads(attempt)))
         return bool(reason)
 
-    def _note_wait(self, record: TaskState, wait: Held | Blocked | Paused) -> None:
-        if isinstance(wait, Held):
-            self._emit(record, EventType.TASK_HELD, **wait.shown)
-        elif isinstance(wait, NotRecoverable):
-            self._emit(record, EventType.TASK_BLOCKED, reason=str(wait), waiting=True, needs_naming=True)
-        elif isinstance(wait, Blocked):
-            self._emit(record, EventType.TASK_BLOCKED, reason=self.masker.mask(str(wait)), waiting=True)
-        else:
-            self._emit(record, EventType.TASK_SUSPENDED, status=Status.PAUSED, reason=None)
+    async def _make_way(self, attempt: Attempt, started: TaskStarted) -> bool:
+        """Sets up again what has been cleaned up, and waits for the write scope. False if it needs a new ruling."""
+        if self._job.upstream.cleaned and not self._log.state.stopping:
+            cleanup.set_up_again(self._job.upstream.cleaned, self._log)
+            self._dispatcher.overtake()
+            raise CutOff
+        if self._task.cleanup and self._state.is_undone:
+            cleanup.set_up_again([self._state], self._log)
+            return False
+        if attempt.namespace.writable is not None and takes_turns(attempt):
+            await self._dispatcher.take_scope(self._job, attempt.namespace.writable)
+        if self._state.held and not started.fresh:
+            await self._wait()
+            return False
+        return True
 
-    async def _attempt(self, attempt: Attempt, job: Job) -> Status:
-        record = job.record
-        with time_limit(job.task.timeout):
-            rendered = await self._render(attempt)
+    async def _keep(self, facts: Facts) -> Status:
+        if self._state.progress.needs_naming:  # what had changed above it has changed back
+            self._emit(TaskKept(facts.input_hash, facts.definition_hash))
+        try:
+            await self._services.publisher.restore(self._state)
+        except Failure as failure:
+            return await self._fail(failure)
+        return self._state.status
+
+    # Render
+
+    async def _render(self, attempt: Attempt) -> Rendered:
+        recorded = self._state.work.rendered
+        if recorded is not None and not recorded.get("masked"):
+            rendered = Rendered(**recorded)
+        else:
+            with time_limit(self._task.timeout):
+                rendered = await self._render_anew(attempt)
         if "write" in rendered:
-            self.publisher.claim(record, rendered["write"])
-        if stub := stubs.stub_for(attempt, self.rehearsal):
-            result = await stubs.result_of(stub, attempt, rendered.get("schema"))
-        else:
-            result = await self._work(attempt, rendered)
-        if not (self.rehearsal and self.rehearsal.is_forecast):
-            if "write" in rendered:
-                masking.refuse_masked(result.content, attempt, rendered["write"], is_result=True)
-            aside = self.limit is not None and (job.upstream.has_fan_out or job.task.holds_fan_out)
-            await self.publisher.save(record, rendered, result.content, aside=aside)
-        if not self.rehearsal and not any(each.parent and each.parent.is_on_trial for each in record.lineage()):
-            settled = record.walk() if record.is_on_trial else [record]
-            self.log.cache(
-                each.replies[key]
-                for each in settled
-                if each is record or each.status.succeeded
-                for key in each.to_cache
-            )
-        shown = [item.output for item in record.children] if record.is_fan_out else [result.output, result.details]
-        finished = {
-            "output": pack(result.output),
-            "details": result.details,
-            "reads": self._take_reads(attempt),
-            "masked": [] if job.task.secret else masking.secrets_masked_in(shown, attempt, is_result=True),
-        }
-        if record.is_candidate:
-            finished["entry"] = {"changes": result.changes, "checking": result.checking}
-            finished["masked"] = masking.secrets_masked_in([shown, dict(result.changes)], attempt)
-        return await self._finish(record, result.status, finished)
+            self._services.publisher.claim(self._state, rendered["write"])
+        return rendered
 
-    async def _work(self, attempt: Attempt, rendered: dict[str, Json]) -> Result:
-        task, record, rehearsal = attempt.task, attempt.record, self.rehearsal
-        if task.approval and rehearsal and rehearsal.approves(record):
-            attempt = replace(attempt, task=(task := task.but(approval=False)))
-        holds_result = isinstance(task.body.kind, Prompt | Value)
-        if task.approval and not holds_result and not isinstance(task.kind, Plan):
-            Approval.of_action(record).require()
-        if task.cleanup and not (rehearsal and rehearsal.is_forecast):
-            await cleanup.before_work(task.cleanup, attempt)
-        work = within(task.timeout, attempt, rendered)
-        result = await (kept_secret(work, record, self.masker) if task.secret else work)
-        if record.is_leaf and not isinstance(task.kind, Value):  # parsing JSON may have unescaped a secret
-            result = replace(result, output=attempt.sources.mask(result.output))
-        if task.approval and holds_result:
-            result = await self._approved(result, rendered, attempt)
-        steered = record.revisions or "output" in (record.decision or ())
-        amendable = steered and isinstance(task.kind, Prompt) and not task.verification and not result.changes
-        self.gate.amend(record, as_text(result.output) if amendable else None)
-        if result.changes and not record.is_candidate:
-            await loop.apply(result.changes, attempt)
-        return result
-
-    async def _approved(self, result: Result, rendered: dict[str, Json], attempt: Attempt) -> Result:
-        record, name = attempt.record, rendered.get("write")
-        target = [name, self.publisher.fingerprint_of(name)] if name else None
-        if target and record.decision and target[1] and record.files.get(str(name)) == target[1]:
-            target = record.decision["target"]  # a crash came after the task's own write
-        approval = Approval.of_output(record, result.output, rendered.get("schema"), result.changes, target)
-        if correction := approval.require():
-            result = replace(result, output=correction[0])
-            if fault := await corrections.fault_in(result, attempt):
-                approval.ask(fault)
-        return result
-
-    async def _render(self, attempt: Attempt) -> dict[str, Json]:
-        """The journal holds no secret, so what sends one is rendered anew each time."""
-        task, record = attempt.task, attempt.record
-        if record.rendered is not None and not record.rendered.get("masked"):
-            return dict(record.rendered)
-        rendered = await interruptible(BEHAVIOURS[type(task.kind)].render, task.kind, attempt)
-        recorded = rendered
-        if isinstance(task.kind, Run | Http) and self.masker.names_in(list(rendered.values())):
-            recorded = {key: self.masker.mask(value) for key, value in rendered.items()} | {"masked": True}
-        results = {}
+    async def _render_anew(self, attempt: Attempt) -> Rendered:
+        task, kind = self._task, kind_of(self._task)
+        own = await interruptible(kind.render, attempt)
+        common: Rendered = {}
         if task.schema is not None:
-            results["schema"] = await interruptible(attempt.masking_renderer().data, task.schema)
-            validator_for(results["schema"])
+            common["schema"] = await interruptible(attempt.masking_renderer().data, task.schema)
+            validator_for(common["schema"])
         if task.artifact is not None:
-            results["artifact"] = await interruptible(destinations.artifact_name, task.artifact, attempt)
+            common["artifact"] = await interruptible(destinations.artifact_name, task.artifact, attempt)
         if task.write is not None:
-            results["write"] = await interruptible(destinations.write_name, task.write, attempt)
-        masked = masking.secrets_masked_in(rendered, attempt)
-        more = {"masked": masked} if masked else {}
-        attempt.emit(EventType.TASK_RENDERED, rendered=recorded | results, reads=self._take_reads(attempt), **more)
-        return rendered | results
+            common["write"] = await interruptible(destinations.write_name, task.write, attempt)
+        recorded = redacted_form(own, self._services.prepared.masker) if kind.sends_secrets else own
+        self._emit(TaskRendered(recorded | common, self._take_reads(attempt), secrets_masked_in(own, attempt)))
+        return own | common
+
+    # Perform and check
+
+    async def _perform(self, rendered: Rendered, attempt: Attempt) -> Result:
+        task = attempt.task
+        if task.approval and task.kind.approves is Approves.ACTION:
+            Approval.of_action(self._state).require()
+        if task.cleanup:
+            await cleanup.before_work(task.cleanup, attempt)
+        with hiding_failures(task), time_limit(task.timeout):
+            result = await perform_and_check(rendered, attempt)
+        if task.secret:
+            return kept_secret(result, self._state, self._services.prepared.masker)
+        if self._state.is_leaf and not kind_of(task).is_computed:  # parsing JSON may have unescaped a secret
+            return result._replace(output=attempt.sources.mask(result.output))
+        return result
+
+    # Approve
+
+    async def _approve(self, result: Result, rendered: Rendered, attempt: Attempt) -> Result:
+        task, state = attempt.task, self._state
+        was_steered = bool(state.review.revisions)
+        if task.approval and task.kind.approves is Approves.RESULT:
+            target = self._target_of(rendered["write"]) if "write" in rendered else None
+            approval = Approval.of_output(state, result.output, rendered.get("schema"), result.changes, target)
+            if (corrected := approval.require()) is not ABSENT:
+                result, was_steered = result._replace(output=corrected), True
+                if fault := await fault_in_correction(result, attempt):
+                    approval.ask(fault)
+        is_plain_answer = state.traits.is_model_answer and not task.verification and not result.changes
+        self._services.gate.amend_recording(state, as_text(result.output) if was_steered and is_plain_answer else None)
+        return result
+
+    def _target_of(self, name: str) -> tuple[str, Version] | None:
+        """The file that a result will replace, as it was before any write by this task that a crash cut off."""
+        version, verdict = self._services.publisher.version_of(name), self._state.review.verdict
+        if verdict and version and self._state.footprint.files.get(name) == version:
+            return verdict.target
+        return name, version
+
+    async def _wait(self) -> None:
+        await self._dispatcher.wait(self._job)
+        verdict = self._state.review.verdict
+        if not verdict or not verdict.approved:
+            return
+        # As at a resume, an approval holds only if the task's sources are unchanged.
+        if withdrawal := withdrawal_if_outdated(self._state, self._log.state, self._services.prepared):
+            self._emit(withdrawal)
+
+    # Publish
+
+    async def _publish(self, result: Result, rendered: Rendered, attempt: Attempt) -> Status:
+        state, task = self._state, attempt.task
+        if result.changes and not state.is_candidate:
+            await apply_changes(result.changes, attempt)
+        if "write" in rendered:
+            refuse_masked(result.content, attempt, rendered["write"], is_result=True)
+        is_partial = self.item_limit is not None and (self._job.upstream.has_items or self._task.holds_items)
+        await self._services.publisher.save(state, rendered, result.content, aside=is_partial)
+        self._log.cache(replies_to_cache(state))
+        shown = [item.output for item in state.items] if state.has_items else [result.output, result.details]
+        masked = () if task.secret else secrets_masked_in(shown, attempt, is_result=True)
+        finished = TaskFinished(
+            result.status, pack(result.output), result.details, reads=self._take_reads(attempt), masked=masked
+        )
+        if state.is_candidate:
+            work = CandidateWork(changes=dict(result.changes), checking=result.checking)
+            finished = finished._replace(candidate=work, masked=secrets_masked_in([shown, work["changes"]], attempt))
+        return await self._finish(finished)
+
+    async def _finish(self, event: TaskFinished) -> Status:
+        self._emit(event)
+        with trio.CancelScope(shield=True):  # a result is on disk before its slot is freed or a dependent starts
+            await self._log.flush()
+        return Status(event.status)
+
+    # Fail
+
+    async def _back_off(self, failure: Failure) -> bool:
+        """Waits until it is time for another attempt. False if there is to be none."""
+        failed = self._state.attempts.failed
+        if failure.final or failed >= self._task.retries or has_acted_once(self._state, self._task.recoverable):
+            return False
+        delay = min(0.5 * 2 ** min(failed, 10), _LONGEST_BACKOFF) * random.uniform(0.75, 1)
+        self._emit(TaskRetrying(failure.error, round(delay, 2)))
+        await self._dispatcher.sleep(self._job, delay)
+        return True
+
+    async def _fail(self, failure: Failure) -> Status:
+        output, details = pack(failure.output), failure.details or None
+        return await self._finish(TaskFinished(Status.FAILED, output, details, failure.error, failure.inherited))
+
+    async def _stay_rejected(self) -> Status:
+        if self._state.status is Status.FAILED:
+            return Status.FAILED
+        return await self._finish(TaskFinished(Status.FAILED, error=self._state.review.rejection))
+
+    # What a kind may ask for, as its attempt's `Host`
+
+    def attempt_at(self, task: Task, namespace: Namespace) -> Attempt:
+        services, history = self._services, self._log.state.sources
+        folder, masker = services.publisher.folder, services.prepared.masker
+        sources = Sources(services.workspace, folder, history, self._state.address, masker)
+        return Attempt(task, self._state, namespace, sources, self._log, services.gate, self)
+
+    @property
+    def item_limit(self) -> int | None:
+        return self._services.prepared.request.limit
+
+    @property
+    def is_suspending(self) -> bool:
+        return self._dispatcher.is_suspending
+
+    async def expand(self, subgraph: Subgraph) -> SubgraphOutcome:
+        return await self._dispatcher.expand(self._job, subgraph)
+
+    async def take_slot(self) -> None:
+        await self._dispatcher.take_slot(self._job)
+
+    async def publish(self, name: str, value: Json) -> None:
+        await self._services.publisher.publish(self._state, name, data_files.serialize(value, name))
 
     def _take_reads(self, attempt: Attempt) -> Reads:
-        reads = attempt.sources.take_reads()
-        if named("secrets", attempt.task.uses) and attempt.record.is_leaf:  # a secret may be a file's name
-            return {key: version for key, version in reads.items() if not self.masker.names_in(key)}
-        return reads
+        return attempt.sources.take_reads(
+            may_name_secrets=self._state.is_leaf and bool(named("secrets", self._task.uses))
+        )
 
-    async def _reuse(self, job: Job, stamp: str) -> Status:
-        record = job.record
-        if record.needs_naming:  # what had changed above it has changed back
-            self._emit(record, EventType.TASK_KEPT, stamp=stamp, definition=job.task.fingerprint)
-        try:
-            await self.publisher.restore(record)
-        except Failure as failure:
-            return await self._fail(record, failure)
-        return record.status
-
-    async def _keep_rejected(self, record: TaskState) -> Status:
-        if record.status is Status.FAILED:
-            return record.status
-        return await self._finish(record, Status.FAILED, {"error": record.rejection})
-
-    def _masked_error(self, failure: Failure) -> dict[str, str]:
-        return failure.error | {"message": self.masker.mask(failure.message)}
-
-    async def _fail(self, record: TaskState, failure: Failure) -> Status:
-        result = {
-            "error": self._masked_error(failure),
-            "details": {key: self.masker.mask(value) for key, value in failure.details.items()},
-            "output": pack(self.masker.mask(failure.output)),
-            "inherited": failure.inherited,
-        }
-        return await self._finish(record, Status.FAILED, result)
-
-    async def _finish(self, record: TaskState, status: Status, result: dict[str, Json]) -> Status:
-        said = {key: value for key, value in result.items() if value or (key == "output" and value is not None)}
-        self._emit(record, EventType.TASK_FINISHED, status=status, **said)
-        with trio.CancelScope(shield=True):  # a result is on disk before its slot is freed or a dependent starts
-            await self.log.flush()
-        return status
-
-    def _emit(self, record: TaskState, kind: EventType, /, **data: Json) -> None:
-        self.log.emit(kind, record.address, **data)
+    def _emit(self, event: Body) -> None:
+        self._log.emit(self._state.address, event)
 
 
 @contextmanager
-def _failing_as_started(attempt: Attempt, stamp: str, fresh: bool) -> Iterator[None]:
-    """A task whose condition or scope cannot be worked out has an attempt to its name, which failed."""
+def _failing_as_started(attempt: Attempt, started: TaskStarted) -> Iterator[None]:
+    """If a task's condition or write scope cannot be worked out, that counts as an attempt which failed."""
     try:
         yield
     except Failure:
-        attempt.emit(EventType.TASK_STARTED, stamp=stamp, fresh=fresh, definition=attempt.task.fingerprint)
+        attempt.emit(started)
         raise
 
 
@@ -311,10 +347,3 @@ def _refusing_odd_data() -> Iterator[None]:
         yield
     except (UnicodeError, OverflowError) as error:
         raise Failure(Code.INVALID_OUTPUT, f"the data cannot be used: {error}") from None
-
-
-async def within(timeout: float | None, attempt: Attempt, rendered: dict[str, Json]) -> Result:
-    kind = attempt.task.kind
-    work = partial(BEHAVIOURS[type(kind)].perform, kind, rendered)
-    with time_limit(timeout):
-        return await (loop.perform(attempt, rendered, work) if loop.applies_to(attempt) else work(attempt))

@@ -1,56 +1,69 @@
 """The report of a run that has ended, and its delivery."""
 
+from typing import TypedDict
+
 from ditto.data import Json
-from ditto.errors import Blocked, Code, Failure, Paused
+from ditto.errors import Code, ErrorInfo, Failure, TaskError
 from ditto.files.artifacts import RECEIPT, REPORT
 from ditto.formats import data_files
-from ditto.kinds.registry import BEHAVIOURS
 from ditto.runtime.dispatcher import Dispatcher
-from ditto.runtime.lifecycle import Lifecycle, within
-from ditto.runtime.preflight import Prepared
-from ditto.state.events import ROOT, EventType
+from ditto.runtime.lifecycle import Services, TaskRun
+from ditto.state.events import DeliveryFinished, EffectDeferred, TaskBlocked, stored_fields
+from ditto.state.waiting import Waiting
 from ditto.statuses import RunStatus
-from ditto.tasks.namespace import Listed
+from ditto.tasks.attempt import Attempt
+from ditto.tasks.kind import kind_of
+from ditto.tasks.namespace import OpenList
 from ditto.templates.interruptible import interruptible
 from ditto.timeouts import time_limit
 from ditto.workflow.definitions import Task
 
 
-async def conclude(
-    prepared: Prepared, lifecycle: Lifecycle, engine: Dispatcher, status: RunStatus, error: Json, deliver: Task | None
-) -> None:
-    log, publisher = lifecycle.log, lifecycle.publisher
-    root = log.state.root
-    report = {
-        "run_id": log.state.id,
-        "workflow": prepared.workflow.name,
-        "status": status.value,
-        "output": root.output,
-        "failures": root.failures() + ([{"task": None, **error}] if error else []),
-    }
-    await publisher.publish(root, REPORT, data_files.serialize(report, REPORT))
-    if not deliver:
-        return
-    delivery = log.state.delivery
-    if not delivery or delivery["status"] != "accepted":
-        delivery = await _deliver(prepared, lifecycle, engine, deliver, report)
-        log.emit(EventType.DELIVERY_FINISHED, ROOT, **delivery)
-    if delivery["status"] == "accepted":
-        await publisher.publish(root, RECEIPT, data_files.serialize(delivery, RECEIPT))
+class Report(TypedDict):
+    run_id: str
+    workflow: str
+    status: str
+    output: Json
+    failures: list[TaskError]
 
 
-async def _deliver(
-    prepared: Prepared, lifecycle: Lifecycle, engine: Dispatcher, task: Task, report: Json
-) -> dict[str, Json]:
-    state = lifecycle.log.state
-    scope = prepared.scope.inside(Listed(prepared.workflow.top, state.tasks, state.root)).adding(report=report)
-    attempt = lifecycle.attempt_at(task, scope, engine, engine.root)
+async def publish_report(services: Services, status: RunStatus, error: ErrorInfo | None) -> Report:
+    run = services.log.state
+    failures = run.root.failures()
+    if error:
+        failures.append({"task": None, **error})
+    report = Report(
+        run_id=run.id, workflow=run.setup.workflow, status=status.value, output=run.root.output, failures=failures
+    )
+    await services.publisher.publish(run.root, REPORT, data_files.serialize(report, REPORT))
+    return report
+
+
+async def deliver(task: Task, report: Report, services: Services, dispatcher: Dispatcher) -> None:
+    """A report that has been accepted is not sent again."""
+    run, prepared = services.log.state, services.prepared
+    if not run.delivery or run.delivery_failed:
+        namespace = prepared.namespace.inside(OpenList(prepared.workflow.top, run.tasks, run.root)).adding(
+            report=report
+        )
+        attempt = TaskRun(services, dispatcher, dispatcher.root).attempt_at(task, namespace)
+        attempt.emit(await _send(attempt))
+    if run.delivery and not run.delivery_failed:
+        await services.publisher.publish(run.root, RECEIPT, data_files.serialize(stored_fields(run.delivery), RECEIPT))
+
+
+async def _send(attempt: Attempt) -> DeliveryFinished:
+    kind, timeout = kind_of(attempt.task), attempt.task.timeout
     try:
-        with time_limit(task.timeout):
-            rendered = await interruptible(BEHAVIOURS[type(task.kind)].render, task.kind, attempt)
-        result = await within(task.timeout, attempt, rendered)
-    except (Failure, Blocked, Paused) as refusal:
-        message = lifecycle.masker.mask(str(refusal)) or "the run was paused"
-        return {"status": "failed", "error": Failure(Code.DELIVERY_FAILED, message).error}
-    kept = {key: value for key, value in result.details.items() if key in ("http_status", "exit_code")}
-    return {"status": "accepted", "receipt": lifecycle.masker.mask(result.output), **kept}
+        with time_limit(timeout):
+            rendered = await interruptible(kind.render, attempt)
+        with time_limit(timeout):
+            result = await kind.perform(rendered, attempt)
+    except Failure as failure:
+        message = failure.message
+    except Waiting as wait:
+        message = wait.event.reason if isinstance(wait.event, TaskBlocked | EffectDeferred) else "the run was paused"
+    else:
+        details = result.details or {}
+        return DeliveryFinished("accepted", result.output, None, details.get("http_status"), details.get("exit_code"))
+    return DeliveryFinished("failed", error=Failure(Code.DELIVERY_FAILED, message).error)

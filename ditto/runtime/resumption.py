@@ -7,13 +7,15 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
+from ditto.effects.results import Version
 from ditto.errors import DittoError
 from ditto.executors.sources import SourceReader
-from ditto.runtime.preflight import Prepared
-from ditto.state.events import ROOT, EventType, Proposal
-from ditto.state.fold import RunState
-from ditto.state.sources import SourceKind, Version, describe_source, parse_key
+from ditto.runtime.mode import Prepared
+from ditto.state.events import ROOT, Proposal, SourcesAccepted, TaskWithdrawn
+from ditto.state.run import RunState
+from ditto.state.sources import SourceKind, describe_source, parse_key
 from ditto.state.task import TaskState
+from ditto.state.transitions import affected_by_from
 from ditto.statuses import Status
 from ditto.words import listing
 
@@ -21,47 +23,54 @@ _MOST_NAMED = 5
 _OF_TOOLS = (SourceKind.LISTING, SourceKind.SEARCH)
 
 
-def opening_events(state: RunState, prepared: Prepared, again: Sequence[str], keep_completed: bool) -> list[Proposal]:
-    named = [state.find(address) for address in again]
-    events = [_withdrawal(record, "named by --from", inside=True) for record in named]
-    covered = {inner for record in named for inner in record.walk()}
-    sources = _Sources(state, prepared)
+def opening_events(run: RunState, prepared: Prepared, again: Sequence[str], keep_completed: bool) -> list[Proposal]:
+    named = [run.find(address) for address in again]
+    events: list[Proposal] = [
+        (task.address, TaskWithdrawn("named by --from", inside=True, afresh=True)) for task in named
+    ]
+    covered = {inner for task in named for inner in affected_by_from(task)}
+    sources = _Sources(run, prepared)
     conflicts: list[tuple[str, TaskState]] = []
-    for record in state.tasks.values():
-        if record in covered or record.in_flight:
+    for task in run.tasks.values():
+        if task in covered or task.work.in_flight or not (changed := sources.changed_for(task)):
             continue
-        changed = [key for key, version in record.reads.items() if not sources.is_unchanged(key, version)]
-        if changed and _holds_completed_work(record, state):
-            conflicts += [(key, record) for key in changed]
-        elif changed := [key for key in changed if not key.startswith(_OF_TOOLS)]:
-            events.append(_withdrawal(record, f"{describe_source(changed[0])} has changed", inside=False))
+        if _holds_completed_work(task, run):
+            conflicts += [(key, task) for key in changed]
+        elif withdrawal := _withdrawal(changed):
+            events.append((task.address, withdrawal))
     if conflicts and not keep_completed:
-        what = [f"{describe_source(key)} (read by {record.address})" for key, record in conflicts]
+        what = [f"{describe_source(key)} (read by {task.address})" for key, task in conflicts]
         raise DittoError(
             f"changed since a completed task read it: {listing(what)}\n"
-            f"Resume with {_from_options(record for _, record in conflicts)} to do that work again, "
+            f"Resume with {_from_options(task for _, task in conflicts)} to do that work again, "
             "or with --keep-completed to keep its result."
         )
-    accepted = {key: sources.now(key) for key, _ in conflicts}
-    return events + ([(EventType.SOURCES_ACCEPTED, ROOT, {"files": accepted})] if accepted else [])
+    if conflicts:
+        events.append((ROOT, SourcesAccepted({key: sources.now(key) for key, _ in conflicts})))
+    return events
 
 
-def listings_now(state: RunState, reader: SourceReader) -> dict[str, Version]:
+def withdrawal_if_outdated(task: TaskState, run: RunState, prepared: Prepared) -> TaskWithdrawn | None:
+    """For an unfinished task that has waited within one runner."""
+    return _withdrawal(_Sources(run, prepared).changed_for(task))
+
+
+def listings_now(run: RunState, reader: SourceReader) -> dict[str, Version]:
     """For the end of a runner whose commands ran: an agent's look at a whole folder is not outdated by their output."""
-    return {key: reader.version(key) for key in state.sources.keys_read() if key.startswith(_OF_TOOLS)}
+    return {key: reader.version(key) for key in run.sources.keys_read() if key.startswith(_OF_TOOLS)}
 
 
-def _holds_completed_work(record: TaskState, state: RunState) -> bool:
+def _holds_completed_work(task: TaskState, run: RunState) -> bool:
     """Any other task simply reads the source again."""
-    if record is state.root:
+    if task is run.root:
         return False
     # A command may have changed the list of a fan-out that is under way, and then its finished items would drop out.
-    is_under_way = record.is_fan_out and state.ended_at < record.since < state.last_command
-    return record.outcome is Status.COMPLETED or (is_under_way and any(item.outcome for item in record.children))
+    is_under_way = task.has_items and run.ended_at < task.basis.since < run.last_command
+    return task.ended_as is Status.COMPLETED or (is_under_way and any(item.ended_as for item in task.children))
 
 
-def _from_options(records: Iterable[TaskState]) -> str:
-    readers = dict.fromkeys(records)
+def _from_options(tasks: Iterable[TaskState]) -> str:
+    readers = dict.fromkeys(tasks)
     outermost = [each for each in readers if not any(around in readers for around in list(each.lineage())[1:])]
     if len(outermost) > _MOST_NAMED:
         outermost = list(dict.fromkeys(list(each.lineage())[-2] for each in outermost))
@@ -69,15 +78,21 @@ def _from_options(records: Iterable[TaskState]) -> str:
     return options + " and so on" * (len(outermost) > _MOST_NAMED)
 
 
-def _withdrawal(record: TaskState, reason: str, *, inside: bool) -> Proposal:
-    return EventType.TASK_WITHDRAWN, record.address, {"reason": reason, "inside": inside, "afresh": inside}
+def _withdrawal(changed: list[str]) -> TaskWithdrawn | None:
+    """An unfinished task reads a changed source again. A tool's listing or search is no reason to begin again."""
+    key = next((each for each in changed if not each.startswith(_OF_TOOLS)), None)
+    return TaskWithdrawn(f"{describe_source(key)} has changed", inside=False) if key else None
 
 
 class _Sources:
-    def __init__(self, state: RunState, prepared: Prepared) -> None:
-        self._state, self._history, self._workspace = state, state.sources, prepared.workspace
-        self.now = cache(SourceReader(prepared.workspace, state.sources, prepared.settings.variables).version)
+    def __init__(self, run: RunState, prepared: Prepared) -> None:
+        self._run, self._history, self._workspace = run, run.sources, prepared.workspace
+        self.now = cache(SourceReader(prepared.workspace, run.sources, prepared.settings.variables).version)
         self.is_unchanged = cache(self._is_unchanged)
+
+    def changed_for(self, task: TaskState) -> list[str]:
+        """The keys of the sources that have changed since the task read them."""
+        return [key for key, version in task.work.reads.items() if not self.is_unchanged(key, version)]
 
     def _is_unchanged(self, key: str, version: Version) -> bool:
         """Apart from what the run did itself, and what has been accepted."""
@@ -93,8 +108,8 @@ class _Sources:
         if path not in self._history.latest:
             return False
         content = self.now(SourceKind.FILE.key(subject))
-        if path in self._state.intact and content == self._state.overwritten[path]:
-            content = self._state.written[path]  # a new checkout lacks it, and the resume will put it back
+        if path in self._run.files.intact and content == self._run.files.overwritten[path]:
+            content = self._run.files.written[path]  # a new checkout lacks it, and the resume will put it back
         if kind is SourceKind.SIZE:
             return content == self._history.latest[path]
         return self._history.leads_to([key, path], version, content)

@@ -1,25 +1,40 @@
 """`secret: true`: the task's output is masked from then on, and lives only in memory."""
 
-from collections.abc import Awaitable
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from ditto.errors import Blocked, Code, Failure
+from ditto.errors import Code, Failure
 from ditto.masking.credentials import SHORTEST_SECRET
 from ditto.masking.masker import MASK, Masker
+from ditto.state import waiting
+from ditto.state.events import TaskBlocked
 from ditto.state.task import TaskState
+from ditto.state.waiting import Waiting
 from ditto.tasks.attempt import Result
+from ditto.tasks.commands import TRY_LATER
+from ditto.workflow.definitions import Task
 
 
-async def kept_secret(work: Awaitable[Result], record: TaskState, masker: Masker) -> Result:
+@contextmanager
+def hiding_failures(task: Task) -> Iterator[None]:
+    """A failure's message quotes what came back, which may be part of the secret."""
     try:
-        result = await work
+        yield
     except Failure as failure:
-        # Its message quotes what came back, which may be part of the secret.
+        if not task.secret:
+            raise
         said = failure.message.partition(": ")[0] if failure.details else failure.message
         said = "the output does not match its schema" if failure.code == Code.INVALID_OUTPUT else said
         raise Failure(failure.code, f"{said} (what a secret task says is not shown)", final=failure.final) from None
-    except Blocked:
-        raise Blocked("the command exited with status 75") from None
-    if not masker.add_within(f"tasks.{record.address}", result.output):
+    except Waiting as wait:
+        if task.secret and isinstance(wait.event, TaskBlocked) and not wait.event.needs_naming:
+            raise waiting.blocked(f"the command exited with status {TRY_LATER}") from None
+        raise
+
+
+def kept_secret(result: Result, state: TaskState, masker: Masker) -> Result:
+    """Gives the result that is recorded in its place."""
+    if not masker.add_within(f"tasks.{state.address}", result.output):
         raise Failure(Code.INVALID_OUTPUT, f"a secret must have at least {SHORTEST_SECRET} characters")
-    record.secret = {"output": result.output, **result.details}
+    state.secret = {"output": result.output, **(result.details or {})}
     return Result(MASK)

@@ -1,24 +1,46 @@
 """Why a task that could start does not."""
 
+import math
+
+from ditto.state.history import History
 from ditto.statuses import Status
 from ditto.tasks.attempt import Attempt
 from ditto.templates.interruptible import interruptible
+from ditto.words import duration
+from ditto.workflow.definitions import Workflow
 
-
-def why_pruned(attempt: Attempt) -> str | None:
-    agent, setup = attempt.task.body.agent, attempt.log.state.setup
-    return setup["pruned"].get(agent.id) if attempt.task.optional and agent and not agent.file else None
+FEWEST_SAMPLES = 5
 
 
 async def why_skipped(attempt: Attempt) -> str | None:
     task, join = attempt.task, attempt.task.join
-    if attempt.record.address in attempt.log.state.skips:
+    if attempt.state.address in attempt.run.skips:
         return "asked to be skipped"
-    before = {name: attempt.scope.find(name) for name in join.after if name not in task.ahead}
-    skipped = [name for name, record in before.items() if record.status is Status.SKIPPED and not record.pruned]
+    before = {name: attempt.namespace.find(name) for name in join.after if name not in task.ahead}
+    skipped = [name for name, each in before.items() if each.status is Status.SKIPPED and not each.progress.pruned]
     needed = [name for name in skipped if len(skipped) == len(before) or (join.mode == "all" and name in join.outputs)]
     if needed and not task.settled:
         return f"{needed[0]} was skipped"
     if task.when is not None and not await interruptible(attempt.renderer().holds, task.when):
         return "its condition does not hold"
     return None
+
+
+def why_pruned(attempt: Attempt) -> str | None:
+    if attempt.task.optional and (agent := attempt.task.body.agent) and not agent.file:
+        return attempt.run.setup.pruned.get(agent.id)
+    return None
+
+
+def agents_to_prune(history: History, workflow: Workflow) -> dict[str, str]:
+    """The agents whose optional tasks `prune` skips, each with the reason. The unreliable come first, then the slow."""
+    rules, unreliable, slow = workflow.prune, [], []
+    for name in {task.body.agent.id for task in workflow.root.walk() if task.optional and task.body.agent}:
+        if (sums := history.agents.get(name)) and (samples := sums["samples"]) >= FEWEST_SAMPLES:
+            reliability, latency = sums["successes"] / samples, sums["seconds"] / samples
+            if reliability < rules.get("min_reliability", 0):
+                unreliable.append((reliability, name, f"succeeded in {sums['successes']} of {samples} recent attempts"))
+            elif latency > rules.get("max_latency", math.inf):
+                slow.append((-latency, name, f"took {duration(latency)} on average in {samples} recent attempts"))
+    most = int(rules.get("max_fraction", 0.3) * len(workflow.agents) + 1e-9)
+    return {name: f"pruned: {name} {why}" for _, name, why in (sorted(unreliable) + sorted(slow))[:most]}

@@ -10,7 +10,7 @@ from ditto.frozen import frozen
 from ditto.specs.spec import Spec
 from ditto.templates.rendering import compile_template, is_template, strings_in
 from ditto.words import nearest, suggest
-from ditto.workflow.definitions import Reference, Template
+from ditto.workflow.references import Reference, Template
 
 _FUNCTIONS = ("read", "load", "files", "file", "artifact")
 _ALWAYS = ("inputs", "env", "run", "tasks", "secrets", *_FUNCTIONS)

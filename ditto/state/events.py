@@ -1,72 +1,364 @@
-"""The journal's vocabulary. docs/results.md lists each event's fields."""
+"""Everything that can happen in a run. docs/results.md lists the events and fields that users may rely on.
 
-from dataclasses import dataclass
+An event is stored under its class's name in snake case. A field that has its default value is not stored.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
-from enum import StrEnum, auto
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias, get_args
 
-from ditto.data import Json
+from ditto.data import ABSENT, EMPTY, Json
+from ditto.effects.changes import Changes
+from ditto.effects.models import Usage
+from ditto.effects.results import AnyResult, Reads, Version
+from ditto.errors import Details, ErrorInfo
+from ditto.state.shapes import (
+    CandidateWork,
+    ChildOutline,
+    Definitions,
+    Evidence,
+    PlannedTask,
+    Rendered,
+    ReplyEntry,
+    Setback,
+    WorkerSite,
+)
 
 ROOT = ""  # the address of the workflow's own list of tasks
 
 
-class EventType(StrEnum):
-    RUN_STARTED = auto()
-    RUN_FINISHED = auto()
-    GRAPH_OPENED = auto()
-    GRAPH_TRIMMED = auto()
-    PLAN_MADE = auto()
-    PLAN_FAILED = auto()
-
-    TASK_STARTED = auto()
-    TASK_RENDERED = auto()
-    TASK_RETRYING = auto()
-    TASK_HELD = auto()
-    TASK_BLOCKED = auto()
-    TASK_SUSPENDED = auto()
-    TASK_FINISHED = auto()
-    TASK_SKIPPED = auto()
-    TASK_WITHDRAWN = auto()
-    TASK_UNDONE = auto()
-    TASK_KEPT = auto()
-    CLEANUP_OWED = auto()
-    CLEANUP_FINISHED = auto()
-
-    EFFECT_STARTED = auto()
-    EFFECT_FINISHED = auto()
-    CALL_FAILED = auto()
-    REPLY_REJECTED = auto()
-    TOOL_REFUSED = auto()
-    REPLY_USED = auto()
-    EVIDENCE_GIVEN = auto()
-
-    FILE_PUBLISHED = auto()
-    FILES_SUPERSEDED = auto()
-    FILES_CHANGED = auto()
-    SOURCES_ACCEPTED = auto()
-    DELIVERY_FINISHED = auto()
-
-    # Decisions, which any process may send to a run.
-    APPROVED = auto()
-    REJECTED = auto()
-    FEEDBACK_GIVEN = auto()
-    SKIP_REQUESTED = auto()
-    PAUSE_REQUESTED = auto()
-    STOP_REQUESTED = auto()
+# The run
 
 
-Proposal: TypeAlias = tuple[EventType, str, dict[str, Json]]  # an event yet to be journaled: type, task and data
+class RunRequest(NamedTuple):
+    """What a run was asked for. A resume goes by the same request."""
 
-_INTERNAL_FIELDS = ("source", "included", "definitions", "was")
+    inputs: Mapping[str, Json] = EMPTY
+    model: str | None = None
+    concurrency: int | None = None
+    on_failure: str | None = None
+    artifacts: str | None = None
+    only: Sequence[str] = ()
+    limit: int | None = None
+    cache: bool | None = None
+    recording: str | None = None  # "record" or "replay"
 
 
-@dataclass(frozen=True, slots=True)
-class Event:
+class RunStarted(NamedTuple):
+    """A runner took the run up, whether for the first time or to resume it."""
+
+    run_id: str
+    workflow: str
+    file: str
+    file_in_project: str
+    source: str
+    default_model: str | None
+    options: Mapping[str, Json]  # the fields of `request`
+    delivers: bool
+    pruned: Mapping[str, str]  # agent → why its optional tasks are skipped
+    included: Mapping[str, str] = EMPTY  # the text of each other file that the workflow is made of
+    definitions: Definitions | None = None  # None in a run from release 0.1.0
+    secrets: Sequence[str] = ()  # their names
+    kinds: Sequence[tuple[str, str, bool]] = ()  # the `Traits` of each kind that the workflow uses
+    nonce: str | None = None  # tells this run from any other with the same id
+    strict: bool | None = None  # False if the workflow was loaded by the rules of release 0.1.0
+
+    @property
+    def request(self) -> RunRequest:
+        return RunRequest(**self.options)
+
+
+class RunFinished(NamedTuple):
+    status: str
+    output: Json  # packed
+    error: ErrorInfo | None
+    undone: Sequence[str] = ()  # written files that the run's own commands have changed since
+
+
+class DeliveryFinished(NamedTuple):
+    status: str  # "accepted" or "failed"
+    receipt: Json = ABSENT
+    error: ErrorInfo | None = None
+    http_status: int | None = None
+    exit_code: int | None = None
+
+
+# The tasks inside a task
+
+
+class GraphOpened(NamedTuple):
+    children: Sequence[ChildOutline | str]  # only names, if they have a `shared` outline
+    shared: ChildOutline | None = None
+    more: bool = False  # they join the task's children, rather than replace them
+
+
+class GraphTrimmed(NamedTuple):
+    keep: int
+
+
+class PlanMade(NamedTuple):
+    tasks: list[PlannedTask]
+
+
+class PlanFailed(NamedTuple):
+    setback: Setback
+
+
+# A task's life
+
+
+class TaskStarted(NamedTuple):
+    input_hash: str
+    fresh: bool  # it starts over, rather than carry on from the journal
+    definition_hash: str
+    reason: str | None = None  # why it runs again
+
+
+class TaskRendered(NamedTuple):
+    rendered: Rendered
+    reads: Reads
+    masked: Sequence[str] = ()  # the secrets that `***` stands for in it
+
+
+class TaskRetrying(NamedTuple):
+    error: ErrorInfo
+    delay: float
+
+
+class TaskHeld(NamedTuple):
+    """The task awaits approval of its `action`, or of its `output` and `changes`."""
+
+    subject: str  # the id of exactly what is shown
+    again: bool  # an earlier version had been decided on
+    action: Rendered | None = None
+    output: Json = ABSENT  # packed
+    schema: Json = None
+    changes: Changes = EMPTY
+    target: tuple[str, Version] | None = None  # the file that the output goes to, and its hash now
+    corrects: str | None = None  # if `output` is a person's correction: the hash of the task's own output
+    basis: str | None = None  # and the subject that the task's own output would have had
+    problem: str | None = None  # why that correction was not accepted
+
+    @property
+    def has_output(self) -> bool:
+        return self.output is not ABSENT
+
+    @property
+    def is_text(self) -> bool:
+        """Whether a correction is typed as text, rather than as JSON."""
+        return not self.has_output or (isinstance(self.output, str) and self.schema is None)
+
+
+class TaskBlocked(NamedTuple):
+    reason: str
+    waiting: bool  # on the outside world, rather than by a failed dependency
+    needs_naming: bool = False  # it is not recoverable, and runs again only if --from names it
+
+
+class TaskSuspended(NamedTuple):
+    status: str
+    reason: str | None
+
+
+class TaskFinished(NamedTuple):
+    status: str
+    output: Json = None  # packed
+    details: Details | None = None
+    error: ErrorInfo | None = None
+    inherited: bool = False  # the error only repeats that of a task inside
+    reads: Reads = EMPTY
+    masked: Sequence[str] = ()
+    candidate: CandidateWork | None = None
+
+
+class TaskSkipped(NamedTuple):
+    reason: str
+    input_hash: str
+    pruned: bool
+    reads: Reads
+
+
+class TaskWithdrawn(NamedTuple):
+    """A resume took back the task's work, so it runs again."""
+
+    reason: str
+    inside: bool  # and the work of the tasks in it
+    afresh: bool = False  # it was named by --from
+
+
+class TaskUndone(NamedTuple):
+    """The task's cleanup has run, and another task needs what it had set up."""
+
+
+class TaskKept(NamedTuple):
+    """A task that must not be repeated keeps its result, under its present inputs."""
+
+    input_hash: str
+    definition_hash: str
+
+
+class CleanupOwed(NamedTuple):
+    pass
+
+
+class CleanupFinished(NamedTuple):
+    error: ErrorInfo | None
+
+
+# Effects
+
+
+class EffectStarted(NamedTuple):
+    """Recorded only for an effect that must not be repeated."""
+
+    key: str
+
+
+class EffectDeferred(NamedTuple):
+    """The result will come later. The task waits for an `EffectFinished` with this key, which any process may send."""
+
+    key: str
+    reason: str
+    handle: Json = None  # what the executor needs to find the work again
+
+
+class EffectFinished(NamedTuple):
+    key: str
+    kind: str
+    result: AnyResult
+    seconds: float
+    step: str = ""
+    worker: str | None = None
+    site: WorkerSite | None = None
+
+
+class CallFailed(NamedTuple):
+    message: str
+    usage: Usage
+
+
+class ReplyRejected(NamedTuple):
+    problems: list[str]
+
+
+class ToolRefused(NamedTuple):
+    step: str
+    result: AnyResult
+
+
+class ReplyUsed(NamedTuple):
+    entry: ReplyEntry
+    to_cache: bool
+    alone: bool = False  # it replaces the task's other replies
+
+
+class EvidenceGiven(NamedTuple):
+    key: str
+    entry: Evidence
+
+
+# Files
+
+
+class FilePublished(NamedTuple):
+    """Recorded before the file is written, so that after a crash the run knows the file as its own."""
+
+    path: str
+    sha256: str
+    artifact: bool
+    before: Version = None
+    was: str | None = None  # the text that it replaces, if a task may need that again
+
+
+class FilesSuperseded(NamedTuple):
+    names: list[str]
+
+
+class FilesChanged(NamedTuple):
+    """A command changed files that it names."""
+
+    files: Sequence[tuple[str, Version, Version]]  # path, before, after
+
+
+class SourcesAccepted(NamedTuple):
+    """Work that read earlier versions of these sources stands."""
+
+    files: Reads
+
+
+# Decisions, which any process may send to a run
+
+
+class Approved(NamedTuple):
+    subject: str
+    output: Json = ABSENT  # a correction, packed
+
+
+class Rejected(NamedTuple):
+    subject: str
+    reason: str | None
+
+
+class FeedbackGiven(NamedTuple):
+    answer: str
+    text: str
+    changes: Changes
+
+
+class SkipRequested(NamedTuple):
+    address: str
+
+
+class PauseRequested(NamedTuple):
+    pass
+
+
+class StopRequested(NamedTuple):
+    pass
+
+
+Body: TypeAlias = (
+    (RunStarted | RunFinished | DeliveryFinished)
+    | (GraphOpened | GraphTrimmed | PlanMade | PlanFailed)
+    | (TaskStarted | TaskRendered | TaskRetrying | TaskHeld | TaskBlocked | TaskSuspended | TaskFinished)
+    | (TaskSkipped | TaskWithdrawn | TaskUndone | TaskKept | CleanupOwed | CleanupFinished)
+    | (EffectStarted | EffectDeferred | EffectFinished | CallFailed | ReplyRejected | ToolRefused)
+    | (ReplyUsed | EvidenceGiven)
+    | (FilePublished | FilesSuperseded | FilesChanged | SourcesAccepted)
+    | (Approved | Rejected | FeedbackGiven | SkipRequested | PauseRequested | StopRequested)
+)
+Proposal: TypeAlias = tuple[str, Body]  # an event that is yet to be journaled, after its task's address
+
+_TYPE_NAMES: dict[type, str] = {each: re.sub(r"\B(?=[A-Z])", "_", each.__name__).lower() for each in get_args(Body)}
+_CLASSES: dict[str, type[Body]] = {name: each for each, name in _TYPE_NAMES.items()}
+_STORED_KEYS = {"input_hash": "stamp", "definition_hash": "definition", "step": "place", "candidate": "entry"}
+_FIELDS = {name: {_STORED_KEYS.get(field, field): field for field in each._fields} for name, each in _CLASSES.items()}
+_INTERNAL_KEYS = ("source", "included", "definitions", "kinds", "nonce", "was")
+
+
+class Event(NamedTuple):
     seq: int
     time: float
-    type: EventType
-    task: str
-    data: dict[str, Json]
+    type: str
+    task: str  # its address
+    data: dict[str, Json]  # the fields as they are stored
+    body: Body  # the same fields, typed
+
+    @classmethod
+    def of(cls, seq: int, time: float, task: str, body: Body) -> "Event":
+        return cls(seq, time, _TYPE_NAMES[type(body)], task, stored_fields(body), body)
+
+    @classmethod
+    def from_stored(cls, seq: int, time: float, name: str, task: str, data: dict[str, Json]) -> "Event":
+        fields = _FIELDS[name]
+        body = _CLASSES[name](**{fields[key]: value for key, value in data.items() if key != "decision"})
+        return cls(seq, time, name, task, data, body)
+
+    @property
+    def decision(self) -> int | None:
+        """Its number among the decisions that were sent to the run, if it is one."""
+        return self.data.get("decision")
 
     @property
     def is_public(self) -> bool:
@@ -75,7 +367,16 @@ class Event:
 
     def as_json(self) -> dict[str, Json]:
         head = {"seq": self.seq, "time": timestamp(self.time), "type": self.type, "task": self.task or None}
-        return head | {key: value for key, value in self.data.items() if key not in _INTERNAL_FIELDS}
+        return head | {key: value for key, value in self.data.items() if key not in _INTERNAL_KEYS}
+
+
+def stored_fields(body: Body) -> dict[str, Json]:
+    defaults, fields = body._field_defaults, _FIELDS[_TYPE_NAMES[type(body)]].items()
+    return {
+        key: value
+        for (key, field), value in zip(fields, body, strict=True)
+        if field not in defaults or defaults[field] != value
+    }
 
 
 def timestamp(seconds: float) -> str:

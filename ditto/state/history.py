@@ -1,16 +1,13 @@
-"""What runs teach: how each agent does, and how long each task takes."""
+"""Sums over runs: how reliable each agent is, and how long each task takes."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import TypedDict
 
-from ditto.data import Json
-from ditto.errors import Code
+from ditto.errors import Code, ErrorInfo
 from ditto.state.task import TaskState
-from ditto.words import duration
-from ditto.workflow.definitions import Prompt, Workflow
 
-FEWEST_SAMPLES = 5
 _AN_AGENTS_FAULT = (
     Code.MODEL_FAILED,
     Code.INVALID_MODEL_OUTPUT,
@@ -21,65 +18,53 @@ _AN_AGENTS_FAULT = (
 )
 
 
+class HistorySummary(TypedDict):
+    """One run's part, as the journal stores it."""
+
+    agents: dict[str, dict[str, float]]
+    tasks: dict[str, dict[str, float]]
+
+
+def _sums() -> defaultdict[str, defaultdict[str, float]]:
+    return defaultdict(lambda: defaultdict(int))
+
+
 @dataclass
 class History:
-    """Sums, so that the histories of runs add up. Each has `samples` and `seconds`."""
+    """Each entry has `samples` and `seconds`. An agent also has `successes`, and a top-level task its usage."""
 
-    agents: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))  # and `successes`
-    tasks: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))  # and their usage
+    agents: defaultdict[str, defaultdict[str, float]] = field(default_factory=_sums)
+    tasks: defaultdict[str, defaultdict[str, float]] = field(default_factory=_sums)
 
     @classmethod
-    def total(cls, summaries: Iterable[Json]) -> "History":
+    def total(cls, summaries: Iterable[HistorySummary]) -> "History":
         history = cls()
         for summary in summaries:
-            for part, sums in vars(history).items():
-                for name, figures in summary[part].items():
-                    sums[name].update(figures)
+            for name, figures in summary["agents"].items():
+                _add(history.agents[name], figures)
+            for name, figures in summary["tasks"].items():
+                _add(history.tasks[name], figures)
         return history
 
-    def sample(self, record: TaskState, now: float, error: Mapping[str, str] | None) -> None:
-        """Notes the end of an attempt."""
-        reused = any(result.get("reused") for _, result in record.effects.values()) if record.agent else False
-        if (
-            record.agent
-            and not reused
-            and record.kind == Prompt.keyword
-            and (not error or error["code"] in _AN_AGENTS_FAULT)
-        ):
-            figures: Json = {"samples": 1, "successes": int(not error), "seconds": now - record.attempt_began}
-            self.agents[record.agent].update(figures)
+    def sample(self, task: TaskState, now: float, error: ErrorInfo | None) -> None:
+        """Notes the end of an attempt, if it says anything of an agent."""
+        if not task.agent or not task.traits.is_model_answer or (error and error["code"] not in _AN_AGENTS_FAULT):
+            return
+        if not any(effect.result.get("reused") for effect in task.work.effects.values()):
+            figures = {"samples": 1, "successes": int(not error), "seconds": now - task.attempts.began}
+            _add(self.agents[task.agent], figures)
 
-    def summary(self, root: TaskState) -> Json:
-        succeeded = (record for record in root.children if record.status.succeeded)
-        tasks = {record.name: {"samples": 1, "seconds": record.duration or 0, **record.usage} for record in succeeded}
-        return {"agents": {name: dict(figures) for name, figures in self.agents.items()}, "tasks": tasks}
+    def summary(self, root: TaskState) -> HistorySummary:
+        succeeded = (task for task in root.children if task.status.succeeded)
+        return {
+            "agents": {name: dict(figures) for name, figures in self.agents.items()},
+            "tasks": {task.name: {"samples": 1, "seconds": task.duration or 0, **task.usage} for task in succeeded},
+        }
 
     def mean(self, task: str, figure: str) -> float | None:
         return sums[figure] / sums["samples"] if (sums := self.tasks.get(task)) else None
 
-    def agents_to_prune(self, workflow: Workflow) -> dict[str, str]:
-        """Each with the reason, worst first."""
-        rules = workflow.prune
-        optional = {task.body.agent.id for task in workflow.root.walk() if task.optional and task.body.agent}
-        found = []
-        for name in sorted(optional):
-            if (sums := self.agents.get(name)) and sums["samples"] >= FEWEST_SAMPLES:
-                reliability, latency = sums["successes"] / sums["samples"], sums["seconds"] / sums["samples"]
-                if reliability < rules.get("min_reliability", 0):
-                    found.append(
-                        (
-                            (0, reliability),
-                            name,
-                            f"succeeded in {sums['successes']} of {sums['samples']} recent attempts",
-                        )
-                    )
-                elif latency > rules.get("max_latency", float("inf")):
-                    found.append(
-                        (
-                            (1, -latency),
-                            name,
-                            f"took {duration(latency)} on average in {sums['samples']} recent attempts",
-                        )
-                    )
-        most = int(rules.get("max_fraction", 0.3) * len(workflow.agents) + 1e-9)
-        return {name: f"pruned: {name} {why}" for _, name, why in sorted(found)[:most]}
+
+def _add(sums: defaultdict[str, float], figures: Mapping[str, float]) -> None:
+    for name, amount in figures.items():
+        sums[name] += amount

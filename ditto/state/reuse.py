@@ -1,44 +1,147 @@
-"""Which failures a resume tries again."""
+"""The rule of resume: whether a task's earlier work stands, and if not, why. docs/architecture.md has it in words."""
 
+from enum import Enum, auto
+from typing import NamedTuple
+
+from ditto.data import ABSENT
 from ditto.state.task import TaskState
 from ditto.statuses import Status
-from ditto.workflow.definitions import Repeat
+from ditto.traits import Children
 
 
-def will_retry(record: TaskState) -> bool:
-    """Whether a task that has ended, and whose inputs are unchanged, has a failure that is to be tried again.
+class Touch(NamedTuple):
+    """A change to the outside world."""
+
+    seq: int = 0
+    address: str = ""  # of the task that made it
+
+
+class Facts(NamedTuple):
+    """What is true now, as the task's turn comes."""
+
+    input_hash: str
+    definition_hash: str
+    upstream: Touch = Touch()  # the latest by any task that this one comes after
+    runner_began: float = 0.0
+    recoverable: bool = True
+    is_secret: bool = False
+    holds_secret: bool = False  # it is the workflow's own list, and a delivery may need a secret from it
+
+
+class Action(Enum):
+    KEEP = auto()  # the result stands
+    CARRY_ON = auto()  # what the journal has of the attempt stands, and the rest is done now
+    START_OVER = auto()
+
+
+class Ruling(NamedTuple):
+    action: Action
+    reason: str | None = None  # why the task runs again; None the first time, and when it only continues
+    refusal: str | None = None  # why it must not, since that would repeat what must happen only once
+    may_keep: bool = False  # whether a person may keep the earlier result instead
+
+
+def decide(task: TaskState, now: Facts) -> Ruling:
+    if task.basis.input_hash != now.input_hash or task.basis.since < now.upstream.seq:
+        action, reason = Action.START_OVER, _why_outdated(task, now) if task.attempts.total else None
+    elif not task.ended_as:
+        action, reason = Action.CARRY_ON, _why_unfinished(task)
+    elif reason := _why_not_final(task, now):
+        action = Action.CARRY_ON
+    else:
+        return Ruling(Action.KEEP)
+    may_keep = bool(task.ended_as) and not now.is_secret and task.basis.former_item is ABSENT
+    return Ruling(action, reason, _why_not_again(task, now, action), may_keep)
+
+
+def _why_outdated(task: TaskState, now: Facts) -> str | None:
+    basis = task.basis
+    if basis.input_hash is None:
+        return basis.withdrawal
+    if basis.input_hash == now.input_hash:
+        return f"it comes after {now.upstream.address}, which has acted again"
+    if basis.definition_hash not in (None, now.definition_hash):
+        return "its definition has changed"
+    return "a value that it uses has changed"
+
+
+def _why_unfinished(task: TaskState) -> str | None:
+    if task.status is Status.REVISING:
+        return "it was given feedback"
+    if not task.is_leaf or task.work.rendered is not None:
+        return None
+    return "its last attempt failed" if task.attempts.failed else "its last attempt did not finish"
+
+
+def _why_not_final(task: TaskState, now: Facts) -> str | None:
+    if will_retry(task, now.runner_began):
+        return "it had failed" if task.own_error else "a task inside it had failed"
+    if task.result.ended and (now.holds_secret or (now.is_secret and task.ended_as is Status.COMPLETED)):
+        return "its secret output is not stored"
+    if not task.parent and task.ended_as is not Status.COMPLETED:
+        return "the run had not completed"
+    return None
+
+
+def _why_not_again(task: TaskState, now: Facts, action: Action) -> str | None:
+    if task.work.in_flight.difference(task.work.deferred) and not task.ended_as:
+        return "it was cut off in flight, and is not recoverable; check what it did, then resume with --from"
+    has_its_effects = action is Action.CARRY_ON and task.footprint.acted_in == task.work.generation
+    if not has_acted_once(task, now.recoverable) or (has_its_effects and not now.is_secret):
+        return None
+    if task.basis.former_item is not ABSENT:
+        return (
+            "it is not recoverable, and has already run for another item at this position; "
+            "put the list back in order and give items an `id` or a `key`, or run this one with --from"
+        )
+    if task.ended_as is Status.FAILED:
+        return "it failed after it had started, and is not recoverable; check what it did, then resume with --from"
+    if task.ended_as and action is Action.START_OVER:
+        return "it has already run, and is not recoverable, but what it rests on has changed; to repeat it, use --from"
+    return "it has already started once, and is not recoverable; check what it did, then resume with --from"
+
+
+def has_acted_once(task: TaskState, recoverable: bool) -> bool:
+    """Whether the task is not recoverable, and has used its one start."""
+    return not recoverable and task.is_leaf and task.footprint.acted_in is not None
+
+
+def will_retry(task: TaskState, runner_began: float) -> bool:
+    """Whether a task that has ended holds a failure that is to be tried again.
 
     Once a run has ended, every failure is. Until then a failure stands if later work has gone ahead on it.
     """
-    if record.retry_due:
+    if task.result.retry_due:
         return True
-    if record.outcome not in (Status.FAILED, Status.PARTIAL) or record.is_rejected or record.is_candidate:
+    if task.ended_as not in (Status.FAILED, Status.PARTIAL) or task.is_rejected or task.is_candidate:
         return False
-    *_, root = record.lineage()
-    if (record.ended or 0) > root.runner_began or _has_started_behind(record):
+    if (task.result.ended or 0) > runner_began or _has_later_work_started(task):
         return False
-    if record.outcome is Status.FAILED:
-        return not record.unrecoverable_effects
-    return any(child.cleanup_error or will_retry(child) for child in record.children)
+    if task.ended_as is Status.FAILED:
+        return not task.footprint.unrecoverable_effects
+    return any(child.cleanup.error or will_retry(child, runner_began) for child in task.children)
 
 
-def mark_failures(record: TaskState) -> bool:
+def mark_failures(task: TaskState) -> bool:
     """Makes each failure in the task due for a retry, apart from rejections and losing candidates. True if any."""
-    inside = [mark_failures(child) or bool(child.cleanup_error) for child in record.children if not child.is_candidate]
-    record.retry_due = any(inside) or (record.outcome is Status.FAILED and not record.is_rejected)
-    return record.retry_due
+    inside = [mark_failures(child) or bool(child.cleanup.error) for child in task.children if not child.is_candidate]
+    is_due = any(inside) or (task.ended_as is Status.FAILED and not task.is_rejected)
+    if is_due != task.result.retry_due:
+        task.result = task.result._replace(retry_due=is_due)
+    return is_due
 
 
-def _has_started_behind(record: TaskState) -> bool:
-    for task in record.lineage():
-        if not (parent := task.parent):
+def _has_later_work_started(task: TaskState) -> bool:
+    for each in task.lineage():
+        if not (parent := each.parent):
             break
-        if parent.cleanup_began or (parent.kind == Repeat.keyword and task is not parent.children[-1]):
+        is_earlier_round = parent.traits.children is Children.ROUNDS and each is not parent.children[-1]
+        if parent.inner.cleanup_began or is_earlier_round:
             return True
-        seen, stack = {task}, [task]
+        seen, stack = {each}, [each]
         while stack:
             for dependent in parent.dependents_of(stack.pop()):
-                if dependent.started:
+                if dependent.result.started:
                     return True
                 if dependent not in seen:
                     seen.add(dependent)

@@ -5,12 +5,11 @@ A source is named by a key: a file's path, or a `SourceKind` and a subject, such
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from enum import Enum, StrEnum, auto
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
-Version: TypeAlias = str | None  # usually a hash; None if the source was absent
-Reads: TypeAlias = dict[str, Version]  # by key
+from ditto.effects.results import Reads, Version
 
 
 class SourceKind(StrEnum):
@@ -67,7 +66,7 @@ class SourceHistory:
     def __init__(self) -> None:
         self.created: dict[str, str] = {}  # path → the address of the task that created the file
         self.deleted: set[str] = set()  # files that were there before the run, and that it removed
-        self.latest: Reads = {}  # each file that the run has changed, as it left it
+        self.latest: dict[str, Version] = {}  # each file that the run has changed, as it left it
         self.has_files = self.has_globs = False  # among all that has been read
         self._reads: defaultdict[str, dict[str, _Read]] = defaultdict(dict)  # by key, then by address
         self._changes: defaultdict[str, set[Change]] = defaultdict(set)
@@ -77,7 +76,7 @@ class SourceHistory:
         self._first_writes: dict[tuple[str, str], int] = {}  # address and path → event
         self._last_writes: dict[str, tuple[int, str]] = {}  # path → when its last writer first wrote it, and what
 
-    def note_reads(self, address: str, reads: Mapping[str, Version], seq: int) -> None:
+    def note_reads(self, address: str, reads: Reads, seq: int) -> None:
         for key, version in reads.items():
             readers = self._reads[_normal(key)]
             readers[address] = _Read(readers[address].first_seq if address in readers else seq, version)

@@ -1,215 +1,374 @@
-"""What is known about one task or item of a run."""
+"""What is known about one task or item of a run. Only the fold changes it, by replacing a whole part."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple, TypedDict
 
-from ditto.data import Json, digest, unpack
-from ditto.errors import Code
-from ditto.state.events import ROOT
-from ditto.state.sources import Reads
+from ditto.data import ABSENT, EMPTY, Json, digest, unpack
+from ditto.effects.changes import Changes
+from ditto.effects.results import Reads, Version
+from ditto.errors import Code, Details, ErrorInfo, TaskError
+from ditto.state.events import ROOT, EffectDeferred, EffectFinished, ReplyUsed, TaskHeld
+from ditto.state.shapes import CandidateWork, Evidence, PlannedTask, Rendered, Setback
 from ditto.statuses import Status
-from ditto.workflow.definitions import CONTAINERS, BestOf, FanOut, Repeat, TaskList
+from ditto.traits import Children, Traits
 
-_NUMBERING = (FanOut.keyword, Repeat.keyword, BestOf.keyword)  # their children's names go in brackets
+_BRACKETED = (Children.ITEMS, Children.ROUNDS, Children.CANDIDATES)  # named as in "extract[north]"
 
 
-@dataclass(slots=True, eq=False)
-class TaskState:
-    address: str
-    name: str = ""  # a task's id or an item's key
-    parent: "TaskState | None" = field(default=None, repr=False)
-    children: list["TaskState"] = field(default_factory=list, repr=False)
-    kind: str = TaskList.keyword
+class Outline(NamedTuple):
+    """What the workflow says of the task."""
+
+    traits: Traits = Traits("", Children.LISTED)
     title: str | None = None
     agent: str | None = None
     waits_for: tuple[str, ...] = ()
     optional: bool = False
-    item: Json = None  # packed, if it is one
+
+
+class Progress(NamedTuple):
+    """Where the task is now."""
 
     status: Status = Status.PENDING
     reason: str | None = None
-    waiting: bool = False  # blocked on the outside world, not by a failure
-    pruned: bool = False
+    waiting: bool = False  # blocked on the outside world, rather than by a failed dependency
+    pruned: bool = False  # skipped for its agent's poor history
     needs_naming: bool = False  # blocked until --from names it, since it is not recoverable
-    status_before_block: Status | None = None  # how it had ended, if it then came to need naming
-    output: Json = None
-    details: dict[str, Json] = field(default_factory=dict)  # stdout, stderr, exit_code
-    error: dict[str, str] | None = None
-    inherited_error: bool = False
+    before_block: Status | None = None  # how it had ended before it was so blocked
+
+
+class TaskResult(NamedTuple):
+    """What the task came to. It is emptied when the task is reopened."""
+
     started: float | None = None
     ended: float | None = None
-    attempts: int = 0  # in all
-    failed_attempts: int = 0  # since it last started afresh
-    evidence: dict[str, Json] = field(default_factory=dict)  # of its latest attempt, each entry under a key
-    entry: Json = None  # a candidate's `changes`, and the seconds that `checking` took
-    usage: Counter[str] = field(default_factory=Counter)
-    workers: tuple[str, ...] = ()  # of its latest attempt
-
-    # What a resume goes by.
-    definition: str | None = None  # its fingerprint when it last started
-    attempt_began: float = 0.0
-    plans: tuple[dict[str, Json], ...] = ()  # each a leader's `tasks`, and the `setback` that ended them, if any
-    owes_cleanup: int = 0  # the event since which it has
-    made: tuple[Json] | None = None  # the output that its cleanup is owed for, which outlasts a withdrawal
-    departed: tuple["TaskState", ...] = field(default=(), repr=False)  # former items that owe a cleanup
-    cleaned: bool = False
-    cleanup_error: dict[str, str] | None = None
-    cleanup_tried: int = 0  # the last event at which its cleanup ended
-    cleanup_began: bool = False  # for one of the tasks in it
-    opened_with: Json = None  # its rendered form and plans when its tasks last ran, which their cleanups need
-    runner_began: float = 0  # of the root only
+    output: Json = None
+    details: Details | None = None
+    error: ErrorInfo | None = None
+    inherited: bool = False  # the error only repeats that of a task inside
+    masked: tuple[str, ...] = ()  # the secrets that `***` stands for in it
+    candidate: CandidateWork | None = None
     retry_due: bool = False  # it holds a failure from a run that has ended
-    stamp: str | None = None  # of its definition and the values it uses
-    since: int = 0  # the event at which it began under that stamp
-    touched: int = 0  # the last event at which it changed the outside world
+
+
+class Basis(NamedTuple):
+    """What the task's work rests on. It is replaced when the task starts over."""
+
+    input_hash: str | None = None  # of its definition and every value that it uses
+    definition_hash: str | None = None
+    since: int = 0  # the event at which it started over
+    withdrawal: str | None = None  # why there is no longer an input hash
+    former_item: Json = ABSENT  # the item that the work was for, if another now has its position
+
+
+class Work(NamedTuple):
+    """What the attempt has done so far, from which it can carry on."""
+
+    generation: int = 0  # the event since which an effect, once performed, is not performed again
+    rendered: Rendered | None = None
+    masked: tuple[str, ...] = ()  # the secrets that `***` stands for in `rendered`
+    reads: Reads = EMPTY
+    effects: Mapping[str, EffectFinished] = EMPTY  # by key
+    deferred: Mapping[str, EffectDeferred] = EMPTY
+    in_flight: frozenset[str] = frozenset()  # the keys of effects that must not be repeated, and have no recorded end
+
+
+class Attempts(NamedTuple):
+    total: int = 0
+    failed: int = 0  # since the task last started over or ended
+    rerun_reason: str | None = None
+    bypass_cache: bool = False  # a reply from another run may be what went wrong
+    # Of the latest attempt:
+    began: float = 0.0
+    workers: tuple[str, ...] = ()
+    replies: Mapping[str, ReplyUsed] = EMPTY  # for the recording and the cache, by key
+
+
+class Footprint(NamedTuple):
+    """What the task has done to the outside world. A withdrawal cannot take this back."""
+
+    touched: int = 0  # the last event at which it changed anything; tasks after it that began earlier start over
     touched_at_failure: int | None = None
-    rendered: Json = None
-    reads: Reads = field(default_factory=dict)
-    effects: dict[str, tuple[str, Json]] = field(default_factory=dict)  # key → kind, result
-    generation: int = 0  # the event since which an effect, once performed, must not be performed again
-    in_flight: frozenset[str] = frozenset()  # effects that must not be repeated, with no recorded end
-    unrecoverable_effects: frozenset[str] = frozenset()  # all such effects that it has started
-    acted_in: int | None = None  # the generation in which it last acted on the world
-    named_by_from: bool = False  # and has not ended since
-    masked_in_rendered: frozenset[str] = frozenset()  # the secrets that `***` stands for there
-    masked_in_result: frozenset[str] = frozenset()
-    files: dict[str, str] = field(default_factory=dict)  # what it last published → SHA-256
-    secret: dict[str, Json] | None = field(default=None, repr=False)  # its true result, only ever in memory
-    replies: dict[str, Json] = field(default_factory=dict)  # key → an entry for a recording or the cache
-    to_cache: tuple[str, ...] = ()  # their keys
-    distrusts_replies: bool = False  # from other runs
-    digests: tuple[str, str] | None = None  # remembered by `signatures`
+    acted_in: int | None = None  # the generation in which it last acted
+    unrecoverable_effects: frozenset[str] = frozenset()  # the keys of all that it has started
+    may_repeat: bool = False  # it was named by --from, and has not ended since
+    files: Mapping[str, str] = EMPTY  # what it last published → SHA-256
 
-    held: dict[str, Json] | None = None  # what awaits approval
-    decision: dict[str, Json] | None = None
-    revisions: tuple[dict[str, Json], ...] = ()  # each an answer and the feedback on it
-    rejection: dict[str, str] | None = None  # the error, which stands until --from names the task
-    correction: tuple[str, Json] | None = None  # the digest of a result, and the packed output to use in its place
+
+class Verdict(NamedTuple):
+    approved: bool
+    subject: str
+    target: tuple[str, Version] | None
+    output: Json = ABSENT  # a correction, packed
+
+
+class Revision(NamedTuple):
+    answer: str
+    feedback: str
+    input_hash: str | None  # under which the answer was given
+    changes: Changes
+
+
+class Correction(NamedTuple):
+    corrects: str  # the hash of the task's own output
+    output: Json  # packed
+
+
+class Review(NamedTuple):
+    """What people have been asked about the task, and what they have said."""
+
+    held: TaskHeld | None = None
+    verdict: Verdict | None = None
+    revisions: tuple[Revision, ...] = ()
+    correction: Correction | None = None
+    rejection: ErrorInfo | None = None  # it stands until --from names the task
     last_subject: str | None = None  # of the version that was last held
-    last_verdict: str | None = None  # on that version
-    replaced_unseen: bool = False  # a runner has held a new version, and has not yet exited and printed it
-    dependents: dict[str, list["TaskState"]] | None = field(default=None, repr=False)  # remembered by `dependents_of`
+    last_verdict: str | None = None  # on that version, in words
+    replaced_unseen: bool = False  # a runner holds a newer version, which it has not yet printed
+
+
+class CleanupState(NamedTuple):
+    owed_since: int = 0  # an event, or 0 if none is owed
+    made: TaskResult | None = None  # the result that it is owed for, which outlasts a withdrawal
+    has_run: bool = False
+    ran_at: int = 0  # the last event at which it ended
+    error: ErrorInfo | None = None
+
+
+class PlanVersion(NamedTuple):
+    tasks: list[PlannedTask]
+    setback: Setback | None = None
+
+
+class Inner(NamedTuple):
+    """What is known of the tasks inside this one, taken together."""
+
+    plans: tuple[PlanVersion, ...] = ()
+    cleanup_began: bool = False  # for any of them
+    # What their cleanups need, after the task itself has been withdrawn:
+    rendered_at_opening: Rendered | None = None
+    plans_at_opening: tuple[PlanVersion, ...] = ()
+    departed: tuple["TaskState", ...] = ()  # former items that still owe one
+
+
+class ItemResult(TypedDict):
+    key: str
+    item: Json
+    status: str
+    output: Json
+    error: ErrorInfo | None
+
+
+class ResultHashes(NamedTuple):
+    output: str  # of the status and the output
+    everything: str  # of all that a template can see
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class TaskState:
+    address: str
+    name: str = ""  # a task's id or an item's key
+    parent: "TaskState | None" = None
+    children: list["TaskState"] = field(default_factory=list)
+    item: Json = None  # packed
+
+    outline: Outline = Outline()
+    progress: Progress = Progress()
+    result: TaskResult = TaskResult()
+    basis: Basis = Basis()
+    work: Work = Work()
+    attempts: Attempts = Attempts()
+    footprint: Footprint = Footprint()
+    review: Review = Review()
+    cleanup: CleanupState = CleanupState()
+    inner: Inner = Inner()
+
+    evidence: dict[str, Evidence] = field(default_factory=dict)  # of the latest attempt, by key
+    usage: Counter[str] = field(default_factory=Counter)  # with that of the tasks inside
+    secret: Mapping[str, Json] | None = None  # the true result of a `secret` task, which is only ever in memory
+    _hashes: ResultHashes | None = None
+    _dependents: dict[str, list["TaskState"]] | None = None
+
+    # Short names for what is read everywhere
 
     @property
-    def outcome(self) -> Status | None:
-        """How it last ended, unless that result has been taken back."""
-        return self.status_before_block or (self.status if self.status.has_ended else None)
+    def traits(self) -> Traits:
+        return self.outline.traits
 
     @property
-    def is_undone(self) -> bool:
-        """Whether its cleanup has run since it last started over."""
-        return self.cleaned and self.stamp is not None and self.cleanup_tried > self.since
+    def kind(self) -> str:
+        return self.outline.traits.keyword
 
     @property
-    def subject(self) -> str | None:
-        """The id of the version of its result that a decision would apply to."""
-        if self.held:
-            return str(self.held["subject"])
-        return digest(self.output, len(self.revisions)) if self.status is Status.COMPLETED else None
+    def agent(self) -> str | None:
+        return self.outline.agent
 
     @property
-    def is_fan_out(self) -> bool:
-        return self.kind == FanOut.keyword
+    def status(self) -> Status:
+        return self.progress.status
 
     @property
-    def is_item(self) -> bool:
-        return self.parent is not None and self.parent.is_fan_out
+    def output(self) -> Json:
+        return self.result.output
 
     @property
-    def is_bracketed(self) -> bool:
-        return self.parent is not None and self.parent.kind in _NUMBERING
+    def details(self) -> Details:
+        return self.result.details or {}
 
     @property
-    def is_on_trial(self) -> bool:
-        """Whether the replies of the tasks in it are worth keeping only if it succeeds itself."""
-        return self.kind in (Repeat.keyword, BestOf.keyword)
+    def error(self) -> ErrorInfo | None:
+        return self.result.error
 
     @property
-    def is_candidate(self) -> bool:
-        return self.parent is not None and self.parent.kind == BestOf.keyword
+    def held(self) -> TaskHeld | None:
+        return self.review.held
+
+    # Its place in the run
 
     @property
     def is_leaf(self) -> bool:
-        return self.kind not in CONTAINERS
+        return self.outline.traits.children is Children.NONE
 
     @property
-    def is_work(self) -> bool:
-        """Whether it counts in its own right. A container does only while the tasks in it do not speak for it."""
-        if not self.parent or (self.is_candidate and self.error):  # that is a loss, not a failure
-            return False
-        return not self.children or bool(self.held or (self.error and not self.inherited_error))
+    def has_items(self) -> bool:
+        return self.outline.traits.children is Children.ITEMS
 
     @property
-    def is_rejected(self) -> bool:
-        """Whether it failed only because a person rejected it, or a task in it."""
-        return bool(self.error and self.error["code"] == Code.REJECTED)
+    def is_item(self) -> bool:
+        return self.parent is not None and self.parent.has_items
 
     @property
-    def is_waiting(self) -> bool:
-        return self.waiting or self.status is Status.AWAITING_APPROVAL
+    def is_candidate(self) -> bool:
+        return self.parent is not None and self.parent.traits.children is Children.CANDIDATES
 
     @property
-    def duration(self) -> float | None:
-        return self.ended - self.started if self.ended and self.started else None
+    def is_bracketed(self) -> bool:
+        """Whether it is an item, a round or a candidate."""
+        return self.parent is not None and self.parent.traits.children in _BRACKETED
 
     @property
-    def awaiting(self) -> Json:
-        """The result, or the action, that a person is asked to approve."""
-        return self.held and (unpack(self.held["output"]) if "output" in self.held else self.held["action"])
-
-    @property
-    def signatures(self) -> tuple[str, str]:
-        """Of its status and output; and of all that a template can see of it."""
-        if self.digests is None:
-            main = digest(self.status, self.output)
-            items = [(each.name, each.item, each.status, each.error) for each in self.children if self.is_fan_out]
-            self.digests = main, digest(main, self.error, self.details, items)
-        return self.digests
+    def defers_caching(self) -> bool:
+        """Whether the replies of the tasks inside are worth keeping only if this task succeeds."""
+        return self.traits.children in (Children.ROUNDS, Children.CANDIDATES)
 
     def address_of(self, name: str) -> str:
-        if self.kind in _NUMBERING:
+        """The address of a child."""
+        if self.traits.children in _BRACKETED:
             # A key such as "a].b[c" must not spell the address of some other item.
             head, mark, tail = name.partition("].")
             key = head + mark + tail.replace("[", "[[")
             return f"{self.address}[{key}]"
         return name if self.address == ROOT else f"{self.address}.{name}"
 
-    def dependents_of(self, child: "TaskState") -> list["TaskState"]:
-        if self.dependents is None:
-            self.dependents = {}
-            for each in self.children:
-                for name in each.waits_for:
-                    self.dependents.setdefault(name, []).append(each)
-        return self.dependents.get(child.name, [])
-
     def lineage(self) -> Iterator["TaskState"]:
-        """Itself, then each task that it is inside."""
-        record: TaskState | None = self
-        while record:
-            yield record
-            record = record.parent
+        """The task, then each task that it is inside."""
+        task: TaskState | None = self
+        while task:
+            yield task
+            task = task.parent
 
     def walk(self) -> Iterator["TaskState"]:
+        """The task, then each task inside it, in list order."""
         yield self
         for child in self.children:
             yield from child.walk()
 
-    def last_touch(self) -> int:
-        """The last event at which it, or a task in it, changed the outside world."""
-        return max(inner.touched for inner in self.walk()) if self.children else self.touched
+    def dependents_of(self, child: "TaskState") -> list["TaskState"]:
+        if self._dependents is None:
+            self._dependents = {}
+            for each in self.children:
+                for name in each.outline.waits_for:
+                    self._dependents.setdefault(name, []).append(each)
+        return self._dependents.get(child.name, [])
 
-    def results(self) -> list[dict[str, Json]]:
+    def clear_memos(self) -> None:
+        self._hashes = self._dependents = None
+
+    # How it stands
+
+    @property
+    def ended_as(self) -> Status | None:
+        """How it last ended, unless that result has been taken back."""
+        return self.progress.before_block or (self.status if self.status.has_ended else None)
+
+    @property
+    def own_error(self) -> ErrorInfo | None:
+        return None if self.result.inherited else self.result.error
+
+    @property
+    def is_rejected(self) -> bool:
+        """Whether it failed only because a person rejected it, or a task inside it."""
+        return bool(self.error and self.error["code"] == Code.REJECTED)
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.progress.waiting or self.status is Status.AWAITING_APPROVAL
+
+    @property
+    def is_undone(self) -> bool:
+        """Whether its cleanup has run since it last started over."""
+        return self.cleanup.has_run and self.basis.input_hash is not None and self.cleanup.ran_at > self.basis.since
+
+    @property
+    def is_counted(self) -> bool:
+        """Whether tallies count it. A task with children counts only while they do not account for its state."""
+        if not self.parent or (self.is_candidate and self.error):  # a candidate that lost is no failure
+            return False
+        return not self.children or bool(self.held or self.own_error)
+
+    @property
+    def duration(self) -> float | None:
+        started, ended = self.result.started, self.result.ended
+        return ended - started if ended and started else None
+
+    @property
+    def winner(self) -> str | None:
+        """The name of the candidate that won."""
+        found = self.evidence.get("winner")
+        return found["candidate"] if found and found["type"] == "winner" else None
+
+    @property
+    def awaiting(self) -> Json:
+        """The result, or the action, that a person is asked to approve."""
+        return self.held and (unpack(self.held.output) if self.held.has_output else self.held.action)
+
+    @property
+    def subject(self) -> str | None:
+        """The id of the version of its result that a decision would apply to."""
+        if self.held:
+            return self.held.subject
+        return digest(self.output, len(self.review.revisions)) if self.status is Status.COMPLETED else None
+
+    @property
+    def result_hashes(self) -> ResultHashes:
+        if self._hashes is None:
+            output = digest(self.status, self.output)
+            items = [(each.name, each.item, each.status, each.error) for each in self.items]
+            self._hashes = ResultHashes(output, digest(output, self.error, self.details, items))
+        return self._hashes
+
+    @property
+    def items(self) -> list["TaskState"]:
+        return self.children if self.has_items else []
+
+    def item_results(self) -> list[ItemResult]:
         return [
-            {"key": c.name, "item": unpack(c.item), "status": c.status.value, "output": c.output, "error": c.error}
-            for c in (self.children if self.is_fan_out else ())
+            ItemResult(
+                key=each.name, item=unpack(each.item), status=each.status.value, output=each.output, error=each.error
+            )
+            for each in self.items
         ]
 
-    def failures(self) -> list[dict[str, Json]]:
-        """Each failure in it, where it began, in list order."""
+    def last_touch(self) -> int:
+        """The last event at which it, or a task inside it, changed the outside world."""
+        return max(each.footprint.touched for each in self.walk()) if self.children else self.footprint.touched
+
+    def failures(self) -> list[TaskError]:
+        """Each failure in it, under the task where it began, in list order."""
         return [
-            {"task": record.address or None, **error}
-            for record in self.walk()
-            for error in (not record.inherited_error and record.error, record.cleanup_error)
-            if error and not record.is_candidate
+            {"task": task.address or None, **error}
+            for task in self.walk()
+            for error in (task.own_error, task.cleanup.error)
+            if error and not task.is_candidate
         ]

@@ -1,46 +1,56 @@
 """A person's sign-off, which counts only for the very thing that was shown."""
 
-from collections.abc import Mapping
 from typing import NoReturn
 
 from ditto.data import Json, digest, pack, unpack
-from ditto.errors import Held
+from ditto.effects.changes import Changes
+from ditto.effects.results import Version
 from ditto.frozen import frozen
-from ditto.state.events import EventType
+from ditto.state.events import TaskHeld
+from ditto.state.shapes import Rendered
 from ditto.state.task import TaskState
+from ditto.state.waiting import Waiting
 
 
 @frozen
 class Approval:
     """Of a result, or of an action that has yet to run."""
 
-    record: TaskState
-    shown: dict[str, Json]
+    state: TaskState
+    shown: TaskHeld
 
     @classmethod
-    def of_action(cls, record: TaskState) -> "Approval":
-        return cls(record, {"action": record.rendered})
+    def of_action(cls, state: TaskState) -> "Approval":
+        action = Rendered(**state.work.rendered or {})
+        return cls(state, TaskHeld(digest({"action": action}), again=False, action=action))
 
     @classmethod
     def of_output(
-        cls, record: TaskState, output: Json, schema: Json, changes: Mapping[str, Json], target: Json = None
+        cls, state: TaskState, output: Json, schema: Json, changes: Changes, target: tuple[str, Version] | None = None
     ) -> "Approval":
-        """`target` is the file that the output goes to, and its SHA-256 now."""
-        shown = {"output": pack(output), "schema": schema, "changes": dict(changes)}
-        return cls(record, shown | ({"target": target} if target else {}))
+        """`target` is the file that the output goes to, and its hash now."""
+        packed, changes = pack(output), dict(changes)
+        subject = digest(
+            {"output": packed, "schema": schema, "changes": changes, **({"target": target} if target else {})}
+        )
+        return cls(state, TaskHeld(subject, again=False, output=packed, schema=schema, changes=changes, target=target))
 
-    def require(self) -> tuple[Json] | None:
-        """Returns only once it is approved. Gives the corrected output, if there is one."""
-        decision = self.record.decision
-        if not decision or decision["verdict"] != EventType.APPROVED or decision["subject"] != digest(self.shown):
+    def require(self) -> Json:
+        """Returns only once it is approved. Gives the corrected output, or ABSENT."""
+        verdict = self.state.review.verdict
+        if not verdict or not verdict.approved or verdict.subject != self.shown.subject:
             self.ask()
-        return (unpack(decision["output"]),) if "output" in decision else None
+        return unpack(verdict.output)
 
     def ask(self, problem: str | None = None) -> NoReturn:
-        """A correction of this result is shown in its place. `problem` says why that was not accepted."""
-        held = {"subject": digest(self.shown), "again": bool(self.record.decision) and not problem, **self.shown}
-        corrects, corrected = self.record.correction or (None, None)
-        if "output" in held and corrects == digest(held["output"]):
-            subject = digest(held["subject"], corrected)
-            held |= {"basis": held["subject"], "subject": subject, "corrects": corrects, "output": corrected}
-        raise Held(held | ({"problem": problem} if problem else {}))
+        """A correction of this result is shown in its place. `problem` says why the correction was not accepted."""
+        review = self.state.review
+        held = self.shown._replace(again=bool(review.verdict) and not problem, problem=problem)
+        if held.has_output and (correction := review.correction) and correction.corrects == digest(held.output):
+            held = held._replace(
+                subject=digest(held.subject, correction.output),
+                basis=held.subject,
+                corrects=correction.corrects,
+                output=correction.output,
+            )
+        raise Waiting(held)

@@ -1,7 +1,7 @@
 """Holds an output to its task's `fields` or `schema`."""
 
 from ditto.data import Json, from_json
-from ditto.errors import Code, Failure
+from ditto.errors import Code, Details, Failure
 from ditto.formats.json_schema import mismatches
 from ditto.templates.interruptible import interruptible
 from ditto.words import shorten
@@ -13,7 +13,7 @@ async def conforming(output: Json, schema: Json) -> Json:
     return output
 
 
-def parsed(text: str, details: dict[str, Json]) -> Json:
+def parsed(text: str, details: Details) -> Json:
     try:
         return from_json(text.removeprefix("\ufeff"))
     except ValueError as error:

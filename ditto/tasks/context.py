@@ -1,35 +1,45 @@
-"""Which earlier outputs a prompt is given. It depends on the graph alone, never on timing."""
+"""A task in its run: its definition, its state, and what its templates can see."""
 
-from collections.abc import Callable, Iterator
-
-from ditto.data import as_text, to_json
+from ditto.files.workspace import Workspace
+from ditto.frozen import frozen
+from ditto.journal.log import RunLog
+from ditto.state.events import Body, EvidenceGiven
+from ditto.state.run import RunState
+from ditto.state.shapes import Evidence
 from ditto.state.task import TaskState
-from ditto.tasks.namespace import Listed, Namespace
-from ditto.workflow.context import ancestors, followed_prompts
-from ditto.workflow.definitions import Task, TaskList
+from ditto.tasks.namespace import Namespace
+from ditto.tasks.sources import Sources
+from ditto.templates.rendering import Renderer
+from ditto.workflow.definitions import Task
 
 
-def records_for(task: Task, own: TaskState, scope: Namespace) -> list[TaskState]:
-    wanted = task.context
-    found = [scope.find(name) for name in wanted.named]
-    if wanted.reach == "followed":
-        found[:0] = [each for each in _above(own, scope.lists[0], followed_prompts) if each not in found]
-    elif wanted.reach == "all":
-        found = [each for listed in reversed(scope.lists) for each in _above(own, listed, ancestors)]
-    elif wanted.reach == "planned":
-        found = [scope.find(name) for name in scope.values["planned_after"]]
-    return [record for record in found if record.name not in wanted.mentioned]
+@frozen
+class TaskContext:
+    task: Task
+    state: TaskState
+    namespace: Namespace
+    sources: Sources
+    log: RunLog
 
+    @property
+    def run(self) -> RunState:
+        return self.log.state
 
-def passages(task: Task, own: TaskState, scope: Namespace) -> Iterator[str]:
-    for record in records_for(task, own, scope):
-        if record.output is not None and not record.secret:
-            yield f"Result of the task {to_json(record.name)}:\n{as_text(record.output)}"
-        elif record.error:
-            yield f"The task {to_json(record.name)} failed:\n{record.error['message']}"
+    @property
+    def workspace(self) -> Workspace:
+        """With paths relative to the folder of the task's own file."""
+        return self.sources.workspace.at(self.namespace.folder)
 
+    def renderer(self, namespace: Namespace | None = None) -> Renderer:
+        return self.sources.renderer(namespace or self.namespace)
 
-def _above(own: TaskState, listed: Listed, find: Callable[[TaskList, str], list[str]]) -> list[TaskState]:
-    """What `find` gives for the task in `listed` that `own` is, or is inside."""
-    name = next(record.name for record in own.lineage() if record.parent is listed.owner)
-    return [listed.record(each) for each in find(listed.group, name)]
+    def masking_renderer(self, namespace: Namespace | None = None) -> Renderer:
+        return self.sources.masking_renderer(namespace or self.namespace)
+
+    def emit(self, event: Body) -> None:
+        self.log.emit(self.state.address, event)
+
+    def record_evidence(self, key: str, entry: Evidence) -> None:
+        """An attempt that carries on from the journal comes to the same evidence again, which is not repeated."""
+        if self.state.evidence.get(key) != entry:
+            self.emit(EvidenceGiven(key, entry))

@@ -5,11 +5,11 @@ import re
 
 from ditto.errors import Code, Failure
 from ditto.files.artifacts import fault_in_name
-from ditto.files.write_scopes import covers, is_settings_or_recording
-from ditto.tasks import masking
 from ditto.tasks.attempt import Attempt
+from ditto.tasks.masked_text import refuse_masked
 from ditto.words import shorten
-from ditto.workflow.definitions import Template
+from ditto.workflow.references import Template
+from ditto.workflow.write_scopes import covers, is_settings_or_recording
 
 _TEMPLATE_START = re.compile(r"\{[{%]")
 
@@ -25,7 +25,7 @@ def artifact_name(template: Template, attempt: Attempt) -> str:
 
 def write_name(template: Template, attempt: Attempt) -> str:
     """From the root of the run's workdir, with links resolved."""
-    workspace, written = attempt.sources.workspace.at(attempt.scope.folder), _rendered(template, attempt)
+    workspace, written = attempt.sources.workspace.at(attempt.namespace.folder), _rendered(template, attempt)
     path = workspace.locate(written, writing=True)
     name = workspace.name_of(path)
     if written == template:  # the author has named this very file
@@ -41,7 +41,7 @@ def write_name(template: Template, attempt: Attempt) -> str:
 
 def _rendered(template: Template, attempt: Attempt) -> str:
     name = attempt.masking_renderer().text(template)
-    masking.refuse_masked(name, attempt, "the file's name")
+    refuse_masked(name, attempt, "the file's name")
     return name
 
 

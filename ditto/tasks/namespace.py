@@ -1,41 +1,42 @@
 """The names that a task's templates can see."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import field, replace
+from dataclasses import field
 from typing import Any
 
 from ditto.data import Json, digest, without_sizes
-from ditto.frozen import frozen
+from ditto.frozen import frozen, replace
 from ditto.state.task import TaskState
 from ditto.tasks.results import ResultView
-from ditto.workflow.definitions import Reference, TaskList
+from ditto.workflow.definitions import TaskList
+from ditto.workflow.references import Reference
 
 
 @frozen
-class Listed:
-    """One list of tasks, and where its records are."""
+class OpenList:
+    """A list of tasks in a run, with the state of each."""
 
-    group: TaskList
-    records: Mapping[str, TaskState]  # by address
+    tasks: TaskList
+    states: Mapping[str, TaskState]  # by address
     owner: TaskState
     hidden: frozenset[str] = frozenset()  # later in a cycle: they have no result yet, even on a resume
 
-    def recorded(self, name: str) -> TaskState | None:
-        return self.records.get(self.owner.address_of(name))
+    def get(self, name: str) -> TaskState | None:
+        return self.states.get(self.owner.address_of(name))
 
-    def record(self, name: str) -> TaskState:
+    def state_of(self, name: str) -> TaskState:
         address = self.owner.address_of(name)
-        return TaskState(address, name) if name in self.hidden else self.records[address]
+        return TaskState(address, name) if name in self.hidden else self.states[address]
 
 
 @frozen
 class Namespace:
     values: Mapping[str, Any]  # inputs, env, secrets, run, item, index
-    lists: tuple[Listed, ...] = ()  # innermost first
+    lists: tuple[OpenList, ...] = ()  # innermost first
     folder: str = "."  # what its paths are relative to, within the run's workdir
     writable: tuple[str, ...] | None = None  # the write scope in force
     named_files: frozenset[str] = frozenset()  # the entries of write scopes, in or around it, that are not templates
-    _input_digests: dict[Reference, str] = field(default_factory=dict)
+    _input_hashes: dict[Reference, str] = field(default_factory=dict)
 
     @property
     def names(self) -> dict[str, Any]:
@@ -44,14 +45,14 @@ class Namespace:
     def adding(self, **values: Json) -> "Namespace":
         return replace(self, values={**self.values, **values})
 
-    def inside(self, listed: Listed) -> "Namespace":
+    def inside(self, listed: OpenList) -> "Namespace":
         return replace(self, lists=(listed, *self.lists))
 
-    def hiding(self, listed: Listed, names: frozenset[str]) -> "Namespace":
+    def hiding(self, listed: OpenList, names: frozenset[str]) -> "Namespace":
         return replace(self, lists=(replace(listed, hidden=names), *self.lists[1:])) if names else self
 
-    def apart(self, inputs: Json, folder: str) -> "Namespace":
-        """For another file, which sees nothing of this one."""
+    def for_file(self, inputs: Json, folder: str) -> "Namespace":
+        """For an included file, which sees nothing of this one."""
         return Namespace(
             {name: self.values[name] for name in ("env", "secrets", "run")} | {"inputs": inputs},
             (),
@@ -62,22 +63,22 @@ class Namespace:
 
     def find(self, name: str) -> TaskState:
         for listed in self.lists:
-            if name in listed.group.by_id:
-                return listed.record(name)
+            if name in listed.tasks.by_id:
+                return listed.state_of(name)
         raise KeyError(name)
 
-    def signature(self, reference: Reference) -> Json:
-        """Changes when the value does. Secrets have none, since a new key is no reason to repeat work."""
+    def hash_of(self, reference: Reference) -> Json:
+        """Something that changes when the value does. A secret has none: a new key is no reason to repeat work."""
         match reference:
-            case ("tasks" | "results", name):  # unless it mentions them, the wording of errors is nothing to it
-                return self.find(name).signatures[0]
+            case ("tasks" | "results", name):  # the wording of an error counts only where it is mentioned
+                return self.find(name).result_hashes.output
             case ("details", name):
-                return self.find(name).signatures[1]
+                return self.find(name).result_hashes.everything
             case ("inputs", *keys):
-                if reference not in self._input_digests:
+                if reference not in self._input_hashes:
                     inputs = self.values["inputs"]
-                    self._input_digests[reference] = digest(inputs[keys[0]] if keys else inputs)
-                return self._input_digests[reference]
+                    self._input_hashes[reference] = digest(inputs[keys[0]] if keys else inputs)
+                return self._input_hashes[reference]
             case ("item",):
                 return without_sizes(self.values["item"])
             case (name,):

@@ -9,38 +9,38 @@ from ditto.state.task import TaskState
 class ResultView(Mapping[str, Json]):
     """Works out only what is asked for, since a fan-out may have a million items."""
 
-    def __init__(self, record: TaskState) -> None:
-        self._record = record
+    def __init__(self, task: TaskState) -> None:
+        self._task = task
 
     def __getitem__(self, key: str) -> Json:
-        record = self._record
-        if record.secret and key in record.secret:
-            return record.secret[key]
+        task = self._task
+        if task.secret and key in task.secret:
+            return task.secret[key]
         match key:
             case "output":
-                return record.output
+                return task.output
             case "status":
-                return record.status.value
+                return task.status.value
             case "error":
-                return record.error
+                return task.error
             case "results":
-                return record.results()
+                return task.item_results()
             case "failures":
-                return [{"key": child.name, **child.error} for child in record.children if child.error]
-            case "rows" if record.is_fan_out:
-                return [_row(item) for item in record.children if item.status.succeeded]
-        return record.details[key]
+                return [{"key": child.name, **child.error} for child in task.children if child.error]
+            case "rows" if task.has_items:
+                return [_row(item) for item in task.children if item.status.succeeded]
+        return dict(task.details)[key]
 
     def __iter__(self) -> Iterator[str]:
-        yield from ("output", "status", "error", *self._record.details)
-        if self._record.is_fan_out:
+        yield from ("output", "status", "error", *self._task.details)
+        if self._task.has_items:
             yield from ("results", "failures", "rows")
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
 
     def explain_missing(self, key: str) -> str:
-        return f"the task {self._record.address} ({self._record.status}) has no `{key}`"
+        return f"the task {self._task.address} ({self._task.status}) has no `{key}`"
 
 
 def _row(item: TaskState) -> dict[str, Json]:

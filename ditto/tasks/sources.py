@@ -6,21 +6,20 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ditto.data import File, Json, sha256
+from ditto.data import ABSENT, File, Json, encode_exact, sha256
+from ditto.effects.results import Reads, Version
 from ditto.errors import Code, Failure
 from ditto.executors.sources import SourceReader
 from ditto.files.artifacts import fault_in_name
-from ditto.files.disk import decode, encode, read_text
+from ditto.files.disk import decode, read_text
 from ditto.files.workspace import Workspace
 from ditto.formats import data_files
 from ditto.frozen import frozen
 from ditto.masking.masker import Masker
-from ditto.state.sources import Reads, SourceHistory, SourceKind
+from ditto.state.sources import SourceHistory, SourceKind
 from ditto.tasks.namespace import Lookup, Namespace
 from ditto.templates.rendering import Renderer, is_template
-from ditto.workflow.definitions import Template
-
-_NO_DEFAULT: Any = object()
+from ditto.workflow.references import Template
 
 
 class Sources:
@@ -37,7 +36,7 @@ class Sources:
         self.artifacts = artifacts
         self.history = history or SourceHistory()
         self.address = address
-        self.reads: Reads = {}
+        self.reads: dict[str, Version] = {}
         self.masked: set[str] = set()  # the secrets that have been masked in this attempt's data
         self._masker = masker or Masker()
 
@@ -45,37 +44,44 @@ class Sources:
         """For templates whose reads the task's result does not rest on."""
         return Sources(self.workspace, self.artifacts)
 
-    def take_reads(self) -> Reads:
-        """Each source read since the last call."""
+    def take_reads(self, *, may_name_secrets: bool = False) -> Reads:
+        """Each source read since the last call, less any whose name holds a secret."""
         reads, self.reads = self.reads, {}
+        if may_name_secrets:
+            return {key: version for key, version in reads.items() if not self._masker.names_in(key)}
         return reads
 
     def mask(self, data: Json) -> Json:
+        """For data that goes on into the run. Notes which secrets `***` now stands for."""
         return self._masker.mask(data, self.masked)
 
-    def renderer(self, scope: Namespace) -> Renderer:
-        folder = self.at(scope)
-        return Renderer(self._names(scope, folder), folder.part_of)
+    def quotable(self, text: str) -> str:
+        """For text that is only shown to a model or a person, such as a command in a message."""
+        return str(self._masker.mask(text))
 
-    def masking_renderer(self, scope: Namespace) -> Renderer:
+    def renderer(self, namespace: Namespace) -> Renderer:
+        folder = self.at(namespace)
+        return Renderer(self._names(namespace, folder), folder.part_of)
+
+    def masking_renderer(self, namespace: Namespace) -> Renderer:
         """For data that is to be recorded."""
-        folder = self.at(scope)
-        return _MaskingRenderer(self._names(scope, folder), folder.part_of, self.mask)
+        folder = self.at(namespace)
+        return _MaskingRenderer(self._names(namespace, folder), folder.part_of, self.mask)
 
-    def at(self, scope: Namespace) -> "_Folder":
-        return _Folder(self.workspace.at(scope.folder), self)
+    def at(self, namespace: Namespace) -> "_Folder":
+        return _Folder(self.workspace.at(namespace.folder), self)
 
-    def _names(self, scope: Namespace, folder: "_Folder") -> dict[str, Any]:
+    def _names(self, namespace: Namespace, folder: "_Folder") -> dict[str, Any]:
         functions = {
             name: _with_default(getattr(folder, name)) for name in ("read", "load", "file", "files", "artifact")
         }
-        variables = Lookup(partial(self._variable, scope.values["env"]), "the variable {} is not set")
-        return scope.names | functions | {"env": variables}
+        variables = Lookup(partial(self._variable, namespace.values["env"]), "the variable {} is not set")
+        return namespace.names | functions | {"env": variables}
 
     def _variable(self, variables: dict[str, str], name: str) -> str:
         value = variables.get(name)
         if not self._masker.names_in(value):  # a new credential is no reason to repeat work
-            self.reads[SourceKind.VARIABLE.key(name)] = None if value is None else sha256(encode(value))
+            self.reads[SourceKind.VARIABLE.key(name)] = None if value is None else sha256(encode_exact(value))
         return variables[name]
 
 
@@ -112,7 +118,7 @@ class _Folder:
             reads[key], text = earlier
             if text is None:
                 raise Failure(Code.SOURCE_NOT_FOUND, f"{name} did not exist before this run wrote it")
-            if sha256(content := encode(text)) != reads[key]:
+            if sha256(content := encode_exact(text)) != reads[key]:
                 message = f"{name} held a secret before this run replaced it, so that text was not kept"
                 raise Failure(Code.MASKED_SECRET, message, final=True)
         if (target := self.workspace.link_target(name)) is not None:  # `write` knows the file by that name
@@ -166,7 +172,7 @@ class _Folder:
 
 
 def _with_default(function: Callable[[str], Json]) -> Callable[..., Json]:
-    def call(path: Any, default: Json = _NO_DEFAULT) -> Json:
+    def call(path: Any, default: Json = ABSENT) -> Json:
         if isinstance(path, File):
             path = path["path"]
         if not isinstance(path, str):
@@ -174,7 +180,7 @@ def _with_default(function: Callable[[str], Json]) -> Callable[..., Json]:
         try:
             return function(path)
         except Failure as failure:
-            if default is _NO_DEFAULT or failure.code not in (Code.SOURCE_NOT_FOUND, Code.EMPTY_SOURCE):
+            if default is ABSENT or failure.code not in (Code.SOURCE_NOT_FOUND, Code.EMPTY_SOURCE):
                 raise
             return default
 

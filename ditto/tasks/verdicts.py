@@ -9,7 +9,7 @@ from ditto.workflow.definitions import Task
 from ditto.workflow.order import dependents_in, reachable
 
 
-def of_group(tasks: Sequence[Task], statuses: Mapping[str, Status]) -> Status:
+def of_list(tasks: Sequence[Task], statuses: Mapping[str, Status]) -> Status:
     if all(statuses[task.id].is_clean for task in tasks):
         return Status.COMPLETED
     # A task that reports on failures succeeds whatever happened, so it is no sign of progress.

@@ -1,54 +1,70 @@
-"""Where a task's files are changed: in a draft, which reaches the workdir only once it has passed."""
+"""A task changes files in a working copy, and the changes reach the workdir only once they have passed."""
 
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 
-from ditto.data import Json
-from ditto.effects.actions import Command, Sandbox, WorkingCopy
-from ditto.files.changes import merged
+from ditto.effects.actions import Apply, Command, Sandbox, WorkingCopy
+from ditto.effects.changes import Changes
+from ditto.errors import Failure
+from ditto.files.artifacts import stem_for
+from ditto.frozen import replace
+from ditto.tasks.attempt import Attempt, OpenCopy
 from ditto.templates.interruptible import interruptible
-from ditto.workflow.verification import Grant
-
-if TYPE_CHECKING:
-    from ditto.tasks.attempt import Attempt
-
-
-@dataclass
-class Bench:
-    scope: tuple[str, ...]
-    changes: dict[str, Json] = field(default_factory=dict)
-    id: str = field(default_factory=lambda: os.urandom(8).hex())
-
-    @property
-    def draft(self) -> WorkingCopy:
-        return WorkingCopy(self.id, self.scope, self.changes)
-
-    def note(self, result: Json) -> None:
-        self.changes = merged(self.changes, result.get("changes", {}))
+from ditto.workflow.actions import Grant
 
 
 @contextmanager
-def on_a_bench(attempt: "Attempt", scope: tuple[str, ...], changes: Mapping[str, Json]) -> Iterator["Attempt"]:
-    bench = Bench(scope, dict(changes))
+def in_working_copy(attempt: Attempt, scope: tuple[str, ...], changes: Changes) -> Iterator[Attempt]:
+    copy = WorkingCopy(os.urandom(8).hex(), scope, dict(changes))
     try:
-        yield replace(attempt, bench=bench)
+        yield replace(attempt, copy=OpenCopy(copy))
     finally:
-        attempt.gate.discard(bench.id)
+        attempt.gate.discard_working_copy(copy.id)
 
 
 async def isolated(
-    command: Command, grant: Grant, attempt: "Attempt", *, shared: frozenset[str] = frozenset()
+    command: Command, grant: Grant, attempt: Attempt, *, shared: frozenset[str] = frozenset()
 ) -> Command:
-    """As code that a model wrote must be run. `shared` names the variables that every command gets."""
-    assert attempt.bench
-    own = {name: text for name, text in command.env.items() if name not in shared or attempt.gate.mask(text) == text}
-    sandbox = Sandbox((*attempt.bench.scope, *grant.writable), isolated=True, network=grant.network)
+    """The command, as code that a model wrote must be run. Of the `shared` variables, it gets none with a secret."""
+    copy = attempt.working_copy
+    assert copy
+    quotable = attempt.sources.quotable
+    own = {name: text for name, text in command.env.items() if name not in shared or quotable(text) == text}
+    sandbox = Sandbox((*copy.scope, *grant.writable), isolated=True, network=grant.network)
     granted = await interruptible(attempt.renderer().texts, grant.env)
-    return replace(command, env=own | granted, sandbox=sandbox, draft=attempt.bench.draft)
+    return replace(command, env=own | granted, sandbox=sandbox, working_copy=copy)
 
 
-def diff_of(changes: Mapping[str, Json]) -> str:
+def diff_of(changes: Changes) -> str:
     return "".join(change["diff"] for change in changes.values())
+
+
+def record_changes(changes: Changes, attempt: Attempt) -> None:
+    for name, change in changes.items():
+        status = "deleted" if not change["after"] else "modified" if change["before"] else "added"
+        attempt.record_evidence(
+            f"change {name}", {"type": "change", "path": name, "status": status, "diff": change["diff"]}
+        )
+
+
+async def apply_changes(changes: Changes, attempt: Attempt) -> None:
+    await attempt.log.flush()  # after a crash half way, the journal must hold all that is to be applied
+    async with keeping_if_refused(changes, attempt):
+        await attempt.perform(Apply(changes))
+
+
+@asynccontextmanager
+async def keeping_if_refused(changes: Changes, attempt: Attempt) -> AsyncIterator[None]:
+    try:
+        yield
+    except Failure as failure:
+        raise Failure(failure.code, failure.message + await keep_as_patch(changes, attempt), final=True) from None
+
+
+async def keep_as_patch(changes: Changes, attempt: Attempt) -> str:
+    """Gives a sentence to add to the task's error."""
+    if not changes:
+        return ""
+    await attempt.host.publish(name := f"{stem_for(attempt.state.address)}.patch", diff_of(changes))
+    return f"\nIts changes are kept as the artifact {name}."

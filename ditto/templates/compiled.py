@@ -17,7 +17,7 @@ from ditto.templates.sizes import joined
 from ditto.templates.truth import read_text_as_condition, refuse_false_text
 from ditto.templates.values import plain, text
 from ditto.words import shorten, suggest
-from ditto.workflow.definitions import Reference
+from ditto.workflow.references import Reference
 
 _Names: TypeAlias = Mapping[str, object]
 

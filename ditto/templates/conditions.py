@@ -6,7 +6,7 @@ from functools import lru_cache
 from jinja2 import nodes
 
 from ditto.templates.environment import ENVIRONMENT
-from ditto.workflow.definitions import Reference
+from ditto.workflow.references import Reference
 
 # Filters and methods that only tidy text. A value that passes through one still counts as used bare.
 _TIDYING = {"trim", "strip", "lstrip", "rstrip", "lower", "upper", "casefold", "capitalize", "title", "string"}

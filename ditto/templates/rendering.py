@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ditto.data import File, Json, as_text
 from ditto.frozen import frozen
-from ditto.workflow.definitions import Template, Verbatim
+from ditto.workflow.references import Template, Verbatim
 
 if TYPE_CHECKING:
     from ditto.templates.compiled import Compiled

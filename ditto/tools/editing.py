@@ -9,9 +9,9 @@ from ditto.data import Json, well_formed
 from ditto.errors import Code, Failure
 from ditto.files import disk
 from ditto.files.workspace import Workspace
-from ditto.files.write_scopes import covers
 from ditto.tools.files import check_in_bounds
 from ditto.words import listing
+from ditto.workflow.write_scopes import covers
 
 
 def edit(workspace: Workspace, scope: Sequence[str], arguments: Json) -> str:

@@ -11,8 +11,8 @@ from ditto.effects.results import ToolResult
 from ditto.errors import Code, Failure
 from ditto.files import disk
 from ditto.files.workspace import Workspace
-from ditto.files.write_scopes import is_private
 from ditto.words import shorten
+from ditto.workflow.write_scopes import is_private
 
 _MAX_FILES = 1000
 _MAX_MATCHES = 200

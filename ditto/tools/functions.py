@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import trio
 
 from ditto.data import Json, from_json, to_json
-from ditto.errors import Blocked, Code, DittoError, Failure
+from ditto.errors import Code, DittoError, Failure
 from ditto.tools.parameters import Parameters
 from ditto.workflow.tools import Function, is_tool_name
 
@@ -30,8 +30,6 @@ def as_tool(name: str, function: Callable[..., Any], awaiter: Awaiter) -> Functi
             if inspect.iscoroutinefunction(function):
                 return from_json(to_json(await awaiter(bound)))
             return from_json(to_json(await trio.to_thread.run_sync(bound, abandon_on_cancel=True)))
-        except Blocked:
-            raise
         except Exception as error:  # the model is told of the error, and may try another way
             raise Failure(Code.TASK_EXECUTION_FAILED, f"{type(error).__name__}: {error}") from None
 

@@ -4,14 +4,16 @@ from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
 
 from ditto.frozen import frozen
+from ditto.kinds.workflow import WorkflowKind
+from ditto.views.contexts import contexts_in
 from ditto.views.permissions import KINDS, permissions_of
 from ditto.views.reordering import Reordering
 from ditto.words import listing
-from ditto.workflow.context import contexts_in
-from ditto.workflow.definitions import Agent, Subworkflow, Task, TaskList, Workflow, named
+from ditto.workflow.agents import Agent, Check
+from ditto.workflow.definitions import Task, TaskList, Workflow
 from ditto.workflow.order import dependents_in, reachable
+from ditto.workflow.references import named
 from ditto.workflow.settings import Settings, Temporal
-from ditto.workflow.verification import Check
 
 Loaded = tuple[Workflow, Settings]
 
@@ -19,7 +21,7 @@ Loaded = tuple[Workflow, Settings]
 _NOT_COMPARED: dict[type, set[str]] = {
     Task: {"title", "follows"},  # order is compared list by list
     Agent: {"file"},
-    Subworkflow: {"path"},
+    WorkflowKind: {"path"},
     Temporal: {"tls", "store"},  # paths, which differ in the copy of the other commit
     Workflow: {"path", "source", "included", "root", "inputs", "agents", "functions", "places"},
     Settings: {"home", "environment", "variables", "model", "aliases", "providers", "mcp_servers"},
@@ -81,7 +83,7 @@ def compare(old: Loaded | None, new: Loaded) -> Changes:
 
 def _list_in(task: Task) -> TaskList | None:
     kind = task.body.kind
-    return kind.group if isinstance(kind, Subworkflow) else kind if isinstance(kind, TaskList) else None
+    return kind.listed if isinstance(kind, WorkflowKind) else kind if isinstance(kind, TaskList) else None
 
 
 def _flattened(group: TaskList, prefix: str = "") -> Iterator[tuple[str, Task]]:

@@ -30,7 +30,11 @@ def dollars(amount: float) -> str:
 def elapsed(record: TaskState) -> str:
     if record.duration is not None:
         return duration(record.duration)
-    return duration(time.time() - record.started) if record.started and record.status is Status.IN_PROGRESS else ""
+    return (
+        duration(time.time() - record.result.started)
+        if record.result.started and record.status is Status.IN_PROGRESS
+        else ""
+    )
 
 
 def tally(records: list[TaskState]) -> str:
@@ -41,8 +45,8 @@ def tally(records: list[TaskState]) -> str:
 
 def remark(record: TaskState) -> str:
     """The one thing most worth saying of a task, beside its state."""
-    if record.error and not record.inherited_error:
+    if record.error and not record.result.inherited:
         return one_line(f"{record.error['code']}: {record.error['message']}")
-    if record.is_fan_out and record.children:
+    if record.has_items and record.children:
         return tally(record.children)
-    return one_line(record.reason or "")
+    return one_line(record.progress.reason or "")

@@ -5,18 +5,18 @@ from collections.abc import Iterator
 
 from ditto.formats.yaml_reader import Document, Where
 from ditto.specs.validation import schema
-from ditto.state.fold import RunState
+from ditto.state.run import RunState
 from ditto.state.task import TaskState
 from ditto.statuses import RunStatus
+from ditto.traits import Children
 from ditto.views import figures, outcome, summary
 from ditto.views.plan_formats import MOST_BOXES_IN_MARKDOWN, Box, flowchart, markdown
 from ditto.views.text import LOOKS, harmless, one_line, readable
 from ditto.views.workflow_commands import annotation
 from ditto.words import shorten
-from ditto.workflow.definitions import FanOut, Repeat
 
 _MOST = 10  # GitHub shows no more annotations of one level for a step
-_REPEATING = (FanOut.keyword, Repeat.keyword)
+_REPEATING = (Children.ITEMS, Children.ROUNDS)
 _FILLS = {
     "green": "#c6f0cf",
     "red": "#ffcecb",
@@ -33,7 +33,7 @@ def annotations(state: RunState, file: str) -> Iterator[str]:
     notes += [("notice", each.address, "awaits approval", summary.awaited(each)) for each in _held(state)]
     if not notes:
         return
-    document = Document(state.setup["source"], file, schema("workflow"))
+    document = Document(state.setup.source, file, schema("workflow"))
     for level, address, title, message in notes:
         line = address and document.problem(_place(state.tasks[address], document), "").line
         title = f"{one_line(address or 'the run')}: {title}"
@@ -45,7 +45,7 @@ def _place(record: TaskState, document: Document) -> Where:
     where: Where = ()
     spec = document.data
     for each in reversed(list(record.lineage())):
-        if each.parent and each.parent.kind not in _REPEATING:
+        if each.parent and each.parent.traits.children not in _REPEATING:
             ids = [task.get("id") for task in spec.get("tasks") or ()]
             if each.name not in ids:
                 break
@@ -81,7 +81,7 @@ def _held(state: RunState) -> list[TaskState]:
 
 def _outline(parent: TaskState) -> Iterator[TaskState]:
     """Tasks at any depth, but not items or rounds."""
-    for record in () if parent.kind in _REPEATING else parent.children:
+    for record in () if parent.traits.children in _REPEATING else parent.children:
         yield record
         yield from _outline(record)
 
@@ -91,10 +91,10 @@ def _graph(records: list[TaskState]) -> Iterator[str]:
     boxes = []
     for record in records:
         assert record.parent
-        before = (names.get(record.parent.address_of(name)) for name in record.waits_for)
+        before = (names.get(record.parent.address_of(name)) for name in record.outline.waits_for)
         owner = names.get(record.parent.address)
         sources = [(name, False) for name in before if name] or ([(owner, True)] if owner else [])
-        label = one_line(record.title or record.name, 80), record.status.replace("_", " ")
+        label = one_line(record.outline.title or record.name, 80), record.status.replace("_", " ")
         boxes.append(Box(names[record.address], label, sources))
     yield from flowchart(boxes)
     for record in records:

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from ditto.errors import TaskError
 from ditto.state.events import timestamp
-from ditto.state.fold import RunState
+from ditto.state.run import RunState
 from ditto.state.task import TaskState
 from ditto.statuses import Status
 from ditto.views import outcome
@@ -16,7 +17,7 @@ _LONGEST_TEXT = 10_000  # CI servers refuse large reports
 
 
 def as_xml(state: RunState) -> bytes:
-    workflow = _text(state.setup["workflow"])
+    workflow = _text(state.setup.workflow)
     suite = Element("testsuite", name=workflow)
     SubElement(SubElement(suite, "properties"), "property", name="run_id", value=state.id)
     for case in _cases(state):
@@ -26,15 +27,15 @@ def as_xml(state: RunState) -> bytes:
     totals = {"tests": tags["testcase"], "failures": tags["failure"], "errors": 0, "time": f"{state.duration:.3f}"}
     report = Element("testsuites", {key: str(total) for key, total in totals.items()})
     suite.attrib |= report.attrib | {"skipped": str(tags["skipped"])}
-    if state.root.started:
-        suite.set("timestamp", timestamp(state.root.started)[:19])
+    if state.root.result.started:
+        suite.set("timestamp", timestamp(state.root.result.started)[:19])
     report.append(suite)
     indent(report)
     return bytes(tostring(report, encoding="utf-8", xml_declaration=True)) + b"\n"
 
 
 def _cases(state: RunState) -> Iterator[Element]:
-    errors: dict[str, list[dict[str, str]]] = {}
+    errors: dict[str, list[TaskError]] = {}
     for failure in outcome.failures(state):
         errors.setdefault(failure["task"] or "", []).append(failure)
     for record in state.root.walk():
@@ -42,13 +43,15 @@ def _cases(state: RunState) -> Iterator[Element]:
             yield _case(record, errors.get(record.address, []))
 
 
-def _case(record: TaskState, errors: list[dict[str, str]]) -> Element:
+def _case(record: TaskState, errors: list[TaskError]) -> Element:
     case = Element("testcase", name=_text(record.address or "the run"), time=f"{record.duration or 0:.3f}")
     if errors:
         failure = SubElement(case, "failure", type=errors[0]["code"], message=_text(one_line(errors[0]["message"])))
         failure.text = _text("\n".join(f"{error['code']}: {error['message']}" for error in errors))
     elif not record.status.succeeded:
-        why = record.reason or ("not run" if record.status is Status.PENDING else record.status.replace("_", " "))
+        why = record.progress.reason or (
+            "not run" if record.status is Status.PENDING else record.status.replace("_", " ")
+        )
         SubElement(case, "skipped", message=_text(why))
     said = record.details.get("stdout") if record.output is None else readable(record.output)
     for tag, text in (("system-out", said), ("system-err", record.details.get("stderr"))):

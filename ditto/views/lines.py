@@ -4,16 +4,18 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 
-from ditto.data import Json, as_text
-from ditto.errors import Code, DittoError
-from ditto.state.events import Event, EventType
-from ditto.statuses import Status
+from ditto.data import as_text
+from ditto.errors import Code, DittoError, ErrorInfo
+from ditto.state import events
+from ditto.state.events import Event
+from ditto.state.shapes import Evidence
 from ditto.views.text import indented, one_line
 from ditto.views.workflow_commands import defused
 from ditto.words import duration, listing, suggest
 
 LEVELS = ("debug", "info", "warning", "error", "silent")
 DEBUG, INFO, WARNING, ERROR = range(4)
+_NEVER_SHOWN = DEBUG - 1
 
 
 def to_stderr(text: str) -> None:
@@ -41,87 +43,113 @@ class LinePrinter:
         self._progress = progress
 
     def line(self, event: Event) -> str | None:
-        level, word, said = self._describe(event, **event.data)
+        level, word, said = self._describe(event)
         if level < self._level:
             return None
         head = f"{word:<10} {one_line(event.task)}" if event.task else f"{word:<10}"
         text = f"{head}{'  ' if event.task else ' '}{one_line(said, 400)}".rstrip()
         return "\n".join([text, *_bodies(event)]) if self._level == DEBUG else text
 
-    def _describe(self, event: Event, /, **data: Json) -> tuple[int, str, str]:
-        match event.type:
-            case EventType.RUN_STARTED:
-                return INFO, "run" if event.seq == 1 else "resume", f"{data['workflow']} ({data['run_id']})"
-            case EventType.RUN_FINISHED:
-                return DEBUG, "end", data["status"]
-            case EventType.TASK_STARTED:
+    def _describe(self, event: Event) -> tuple[int, str, str]:
+        """A level, a word for what happened, and the rest of the line."""
+        match body := event.body:
+            case events.RunStarted():
+                return INFO, "run" if event.seq == 1 else "resume", f"{body.workflow} ({body.run_id})"
+            case events.RunFinished():
+                return DEBUG, "end", body.status
+            case events.TaskStarted():
                 self._started[event.task] = event.time
-                return DEBUG if event.task.endswith("]") else INFO, "started", ""
-            case EventType.TASK_FINISHED:
-                took = duration(event.time - self._started.pop(event.task, event.time))
-                if data["status"] == Status.FAILED:
-                    return (INFO, "failed", "") if data.get("inherited") else (ERROR, "failed", _error(data))
-                return INFO, data["status"], took
-            case EventType.TASK_SKIPPED:
-                return INFO, "skipped", data["reason"]
-            case EventType.PLAN_MADE:
-                return INFO, "planned", listing([task["id"] for task in data["tasks"]])
-            case EventType.EVIDENCE_GIVEN:
-                return _of_evidence(data["entry"])
-            case EventType.PLAN_FAILED:
-                return WARNING, "replanning", ""
-            case EventType.CLEANUP_FINISHED:
-                return (ERROR, "failed", _error(data)) if data["error"] else (INFO, "cleaned up", "")
-            case EventType.TASK_RETRYING:
-                return WARNING, "retrying", f"in {duration(data['delay'])}, after {_error(data)}"
-            case EventType.TASK_HELD:
-                return WARNING, "waiting", "for approval"
-            case EventType.TASK_BLOCKED:
-                return WARNING if data["waiting"] else INFO, "blocked", data["reason"]
-            case EventType.TASK_SUSPENDED:
-                return INFO, data["status"], data["reason"] or ""
-            case EventType.TASK_WITHDRAWN:
-                return INFO, "withdrawn", data["reason"]
-            case EventType.TASK_UNDONE:
-                return INFO, "withdrawn", "its cleanup has run"
-            case EventType.CALL_FAILED:
-                return DEBUG if data["message"] == "cut off" else WARNING, "no reply", data["message"]
-            case EventType.REPLY_REJECTED:
-                return WARNING, "bad reply", "; ".join(data["problems"])
-            case EventType.TOOL_REFUSED:
-                return DEBUG, "refused", data["result"]["error"]
-            case EventType.FILE_PUBLISHED:
-                return DEBUG, "artifact" if data["artifact"] else "write", data["path"]
-            case EventType.DELIVERY_FINISHED:
-                return (ERROR, "failed", _error(data)) if "error" in data else (INFO, "delivered", "the report")
-            case EventType.EFFECT_FINISHED if str(data["result"].get("error")).startswith(Code.WRITE_SCOPE_VIOLATION):
-                return WARNING, "refused", data["result"]["error"]
-            case EventType.EFFECT_FINISHED:
                 return (
-                    DEBUG,
-                    data["kind"],
-                    duration(data["seconds"]) + (f" on {data['worker']}" if "worker" in data else ""),
+                    DEBUG if event.task.endswith("]") else INFO,
+                    "started",
+                    f"again: {body.reason}" if body.reason else "",
                 )
-        if "decision" in data:
-            return INFO, event.type.partition("_")[0], data.get("text") or data.get("reason") or data.get("address", "")
-        return DEBUG - 1, "", ""
+            case events.TaskFinished():
+                took = duration(event.time - self._started.pop(event.task, event.time))
+                if body.error:
+                    return (INFO, "failed", "") if body.inherited else (ERROR, "failed", _error(body.error))
+                return INFO, body.status, took
+            case events.TaskSkipped():
+                return INFO, "skipped", body.reason
+            case events.PlanMade():
+                return INFO, "planned", listing([task["id"] for task in body.tasks])
+            case events.EvidenceGiven():
+                return _of_evidence(body.entry)
+            case events.PlanFailed():
+                return WARNING, "replanning", ""
+            case events.CleanupFinished():
+                return (ERROR, "failed", _error(body.error)) if body.error else (INFO, "cleaned up", "")
+            case events.TaskRetrying():
+                return WARNING, "retrying", f"in {duration(body.delay)}, after {_error(body.error)}"
+            case events.TaskHeld():
+                return WARNING, "waiting", "for approval"
+            case events.EffectDeferred():
+                return WARNING, "waiting", body.reason
+            case events.TaskBlocked():
+                return WARNING if body.waiting else INFO, "blocked", body.reason
+            case events.TaskSuspended():
+                return INFO, body.status, body.reason or ""
+            case events.TaskWithdrawn():
+                return INFO, "withdrawn", body.reason
+            case events.TaskUndone():
+                return INFO, "withdrawn", "its cleanup has run"
+            case events.CallFailed():
+                return DEBUG if body.message == "cut off" else WARNING, "no reply", body.message
+            case events.ReplyRejected():
+                return WARNING, "bad reply", "; ".join(body.problems)
+            case events.ToolRefused():
+                return DEBUG, "refused", body.result["error"]
+            case events.FilePublished():
+                return DEBUG, "artifact" if body.artifact else "write", body.path
+            case events.DeliveryFinished():
+                return (ERROR, "failed", _error(body.error)) if body.error else (INFO, "delivered", "the report")
+            case events.EffectFinished() if body.result.get("error", "").startswith(Code.WRITE_SCOPE_VIOLATION):
+                return WARNING, "refused", body.result["error"]
+            case events.EffectFinished():
+                return DEBUG, body.kind, duration(body.seconds) + (f" on {body.worker}" if body.worker else "")
+            case events.Approved():
+                return INFO, "approved", ""
+            case events.Rejected():
+                return INFO, "rejected", body.reason or ""
+            case events.FeedbackGiven():
+                return INFO, "feedback", body.text
+            case events.SkipRequested() if event.decision:
+                return INFO, "skip", body.address
+            case events.PauseRequested():
+                return INFO, "pause", ""
+            case events.StopRequested():
+                return INFO, "stop", ""
+        return _NEVER_SHOWN, "", ""
 
 
-def _of_evidence(entry: Json) -> tuple[int, str, str]:
-    if entry["type"] == "check":
-        return INFO if entry["verdict"] == "pass" else WARNING, f"check {entry['verdict']}", entry["check"]
-    if entry["type"] == "winner":
-        return INFO, "winner", f"candidate {entry['candidate']}: {entry['reason']}"
-    return DEBUG, entry["type"], entry.get("path") or entry.get("command") or entry["text"]
+def _of_evidence(entry: Evidence) -> tuple[int, str, str]:
+    match entry["type"]:
+        case "check":
+            return INFO if entry["verdict"] == "pass" else WARNING, f"check {entry['verdict']}", entry["check"]
+        case "winner":
+            return INFO, "winner", f"candidate {entry['candidate']}: {entry['reason']}"
+        case "change":
+            return DEBUG, "change", entry["path"]
+        case "command":
+            return DEBUG, "command", entry["command"]
+        case "contract":
+            return DEBUG, "contract", entry["text"]
 
 
-def _error(data: Json) -> str:
-    return f"{data['error']['code']}: {data['error']['message']}"
+def _error(error: ErrorInfo) -> str:
+    return f"{error['code']}: {error['message']}"
 
 
 def _bodies(event: Event) -> list[str]:
     """What a command printed, or a model or a server answered."""
-    result = event.data["result"] if event.type is EventType.EFFECT_FINISHED else {}
-    calls = "\n".join(f"{call['name']} {call['arguments']}" for call in result.get("tool_calls") or ())
-    result, keys = result | {"calls": calls}, ("stdout", "stderr", "text", "calls", "error")
-    return [indented(as_text(result[key]), f"  {key} | ") for key in keys if result.get(key)]
+    if not isinstance(event.body, events.EffectFinished):
+        return []
+    result = event.body.result
+    parts = {
+        "stdout": result.get("stdout"),
+        "stderr": result.get("stderr"),
+        "text": result.get("text"),
+        "calls": "\n".join(f"{call['name']} {call['arguments']}" for call in result.get("tool_calls") or ()),
+        "error": result.get("error"),
+    }
+    return [indented(as_text(part), f"  {name} | ") for name, part in parts.items() if part]

@@ -8,7 +8,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from ditto.state.fold import RunState
+from ditto.state.run import RunState
 from ditto.state.task import TaskState
 from ditto.statuses import Status
 from ditto.views import figures
@@ -36,7 +36,7 @@ def picture(state: RunState, seconds: float, height: int, *, final: bool = False
         agent = "" if record.is_item else record.agent or ""
         table.add_row(_name(record, depth), Text(agent), Text(figures.elapsed(record)), _standing(record))
     parts: list[RenderableType] = [
-        Text.assemble((one_line(state.setup.get("workflow", "")), "bold"), (f"  {state.id}", "dim")),
+        Text.assemble((one_line(state.setup.workflow), "bold"), (f"  {state.id}", "dim")),
         table,
     ]
     if hidden > 0:
@@ -58,7 +58,7 @@ def progress(doing: str, done: int, total: int) -> RenderableType:
 
 def _rows(parent: TaskState, depth: int) -> Iterator[tuple[TaskState, int]]:
     shown = parent.children
-    if parent.is_fan_out:
+    if parent.has_items:
         lively = [item for item in shown if item.status not in (Status.PENDING, Status.COMPLETED, Status.SKIPPED)]
         shown = sorted(lively, key=lambda item: item.status in _ENDED)[:_ITEMS_SHOWN]
     for record in shown:
@@ -71,13 +71,13 @@ def _name(record: TaskState, depth: int) -> Text:
     mark, colour = LOOKS[record.status]
     if record.status is Status.IN_PROGRESS:
         mark = _SPINNER[int(time.monotonic() * 10) % len(_SPINNER)]
-    name = one_line(record.name if record.is_item else record.title or record.name)
+    name = one_line(record.name if record.is_item else record.outline.title or record.name)
     return Text.assemble("  " * depth, (mark, colour), " ", (name, "dim" if record.status is Status.PENDING else ""))
 
 
 def _standing(record: TaskState) -> RenderableType:
     colour = LOOKS[record.status][1]
-    if record.is_fan_out and record.children:
+    if record.has_items and record.children:
         ended = sum(item.status in _ENDED for item in record.children)
         failed = sum(item.status is Status.FAILED for item in record.children)
         filled = 16 * ended // len(record.children)

@@ -2,20 +2,25 @@
 
 from collections.abc import Mapping
 
-from ditto.data import Json
-from ditto.state.events import timestamp
-from ditto.state.fold import RunState
+from ditto.data import ABSENT, Json
+from ditto.errors import TaskError
+from ditto.state.events import stored_fields, timestamp
+from ditto.state.run import RunState
 from ditto.state.task import TaskState
 
 _COUNTS = ("input_tokens", "output_tokens", "calls", "cached_calls", "call_errors", "parsing_errors")
 
 
-def failures(state: RunState) -> list[dict[str, Json]]:
-    own = (state.error, state.delivery and state.delivery.get("error"))
+def delivery(state: RunState) -> dict[str, Json] | None:
+    return stored_fields(state.delivery) if state.delivery else None
+
+
+def failures(state: RunState) -> list[TaskError]:
+    own = (state.error, state.delivery.error if state.delivery else None)
     return state.root.failures() + [{"task": None, **error} for error in own if error]
 
 
-def failure_line(failure: Mapping[str, Json]) -> str:
+def failure_line(failure: TaskError) -> str:
     return f"{failure['task'] or 'the run'}: {failure['code']}: {failure['message']}"
 
 
@@ -44,30 +49,31 @@ def task(record: TaskState) -> dict[str, Json]:
         "status": record.status.value,
         "agent": record.agent,
         "output": record.output,
-        "results": record.results(),
+        "results": record.item_results(),
         "evidence": evidence(record),
-        "started": record.started and timestamp(record.started),
+        "started": record.result.started and timestamp(record.result.started),
         "duration": None if record.duration is None else round(record.duration, 3),
         "error": record.error,
-        "reason": record.reason,
-        "attempts": record.attempts,
+        "reason": record.progress.reason,
+        "attempts": record.attempts.total,
         "usage": usage(record.usage),
     }
-    if record.workers:
-        described["workers"] = list(record.workers)
+    if record.attempts.workers:
+        described["workers"] = list(record.attempts.workers)
+    if record.attempts.rerun_reason:
+        described["rerun_reason"] = record.attempts.rerun_reason
     if record.held:
         described |= {"awaiting": record.awaiting, "subject": record.subject}
-    if record.children and not record.is_fan_out:
+    if record.children and not record.has_items:
         described["tasks"] = tasks(record)
     return described
 
 
 def evidence(record: TaskState) -> list[dict[str, Json]]:
-    found: list[dict[str, Json]] = list(record.evidence.values())
-    if record.decision:
-        found.append(
-            {"type": "approval", "verdict": record.decision["verdict"], "corrected": "output" in record.decision}
-        )
+    found: list[dict[str, Json]] = [dict(each) for each in record.evidence.values()]
+    if verdict := record.review.verdict:
+        word = "approved" if verdict.approved else "rejected"
+        found.append({"type": "approval", "verdict": word, "corrected": verdict.output is not ABSENT})
     if record.status.succeeded:
-        found += [{"type": "file", "path": path, "sha256": digest} for path, digest in record.files.items()]
+        found += [{"type": "file", "path": path, "sha256": digest} for path, digest in record.footprint.files.items()]
     return found

@@ -5,10 +5,12 @@ import shlex
 from collections.abc import Iterator
 
 from ditto.data import Json, as_text
-from ditto.workflow.definitions import Agent, Http, Run, Task, Workflow, named
+from ditto.workflow.actions import CommandTemplate, Grant, RequestTemplate
+from ditto.workflow.agents import Agent, CommandCheck
+from ditto.workflow.definitions import Task, Workflow
+from ditto.workflow.references import named
 from ditto.workflow.settings import Settings
 from ditto.workflow.tools import Declared, Mcp
-from ditto.workflow.verification import CommandCheck, Grant
 
 KINDS = ("commands", "hosts", "tools", "secrets", "write_scopes")
 Permission = tuple[str, str]  # one of KINDS, and what it is
@@ -30,7 +32,7 @@ def permissions_of(workflow: Workflow, settings: Settings) -> set[Permission]:
 
 
 def _of_task(task: Task, settings: Settings) -> Iterator[Permission]:
-    if isinstance(task.kind, Run | Http):
+    if isinstance(task.kind, CommandTemplate | RequestTemplate):
         yield from _of_action(task.kind, settings, ", marked safe" * task.safe)
     if task.cleanup:
         yield from _of_action(task.cleanup.command, settings)
@@ -62,8 +64,8 @@ def _of_agent(agent: Agent, settings: Settings) -> Iterator[Permission]:
             yield from (("hosts", host) for host in settings.allowed_hosts)
 
 
-def _of_action(action: Run | Http, settings: Settings, note: str = "") -> Iterator[Permission]:
-    if isinstance(action, Run):
+def _of_action(action: CommandTemplate | RequestTemplate, settings: Settings, note: str = "") -> Iterator[Permission]:
+    if isinstance(action, CommandTemplate):
         yield "commands", _command(action.command, action.env) + note
         return
     hosts = [_host(action.request["url"])] if action.host_is_fixed else list(settings.allowed_hosts)

@@ -7,13 +7,16 @@ from functools import cached_property
 from ditto.data import Json
 from ditto.errors import MissingInputs
 from ditto.frozen import frozen
+from ditto.kinds.value import ValueKind
+from ditto.runtime.skipping import agents_to_prune
 from ditto.scheduler import Node, Scheduler, Verb
 from ditto.state.history import History
 from ditto.statuses import Status
 from ditto.views.comparison import Changes
-from ditto.workflow.context import contexts_in
-from ditto.workflow.definitions import Task, Value, Workflow, named
+from ditto.views.contexts import contexts_in
+from ditto.workflow.definitions import Task, Workflow
 from ditto.workflow.order import in_order
+from ditto.workflow.references import named
 
 
 @frozen
@@ -53,7 +56,7 @@ class ExecutionPlan:
         self.workflow = workflow
         self._history = history
         self._is_resolved = is_resolved
-        reasons = history.agents_to_prune(workflow) if workflow.prune else {}
+        reasons = agents_to_prune(history, workflow) if workflow.prune else {}
         self.pruned = [
             {"id": task.id, "agent": agent.id, "reason": reasons[agent.id]}
             for task in (workflow.root.walk() if reasons else ())
@@ -101,7 +104,7 @@ class ExecutionPlan:
 
     def seconds_for(self, name: str) -> float | None:
         known = self._history.mean(name, "seconds")
-        return 0.0 if known is None and isinstance(self.workflow.top.by_id[name].kind, Value) else known
+        return 0.0 if known is None and isinstance(self.workflow.top.by_id[name].kind, ValueKind) else known
 
     @cached_property
     def critical_path(self) -> list[str]:

@@ -5,12 +5,16 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import count as numbers
 
 from ditto.frozen import frozen
+from ditto.kinds.best_of import BestOfKind
+from ditto.kinds.fan_out import FanOutKind
+from ditto.kinds.plan.kind import PlanKind
+from ditto.kinds.repeat import RepeatKind
 from ditto.views.comparison import Changes
 from ditto.views.figures import dollars
 from ditto.views.plan import ExecutionPlan
 from ditto.views.text import columns, harmless, indented, one_line
 from ditto.words import count, duration, listing, shorten
-from ditto.workflow.definitions import BestOf, FanOut, Plan, Repeat, Task
+from ditto.workflow.definitions import Task
 
 MOST_BOXES_IN_MARKDOWN = 100  # GitHub refuses to draw much more
 
@@ -18,7 +22,7 @@ MOST_BOXES_IN_MARKDOWN = 100  # GitHub refuses to draw much more
 def describe(task: Task) -> str:
     """Such as "for_each repeat prompt by clerk, optional"."""
     layers = [task]
-    while isinstance(layers[-1].kind, FanOut | Repeat | BestOf):
+    while isinstance(layers[-1].kind, FanOutKind | RepeatKind | BestOfKind):
         layers.append(layers[-1].kind.body)
     what = " ".join(layer.kind.keyword for layer in layers) + (f" by {task.body.agent.id}" if task.body.agent else "")
     marks = {
@@ -142,7 +146,7 @@ def _after(task: Task) -> str:
 
 def _inner_rows(task: Task, indent: str) -> Iterator[list[str]]:
     for inner in task.body.inner:
-        after = "as the leader plans" if isinstance(task.body.kind, Plan) else _after(inner)
+        after = "as the leader plans" if isinstance(task.body.kind, PlanKind) else _after(inner)
         yield [indent + one_line(inner.id, 60), describe(inner), "", after]
         yield from _inner_rows(inner, indent + "  ")
 

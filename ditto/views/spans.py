@@ -7,8 +7,11 @@ from opentelemetry.trace import Span, SpanKind, StatusCode, Tracer, set_span_in_
 
 from ditto.data import Json
 from ditto.effects.actions import ModelCall
-from ditto.state.events import ROOT, Event, EventType
-from ditto.state.fold import RunState
+from ditto.effects.models import Usage
+from ditto.errors import ErrorInfo
+from ditto.state import events
+from ditto.state.events import ROOT, Event
+from ditto.state.run import RunState
 from ditto.state.task import TaskState
 from ditto.statuses import RunStatus
 from ditto.views.text import one_line
@@ -20,13 +23,6 @@ _USAGE = {
     "cached_input_tokens": "gen_ai.usage.cache_read.input_tokens",
     "cost_usd": "ditto.cost_usd",
 }
-_ENDINGS = {
-    EventType.TASK_FINISHED: "",  # these two say their status
-    EventType.TASK_SUSPENDED: "",
-    EventType.TASK_RETRYING: "retrying",
-    EventType.TASK_HELD: "awaiting_approval",
-    EventType.TASK_BLOCKED: "blocked",
-}
 
 
 class Spans:
@@ -36,48 +32,58 @@ class Spans:
         self._tools: dict[str, list[str]] = {}  # those that each task's last reply asked for
 
     def take(self, event: Event) -> None:
-        data, record = event.data, self._state.tasks.get(event.task, self._state.root)
-        if event.type is EventType.RUN_STARTED:
-            attributes = _agent("invoke_workflow", data["workflow"]) | {"ditto.run.id": self._state.id}
-            self._open[ROOT] = self._start(f"invoke_workflow {data['workflow']}", record, event.time, attributes)
-        elif event.type is EventType.RUN_FINISHED:
-            for address in [each for each in self._open if each != ROOT]:
-                self._end(address, event, "cut off", None)
-            failed = data["status"] == RunStatus.FAILED and (data["error"] or record.error or {"code": "_OTHER"})
-            self._end(ROOT, event, data["status"], failed)
-        elif event.type is EventType.TASK_STARTED:
-            self._end(event.task, event, "cut off", None)
-            name = f"invoke_agent {record.agent}" if record.agent and record.is_leaf else f"task {_task_id(record)}"
-            attributes = _agent("invoke_agent", record.agent) if record.agent and record.is_leaf else {}
-            attributes |= {"ditto.task.address": one_line(event.task), "ditto.task.kind": record.kind}
-            self._open[event.task] = self._start(name, record, event.time, attributes)
-        elif event.type in _ENDINGS:
-            self._end(event.task, event, _ENDINGS[event.type] or data["status"], data.get("error"))
-        elif event.type is EventType.EFFECT_FINISHED:
-            self._effect(record, event, **data)
-        elif event.type in (EventType.CALL_FAILED, EventType.REPLY_REJECTED) and event.task in self._open:
-            self._open[event.task].add_event(f"ditto.{event.type}", _usage(data), _nanoseconds(event.time))
+        record = self._state.tasks.get(event.task, self._state.root)
+        match body := event.body:
+            case events.RunStarted():
+                attributes = _agent("invoke_workflow", body.workflow) | {"ditto.run.id": self._state.id}
+                self._open[ROOT] = self._start(f"invoke_workflow {body.workflow}", record, event.time, attributes)
+            case events.RunFinished():
+                for address in [each for each in self._open if each != ROOT]:
+                    self._end(address, event, "cut off")
+                error = body.error or record.error or {"code": "_OTHER", "message": ""}
+                self._end(ROOT, event, body.status, error if body.status == RunStatus.FAILED else None)
+            case events.TaskStarted():
+                self._end(event.task, event, "cut off")
+                agent = record.agent if record.is_leaf else None
+                name = f"invoke_agent {agent}" if agent else f"task {_task_id(record)}"
+                attributes = _agent("invoke_agent", agent) if agent else {}
+                attributes |= {"ditto.task.address": one_line(event.task), "ditto.task.kind": record.kind}
+                self._open[event.task] = self._start(name, record, event.time, attributes)
+            case events.TaskFinished():
+                self._end(event.task, event, body.status, body.error)
+            case events.TaskSuspended():
+                self._end(event.task, event, body.status)
+            case events.TaskRetrying():
+                self._end(event.task, event, "retrying", body.error)
+            case events.TaskHeld():
+                self._end(event.task, event, "awaiting_approval")
+            case events.TaskBlocked() | events.EffectDeferred():
+                self._end(event.task, event, "blocked")
+            case events.EffectFinished():
+                self._effect(record, event, body)
+            case events.CallFailed() | events.ReplyRejected() if event.task in self._open:
+                usage = _usage(body.usage) if isinstance(body, events.CallFailed) else {}
+                self._open[event.task].add_event(f"ditto.{event.type}", usage, _nanoseconds(event.time))
 
-    def _effect(
-        self, record: TaskState, event: Event, /, kind: str, result: Json, seconds: float, place: str = "", **_: Json
-    ) -> None:
+    def _effect(self, record: TaskState, event: Event, effect: events.EffectFinished) -> None:
+        kind, result = effect.kind, effect.result
         name, attributes, role = kind, {}, SpanKind.INTERNAL
-        tools, index = self._tools.get(event.task, []), place.rpartition(".")[2]
+        tools, index = self._tools.get(event.task, []), effect.step.rpartition(".")[2]
         if kind == ModelCall.kind:
-            provider, _slash, model = result.get("model", "").partition("/")
+            provider, _slash, model = (result.get("model") or "").partition("/")
             self._tools[event.task] = [call["name"] for call in result.get("tool_calls") or ()]
             if result.get("reused"):  # no provider was called
                 return
             name, role = f"chat {model}", SpanKind.CLIENT
-            attributes = _usage(result) | {
+            attributes = _usage(result.get("usage", {})) | {
                 "gen_ai.operation.name": "chat",
                 "gen_ai.provider.name": _PROVIDERS.get(provider, provider),
                 "gen_ai.request.model": model,
             }
-        elif index.isdecimal() and int(index) < len(tools):  # a tool call's place ends with its position in the reply
+        elif index.isdecimal() and int(index) < len(tools):  # a tool call's step ends with its position in the reply
             name = f"execute_tool {tools[int(index)]}"
             attributes = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": tools[int(index)]}
-        span = self._start(name, record, event.time - seconds, attributes, role)
+        span = self._start(name, record, event.time - effect.seconds, attributes, role)
         if result.get("error") or result.get("problem"):
             _mark_failed(span, "_OTHER")
         span.end(_nanoseconds(event.time))
@@ -94,7 +100,7 @@ class Spans:
         context = set_span_in_context(parent) if parent else self._caller
         return self._tracer.start_span(one_line(name), context, role, attributes, start_time=_nanoseconds(time))
 
-    def _end(self, address: str, event: Event, status: str, error: Json) -> None:
+    def _end(self, address: str, event: Event, status: str, error: ErrorInfo | None = None) -> None:
         self._tools.pop(address, None)
         if span := self._open.pop(address, None):
             span.set_attribute("ditto.status", str(status))
@@ -112,8 +118,8 @@ def _agent(operation: str, name: str) -> dict[str, Json]:
     return {"gen_ai.operation.name": operation, "gen_ai.agent.name": name}
 
 
-def _usage(data: Json) -> dict[str, Json]:
-    return {_USAGE[key]: amount for key, amount in data.get("usage", {}).items() if key in _USAGE}
+def _usage(usage: Usage) -> dict[str, Json]:
+    return {_USAGE[key]: amount for key, amount in usage.items() if key in _USAGE}
 
 
 def _mark_failed(span: Span, code: str) -> None:

@@ -47,7 +47,7 @@ def _answers(scene: Scene) -> Json:
         "run": overview.summary(scene) | {"actions": [], "live": False},
         "views": {name: view(scene) for name, view in VIEWS.items()},
         "tasks": [
-            task(scene, record, events[record.address]) | {"actions": [], "is_work": record.is_work}
+            task(scene, record, events[record.address]) | {"actions": [], "is_work": record.is_counted}
             for record in scene.state.tasks.values()
             if record.parent
         ],
@@ -58,7 +58,7 @@ def _answers(scene: Scene) -> Json:
 def _artifacts(scene: Scene) -> list[tuple[str, str]]:
     """As many as there is room for."""
     kept, room = [], _ARTIFACT_BYTES
-    for name, owners in scene.state.artifacts.items():
+    for name, owners in scene.state.files.artifacts.items():
         if owners and (path := artifacts.locate(scene.folder, name)) and path.stat().st_size <= room:
             room -= len(content := path.read_bytes())
             kept.append((name, _data_url("application/octet-stream", content)))

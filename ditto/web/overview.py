@@ -11,7 +11,6 @@ from ditto.statuses import RunStatus, Status
 from ditto.views import outcome
 from ditto.web import artifacts, rows, steering
 from ditto.web.watch import Scene
-from ditto.workflow.definitions import Prompt
 
 _MOST_NAMED = 5
 _MOST_LISTED = 200
@@ -26,7 +25,7 @@ def summary(scene: Scene) -> Json:
         stats["duration"] = round(state.duration + max([0, *silences]), 3)
     return {
         "run_id": state.id,
-        "workflow": state.setup["workflow"],
+        "workflow": state.setup.workflow,
         "status": state.status,
         "revision": scene.revision,
         "started": timestamp(scene.began),
@@ -41,12 +40,12 @@ def summary(scene: Scene) -> Json:
 
 def results(scene: Scene) -> Json:
     state, failures = scene.state, outcome.failures(scene.state)
-    names = [name for name, owners in state.artifacts.items() if owners]
+    names = [name for name, owners in state.files.artifacts.items() if owners]
     return {
         "output": rows.passage(state.output),
-        "inputs": rows.passage(state.setup["options"]["inputs"] or None),
-        "delivery": rows.passage(state.delivery),
-        "failures": [each | {"message": rows.passage(each["message"])} for each in failures[:_MOST_LISTED]],
+        "inputs": rows.passage(state.setup.request.inputs or None),
+        "delivery": rows.passage(outcome.delivery(state)),
+        "failures": [{**each, "message": rows.passage(each["message"])} for each in failures[:_MOST_LISTED]],
         "failure_count": len(failures),
         "artifacts": artifacts.described(scene, names[-_MOST_LISTED:]),
         "artifact_count": len(names),
@@ -57,13 +56,13 @@ def agents(scene: Scene) -> Json:
     """Prompts that name no agent are gathered under a null name."""
     assigned: defaultdict[str | None, list[TaskState]] = defaultdict(list)
     for record in scene.state.tasks.values():
-        if record.agent or record.kind == Prompt.keyword:
+        if record.agent or record.traits.is_model_answer:
             assigned[record.agent].append(record)
-    recent = scene.journal.history(scene.state.setup["workflow"]).agents
+    recent = scene.journal.history(scene.state.setup.workflow).agents
     return [
         {
             "name": name,
-            "counts": rows.counts(record for record in records if record.is_work),
+            "counts": rows.counts(record for record in records if record.is_counted),
             "at_work": [rows.row(scene, record) for record in islice(filter(_is_in_hand, records), _MOST_NAMED)],
             "usage": outcome.usage(_own_usage(records)),
             "reliability": _reliability(scene.state.history.agents.get(name or "")),
@@ -74,7 +73,7 @@ def agents(scene: Scene) -> Json:
 
 
 def _is_in_hand(record: TaskState) -> bool:
-    return record.is_work and (record.is_waiting or record.status in (Status.IN_PROGRESS, Status.REVISING))
+    return record.is_counted and (record.is_waiting or record.status in (Status.IN_PROGRESS, Status.REVISING))
 
 
 def _own_usage(records: list[TaskState]) -> Counter[str]:

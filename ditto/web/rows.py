@@ -14,18 +14,22 @@ _LONGEST_TEXT = 100_000
 
 
 def row(scene: Scene, record: TaskState) -> dict[str, Json]:
-    error = not record.inherited_error and record.error
-    at_work = record.started and record.status is Status.IN_PROGRESS and max(0, scene.now - record.started)
-    has_own_title = record.parent and record.title != record.parent.title  # items and rounds repeat their task's
+    error = not record.result.inherited and record.error
+    at_work = (
+        record.result.started and record.status is Status.IN_PROGRESS and max(0, scene.now - record.result.started)
+    )
+    has_own_title = (
+        record.parent and record.outline.title != record.parent.outline.title
+    )  # items and rounds repeat their task's
     described = {
         "address": record.address,
         "name": one_line(record.name),
         "kind": record.kind,
         "status": record.status,
-        "title": one_line(record.title or "") if has_own_title else None,
+        "title": one_line(record.outline.title or "") if has_own_title else None,
         "agent": record.agent,
-        "waits_for": record.waits_for,
-        "remark": one_line(error["message"] if error else record.reason or ""),
+        "waits_for": record.outline.waits_for,
+        "remark": one_line(error["message"] if error else record.progress.reason or ""),
         "duration": round(record.duration or at_work or 0, 3),
         "inside": counts(record.children),
     }
@@ -37,7 +41,7 @@ def counts(records: Iterable[TaskState]) -> dict[str, int]:
 
 
 def work(scene: Scene) -> list[TaskState]:
-    return [record for record in scene.state.tasks.values() if record.is_work]
+    return [record for record in scene.state.tasks.values() if record.is_counted]
 
 
 def page(scene: Scene, records: Sequence[TaskState], statuses: Collection[str], offset: int, limit: int) -> Json:

@@ -4,14 +4,14 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 
+from ditto.api import decisions
 from ditto.api.team import Team
 from ditto.data import Json, from_json
 from ditto.errors import DittoError
 from ditto.journal.store import Journal
-from ditto.state import decisions
 from ditto.state.task import TaskState
 from ditto.statuses import RunStatus
 from ditto.web.watch import Missing, Scene
@@ -52,14 +52,11 @@ def open_to_task(scene: Scene, record: TaskState) -> list[str]:
         "approve": is_held,
         "reject": is_held,
         "feedback": _allows(lambda: decisions.feedback(state, address, "any")),
-        "skip": (record.needs_naming or not record.started) and _allows(lambda: decisions.skip(state, address)),
-        "resume": _can_resume(scene) and bool(record.ended or record.needs_naming),
+        "skip": (record.progress.needs_naming or not record.result.started)
+        and _allows(lambda: decisions.skip(state, address)),
+        "resume": _can_resume(scene) and bool(record.result.ended or record.progress.needs_naming),
     }
     return [action for action in allowed if allowed[action]]
-
-
-def holds_text(held: Mapping[str, Json]) -> bool:
-    return isinstance(held.get("output", ""), str) and held.get("schema") is None
 
 
 def steer(project: Project, run_id: str, action: str, body: bytes) -> None:
@@ -68,7 +65,7 @@ def steer(project: Project, run_id: str, action: str, body: bytes) -> None:
     match action:
         case "approve" if "output" in asked:
             held = decisions.held_by(team.store.state, asked["task"], asked["subject"])
-            output = asked["output"] if holds_text(held) else _data(asked["output"], "the corrected result")
+            output = asked["output"] if held.is_text else _data(asked["output"], "the corrected result")
             team.validate_task(asked["task"], output, subject=asked["subject"])
         case "approve":
             team.validate_task(asked["task"], subject=asked["subject"])

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import accumulate, islice
 
 from ditto.data import Json
-from ditto.state.events import ROOT, EventType
+from ditto.state.events import ROOT, RunStarted
 from ditto.state.task import TaskState
 from ditto.statuses import Status
 from ditto.web import rows
@@ -24,9 +24,9 @@ def timeline(scene: Scene) -> Json:
     """Times are seconds on a clock that stands still while the run has no runner."""
     clock, root = _Clock(scene), scene.state.root
     spans: Spans = {
-        record: (clock.at(record.started), clock.at(record.ended or scene.now))
+        record: (clock.at(record.result.started), clock.at(record.result.ended or scene.now))
         for record in scene.state.tasks.values()
-        if record.started and (record.ended or record.status is not Status.PENDING)
+        if record.result.started and (record.result.ended or record.status is not Status.PENDING)
     }
     critical = set(_critical_path(root, spans))
     bars = [
@@ -46,10 +46,15 @@ def timeline(scene: Scene) -> Json:
 class _Clock:
     def __init__(self, scene: Scene) -> None:
         events = scene.journal.task_events(scene.state.id, ROOT)
-        self._starts = [event.time for event in events if event.type is EventType.RUN_STARTED]
+        self._starts = [event.time for event in events if isinstance(event.body, RunStarted)]
         # A runner that crashed recorded no end, so each is taken to have lasted until the last sign of it.
-        signs = [event.time for event in events if "decision" not in event.data] + [scene.now] * scene.is_live
-        signs += [when for record in scene.state.tasks.values() for when in (record.started, record.ended) if when]
+        signs = [event.time for event in events if not event.decision] + [scene.now] * scene.is_live
+        signs += [
+            when
+            for record in scene.state.tasks.values()
+            for when in (record.result.started, record.result.ended)
+            if when
+        ]
         self._ends = list(self._starts)
         for when in signs:
             turn = self._turn(when)
@@ -74,10 +79,10 @@ def _critical_path(parent: TaskState, spans: Spans) -> Iterator[TaskState]:
     while place >= 0:
         yield (record := ran[place])
         yield from _critical_path(record, spans)
-        if parent.is_fan_out:
+        if parent.has_items:
             return
         began = spans[record][0]
-        needed = max((places[name] for name in record.waits_for if places.get(name, place) < place), default=-1)
+        needed = max((places[name] for name in record.outline.waits_for if places.get(name, place) < place), default=-1)
         if needed >= 0 and began - spans[ran[needed]][1] < _AT_ONCE:
             place = needed
         else:  # it waited for a slot, or for its turn
@@ -87,7 +92,7 @@ def _critical_path(parent: TaskState, spans: Spans) -> Iterator[TaskState]:
 def _shown(parent: TaskState, spans: Spans, critical: set[TaskState], depth: int) -> Iterator[tuple[TaskState, int]]:
     """Of a large fan-out, only the items that took longest."""
     ran = [child for child in parent.children if child in spans]
-    if parent.is_fan_out:
+    if parent.has_items:
         ran = heapq.nlargest(_MOST_ITEMS, ran, key=lambda item: (item in critical, spans[item][1] - spans[item][0]))
     for record in sorted(ran, key=spans.__getitem__):
         yield record, depth

@@ -10,7 +10,8 @@ from pathlib import Path
 from ditto.errors import DittoError, JournalError
 from ditto.frozen import frozen
 from ditto.journal.store import Journal
-from ditto.state.fold import RunState
+from ditto.state import fold
+from ditto.state.run import RunState
 from ditto.state.task import TaskState
 from ditto.statuses import RunStatus
 from ditto.workflow.project import Project, artifacts_folder, workflow_file
@@ -42,8 +43,8 @@ class Scene:
     def folder(self) -> Path:
         """Of its artifacts."""
         setup = self.state.setup
-        workflow = workflow_file(setup, self.project)
-        return artifacts_folder(self.state.id, setup["options"]["artifacts"], workflow, self.project)
+        workflow = workflow_file(setup.file, setup.file_in_project, self.project)
+        return artifacts_folder(self.state.id, setup.request.artifacts, workflow, self.project)
 
     def find(self, address: str) -> TaskState:
         with _or_missing():
@@ -64,12 +65,12 @@ class Watcher:
             with _or_missing():
                 run_id = journal.find(run)
             began, _ = journal.position(run_id)
-            fold = self._fold_of(run_id, began)
-            with fold.lock:
-                is_live = fold.catch_up(journal)
-                if not fold.state.seq:
+            kept = self._fold_of(run_id, began)
+            with kept.lock:
+                is_live = kept.catch_up(journal)
+                if not kept.state.seq:
                     raise Missing(f"run {run_id} has been deleted")
-                yield Scene(self.project, journal, fold.state, began, is_live, time.time())
+                yield Scene(self.project, journal, kept.state, began, is_live, time.time())
 
 
 class _Fold:
@@ -91,7 +92,7 @@ class _Fold:
         if decisions or self.state.status is RunStatus.RUNNING:
             self._is_ahead = True
             for decision in decisions:
-                self.state.apply(decision)
+                fold.apply(self.state, decision)
             self.state.lose_runner()
         return False
 

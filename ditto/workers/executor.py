@@ -7,27 +7,27 @@ from contextlib import asynccontextmanager
 from dataclasses import asdict, dataclass, replace
 from itertools import count
 from pathlib import Path
+from typing import cast
 from weakref import WeakValueDictionary
 
 import trio
 
 from ditto.data import Json, digest
-from ditto.effects.actions import Apply, Command, Effect, FunctionCall, ModelCall
-from ditto.errors import Blocked, Code, Failure
-from ditto.executors.budget import Budget
-from ditto.executors.local import Executor, Origin
-from ditto.files.workspace import Workspace
+from ditto.effects.actions import Apply, Command, Effect, FileWrite, FunctionCall, ModelCall
+from ditto.effects.results import EffectResult
+from ditto.errors import Code, Failure
+from ditto.executors.context import EffectContext
+from ditto.executors.local import Executor, ExecutorSetup
 from ditto.journal.log import RunLog
 from ditto.masking.masker import secrets_in
-from ditto.providers.local.launcher import OnProgress
 from ditto.providers.wire import CallFailed, Exchange, Reply
+from ditto.state import waiting
 from ditto.state.task import TaskState
 from ditto.workers import folders, jobs
 from ditto.workers.activities import Activities, Lost, NotTaken, Withdrawn
 from ditto.workers.connection import connected
 from ditto.workers.placeholders import concealed, placeholder
-from ditto.workflow.definitions import Workflow
-from ditto.workflow.settings import Settings
+from ditto.workers.placement import RunnersWorkspace, WorkerPlacement
 
 _MOST_LOSSES = 5  # the work itself may be what kills its workers
 _TO_TAKE_LEAVE = 3.0
@@ -46,23 +46,18 @@ class TemporalExecutor(Executor):
     """Python functions, and changes to the user's own files, stay on the runner."""
 
     def __init__(
-        self,
-        workflow: Workflow,
-        settings: Settings,
-        workspace: Workspace,
-        budget: Budget,
-        on_progress: OnProgress,
-        log: RunLog,
-        nonce: str,
-        placeholders: Mapping[str, str],
+        self, setup: ExecutorSetup, log: RunLog, placement: WorkerPlacement, nonce: str, placeholders: Mapping[str, str]
     ) -> None:
-        super().__init__(workflow.functions, workflow.path.parent, settings, workspace, {}, budget, on_progress)
+        super().__init__(setup)
+        settings, workspace, on_progress = setup.settings, setup.workspace, setup.on_progress
+        self.template_workspace = RunnersWorkspace(**vars(workspace), stranded=placement.stranded)
+        self._placement = placement
         assert settings.engine
         self._engine, self._log = settings.engine, log
         self._notify: Callable[[str], None] = lambda notice: on_progress(notice, 0, 0)
         self._home = settings.home.resolve()
         readable, private = (list(map(self._portable, each)) for each in (workspace.readable, workspace.private))
-        folder = self._portable(workflow.path.parent.resolve())
+        folder = self._portable(setup.workflow_folder.resolve())
         self._run = jobs.Run(digest(nonce), self._portable(workspace.root), folder, readable, private)
         # A template can reach a key or a secret that this machine does have through `env`, or in a file.
         held = secrets_in(settings, placeholders)
@@ -73,7 +68,7 @@ class TemporalExecutor(Executor):
 
     @asynccontextmanager
     async def opened(self) -> AsyncIterator[None]:
-        async with connected(self._settings) as connection:
+        async with connected(self._setup.settings) as connection:
             self._activities = Activities(connection, self._engine, self._notify)
             with folders.marked(self._home, self._run.id):
                 async with super().opened():
@@ -84,25 +79,27 @@ class TemporalExecutor(Executor):
         if self._engine.store and not self._activities.has_cancelled:  # or a resume may yet collect a result
             shutil.rmtree(self._engine.store / self._run.id, ignore_errors=True)
 
-    async def perform(
-        self, effect: Effect, idempotency_key: str, on_fault: Callable[[str, Json], None], origin: Origin | None = None
-    ) -> Json:
-        if isinstance(effect, Apply | FunctionCall) or not origin:
-            return await super().perform(effect, idempotency_key, on_fault)
-        if isinstance(effect, ModelCall):
-            return await self._ask(effect, idempotency_key, on_fault, origin)
-        if isinstance(effect, Command) and effect.is_agent:
-            self._budget.admit_call()
-        answer = await self._dispatch(effect, idempotency_key, on_fault, origin)
-        return answer["result"] | {"by_worker": {key: answer[key] for key in ("worker", "site") if key in answer}}
+    async def prepare_model(self, model: str) -> None:
+        """Each worker serves its own."""
 
-    async def _ask(self, call: ModelCall, key: str, on_fault: Callable[[str, Json], None], origin: Origin) -> Json:
+    async def perform(self, effect: Effect, context: EffectContext) -> EffectResult:
+        if isinstance(effect, Apply | FileWrite | FunctionCall):
+            return await super().perform(effect, context)
+        if isinstance(effect, ModelCall):
+            return await self._ask(effect, context)
+        if isinstance(effect, Command) and effect.is_agent:
+            self._setup.budget.admit_call()
+        answer = await self._dispatch(effect, context)
+        context.worker, context.site = answer["worker"], answer.get("site")
+        return cast(EffectResult, answer["result"])
+
+    async def _ask(self, call: ModelCall, context: EffectContext) -> EffectResult:
         """Each try is a job of its own, so that limits, the budget and fallbacks stay with the runner."""
-        by_worker, masked = {}, {}
+        masked = {}
 
         async def relay(exchange: Exchange) -> Reply:
-            answer = await self._dispatch(exchange.call, key, on_fault, origin)
-            tried, by_worker["worker"] = answer["result"], answer["worker"]
+            answer = await self._dispatch(exchange.call, context)
+            tried, context.worker = answer["result"], answer["worker"]
             if "fault" in tried:
                 exchange.usage = tried["usage"]
                 raise CallFailed(**tried["fault"])
@@ -111,10 +108,10 @@ class TemporalExecutor(Executor):
                 masked["masked"] = tried["masked"]
             return Reply(**tried["reply"])
 
-        return await self.models.call(call, on_fault, relay) | masked | {"by_worker": by_worker}
+        return cast(EffectResult, {**await self.models.call(call, context.on_fault, relay), **masked})
 
-    async def _dispatch(self, effect: Effect, key: str, on_fault: Callable[[str, Json], None], origin: Origin) -> Json:
-        record, queue = origin.record, origin.queue or self._engine.queue
+    async def _dispatch(self, effect: Effect, context: EffectContext) -> Json:
+        record, key, queue = context.task, context.idempotency_key, context.options.queue or self._engine.queue
         pin = self._pin(record, queue) if isinstance(effect, folders.IN_A_FOLDER) else _Pin(None)
         payload = await trio.to_thread.run_sync(
             jobs.packed, asdict(self._job(effect, key, record)), self._run.id, self._engine.store
@@ -123,19 +120,19 @@ class TemporalExecutor(Executor):
         while losses < _MOST_LOSSES:
             await self._log.flush()  # the name rests on the journal, so the next runner comes to the same one
             tries = record.usage["call_errors"] if isinstance(effect, ModelCall) else 0
-            name = f"ditto-{digest(self._run.id, key, record.generation, tries, next(sendings))}"
+            name = f"ditto-{digest(self._run.id, key, record.work.generation, tries, next(sendings))}"
             try:
                 answer = await self._send(name, payload, queue, pin)
             except (NotTaken, Withdrawn):
                 continue
             except Lost:
-                if not origin.recoverable:
-                    raise Blocked(_IN_DOUBT) from None
+                if not context.options.recoverable:
+                    raise waiting.blocked(_IN_DOUBT) from None
                 losses += 1
                 self._notify(f"The worker of {record.address or 'the delivery'} was lost.")
                 if isinstance(effect, ModelCall):
-                    on_fault("its worker was lost", {})
-                    self._budget.admit_call()
+                    context.on_fault("its worker was lost", {})
+                    self._setup.budget.admit_call()
                     sendings = count()
                 continue
             if "failure" in answer:
@@ -167,13 +164,13 @@ class TemporalExecutor(Executor):
                 pin.first_activity = None
 
     def _pin(self, record: TaskState, queue: str) -> _Pin:
-        journaled = self._log.state.whereabouts.pins.get(record, {}).get(queue)
+        journaled = self._placement.pins.get(record.address, {}).get(queue)
         return self._pins.setdefault((record, queue), _Pin(journaled))
 
     def _job(self, effect: Effect, key: str, record: TaskState) -> jobs.Job:
         state = self._log.state
         in_a_folder = isinstance(effect, folders.IN_A_FOLDER)
-        before = state.whereabouts.changes_before(record, state.tasks) if in_a_folder else {}
+        before = self._placement.changes_before(record, state.tasks) if in_a_folder else {}
         label, data = f"{state.id} {record.address}", concealed(jobs.effect_as_data(effect), self._concealed)
         return jobs.Job(self._run, label, data, key, self._secrets, before)
 

@@ -62,8 +62,8 @@ def effect_as_data(effect: Effect) -> Json:
 def effect_from(data: Json) -> Effect:
     fields = dict(data)
     kind = _EFFECTS[fields.pop("type")]
-    if draft := fields.get("draft"):
-        fields["draft"] = WorkingCopy(**draft | {"scope": tuple(draft["scope"])})
+    if draft := fields.get("working_copy"):
+        fields["working_copy"] = WorkingCopy(**draft | {"scope": tuple(draft["scope"])})
     if sandbox := fields.get("sandbox"):
         fields["sandbox"] = Sandbox(**sandbox | {"writable": tuple(sandbox["writable"])})
     if kind is Checks:

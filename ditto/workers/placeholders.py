@@ -6,16 +6,15 @@ from collections.abc import Callable, Mapping
 from itertools import product
 from urllib.parse import quote, quote_plus
 
-from ditto.data import Json
-from ditto.files.disk import encode
+from ditto.data import Json, encode_exact
 from ditto.masking.masker import Masker
 
 _ENCODINGS: tuple[Callable[[str], str], ...] = (
     str,
     lambda text: json.dumps(text)[1:-1],
-    lambda text: quote(encode(text), safe=""),
-    lambda text: quote_plus(encode(text)),
-    lambda text: quote(encode(text), safe="/:@"),
+    lambda text: quote(encode_exact(text), safe=""),
+    lambda text: quote_plus(encode_exact(text)),
+    lambda text: quote(encode_exact(text), safe="/:@"),
 )
 _RENDERED = ("argv", "env", "stdin", "steps", "url", "headers", "body", "arguments")  # fields of effects
 _TELLTALE = '"/ x'  # each encoding changes it in its own way, which tells how to encode the secret

@@ -13,12 +13,14 @@ from ditto.data import Json
 from ditto.effects.actions import Checks, Command, Effect, McpCall, McpListing, ModelCall
 from ditto.errors import Code, Failure
 from ditto.executors.budget import Budget
-from ditto.executors.local import Executor
+from ditto.executors.context import EffectContext
+from ditto.executors.local import Executor, ExecutorSetup
 from ditto.files.workspace import Workspace
 from ditto.masking.masker import fault_in_secret
 from ditto.providers.local.launcher import OnProgress
 from ditto.providers.wire import CallFailed
 from ditto.runtime.preflight import environment_of, mcp_spec
+from ditto.state.task import TaskState
 from ditto.tasks.namespace import Namespace
 from ditto.tasks.sources import Sources
 from ditto.workers import folders, jobs
@@ -40,7 +42,9 @@ class WorkerSession:
         self._drafts: dict[str, int] = {}  # jobs at work on each, the least recently used first
         self._most_drafts = 2 * slots
         unlimited, folder = Budget({}, Counter[str]()), project / run.workflow_folder
-        self.executor = Executor({}, folder, settings, self._workspace, self._mcp_specs, unlimited, on_progress)
+        self.executor = Executor(
+            ExecutorSetup(settings, self._workspace, folder, {}, self._mcp_specs, unlimited, on_progress)
+        )
 
     async def perform(self, effect: Effect, job: jobs.Job) -> Json:
         if isinstance(effect, ModelCall):
@@ -54,7 +58,7 @@ class WorkerSession:
             raise Failure(Code.NOT_SHARED, f"{change}, which this worker cannot see; {SHARE_OR_OUTPUT}", final=True)
         if isinstance(effect, McpCall | McpListing):
             self._prepare_server(effect.server)
-        may_write = isinstance(effect, McpCall) or (isinstance(effect, Command | Checks) and not effect.draft)
+        may_write = isinstance(effect, McpCall) or (isinstance(effect, Command | Checks) and not effect.working_copy)
         before = await self._survey() if may_write else set()
         result = await self._execute(effect, job)
         changed = folders.changed(before, await self._survey()) if may_write else []
@@ -64,8 +68,10 @@ class WorkerSession:
         return await trio.to_thread.run_sync(folders.survey, self._workspace.root, self._workspace.private)
 
     async def _execute(self, effect: Effect, job: jobs.Job) -> Json:
-        with self._keeping((job.effect.get("draft") or {}).get("id")):
-            return await self.executor.perform(effect, job.idempotency_key, lambda message, usage: None)
+        with self._keeping((job.effect.get("working_copy") or {}).get("id")):
+            return await self.executor.perform(
+                effect, EffectContext(TaskState(job.label), idempotency_key=job.idempotency_key)
+            )
 
     async def _try(self, call: ModelCall) -> Json:
         exchange = None
@@ -85,7 +91,7 @@ class WorkerSession:
         for old in list(self._drafts)[: -self._most_drafts]:
             if not self._drafts[old]:
                 del self._drafts[old]
-                self.executor.discard(old)
+                self.executor.discard_working_copy(old)
         try:
             yield
         finally:

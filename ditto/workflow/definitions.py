@@ -1,28 +1,20 @@
 """A workflow as the loader hands it on: checked, with defaults applied and dependencies worked out."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from enum import StrEnum, auto
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from enum import Enum, StrEnum, auto
 from functools import cached_property
 from pathlib import Path
-from typing import ClassVar, Literal, TypeAlias
+from typing import ClassVar, Literal
 
 from ditto.data import Json
 from ditto.errors import Problem
-from ditto.frozen import frozen
-from ditto.workflow.tools import BUILT_IN, Function, Tool
-from ditto.workflow.verification import Grant, Verification
-
-Template: TypeAlias = Json  # data whose strings may hold {{ … }}
-Reference: TypeAlias = tuple[str, ...]  # ("tasks", "draft"), ("inputs", "topic"), ("item",), ("model", "lab/qwen")
-
-
-# The kinds of reference that name a task: waiting for it, mentioning it, and mentioning more than its output or status.
-TASK_REFERENCES = ("tasks", "results", "details")
-
-
-class Verbatim(dict[str, Json]):
-    """Data from another file that stands in a template's place, and is not rendered."""
+from ditto.frozen import frozen, replace
+from ditto.traits import Children, Traits
+from ditto.workflow.actions import CommandTemplate
+from ditto.workflow.agents import Agent, Prompt, Verification
+from ditto.workflow.references import Reference, Template
+from ditto.workflow.tools import Function
 
 
 class OnFailure(StrEnum):
@@ -31,70 +23,73 @@ class OnFailure(StrEnum):
     CONTINUE = auto()
 
 
-@frozen
-class Agent:
-    id: str
-    persona: Mapping[str, Template] = field(default_factory=dict)  # name, role, goal, background
-    model: str | None = None
-    fallback: tuple[str, ...] = ()
-    tools: tuple[Tool, ...] = ()
-    max_iterations: int = 10
-    command: tuple[Template, ...] = ()
-    grant: Grant = field(default_factory=Grant)
-    params: Mapping[str, Json] = field(default_factory=dict)
-    concurrency: int | None = None
-    queue: str | None = None
-    file: str = ""  # agents of different files may share an id
-    fingerprint: str = ""
-    uses: frozenset[Reference] = frozenset()
+class Approves(Enum):
+    """What `approval: true` asks a person about."""
+
+    ACTION = auto()  # the rendered form, before it is performed
+    RESULT = auto()  # the result, before anything uses it
+    OWN_STEP = auto()  # something on the way, which the kind asks about itself
+
+
+class Kind:
+    """What a kind of task declares to the rest of ditto. `tasks.kind.TaskKind` adds what it does."""
+
+    keyword: ClassVar[str]  # its key in a workflow
+    children: ClassVar[Children] = Children.NONE
+    asks_model: ClassVar[bool] = False
 
     @property
-    def runs_commands(self) -> bool:
-        return bool(self.command) or BUILT_IN["shell"] in self.tools
+    def traits(self) -> Traits:
+        return Traits(self.keyword, self.children, self.asks_model)
 
     @property
-    def needs_bench(self) -> bool:
-        """Whether it must be kept to a copy of the workdir even where it may write nothing."""
-        return self.runs_commands or any(BUILT_IN[name] in self.tools for name in ("write_file", "edit_file"))
+    def approves(self) -> Approves:
+        return Approves.ACTION
 
+    @property
+    def writes(self) -> bool:
+        """Whether it can change files, and so takes turns with tasks whose write scopes overlap its own."""
+        return False
 
-@frozen
-class Prompt:
-    keyword: ClassVar[str] = "prompt"
-    prompt: Template
-    model: str  # provider/name, or empty if none is chosen yet
-    agent: Agent | None = None
-    expected_output: Template = None
-    attachments: list[Template] = field(default_factory=list)
+    @property
+    def absorbs_failure(self) -> bool:
+        """Whether it may yet succeed after a task inside it has failed."""
+        return False
 
+    @property
+    def asks(self) -> Prompt | None:
+        """What it puts to a model."""
+        return None
 
-@frozen
-class Run:
-    keyword: ClassVar[str] = "run"
-    command: str | list[Template]  # a script, which is no template, or argv
-    env: Mapping[str, Template] = field(default_factory=dict)
-    stdin: Template = None
-    exit: tuple[int, ...] = (0,)
-    shared: frozenset[str] = frozenset()  # the names in `env` that every command gets
+    @property
+    def judges(self) -> list[Prompt]:
+        """What it puts to other models, about the work."""
+        return []
 
+    @property
+    def wrapped(self) -> "Task | None":
+        """What each of its items, rounds or candidates does."""
+        return None
 
-@frozen
-class Http:
-    keyword: ClassVar[str] = "http"
-    request: Mapping[str, Template]  # url, method, query, headers, json, body
-    status: tuple[int, ...] = ()  # empty for any 2xx
-    host_is_fixed: bool = False  # the author chose it, not data
+    @property
+    def task_list(self) -> "TaskList | None":
+        return None
 
+    @property
+    def inner(self) -> tuple["Task", ...]:
+        """Each task that may run directly inside it."""
+        if wrapped := self.wrapped:
+            return (wrapped,)
+        return listed.tasks if (listed := self.task_list) else ()
 
-@frozen
-class Value:
-    keyword: ClassVar[str] = "value"
-    value: Template
+    @property
+    def own_folder(self) -> Path | None:
+        """A folder that it reads from, which may be outside the workdir."""
+        return None
 
 
 @frozen
 class TaskList:
-    keyword: ClassVar[str] = "tasks"
     tasks: tuple["Task", ...]
     output: Template = None  # None for the output of `final_task`
     on_failure: OnFailure = OnFailure.STOP
@@ -121,73 +116,8 @@ class TaskList:
 
 
 @frozen
-class FanOut:
-    keyword: ClassVar[str] = "for_each"
-    over: Template
-    body: "Task"  # what each item does
-    key: Template = None
-    on_failure: OnFailure = OnFailure.STOP
-    concurrency: int | None = None
-    min_success: int | str = 0  # a count, or a percentage such as "80%"
-
-
-@frozen
-class Repeat:
-    keyword: ClassVar[str] = "repeat"
-    body: "Task"  # what each round does
-    until: Template
-    most: int
-    keep: bool  # the last round's output, if the condition is never met
-
-
-@frozen
-class BestOf:
-    keyword: ClassVar[str] = "best_of"
-    body: "Task"  # what each candidate does
-    count: int
-    pick: Prompt | str
-    contract: Verification  # made once, for them all
-
-
-@frozen
-class Subworkflow:
-    keyword: ClassVar[str] = "workflow"
-    group: TaskList
-    path: Path
-    inputs: Mapping[str, "Input"]
-    given: Mapping[str, Template]
-    workdir: Template
-
-
-@frozen
-class Operation:
-    task: "Task"
-    description: str
-    each: Template = None
-    key: Template = None
-    after: tuple[str, ...] = ()
-
-
-@frozen
-class Plan:
-    keyword: ClassVar[str] = "plan"
-    leader: Prompt  # with the objective
-    assignments: Mapping[str, "Task"]  # by agent: the task that a prompt from the leader becomes
-    operations: Mapping[str, Operation]
-    on_failure: OnFailure
-    concurrency: int | None
-    max_tasks: int
-    replans: int
-    wrap_up: bool
-
-
-Kind: TypeAlias = Prompt | Run | Http | Value | TaskList | FanOut | Repeat | BestOf | Subworkflow | Plan
-CONTAINERS = frozenset(kind.keyword for kind in (TaskList, FanOut, Repeat, BestOf, Subworkflow, Plan))
-
-
-@frozen
 class Cleanup:
-    command: Run
+    command: CommandTemplate
     timeout: float
     safe: bool
     queue: str | None
@@ -242,14 +172,8 @@ class Task:
     write_scope: list[Template] | None = None
     verification: Verification | None = None
 
-    fingerprint: str = ""  # of the keys that bear on its result
+    definition_hash: str = ""  # of the keys that affect its result
     uses: frozenset[Reference] = frozenset()  # the values from outside that its result rests on
-
-    def but(self, **changes: Json) -> "Task":
-        """As `dataclasses.replace`, in a fifth of the time."""
-        changed = object.__new__(Task)
-        changed.__dict__.update(self.__dict__, **changes)
-        return changed
 
     @property
     def waits_for(self) -> tuple[str, ...]:
@@ -264,20 +188,17 @@ class Task:
     @property
     def absorbs_failure(self) -> bool:
         """Whether a failure inside it may yet leave its own list unharmed."""
-        return bool(self.retries or self.optional or (isinstance(self.kind, Plan) and self.kind.replans))
+        return bool(self.retries or self.optional or self.kind.absorbs_failure)
 
     @property
     def agent(self) -> Agent | None:
-        """Whose turn it takes."""
-        kind = self.kind.leader if isinstance(self.kind, Plan) else self.kind
-        return kind.agent if isinstance(kind, Prompt) else None
+        """The agent that works on the task itself."""
+        return asked.agent if (asked := self.kind.asks) else None
 
     @property
     def judges(self) -> list[Prompt]:
         """Its requests for a contract, a verdict or a choice."""
-        rules, pick = (self.kind.contract, self.kind.pick) if isinstance(self.kind, BestOf) else (self.verification, "")
-        asked = (*rules.checks, rules.contract, pick) if rules else ()
-        return [each for each in asked if isinstance(each, Prompt)]
+        return self.verification.judges if self.verification else self.kind.judges
 
     @property
     def agents(self) -> list[Agent]:
@@ -286,28 +207,21 @@ class Task:
 
     @property
     def body(self) -> "Task":
-        """What is left inside any fan-out, rounds and candidates."""
-        return self.kind.body.body if isinstance(self.kind, FanOut | Repeat | BestOf) else self
+        """The work itself, inside any items, rounds and candidates."""
+        return wrapped.body if (wrapped := self.kind.wrapped) else self
 
     @property
     def layers(self) -> tuple["Task", ...]:
-        """Itself, and each task between it and its `body`."""
-        return (self, *self.kind.body.layers) if isinstance(self.kind, FanOut | Repeat | BestOf) else (self,)
+        """The task, and each task between it and its `body`."""
+        return (self, *wrapped.layers) if (wrapped := self.kind.wrapped) else (self,)
 
     @property
     def inner(self) -> tuple["Task", ...]:
-        match self.kind:
-            case FanOut(body=body) | Repeat(body=body) | BestOf(body=body):
-                return (body,)
-            case TaskList(tasks=tasks) | Subworkflow(group=TaskList(tasks=tasks)):
-                return tasks
-            case Plan(assignments=assignments, operations=operations):
-                return (*assignments.values(), *(each.task for each in operations.values()))
-        return ()
+        return self.kind.inner
 
     @property
-    def holds_fan_out(self) -> bool:
-        return any(isinstance(task.kind, FanOut) for task in self.walk())
+    def holds_items(self) -> bool:
+        return any(task.kind.children is Children.ITEMS for task in self.walk())
 
     def walk(self) -> Iterator["Task"]:
         yield self
@@ -327,7 +241,7 @@ class Workflow:
     path: Path
     source: str
     included: Mapping[Path, str]  # the text of each other workflow and schema that it is made of
-    root: Task  # the top-level list, as a group
+    root: Task  # the top-level list, as one task
     inputs: Mapping[str, Input]
     agents: Mapping[str, Agent]
     concurrency: int
@@ -341,8 +255,8 @@ class Workflow:
 
     @property
     def top(self) -> TaskList:
-        assert isinstance(self.root.kind, TaskList)
-        return self.root.kind
+        assert self.root.kind.task_list
+        return self.root.kind.task_list
 
     @property
     def uses(self) -> frozenset[Reference]:
@@ -350,8 +264,3 @@ class Workflow:
 
     def problem(self, reference: Reference, message: str) -> Problem:
         return replace(self.places[reference], message=message)
-
-
-def named(kind: str, references: Iterable[Reference]) -> list[str]:
-    """The names of one kind, such as "tasks" or "secrets", among `references`."""
-    return sorted({each[1] for each in references if each[0] == kind and len(each) > 1})

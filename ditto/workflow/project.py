@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 from typing import TypeAlias
 
-from ditto.data import Json
 from ditto.errors import DittoError
 from ditto.frozen import frozen
 
@@ -29,11 +28,11 @@ def find_project(config: AnyPath | None = None, state: AnyPath | None = None, wo
     return Project(found, home, absolute(state) if state else home / ".ditto")
 
 
-def workflow_file(setup: Json, project: Project) -> Path:
+def workflow_file(file: str, file_in_project: str, project: Project) -> Path:
     """Where the run's workflow is now. The project, or only its state folder, may have moved."""
     homes = [project.state.parent] if project.state.name == ".ditto" else []
-    candidates = [Path(os.path.normpath(home / setup["file_in_project"])) for home in (*homes, project.home)]
-    recorded = Path(setup["file"])
+    candidates = [Path(os.path.normpath(home / file_in_project)) for home in (*homes, project.home)]
+    recorded = Path(file)
     found = next(filter(os.path.isfile, (*candidates, recorded)), None)
     return found or next(
         (path for path in (recorded, *candidates) if os.path.isdir(path.parent)), project.home / recorded.name

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Awaitable, Callable
 from dataclasses import field
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 from ditto.data import Json
+from ditto.effects.models import ToolDescription
 from ditto.frozen import frozen
-
-if TYPE_CHECKING:
-    from ditto.workflow.definitions import Http, Run
+from ditto.workflow.actions import CommandTemplate, RequestTemplate
 
 
 @frozen
@@ -20,7 +19,7 @@ class ToolSpec:
     description: str
     parameters: Json
 
-    def as_json(self) -> dict[str, Json]:
+    def as_json(self) -> ToolDescription:
         return {"name": self.name, "description": self.description, "parameters": self.parameters}
 
 
@@ -33,7 +32,7 @@ class BuiltIn(ToolSpec):
 class Declared(ToolSpec):
     """Under `tools:` in the workflow."""
 
-    action: "Run | Http"
+    action: CommandTemplate | RequestTemplate
     timeout: float
     safe: bool
 

@@ -147,7 +147,7 @@ def _verdict(run, address):
 
 def _tally(leg):
     """How often each thing has been done by the end of this leg, or asked of a person."""
-    decisions = [Action(event.type.value, event.task) for event in leg.events if event.type in DECISIONS]
+    decisions = [Action(event.type, event.task) for event in leg.events if event.type in DECISIONS]
     return Counter([*leg.actions, *decisions])
 
 

@@ -1,22 +1,23 @@
 """What a leader is told, and the shape that its answer must have."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from ditto.data import Json, as_text, to_json, unpack
+from ditto.kinds.plan.options import Items, PlanOptions
+from ditto.state.shapes import PlannedTask, Setback
 from ditto.words import shorten
-from ditto.workflow.definitions import Plan
 
 
-def briefing(plan: Plan, rendered: Json) -> str:
-    lines = [f"Objective:\n{rendered['prompt']}", "", "Plan the tasks that will achieve it."]
+def briefing(plan: PlanOptions, objective: str, agents: Mapping[str, str], items: Items) -> str:
+    lines = [f"Objective:\n{objective}", "", "Plan the tasks that will achieve it."]
     if plan.assignments:
         lines.append(
             'A task may give an agent a prompt that you write: {"id", "agent", "prompt", "dependencies"}. The agents:'
         )
-        lines += [f"- {name}: {about}".removesuffix(": ") for name, about in rendered["agents"].items()]
+        lines += [f"- {name}: {about}".removesuffix(": ") for name, about in agents.items()]
     if plan.operations:
         lines.append('A task may be an operation: {"id", "operation", "item", "dependencies"}. The operations:')
-        lines += _operations(plan, rendered["items"])
+        lines += _operations(plan, items)
     lines += [
         "Give each task an id of its own, made of letters, digits, _ and -.",
         "`dependencies` lists the ids of the tasks that it must wait for, whose results it is given; often it is [].",
@@ -25,8 +26,8 @@ def briefing(plan: Plan, rendered: Json) -> str:
     return "\n".join(lines)
 
 
-def after_setback(kept: list[Json], setback: Json) -> str:
-    completed = [task | {"result": setback["results"][task["id"]]} for task in kept]
+def after_setback(kept: list[PlannedTask], setback: Setback) -> str:
+    completed = [{**task, "result": setback["results"][task["id"]]} for task in kept]
     return "\n".join(
         [
             f"An earlier plan went wrong: {to_json(setback['failures'])}",
@@ -36,7 +37,7 @@ def after_setback(kept: list[Json], setback: Json) -> str:
     )
 
 
-def answer_schema(plan: Plan, items: Json, kept: int) -> Json:
+def answer_schema(plan: PlanOptions, items: Items, kept: int) -> Json:
     """Names only what is allowed, for the providers that can hold a model to a schema."""
     forms = [_form(agent={"enum": list(plan.assignments)}, prompt={"type": "string"})] if plan.assignments else []
     for name in plan.operations:
@@ -57,13 +58,13 @@ def _form(**own: Json) -> Json:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
-def _operations(plan: Plan, items: Json) -> Iterator[str]:
+def _operations(plan: PlanOptions, items: Items) -> Iterator[str]:
     for name, operation in plan.operations.items():
         rules = [operation.description.strip().rstrip(".")]
         if name in items:
             rules.append("Use it exactly once for each of the items below, with the item's key as `item`")
         else:
-            rules.append("It takes no `item`" + ". Use it exactly once" * bool(operation.after))
+            rules.append("It takes no `item`. Use it exactly once" if operation.after else "It takes no `item`")
         if operation.after:
             rules.append(f"It must depend on every task of: {', '.join(operation.after)}")
         yield f"- {name}: {'. '.join(filter(None, rules))}."

@@ -6,17 +6,18 @@ from collections.abc import Collection, Iterator
 
 from ditto.data import Json, to_json
 from ditto.frozen import frozen
+from ditto.kinds.plan.options import Items, PlanOptions
+from ditto.state.shapes import PlannedTask
 from ditto.words import listing, shorten
-from ditto.workflow.definitions import Plan
 from ditto.workflow.order import find_cycle, reachable
 
 
 @frozen
 class Rules:
-    plan: Plan
-    items: Json  # operation → key → item
+    plan: PlanOptions
+    items: Items
     reserved: Collection[str]  # ids of tasks outside the plan that its operations mention
-    kept: list[Json]  # completed under an earlier plan
+    kept: list[PlannedTask]  # completed under an earlier plan
 
     def problems(self, answer: Json) -> list[str]:
         if not isinstance(answer, dict) or list(answer) != ["tasks"] or not isinstance(answer["tasks"], list):

@@ -1,0 +1,81 @@
+"""From a prompt's templates to the messages that open a conversation. The wording here is part of every cache key."""
+
+from collections.abc import Sequence
+from typing import NotRequired
+
+from ditto.agent import attachments
+from ditto.data import Json, to_json
+from ditto.effects.models import Message, UserMessage
+from ditto.errors import Code, Failure
+from ditto.state.shapes import Rendered
+from ditto.state.task import Revision
+from ditto.tasks.attempt import Attempt
+from ditto.tasks.prompt_context import passages
+from ditto.templates.interruptible import interruptible
+from ditto.workflow.agents import Prompt
+
+_PERSONA = {
+    "name": "Your name is {}.",
+    "role": "Your role: {}",
+    "goal": "Your goal: {}",
+    "background": "Your background: {}",
+}
+
+
+class RenderedPrompt(Rendered):
+    model: str
+    system: str | None
+    prompt: str
+    attachments: NotRequired[list[str]]  # paths
+
+
+def render_prompt(prompt: Prompt, attempt: Attempt) -> RenderedPrompt:
+    renderer = attempt.renderer()
+    if not (question := renderer.text(prompt.prompt)).strip():
+        raise Failure(Code.EMPTY_SOURCE, "the prompt came out empty")
+    given = list(passages(attempt.task, attempt.state, attempt.namespace))
+    parts = [*given, f"Your task:\n{question}" if given else question]
+    if prompt.expected_output is not None:
+        parts.append(f"Expected output: {renderer.text(prompt.expected_output)}")
+    rendered = _with_persona(prompt, "\n\n".join(parts), attempt)
+    if prompt.attachments:
+        rendered["attachments"] = attachments.paths_of(prompt.attachments, attempt)
+    return rendered
+
+
+def task_messages(rendered: RenderedPrompt, attempt: Attempt) -> list[Message]:
+    """With any feedback that the task has had."""
+    return _messages(rendered, attempt.state.review.revisions, attempt)
+
+
+async def judge_messages(judge: Prompt, question: str, schema: Json, attempt: Attempt) -> list[Message]:
+    """For a model that is asked about a task, rather than given it."""
+    rendered = await interruptible(_with_persona, judge, question, attempt)
+    if schema:
+        rendered["schema"] = schema
+    return _messages(rendered, (), attempt)
+
+
+def _with_persona(prompt: Prompt, text: str, attempt: Attempt) -> RenderedPrompt:
+    persona = attempt.renderer().texts(prompt.agent.persona) if prompt.agent else {}
+    system = "\n".join(_PERSONA[key].format(value.strip()) for key, value in persona.items())
+    system, text = attempt.sources.mask([system, text])
+    return {"model": prompt.model, "system": system or None, "prompt": text}
+
+
+def _messages(rendered: RenderedPrompt, revisions: Sequence[Revision], attempt: Attempt) -> list[Message]:
+    parts = [rendered["prompt"]]
+    dialogue: list[Message] = []
+    for revision in revisions:
+        if revision.input_hash == attempt.state.basis.input_hash:
+            asked = f"Revise your answer for this feedback, and reply with the whole of it:\n{revision.feedback}"
+            dialogue += [{"role": "assistant", "content": revision.answer}, {"role": "user", "content": asked}]
+        else:  # that answer was to another prompt, and would mislead; the feedback still stands
+            parts.append(f"Follow this feedback: {revision.feedback}")
+    if "schema" in rendered:
+        parts.append(f"Reply with only JSON that matches this JSON Schema: {to_json(rendered['schema'])}")
+    system: list[Message] = [{"role": "system", "content": rendered["system"]}] if rendered["system"] else []
+    question = UserMessage(role="user", content="\n\n".join(parts))
+    if paths := rendered.get("attachments"):
+        question["attachments"] = [attachments.attached(path, attempt) for path in paths]
+    return [*system, question, *dialogue]

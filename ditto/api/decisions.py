@@ -1,0 +1,116 @@
+"""What a person may decide about a run, and when. Each function gives the event, or raises the reason against it."""
+
+import shlex
+
+from ditto.data import ABSENT, Json, as_text, pack
+from ditto.errors import DittoError
+from ditto.state.events import (
+    ROOT,
+    Approved,
+    FeedbackGiven,
+    PauseRequested,
+    Proposal,
+    Rejected,
+    SkipRequested,
+    StopRequested,
+    TaskHeld,
+)
+from ditto.state.run import RunState
+from ditto.state.task import TaskState
+from ditto.statuses import RunStatus, Status
+from ditto.words import listing
+
+
+def check_not_stopped(run: RunState) -> None:
+    if run.stopping:
+        raise DittoError(f"run {run.id} was stopped, which is final; start a new run")
+
+
+def pause(run: RunState) -> Proposal:
+    check_not_stopped(run)
+    if run.status is not RunStatus.RUNNING:
+        raise DittoError(f"run {run.id} is not running: it is {run.status}")
+    return ROOT, PauseRequested()
+
+
+def stop(run: RunState) -> Proposal:
+    """A stopped run can be stopped again while it owes a cleanup."""
+    if not run.owes_cleanup:
+        check_not_stopped(run)
+    if run.status.has_report:
+        raise DittoError(f"run {run.id} has already ended: it is {run.status}")
+    return ROOT, StopRequested()
+
+
+def approve(run: RunState, address: str, corrected: Json = ABSENT, *, subject: str | None = None) -> Proposal:
+    """`corrected` is a result to use instead. `subject` is the id of the version that the person saw."""
+    held = held_by(run, address, subject)
+    if subject is None and run.tasks[address].review.replaced_unseen:
+        raise DittoError(
+            f"{address} has a new result since it was first held; "
+            f"look at it with `ditto show {run.id} {shlex.quote(address)}`, and approve it with its --subject"
+        )
+    if corrected is ABSENT:
+        return address, Approved(held.subject)
+    if not held.has_output:
+        raise DittoError(f"{address} has not run yet, so it has no result to correct")
+    if held.schema is not None:
+        from ditto.formats.json_schema import mismatches
+
+        if faults := mismatches(corrected, held.schema):
+            raise DittoError(f"the corrected result does not match the schema of {address}: {'; '.join(faults)}")
+    return address, Approved(held.subject, pack(corrected))
+
+
+def reject(run: RunState, address: str, reason: str | None, *, subject: str | None = None) -> Proposal:
+    return address, Rejected(held_by(run, address, subject).subject, reason)
+
+
+def feedback(run: RunState, address: str, text: str, *, subject: str | None = None) -> Proposal:
+    check_not_stopped(run)
+    task = run.find(address)
+    if subject not in (None, task.subject):
+        raise _outdated(task, subject)
+    if any(each.is_candidate for each in (task, *task.children)):
+        raise DittoError(f"candidates take no feedback; change the prompt, or resume with --from {address}")
+    if not (task.traits.is_model_answer or (task.traits.asks_model and task.held)):
+        prompts = [each.address for each in task.walk() if each.traits.is_model_answer]
+        hint = f"; choose from {listing(prompts)}" if prompts else ""
+        raise DittoError(f"only a prompt can take feedback, and {address} is a `{task.kind}` task{hint}")
+    if not task.held and task.status is not Status.COMPLETED:
+        raise DittoError(f"{address} has no answer to revise: it is {_standing(task)}")
+    if not text.strip():
+        raise DittoError("the feedback is empty")
+    answer, unapplied = (task.awaiting, dict(task.held.changes)) if task.held else (task.output, {})
+    return address, FeedbackGiven(as_text(answer), text, unapplied)
+
+
+def skip(run: RunState, address: str) -> Proposal:
+    check_not_stopped(run)
+    task = run.find(address)
+    if task.status is not Status.PENDING and not task.progress.needs_naming:
+        raise DittoError(f"only a pending task can be skipped, and {address} is {_standing(task)}")
+    return ROOT, SkipRequested(address)
+
+
+def held_by(run: RunState, address: str, subject: str | None = None) -> TaskHeld:
+    check_not_stopped(run)
+    task = run.find(address)
+    if not task.held and task.review.last_verdict and subject in (None, task.review.last_subject):
+        raise _outdated(task, task.review.last_subject)
+    if not task.held:
+        hint = f"; awaiting approval: {listing(run.awaiting_approval)}" if run.awaiting_approval else ""
+        raise DittoError(f"{address} is not awaiting approval: it is {_standing(task)}{hint}")
+    if subject not in (None, task.held.subject):
+        raise _outdated(task, subject)
+    return task.held
+
+
+def _outdated(task: TaskState, subject: str | None) -> DittoError:
+    if subject == task.review.last_subject and (verdict := task.review.last_verdict):
+        return DittoError(f"this version of {task.address} was already {verdict}; it is {_standing(task)}")
+    return DittoError(f"{task.address} has changed since it was shown; look at it again")
+
+
+def _standing(task: TaskState) -> str:
+    return f"{task.status} ({task.progress.reason})" if task.progress.reason else task.status

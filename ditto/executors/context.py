@@ -1,0 +1,38 @@
+"""What an executor is told about an effect, besides the effect itself."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from ditto.effects.models import Usage
+from ditto.state.shapes import WorkerSite
+from ditto.state.task import TaskState
+
+
+class EffectOptions(NamedTuple):
+    step: str = ""  # within the task; tells apart identical effects that are made on purpose
+    recoverable: bool = True
+    cache: bool = False
+    keep_reply: bool = True  # for the cache and the recording
+    safe: bool = False  # even a dry run may perform it
+    as_tool: bool = False  # a failure is a result, which the model is told
+    timeout: float | None = None
+    unrecorded: Literal["secret", "cleanup"] | None = None  # its result is not kept, so it is always performed
+    queue: str | None = None
+
+
+def _ignore_fault(message: str, usage: Usage) -> None:
+    pass
+
+
+@dataclass(slots=True)
+class EffectContext:
+    task: TaskState
+    key: str = ""  # the effect's name within its task
+    idempotency_key: str = ""  # its name among all runs
+    options: EffectOptions = EffectOptions()
+    on_fault: Callable[[str, Usage], None] = _ignore_fault  # told of each failed try of a model call
+
+    # For the journal. An executor sets these if it has the effect performed elsewhere.
+    worker: str | None = None
+    site: WorkerSite | None = None

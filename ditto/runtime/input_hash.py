@@ -1,0 +1,37 @@
+"""A task's input hash covers its definition and every value that it uses. Recorded work stands on it."""
+
+from ditto.data import digest
+from ditto.frozen import replace
+from ditto.state.task import TaskState
+from ditto.statuses import Status
+from ditto.tasks.namespace import Namespace
+from ditto.tasks.prompt_context import given_to
+from ditto.workflow.definitions import Task
+from ditto.workflow.references import Reference
+
+
+def input_hash(task: Task, state: TaskState, namespace: Namespace) -> str:
+    used = [(reference, namespace.hash_of(reference)) for reference in sorted(task.uses)]
+    current, recorded = _hash(task, state, namespace, used), state.basis.input_hash
+    if recorded and recorded != current and recorded == _first_release_hash(task, state, namespace):
+        return recorded
+    return current
+
+
+def _hash(task: Task, state: TaskState, namespace: Namespace, used: list[tuple[Reference, object]]) -> str:
+    given = [(each.address, each.result_hashes.output, each.error) for each in given_to(task, state, namespace)]
+    skipped = [name for name in task.join.after if namespace.find(name).status is Status.SKIPPED]
+    return digest(task.definition_hash, used, given, skipped)
+
+
+def _first_release_hash(task: Task, state: TaskState, namespace: Namespace) -> str:
+    """Release 0.1.0 counted more: the details of every task mentioned, files' sizes, and every prompt followed."""
+
+    def hash_of(reference: Reference) -> object:
+        if reference[0] == "results":
+            return namespace.hash_of(("details", reference[1]))
+        return namespace.values["item"] if reference == ("item",) else namespace.hash_of(reference)
+
+    if task.context.reach == "mentioned":
+        task = replace(task, context=replace(task.context, reach="followed"))
+    return _hash(task, state, namespace, [(each, hash_of(each)) for each in sorted(task.uses) if each[0] != "details"])

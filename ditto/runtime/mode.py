@@ -1,0 +1,82 @@
+"""How a run meets the world. A mode is chosen once, at launch, and nothing else asks which one it is.
+
+`Mode` is a live run on this machine. Its subclasses are `DryRun`, `Forecast` and `workers.mode.Remote`.
+"""
+
+from pathlib import Path
+from typing import ClassVar
+
+from ditto.errors import Problem
+from ditto.executors.local import Executor, ExecutorSetup
+from ditto.files.workspace import Workspace
+from ditto.frozen import frozen
+from ditto.journal.log import RunLog
+from ditto.journal.store import Journal
+from ditto.masking.masker import Masker
+from ditto.runtime import needs, recording
+from ditto.state.events import RunRequest, RunStarted
+from ditto.state.run import RunState
+from ditto.state.shapes import ReplyEntry
+from ditto.statuses import RunStatus
+from ditto.tasks.attempt import Attempt
+from ditto.tasks.namespace import Namespace
+from ditto.tools.mcp_specs import McpSpec
+from ditto.workflow.definitions import Workflow
+from ditto.workflow.settings import Settings
+
+
+@frozen
+class Prepared:
+    """All that is worked out before a runner starts."""
+
+    mode: "Mode"
+    workflow: Workflow
+    settings: Settings
+    request: RunRequest
+    workspace: Workspace
+    artifacts: Path
+    masker: Masker
+    namespace: Namespace
+    models: list[str]  # that may be asked
+    mcp_specs: dict[str, McpSpec]
+    setup: RunStarted
+    notice: str | None = None  # of edits since the last runner
+
+
+class Mode:
+    delivers: ClassVar[bool] = True
+    prunes: ClassVar[bool] = True
+    asks_models: ClassVar[bool] = True
+    starts_mcp_servers: ClassVar[bool] = True
+
+    def secret_value(self, name: str, settings: Settings) -> str:
+        return settings.variables.get(name, "")
+
+    def secret_for_templates(self, name: str, value: str, masker: Masker) -> str:
+        return value
+
+    def unmet_needs(
+        self, workflow: Workflow, settings: Settings, secrets: dict[str, str], models: list[str]
+    ) -> list[Problem]:
+        return [
+            *needs.lacking_keys(workflow, settings, models),
+            *needs.lacking_secrets(workflow, secrets),
+            *needs.lacking_sandbox(workflow, settings),
+        ]
+
+    def workspace(self, original: Workspace, workflow: Workflow, settings: Settings) -> Workspace:
+        """Where the run works."""
+        return original
+
+    def executor(self, setup: ExecutorSetup, prepared: Prepared, log: RunLog, journal: Journal) -> Executor:
+        return Executor(setup)
+
+    def adjust(self, attempt: Attempt) -> Attempt:
+        """What a task performs, once it has been rendered."""
+        return attempt
+
+    def recorded_replies(self, prepared: Prepared, journal: Journal) -> dict[str, ReplyEntry]:
+        return recording.read(prepared.workflow, prepared.setup, journal)
+
+    def save_recording(self, prepared: Prepared, run: RunState, status: RunStatus) -> None:
+        recording.write(prepared.workflow, run, status)

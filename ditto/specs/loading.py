@@ -1,0 +1,80 @@
+"""What loading a task is given, and what it gives back."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import field
+from pathlib import Path
+
+from ditto.data import Json
+from ditto.formats.yaml_reader import Where
+from ditto.frozen import frozen
+from ditto.specs.references import ReferenceChecker
+from ditto.specs.spec import Spec
+from ditto.specs.validation import as_list
+from ditto.templates.rendering import is_template
+from ditto.workflow.actions import Grant
+from ditto.workflow.agents import Agent
+from ditto.workflow.definitions import Kind, OnFailure
+from ditto.workflow.references import Reference, Template
+from ditto.workflow.settings import Settings
+from ditto.workflow.tools import Function
+
+
+@frozen
+class LoadContext:
+    """What the settings, the rest of the file and the enclosing tasks give to a task."""
+
+    settings: Settings
+    functions: Mapping[str, Function]
+    include: Callable[[Spec, "LoadContext", ReferenceChecker, int | None], "Built | None"]  # builds a `workflow` task
+    forced_model: str | None
+    default_model: str | None
+    included: dict[Path, str]  # the files that have been read, by their real paths
+    strict: bool  # refuses context and conditions that are probably mistakes
+    kept_approvals: frozenset[str]  # paths, from this list, of tasks that need approval whatever the file says
+
+    files: tuple[Path, ...] = ()  # this one last, after those that include it
+    agents: Mapping[str, Agent] = field(default_factory=dict)
+    defaults: Mapping[str, Json] = field(default_factory=dict)
+    env: Mapping[str, Template] = field(default_factory=dict)
+    env_uses: frozenset[Reference] = frozenset()
+    workdir: Template = None
+    allow_cycles: bool = False
+    has_budget: bool = False
+
+    on_failure: OnFailure = OnFailure.STOP
+    recoverable: bool = True
+    cache: bool = False
+    safe: bool = False
+    queue: str | None = None
+
+    @property
+    def folder(self) -> Path:
+        return self.files[-1].parent
+
+
+@frozen
+class Built:
+    kind: Kind
+    uses: set[Reference]  # by its own keys
+    definition_hash: Json = None  # what bears on the result, beyond the task's own keys
+    inner_uses: set[Reference] = field(default_factory=set)  # by the tasks in it, from outside it
+    timeout: float | None = None
+
+
+def resolve_model(name: str | None, where: Where, settings: Settings, references: ReferenceChecker) -> str | None:
+    if name is None:
+        return None
+    try:
+        model = settings.resolve(name)
+    except LookupError as error:
+        hint = "; `model` is not a template, so choose it with --model" if is_template(name) else ""
+        references.document.report(where, f"{error}{hint}")
+        return None
+    references.note(("model", model), where)
+    return model
+
+
+def load_grant(spec: Spec, references: ReferenceChecker) -> tuple[Grant, set[Reference]]:
+    given = spec.get("sandbox", {})
+    uses = references.of(given.get("env"), (*spec.at("sandbox"), "env"), secrets=True)
+    return Grant(given.get("network", False), given.get("env", {}), tuple(as_list(given.get("writable")))), uses

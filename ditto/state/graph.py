@@ -1,0 +1,104 @@
+"""How a task's children come and go."""
+
+from collections.abc import Iterator
+from typing import cast
+
+from ditto.data import ABSENT, Json, unpack, without_sizes
+from ditto.state.events import GraphOpened
+from ditto.state.run import RunState
+from ditto.state.shapes import ChildOutline, RenderedItems
+from ditto.state.task import Outline, Progress, TaskState
+from ditto.state.withdrawal import withdraw
+from ditto.statuses import Status
+
+
+def open_graph(run: RunState, parent: TaskState, event: GraphOpened) -> None:
+    """A child that is listed again keeps its state, unless an edit has changed its kind."""
+    listed = list(_listed(run, event))
+    parent.inner = parent.inner._replace(rendered_at_opening=parent.work.rendered, plans_at_opening=parent.inner.plans)
+    parent.clear_memos()
+    former: dict[str, TaskState] = {}
+    if event.more:
+        if parent.children and parent.children[0].kind != listed[0][1].traits.keyword:
+            trim(run, parent, keep=0)
+        listed = [each for each in listed if parent.address_of(each[0]) not in run.tasks]
+    else:
+        former, parent.children = {child.name: child for child in parent.children}, []
+    for name, outline, why_skipped in listed:
+        address, child = parent.address_of(name), former.pop(name, None)
+        if not child or (child.kind, child.address) != (outline.traits.keyword, address):
+            if child:
+                _remove(run, child)
+            child = run.tasks[address] = TaskState(address, name, parent)
+        child.outline = outline
+        if why_skipped:
+            run.move(child, Progress(Status.SKIPPED, why_skipped))
+        parent.children.append(child)
+    for child in former.values():
+        parent.footprint = parent.footprint._replace(touched=max(parent.footprint.touched, child.last_touch()))
+        if any(each.cleanup.owed_since for each in child.walk()):
+            parent.inner = parent.inner._replace(departed=(*parent.inner.departed, child))
+        _remove(run, child)
+    if parent.has_items:
+        _assign_items(run, parent)
+
+
+def trim(run: RunState, parent: TaskState, keep: int) -> None:
+    while len(parent.children) > keep:
+        _remove(run, parent.children.pop())
+
+
+def _listed(run: RunState, event: GraphOpened) -> Iterator[tuple[str, Outline, str | None]]:
+    """Each child's name and outline, and why it is skipped, if it is."""
+    shared = _outline(run, event.shared) if event.shared else Outline()
+    for child in event.children:
+        if isinstance(child, str):
+            yield child, shared, None
+        else:
+            yield child["id"], _outline(run, child), child.get("skipped")
+
+
+def _outline(run: RunState, stored: ChildOutline) -> Outline:
+    return Outline(
+        run.kinds[stored["kind"]],
+        stored.get("title"),
+        stored.get("agent"),
+        tuple(stored.get("waits_for", ())),
+        stored.get("optional", False),
+    )
+
+
+def _assign_items(run: RunState, parent: TaskState) -> None:
+    items = cast(RenderedItems, parent.work.rendered)["items"]
+    for position, (child, item) in enumerate(zip(parent.children, items, strict=True)):
+        if child.item is not None and not _is_same_item(child.item, item):
+            _disown(run, child)
+            if child.name == str(position):
+                _note_displaced(child, item)
+        child.item = item
+
+
+def _is_same_item(one: Json, other: Json) -> bool:
+    return bool(one == other or without_sizes(unpack(one)) == without_sizes(unpack(other)))
+
+
+def _note_displaced(item: TaskState, new_value: Json) -> None:
+    """An item that is known only by its position may now be another one, or the original one again."""
+    for task in item.walk():
+        former = item.item if task.basis.former_item is ABSENT else task.basis.former_item
+        task.basis = task.basis._replace(former_item=ABSENT if _is_same_item(former, new_value) else former)
+
+
+def _disown(run: RunState, task: TaskState) -> None:
+    """The task's address is gone, or now means another item. The same effects may turn up under a new address."""
+    for each in task.walk():
+        run.orphaned_effects.update(dict.fromkeys(each.footprint.unrecoverable_effects, each.address))
+        each.review = each.review._replace(rejection=None)
+
+
+def _remove(run: RunState, task: TaskState) -> None:
+    _disown(run, task)
+    for each in task.walk():
+        withdraw(run, each, "it was no longer in its list")
+        if not each.cleanup.owed_since:
+            del run.tasks[each.address]

@@ -1,0 +1,266 @@
+"""How each event in a task's life changes its state. docs/architecture.md has these as a table."""
+
+from collections.abc import Iterator
+
+from ditto.data import ABSENT, EMPTY, digest, unpack
+from ditto.effects.actions import ModelCall
+from ditto.effects.results import Reads
+from ditto.errors import Code, ErrorInfo
+from ditto.state.events import (
+    Approved,
+    FeedbackGiven,
+    Rejected,
+    TaskBlocked,
+    TaskFinished,
+    TaskHeld,
+    TaskKept,
+    TaskRendered,
+    TaskRetrying,
+    TaskSkipped,
+    TaskStarted,
+    TaskWithdrawn,
+)
+from ditto.state.run import RunState
+from ditto.state.task import Attempts, Basis, Correction, Progress, Revision, TaskResult, TaskState, Verdict, Work
+from ditto.state.withdrawal import (
+    discard_attempt,
+    forget_effects,
+    release_artifacts,
+    reopen,
+    reopen_parents,
+    withdraw,
+    withdraw_children,
+    withdraw_unless_once_only,
+)
+from ditto.statuses import Status
+
+# A task that failed with one of these would fail the same way again if the tasks inside it kept their results.
+_FAULTS_IN_THE_RESULT = (Code.MAX_ROUNDS, Code.REJECTED, Code.INVALID_OUTPUT)
+_IN_PROGRESS = Progress(Status.IN_PROGRESS)
+
+
+def start(run: RunState, task: TaskState, event: TaskStarted) -> None:
+    error = task.own_error
+    if not event.fresh and error and error["code"] in _FAULTS_IN_THE_RESULT and not task.inner.plans:
+        withdraw_children(run, task, f"{task.address} is tried again after {error['code']}")
+        for each in task.walk():
+            each.attempts = each.attempts._replace(bypass_cache=True)
+    if event.fresh or task.result.ended or task is run.root:
+        reopen(run, task)
+    if task.review.rejection:
+        task.review = task.review._replace(rejection=None)
+    if event.fresh:
+        _start_over(run, task, event)
+    before = task.attempts
+    failed, reason = 0 if event.fresh else before.failed, event.reason or before.rerun_reason
+    if task.work.rendered is None:
+        task.attempts, task.evidence = Attempts(before.total + 1, failed, reason, before.bypass_cache, run.time), {}
+    else:
+        task.attempts = before._replace(rerun_reason=reason, began=run.time)
+    if not task.result.started:
+        task.result = TaskResult(started=run.time)
+    if task is not run.root:
+        run.last_start = run.seq
+    run.move(task, _IN_PROGRESS)
+
+
+def _start_over(run: RunState, task: TaskState, event: TaskStarted) -> None:
+    task.basis = Basis(event.input_hash, event.definition_hash, run.seq)
+    # A model's reply to the same request is still good, but a command may now find the world changed.
+    replies = {key: done for key, done in task.work.effects.items() if done.kind == ModelCall.kind}
+    task.work = Work(run.seq, effects=replies or EMPTY, deferred=task.work.deferred, in_flight=task.work.in_flight)
+    if task.attempts.total:
+        task.review = task.review._replace(verdict=None)
+        task.inner = task.inner._replace(plans=())
+        task.footprint = task.footprint._replace(touched_at_failure=None)
+
+
+def note_rendered(run: RunState, task: TaskState, event: TaskRendered) -> None:
+    task.work = task.work._replace(rendered=event.rendered, masked=tuple(event.masked))
+    run.has_masked |= bool(event.masked)
+    note_reads(run, task, event.reads)
+
+
+def note_reads(run: RunState, task: TaskState, reads: Reads) -> None:
+    if reads:
+        task.work = task.work._replace(reads={**task.work.reads, **reads})
+        run.sources.note_reads(task.address, reads, run.seq)
+
+
+def skip(run: RunState, task: TaskState, event: TaskSkipped) -> None:
+    for each in task.walk():
+        withdraw(run, each, f"it had been skipped: {event.reason}")
+        run.move(each, Progress(Status.SKIPPED, event.reason, pruned=event.pruned and each is task))
+    task.basis = Basis(event.input_hash, since=run.seq)
+    note_reads(run, task, event.reads)
+
+
+def keep(run: RunState, task: TaskState, event: TaskKept) -> None:
+    assert task.ended_as
+    task.basis = Basis(event.input_hash, event.definition_hash, run.seq)
+    task.result = task.result._replace(retry_due=False)
+    run.move(task, Progress(task.ended_as))
+
+
+def retry(run: RunState, task: TaskState, event: TaskRetrying) -> None:
+    code = event.error["code"]
+    run.history.sample(task, run.time, event.error)
+    withdraw_children(run, task, f"{task.address} is tried again after {code}")
+    discard_attempt(run, task)
+    release_artifacts(run, task)
+    task.attempts = task.attempts._replace(failed=task.attempts.failed + 1, bypass_cache=True)
+    task.inner = task.inner._replace(plans=())
+    run.move(task, Progress(Status.PENDING, f"will retry after {code}"))
+
+
+def block(run: RunState, task: TaskState, event: TaskBlocked) -> None:
+    before_block = task.ended_as if event.needs_naming else None
+    if not event.waiting:
+        for each in task.walk():
+            reopen(run, each)
+            run.move(each, Progress())
+    elif task.is_leaf and not task.work.in_flight and not event.needs_naming:
+        discard_attempt(run, task)
+    needs_naming = event.needs_naming or (event.waiting and bool(task.work.in_flight))
+    run.move(
+        task,
+        Progress(Status.BLOCKED, event.reason, event.waiting, needs_naming=needs_naming, before_block=before_block),
+    )
+
+
+def finish(run: RunState, task: TaskState, event: TaskFinished) -> None:
+    status = Status(event.status)
+    if not task.review.verdict:
+        run.history.sample(task, run.time, event.error)
+    run.move(task, Progress(status))
+    output = [item.output for item in task.items if item.status.succeeded] if task.has_items else unpack(event.output)
+    if status is Status.FAILED and task.outline.optional:
+        output = None
+    task.result = TaskResult(
+        task.result.started,
+        run.time,
+        output,
+        event.details,
+        event.error,
+        event.inherited,
+        tuple(event.masked),
+        event.candidate,
+    )
+    run.has_masked |= bool(event.masked)
+    note_reads(run, task, event.reads)
+    if task.attempts.failed:
+        task.attempts = task.attempts._replace(failed=0)
+    if task.footprint.may_repeat:
+        task.footprint = task.footprint._replace(may_repeat=False)
+    if task.cleanup.owed_since and status.succeeded:
+        task.cleanup = task.cleanup._replace(made=task.result)
+    if status is Status.FAILED:
+        _fail(run, task)
+    elif task.is_leaf:
+        task.work = task.work._replace(rendered=None)  # it was only needed to carry on, and prompts can be large
+
+
+def _fail(run: RunState, task: TaskState) -> None:
+    # On a repeat failure, keep the old position, so that dependents which already ran are not rerun.
+    footprint = task.footprint
+    touched = footprint.touched if footprint.touched_at_failure is None else footprint.touched_at_failure
+    task.footprint = footprint._replace(touched=touched, touched_at_failure=touched)
+    task.attempts = task.attempts._replace(bypass_cache=True)
+    if task.own_error:
+        task.review = task.review._replace(verdict=None, rejection=task.error if task.is_rejected else None)
+        if task.inner.plans:
+            forget_effects(run, task)  # its plan, and the items that the plan was made for, still stand
+        else:
+            discard_attempt(run, task)
+    elif not task.is_rejected:
+        task.review = task.review._replace(verdict=None)
+    for child in task.children:
+        if child.is_candidate:
+            forget_effects(run, child)
+            child.basis = Basis(withdrawal="no candidate won")
+
+
+def take_back(run: RunState, task: TaskState, event: TaskWithdrawn) -> None:
+    run.skips.discard(task.address)
+    named = dict.fromkeys(_with_rounds_and_candidates(task)) if event.afresh else {task: None}
+    for each in affected_by_from(task) if event.inside else [task]:
+        (withdraw if each in named else withdraw_unless_once_only)(run, each, event.reason)
+        if event.afresh:
+            each.attempts = each.attempts._replace(bypass_cache=True)
+            each.review = each.review._replace(rejection=None, correction=None)
+        if event.afresh and each in named:
+            each.work = each.work._replace(in_flight=frozenset())
+            each.footprint = each.footprint._replace(acted_in=None, may_repeat=True)
+    reopen_parents(run, task)
+
+
+def affected_by_from(task: TaskState) -> Iterator[TaskState]:
+    """The task and all inside it, less its items that have done what must not be repeated. Those need naming."""
+    yield task
+    for child in task.children:
+        work = _with_rounds_and_candidates(child)
+        if not (child.is_item and any(each.footprint.unrecoverable_effects for each in work)):
+            yield from child.walk()
+
+
+def _with_rounds_and_candidates(task: TaskState) -> Iterator[TaskState]:
+    yield task
+    for child in task.children:
+        if child.is_bracketed and not child.is_item:
+            yield from _with_rounds_and_candidates(child)
+
+
+def undo(run: RunState, task: TaskState) -> None:
+    """The task starts over. Its effects are not forgotten here, since a model's replies are still good."""
+    for each in task.walk():
+        if not any(around.review.rejection for around in each.lineage()):
+            reopen(run, each)
+            each.basis = Basis(withdrawal="it was cleaned up, and is needed again")
+            run.move(each, Progress())
+    reopen_parents(run, task)
+
+
+def hold(run: RunState, task: TaskState, event: TaskHeld) -> None:
+    if event.has_output:
+        run.history.sample(task, run.time, None)
+    review = task.review
+    task.review = review._replace(
+        held=event,
+        verdict=None,
+        last_subject=event.subject,
+        last_verdict=None,
+        replaced_unseen=review.replaced_unseen or review.last_subject not in (None, event.subject),
+    )
+    run.move(task, Progress(Status.AWAITING_APPROVAL))
+
+
+def approve_or_reject(run: RunState, task: TaskState, event: Approved | Rejected) -> None:
+    """A decision counts only for the very thing that was shown."""
+    if not (held := task.held) or held.subject != event.subject:
+        return
+    review, output = task.review, held.output if held.corrects else ABSENT
+    if isinstance(event, Rejected):
+        message = f"rejected: {event.reason}" if event.reason else "rejected"
+        review = review._replace(rejection=ErrorInfo(code=Code.REJECTED.value, message=message))
+    elif event.output is not ABSENT:
+        output = event.output
+        review = review._replace(correction=Correction(held.corrects or digest(held.output), output))
+    verdict = Verdict(isinstance(event, Approved), held.basis or held.subject, held.target, output)
+    word = "approved" if verdict.approved else "rejected"
+    task.review = review._replace(verdict=verdict, last_verdict=word, replaced_unseen=False)
+    run.move(task, Progress(Status.PENDING, f"{word}; not yet taken up"))
+
+
+def revise(run: RunState, task: TaskState, event: FeedbackGiven) -> None:
+    review, revision = task.review, Revision(event.answer, event.text, task.basis.input_hash, event.changes)
+    task.review = review._replace(
+        verdict=None,
+        correction=None,
+        revisions=(*review.revisions, revision),
+        last_verdict="sent back with feedback" if review.held else review.last_verdict,
+    )
+    task.footprint, task.evidence = task.footprint._replace(acted_in=None), {}
+    reopen(run, task)
+    forget_effects(run, task)
+    run.move(task, Progress(Status.REVISING))
+    reopen_parents(run, task)

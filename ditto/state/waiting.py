@@ -1,0 +1,27 @@
+"""The one way that a task waits for the outside world.
+
+It raises `Waiting` with an event that says why. The runner journals the event and frees the task's slot. The task goes
+on when a decision for it arrives, or at the next resume, and finds in the journal all that it had done.
+"""
+
+from ditto.state.events import EffectDeferred, TaskBlocked, TaskHeld, TaskSuspended
+from ditto.statuses import Status
+
+
+class Waiting(Exception):
+    def __init__(self, event: TaskHeld | EffectDeferred | TaskBlocked | TaskSuspended) -> None:
+        self.event = event
+
+
+def blocked(reason: str) -> Waiting:
+    """The task cannot go on until something outside the run changes. A resume begins its attempt again."""
+    return Waiting(TaskBlocked(reason, waiting=True))
+
+
+def not_recoverable(reason: str) -> Waiting:
+    """The task would repeat an action that must happen only once."""
+    return Waiting(TaskBlocked(reason, waiting=True, needs_naming=True))
+
+
+def paused() -> Waiting:
+    return Waiting(TaskSuspended(Status.PAUSED, None))

@@ -1,0 +1,67 @@
+"""The ways of taking back a task's work, from the least to the most."""
+
+from ditto.data import EMPTY
+from ditto.state.run import RunState
+from ditto.state.task import Basis, Progress, TaskResult, TaskState, Work
+from ditto.statuses import RunStatus
+
+
+def forget_effects(run: RunState, task: TaskState) -> None:
+    """Its effects will be performed again. They get a new generation, or a worker would give the old results."""
+    task.work = task.work._replace(generation=run.seq, effects=EMPTY, deferred=EMPTY)
+
+
+def discard_attempt(run: RunState, task: TaskState) -> None:
+    """It will also be rendered again."""
+    task.work = Work(run.seq)
+
+
+def reopen(run: RunState, task: TaskState) -> None:
+    """Takes back its result, and the artifacts that show the result."""
+    task.result = TaskResult()
+    if task.progress.before_block:
+        task.progress = task.progress._replace(before_block=None)
+    release_artifacts(run, task)
+    if task is run.root:
+        run.output = run.delivery = None
+
+
+def release_artifacts(run: RunState, task: TaskState) -> None:
+    for name in task.footprint.files:
+        owners = run.files.artifacts.get(name, {})
+        if (sha256 := owners.pop(task.address, None)) and sha256 not in owners.values():
+            run.files.withdrawn[name] = sha256
+
+
+def reopen_parents(run: RunState, task: TaskState) -> None:
+    for each in task.lineage():
+        each.evidence.pop("winner", None)
+        if each.result.ended or (each.held and each is not task):
+            reopen(run, each)
+            run.move(each, Progress())
+    if run.status.has_report:
+        run.status = RunStatus.BLOCKED
+
+
+def withdraw(run: RunState, task: TaskState, reason: str) -> None:
+    """Takes back all but its footprint, its cleanup, and any rejection or correction. It will start over."""
+    reopen(run, task)
+    task.basis = Basis(withdrawal=reason)
+    task.work = Work(run.seq, in_flight=task.work.in_flight)
+    task.review = task.review._replace(verdict=None, revisions=())
+    task.inner = task.inner._replace(plans=())
+    run.move(task, Progress())
+
+
+def withdraw_unless_once_only(run: RunState, task: TaskState, reason: str) -> None:
+    """A task that succeeded, and must not be repeated, holds on to its result so that a person can keep it."""
+    if task.footprint.unrecoverable_effects and task.ended_as and task.ended_as.succeeded:
+        task.basis = Basis(withdrawal=reason)
+    else:
+        withdraw(run, task, reason)
+
+
+def withdraw_children(run: RunState, task: TaskState, reason: str) -> None:
+    for child in task.children:
+        for each in child.walk():
+            withdraw_unless_once_only(run, each, reason)

@@ -1,0 +1,76 @@
+"""Agents, what is put to them, and the checks that work must pass."""
+
+from collections.abc import Mapping
+from dataclasses import field
+from typing import TypeAlias
+
+from ditto.data import Json
+from ditto.frozen import frozen
+from ditto.workflow.actions import CommandTemplate, Grant
+from ditto.workflow.references import Reference, Template
+from ditto.workflow.tools import BUILT_IN, Tool
+
+
+@frozen
+class Agent:
+    id: str
+    persona: Mapping[str, Template] = field(default_factory=dict)  # name, role, goal, background
+    model: str | None = None
+    fallback: tuple[str, ...] = ()
+    tools: tuple[Tool, ...] = ()
+    max_iterations: int = 10
+    command: tuple[Template, ...] = ()
+    grant: Grant = field(default_factory=Grant)
+    params: Mapping[str, Json] = field(default_factory=dict)
+    concurrency: int | None = None
+    queue: str | None = None
+    file: str = ""  # agents of different files may share an id
+    definition_hash: str = ""
+    uses: frozenset[Reference] = frozenset()
+
+    @property
+    def runs_commands(self) -> bool:
+        return bool(self.command) or BUILT_IN["shell"] in self.tools
+
+    @property
+    def needs_working_copy(self) -> bool:
+        """Whether the agent can change files, and so is kept out of the workdir even where it may write nothing."""
+        return self.runs_commands or any(BUILT_IN[name] in self.tools for name in ("write_file", "edit_file"))
+
+
+@frozen
+class Prompt:
+    """What is put to a model: as a task, or to a judge or a leader."""
+
+    prompt: Template
+    model: str  # provider/name, or empty if none is chosen yet
+    agent: Agent | None = None
+    expected_output: Template = None
+    attachments: list[Template] = field(default_factory=list)
+
+
+@frozen
+class Condition:
+    that: Template
+
+
+@frozen
+class CommandCheck:
+    command: CommandTemplate
+    timeout: float
+    grant: Grant
+
+
+Check: TypeAlias = Condition | CommandCheck | Prompt  # a prompt is put to a judge
+
+
+@frozen
+class Verification:
+    checks: tuple[Check, ...] = ()
+    repairs: int = 0
+    resets: int = 0
+    contract: Prompt | str | None = None
+
+    @property
+    def judges(self) -> list[Prompt]:
+        return [each for each in (*self.checks, self.contract) if isinstance(each, Prompt)]
