@@ -1,4 +1,4 @@
-"""A project's runs, taken together."""
+"""Listing and deleting a project's runs."""
 
 import shutil
 import time
@@ -39,8 +39,9 @@ def clean_runs(
             ended = (run for run in journal.runs()[keep:] if run.status.has_report or run.status is RunStatus.STOPPED)
             chosen += [run.id for run in ended if run.started <= cutoff and not journal.is_live(run.id)]
         chosen = list(dict.fromkeys(chosen))
-        for run_id in filter(journal.is_live, chosen):
-            raise DittoError(f"run {run_id} is running; stop it first")
+        for run_id in chosen:
+            if journal.is_live(run_id):
+                raise DittoError(f"run {run_id} is running; stop it first")
         if cache and not dry_run:
             journal.clear_cache()
         if (chosen or cache) and not dry_run:

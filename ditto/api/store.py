@@ -9,6 +9,7 @@ from ditto.journal.ownership import is_owned
 from ditto.journal.store import Journal
 from ditto.state.events import Event
 from ditto.state.fold import RunState
+from ditto.state.task import TaskState
 
 
 class Store:
@@ -16,7 +17,7 @@ class Store:
         self.folder = folder
         self.run_id = run_id
         self.live: RunState | None = None  # while this process is the run's runner
-        self.unwritten: list[Event] = []  # those of its events that are on their way to disk
+        self.unwritten: list[Event] = []  # the live run's events that are not yet on disk
         self._listeners: dict[object, Callable[[Event], None]] = {}
 
     @property
@@ -31,20 +32,38 @@ class Store:
     def is_running(self) -> bool:
         return is_owned(self.folder, self.require_run())
 
-    def events(self, after: int = 0) -> list[Event]:
-        """Those recorded so far, past the one numbered `after`."""
-        with Journal(self.folder) as journal:
-            return [event for event in journal.events(self.require_run(), after) if event.is_public]
+    def task(self, address: str) -> TaskState:
+        """One task as it is now, without reading the whole run. Only the task and those in it are up to date."""
+        from ditto.journal.task_view import view_task
 
-    def follow(self) -> Iterator[Event]:
-        """Every event, waiting for more while any process is running the run."""
-        seen, running = 0, True
-        while running:
-            running = self.is_running
-            for event in self.events(seen):
+        if live := self.live:
+            return live.find(address)
+        with Journal(self.folder) as journal:
+            return view_task(journal, self.require_run(), address)
+
+    def task_events(self, address: str) -> list[Event]:
+        """One task's own events."""
+        with Journal(self.folder) as journal:
+            return journal.task_events(self.require_run(), address)
+
+    def events(self, after: int = 0, *, within: str | None = None) -> list[Event]:
+        """The events recorded after the one numbered `after`. `within` keeps to one task and the tasks in it."""
+        run_id = self.require_run()
+        with Journal(self.folder) as journal:
+            events = journal.events_within(run_id, within, after) if within else journal.events(run_id, after)
+            return [event for event in events if event.is_public]
+
+    def follow(self, *, within: str | None = None) -> Iterator[Event]:
+        """As `events`, but waits for more while any process is running the run."""
+        seen = 0
+        while True:
+            was_running = self.is_running
+            for event in self.events(seen, within=within):
                 seen = event.seq
                 yield event
-            time.sleep(0.1 * running)
+            if not was_running:
+                return
+            time.sleep(0.1)
 
     def subscribe(self, listener: Callable[[Event], None]) -> Callable[[], None]:
         """Calls `listener` with each event once it is on disk. Returns a function that unsubscribes."""
@@ -56,10 +75,12 @@ class Store:
         return unsubscribe
 
     def announce(self, event: Event) -> None:
-        for listener in list(self._listeners.values()) if event.is_public else ():
+        if not event.is_public:
+            return
+        for listener in list(self._listeners.values()):
             try:
                 listener(event)
-            except Exception:  # an onlooker's mistake must not fail the run
+            except Exception:  # a listener's mistake must not fail the run
                 import logging
 
                 logging.getLogger("ditto").exception("a listener failed on %s", event.type)

@@ -49,12 +49,15 @@ def show(run: str, task: str | None, as_json: bool, html: str | None, **project:
         export(run, html, **project)
         return
     team = Team.from_run(run, **project)
+    if task:
+        found, events = team.store.task(task), team.store.task_events(task)
+        if as_json:
+            print_json(detail.task_as_json(found, events))
+        else:
+            print_lines(detail.task(found, events))
+        return
     state = team.store.state
-    if task and as_json:
-        print_json(detail.task_as_json(state.find(task), team.store.events()))
-    elif task:
-        print_lines(detail.task(state.find(task), team.store.events()))
-    elif as_json:
+    if as_json:
         print_json(team.result_of(state).as_json())
     else:
         flags = flags_to_find(team.store.folder, project["config"])
@@ -77,11 +80,9 @@ def logs(run: str, task: str | None, follow: bool, as_json: bool, **project: Any
 
     store = Team.from_run(run, **project).store
     if task and not (follow and store.is_running):  # a task that is followed may be yet to come
-        store.state.find(task)
+        store.task(task)
     printer = LinePrinter("debug")
-    for event in store.follow() if follow else store.events():
-        if task and event.task != task and not event.task.startswith((f"{task}[", f"{task}.")):
-            continue
+    for event in store.follow(within=task) if follow else store.events(within=task):
         if as_json:
             print_json({"run_id": store.run_id} | event.as_json(), indent=None)
         elif line := printer.line(event):

@@ -67,7 +67,7 @@ class Gate:
             self.replies.question(record, terms.place, effect, terms.cache) if isinstance(effect, ModelCall) else None
         )
         if key in record.effects and not terms.unrecorded:
-            result = record.effects[key][1]
+            result = dict(record.effects[key][1])
         else:
             result = await self._anew(record, effect, key, terms, question)
         if question and not terms.place.startswith("pick/"):  # who won is remembered in its place

@@ -22,7 +22,7 @@ def create(folder: Path) -> None:
 
 
 def make_private(folder: Path) -> None:
-    """A folder that also holds the user's files keeps its mode, and only what is ditto's in it is protected."""
+    """A folder that also holds the user's files keeps its mode; only ditto's own files in it are made private."""
     if not os.access(folder, os.W_OK):
         return
     if _is_dittos(folder):

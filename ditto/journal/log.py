@@ -1,4 +1,4 @@
-"""A live run's end of the journal: events change the state at once, and are committed in groups."""
+"""How a runner writes to the journal: events change the state at once, and are committed in groups."""
 
 import threading
 import time
@@ -9,18 +9,18 @@ import trio
 
 from ditto.data import Json
 from ditto.errors import JournalError, first_of
-from ditto.journal.store import Journal, RunSummary
+from ditto.journal.store import CacheEntry, HistorySummary, Journal, RunSummary
 from ditto.processes.host import JOURNAL_THREAD
 from ditto.state.events import Event, EventType
 from ditto.state.fold import RunState
 
-POLL = 0.2  # seconds between looks for decisions, when nothing is being written
-LINGER = 0.02  # how long events wait for company, when nothing is waiting for them
+POLL = 0.2  # seconds between checks for decisions, when nothing is being written
+LINGER = 0.02  # group-commit delay in seconds, which a flush cuts short
 
 
 class RunLog:
     def __init__(self, journal: Journal, state: RunState, on_event: Callable[[Event], None]) -> None:
-        """`on_event` hears of an event only once it is safely on disk."""
+        """`on_event` is called with each event once the event is on disk."""
         self.state = state
         self.on_decision: Callable[[Event], None] = lambda event: None
         self._journal = journal
@@ -28,10 +28,10 @@ class RunLog:
         self._on_event = on_event
         self._own_thread = trio.CapacityLimiter(1)
         self.unwritten: list[Event] = []
-        self._replies: list[Json] = []
-        self._began_at = self._committed = self._taken = state.seq
+        self._replies: list[CacheEntry] = []
+        self._first_seq = self._committed = self._committing = state.seq
         self._arrived = trio.Event()
-        self._wanted = trio.Event()
+        self._flush_wanted = trio.Event()
         self._progress = trio.Event()
         self._closing = False
         self._fault: BaseException | None = None
@@ -43,8 +43,8 @@ class RunLog:
         self._arrived.set()
         return event
 
-    def cache(self, entries: Iterable[Json]) -> None:
-        """They are committed with the next events."""
+    def cache(self, entries: Iterable[CacheEntry]) -> None:
+        """The entries are committed with the next events."""
         self._replies += entries
 
     async def flush(self) -> None:
@@ -53,8 +53,8 @@ class RunLog:
         while self._committed < target:
             if self._fault:
                 raise self._fault
-            if self._taken < target:
-                self._wanted.set()
+            if self._committing < target:
+                self._flush_wanted.set()
             await self._progress.wait()
 
     def take_decisions(self) -> None:
@@ -75,7 +75,7 @@ class RunLog:
                 finally:
                     self._closing = True
                     self._arrived.set()
-                    self._wanted.set()
+                    self._flush_wanted.set()
         except BaseExceptionGroup as group:
             raise first_of(group) from None
 
@@ -83,15 +83,15 @@ class RunLog:
         try:
             with trio.CancelScope(shield=True):
                 while self.unwritten or not self._closing:
-                    await self._take_turn()
+                    await self._wait_and_commit()
         except BaseException as fault:
             if isinstance(fault, JournalError):
-                fault.during_run = self._committed > self._began_at
+                fault.during_run = self._committed > self._first_seq
             self._fault = fault
             self._progress.set()
             raise
 
-    async def _take_turn(self) -> None:
+    async def _wait_and_commit(self) -> None:
         if not self.unwritten:
             self._arrived = trio.Event()
             with trio.move_on_after(POLL):
@@ -100,15 +100,15 @@ class RunLog:
                 self._journal.check_in_place(self.state.id)
         if self.unwritten:
             with trio.move_on_after(0 if self._closing else LINGER):
-                await self._wanted.wait()
-            self._wanted = trio.Event()
+                await self._flush_wanted.wait()
+            self._flush_wanted = trio.Event()
             await self._commit()
         if not self._closing:
             self.take_decisions()
 
     async def _commit(self) -> None:
         events, state = self.unwritten[:], self.state
-        self._taken = events[-1].seq
+        self._committing = events[-1].seq
         summary = RunSummary(
             state.id,
             state.setup["workflow"],
@@ -124,7 +124,7 @@ class RunLog:
             await trio.to_thread.run_sync(
                 self._append, events, summary, history, replies, thread_name=JOURNAL_THREAD, limiter=self._own_thread
             )
-        else:  # there is nothing to hold up, and the way to a thread and back takes half as long as the commit
+        else:  # no task is held up; a thread here too costs 10% on a chain of 200 prompts, and 15% on 10,000 values
             self._append(events, summary, history, replies)
         self._committed = events[-1].seq
         del self.unwritten[: len(events)]
@@ -133,7 +133,9 @@ class RunLog:
         self._progress.set()
         self._progress = trio.Event()
 
-    def _append(self, events: list[Event], summary: RunSummary, history: Json, replies: list[Json]) -> None:
+    def _append(
+        self, events: list[Event], summary: RunSummary, history: HistorySummary | None, replies: list[CacheEntry]
+    ) -> None:
         with self._connection_lock:
             try:
                 self._journal.append(self.state.id, events, summary, history, replies)

@@ -1,5 +1,6 @@
 """The journal's format. To change it, add a step; never edit one that has been released."""
 
+import json
 import sqlite3
 
 from ditto.errors import JournalError
@@ -39,8 +40,37 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         # The cache. Each entry is as in a recording.
         "CREATE TABLE replies (key TEXT PRIMARY KEY, entry TEXT NOT NULL)",
     ),
+    # Every body and cache entry of format 1 is also valid in format 2, so none is rewritten.
+    (
+        "ALTER TABLE events ADD COLUMN task TEXT",
+        "UPDATE events SET task = task_in(body)",
+        "CREATE INDEX events_by_task ON events (run, task)",
+        """CREATE INDEX events_that_reopen ON events (run, type, task)
+            WHERE type = 'feedback_given' OR type = 'task_withdrawn' OR type = 'task_undone'""",
+        # `owner` is a run's number, or 0 for the cache. `chunks` is a compressed list of ids.
+        """CREATE TABLE large_values (
+            owner INTEGER NOT NULL,
+            hash TEXT NOT NULL,
+            chunks BLOB NOT NULL,
+            PRIMARY KEY (owner, hash)
+        )""",
+        "CREATE TABLE chunks (id INTEGER PRIMARY KEY, hash BLOB NOT NULL UNIQUE, content BLOB NOT NULL)",
+    ),
 )
 VERSION = len(MIGRATIONS)
+
+
+def task_column(address: str) -> str:
+    """The address with JSON's escapes, since SQLite's text cannot hold NUL or a lone surrogate."""
+    return json.encoder.encode_basestring_ascii(address)[1:-1]
+
+
+def task_in(body: str) -> str:
+    """The SQL function that gives an event's task column from its body."""
+    try:
+        return task_column(json.JSONDecoder().raw_decode(body, 1)[0])
+    except (ValueError, TypeError):
+        return ""  # the root's, so that every reader of this run finds the damage, and other runs still migrate
 
 
 def version_of(db: sqlite3.Connection, name: str) -> int:
@@ -56,7 +86,7 @@ def version_of(db: sqlite3.Connection, name: str) -> int:
 
 
 def migrate(db: sqlite3.Connection, name: str) -> None:
-    """Call it inside a transaction."""
+    """Call it inside a transaction, so that a kill leaves the old format whole."""
     for step in MIGRATIONS[version_of(db, name) :]:
         for statement in step:
             db.execute(statement)

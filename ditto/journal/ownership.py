@@ -1,4 +1,4 @@
-"""One process owns a run at a time. The kernel lets go of the lock however that process ends."""
+"""One process owns a run at a time. The kernel releases the lock however that process ends."""
 
 import fcntl
 import time
@@ -36,6 +36,10 @@ def is_owned(folder: Path, run_id: str) -> bool:
             return not _take(file, fcntl.LOCK_SH)
     except OSError:
         return False
+
+
+def owned_runs(folder: Path) -> list[str]:
+    return sorted(lock.name for lock in folder.glob("locks/*") if is_owned(folder, lock.name))
 
 
 def forget(folder: Path, run_id: str) -> None:

@@ -4,11 +4,11 @@ import json
 import os
 import sqlite3
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import chain
+from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import NotRequired, Self, TypeAlias, TypedDict
 
 from ditto.data import Json
 from ditto.errors import DittoError, JournalError
@@ -16,14 +16,25 @@ from ditto.frozen import frozen
 from ditto.journal import folder as state_folder
 from ditto.journal import migrations, ownership
 from ditto.memory import building
-from ditto.state.events import Event, EventType, Proposal
+from ditto.state.events import ROOT, Event, EventType, Proposal
 from ditto.state.fold import RunState
 from ditto.state.history import History
 from ditto.statuses import RunStatus
 from ditto.words import listing, suggest
 
 _RUN = "(SELECT number FROM runs WHERE id = ?)"
-_ROWS_AT_ONCE = 100
+_EVENT = "run, seq, time, type, body"
+_EventRow: TypeAlias = tuple[int, int, float, str, str]
+
+_to_json = json.JSONEncoder(check_circular=False).encode  # gives the same text as json.dumps, sooner
+
+_LARGE = 2048  # characters of JSON; a longer value is stored in chunks
+_CACHE = 0  # owns the cache's large values, as a run's number owns the run's
+
+# The events that take back the results of the tasks around their own. An index has the same condition.
+_REOPENS = "(type = 'feedback_given' OR type = 'task_withdrawn' OR type = 'task_undone')"
+# The task `:task`, and those whose addresses go on with "." or "[". The range is for the index: "]" sorts after both.
+_WITHIN = "{0} >= :task AND {0} < :task || ']' AND substr({0}, length(:task) + 1, 1) IN ('', '.', '[')"
 
 
 class JournalGone(JournalError):
@@ -41,23 +52,46 @@ class RunSummary:
     undelivered: bool
 
 
+class HistorySummary(TypedDict):
+    """One run's part of a `History`: sums by the name of an agent or task, and then by figure."""
+
+    agents: dict[str, dict[str, float]]
+    tasks: dict[str, dict[str, float]]
+
+
+class CacheEntry(TypedDict):
+    """A model's reply, in the form that a recording also has."""
+
+    task: str
+    key: str
+    request: str  # empty unless the run was recording
+    reply: str
+    tool_calls: NotRequired[list[Json]]
+    model: NotRequired[str]
+    native: NotRequired[str]  # the provider's own form of the reply, as JSON
+
+
 class Journal:
     def __init__(self, folder: Path, *, create: bool = False) -> None:
+        """`create` is for a runner. Only a runner migrates an older format; all else works on it as it is."""
         self.folder = folder
         self._path = folder / state_folder.JOURNAL
         self._is_private = create
-        with self._explained():
+        with self.explained():
             if create:
                 state_folder.create(folder)
             # Where nothing has run yet, an empty journal answers, and nothing is left on disk.
-            target = self._path.as_uri() + self._access() if create or self._path.exists() else ":memory:"
+            target = self._path.as_uri() + self._uri_options() if create or self._path.exists() else ":memory:"
             self._on_disk = target != ":memory:"
             self._db = sqlite3.connect(target, uri=True, timeout=30, isolation_level=None, check_same_thread=False)
             self._db.execute("PRAGMA synchronous = FULL")
-            if migrations.version_of(self._db, str(self._path)) < migrations.VERSION:
-                self._use_write_ahead_log()
-                with self._transaction():
-                    migrations.migrate(self._db, str(self._path))
+            self._db.create_function("task_in", 1, migrations.task_in, deterministic=True)
+            version = self._version()
+            if version == 0 or (create and version < migrations.VERSION):
+                self._migrate()
+                version = migrations.VERSION
+            self.has_task_index = version >= 2
+            self._task = "task" if self.has_task_index else "task_in(body)"
             self._opened_files = self._file_ids() if create else []
 
     def __enter__(self) -> Self:
@@ -68,7 +102,7 @@ class Journal:
 
     def runs(self) -> list[RunSummary]:
         """Newest first."""
-        with self._explained():
+        with self.explained():
             rows = self._db.execute("SELECT id, workflow, started, status, summary FROM runs ORDER BY number DESC")
             return [
                 RunSummary(run_id, workflow, started, self._status(run_id, status), **json.loads(summary))
@@ -78,17 +112,17 @@ class Journal:
     def history(self, workflow: str) -> History:
         """Of the workflow's runs in the last week, a hundred at most."""
         query = "SELECT history FROM runs WHERE workflow = ? AND started > ? AND history NOTNULL"
-        with self._explained():
+        with self.explained():
             rows = self._db.execute(f"{query} ORDER BY number DESC LIMIT 100", (workflow, time.time() - 7 * 24 * 3600))
             return History.total(json.loads(history) for (history,) in rows)
 
     def has(self, run_id: str) -> bool:
-        with self._explained():
+        with self.explained():
             return bool(self._db.execute(f"SELECT {_RUN}", (run_id,)).fetchone()[0])
 
     def find(self, name: str) -> str:
         """`name` is an id, a unique prefix of one, or "last"."""
-        with self._explained():
+        with self.explained():
             ids = [run_id for (run_id,) in self._db.execute("SELECT id FROM runs ORDER BY number DESC")]
         if not ids:
             raise DittoError(f"there are no runs in {self.folder}; name another state folder with --state")
@@ -102,53 +136,75 @@ class Journal:
         return str(matches[0])
 
     def events(self, run_id: str, after: int = 0) -> Iterator[Event]:
-        query = f"SELECT seq, time, type, body FROM events WHERE run = {_RUN} AND seq > ? ORDER BY seq"
-        with self._explained():
-            for seq, when, kind, body in self._db.execute(query, (run_id, after)):
-                if seq != (after := after + 1):
-                    raise ValueError(f"event {after} of run {run_id} is missing")
-                yield Event(seq, when, EventType(kind), *json.loads(body))
+        return self._read_in_order(run_id, after, lazy=False)
 
     def task_events(self, run_id: str, task: str) -> list[Event]:
-        """One task's own events, found without parsing the rest."""
-        query = f"SELECT seq, time, type, body FROM events WHERE run = {_RUN} AND substr(body, 1, ?) = ? ORDER BY seq"
-        start = json.dumps([task])[:-1]
-        with self._explained():
-            rows = self._db.execute(query, (run_id, len(start), start))
-            return [Event(seq, when, EventType(kind), *json.loads(body)) for seq, when, kind, body in rows]
+        """One task's own events, found without reading the rest."""
+        # Here and below, "+seq" stops SQLite from preferring the index that gives the order to the index of tasks.
+        query = f"SELECT {_EVENT} FROM events WHERE run = {_RUN} AND {self._task} = ? ORDER BY +seq"
+        with self.explained():
+            return [self._decode(row) for row in self._db.execute(query, (run_id, migrations.task_column(task)))]
+
+    def events_within(self, run_id: str, task: str, after: int = 0) -> list[Event]:
+        """The events of a task and of the tasks in it."""
+        with self.explained():
+            return [self._decode(row) for row in self._rows_within(run_id, task, after)]
+
+    def events_to_fold(self, run_id: str, tasks: Collection[str], *, within: str) -> Iterator[Event]:
+        """The events of `within` and of the tasks in it, as `replay` reads them, and those of `tasks`.
+
+        For `tasks`, a large output is left as None: the output of a run can hold that of every task in it.
+        """
+        query = f"SELECT {_EVENT} FROM events WHERE run = {_RUN} AND task = ?"
+        with self.explained():
+            inside = set(self._rows_within(run_id, within, 0))
+            rows = set(inside)
+            for task in tasks:
+                rows.update(self._db.execute(query, (run_id, migrations.task_column(task))))
+            for row in sorted(rows):
+                yield self._decode(row, lazy=True, left_out=None if row in inside else "output")
+
+    def reopened_tasks(self, run_id: str) -> set[str]:
+        """Those with an event, or a decision yet to be taken up, that reopens the tasks around them."""
+        events = f"SELECT task FROM events INDEXED BY events_that_reopen WHERE run = {_RUN} AND {_REOPENS}"
+        decisions = f"SELECT task_in(body) FROM decisions WHERE run = {_RUN} AND {_REOPENS}"
+        with self.explained():
+            rows = self._db.execute(f"{events} UNION {decisions}", (run_id, run_id))
+            return {json.loads(f'"{task}"') for (task,) in rows}
 
     def position(self, run_id: str) -> tuple[float, int]:
         """When the run began, which tells it from a deleted run of the same id, and its latest event's number."""
         query = "SELECT started, (SELECT max(seq) FROM events WHERE run = number) FROM runs WHERE id = ?"
-        with self._explained():
+        with self.explained():
             began, latest = self._db.execute(query, (run_id,)).fetchone() or (0, 0)
         return began, latest
 
-    def setup(self, run_id: str) -> Json:
+    def setup(self, run_id: str) -> dict[str, Json]:
         """What the run's latest runner was started with."""
-        query = f"SELECT body FROM events WHERE run = {_RUN} AND type = 'run_started' ORDER BY seq DESC LIMIT 1"
-        with self._explained():
-            return json.loads(self._db.execute(query, (run_id,)).fetchone()[0])[1]
+        query = f"SELECT {_EVENT} FROM events WHERE run = {_RUN} AND type = 'run_started' AND {self._task} = ?"
+        with self.explained():
+            return self._decode(self._db.execute(f"{query} ORDER BY +seq DESC", (run_id, ROOT)).fetchone()).data
 
     def decisions(self, state: RunState) -> list[Event]:
         """Those that the run has yet to take up."""
         query = f"SELECT number, time, type, body FROM decisions WHERE run = {_RUN} AND number > ? ORDER BY number"
         found = []
-        with self._explained():
+        with self.explained():
             for number, when, kind, body in self._db.execute(query, (state.id, state.decisions_taken)):
                 task, data = json.loads(body)
-                found.append(Event(state.seq, when, EventType(kind), task, data | {"decision": number}))
+                found.append(_event(state.seq, when, kind, task, data | {"decision": number}))
         return found
 
     def replay(self, run_id: str, state: RunState | None = None) -> RunState:
+        """Large values in a rendered form or an effect's result are loaded when used, even once this is closed."""
         state = state or RunState(run_id)
-        with self._explained(), building():
-            for event in self.events(run_id, state.seq):
+        with self.explained(), building():
+            for event in self._read_in_order(run_id, state.seq, lazy=True):
                 state.apply(event)
         return state
 
     def view(self, run_id: str) -> RunState:
-        """The run as a reader should see it: with every decision made, and its runner's fate known."""
+        """The run as a reader should see it: with pending decisions applied, and interrupted if its runner died."""
         was_live = self.is_live(run_id)
         state = self.replay(run_id)
         for decision in self.decisions(state):
@@ -158,8 +214,8 @@ class Journal:
         return state
 
     def check_in_place(self, run_id: str) -> None:
-        """For a runner. SQLite goes on writing to a file that has lost its name."""
-        with self._explained():
+        """For a runner: SQLite would go on writing to a file that has been deleted or replaced."""
+        with self.explained():
             if not set(self._opened_files) <= set(self._file_ids()):
                 raise JournalGone(
                     f"the record of run {run_id} is gone: {self._path} was deleted, moved or replaced during the run"
@@ -169,10 +225,15 @@ class Journal:
         return ownership.is_owned(self.folder, run_id)
 
     def append(
-        self, run_id: str, events: Sequence[Event], summary: RunSummary, history: Json, replies: Sequence[Json]
+        self,
+        run_id: str,
+        events: Sequence[Event],
+        summary: RunSummary,
+        history: HistorySummary | None,
+        replies: Sequence[CacheEntry],
     ) -> None:
         figures = json.dumps({"duration": summary.duration, "usage": summary.usage, "undelivered": summary.undelivered})
-        with self._explained(), self._transaction():
+        with self.explained(), self._transaction():
             row = (summary.workflow, summary.status, figures, run_id)
             if not self._db.execute("UPDATE runs SET workflow = ?, status = ?, summary = ? WHERE id = ?", row).rowcount:
                 insert = "INSERT INTO runs (workflow, status, summary, id, started) VALUES (?, ?, ?, ?, ?)"
@@ -180,23 +241,19 @@ class Journal:
             if history:
                 self._db.execute("UPDATE runs SET history = ? WHERE id = ?", (json.dumps(history), run_id))
             if replies:
-                entries = ((each["key"], json.dumps(each)) for each in replies)
+                entries = [(entry["key"], self._encode_entry(entry)) for entry in replies]
                 self._db.executemany("REPLACE INTO replies VALUES (?, ?)", entries)
-            # Not `executemany`, which would queue for the interpreter's lock after every row.
-            for start in range(0, len(events), _ROWS_AT_ONCE):
-                rows = [
-                    (e.seq, e.time, e.type, json.dumps([e.task, e.data])) for e in events[start : start + _ROWS_AT_ONCE]
-                ]
-                places = ", ".join(["(?, ?, ?, ?)"] * len(rows))
-                self._db.execute(f"INSERT INTO events SELECT {_RUN}, * FROM (VALUES {places})", [run_id, *chain(*rows)])
+            (run,) = self._db.execute(f"SELECT {_RUN}", (run_id,)).fetchone()
+            rows = [self._encode(run, event) for event in events]
+            self._db.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)", rows)
 
     def decide(self, run_id: str, decision: Callable[[RunState], Proposal], unwritten: Sequence[Event]) -> RunState:
         """Records what `decision` makes of the run's state, with no other writer between the two.
 
-        The runner's own process may be answering events that are still `unwritten`.
+        In the runner's own process, the decision may answer events that are still `unwritten`.
         """
         state = self.replay(run_id)  # the long part, which need not hold up a runner
-        with self._explained(), self._transaction():
+        with self.explained(), self._transaction():
             self.replay(run_id, state)
             for event in unwritten[:]:
                 if event.seq > state.seq:
@@ -215,22 +272,117 @@ class Journal:
         return state
 
     def delete(self, run_id: str) -> None:
-        with self._explained(), self._transaction():
+        """`shrink` then frees the space."""
+        with self.explained(), self._transaction():
+            if self._has_chunks():
+                self._db.execute(f"DELETE FROM large_values WHERE owner = {_RUN}", (run_id,))
             for table, column in (("events", "run"), ("decisions", "run"), ("runs", "number")):
                 self._db.execute(f"DELETE FROM {table} WHERE {column} = {_RUN}", (run_id,))
 
-    def cached_reply(self, key: str) -> Json:
-        with self._explained():
+    def cached_reply(self, key: str) -> CacheEntry | None:
+        with self.explained(), self.snapshot():  # or `clean --cache` could come between the entry and its chunks
             row = self._db.execute("SELECT entry FROM replies WHERE key = ?", (key,)).fetchone()
-            return row and json.loads(row[0])
+            if not row:
+                return None
+            stored = json.loads(row[0])
+            entry: CacheEntry = self._load(_CACHE, stored) if isinstance(stored, str) else stored
+            return entry
 
     def clear_cache(self) -> None:
-        with self._explained(), self._transaction():
+        with self.explained(), self._transaction():
+            if self._has_chunks():
+                self._db.execute("DELETE FROM large_values WHERE owner = ?", (_CACHE,))
             self._db.execute("DELETE FROM replies")
 
     def shrink(self) -> None:
-        with self._explained():
+        from ditto.journal import large_values
+
+        with self.explained():
+            with self._transaction():
+                if self._has_chunks():
+                    large_values.free_unused_chunks(self._db)
             self._db.execute("VACUUM")
+
+    # Rows. A body is `[task, data]`, followed by references to the large values that were taken out of `data`, if any.
+
+    def _encode(self, run: int, event: Event) -> tuple[int, int, float, str, str, str]:
+        body = _to_json([event.task, event.data])
+        if len(body) > _LARGE:
+            from ditto.journal import large_values
+
+            body = json.dumps(
+                [event.task, *large_values.Writer(self._db, run, _LARGE).take_from(event.type, event.data)]
+            )
+        return run, event.seq, event.time, str(event.type), body, migrations.task_column(event.task)
+
+    def _encode_entry(self, entry: CacheEntry) -> str:
+        """The entry itself, or the hash of a large one."""
+        text = json.dumps(entry)
+        if len(text) <= _LARGE:
+            return text
+        from ditto.journal import large_values
+
+        return json.dumps(large_values.Writer(self._db, _CACHE, _LARGE).store(text))
+
+    def _decode(self, row: _EventRow, *, lazy: bool = False, left_out: str | None = None) -> Event:
+        run, seq, when, kind, body = row
+        parts = json.loads(body)
+        if len(parts) > 2:
+            from ditto.journal import large_values
+
+            load_later = partial(_load_later, self.folder, run) if lazy else None
+            references = [(field, key, value_hash) for field, key, value_hash in parts[2] if field != left_out]
+            large_values.put_back(parts[1], references, partial(self._load, run), load_later)
+        return _event(seq, when, kind, parts[0], parts[1])
+
+    def _load(self, owner: int, value_hash: str) -> Json:
+        from ditto.journal import large_values
+
+        with self.explained():
+            return large_values.read(self._db, owner, value_hash)
+
+    def _read_in_order(self, run_id: str, after: int, *, lazy: bool) -> Iterator[Event]:
+        query = f"SELECT {_EVENT} FROM events WHERE run = {_RUN} AND seq > ? ORDER BY seq"
+        with self.explained():
+            for expected, row in enumerate(self._db.execute(query, (run_id, after)), after + 1):
+                if row[1] != expected:
+                    raise ValueError(f"event {expected} of run {run_id} is missing")
+                yield self._decode(row, lazy=lazy)
+
+    def _rows_within(self, run_id: str, task: str, after: int) -> Iterator[_EventRow]:
+        # One who follows a run asks often for the few latest events, which the order's own index finds soonest.
+        seq = "seq" if after else "+seq"
+        query = f"""SELECT {_EVENT} FROM events WHERE run = (SELECT number FROM runs WHERE id = :run)
+            AND {_WITHIN.format(self._task)} AND {seq} > :after ORDER BY {seq}"""
+        return self._db.execute(query, {"run": run_id, "task": migrations.task_column(task), "after": after})
+
+    # The file
+
+    def _version(self) -> int:
+        return migrations.version_of(self._db, str(self._path))
+
+    def _has_chunks(self) -> bool:
+        """Asked anew in each transaction, since a runner may have migrated the file after it was opened."""
+        return self._version() >= 2
+
+    def _migrate(self) -> None:
+        self._use_write_ahead_log()
+        with self._transaction():
+            if (version := self._version()) == migrations.VERSION:  # another process came first
+                return
+            if version:
+                self._refuse_older_runners()
+            migrations.migrate(self._db, str(self._path))
+            if version:  # one may have started meanwhile, and be waiting to write
+                self._refuse_older_runners()
+
+    def _refuse_older_runners(self) -> None:
+        """A runner of an older ditto could not write to a migrated journal."""
+        if running := ownership.owned_runs(self.folder):
+            raise JournalError(
+                f"{self._path} must be upgraded to format {migrations.VERSION}, but an older ditto is using it to run "
+                f"{listing(running)}; wait for that to end, or name another folder with --state"
+            )
 
     def _status(self, run_id: str, recorded: str) -> RunStatus:
         died = recorded == RunStatus.RUNNING and not self.is_live(run_id)
@@ -244,10 +396,10 @@ class Journal:
                 ids.append((found.st_dev, found.st_ino))
         return ids
 
-    def _access(self) -> str:
-        """SQLite wants to make files beside a journal even to read it, unless told that it cannot change."""
-        frozen = not os.access(self.folder, os.W_OK) and not self._path.with_suffix(".db-wal").exists()
-        return "?immutable=1" if frozen and self._path.exists() else ""
+    def _uri_options(self) -> str:
+        """SQLite wants to make files beside a journal even to read it, unless told that the journal cannot change."""
+        read_only = not os.access(self.folder, os.W_OK) and not self._path.with_suffix(".db-wal").exists()
+        return "?immutable=1" if read_only and self._path.exists() else ""
 
     def _use_write_ahead_log(self) -> None:
         for tries_left in reversed(range(100)):
@@ -269,7 +421,15 @@ class Journal:
             yield
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def snapshot(self) -> Iterator[None]:
+        """All reads in the block see the journal as it was at one moment."""
+        self._db.execute("BEGIN")
+        with self._db:
+            yield
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        """Turns a failure to read or write, or to make sense of what was read, into a JournalError."""
         try:
             yield
         except (sqlite3.OperationalError, sqlite3.IntegrityError, OSError) as error:
@@ -278,3 +438,13 @@ class Journal:
         except (sqlite3.DatabaseError, ValueError, TypeError, LookupError) as error:
             message = f"the journal {self._path} is damaged ({error}); restore it, or name another folder with --state"
             raise JournalError(message) from None
+
+
+def _event(seq: int, when: float, kind: str, task: str, data: dict[str, Json]) -> Event:
+    return Event(seq, when, EventType(kind), task, data)
+
+
+def _load_later(folder: Path, run: int, value_hash: str) -> Json:
+    """On a connection of its own: the one that read the event may be closed by now, or busy on another thread."""
+    with Journal(folder) as journal:
+        return journal._load(run, value_hash)

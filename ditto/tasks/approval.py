@@ -19,7 +19,7 @@ class Approval:
 
     @classmethod
     def of_action(cls, record: TaskState) -> "Approval":
-        return cls(record, {"action": record.rendered})
+        return cls(record, {"action": dict(record.rendered)})
 
     @classmethod
     def of_output(

@@ -1,0 +1,53 @@
+"""The state of one task, folded from only the events that bear on it.
+
+A task is changed by its own events, by those of the tasks around it and in it, and by any event that reopens one of the
+tasks around it. Other tasks are left as if they had not begun.
+"""
+
+import re
+from collections.abc import Iterable
+
+from ditto.journal.store import Journal
+from ditto.memory import building
+from ditto.state.events import ROOT
+from ditto.state.fold import RunState
+from ditto.state.task import TaskState
+
+# This event of the root changes no task, and cannot be folded without every task's artifacts.
+_NEEDS_THE_WHOLE_RUN = "files_superseded"
+
+
+def view_task(journal: Journal, run_id: str, address: str) -> TaskState:
+    """The task as `Journal.view` has it, with the tasks in it and, until it ends, those that it waits for."""
+    if not journal.has_task_index:
+        return journal.view(run_id).find(address)
+    was_live = journal.is_live(run_id)
+    with journal.snapshot():
+        state = _fold(journal, run_id, address, [])
+        task = state.tasks.get(address)
+        if task and task.parent and task.waits_for and not task.ended:
+            awaited = [task.parent.address_of(name) for name in task.waits_for]
+            state = _fold(journal, run_id, address, awaited)
+    if not task:  # the hint at a near name needs every task's address
+        return journal.view(run_id).find(address)
+    if not was_live and not journal.is_live(run_id):
+        state.lose_runner()
+    return state.find(address)
+
+
+def _fold(journal: Journal, run_id: str, address: str, others: Iterable[str]) -> RunState:
+    tasks = {outer for each in (address, *others, *journal.reopened_tasks(run_id)) for outer in _with_ancestors(each)}
+    state = RunState(run_id)
+    with journal.explained(), building():
+        for event in journal.events_to_fold(run_id, tasks, within=address):
+            if event.type != _NEEDS_THE_WHOLE_RUN:
+                state.apply(event)
+    # Some of these may have been taken up by tasks that were left out, and change nothing there.
+    for decision in journal.decisions(state):
+        state.apply(decision)
+    return state
+
+
+def _with_ancestors(address: str) -> list[str]:
+    """An item's key may hold a dot or a bracket, so some of these may not be tasks."""
+    return [ROOT, *(address[: mark.start()] for mark in re.finditer(r"[.\[]", address)), address]
