@@ -5,8 +5,9 @@ import stat
 from contextlib import suppress
 from pathlib import Path
 
-JOURNAL = "journal.db"
-_FILES = (JOURNAL, f"{JOURNAL}-wal", f"{JOURNAL}-shm", f"{JOURNAL}-journal")
+from ditto.journal.migrations import FILE_NAME
+
+_FILES = (FILE_NAME, f"{FILE_NAME}-wal", f"{FILE_NAME}-shm", f"{FILE_NAME}-journal")
 _SUBFOLDERS = ("locks", "runs")
 _IGNORE_ALL = b"*\n"
 
@@ -16,8 +17,8 @@ def create(folder: Path) -> None:
     if not any(folder.iterdir()):  # never hide the files of a folder that the user chose
         (folder / ".gitignore").write_bytes(_IGNORE_ALL)
     with suppress(FileExistsError, PermissionError):  # SQLite reports a folder that cannot be written to
-        (folder / JOURNAL).touch(0o600, exist_ok=False)  # SQLite gives the files beside it the same mode
-        (folder / JOURNAL).chmod(0o600)
+        (folder / FILE_NAME).touch(0o600, exist_ok=False)  # SQLite gives the files beside it the same mode
+        (folder / FILE_NAME).chmod(0o600)
     make_private(folder)
 
 

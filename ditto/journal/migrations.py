@@ -5,6 +5,7 @@ import sqlite3
 
 from ditto.errors import JournalError
 
+FILE_NAME = "journal.db"
 APPLICATION_ID = 0x6469746F  # "dito"
 
 MIGRATIONS: tuple[tuple[str, ...], ...] = (

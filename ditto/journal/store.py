@@ -1,20 +1,18 @@
-"""The SQLite file that holds every run of a project."""
+"""Reading and writing a project's runs, their events and decisions, and the cache of replies."""
 
 import json
-import os
-import sqlite3
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import NotRequired, Self, TypeAlias, TypedDict
+from typing import NotRequired, TypeAlias, TypedDict
 
 from ditto.data import Json
-from ditto.errors import DittoError, JournalError
+from ditto.errors import DittoError
 from ditto.frozen import frozen
-from ditto.journal import folder as state_folder
 from ditto.journal import migrations, ownership
+from ditto.journal.database import Database
+from ditto.journal.database import JournalGone as JournalGone
 from ditto.memory import building
 from ditto.state.events import ROOT, Event, EventType, Proposal
 from ditto.state.fold import RunState
@@ -35,10 +33,6 @@ _CACHE = 0  # owns the cache's large values, as a run's number owns the run's
 _REOPENS = "(type = 'feedback_given' OR type = 'task_withdrawn' OR type = 'task_undone')"
 # The task `:task`, and those whose addresses go on with "." or "[". The range is for the index: "]" sorts after both.
 _WITHIN = "{0} >= :task AND {0} < :task || ']' AND substr({0}, length(:task) + 1, 1) IN ('', '.', '[')"
-
-
-class JournalGone(JournalError):
-    """The journal was deleted, moved or replaced under a runner, so there is nothing to resume."""
 
 
 @frozen
@@ -71,35 +65,7 @@ class CacheEntry(TypedDict):
     native: NotRequired[str]  # the provider's own form of the reply, as JSON
 
 
-class Journal:
-    def __init__(self, folder: Path, *, create: bool = False) -> None:
-        """`create` is for a runner. Only a runner migrates an older format; all else works on it as it is."""
-        self.folder = folder
-        self._path = folder / state_folder.JOURNAL
-        self._is_private = create
-        with self.explained():
-            if create:
-                state_folder.create(folder)
-            # Where nothing has run yet, an empty journal answers, and nothing is left on disk.
-            target = self._path.as_uri() + self._uri_options() if create or self._path.exists() else ":memory:"
-            self._on_disk = target != ":memory:"
-            self._db = sqlite3.connect(target, uri=True, timeout=30, isolation_level=None, check_same_thread=False)
-            self._db.execute("PRAGMA synchronous = FULL")
-            self._db.create_function("task_in", 1, migrations.task_in, deterministic=True)
-            version = self._version()
-            if version == 0 or (create and version < migrations.VERSION):
-                self._migrate()
-                version = migrations.VERSION
-            self.has_task_index = version >= 2
-            self._task = "task" if self.has_task_index else "task_in(body)"
-            self._opened_files = self._file_ids() if create else []
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._db.close()
-
+class Journal(Database):
     def runs(self) -> list[RunSummary]:
         """Newest first."""
         with self.explained():
@@ -213,14 +179,6 @@ class Journal:
             state.lose_runner()
         return state
 
-    def check_in_place(self, run_id: str) -> None:
-        """For a runner: SQLite would go on writing to a file that has been deleted or replaced."""
-        with self.explained():
-            if not set(self._opened_files) <= set(self._file_ids()):
-                raise JournalGone(
-                    f"the record of run {run_id} is gone: {self._path} was deleted, moved or replaced during the run"
-                )
-
     def is_live(self, run_id: str) -> bool:
         return ownership.is_owned(self.folder, run_id)
 
@@ -303,6 +261,10 @@ class Journal:
                     large_values.free_unused_chunks(self._db)
             self._db.execute("VACUUM")
 
+    def _status(self, run_id: str, recorded: str) -> RunStatus:
+        died = recorded == RunStatus.RUNNING and not self.is_live(run_id)
+        return RunStatus.INTERRUPTED if died else RunStatus(recorded)
+
     # Rows. A body is `[task, data]`, followed by references to the large values that were taken out of `data`, if any.
 
     def _encode(self, run: int, event: Event) -> tuple[int, int, float, str, str, str]:
@@ -355,89 +317,6 @@ class Journal:
         query = f"""SELECT {_EVENT} FROM events WHERE run = (SELECT number FROM runs WHERE id = :run)
             AND {_WITHIN.format(self._task)} AND {seq} > :after ORDER BY {seq}"""
         return self._db.execute(query, {"run": run_id, "task": migrations.task_column(task), "after": after})
-
-    # The file
-
-    def _version(self) -> int:
-        return migrations.version_of(self._db, str(self._path))
-
-    def _has_chunks(self) -> bool:
-        """Asked anew in each transaction, since a runner may have migrated the file after it was opened."""
-        return self._version() >= 2
-
-    def _migrate(self) -> None:
-        self._use_write_ahead_log()
-        with self._transaction():
-            if (version := self._version()) == migrations.VERSION:  # another process came first
-                return
-            if version:
-                self._refuse_older_runners()
-            migrations.migrate(self._db, str(self._path))
-            if version:  # one may have started meanwhile, and be waiting to write
-                self._refuse_older_runners()
-
-    def _refuse_older_runners(self) -> None:
-        """A runner of an older ditto could not write to a migrated journal."""
-        if running := ownership.owned_runs(self.folder):
-            raise JournalError(
-                f"{self._path} must be upgraded to format {migrations.VERSION}, but an older ditto is using it to run "
-                f"{listing(running)}; wait for that to end, or name another folder with --state"
-            )
-
-    def _status(self, run_id: str, recorded: str) -> RunStatus:
-        died = recorded == RunStatus.RUNNING and not self.is_live(run_id)
-        return RunStatus.INTERRUPTED if died else RunStatus(recorded)
-
-    def _file_ids(self) -> list[tuple[int, int]]:
-        ids = []
-        for path in (self._path, f"{self._path}-wal"):
-            with suppress(FileNotFoundError, NotADirectoryError):
-                found = os.stat(path)
-                ids.append((found.st_dev, found.st_ino))
-        return ids
-
-    def _uri_options(self) -> str:
-        """SQLite wants to make files beside a journal even to read it, unless told that the journal cannot change."""
-        read_only = not os.access(self.folder, os.W_OK) and not self._path.with_suffix(".db-wal").exists()
-        return "?immutable=1" if read_only and self._path.exists() else ""
-
-    def _use_write_ahead_log(self) -> None:
-        for tries_left in reversed(range(100)):
-            try:
-                self._db.execute("PRAGMA journal_mode = WAL")
-                return
-            except sqlite3.OperationalError as error:  # this statement does not wait for a lock
-                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or not tries_left:
-                    raise
-                time.sleep(0.02)
-
-    @contextmanager
-    def _transaction(self) -> Iterator[None]:
-        if self._on_disk and not self._is_private:
-            state_folder.make_private(self.folder)
-            self._is_private = True
-        self._db.execute("BEGIN IMMEDIATE")
-        with self._db:
-            yield
-
-    @contextmanager
-    def snapshot(self) -> Iterator[None]:
-        """All reads in the block see the journal as it was at one moment."""
-        self._db.execute("BEGIN")
-        with self._db:
-            yield
-
-    @contextmanager
-    def explained(self) -> Iterator[None]:
-        """Turns a failure to read or write, or to make sense of what was read, into a JournalError."""
-        try:
-            yield
-        except (sqlite3.OperationalError, sqlite3.IntegrityError, OSError) as error:
-            cause = error.strerror if isinstance(error, OSError) else error
-            raise JournalError(f"cannot use the journal {self._path}: {cause}") from None
-        except (sqlite3.DatabaseError, ValueError, TypeError, LookupError) as error:
-            message = f"the journal {self._path} is damaged ({error}); restore it, or name another folder with --state"
-            raise JournalError(message) from None
 
 
 def _event(seq: int, when: float, kind: str, task: str, data: dict[str, Json]) -> Event:
