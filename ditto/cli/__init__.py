@@ -54,7 +54,7 @@ def _report_error(error: Exception) -> int:
     """Prints the error and returns the exit status. Re-raises an unexpected error."""
     from ditto.cli.output import tell_github
     from ditto.errors import DittoError, InvalidFile, JournalError
-    from ditto.journal.store import JournalGone
+    from ditto.journal.database import JournalGone
     from ditto.views.lines import to_stderr
     from ditto.views.problems import as_annotation
     from ditto.views.text import harmless

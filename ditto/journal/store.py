@@ -1,34 +1,40 @@
-"""The SQLite file that holds every run of a project."""
+"""Reading and writing a project's runs, their events and decisions, and the cache of replies."""
 
 import json
-import os
-import sqlite3
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from itertools import chain
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import TypeAlias
 
 from ditto.data import Json
-from ditto.errors import DittoError, JournalError
+from ditto.errors import DittoError
 from ditto.frozen import frozen
-from ditto.journal import folder as state_folder
 from ditto.journal import migrations, ownership
+from ditto.journal.database import Database
+from ditto.journal.database import JournalGone as JournalGone
 from ditto.memory import building
 from ditto.state import fold
-from ditto.state.events import Event, Proposal, RunStarted
-from ditto.state.history import History
+from ditto.state.events import ROOT, Event, Proposal, RunStarted
+from ditto.state.history import History, HistorySummary
 from ditto.state.run import RunState
+from ditto.state.shapes import ReplyEntry
 from ditto.statuses import RunStatus
 from ditto.words import listing, suggest
 
 _RUN = "(SELECT number FROM runs WHERE id = ?)"
-_ROWS_AT_ONCE = 100
+_EVENT = "run, seq, time, type, body"
+_EventRow: TypeAlias = tuple[int, int, float, str, str]
 
+_to_json = json.JSONEncoder(check_circular=False).encode  # gives the same text as json.dumps, sooner
 
-class JournalGone(JournalError):
-    """The journal was deleted, moved or replaced under a runner, so there is nothing to resume."""
+_LARGE = 2048  # characters of JSON; a longer value is stored in chunks
+_CACHE = 0  # owns the cache's large values, as a run's number owns the run's
+
+# The events that take back the results of the tasks around their own. An index has the same condition.
+_REOPENS = "(type = 'feedback_given' OR type = 'task_withdrawn' OR type = 'task_undone')"
+# The task `:task`, and those whose addresses go on with "." or "[". The range is for the index: "]" sorts after both.
+_WITHIN = "{0} >= :task AND {0} < :task || ']' AND substr({0}, length(:task) + 1, 1) IN ('', '.', '[')"
 
 
 @frozen
@@ -42,34 +48,10 @@ class RunSummary:
     undelivered: bool
 
 
-class Journal:
-    def __init__(self, folder: Path, *, create: bool = False) -> None:
-        self.folder = folder
-        self._path = folder / state_folder.JOURNAL
-        self._is_private = create
-        with self._explained():
-            if create:
-                state_folder.create(folder)
-            # Where nothing has run yet, an empty journal answers, and nothing is left on disk.
-            target = self._path.as_uri() + self._access() if create or self._path.exists() else ":memory:"
-            self._on_disk = target != ":memory:"
-            self._db = sqlite3.connect(target, uri=True, timeout=30, isolation_level=None, check_same_thread=False)
-            self._db.execute("PRAGMA synchronous = FULL")
-            if migrations.version_of(self._db, str(self._path)) < migrations.VERSION:
-                self._use_write_ahead_log()
-                with self._transaction():
-                    migrations.migrate(self._db, str(self._path))
-            self._opened_files = self._file_ids() if create else []
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._db.close()
-
+class Journal(Database):
     def runs(self) -> list[RunSummary]:
         """Newest first."""
-        with self._explained():
+        with self.explained():
             rows = self._db.execute("SELECT id, workflow, started, status, summary FROM runs ORDER BY number DESC")
             return [
                 RunSummary(run_id, workflow, started, self._status(run_id, status), **json.loads(summary))
@@ -79,17 +61,17 @@ class Journal:
     def history(self, workflow: str) -> History:
         """Of the workflow's runs in the last week, a hundred at most."""
         query = "SELECT history FROM runs WHERE workflow = ? AND started > ? AND history NOTNULL"
-        with self._explained():
+        with self.explained():
             rows = self._db.execute(f"{query} ORDER BY number DESC LIMIT 100", (workflow, time.time() - 7 * 24 * 3600))
             return History.total(json.loads(history) for (history,) in rows)
 
     def has(self, run_id: str) -> bool:
-        with self._explained():
+        with self.explained():
             return bool(self._db.execute(f"SELECT {_RUN}", (run_id,)).fetchone()[0])
 
     def find(self, name: str) -> str:
         """`name` is an id, a unique prefix of one, or "last"."""
-        with self._explained():
+        with self.explained():
             ids = [run_id for (run_id,) in self._db.execute("SELECT id FROM runs ORDER BY number DESC")]
         if not ids:
             raise DittoError(f"there are no runs in {self.folder}; name another state folder with --state")
@@ -103,53 +85,76 @@ class Journal:
         return str(matches[0])
 
     def events(self, run_id: str, after: int = 0) -> Iterator[Event]:
-        query = f"SELECT seq, time, type, body FROM events WHERE run = {_RUN} AND seq > ? ORDER BY seq"
-        with self._explained():
-            for seq, when, kind, body in self._db.execute(query, (run_id, after)):
-                if seq != (after := after + 1):
-                    raise ValueError(f"event {after} of run {run_id} is missing")
-                yield Event.from_stored(seq, when, kind, *json.loads(body))
+        return self._read_in_order(run_id, after, lazy=False)
 
     def task_events(self, run_id: str, task: str) -> list[Event]:
-        """One task's own events, found without parsing the rest."""
-        query = f"SELECT seq, time, type, body FROM events WHERE run = {_RUN} AND substr(body, 1, ?) = ? ORDER BY seq"
-        start = json.dumps([task])[:-1]
-        with self._explained():
-            rows = self._db.execute(query, (run_id, len(start), start))
-            return [Event.from_stored(seq, when, kind, *json.loads(body)) for seq, when, kind, body in rows]
+        """One task's own events, found without reading the rest."""
+        # Here and below, "+seq" stops SQLite from preferring the index that gives the order to the index of tasks.
+        query = f"SELECT {_EVENT} FROM events WHERE run = {_RUN} AND {self._task} = ? ORDER BY +seq"
+        with self.explained():
+            return [self._decode(row) for row in self._db.execute(query, (run_id, migrations.task_column(task)))]
+
+    def events_within(self, run_id: str, task: str, after: int = 0) -> list[Event]:
+        """The events of a task and of the tasks in it."""
+        with self.explained():
+            return [self._decode(row) for row in self._rows_within(run_id, task, after)]
+
+    def events_to_fold(self, run_id: str, tasks: Collection[str], *, within: str) -> Iterator[Event]:
+        """The events of `within` and of the tasks in it, as `replay` reads them, and those of `tasks`.
+
+        For `tasks`, a large output is left as None: the output of a run can hold that of every task in it.
+        """
+        query = f"SELECT {_EVENT} FROM events WHERE run = {_RUN} AND task = ?"
+        with self.explained():
+            inside = set(self._rows_within(run_id, within, 0))
+            rows = set(inside)
+            for task in tasks:
+                rows.update(self._db.execute(query, (run_id, migrations.task_column(task))))
+            for row in sorted(rows):
+                yield self._decode(row, lazy=True, left_out=None if row in inside else "output")
+
+    def reopened_tasks(self, run_id: str) -> set[str]:
+        """Those with an event, or a decision yet to be taken up, that reopens the tasks around them."""
+        events = f"SELECT task FROM events INDEXED BY events_that_reopen WHERE run = {_RUN} AND {_REOPENS}"
+        decisions = f"SELECT task_in(body) FROM decisions WHERE run = {_RUN} AND {_REOPENS}"
+        with self.explained():
+            rows = self._db.execute(f"{events} UNION {decisions}", (run_id, run_id))
+            return {json.loads(f'"{task}"') for (task,) in rows}
 
     def position(self, run_id: str) -> tuple[float, int]:
         """When the run began, which tells it from a deleted run of the same id, and its latest event's number."""
         query = "SELECT started, (SELECT max(seq) FROM events WHERE run = number) FROM runs WHERE id = ?"
-        with self._explained():
+        with self.explained():
             began, latest = self._db.execute(query, (run_id,)).fetchone() or (0, 0)
         return began, latest
 
     def setup(self, run_id: str) -> RunStarted:
         """What the run's latest runner was started with."""
-        query = f"SELECT body FROM events WHERE run = {_RUN} AND type = 'run_started' ORDER BY seq DESC LIMIT 1"
-        with self._explained():
-            return RunStarted(**json.loads(self._db.execute(query, (run_id,)).fetchone()[0])[1])
+        query = f"SELECT {_EVENT} FROM events WHERE run = {_RUN} AND type = 'run_started' AND {self._task} = ?"
+        with self.explained():
+            row = self._db.execute(f"{query} ORDER BY +seq DESC", (run_id, ROOT)).fetchone()
+            return RunStarted(**self._decode(row).data)
 
     def decisions(self, state: RunState) -> list[Event]:
         """Those that the run has yet to take up."""
         query = f"SELECT number, time, type, body FROM decisions WHERE run = {_RUN} AND number > ? ORDER BY number"
         found = []
-        with self._explained():
+        with self.explained():
             for number, when, kind, body in self._db.execute(query, (state.id, state.decisions_taken)):
                 task, data = json.loads(body)
                 found.append(Event.from_stored(state.seq, when, kind, task, data | {"decision": number}))
         return found
 
     def replay(self, run_id: str, state: RunState | None = None) -> RunState:
+        """Large values in a rendered form or an effect's result are loaded when used, even once this is closed."""
         state = state or RunState(run_id)
-        with self._explained(), building():
-            for event in self.events(run_id, state.seq):
+        with self.explained(), building():
+            for event in self._read_in_order(run_id, state.seq, lazy=True):
                 fold.apply(state, event)
         return state
 
     def view(self, run_id: str) -> RunState:
-        """The run as a reader should see it: with every decision made, and its runner's fate known."""
+        """The run as a reader should see it: with pending decisions applied, and interrupted if its runner died."""
         was_live = self.is_live(run_id)
         state = self.replay(run_id)
         for decision in self.decisions(state):
@@ -158,22 +163,19 @@ class Journal:
             state.lose_runner()
         return state
 
-    def check_in_place(self, run_id: str) -> None:
-        """For a runner. SQLite goes on writing to a file that has lost its name."""
-        with self._explained():
-            if not set(self._opened_files) <= set(self._file_ids()):
-                raise JournalGone(
-                    f"the record of run {run_id} is gone: {self._path} was deleted, moved or replaced during the run"
-                )
-
     def is_live(self, run_id: str) -> bool:
         return ownership.is_owned(self.folder, run_id)
 
     def append(
-        self, run_id: str, events: Sequence[Event], summary: RunSummary, history: Json, replies: Sequence[Json]
+        self,
+        run_id: str,
+        events: Sequence[Event],
+        summary: RunSummary,
+        history: HistorySummary | None,
+        replies: Sequence[ReplyEntry],
     ) -> None:
         figures = json.dumps({"duration": summary.duration, "usage": summary.usage, "undelivered": summary.undelivered})
-        with self._explained(), self._transaction():
+        with self.explained(), self._transaction():
             row = (summary.workflow, summary.status, figures, run_id)
             if not self._db.execute("UPDATE runs SET workflow = ?, status = ?, summary = ? WHERE id = ?", row).rowcount:
                 insert = "INSERT INTO runs (workflow, status, summary, id, started) VALUES (?, ?, ?, ?, ?)"
@@ -181,23 +183,19 @@ class Journal:
             if history:
                 self._db.execute("UPDATE runs SET history = ? WHERE id = ?", (json.dumps(history), run_id))
             if replies:
-                entries = ((each["key"], json.dumps(each)) for each in replies)
+                entries = [(entry["key"], self._encode_entry(entry)) for entry in replies]
                 self._db.executemany("REPLACE INTO replies VALUES (?, ?)", entries)
-            # Not `executemany`, which would queue for the interpreter's lock after every row.
-            for start in range(0, len(events), _ROWS_AT_ONCE):
-                rows = [
-                    (e.seq, e.time, e.type, json.dumps([e.task, e.data])) for e in events[start : start + _ROWS_AT_ONCE]
-                ]
-                places = ", ".join(["(?, ?, ?, ?)"] * len(rows))
-                self._db.execute(f"INSERT INTO events SELECT {_RUN}, * FROM (VALUES {places})", [run_id, *chain(*rows)])
+            (run,) = self._db.execute(f"SELECT {_RUN}", (run_id,)).fetchone()
+            rows = [self._encode(run, event) for event in events]
+            self._db.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)", rows)
 
     def decide(self, run_id: str, decision: Callable[[RunState], Proposal], unwritten: Sequence[Event]) -> RunState:
         """Records what `decision` makes of the run's state, with no other writer between the two.
 
-        The runner's own process may be answering events that are still `unwritten`.
+        In the runner's own process, the decision may answer events that are still `unwritten`.
         """
         state = self.replay(run_id)  # the long part, which need not hold up a runner
-        with self._explained(), self._transaction():
+        with self.explained(), self._transaction():
             self.replay(run_id, state)
             for event in unwritten[:]:
                 if event.seq > state.seq:
@@ -216,66 +214,96 @@ class Journal:
         return state
 
     def delete(self, run_id: str) -> None:
-        with self._explained(), self._transaction():
+        """`shrink` then frees the space."""
+        with self.explained(), self._transaction():
+            if self._has_chunks():
+                self._db.execute(f"DELETE FROM large_values WHERE owner = {_RUN}", (run_id,))
             for table, column in (("events", "run"), ("decisions", "run"), ("runs", "number")):
                 self._db.execute(f"DELETE FROM {table} WHERE {column} = {_RUN}", (run_id,))
 
-    def cached_reply(self, key: str) -> Json:
-        with self._explained():
+    def cached_reply(self, key: str) -> ReplyEntry | None:
+        with self.explained(), self.snapshot():  # or `clean --cache` could come between the entry and its chunks
             row = self._db.execute("SELECT entry FROM replies WHERE key = ?", (key,)).fetchone()
-            return row and json.loads(row[0])
+            if not row:
+                return None
+            stored = json.loads(row[0])
+            entry: ReplyEntry = self._load(_CACHE, stored) if isinstance(stored, str) else stored
+            return entry
 
     def clear_cache(self) -> None:
-        with self._explained(), self._transaction():
+        with self.explained(), self._transaction():
+            if self._has_chunks():
+                self._db.execute("DELETE FROM large_values WHERE owner = ?", (_CACHE,))
             self._db.execute("DELETE FROM replies")
 
     def shrink(self) -> None:
-        with self._explained():
+        from ditto.journal import large_values
+
+        with self.explained():
+            with self._transaction():
+                if self._has_chunks():
+                    large_values.free_unused_chunks(self._db)
             self._db.execute("VACUUM")
 
     def _status(self, run_id: str, recorded: str) -> RunStatus:
         died = recorded == RunStatus.RUNNING and not self.is_live(run_id)
         return RunStatus.INTERRUPTED if died else RunStatus(recorded)
 
-    def _file_ids(self) -> list[tuple[int, int]]:
-        ids = []
-        for path in (self._path, f"{self._path}-wal"):
-            with suppress(FileNotFoundError, NotADirectoryError):
-                found = os.stat(path)
-                ids.append((found.st_dev, found.st_ino))
-        return ids
+    # Rows. A body is `[task, data]`, followed by references to the large values that were taken out of `data`, if any.
 
-    def _access(self) -> str:
-        """SQLite wants to make files beside a journal even to read it, unless told that it cannot change."""
-        frozen = not os.access(self.folder, os.W_OK) and not self._path.with_suffix(".db-wal").exists()
-        return "?immutable=1" if frozen and self._path.exists() else ""
+    def _encode(self, run: int, event: Event) -> tuple[int, int, float, str, str, str]:
+        body = _to_json([event.task, event.data])
+        if len(body) > _LARGE:
+            from ditto.journal import large_values
 
-    def _use_write_ahead_log(self) -> None:
-        for tries_left in reversed(range(100)):
-            try:
-                self._db.execute("PRAGMA journal_mode = WAL")
-                return
-            except sqlite3.OperationalError as error:  # this statement does not wait for a lock
-                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or not tries_left:
-                    raise
-                time.sleep(0.02)
+            body = json.dumps(
+                [event.task, *large_values.Writer(self._db, run, _LARGE).take_from(event.type, event.data)]
+            )
+        return run, event.seq, event.time, str(event.type), body, migrations.task_column(event.task)
 
-    @contextmanager
-    def _transaction(self) -> Iterator[None]:
-        if self._on_disk and not self._is_private:
-            state_folder.make_private(self.folder)
-            self._is_private = True
-        self._db.execute("BEGIN IMMEDIATE")
-        with self._db:
-            yield
+    def _encode_entry(self, entry: ReplyEntry) -> str:
+        """The entry itself, or the hash of a large one."""
+        text = json.dumps(entry)
+        if len(text) <= _LARGE:
+            return text
+        from ditto.journal import large_values
 
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except (sqlite3.OperationalError, sqlite3.IntegrityError, OSError) as error:
-            cause = error.strerror if isinstance(error, OSError) else error
-            raise JournalError(f"cannot use the journal {self._path}: {cause}") from None
-        except (sqlite3.DatabaseError, ValueError, TypeError, LookupError) as error:
-            message = f"the journal {self._path} is damaged ({error}); restore it, or name another folder with --state"
-            raise JournalError(message) from None
+        return json.dumps(large_values.Writer(self._db, _CACHE, _LARGE).store(text))
+
+    def _decode(self, row: _EventRow, *, lazy: bool = False, left_out: str | None = None) -> Event:
+        run, seq, when, kind, body = row
+        parts = json.loads(body)
+        if len(parts) > 2:
+            from ditto.journal import large_values
+
+            load_later = partial(_load_later, self.folder, run) if lazy else None
+            references = [(field, key, value_hash) for field, key, value_hash in parts[2] if field != left_out]
+            large_values.put_back(parts[1], references, partial(self._load, run), load_later)
+        return Event.from_stored(seq, when, kind, parts[0], parts[1])
+
+    def _load(self, owner: int, value_hash: str) -> Json:
+        from ditto.journal import large_values
+
+        with self.explained():
+            return large_values.read(self._db, owner, value_hash)
+
+    def _read_in_order(self, run_id: str, after: int, *, lazy: bool) -> Iterator[Event]:
+        query = f"SELECT {_EVENT} FROM events WHERE run = {_RUN} AND seq > ? ORDER BY seq"
+        with self.explained():
+            for expected, row in enumerate(self._db.execute(query, (run_id, after)), after + 1):
+                if row[1] != expected:
+                    raise ValueError(f"event {expected} of run {run_id} is missing")
+                yield self._decode(row, lazy=lazy)
+
+    def _rows_within(self, run_id: str, task: str, after: int) -> Iterator[_EventRow]:
+        # One who follows a run asks often for the few latest events, which the order's own index finds soonest.
+        seq = "seq" if after else "+seq"
+        query = f"""SELECT {_EVENT} FROM events WHERE run = (SELECT number FROM runs WHERE id = :run)
+            AND {_WITHIN.format(self._task)} AND {seq} > :after ORDER BY {seq}"""
+        return self._db.execute(query, {"run": run_id, "task": migrations.task_column(task), "after": after})
+
+
+def _load_later(folder: Path, run: int, value_hash: str) -> Json:
+    """On a connection of its own: the one that read the event may be closed by now, or busy on another thread."""
+    with Journal(folder) as journal:
+        return journal._load(run, value_hash)
