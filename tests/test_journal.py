@@ -141,7 +141,7 @@ def held_prompt(project, model):
 def test_a_prompt_can_be_loaded_after_its_journal_is_closed(project, held_prompt):
     with Journal(project / ".ditto") as opened:
         state = opened.view("r")
-    assert state.tasks["a"].rendered["prompt"] == held_prompt
+    assert state.tasks["a"].work.rendered["prompt"] == held_prompt
 
 
 @pytest.mark.parametrize(
