@@ -45,3 +45,8 @@ def suggest(word: str, choices: Collection[str]) -> str:
     if match := nearest(word, choices):
         return f"; did you mean '{match}'?"
     return f"; choose from {listing(choices)}" if choices else ""
+
+
+def is_false_text(text: str) -> bool:
+    """Commands, models and variables answer in text, so in a condition these texts are false."""
+    return text.strip().lower() in ("", "false", "no", "off", "0")

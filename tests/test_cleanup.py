@@ -129,3 +129,13 @@ def test_an_unrecoverable_task_stays_blocked_after_its_cleanup(project):
     running.signal(signal.SIGTERM)
     running.wait()
     assert (project.resume().code, project.lines("log")) == (4, ["pay", "down"])
+
+
+def test_a_task_that_is_done_again_while_it_owes_a_cleanup_owes_another(project):
+    project.run("""
+        tasks:
+          - {id: up, run: echo up >> log, cleanup: {run: echo down >> log}}
+          - {id: wait, run: test -e open || exit 75}
+    """)
+    project.write("open", "")
+    assert (project.resume("--from", "up").code, project.lines("log")) == (0, ["up", "down", "up", "down"])

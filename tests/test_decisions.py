@@ -140,3 +140,27 @@ def test_a_decision_cannot_put_a_secret_in_the_journal(project, model):
     project.ditto("feedback", "r", "draft", "Use zq81-Lp0x-77Tw")
     assert project.resume().json["tasks"]["draft"]["awaiting"] == "re: Use ***"
     assert not [path for path in (project / ".ditto").glob("journal*") if b"zq81" in path.read_bytes()]
+
+
+def test_a_runner_that_stays_asks_again_if_a_source_changed_while_it_waited(project):
+    project.write("a.txt", "old")
+    running = project.start("""tasks: [{id: a, value: "{{ read('a.txt') }}", approval: true}]""", "--wait")
+    eventually(lambda: project.events("task_held"))
+    project.write("a.txt", "new")
+    project.ditto("approve", "r", "a")
+    eventually(lambda: len(project.events("task_held")) == 2)
+    project.ditto("approve", "r", "a", "--subject", project.events("task_held")[1]["subject"])
+    assert running.wait().output == "new"
+
+
+def test_an_approved_list_that_holds_a_rejection_is_not_asked_about_again(project):
+    project.run("""
+        tasks:
+          - id: outer
+            approval: true
+            tasks: [{id: extra, run: 'false', optional: true}, {id: inner, value: 1, approval: true}]
+    """)
+    project.ditto("approve", "r", "outer")
+    project.resume()
+    project.ditto("reject", "r", "outer.inner")
+    assert [project.resume().code for _ in range(2)] == [1, 1]

@@ -248,3 +248,70 @@ def test_items_that_may_write_the_same_files_take_turns_in_list_order(project):
         """tasks: [{id: a, for_each: "{{ range(30) | list }}", write_scope: [log], run: [bash, -c, 'echo $0 >> log', "{{ item }}"]}]"""
     )
     assert project.lines("log") == [str(number) for number in range(30)]
+
+
+ROWS = """
+    tasks:
+      - id: charge
+        for_each: "{{ load('rows.csv') }}"
+        concurrency: 1
+        recoverable: false
+        run: [sh, -c, 'echo "$0" >> log', "{{ item.name }}"]
+      - {id: gate, run: test -e open}
+"""
+
+
+def test_naming_a_fan_out_runs_its_new_items_and_none_that_must_run_once(project):
+    project.write("rows.csv", "id,name\n1,Ada\n2,Bob\n")
+    project.run(ROWS)
+    project.append("rows.csv", "3,Cy\n")
+    project.write("open", "")
+    assert "--from charge" in project.resume().err
+    assert (project.resume("--from", "charge").code, project.lines("log")) == (0, ["Ada", "Bob", "Cy"])
+    assert (project.resume("--from", "charge[2]").code, project.lines("log")) == (0, ["Ada", "Bob", "Cy", "Bob"])
+
+
+def test_a_result_is_not_kept_for_a_row_that_has_taken_anothers_position(project):
+    project.write("rows.csv", "name,sum\nAda,1\n")
+    project.run(ROWS)
+    project.write("rows.csv", "name,sum\nBob,2\nAda,1\n")
+    project.write("open", "")
+    project.resume("--from", "charge")
+    blocked = project.resume("--keep-completed")
+    assert (blocked.code, project.lines("log")) == (4, ["Ada"])
+    assert "another item at this position" in blocked.err and "--keep-completed" not in blocked.err
+
+
+def test_a_result_that_must_not_be_repeated_outlasts_naming_the_list_around_it(project):
+    project.run(SHOP.replace("echo charge >> log", "echo charge | tee -a log"))
+    project.write("open", "")
+    assert project.resume("--from", "order").code == 4
+    kept = project.resume("--keep-completed")
+    assert (kept.code, kept.json["tasks"]["order"]["output"], project.lines("log")) == (
+        0,
+        "charge",
+        ["build", "charge"],
+    )
+
+
+def test_a_failure_is_not_offered_as_a_result_to_keep(project):
+    project.run("tasks: [{id: charge, run: 'false', recoverable: false}]")
+    hints = project.resume().err
+    assert "ditto skip r charge" in hints and "--keep-completed" not in hints
+
+
+def test_show_says_why_each_task_ran_again(project):
+    project.run("""
+        tasks:
+          - {id: build, run: echo 1}
+          - {id: after, run: 'true'}
+          - {id: copy, value: "{{ tasks.build.output }}"}
+          - {id: gate, run: test -e open, dependencies: []}
+    """)
+    project.edit("echo 1", "echo 2")
+    project.resume()
+    project.resume("--from", "after")
+    assert project.show("after")["reruns"] == ["it comes after build, which has acted again", "named by --from"]
+    shown = project.ditto("show", "r").out
+    assert "ran again: its definition has changed" in shown
+    assert "a value that it uses has changed" in project.ditto("show", "r", "copy").out

@@ -14,20 +14,42 @@ from ditto.kinds.fan_out import FanOutKind
 from ditto.scheduler import Scheduler, Verb
 from ditto.statuses import Status
 from ditto.workflow.definitions import TaskList
+from ditto.workflow.write_scopes import covers, overlap
 
 CASES = [json.loads(line) for line in (Path(__file__).parent / "data/schedules.jsonl").read_text().splitlines()]
 pytestmark = pytest.mark.usefixtures("inside")
 
 
 def simulate(mapping, delay, fails=lambda address: False, waits=lambda address: False):
-    """Returns (what, address, node) for each start, end and block. A task that `waits` is parked once."""
+    """Returns (what, address, node) for each start, end and block. A task that `waits` is parked once.
+
+    A task with a write scope takes it before anything else, as "take" shows.
+    """
     workflow = ditto.Team({"model": "local/none", **mapping}).workflow
     scheduler = Scheduler(workflow.root, workflow.concurrency)
     log, timers, order, now, addresses = [], [], count(), 0, {scheduler.root: ""}
 
+    wanting, denied = [], set()
+
     def begin(node):
+        log.append(("start", addresses[node], node))
+        if node.task.write_scope:
+            scheduler.want_scope(node, tuple(node.task.write_scope))
+            wanting.append(node)
+        else:
+            work(node)
+
+    def take_scope(node):
+        if scheduler.take_scope(node):
+            log.append(("park", addresses[node], node))
+            denied.add(node)
+        else:
+            work(node)
+
+    def work(node):
         kind, address = node.task.kind, addresses[node]
-        log.append(("start", address, node))
+        if node.task.write_scope:
+            log.append(("take", address, node))
         if isinstance(kind, TaskList | FanOutKind):
             tasks = kind.tasks if isinstance(kind, TaskList) else [kind.body] * len(kind.over)
             graph = scheduler.open(node, tasks, kind.on_failure, kind.concurrency)
@@ -67,9 +89,19 @@ def simulate(mapping, delay, fails=lambda address: False, waits=lambda address: 
                     end(node)
                 elif verb is Verb.RESUME:
                     log.append(("resume", addresses[node], node))
-                    heapq.heappush(timers, (now + delay(addresses[node]), next(order), end, node))
+                    if node in denied:
+                        denied.remove(node)
+                        work(node)
+                    else:
+                        heapq.heappush(timers, (now + delay(addresses[node]), next(order), end, node))
+                elif verb is Verb.CANCEL and node in denied:
+                    denied.remove(node)
+                    log.append(("end", addresses[node], node))
+                    scheduler.finish(node, Status.PENDING)
                 elif verb is Verb.BLOCK:
                     log.append(("block", addresses[node], node))
+            while wanting:  # the last to start asks first, which must not matter
+                take_scope(wanting.pop())
         if not timers:
             assert log[-1][:2] == ("end", ""), "the run never ended"
             return log[1:-1]
@@ -98,7 +130,10 @@ def test_known_schedules(case):
     assert batched([(what, address[1:]) for what, address, _ in log]) == batched(case["events"])
 
 
-def random_tasks(rng, depth):
+SCOPES = ["src/", "src/a/", "src/a/b.py", "src/c.py", "docs/"]
+
+
+def random_tasks(rng, depth, around="."):
     names = [f"t{depth}{index}" for index in range(rng.randint(0 if depth else 1, 6))]
     tasks = []
     for index, name in enumerate(names):
@@ -107,8 +142,11 @@ def random_tasks(rng, depth):
             task["dependencies"] = rng.sample(names[:index], rng.randint(0, min(index, 3)))
         if rng.random() < 0.15:
             task["join"] = "settled"
+        scope = rng.choice([each for each in SCOPES if covers([around], each)]) if rng.random() < 0.3 else None
+        if scope:
+            task["write_scope"] = [scope]
         if depth < 2 and rng.random() < 0.25:
-            task["tasks"] = random_tasks(rng, depth + 1)
+            task["tasks"] = random_tasks(rng, depth + 1, scope or around)
         else:
             task |= {"prompt": "x", "context": [], "agent": rng.choice(["one", "two", "any"])}
         if rng.random() < 0.25:
@@ -130,7 +168,20 @@ def check_random_graph(rng):
     mapping = {"tasks": random_tasks(rng, 0), "agents": agents, "concurrency": cap, "on_failure": mode}
     patience = rng.choice([0, 0.2])
     log = simulate(mapping, lambda _: rng.random(), lambda _: rng.random() < risk, lambda _: rng.random() < patience)
-    check_rules(log, cap, mode, every_task_runs=not risk, nothing_parks=not patience)
+    check_scopes(log)
+    log = [each for each in log if each[0] != "take"]
+    check_rules(log, cap, mode, every_task_runs=not risk, nothing_parks=all(what != "park" for what, _, _ in log))
+
+
+def check_scopes(log):
+    holding = set()
+    for what, _, node in log:
+        if what == "take":
+            for other in holding.difference(node.lineage()):
+                assert not overlap(node.task.write_scope, other.task.write_scope)
+            holding.add(node)
+        elif what == "end":
+            holding.discard(node)
 
 
 def check_rules(log, cap, mode, every_task_runs, nothing_parks):
@@ -180,6 +231,13 @@ def test_a_deploy_never_overtakes_a_test_that_failed_or_waits():
 
 def test_list_order_leaves_out_what_waits_for_a_later_task():
     assert order_of([{"id": "a", "dependencies": ["c"]}, {"id": "b"}, {"id": "c"}]) == "start.b start.c start.a"
+
+
+def test_overlapping_write_scopes_take_turns_in_list_order_and_wait_without_a_slot():
+    scopes = {"first": "src/a.py", "second": "src/", "third": "src/b.py", "apart": "docs/"}
+    tasks = [{"id": name, "run": "true", "parallel": True, "write_scope": scope} for name, scope in scopes.items()]
+    log = simulate({"tasks": tasks, "concurrency": 2}, lambda _: 1)
+    assert [address for what, address, _ in log if what == "take"] == [".first", ".apart", ".second", ".third"]
 
 
 def test_started_items_come_before_new_ones():

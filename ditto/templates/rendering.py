@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from ditto.data import File, Json, as_text
 from ditto.frozen import frozen
+from ditto.words import is_false_text
 from ditto.workflow.references import Template, Verbatim
 
 if TYPE_CHECKING:
@@ -14,11 +15,6 @@ if TYPE_CHECKING:
 
 def is_template(value: Json) -> bool:
     return isinstance(value, str) and ("{{" in value or "{%" in value)
-
-
-def is_false_text(text: str) -> bool:
-    """Commands, models and variables answer in text, so in a condition these texts are false."""
-    return text.strip().lower() in ("", "false", "no", "off", "0")
 
 
 @lru_cache(maxsize=20_000)

@@ -8,8 +8,8 @@ from collections.abc import Callable
 
 from jinja2 import nodes
 
-from ditto.templates.rendering import is_false_text
 from ditto.templates.rewriting import filtered
+from ditto.words import is_false_text
 
 
 class _FalseText(str):

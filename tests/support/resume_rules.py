@@ -59,6 +59,13 @@ class Excuses:
         # Each attempt of a task with `retries` does all that is inside it afresh.
         self.afresh = {address for address in self.failed if id_of(address) in run.workflow.retried}
         self.named = set(run.legs[index + 1].named)
+        # What a command did before it was killed cannot be told from a change from outside.
+        self.read_again = {
+            event.task
+            for event in run.legs[index + 1].events[len(leg.events) :]
+            if event.type == "task_withdrawn" and event.body.reason == "tally.txt has changed"
+            if any(each.was("kill") for each in run.legs[: index + 1])
+        }
         was_signalled = any(each.was("SIGINT", "SIGTERM") for each in run.legs[: index + 1])
         self.cleaned = {
             address
@@ -80,7 +87,7 @@ class Excuses:
         address = action.address
         if action.kind == "rejected":
             return any(is_within(address, each) for each in self.afresh | self.named)
-        if any(is_within(address, each) for each in self.afresh):
+        if address in self.read_again or any(is_within(address, each) for each in self.afresh):
             return True
         if address in self.failed and (action.kind != "model" or " plan " not in action.text):
             return True
