@@ -89,7 +89,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_architecture_page_names_every_folder_and_no_missing_file():
-    source, page = ROOT / "ditto", (ROOT / "docs/architecture.md").read_text()
+    source, page = REPOSITORY / "ditto", (REPOSITORY / "docs/architecture.md").read_text()
     paths = set(re.findall(r"`([a-z_]+/[a-z_./]*|[a-z_]+\.py)`", page))
-    assert [path for path in paths if not (source / path).exists() and not (ROOT / path).exists()] == []
+    assert [path for path in paths if not (source / path).exists() and not (REPOSITORY / path).exists()] == []
     assert {f"{module.parent.name}/" for module in source.glob("*/__init__.py")} <= paths
