@@ -41,7 +41,7 @@ def resume_ten_thousand(bench):
     bench.write("last", "here now")
     began = time.time()
     bench.once(*DITTO, "resume", "r")
-    started = ditto.Team.from_run("r", state=bench.folder / ".ditto").store.state.tasks["a[10000]"].started
+    started = ditto.Team.from_run("r", state=bench.folder / ".ditto").store.state.tasks["a[10000]"].result.started
     bench.report("a resume after 10,000 items starts new work", started - began, 2, " s")
 
 

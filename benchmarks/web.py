@@ -79,7 +79,7 @@ def web_change_shows(bench):
         page.wait_for_function("() => seen.t29")
         seen = page.evaluate("seen")
     tasks = ditto.Team.from_run("r", state=bench.folder / ".ditto").store.state.tasks
-    delays = [when - tasks[address].ended for address, when in seen.items()]
+    delays = [when - tasks[address].result.ended for address, when in seen.items()]
     note = f"the slowest of {len(delays)}; median {statistics.median(delays):.2f} s"
     bench.report("a change shows, in a run of 10,000 items", max(delays), 0.5, " s", note)
 
