@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from ditto.data import digest
-from ditto.frozen import replace
 from ditto.kinds.plan.kind import PlanKind
 from ditto.kinds.plan.options import Operation
 from ditto.kinds.prompt import PromptKind
@@ -31,8 +30,7 @@ def build(
     assert isinstance(leader.kind, Prompt)
 
     def planned(name: str, data: dict[str, object], part: str, *names: str) -> tuple[Task, set[Reference]]:
-        defaults = {key: value for key, value in around.defaults.items() if key not in ("dependencies", "context")}
-        inner = replace(with_defaults(data | {"id": name}, (*spec.at(part), name), defaults), planned=True)
+        inner = with_defaults(data | {"id": name}, (*spec.at(part), name), around.defaults, planned=True)
         built = build_task(inner, around, references.adding(*names))
         return built, set(built.uses.difference((each,) for each in names))
 

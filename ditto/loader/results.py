@@ -14,6 +14,7 @@ from ditto.specs.references import ReferenceChecker
 from ditto.specs.shapes import checked, schema_of_fields
 from ditto.specs.spec import Spec
 from ditto.templates.rendering import is_template
+from ditto.workflow.keys import STORES_OUTPUT
 from ditto.workflow.references import Reference, Verbatim
 
 
@@ -24,12 +25,9 @@ def result_keys(
     for key in ("fields", "schema", "artifact", "write"):
         if key in spec:
             uses |= references.of(spec.data[key], spec.at(key))
-    for key in (
-        spec.data.keys() & {"artifact", "write", "for_each", "repeat", "verify", "best_of"}
-        if spec.get("secret")
-        else ()
-    ):
-        references.document.report(spec.at(key), f"`{key}` would store the output, which is a secret", at_key=True)
+    if spec.get("secret"):
+        for key in spec.data.keys() & STORES_OUTPUT:
+            references.document.report(spec.at(key), f"`{key}` would store the output, which is a secret", at_key=True)
     artifact = spec.get("artifact")
     if artifact is not None and not is_template(artifact) and (fault := fault_in_name(artifact)):
         references.document.report(spec.at("artifact"), fault)

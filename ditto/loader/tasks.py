@@ -24,15 +24,9 @@ from ditto.specs.validation import as_list, seconds
 from ditto.workflow.actions import CommandTemplate
 from ditto.workflow.agents import Prompt, Verification
 from ditto.workflow.definitions import Cleanup, Join, OnFailure, Task, TaskList
+from ditto.workflow.keys import CARRIED, FINAL_RESULT_ONLY, INHERITED, NOT_HASHED
 from ditto.workflow.references import TASK_REFERENCES, Reference, named
 
-# Changing these changes how a task runs, or belongs to a layer around the work, and is counted there.
-_NO_BEARING = {
-    *("id", "title", "description", "dependencies", "parallel", "concurrency", "on_failure", "optional", "cleanup"),
-    *("retries", "timeout", "recoverable", "cache", "safe", "agent", "model", "tasks", "plan"),
-    *("for_each", "each", "key", "min_success", "repeat", "when", "queue"),
-}
-_HANDED_DOWN = ("on_failure", "recoverable", "cache", "safe", "queue")  # to the tasks inside
 _OF_AN_ITEM = {("item",), ("index",)}
 
 
@@ -55,7 +49,7 @@ def build_group(spec: Spec, around: LoadContext, references: ReferenceChecker, c
 def build_task(spec: Spec, around: LoadContext, references: ReferenceChecker) -> Task:
     if around.kept_approvals:
         spec, around = _with_kept_approval(spec, around)
-    if own := {key: spec.data[key] for key in _HANDED_DOWN if key in spec}:
+    if own := {key: spec.data[key] for key in INHERITED if key in spec}:
         if around.queue and "queue" in spec.defaulted:
             del own["queue"]
         own["on_failure"] = OnFailure(own.get("on_failure", around.on_failure))
@@ -122,7 +116,7 @@ def _work(spec: Spec, around: LoadContext, references: ReferenceChecker) -> Task
     mentioned = built.uses | result_uses | verifying.uses | _scope_uses(spec, references)
     context = build_context(spec, references, built.uses, mentioned)
     given = references.of_ids(as_list(spec.get("dependencies")), spec.at("dependencies"))
-    bearing = {key: value for key, value in spec.data.items() if key not in _NO_BEARING}
+    bearing = {key: value for key, value in spec.data.items() if key not in NOT_HASHED}
     if spec.get("secret") and around.settings.engine:
         message = "a secret output cannot come back from a worker without entering Temporal's store; use secrets.NAME"
         references.document.report(spec.at("secret"), message, at_key=True)
@@ -175,7 +169,7 @@ def _contest_or_work(spec: Spec, around: LoadContext, references: ReferenceCheck
     if "best_of" not in spec:
         return _work(spec, around, references)
     rules, verifying = spec.data["best_of"], Verifying(around, references)
-    body = _work(spec.without("artifact", "write", "contract"), around, references.adding("candidate"))
+    body = _work(spec.without(*FINAL_RESULT_ONLY, "contract"), around, references.adding("candidate"))
     if not isinstance(body.kind, Prompt | CommandTemplate):
         return body
     contract = verifying.of_task(spec.without("verify")) or Verification()
@@ -219,14 +213,14 @@ def _wrapping(
     body: Task, kind: FanOutKind | RepeatKind | BestOfKind, own_names: Iterable[Reference], *bearing: object
 ) -> Task:
     uses = body.uses.difference(own_names)
-    kept = {key: getattr(body, key) for key in ("title", "join", "cache", "safe", "queue")}
+    kept = {key: getattr(body, key) for key in CARRIED}
     return Task(body.id, kind, definition_hash=digest(body.definition_hash, *bearing), uses=uses, **kept)
 
 
 def _rounds(spec: Spec, around: LoadContext, references: ReferenceChecker) -> Task:
     """What is saved, and a result that awaits approval, is the last round's only."""
     rules, per_round = spec.data["repeat"], references.adding("round", "previous")
-    body = _contest_or_work(spec.without("artifact", "write"), around, per_round)
+    body = _contest_or_work(spec.without(*FINAL_RESULT_ONLY), around, per_round)
     until, tested = per_round.adding("output").condition(rules.get("until"), (*spec.at("repeat"), "until"))
     saving, saved_uses = result_keys(spec.without("fields", "schema"), around, references)
     holds = body.approval and isinstance(body.kind, Prompt | ValueKind) and body.write_scope is None

@@ -23,6 +23,7 @@ from ditto.specs.validation import read_source, seconds, validated
 from ditto.state.events import ROOT
 from ditto.workflow.actions import CommandTemplate, RequestTemplate
 from ditto.workflow.definitions import Input, OnFailure, Task, TaskList, Workflow
+from ditto.workflow.keys import INHERITED
 from ditto.workflow.project import shown
 from ditto.workflow.settings import Settings
 from ditto.workflow.tools import Function
@@ -171,7 +172,7 @@ class _Includes:
         if len(around.files) > _DEEPEST_INCLUSION:
             raise DittoError(f"workflows are nested more than the limit of {_DEEPEST_INCLUSION} files")
         forced = spec.get("on_failure")
-        handed_down = (around.on_failure, around.recoverable, around.cache, around.safe, around.queue)
+        handed_down = tuple(getattr(around, key) for key in INHERITED)
         key = (path, forced, handed_down, around.default_model, around.kept_approvals)
         if path not in around.included:
             around.included[path] = read_source(path, shown(path))

@@ -11,6 +11,7 @@ from ditto.views.reordering import Reordering
 from ditto.words import listing
 from ditto.workflow.agents import Agent, Check
 from ditto.workflow.definitions import Task, TaskList, Workflow
+from ditto.workflow.keys import NOT_COMPARED
 from ditto.workflow.order import dependents_in, reachable
 from ditto.workflow.references import named
 from ditto.workflow.settings import Settings, Temporal
@@ -19,7 +20,7 @@ Loaded = tuple[Workflow, Settings]
 
 # Every other field is compared, so a new key is noticed without being listed anywhere.
 _NOT_COMPARED: dict[type, set[str]] = {
-    Task: {"title", "follows"},  # order is compared list by list
+    Task: {*NOT_COMPARED, "follows"},  # `Reordering` compares the order of each list
     Agent: {"file"},
     WorkflowKind: {"path"},
     Temporal: {"tls", "store"},  # paths, which differ in the copy of the other commit
