@@ -11,7 +11,7 @@ DOCS = Path(__file__).parent
 SCHEMAS = DOCS.parent / "schemas"
 FILES = ("workflow", "settings", "test")
 NAMED_TYPES = {"text": "text", "texts": "list", "duration": "duration", "command": "script or list", "id": "id"}
-TYPES = {"string": "text", "array": "list", "object": "mapping", "null": ""}
+TYPES = {"string": "text", "array": "list", "object": "mapping"}
 
 
 def resolved(rule, schema):
@@ -21,7 +21,7 @@ def resolved(rule, schema):
 
 
 def section_of(rule, schema):
-    """The titled mapping that a key holds: itself, or each of its entries."""
+    """The rule, for a key's value or for its entries, that has a title and so gets a table of its own."""
     rule = resolved(rule, schema)
     entries = (rule.get(key) for key in ("items", "additionalProperties"))
     options = [rule, *(resolved(each, schema) for each in entries if isinstance(each, dict))]
@@ -33,11 +33,17 @@ def type_of(rule, schema):
     if "enum" in whole:
         return ", ".join(f"`{value}`" for value in whole["enum"])
     types = whole.get("type", ["any"])
-    said = NAMED_TYPES.get(name) or ("text" if whole.get("x-as-typed") and "array" not in types else None)
-    said = said or " or ".join(filter(None, (TYPES.get(t, t) for t in ([types] if isinstance(types, str) else types))))
+    if isinstance(types, str):
+        types = [types]
+    if name in NAMED_TYPES:
+        label = NAMED_TYPES[name]
+    elif whole.get("x-as-typed") and "array" not in types:
+        label = "text"
+    else:
+        label = " or ".join(TYPES.get(each, each) for each in types if each != "null")
     if section := section_of(rule, schema):
-        return f"[{said}](#{section['title'].lower().replace(' ', '-')})"
-    return said
+        return f"[{label}](#{section['title'].lower().replace(' ', '-')})"
+    return label
 
 
 def tables(rule, schema, done, heading):

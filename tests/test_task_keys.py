@@ -15,7 +15,7 @@ REGISTERED = {kind.keyword for kind in KINDS}
 
 
 def test_every_task_key_has_a_row_or_is_a_registered_kind():
-    assert IN_SCHEMA == TASK_KEYS.keys() | REGISTERED
+    assert TASK_KEYS.keys() | REGISTERED == IN_SCHEMA
     assert not TASK_KEYS.keys() & REGISTERED
 
 

@@ -34,7 +34,7 @@ def open_test_file(path: Path) -> Document:
 
 
 def subject_of(document: Document, file: Path, config: AnyPath | None) -> tuple[Path, AnyPath | None]:
-    """The workflow that it tests, and the settings to use."""
+    """The workflow that a test file tests, and the settings file to use."""
     own = document.data.get("config")
     return absolute(file.parent / document.data["workflow"]), config or (own and file.parent / own)
 
@@ -55,8 +55,9 @@ def cases_in(document: Document, workflow: Workflow) -> list[Case]:
         conditions = [
             references.condition(each, (*where, "expect", n)) for n, each in enumerate(as_list(data.get("expect")))
         ]
-        for position, (condition, _) in enumerate([] if document.problems else conditions):
-            checker.check(condition, (*where, "expect", position), lineage, names)
+        if not document.problems:
+            for position, (condition, _) in enumerate(conditions):
+                checker.check(condition, (*where, "expect", position), lineage, names)
         implied = [] if any(("status",) in uses for _, uses in conditions) else ["{{ status == 'completed' }}"]
         inputs = document.reread((*where, "inputs"), hints) if "inputs" in data else {}
         cases.append(
@@ -67,6 +68,7 @@ def cases_in(document: Document, workflow: Workflow) -> list[Case]:
 
 
 def _check_address(address: str, workflow: Workflow, where: Where, document: Document) -> None:
+    """Reports an address, such as `review[3].draft`, that names no task. Keys in brackets are not checked."""
     task = workflow.root
     for name in re.sub(r"\[.*?\](?=[.\[]|$)", "", address).split("."):
         if isinstance(task.body.kind, PlanKind):

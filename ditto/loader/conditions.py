@@ -26,22 +26,22 @@ class Output(NamedTuple):
     keys: tuple[str, ...] = ()
 
 
-Names = Mapping[str, list[Output]]  # what `output`, `previous` and `item` may stand for
+Names = Mapping[str, list[Output]]  # the outputs that `output`, `previous` and `item` may refer to
 
 
 class ConditionChecker:
-    """For a file with no other problem: it relies on valid templates, and on tasks being where they were listed."""
+    """Use only on a file with no other problem. Templates must be valid, and each task at its index in the file."""
 
     def __init__(self, document: Document) -> None:
         self._document = document
         self._not_text: set[tuple[Task, tuple[str, ...]]] = set()
 
-    def check_list(self, group: TaskList, where: Where, outer: Lineage, names: Names) -> None:
-        for index, task in enumerate(group.tasks):
-            self._check_task(task, (*where, "tasks", index), ((group, task), *outer), names)
+    def check_list(self, task_list: TaskList, where: Where, outer: Lineage, names: Names) -> None:
+        for index, task in enumerate(task_list.tasks):
+            self._check_task(task, (*where, "tasks", index), ((task_list, task), *outer), names)
 
     def check(self, condition: Template, where: Where, lineage: Lineage, names: Names) -> None:
-        for reference in _bare(condition, as_condition=True):
+        for reference in _bare_references(condition, as_condition=True):
             if self._is_free_text(_outputs(reference, lineage, names)):
                 text = ".".join(reference)
                 message = (
@@ -54,13 +54,13 @@ class ConditionChecker:
     def _check_task(self, task: Task, where: Where, lineage: Lineage, names: Names) -> None:
         if task.when is not None:
             self.check(task.when, (*where, "when"), lineage, names)
-        for index, check in enumerate(task.verification.checks if task.verification else ()):
+        for index, check in enumerate(task.checks):
             if isinstance(check, Condition):
                 own = {**names, "output": [Output(task, lineage)]}
                 self.check(check.that, (*where, "verify", index, "that"), lineage, own)
         match task.kind:
             case FanOutKind(over=over, body=body):
-                self._check_task(body, where, lineage, {**names, "item": list(_behind(over, ("0",), lineage))})
+                self._check_task(body, where, lineage, {**names, "item": list(_outputs_in(over, ("0",), lineage))})
             case BestOfKind(body=body):
                 self._check_task(body, where, lineage, names)
             case RepeatKind(body=body, until=until):
@@ -68,13 +68,15 @@ class ConditionChecker:
                 names = {**names, "previous": rounds}
                 self.check(until, (*where, "repeat", "until"), lineage, {**names, "output": rounds})
                 self._check_task(body, where, lineage, names)
-            case TaskList() as group:
-                self.check_list(group, where, lineage, names)
+            case TaskList() as task_list:
+                self.check_list(task_list, where, lineage, names)
             case PlanKind(assignments=assignments, operations=operations):
                 for name, assignment in assignments.items():
                     self._check_task(assignment, (*where, "plan", "agents", name), lineage, names)
                 for name, operation in operations.items():
-                    items = {} if operation.each is None else {"item": list(_behind(operation.each, ("0",), lineage))}
+                    items = (
+                        {} if operation.each is None else {"item": list(_outputs_in(operation.each, ("0",), lineage))}
+                    )
                     self._check_task(operation.task, (*where, "plan", "operations", name), lineage, {**names, **items})
 
     def _is_free_text(self, pending: list[Output]) -> bool:
@@ -93,7 +95,7 @@ class ConditionChecker:
 
 
 def _sources(output: Output) -> Iterator[Output]:
-    """The outputs that this one passes on unchanged."""
+    """The outputs that `output` is an unchanged copy of."""
     task, lineage, keys = output
     match task.kind:
         case RepeatKind(body=body) | BestOfKind(body=body):
@@ -101,43 +103,45 @@ def _sources(output: Output) -> Iterator[Output]:
         case FanOutKind(body=body) if keys and keys[0].lstrip("-").isdecimal():
             yield Output(body, lineage, keys[1:])
         case ValueKind(value=template):
-            yield from _behind(template, keys, lineage)
+            yield from _outputs_in(template, keys, lineage)
         case PlanKind(wrap_up=False):
             yield from (Output(inner, lineage, keys) for inner in task.inner if _may_end(task.kind, inner))
-        case (TaskList() as group) | WorkflowKind(listed=group):
-            outer = lineage if group is task.kind else ()
-            if group.output is not None:
-                yield from _behind(group.output, keys, ((group, replace(task, ahead=frozenset())), *outer))
-            elif final := group.final_task:
-                yield Output(final, ((group, final), *outer), keys)
+        case (TaskList() as task_list) | WorkflowKind(listed=task_list):
+            outer = lineage if task_list is task.kind else ()
+            if task_list.output is not None:
+                yield from _outputs_in(task_list.output, keys, ((task_list, replace(task, ahead=frozenset())), *outer))
+            elif final := task_list.final_task:
+                yield Output(final, ((task_list, final), *outer), keys)
 
 
 def _may_end(plan: PlanKind, task: Task) -> bool:
+    """Whether the task can come last in a plan, and so give the plan its output."""
     return not any(task.id in operation.after for operation in plan.operations.values())
 
 
-def _behind(template: Template, keys: tuple[str, ...], lineage: Lineage) -> Iterator[Output]:
-    """The outputs that the part of a template under `keys` stands for."""
+def _outputs_in(template: Template, keys: tuple[str, ...], lineage: Lineage) -> Iterator[Output]:
+    """The outputs that a template, or the part of it under `keys`, refers to without changing them."""
     while keys and isinstance(template, dict | list):
         parts = template if isinstance(template, dict) else {str(index): part for index, part in enumerate(template)}
         template, keys = parts.get(keys[0]), keys[1:]
-    for reference in _bare(template, as_condition=False):
+    for reference in _bare_references(template, as_condition=False):
         yield from _outputs((*reference, *keys), lineage, {})
 
 
 def _outputs(reference: Reference, lineage: Lineage, names: Names) -> list[Output]:
     match reference:
         case ("tasks", name, "output", *keys):
-            for depth, (group, holder) in enumerate(lineage):
-                if task := group.by_id.get(name):
-                    found = Output(task, ((group, task), *lineage[depth + 1 :]), tuple(keys))
-                    return [] if name in holder.ahead else [found]  # later in a cycle, so still null
+            for depth, (task_list, enclosing) in enumerate(lineage):
+                if task := task_list.by_id.get(name):
+                    found = Output(task, ((task_list, task), *lineage[depth + 1 :]), tuple(keys))
+                    return [] if name in enclosing.ahead else [found]  # later in a cycle, so still null
         case (name, *keys):
             return [output._replace(keys=(*output.keys, *keys)) for output in names.get(name, ())]
     return []
 
 
-def _bare(template: Template, *, as_condition: bool) -> tuple[Reference, ...]:
+def _bare_references(template: Template, *, as_condition: bool) -> tuple[Reference, ...]:
+    """The references whose values the template gives unchanged, or tests for truth if it is a condition."""
     if not is_template(template):
         return ()
     from ditto.templates.conditions import bare_references  # imports Jinja

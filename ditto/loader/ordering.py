@@ -12,7 +12,7 @@ from ditto.workflow.order import find_cycle, list_order
 from ditto.workflow.references import named
 
 
-def ordered(
+def with_dependencies(
     tasks: list[Task], specs: Mapping[str, Spec], document: Document, *, allow_cycles: bool
 ) -> tuple[tuple[Task, ...], list[tuple[str, ...]]]:
     """The tasks with their dependencies filled in, and the cycles among them."""
@@ -25,17 +25,23 @@ def ordered(
         document.report(spec.at("dependencies" if "dependencies" in spec else "id"), message)
         return tuple(tasks), []
     cycles = cycles_in(needs) if allow_cycles else []
-    places = {name: (number, index) for number, unit in enumerate(cycles) for index, name in enumerate(unit)}
+    cycle_of = {name: cycle for cycle in cycles for name in cycle}
+    index_in_cycle = {name: index for cycle in cycles for index, name in enumerate(cycle)}
     dependencies = untangled(needs, cycles) if cycles else needs
     serial = {task.id for task in tasks if not task.parallel}
-    followers = {name for name in serial if "dependencies" not in specs[name] and not places.get(name, (0, 0))[1]}
+    # Only the first member of a cycle follows the tasks above it. Each other member waits for the member before.
+    followers = {name for name in serial if "dependencies" not in specs[name] and index_in_cycle.get(name, 0) == 0}
     follows = list_order(dependencies, serial, followers)
 
     def ahead_of(name: str) -> frozenset[str]:
-        own = places.get(name)
-        return frozenset(other for other in needs[name] if own and own <= places.get(other, (-1, 0)) < (own[0] + 1, 0))
+        """The members of its own cycle that a task refers to, but that will not have run before it."""
+        if name not in cycle_of:
+            return frozenset()
+        in_same_cycle = (other for other in needs[name] if cycle_of.get(other) is cycle_of[name])
+        return frozenset(other for other in in_same_cycle if index_in_cycle[other] >= index_in_cycle[name])
 
-    return tuple(
+    linked = tuple(
         replace(task, dependencies=dependencies[task.id], follows=follows.get(task.id, ()), ahead=ahead_of(task.id))
         for task in tasks
-    ), cycles
+    )
+    return linked, cycles

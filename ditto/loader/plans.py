@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from ditto.data import digest
+from ditto.data import Json, digest
 from ditto.kinds.plan.kind import PlanKind
 from ditto.kinds.plan.options import Operation
 from ditto.kinds.prompt import PromptKind
 from ditto.specs.defaults import with_defaults
-from ditto.specs.loading import Built, LoadContext
+from ditto.specs.loading import LoadContext, LoadedKind
 from ditto.specs.references import ReferenceChecker
 from ditto.specs.spec import Spec
 from ditto.specs.validation import as_list
@@ -21,35 +21,38 @@ BuildTask = Callable[[Spec, LoadContext, ReferenceChecker], Task]
 
 
 def build(
-    task: Spec, around: LoadContext, references: ReferenceChecker, window: int | None, build_task: BuildTask
-) -> Built | None:
+    task: Spec, context: LoadContext, references: ReferenceChecker, concurrency: int | None, build_task: BuildTask
+) -> LoadedKind | None:
+    """`build_task` is passed in because `loader.tasks` imports this module."""
     spec, document = Spec(task.data["plan"], task.at("plan")), references.document
-    if "agent" not in spec or "objective" not in spec:
+    if "agent" not in spec or "objective" not in spec:  # the schema has reported this
         return None
-    leader = PromptKind.load(spec, around, references, "objective")
+    leader = PromptKind.load(spec, context, references, "objective")
     assert isinstance(leader.kind, Prompt)
 
-    def planned(name: str, data: dict[str, object], part: str, *names: str) -> tuple[Task, set[Reference]]:
-        inner = with_defaults(data | {"id": name}, (*spec.at(part), name), around.defaults, planned=True)
-        built = build_task(inner, around, references.adding(*names))
+    def planned(name: str, data: dict[str, Json], part: str, *names: str) -> tuple[Task, set[Reference]]:
+        """A task for the leader to arrange, and its references other than `names`, which the plan supplies."""
+        inner = with_defaults(data | {"id": name}, (*spec.at(part), name), context.defaults, planned=True)
+        built = build_task(inner, context, references.adding(*names))
         return built, set(built.uses.difference((each,) for each in names))
 
     uses, inner_uses = set(leader.uses), set()
     assignments, operations = {}, {}
     agents = spec.get("agents")
-    for name, keys in (
-        agents.items() if isinstance(agents, dict) else ((name, None) for name in as_list(agents) if name)
-    ):
+    if not isinstance(agents, dict):
+        agents = {name: None for name in as_list(agents) if name}
+    for name, keys in agents.items():
         data = {**(keys or {}), "agent": name, "prompt": "{{ assignment }}"}
         assignments[name], used = planned(name, data, "agents", "assignment")
         inner_uses |= used
     for name, data in spec.get("operations", {}).items():
         inner = Spec(data, (*spec.at("operations"), name))
-        names = ["item"] * ("each" in inner) + ["upstream"] * ("after" in inner)
+        names = [supplied for key, supplied in (("each", "item"), ("after", "upstream")) if key in inner]
         built, used = planned(name, data, "operations", *names)
         about = inner.get("description") or inner.get("title") or ""
         operations[name] = Operation(built, about, inner.get("each"), inner.get("key"), _after(inner, spec, references))
-        uses |= references.of_items(inner, "each") if "each" in inner else set()
+        if "each" in inner:
+            uses |= references.of_items(inner, "each")
         inner_uses |= used
         if inner.get("each") == []:
             document.report(inner.at("each"), "`each` must not be empty")
@@ -61,12 +64,24 @@ def build(
         )
     max_tasks, replans = int(spec.get("max_tasks", 100)), int(spec.get("replans", 0))
     plan = PlanKind(
-        assignments, operations, max_tasks, leader.kind, around.on_failure, window, replans, spec.get("wrap_up", False)
+        assignments,
+        operations,
+        max_tasks,
+        leader.kind,
+        context.on_failure,
+        concurrency,
+        replans,
+        spec.get("wrap_up", False),
     )
-    parts = [(name, each.task.definition_hash, each.each, each.key, each.after) for name, each in operations.items()]
-    workers = [(name, each.definition_hash) for name, each in assignments.items()]
-    return Built(
-        plan, uses, digest(leader.definition_hash, plan.leader.prompt, plan.wrap_up, parts, workers), inner_uses
+    hashed_operations = [
+        (name, each.task.definition_hash, each.each, each.key, each.after) for name, each in operations.items()
+    ]
+    hashed_assignments = [(name, each.definition_hash) for name, each in assignments.items()]
+    return LoadedKind(
+        plan,
+        uses,
+        digest(leader.hashed, plan.leader.prompt, plan.wrap_up, hashed_operations, hashed_assignments),
+        inner_uses,
     )
 
 

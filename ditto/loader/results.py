@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import TypedDict
 
 from ditto.data import Json
 from ditto.errors import Failure
@@ -15,12 +16,18 @@ from ditto.specs.shapes import checked, schema_of_fields
 from ditto.specs.spec import Spec
 from ditto.templates.rendering import is_template
 from ditto.workflow.keys import STORES_OUTPUT
-from ditto.workflow.references import Reference, Verbatim
+from ditto.workflow.references import Reference, Template, Verbatim
 
 
-def result_keys(
-    spec: Spec, around: LoadContext, references: ReferenceChecker
-) -> tuple[dict[str, Json], set[Reference]]:
+class ResultKeys(TypedDict):
+    """Fields of `Task`. The keys go into definition hashes."""
+
+    schema: Template
+    artifact: Template
+    write: Template
+
+
+def result_keys(spec: Spec, context: LoadContext, references: ReferenceChecker) -> tuple[ResultKeys, set[Reference]]:
     uses = set()
     for key in ("fields", "schema", "artifact", "write"):
         if key in spec:
@@ -34,10 +41,10 @@ def result_keys(
     if "for_each" in spec and "write" in spec and not is_template(spec.data["write"]):
         message = "every item would write this one file; put `item` in the path, or write from a later task"
         references.document.report(spec.at("write"), message)
-    return {"schema": _schema(spec, around, references), "artifact": artifact, "write": spec.get("write")}, uses
+    return {"schema": _schema(spec, context, references), "artifact": artifact, "write": spec.get("write")}, uses
 
 
-def _schema(spec: Spec, around: LoadContext, references: ReferenceChecker) -> Json:
+def _schema(spec: Spec, context: LoadContext, references: ReferenceChecker) -> Json:
     document, schema = references.document, spec.get("schema")
     if "fields" in spec:
         if schema is not None:
@@ -48,10 +55,10 @@ def _schema(spec: Spec, around: LoadContext, references: ReferenceChecker) -> Js
     if isinstance(schema, dict):
         return checked(schema, spec.at("schema"), document)
     try:
-        path = Path(os.path.realpath(around.folder / schema))
-        if path not in around.included:
-            around.included[path] = disk.read_text(path, schema)
-        content = data_files.parse(around.included[path], schema)
+        path = Path(os.path.realpath(context.folder / schema))
+        if path not in context.included:
+            context.included[path] = disk.read_text(path, schema)
+        content = data_files.parse(context.included[path], schema)
         validator_for(content)
     except Failure as failure:
         document.report(spec.at("schema"), failure.message)

@@ -2,29 +2,29 @@
 
 import io
 import os
+import re
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 
 from ditto.data import Json
 from ditto.errors import InvalidFile, Problem
-from ditto.formats.yaml_reader import Document
-from ditto.loader.engine import engine_of
-from ditto.loader.mcp import mcp_servers
-from ditto.loader.providers import built_in_providers
+from ditto.formats.yaml_reader import Document, Where
+from ditto.frozen import replace
+from ditto.specs.references import ReferenceChecker
 from ditto.specs.validation import as_list, read_source, seconds, validated
 from ditto.workflow.project import Project, shown
-from ditto.workflow.settings import Price, Provider, Settings
+from ditto.workflow.references import named
+from ditto.workflow.settings import McpServer, Price, Provider, Settings, Temporal
 
 
 def load_settings(project: Project, overrides: Mapping[str, str]) -> Settings:
-    """`overrides` are variables that come before the environment's."""
+    """A variable comes from `overrides`, else the environment, else `.env`."""
     environment = {**os.environ, **overrides}
     variables = _read_dotenv(project.home / ".env") | environment
     name = shown(project.config) if project.config else ""
     document = validated(read_source(project.config, name), name, "settings") if project.config else Document("", name)
     data = document.data or {}
-    providers = built_in_providers(variables)
+    providers = _built_in_providers(variables)
     for key, spec in data.get("providers", {}).items():
         has_address = key in providers or "base_url" in spec
         providers[key] = _provider(providers.get(key, Provider(key)), spec)
@@ -47,11 +47,13 @@ def load_settings(project: Project, overrides: Mapping[str, str]) -> Settings:
         allowed_hosts=tuple(as_list(data.get("network", {}).get("allow"))),
         drain_timeout=seconds(data.get("drain_timeout", 30)),
         sandbox=data.get("sandbox", True),
-        mcp_servers=mcp_servers(data.get("mcp_servers", {}), document),
-        engine=engine_of(data.get("engine", {}), project.home, document),
+        mcp_servers=_mcp_servers(data.get("mcp_servers", {}), document),
+        engine=_engine(data.get("engine", {}), project.home, document),
     )
-    models = {("models", alias): alias for alias in settings.aliases}
-    for where, model in (models | ({("model",): settings.model} if settings.model else {})).items():
+    models: dict[Where, str] = {("models", alias): alias for alias in settings.aliases}
+    if settings.model:
+        models["model",] = settings.model
+    for where, model in models.items():
         try:
             settings.resolve(model)
         except LookupError as error:
@@ -77,6 +79,61 @@ def _prices(specs: Mapping[str, Json], document: Document) -> dict[str, Price]:
             if prices.setdefault(model, price) != price:
                 document.report(("models", alias, "price"), f"{model} already has another price", at_key=True)
     return prices
+
+
+def _built_in_providers(variables: Mapping[str, str]) -> dict[str, Provider]:
+    """The providers that need no entry in `ditto.yaml`."""
+
+    def address(variable: str, default: str) -> str:
+        return (variables.get(variable, "").strip() or default).rstrip("/")
+
+    anthropic = address("ANTHROPIC_BASE_URL", "https://api.anthropic.com")
+    google = address("GOOGLE_GEMINI_BASE_URL", "https://generativelanguage.googleapis.com")
+    azure = address("AZURE_OPENAI_ENDPOINT", "").removesuffix("/v1").removesuffix("/openai")
+    azure = azure and f"{azure}/openai/v1"
+    ollama = address("OLLAMA_HOST", "127.0.0.1")
+    if "://" not in ollama:  # Ollama takes a bare host, with or without a port
+        ollama = f"http://{ollama}" if re.search(r":\d+$", ollama) else f"http://{ollama}:11434"
+    providers = [
+        Provider("openai", "responses", address("OPENAI_BASE_URL", "https://api.openai.com/v1"), ("OPENAI_API_KEY",)),
+        Provider("anthropic", "anthropic", f"{anthropic}/v1", ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")),
+        Provider("google", "gemini", f"{google}/v1beta", ("GOOGLE_API_KEY", "GEMINI_API_KEY")),
+        Provider("azure", "chat", azure, ("AZURE_OPENAI_API_KEY",), address_variable="AZURE_OPENAI_ENDPOINT"),
+        Provider("mistral", "chat", "https://api.mistral.ai/v1", ("MISTRAL_API_KEY",)),
+        Provider("deepseek", "chat", "https://api.deepseek.com", ("DEEPSEEK_API_KEY",)),
+        Provider("openrouter", "chat", "https://openrouter.ai/api/v1", ("OPENROUTER_API_KEY",)),
+        Provider("ollama", "chat", f"{ollama}/v1", ("OLLAMA_API_KEY",), needs_key=False),
+        Provider("local"),
+    ]
+    return {provider.name: provider for provider in providers}
+
+
+def _mcp_servers(specs: Json, document: Document) -> dict[str, McpServer]:
+    references = ReferenceChecker(document, inputs=())
+    return {
+        name: McpServer(spec, tuple(named("secrets", references.of(spec, ("mcp_servers", name), secrets=True))))
+        for name, spec in specs.items()
+    }
+
+
+def _engine(spec: Json, home: Path, document: Document) -> Temporal | None:
+    server = spec.get("temporal", {})
+    if "address" not in server:
+        return None
+    tls = server.get("tls", "api_key_env" in server)
+    given = tls if isinstance(tls, dict) else {}
+    if ("cert" in given) != ("key" in given):
+        document.report(("engine", "temporal", "tls"), "`cert` and `key` go together", at_key=True)
+    located = {key: value if key == "server_name" else str(home / value) for key, value in given.items()}
+    return Temporal(
+        address=server["address"],
+        namespace=server.get("namespace", "default"),
+        key_variable=server.get("api_key_env"),
+        tls=None if tls is False else located,
+        queue=spec.get("queue", "ditto"),
+        store=home / spec["store"] if "store" in spec else None,
+        patience=seconds(spec.get("patience", 60)),
+    )
 
 
 def _read_dotenv(path: Path) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""What a workflow asks for, and the values that a run is given."""
+"""A workflow's `inputs`: their declarations, and the values that a run or a `workflow` task gives them."""
 
 import os
 from collections.abc import Mapping
@@ -33,7 +33,7 @@ def declare(shape: Json, where: Where, document: Document) -> Input:
 
 
 def check_passed(declared: Mapping[str, Input], task: Spec, document: Document) -> dict[str, Json]:
-    """Checks a `with` as far as can be before the run, and gives it with each scalar read as its input is typed."""
+    """Checks a `workflow` task's `with`, except for templates. Returns it with each scalar read as its input's type."""
     hints = {"properties": {name: each.schema for name, each in declared.items()}}
     given = document.reread(task.at("with"), hints) if "with" in task else {}
     for name, value in given.items():
@@ -42,10 +42,9 @@ def check_passed(declared: Mapping[str, Input], task: Spec, document: Document) 
             document.report(
                 where, f"{task.get('workflow')} has no input '{name}'{suggest(name, declared)}", at_key=True
             )
-        for mismatch in (
-            _mismatches(value, declared[name].schema) if name in declared and not has_templates(value) else ()
-        ):
-            document.report(where, f"input '{name}': {mismatch}")
+        elif not has_templates(value):
+            for mismatch in _mismatches(value, declared[name].schema):
+                document.report(where, f"input '{name}': {mismatch}")
     for name, each in declared.items():
         if name not in given and "default" not in each.schema:
             document.report(
@@ -55,7 +54,7 @@ def check_passed(declared: Mapping[str, Input], task: Spec, document: Document) 
 
 
 def from_text(workflow: Workflow, name: str, text: str) -> Json:
-    """What text typed on a command line means for this input. Text that is wanted stays as it is."""
+    """The value of an input given on the command line: the text itself for a string input, else the text parsed."""
     if name not in workflow.inputs or wants_text(workflow.inputs[name]):
         return text
     try:
@@ -98,7 +97,7 @@ def anchored(workflow: Workflow, given: Mapping[str, Json], folder: Path) -> dic
 
 
 def complete(workflow: Workflow, given: Mapping[str, Json]) -> dict[str, Json]:
-    """Checks anchored values, and adds the defaults."""
+    """Checks the values that `anchored` returned, and adds the defaults."""
     defaults = {name: each.schema["default"] for name, each in workflow.inputs.items() if "default" in each.schema}
     problems = []
     for name, declared in workflow.inputs.items():
@@ -108,11 +107,9 @@ def complete(workflow: Workflow, given: Mapping[str, Json]) -> dict[str, Json]:
             faults = [] if name in defaults else [f"input '{name}' is required; give it with -i {name}=VALUE"]
         problems += [workflow.problem(("inputs", name), fault) for fault in faults]
     if problems:
-        raise (
-            InvalidFile(problems)
-            if any(_mismatches(given[name], workflow.inputs[name].schema) for name in given)
-            else MissingInputs(problems)
-        )
+        if any(_mismatches(given[name], workflow.inputs[name].schema) for name in given):
+            raise InvalidFile(problems)
+        raise MissingInputs(problems)
     return anchored(workflow, defaults, workflow.path.parent) | dict(given)
 
 

@@ -25,14 +25,16 @@ class LoadContext:
 
     settings: Settings
     functions: Mapping[str, Function]
-    include: Callable[[Spec, "LoadContext", ReferenceChecker, int | None], "Built | None"]  # builds a `workflow` task
-    forced_model: str | None
+    include: Callable[
+        [Spec, "LoadContext", ReferenceChecker, int | None], "LoadedKind | None"
+    ]  # builds a `workflow` task
+    forced_model: str | None  # from --model
     default_model: str | None
     included: dict[Path, str]  # the files that have been read, by their real paths
-    strict: bool  # refuses context and conditions that are probably mistakes
-    kept_approvals: frozenset[str]  # paths, from this list, of tasks that need approval whatever the file says
+    strict: bool  # whether to refuse prompt context and conditions that are probably mistakes
+    kept_approvals: frozenset[str]  # tasks that need approval whatever the file says, as paths from this list
 
-    files: tuple[Path, ...] = ()  # this one last, after those that include it
+    files: tuple[Path, ...] = ()  # the chain of includes, ending with the file being loaded
     agents: Mapping[str, Agent] = field(default_factory=dict)
     defaults: Mapping[str, Json] = field(default_factory=dict)
     env: Mapping[str, Template] = field(default_factory=dict)
@@ -41,6 +43,7 @@ class LoadContext:
     allow_cycles: bool = False
     has_budget: bool = False
 
+    # The keys that `workflow.keys` marks as inherited.
     on_failure: OnFailure = OnFailure.STOP
     recoverable: bool = True
     cache: bool = False
@@ -53,12 +56,17 @@ class LoadContext:
 
 
 @frozen
-class Built:
+class LoadedKind:
+    """A task's kind, with what the loader needs to build the task."""
+
     kind: Kind
-    uses: set[Reference]  # by its own keys
-    definition_hash: Json = None  # what bears on the result, beyond the task's own keys
-    inner_uses: set[Reference] = field(default_factory=set)  # by the tasks in it, from outside it
-    timeout: float | None = None
+    uses: set[Reference]  # the references in the kind's own keys
+    hashed: object = None  # JSON data for the definition hash: whatever affects the result, beyond the task's keys
+    inner_uses: set[Reference] = field(default_factory=set)  # references from the tasks inside it to things outside
+    timeout: float | None = None  # used if the task sets none
+
+
+Built = LoadedKind
 
 
 def resolve_model(name: str | None, where: Where, settings: Settings, references: ReferenceChecker) -> str | None:

@@ -2,24 +2,25 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import field, replace
+from dataclasses import field
 
 from ditto.errors import Failure, Problem
 from ditto.formats.yaml_reader import Document, Where
-from ditto.frozen import frozen
+from ditto.frozen import frozen, replace
 from ditto.specs.spec import Spec
 from ditto.templates.rendering import compile_template, is_template, strings_in
 from ditto.words import nearest, suggest
 from ditto.workflow.references import Reference, Template
 
 _FUNCTIONS = ("read", "load", "files", "file", "artifact")
-_ALWAYS = ("inputs", "env", "run", "tasks", "secrets", *_FUNCTIONS)
+_GLOBAL_NAMES = ("inputs", "env", "run", "tasks", "secrets", *_FUNCTIONS)
 _ONLY_WITH = {"item": "for_each", "index": "for_each", "report": "deliver", "args": "tools"}
 _ONLY_WITH |= {"round": "repeat", "previous": "repeat", "upstream": "after", "candidate": "best_of"}
 _RESULT_KEYS = (
     *("output", "status", "error", "results", "failures", "rows"),
     *("stdout", "stderr", "exit_code", "http_status", "headers"),
 )
+# Matches {{ … }} only if it uses one of ditto's names, since a script may hold another tool's template.
 _NAME_IN_BRACES = re.compile(
     rf"\{{\{{(?:[^{{}}]*?[^\w.$'\"{{}}/-])?(?P<name>(?:inputs|tasks|secrets|env|args)\s*[.\[]|run\.id|item\b|index\s*(?=[|+}}])"
     rf"|(?:{'|'.join(_FUNCTIONS)})\()[^{{}}]*\}}\}}"
@@ -28,14 +29,14 @@ _NAME_IN_BRACES = re.compile(
 
 @frozen
 class ReferenceChecker:
-    """What is visible at one place in a workflow."""
+    """Checks templates against the names that are visible at one point in a workflow."""
 
     document: Document
     inputs: Collection[str]
-    places: dict[Reference, Problem] = field(default_factory=dict)
+    positions: dict[Reference, Problem] = field(default_factory=dict)  # filled by `note`, and shared by copies
     lists: tuple[Mapping[str, bool], ...] = ()  # each enclosing list of tasks: id → whether it is secret
-    extra: frozenset[str] = frozenset()
-    secrets_are_remote: bool = False
+    extra: frozenset[str] = frozenset()  # names that exist only here, such as `item`
+    secrets_are_remote: bool = False  # with an `engine`, only workers know the secrets
 
     def inside(self, ids: Mapping[str, bool]) -> "ReferenceChecker":
         return replace(self, lists=(ids, *self.lists))
@@ -46,25 +47,21 @@ class ReferenceChecker:
     def of(self, template: Template, where: Where, *, secrets: bool = False) -> set[Reference]:
         """Reports each mistake, and gives the references in their short form, such as ("tasks", "draft")."""
         found = set()
-        for place, text in strings_in(template, where):
-            for reference in self._references(text, place):
+        for position, text in strings_in(template, where):
+            for reference in self._references(text, position):
                 near = reference[1] if len(reference) > 1 else reference[0]
                 if mistake := self._mistake(reference, text, secrets):
-                    self.document.report(place, mistake, near=near)
+                    self.document.report(position, mistake, near=near)
                 elif reference[0] in ("tasks", "inputs", "secrets"):
-                    found.add(self.note(reference[:2], place, near))
+                    found.add(self.note(reference[:2], position, near))
                     if reference[0] == "tasks":
-                        found.add(("results", reference[1]))
-                    if reference[0] == "tasks" and reference[2:3] not in (("status",), ("error",)):
-                        found.add(("outputs", reference[1]))
-                    if reference[0] == "tasks" and reference[2:3] not in (("output",), ("status",)):
-                        found.add(("details", reference[1]))
+                        found.update(_parts_used(reference))
                 elif reference[0] in self.extra:
                     found.add(reference[:1])
         return found
 
     def condition(self, written: Template, where: Where) -> tuple[Template, set[Reference]]:
-        """The braces may be left out. Text around them would always count as true, so it is refused."""
+        """A condition as a template, and its references. Braces are optional; text outside them is always true."""
         if not isinstance(written, str):
             return written, set()
         template = written.strip() if is_template(written) else f"{{{{ {written.strip()} }}}}"
@@ -75,11 +72,12 @@ class ReferenceChecker:
         return template, found
 
     def of_items(self, spec: Spec, key: str) -> set[Reference]:
-        """Of `for_each` or `each`, with the `key` that goes with it."""
+        """The references in `for_each` or `each`, and in the task's `key`."""
         over = spec.data[key]
-        for name, each in over.items() if isinstance(over, dict) else [(None, over)]:
+        lists = over if isinstance(over, dict) else {"": over}
+        for name, each in lists.items():
             if not isinstance(each, list) and not is_template(each):
-                where = (*spec.at(key), *filter(None, [name]))
+                where = (*spec.at(key), name) if name else spec.at(key)
                 self.document.report(where, 'expected a list, or a template that gives one: "{{ … }}"')
         keyed = self.adding("item", "index").of(spec.get("key"), spec.at("key")) - {("item",), ("index",)}
         return keyed | self.of(over, spec.at(key))
@@ -94,9 +92,9 @@ class ReferenceChecker:
         return found
 
     def note(self, reference: Reference, where: Where, near: str = "") -> Reference:
-        """Remembers a place to point at, should a run find the thing missing."""
-        if reference[0] != "tasks" and reference not in self.places:
-            self.places[reference] = self.document.problem(where, "", near=near)
+        """Records where a reference first appears, for the error if a run finds the input, model or secret missing."""
+        if reference[0] != "tasks" and reference not in self.positions:
+            self.positions[reference] = self.document.problem(where, "", near=near)
         return reference
 
     def check_script(self, script: str, where: Where) -> None:
@@ -117,7 +115,9 @@ class ReferenceChecker:
                 return
             literal = "" if "endraw" in text else compiled.literal_text
             yield from compiled.references
-        for match in re.finditer(r"(?<![$\w\\])\{(?:inputs\.)?([\w-]+)\}", literal) if "{" in literal else ():
+        if "{" not in literal:
+            return
+        for match in re.finditer(r"(?<![$\w\\])\{(?:inputs\.)?([\w-]+)\}", literal):
             if match[1] in self.inputs:
                 message = f"{match[0]} would stay as it is; did you mean {{{{ inputs.{match[1]} }}}}?"
                 self.document.report(where, message, near=match[0])
@@ -143,7 +143,7 @@ class ReferenceChecker:
                 return "only a worker knows a secret, so a template cannot filter or test it; do that in the command"
             case ("run", name, *_) if name != "id":
                 return f"`run` has only `id`, not `{name}`"
-            case (name, *_) if name not in _ALWAYS and name not in self.extra:
+            case (name, *_) if name not in _GLOBAL_NAMES and name not in self.extra:
                 return self._unknown_name(name)
         return None
 
@@ -154,7 +154,7 @@ class ReferenceChecker:
             return f"unknown name '{name}'; did you mean inputs.{name}?"
         if any(name in ids for ids in self.lists):
             return f"unknown name '{name}'; did you mean tasks.{name}.output?"
-        return f"unknown name '{name}'{suggest(name, (*_ALWAYS, *self.extra))}"
+        return f"unknown name '{name}'{suggest(name, (*_GLOBAL_NAMES, *self.extra))}"
 
     def _unknown_task(self, name: str, text: str) -> str | None:
         if any(name in ids for ids in self.lists):
@@ -163,6 +163,16 @@ class ReferenceChecker:
             return "no task has a result yet at this place"
         visible = [each for ids in self.lists for each in ids]
         return f"unknown task '{name}'{_hyphen_hint('tasks', name, visible, text) or suggest(name, visible)}"
+
+
+def _parts_used(reference: Reference) -> Iterator[Reference]:
+    """Which parts of a task's result a reference such as ("tasks", "draft", "status") needs."""
+    name, key = reference[1], reference[2] if len(reference) > 2 else None
+    yield "results", name
+    if key not in ("status", "error"):
+        yield "outputs", name
+    if key not in ("output", "status"):
+        yield "details", name
 
 
 def _hyphen_hint(holder: str, name: str, known: Collection[str], text: str) -> str | None:

@@ -1,5 +1,7 @@
 """The short ways to write a JSON Schema: `string?`, `[string]` and `fields`."""
 
+from collections.abc import Collection
+
 from ditto.data import Json
 from ditto.errors import Failure
 from ditto.formats.json_schema import validator_for
@@ -16,6 +18,7 @@ _OTHER_NAMES = {
     "list": "array",
     "dict": "object",
 }
+# A mapping with none of these is probably a set of nested fields, not a schema.
 _KEYWORDS = {
     "type",
     "enum",
@@ -29,6 +32,11 @@ _KEYWORDS = {
     "default",
     "description",
 }
+# Keywords that are valid, although a validator has no function for them.
+_ANNOTATIONS = (
+    *("title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly", "definitions"),
+    *("then", "else", "minContains", "maxContains", "contentEncoding", "contentMediaType", "contentSchema"),
+)
 
 
 def schema_of_fields(fields: Json, where: Where, document: Document) -> Json:
@@ -70,7 +78,7 @@ def schema_of(shape: Json, where: Where, document: Document) -> Json:
 
 
 def checked(schema: Json, where: Where, document: Document) -> Json:
-    """A schema that holds templates is checked once they are rendered."""
+    """The schema, or {} after reporting that it is invalid. A schema with templates is checked later, once rendered."""
     try:
         if not has_templates(schema):
             _check_keywords(schema, validator_for(schema).VALIDATORS, where, document)
@@ -80,9 +88,11 @@ def checked(schema: Json, where: Where, document: Document) -> Json:
     return schema
 
 
-def _check_keywords(schema: Json, known: Json, where: Where, document: Document) -> None:
+def _check_keywords(schema: Json, known: Collection[str], where: Where, document: Document) -> None:
     """JSON Schema ignores a misspelt keyword, and with it the rule that the author meant."""
-    for key, value in schema.items() if isinstance(schema, dict) else ():
+    if not isinstance(schema, dict):
+        return
+    for key, value in schema.items():
         if key == "properties":
             for name, inner in value.items():
                 _check_keywords(inner, known, (*where, key, name), document)
@@ -91,9 +101,3 @@ def _check_keywords(schema: Json, known: Json, where: Where, document: Document)
         elif key not in known and key not in _ANNOTATIONS and not key.startswith(("x-", "$")):
             hint = suggest(f"{key}imum" if key in ("min", "max") else key, (*known, *_ANNOTATIONS))
             document.report((*where, key), f"unknown JSON Schema keyword '{key}'{hint}", at_key=True)
-
-
-_ANNOTATIONS = (
-    *("title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly", "definitions"),
-    *("then", "else", "minContains", "maxContains", "contentEncoding", "contentMediaType", "contentSchema"),
-)

@@ -3,6 +3,7 @@
 import json
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from jsonschema import ValidationError
 
@@ -10,8 +11,8 @@ from ditto import limits
 from ditto.data import Json, to_json
 from ditto.errors import DittoError, Failure
 from ditto.files import disk
-from ditto.formats.yaml_reader import Document
-from ditto.specs.keywords import Checker
+from ditto.formats.yaml_reader import Document, Where
+from ditto.specs.keywords import Checker, Rule
 from ditto.words import either, shorten, suggest
 
 _NOUNS = {
@@ -30,8 +31,9 @@ def schema_text(name: str) -> str:
 
 
 @cache
-def schema(name: str) -> Json:
-    return json.loads(schema_text(name))
+def schema(name: str) -> Rule:
+    rules: Rule = json.loads(schema_text(name))
+    return rules
 
 
 def read_source(path: Path, name: str) -> str:
@@ -42,7 +44,7 @@ def read_source(path: Path, name: str) -> str:
 
 
 def validated(text: str, name: str, schema_name: str) -> Document:
-    """Values at fault are reported and taken out, so that the rest can still be checked."""
+    """Reports invalid values and removes them from the document, so that the rest can still be checked."""
     document = Document(text, name, schema(schema_name))
     faults = set()
     for error in Checker(schema_text(schema_name)).errors(document.data):
@@ -58,7 +60,9 @@ def validated(text: str, name: str, schema_name: str) -> Document:
 
 def as_list(value: Json) -> list[Json]:
     """A lone value where a list is wanted is a list of one."""
-    return value if isinstance(value, list) else [] if value is None else [value]
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
 
 
 def seconds(duration: str | float) -> float:
@@ -72,8 +76,8 @@ def seconds(duration: str | float) -> float:
     return float(duration)
 
 
-def _discard(document: Document, where: tuple[str | int, ...]) -> None:
-    if not where:
+def _discard(document: Document, where: Where) -> None:
+    if not where:  # the whole file is invalid, so nothing is left to check
         document.check()
     holder = document.data
     for step in where[:-1]:
@@ -81,13 +85,13 @@ def _discard(document: Document, where: tuple[str | int, ...]) -> None:
     if isinstance(holder, dict):
         del holder[where[-1]]
     else:
-        holder[where[-1]] = None  # the positions of the others must hold
+        holder[where[-1]] = None  # not deleted, so that later entries keep their indexes
     document.discarded.add(where)
 
 
 def _explain(error: ValidationError) -> str:
-    rule: Json = error.schema
-    wanted: Json = error.validator_value
+    rule: Any = error.schema
+    wanted: Any = error.validator_value
     subject = next((f"`{step}`" for step in reversed(error.absolute_path) if isinstance(step, str)), "the file")
     if error.absolute_path and isinstance(error.absolute_path[-1], int):
         subject = f"each entry of {subject}"
@@ -114,6 +118,8 @@ def _explain(error: ValidationError) -> str:
 
 
 def _describe(value: Json) -> str:
-    if value is None or isinstance(value, dict | list):
-        return "empty" if value is None else "a list" if isinstance(value, list) else "a mapping"
+    if value is None:
+        return "empty"
+    if isinstance(value, dict | list):
+        return "a list" if isinstance(value, list) else "a mapping"
     return shorten(repr(value) if isinstance(value, str) else to_json(value), 60)

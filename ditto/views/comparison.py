@@ -1,4 +1,4 @@
-"""What a change to a workflow does."""
+"""Compares two versions of a workflow, for `ditto plan --against`."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
@@ -9,7 +9,7 @@ from ditto.views.contexts import contexts_in
 from ditto.views.permissions import KINDS, permissions_of
 from ditto.views.reordering import Reordering
 from ditto.words import listing
-from ditto.workflow.agents import Agent, Check
+from ditto.workflow.agents import Agent
 from ditto.workflow.definitions import Task, TaskList, Workflow
 from ditto.workflow.keys import NOT_COMPARED
 from ditto.workflow.order import dependents_in, reachable
@@ -24,19 +24,19 @@ _NOT_COMPARED: dict[type, set[str]] = {
     Agent: {"file"},
     WorkflowKind: {"path"},
     Temporal: {"tls", "store"},  # paths, which differ in the copy of the other commit
-    Workflow: {"path", "source", "included", "root", "inputs", "agents", "functions", "places"},
+    Workflow: {"path", "source", "included", "root", "inputs", "agents", "functions", "positions"},
     Settings: {"home", "environment", "variables", "model", "aliases", "providers", "mcp_servers"},
 }
 
 
 @frozen
 class Changes:
-    """Tasks go by address; one that holds others has changed if any of those has."""
+    """Tasks are named by address. A task has changed if any task inside it has."""
 
     added: list[str]
     removed: list[str]
     changed: list[str]
-    affected: list[str]  # not changed themselves, but behind something that is
+    affected: list[str]  # not changed themselves, but downstream of a change
     settings_changed: list[str]  # changed keys of the workflow itself, and of ditto.yaml
     context_changed: list[str]  # as sentences
     permissions: dict[str, list[str]]  # newly reachable
@@ -52,19 +52,21 @@ def compare(old: Loaded | None, new: Loaded) -> Changes:
     moved = {prefix + name for prefix, order in orders.items() for name in order.moved()}
     added = [name for name in after if name not in before]
     changed = [
-        name for name in after if name in before and (name in moved or _outline(before[name]) != _outline(after[name]))
+        name
+        for name in after
+        if name in before and (name in moved or _comparable(before[name]) != _comparable(after[name]))
     ]
     inputs = {name for name, each in new[0].inputs.items() if old and old[0].inputs.get(name, each) != each}
     context = dict(_context_changes(old_top, new_top, before.keys() & after.keys()))
     touched = {*added, *changed}
     using_inputs = {task.id for task in new_top.tasks if inputs.intersection(named("inputs", task.uses))}
-    behind = {*_behind(new_top, "", touched | using_inputs | context.keys())}
+    downstream = {*_downstream(new_top, "", touched | using_inputs | context.keys())}
     gained = permissions_of(*new) - (permissions_of(*old) if old else set())
     return Changes(
         added=added,
         removed=[name for name in before if name not in after],
         changed=changed,
-        affected=[name for name in after if name in behind and name not in touched],
+        affected=[name for name in after if name in downstream and name not in touched],
         settings_changed=_changed_settings(old, new) if old else [],
         context_changed=list(context.values()),
         permissions={kind: sorted(what for each, what in gained if each == kind) for kind in KINDS},
@@ -76,19 +78,18 @@ def compare(old: Loaded | None, new: Loaded) -> Changes:
         checks_removed=[
             name
             for name, task in before.items()
-            if len(_checks(task)) > len(_checks(after[name]) if name in after else ())
+            if len(task.body.checks) > (len(after[name].body.checks) if name in after else 0)
         ],
         waits_removed=[line for prefix, order in orders.items() for line in order.waits_removed(prefix)],
     )
 
 
 def _list_in(task: Task) -> TaskList | None:
-    kind = task.body.kind
-    return kind.listed if isinstance(kind, WorkflowKind) else kind if isinstance(kind, TaskList) else None
+    return task.body.kind.task_list
 
 
-def _flattened(group: TaskList, prefix: str = "") -> Iterator[tuple[str, Task]]:
-    for task in group.tasks:
+def _flattened(task_list: TaskList, prefix: str = "") -> Iterator[tuple[str, Task]]:
+    for task in task_list.tasks:
         yield prefix + task.id, task
         if inner := _list_in(task):
             yield from _flattened(inner, f"{prefix}{task.id}.")
@@ -101,13 +102,14 @@ def _lists_in_both(old: TaskList, new: TaskList, prefix: str = "") -> Iterator[t
             yield from _lists_in_both(was, now, f"{prefix}{task.id}.")
 
 
-def _behind(group: TaskList, prefix: str, touched: set[str]) -> Iterator[str]:
-    for name in reachable(
-        (task.id for task in group.tasks if prefix + task.id in touched), dependents_in(group.tasks).__getitem__
-    ):
+def _downstream(task_list: TaskList, prefix: str, touched: set[str]) -> Iterator[str]:
+    """The addresses of the touched tasks, and of every task that waits for one."""
+    dependents = dependents_in(task_list.tasks)
+    start = (task.id for task in task_list.tasks if prefix + task.id in touched)
+    for name in reachable(start, lambda each: dependents[each]):
         yield prefix + name
-        if inner := _list_in(group.by_id[name]):
-            yield from _behind(inner, f"{prefix}{name}.", touched)
+        if inner := _list_in(task_list.by_id[name]):
+            yield from _downstream(inner, f"{prefix}{name}.", touched)
 
 
 def _context_changes(old: TaskList, new: TaskList, kept: set[str]) -> Iterator[tuple[str, str]]:
@@ -141,31 +143,27 @@ def _settings_of(workflow: Workflow, settings: Settings) -> dict[str, object]:
         **_compared_fields(workflow),
         "output": output,
         "on_failure": top.on_failure,
-        **{f"inputs.{name}": _outline(each) for name, each in workflow.inputs.items()},
+        **{f"inputs.{name}": _comparable(each) for name, each in workflow.inputs.items()},
         **_compared_fields(settings),
         **{f"providers.{name}": settings.providers[name] for name in sorted(providers)},
         **{f"mcp_servers.{name}": settings.mcp_servers[name] for name in named("mcp", workflow.uses)},
     }
 
 
-def _outline(value: object) -> object:
-    """All about a definition that bears on how it runs, as plain values."""
+def _comparable(value: object) -> object:
+    """A definition as plain values, without the fields in `_NOT_COMPARED`."""
     if is_dataclass(value):
         return type(value), _compared_fields(value)
     if isinstance(value, Mapping):
-        return {key: _outline(each) for key, each in value.items()}
-    return [_outline(each) for each in value] if isinstance(value, list | tuple) else value
+        return {key: _comparable(each) for key, each in value.items()}
+    return [_comparable(each) for each in value] if isinstance(value, list | tuple) else value
 
 
 def _compared_fields(value: object) -> dict[str, object]:
     assert is_dataclass(value)
     left_out = _NOT_COMPARED.get(type(value), ())
-    return {each.name: _outline(getattr(value, each.name)) for each in fields(value) if each.name not in left_out}
+    return {each.name: _comparable(getattr(value, each.name)) for each in fields(value) if each.name not in left_out}
 
 
 def _needs_approval(task: Task) -> bool:
-    return task.approval or (task.body is not task and _needs_approval(task.inner[0]))
-
-
-def _checks(task: Task) -> tuple[Check, ...]:
-    return task.body.verification.checks if task.body.verification else ()
+    return any(layer.approval for layer in task.layers)

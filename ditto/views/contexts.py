@@ -4,23 +4,24 @@ from collections.abc import Iterator
 
 from ditto.kinds.plan.kind import PlanKind
 from ditto.kinds.workflow import WorkflowKind
-from ditto.workflow.context import Lineage, above, context_of, prompts_among
+from ditto.workflow.context import Lineage, context_of, prompts_among, reachable_from
 from ditto.workflow.definitions import TaskList
 
-_MOST_SPELT_OUT = 100
+_MAX_LISTED = 100
 
 
-def contexts_in(group: TaskList, prefix: str = "", outer: Lineage = ()) -> Iterator[tuple[str, list[str]]]:
+def contexts_in(task_list: TaskList, prefix: str = "", outer: Lineage = ()) -> Iterator[tuple[str, list[str]]]:
     """The address of each prompt that is given any context, at any depth, with that context."""
-    long: set[str] = set()  # spelling out each context of a long sequence would take quadratic time and space
-    for task in group.tasks:
-        lineage, context = ((group, task), *outer), task.body.context
+    # Listing every context of a long sequence would take quadratic time and space, so later tasks cite these instead.
+    long_contexts: set[str] = set()
+    for task in task_list.tasks:
+        lineage, context = ((task_list, task), *outer), task.body.context
         if task.follows and context.reach == "followed" and not context.mentioned:
-            nearby = above(group, task.id, lambda each: () if each.id in long else each.follows)
-            cited = [f"the context of {name}" for name in nearby if name in long]
-            names = cited + prompts_among(group, nearby)
-            if cited or len(names) >= _MOST_SPELT_OUT:
-                long.add(task.id)
+            nearby = reachable_from(task_list, task.id, lambda each: () if each.id in long_contexts else each.follows)
+            cited = [f"the context of {name}" for name in nearby if name in long_contexts]
+            names = cited + prompts_among(task_list, nearby)
+            if cited or len(names) >= _MAX_LISTED:
+                long_contexts.add(task.id)
         else:
             names = context_of(lineage)
         if names:

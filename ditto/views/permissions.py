@@ -1,10 +1,10 @@
-"""All that a workflow can reach, in words that can be compared between two versions of it."""
+"""The commands, hosts, tools, secrets and files that a workflow can reach, as text to compare between versions."""
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from ditto.data import Json, as_text
+from ditto.data import as_text
 from ditto.workflow.actions import CommandTemplate, Grant, RequestTemplate
 from ditto.workflow.agents import Agent, CommandCheck
 from ditto.workflow.definitions import Task, Workflow
@@ -20,8 +20,10 @@ def permissions_of(workflow: Workflow, settings: Settings) -> set[Permission]:
     found = {("secrets", name) for name in named("secrets", workflow.uses)}
     for model in filter(None, named("model", workflow.uses)):
         provider = settings.providers[model.partition("/")[0]]
-        found |= {("hosts", _host(provider.base_url))} if provider.base_url else set()
-        found |= {("secrets", f"{name}, sent to {_host(provider.base_url)}") for name in provider.key_variables[:1]}
+        if provider.base_url:
+            found.add(("hosts", _host(provider.base_url)))
+        if provider.key_variables:
+            found.add(("secrets", f"{provider.key_variables[0]}, sent to {_host(provider.base_url)}"))
     if not settings.sandbox and ("sandbox", "") in workflow.uses:
         found.add(("write_scopes", "anywhere, with the network and every secret (sandbox: false)"))
     if workflow.workdir != ".":
@@ -33,10 +35,10 @@ def permissions_of(workflow: Workflow, settings: Settings) -> set[Permission]:
 
 def _of_task(task: Task, settings: Settings) -> Iterator[Permission]:
     if isinstance(task.kind, CommandTemplate | RequestTemplate):
-        yield from _of_action(task.kind, settings, ", marked safe" * task.safe)
+        yield from _of_action(task.kind, settings, safe=task.safe)
     if task.cleanup:
         yield from _of_action(task.cleanup.command, settings)
-    for check in task.verification.checks if task.verification else ():
+    for check in task.checks:
         if isinstance(check, CommandCheck):
             yield from (*_of_action(check.command, settings), *_of_grant(check.grant, f"a check of {task.id}"))
     for agent in task.agents:
@@ -52,19 +54,21 @@ def _of_agent(agent: Agent, settings: Settings) -> Iterator[Permission]:
         name = f"mcp:{tool.server}/{tool.only or '*'}" if isinstance(tool, Mcp) else tool.name
         yield "tools", f"{name}, for {agent.id}"
         if isinstance(tool, Declared):
-            yield from _of_action(tool.action, settings, ", marked safe" * tool.safe)
+            yield from _of_action(tool.action, settings, safe=tool.safe)
         elif isinstance(tool, Mcp):
             spec = settings.mcp_servers[tool.server].spec
-            yield (
-                ("hosts", _host(spec["url"]))
-                if "url" in spec
-                else ("commands", _command(spec["command"], spec.get("env", {})))
-            )
+            if "url" in spec:
+                yield "hosts", _host(spec["url"])
+            else:
+                yield "commands", _command(spec["command"], spec.get("env", {}))
         elif name == "fetch":
             yield from (("hosts", host) for host in settings.allowed_hosts)
 
 
-def _of_action(action: CommandTemplate | RequestTemplate, settings: Settings, note: str = "") -> Iterator[Permission]:
+def _of_action(
+    action: CommandTemplate | RequestTemplate, settings: Settings, *, safe: bool = False
+) -> Iterator[Permission]:
+    note = ", marked safe" if safe else ""
     if isinstance(action, CommandTemplate):
         yield "commands", _command(action.command, action.env) + note
         return
@@ -81,7 +85,7 @@ def _of_grant(grant: Grant, holder: str) -> Iterator[Permission]:
     yield from (("secrets", f"{name}={value}, for {holder}") for name, value in grant.env.items())
 
 
-def _command(command: str | list[str], env: Json) -> str:
+def _command(command: str | list[str], env: Mapping[str, str]) -> str:
     typed = command.strip() if isinstance(command, str) else shlex.join(command)
     return " ".join([*(f"{name}={shlex.quote(value)}" for name, value in env.items()), typed])
 

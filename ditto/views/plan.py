@@ -3,15 +3,16 @@
 import heapq
 from collections.abc import Callable
 from functools import cached_property
+from typing import TypedDict
 
 from ditto.data import Json
 from ditto.errors import MissingInputs
 from ditto.frozen import frozen
-from ditto.kinds.value import ValueKind
 from ditto.runtime.skipping import agents_to_prune
 from ditto.scheduler import Node, Scheduler, Verb
 from ditto.state.history import History
 from ditto.statuses import Status
+from ditto.tasks.kind import kind_of
 from ditto.views.comparison import Changes
 from ditto.views.contexts import contexts_in
 from ditto.workflow.definitions import Task, Workflow
@@ -26,17 +27,23 @@ class Step:
     id: str
     tasks: list[str]
     agents: list[str]
-    dependencies: list[str]  # steps
+    dependencies: list[str]  # ids of steps
 
 
 @frozen
 class Calls:
-    """Of the requests that can be rendered before a run."""
+    """A forecast of model calls, from the requests that can be rendered before a run."""
 
     reused: int
     paid: int
     cost_usd: float | None
-    unknown: list[str]  # tasks with requests that cannot
+    unknown: list[str]  # the tasks whose requests cannot be rendered yet
+
+
+class PrunedTask(TypedDict):
+    id: str
+    agent: str
+    reason: str
 
 
 _MOST_TASKS_TO_FORECAST = 1000
@@ -56,12 +63,7 @@ class ExecutionPlan:
         self.workflow = workflow
         self._history = history
         self._is_resolved = is_resolved
-        reasons = agents_to_prune(history, workflow) if workflow.prune else {}
-        self.pruned = [
-            {"id": task.id, "agent": agent.id, "reason": reasons[agent.id]}
-            for task in (workflow.root.walk() if reasons else ())
-            if task.optional and (agent := task.body.agent) and not agent.file and agent.id in reasons
-        ]
+        self.pruned = _pruned_tasks(workflow, history)
         self.steps = self._steps({each["id"] for each in self.pruned})
 
     @cached_property
@@ -70,7 +72,7 @@ class ExecutionPlan:
 
     @cached_property
     def stages(self) -> list[list[Step]]:
-        """No step depends on another of its own stage, or of a later one."""
+        """The steps in groups, such that each step depends only on steps of earlier groups."""
         depths: dict[str, int] = {}
         stages: list[list[Step]] = []
         for step in self.steps:
@@ -86,7 +88,7 @@ class ExecutionPlan:
 
     @cached_property
     def context(self) -> dict[str, list[str]]:
-        """By the address of each prompt that has any: the ids whose outputs are added to it."""
+        """The address of each prompt that has context → the ids whose outputs are added to that prompt."""
         return dict(contexts_in(self.workflow.top))
 
     @property
@@ -104,12 +106,12 @@ class ExecutionPlan:
 
     def seconds_for(self, name: str) -> float | None:
         known = self._history.mean(name, "seconds")
-        return 0.0 if known is None and isinstance(self.workflow.top.by_id[name].kind, ValueKind) else known
+        return 0.0 if known is None and kind_of(self.workflow.top.by_id[name]).is_computed else known
 
     @cached_property
     def critical_path(self) -> list[str]:
         """The chain of steps that takes longest, or that is longest where times are unknown."""
-        best: dict[str, tuple[float, str | None]] = {}
+        best: dict[str, tuple[float, str | None]] = {}  # step → the length of its longest chain, and the step before
         for step in self.steps:
             before = max(step.dependencies, key=lambda name: best[name][0], default=None)
             own = sum(self.seconds_for(name) or 0 for name in step.tasks) if self._is_timed else len(step.tasks)
@@ -122,7 +124,7 @@ class ExecutionPlan:
 
     @cached_property
     def seconds(self) -> float | None:
-        """The real scheduler, driven by each task's mean time in recent runs."""
+        """The estimated duration, from running the real scheduler with each task's mean time in recent runs."""
         if not self._is_timed:
             return None
         top, included = self.workflow.top, set(self.order)
@@ -193,6 +195,17 @@ class ExecutionPlan:
             if tasks:
                 steps.append(Step(step, [task.id for task in tasks], agents_of(*tasks), before))
         return steps
+
+
+def _pruned_tasks(workflow: Workflow, history: History) -> list[PrunedTask]:
+    if not workflow.prune:
+        return []
+    reasons = agents_to_prune(history, workflow)
+    return [
+        {"id": task.id, "agent": agent.id, "reason": reasons[agent.id]}
+        for task in workflow.root.walk()
+        if task.optional and (agent := task.body.agent) and not agent.file and agent.id in reasons
+    ]
 
 
 def agents_of(*tasks: Task) -> list[str]:

@@ -5,10 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import count as numbers
 
 from ditto.frozen import frozen
-from ditto.kinds.best_of import BestOfKind
-from ditto.kinds.fan_out import FanOutKind
 from ditto.kinds.plan.kind import PlanKind
-from ditto.kinds.repeat import RepeatKind
 from ditto.views.comparison import Changes
 from ditto.views.figures import dollars
 from ditto.views.plan import ExecutionPlan
@@ -17,13 +14,13 @@ from ditto.words import count, duration, listing, shorten
 from ditto.workflow.definitions import Task
 
 MOST_BOXES_IN_MARKDOWN = 100  # GitHub refuses to draw much more
+# By whether a task is the first of its level, and whether it is the last.
+_STEMS = {(True, True): "─", (True, False): "┬", (False, False): "├", (False, True): "└"}
 
 
 def describe(task: Task) -> str:
     """Such as "for_each repeat prompt by clerk, optional"."""
-    layers = [task]
-    while isinstance(layers[-1].kind, FanOutKind | RepeatKind | BestOfKind):
-        layers.append(layers[-1].kind.body)
+    layers = task.layers
     what = " ".join(layer.kind.keyword for layer in layers) + (f" by {task.body.agent.id}" if task.body.agent else "")
     marks = {
         "parallel": task.parallel,
@@ -37,12 +34,13 @@ def describe(task: Task) -> str:
 
 def as_text(plan: ExecutionPlan) -> Iterator[str]:
     yield _headline(plan) + "\n"
-    yield from _changes_as_text(plan.changes) if plan.changes else ()
+    if plan.changes:
+        yield from _changes_as_text(plan.changes)
     by_id, rows = plan.workflow.top.by_id, []
     for level, names in enumerate(plan.levels, start=1):
         for index, name in enumerate(names):
             last = index == len(names) - 1
-            stem = ("─" if last else "┬") if index == 0 else "└" if last else "├"
+            stem = _STEMS[index == 0, last]
             seconds = plan.seconds_for(name)
             head = f"{level if index == 0 else '':>3} {stem} {one_line(name, 60)}"
             rows.append([head, describe(by_id[name]), duration(seconds) if seconds else "", _after(by_id[name])])
@@ -58,12 +56,14 @@ def as_text(plan: ExecutionPlan) -> Iterator[str]:
 
 def as_markdown(plan: ExecutionPlan) -> Iterator[str]:
     yield f"### {markdown(_headline(plan))}\n"
-    yield from _changes_as_markdown(plan.changes) if plan.changes else ()
+    if plan.changes:
+        yield from _changes_as_markdown(plan.changes)
     if len(boxes := _boxes(plan)) <= MOST_BOXES_IN_MARKDOWN:
         yield from ("```mermaid", *flowchart(boxes), "```\n")
     yield "| Level | Task | What | After |\n|---|---|---|---|"
     for level, names in enumerate(plan.levels, start=1):
-        for task in map(plan.workflow.top.by_id.__getitem__, names):
+        for name in names:
+            task = plan.workflow.top.by_id[name]
             cells = (task.id + (f": {task.title}" if task.title else ""), describe(task), listing(task.waits_for))
             yield f"| {level} | {' | '.join(map(markdown, cells))} |"
     yield ""
@@ -75,10 +75,9 @@ def as_markdown(plan: ExecutionPlan) -> Iterator[str]:
 
 
 def markdown(text: str) -> str:
-    """As text, whatever it holds: no markup, link or mention."""
-    return re.sub(r"[^\w ,'()→-]|\b_|_\b", lambda match: f"&#{ord(match[0])};", one_line(text, 2000)).replace(
-        "&#64;", "&#64;&#8203;"
-    )
+    """Escapes text so that Markdown shows it as it is, with no markup, link or @mention."""
+    escaped = re.sub(r"[^\w ,'()→-]|\b_|_\b", lambda match: f"&#{ord(match[0])};", one_line(text, 2000))
+    return escaped.replace("&#64;", "&#64;&#8203;")  # a zero-width space stops GitHub from notifying anyone
 
 
 def as_mermaid(plan: ExecutionPlan) -> Iterator[str]:
@@ -98,7 +97,7 @@ def as_dot(plan: ExecutionPlan) -> Iterator[str]:
     for box in _boxes(plan):
         label = "\\n".join(re.sub(r'["\\]', r"\\\g<0>", line).replace("&", "&amp;") for line in box.label)
         yield f'  {box.name} [label="{label}"]'
-        yield from (f"  {other} -> {box.name}{' [style=dotted]' * inward}" for other, inward in box.sources)
+        yield from (f"  {other} -> {box.name}{' [style=dotted]' if inward else ''}" for other, inward in box.sources)
     yield "}"
 
 
@@ -114,7 +113,7 @@ FORMATS: dict[str, Callable[[ExecutionPlan], Iterator[str]]] = {
 class Box:
     name: str  # made up, since an id such as `end` means something to the drawing tools
     label: tuple[str, ...]
-    sources: list[tuple[str, bool]]  # each with whether it is the task that this one is inside
+    sources: list[tuple[str, bool]]  # the boxes that point here, each with True if it is the enclosing task
 
 
 def _boxes(plan: ExecutionPlan) -> list[Box]:
@@ -125,7 +124,9 @@ def _boxes(plan: ExecutionPlan) -> list[Box]:
         names = {task.id: f"t{next(serial)}" for task in tasks}
         for task in tasks:
             sources = [(names[other], False) for other in task.waits_for] or ([(owner, True)] if owner else [])
-            what = describe(task) + ", pruned" * (task.optional and task.id in pruned)
+            what = describe(task)
+            if task.optional and task.id in pruned:
+                what += ", pruned"
             label = [one_line(task.title or "", 80) or task.id, what]
             if given := plan.context.get(prefix + task.id):
                 label.append(f"given {listing(given, 6)}")
@@ -158,20 +159,20 @@ def _facts(plan: ExecutionPlan) -> Iterator[tuple[str, str]]:
         yield "Output", f"that of {plan.output_task}"
     yield "Critical path", shorten(" → ".join(plan.critical_path), 1000) or "none"
     yield "Time", "unknown" if plan.seconds is None else f"about {duration(plan.seconds)}"
-    yield (
-        "Cost",
-        "unknown" if plan.cost_usd is None else f"about {dollars(plan.cost_usd)}" if plan.cost_usd else "nothing",
-    )
+    yield "Cost", _cost(plan.cost_usd, if_unknown="unknown", if_zero="nothing")
     if calls := plan.calls:
-        cost = (
-            "at an unknown price"
-            if calls.cost_usd is None
-            else f"about {dollars(calls.cost_usd)}"
-            if calls.cost_usd
-            else "free"
-        )
-        more = f"; more that only a run can tell, in {listing(calls.unknown)}" * bool(calls.unknown)
-        yield "Calls", f"{calls.reused:,} reused, {calls.paid:,} to make" + f" ({cost})" * bool(calls.paid) + more
+        text = f"{calls.reused:,} reused, {calls.paid:,} to make"
+        if calls.paid:
+            text += f" ({_cost(calls.cost_usd, if_unknown='at an unknown price', if_zero='free')})"
+        if calls.unknown:
+            text += f"; more that only a run can tell, in {listing(calls.unknown)}"
+        yield "Calls", text
+
+
+def _cost(usd: float | None, *, if_unknown: str, if_zero: str) -> str:
+    if usd is None:
+        return if_unknown
+    return f"about {dollars(usd)}" if usd else if_zero
 
 
 def _changes(changes: Changes) -> Iterator[tuple[str, list[str]]]:
@@ -187,7 +188,7 @@ def _changes_as_text(changes: Changes) -> Iterator[str]:
 
 
 def _changes_as_markdown(changes: Changes) -> Iterator[str]:
-    """A command is shown whole, since its end may be what matters."""
+    """New permissions go in a code block and are not shortened, since the end of a command may be what matters."""
     for heading, entries in _changes(changes):
         if heading.startswith("New"):
             fence = "`" * max(3, *(len(run) + 1 for each in entries for run in re.findall("`+|$", each)))

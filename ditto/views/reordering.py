@@ -26,16 +26,20 @@ class Reordering:
         return sum(self._bits[name] for name in self._kept)
 
     def moved(self) -> set[str]:
-        """Those that wait for other tasks than before, or take another turn. An added or removed task moves none."""
+        """The tasks whose predecessors have changed, not counting predecessors that were added or removed."""
         moved = set()
-        for old, new in (self._waits, (_turns(self._old), _turns(self._new))):
+        for old, new in (self._waits, (_run_order(self._old), _run_order(self._new))):
             for name, before, after in self._compared(old, new):
                 if (before ^ after) & self._kept_bits and set(old[name]) != set(new[name]):
                     moved.add(name)
         return moved
 
     def waits_removed(self, prefix: str) -> Iterator[str]:
-        """A lost approval or check is named for every task that was behind it; any other, where the order changed."""
+        """A sentence for each task that no longer waits for another.
+
+        A lost wait for an approval or a check is reported for every task downstream. Any other lost wait is reported
+        only for a task whose direct dependencies changed.
+        """
         old, new = self._waits
         if old == new:
             return
@@ -49,7 +53,7 @@ class Reordering:
                 yield f"{prefix}{name} no longer waits for {listing(tasks)}"
 
     def _compared(self, old: Edges, new: Edges) -> Iterator[tuple[str, int, int]]:
-        """Each task that is in both versions, with all that came before it in each."""
+        """Each task that is in both versions, with the masks of its old and new ancestors."""
         if old != new:
             before, after = _ancestors(old, self._bits), _ancestors(new, self._bits)
             yield from ((name, before[name], after[name]) for name in self._kept)
@@ -58,14 +62,14 @@ class Reordering:
         return [task.id for task, bit in zip(self._old.tasks, reversed(f"{mask:b}"), strict=False) if bit == "1"]
 
 
-def _waits(group: TaskList) -> Edges:
-    return {task.id: task.waits_for for task in group.tasks}
+def _waits(task_list: TaskList) -> Edges:
+    return {task.id: task.waits_for for task in task_list.tasks}
 
 
-def _turns(group: TaskList) -> Edges:
-    """Serial tasks also run one at a time, in list order, where none waits for another."""
-    waits = _waits(group)
-    serial = [name for name in in_order(waits) if not group.by_id[name].parallel]
+def _run_order(task_list: TaskList) -> Edges:
+    """The waits, plus an edge between consecutive serial tasks, which never run at the same time."""
+    waits = _waits(task_list)
+    serial = [name for name in in_order(waits) if not task_list.by_id[name].parallel]
     return {**waits, **{later: (*waits[later], earlier) for earlier, later in pairwise(serial)}}
 
 
@@ -78,8 +82,9 @@ def _ancestors(edges: Edges, bits: Mapping[str, int]) -> dict[str, int]:
 
 
 def _safeguards_of(task: Task) -> str:
+    """Such as " and its approval", or empty."""
     has = {
         "approval": any(each.approval for each in task.walk()),
-        "checks": any(each.verification and each.verification.checks for each in task.walk()),
+        "checks": any(each.checks for each in task.walk()),
     }
     return f" and its {' and '.join(word for word in has if has[word])}" if any(has.values()) else ""

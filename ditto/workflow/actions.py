@@ -13,7 +13,7 @@ class CommandTemplate:
     env: Mapping[str, Template] = field(default_factory=dict)
     stdin: Template = None
     exit: tuple[int, ...] = (0,)
-    shared: frozenset[str] = frozenset()  # the names in `env` that every command of the workflow gets
+    shared: frozenset[str] = frozenset()  # the names in `env` that come from the workflow's top-level `env`
 
 
 @frozen

@@ -1,4 +1,4 @@
-"""Agents, what is put to them, and the checks that work must pass."""
+"""Agents, prompts, and the checks that work must pass."""
 
 from collections.abc import Mapping
 from dataclasses import field
@@ -24,7 +24,7 @@ class Agent:
     params: Mapping[str, Json] = field(default_factory=dict)
     concurrency: int | None = None
     queue: str | None = None
-    file: str = ""  # agents of different files may share an id
+    file: str = ""  # the included file that declares it, or empty; agents of different files may share an id
     definition_hash: str = ""
     uses: frozenset[Reference] = frozenset()
 
@@ -34,13 +34,13 @@ class Agent:
 
     @property
     def needs_working_copy(self) -> bool:
-        """Whether the agent can change files, and so is kept out of the workdir even where it may write nothing."""
+        """Whether the agent has a way to change files. If so it works in a copy, even with an empty write scope."""
         return self.runs_commands or any(BUILT_IN[name] in self.tools for name in ("write_file", "edit_file"))
 
 
 @frozen
 class Prompt:
-    """What is put to a model: as a task, or to a judge or a leader."""
+    """A request to a model: a task's own, a judge's or a leader's."""
 
     prompt: Template
     model: str  # provider/name, or empty if none is chosen yet
@@ -61,7 +61,7 @@ class CommandCheck:
     grant: Grant
 
 
-Check: TypeAlias = Condition | CommandCheck | Prompt  # a prompt is put to a judge
+Check: TypeAlias = Condition | CommandCheck | Prompt  # a Prompt is a question for a judge
 
 
 @frozen

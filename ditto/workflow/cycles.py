@@ -12,21 +12,24 @@ def cycles_in(dependencies: Edges) -> list[tuple[str, ...]]:
     for name, needed in dependencies.items():
         for other in needed:
             dependents[other].append(name)
-    leaders: dict[str, str] = {}
-    for leader in reversed(_by_finishing_time(dependencies)):
-        stack = [leader]
+    root_of: dict[str, str] = {}
+    for root in reversed(_by_finishing_time(dependencies)):
+        stack = [root]
         while stack:
-            if (name := stack.pop()) not in leaders:
-                leaders[name] = leader
+            if (name := stack.pop()) not in root_of:
+                root_of[name] = root
                 stack += dependents[name]
     members = defaultdict(list)
     for name in dependencies:
-        members[leaders[name]].append(name)
+        members[root_of[name]].append(name)
     return [tuple(unit) for unit in members.values() if len(unit) > 1 or unit[0] in dependencies[unit[0]]]
 
 
 def untangled(dependencies: Edges, cycles: list[tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
-    """A unit starts after all that any member needs, runs in list order, and ends before what needs any member."""
+    """The dependencies with each cycle made into a chain, in list order.
+
+    The chain's first task waits for everything that any member needs. What needs any member waits for the last.
+    """
     unit_of = {name: unit for unit in cycles for name in unit}
 
     def from_outside(name: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""A workflow as the loader hands it on: checked, with defaults applied and dependencies worked out."""
+"""A workflow as the loader returns it: checked, with defaults applied and dependencies worked out."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from ditto.errors import Problem
 from ditto.frozen import frozen, replace
 from ditto.traits import Children, Traits
 from ditto.workflow.actions import CommandTemplate
-from ditto.workflow.agents import Agent, Prompt, Verification
+from ditto.workflow.agents import Agent, Check, Prompt, Verification
 from ditto.workflow.references import Reference, Template
 from ditto.workflow.tools import Function
 
@@ -28,7 +28,7 @@ class Approves(Enum):
 
     ACTION = auto()  # the rendered form, before it is performed
     RESULT = auto()  # the result, before anything uses it
-    OWN_STEP = auto()  # something on the way, which the kind asks about itself
+    OWN_STEP = auto()  # an intermediate step, such as a plan; the kind asks for the approval itself
 
 
 class Kind:
@@ -48,27 +48,27 @@ class Kind:
 
     @property
     def writes(self) -> bool:
-        """Whether it can change files, and so takes turns with tasks whose write scopes overlap its own."""
+        """Whether the task can change files, and so takes turns with tasks whose write scopes overlap its own."""
         return False
 
     @property
     def absorbs_failure(self) -> bool:
-        """Whether it may yet succeed after a task inside it has failed."""
+        """Whether the task can still succeed after a task inside it has failed."""
         return False
 
     @property
     def asks(self) -> Prompt | None:
-        """What it puts to a model."""
+        """The task's own prompt, or its leader's."""
         return None
 
     @property
     def judges(self) -> list[Prompt]:
-        """What it puts to other models, about the work."""
+        """The prompts for models that judge the work."""
         return []
 
     @property
     def wrapped(self) -> "Task | None":
-        """What each of its items, rounds or candidates does."""
+        """The task that each item, round or candidate runs."""
         return None
 
     @property
@@ -77,14 +77,14 @@ class Kind:
 
     @property
     def inner(self) -> tuple["Task", ...]:
-        """Each task that may run directly inside it."""
+        """Each task that may run directly inside this one."""
         if wrapped := self.wrapped:
             return (wrapped,)
         return listed.tasks if (listed := self.task_list) else ()
 
     @property
     def own_folder(self) -> Path | None:
-        """A folder that it reads from, which may be outside the workdir."""
+        """A folder that the task reads from, which may be outside the workdir."""
         return None
 
 
@@ -94,7 +94,7 @@ class TaskList:
     output: Template = None  # None for the output of `final_task`
     on_failure: OnFailure = OnFailure.STOP
     concurrency: int | None = None
-    left_out: tuple["Task", ...] = ()  # those that --only passes over
+    left_out: tuple["Task", ...] = ()  # the tasks that --only excludes
     cycles: tuple[tuple[str, ...], ...] = ()  # the members of each, in list order
 
     @cached_property
@@ -125,19 +125,24 @@ class Cleanup:
 
 @frozen
 class Join:
-    """How skips and failures among a task's own dependencies bear on it."""
+    """Decides whether a task runs when some of its dependencies were skipped or failed."""
 
     mode: Literal["all", "any", "settled"] = "all"
-    after: tuple[str, ...] = ()  # in its own list or an enclosing one
-    outputs: tuple[str, ...] = ()  # those whose output it uses
+    after: tuple[str, ...] = ()  # the task's dependencies, in its own list or an enclosing one
+    outputs: tuple[str, ...] = ()  # the dependencies whose output the task uses
 
 
 @frozen
 class Context:
     """Whose outputs a prompt is given."""
 
-    named: tuple[str, ...] = ()
-    # "mentioned" adds nothing, like "none": the prompt would get the answers that it follows, but names its own data.
+    named: tuple[str, ...] = ()  # under `context`, or else `dependencies`
+    # Which other outputs are added:
+    #   none       no others
+    #   followed   those of the prompts that the task follows by list order
+    #   mentioned  no others; it would be "followed", but the prompt mentions a task or `item`
+    #   all        those of every ancestor
+    #   planned    those of the dependencies that a leader chose
     reach: Literal["none", "mentioned", "followed", "all", "planned"] = "none"
     mentioned: frozenset[str] = frozenset()  # already in the prompt, so left out
 
@@ -149,7 +154,7 @@ class Task:
     title: str | None = None
 
     dependencies: tuple[str, ...] = ()  # among its siblings
-    follows: tuple[str, ...] = ()  # by list order; it also follows what these follow
+    follows: tuple[str, ...] = ()  # the nearest tasks that it waits for by list order
     parallel: bool = False
     join: Join = Join()
     ahead: frozenset[str] = frozenset()  # members of its cycle that come later, so have no result yet
@@ -173,7 +178,7 @@ class Task:
     verification: Verification | None = None
 
     definition_hash: str = ""  # of the keys that affect its result
-    uses: frozenset[Reference] = frozenset()  # the values from outside that its result rests on
+    uses: frozenset[Reference] = frozenset()  # the outside values that its result depends on
 
     @property
     def waits_for(self) -> tuple[str, ...]:
@@ -187,7 +192,7 @@ class Task:
 
     @property
     def absorbs_failure(self) -> bool:
-        """Whether a failure inside it may yet leave its own list unharmed."""
+        """Whether a failure inside this task might not fail the list that this task is in."""
         return bool(self.retries or self.optional or self.kind.absorbs_failure)
 
     @property
@@ -197,12 +202,16 @@ class Task:
 
     @property
     def judges(self) -> list[Prompt]:
-        """Its requests for a contract, a verdict or a choice."""
+        """The prompts that ask for a contract, a verdict or the best candidate."""
         return self.verification.judges if self.verification else self.kind.judges
 
     @property
+    def checks(self) -> tuple[Check, ...]:
+        return self.verification.checks if self.verification else ()
+
+    @property
     def agents(self) -> list[Agent]:
-        """Its own, and its judges'."""
+        """The task's own agent, and those of its judges."""
         return list(filter(None, (self.agent, *(each.agent for each in self.judges))))
 
     @property
@@ -240,7 +249,7 @@ class Workflow:
     name: str
     path: Path
     source: str
-    included: Mapping[Path, str]  # the text of each other workflow and schema that it is made of
+    included: Mapping[Path, str]  # the text of each included workflow and schema file
     root: Task  # the top-level list, as one task
     inputs: Mapping[str, Input]
     agents: Mapping[str, Agent]
@@ -251,7 +260,7 @@ class Workflow:
     budget: Mapping[str, float]
     prune: Mapping[str, float]
     functions: Mapping[str, Function]
-    places: Mapping[Reference, Problem]  # where each input, model and secret first appears
+    positions: Mapping[Reference, Problem]  # where each input, model and secret first appears
 
     @property
     def top(self) -> TaskList:
@@ -263,4 +272,4 @@ class Workflow:
         return self.root.uses | (self.deliver.uses if self.deliver else frozenset())
 
     def problem(self, reference: Reference, message: str) -> Problem:
-        return replace(self.places[reference], message=message)
+        return replace(self.positions[reference], message=message)

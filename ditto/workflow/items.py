@@ -1,17 +1,18 @@
-"""What an item of a fan-out is called, if its author does not say."""
+"""The keys of a fan-out's items, when the task has no `key`."""
 
 from ditto.data import File, Json, as_text
 from ditto.errors import Code, Failure
 from ditto.words import shorten
 
-_LONGEST = 64
+_MAX_KEY_LENGTH = 64
 
 
 def default_keys(items: list[Json], is_product: bool) -> list[str]:
     """Natural keys if every item has its own, else positions. Raises Failure if the items' ids cannot be trusted."""
     if is_product:
-        for name in items[0] if items else ():
-            # A product repeats each row as the same object, which gives back the list that it came from.
+        names = list(items[0]) if items else []
+        for name in names:
+            # A product repeats each row as the same object, so removing repeats by identity gives the original list.
             _check_ids(list({id(item[name]): item[name] for item in items}.values()), f" of `{name}`")
     else:
         _check_ids(items, "")
@@ -19,13 +20,13 @@ def default_keys(items: list[Json], is_product: bool) -> list[str]:
     if all(keys) and len(set(keys)) == len(keys):
         return keys
     if not is_product and any(_has_id(item) and key.isdecimal() for item, key in zip(items, keys, strict=True)):
-        # Positions would pass for the ids of other items.
+        # With numeric ids, a position could be mistaken for another item's id.
         raise _refusal(f"the `id` of item {keys.index('') + 1} is too long or odd to be its key")
     return [str(index) for index in range(len(items))]
 
 
 def natural_key(item: Json, is_product: bool = False) -> str:
-    """Empty if nothing about it would serve."""
+    """A file's path, a mapping's `id` or a short value itself. Empty if the item has none of these."""
     if is_product:
         parts = [natural_key(part) for part in item.values()]
         return ",".join(parts) if all(parts) else ""
@@ -35,7 +36,7 @@ def natural_key(item: Json, is_product: bool = False) -> str:
     if value is None or isinstance(value, dict | list):
         return ""
     text = as_text(value)
-    return text if text.isprintable() and len(text) <= _LONGEST else ""
+    return text if text.isprintable() and len(text) <= _MAX_KEY_LENGTH else ""
 
 
 def _has_id(item: Json) -> bool:

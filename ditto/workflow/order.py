@@ -21,27 +21,30 @@ def find_cycle(dependencies: Edges) -> list[str] | None:
 
 
 def list_order(dependencies: Edges, serial: Collection[str], followers: Collection[str]) -> dict[str, tuple[str, ...]]:
-    """The serial tasks that each of `followers` follows, less those that another of them implies."""
+    """The serial tasks that each of `followers` waits for by list order, without those implied by the others.
+
+    A serial task is followed only from below the last-listed task that it waits for, so that no cycle can form.
+    """
     if not followers:
         return {}
     position = {name: index for index, name in enumerate(dependencies)}
     furthest: dict[str, int] = {}  # the last position that a task, or anything it waits for, is listed at
     for name in TopologicalSorter(dependencies).static_order():
         furthest[name] = max([position[name], *(furthest[other] for other in dependencies[name])])
-    passed_at = defaultdict(list)
+    followable_after = defaultdict(list)
     for name in dependencies:
         if name in serial:
-            passed_at[furthest[name]].append(name)
+            followable_after[furthest[name]].append(name)
 
     follows: dict[str, tuple[str, ...]] = {}
     frontier: dict[str, None] = {}
     for index, name in enumerate(dependencies):
         if name in followers:
             follows[name] = tuple(frontier)
-        for passed in passed_at[index]:
-            for implied in follows.get(passed, ()):
+        for earlier in followable_after[index]:
+            for implied in follows.get(earlier, ()):
                 frontier.pop(implied, None)
-            frontier[passed] = None
+            frontier[earlier] = None
     return follows
 
 

@@ -18,6 +18,7 @@ class Project:
 
 
 def find_project(config: AnyPath | None = None, state: AnyPath | None = None, workflow: Path | None = None) -> Project:
+    """Without `config`, looks for `ditto.yaml` upwards from the current folder, and then from the workflow's."""
     if config is None:
         starts = [Path.cwd(), *([workflow.parent] if workflow else [])]
         candidates = (folder / "ditto.yaml" for start in starts for folder in (start, *start.parents))

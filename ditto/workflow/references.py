@@ -8,12 +8,16 @@ from ditto.data import Json
 Template: TypeAlias = Json  # data whose strings may hold {{ … }}
 Reference: TypeAlias = tuple[str, ...]  # ("tasks", "draft"), ("inputs", "topic"), ("item",), ("model", "lab/qwen")
 
-# The kinds of reference that name a task: waiting for it, mentioning it, and mentioning more than its output or status.
+# The kinds of reference that name a task:
+#   tasks    waits for the task
+#   results  mentions the task in a template
+#   details  mentions more than its output or status
+# A fourth, "outputs", is used only to build a `Join`, and is not kept in `Task.uses`.
 TASK_REFERENCES = ("tasks", "results", "details")
 
 
 class Verbatim(dict[str, Json]):
-    """Data from another file that stands in a template's place, and is not rendered."""
+    """Data from another file that is used where a template may be, but is not rendered."""
 
 
 def named(kind: str, references: Iterable[Reference]) -> list[str]:

@@ -16,11 +16,11 @@ class Provider:
     key_variables: tuple[str, ...] = ()  # the first that is set holds the key
     needs_key: bool = True
     retries: int | None = None
-    timeout: float = 600  # of silence from the server
+    timeout: float = 600  # seconds of silence from the server
     requests_per_minute: int | None = None
     tokens_per_minute: int | None = None
     concurrency: int | None = None
-    address_variable: str | None = None  # if it has no usual address
+    address_variable: str | None = None  # the variable that must give `base_url`, for a provider with no default
 
 
 @frozen
@@ -48,13 +48,13 @@ class Temporal:
     tls: Mapping[str, str] | None  # `server_name`, and the absolute paths `ca`, `cert` and `key`
     queue: str
     store: Path | None
-    patience: float
+    patience: float  # seconds to wait for the server, or for a worker
 
 
 @frozen
 class Settings:
     home: Path  # where .env and .ditto/ sit
-    environment: Mapping[str, str]  # what commands inherit, before keys are taken out
+    environment: Mapping[str, str]  # what commands inherit, before API keys are removed
     variables: Mapping[str, str]  # the environment, else .env
     model: str | None
     aliases: Mapping[str, str]
@@ -72,7 +72,7 @@ class Settings:
         return names | {self.engine.key_variable} if self.engine and self.engine.key_variable else names
 
     def resolve(self, model: str) -> str:
-        """An alias or a model as `provider/name`. Raises LookupError, with a message, if it is neither."""
+        """An alias or a model as `provider/name`. Raises LookupError, with a message, for anything else."""
         provider, _, name = self.aliases.get(model, model).strip().partition("/")
         if not name:
             hint = f"; did you mean '{alias}'?" if (alias := nearest(model, self.aliases)) else ""

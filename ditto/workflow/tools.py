@@ -30,7 +30,7 @@ class BuiltIn(ToolSpec):
 
 @frozen
 class Declared(ToolSpec):
-    """Under `tools:` in the workflow."""
+    """A command or request under `tools:` in the workflow."""
 
     action: CommandTemplate | RequestTemplate
     timeout: float
@@ -39,7 +39,7 @@ class Declared(ToolSpec):
 
 @frozen
 class Function(ToolSpec):
-    """Given to `Team`."""
+    """A Python function that was given to `Team`."""
 
     call: Callable[[dict[str, Json]], Awaitable[Json]] = field(repr=False)
 
@@ -54,11 +54,12 @@ Tool: TypeAlias = BuiltIn | Declared | Function | Mcp
 
 
 def is_tool_name(name: str) -> bool:
-    """Whether every provider accepts it."""
+    """Whether every provider accepts the name."""
     return bool(re.fullmatch(r"[A-Za-z_][\w-]{0,63}", name, re.ASCII))
 
 
 def _built_in(name: str, description: str, required: int, **fields: tuple[str, str]) -> BuiltIn:
+    """Each field is a type and a description. The first `required` fields are required."""
     properties = {key: {"type": kind, "description": about} for key, (kind, about) in fields.items()}
     schema = {"type": "object", "properties": properties, "required": list(fields)[:required]}
     return BuiltIn(name, description, schema | {"additionalProperties": False})

@@ -1,4 +1,4 @@
-"""Decides a prompt's context, and refuses context that would go somewhere unasked."""
+"""Decides which outputs are added to a prompt, and refuses a default that would leak one to another provider."""
 
 import shlex
 from collections.abc import Iterator, Mapping
@@ -43,25 +43,25 @@ def _reach(spec: Spec, in_prompt: set[Reference]) -> Literal["none", "mentioned"
 
 @frozen
 class _Providers:
-    """Who answers a task when all goes well, and who else may see its text: fallbacks and judges."""
+    """The providers that see a task's text."""
 
-    first: frozenset[str]
-    possible: frozenset[str]
+    first: frozenset[str]  # those that answer when nothing fails
+    possible: frozenset[str]  # also those of its fallbacks and judges
     fans_out: bool = False
 
 
-def check_followed_answers(group: TaskList, specs: Mapping[str, Spec], document: Document) -> None:
-    """Answers pass on by list order only one at a time, and only to providers that could see them already."""
+def check_followed_answers(task_list: TaskList, specs: Mapping[str, Spec], document: Document) -> None:
+    """Reports a prompt that list order alone would give a fan-out's answers, or an answer from another provider."""
     sources: dict[str, _Providers] = {}
     distinct: set[_Providers] = set()
-    for task in group.tasks:
-        if task.parallel or not isinstance(task.body.kind, Prompt | PlanKind):
+    for task in task_list.tasks:
+        if task.parallel or not task.body.kind.asks_model:
             continue
         if task.follows and task.body.context.reach == "followed":
             receiver = _receiver(task)
             # Walking the graph is slow in a long list, and needless if nothing above could be refused.
             if any(_objection(source, receiver) for source in distinct):
-                given = context_of(((group, task),))
+                given = context_of(((task_list, task),))
                 _report_first(task, receiver, {name: sources[name] for name in given}, specs[task.id], document)
         sources[task.id] = _source(task)
         distinct.add(sources[task.id])
@@ -81,6 +81,7 @@ def _report_first(
 
 
 def _objection(source: _Providers, receiver: _Providers) -> str | None:
+    """Why the source's answer must not go to the receiver by default, or None if it may."""
     if source.fans_out:
         return "it would be given the answer for every item"
     if not source.first or not receiver.first:  # no model is chosen yet, and no run starts without one
@@ -103,17 +104,15 @@ def _source(task: Task) -> _Providers:
 
 
 def _own_prompt(task: Task) -> Prompt:
-    kind = task.body.kind
-    prompt = kind.leader if isinstance(kind, PlanKind) else kind
-    assert isinstance(prompt, Prompt)
+    prompt = task.body.kind.asks
+    assert prompt
     return prompt
 
 
 def _judges(task: Task) -> Iterator[Prompt]:
-    """They are shown the request with its context, and the answer."""
-    yield from task.judges
-    if task.body is not task:
-        yield from _judges(task.inner[0])
+    """The judges of every layer. A judge sees the request, with its context, and the answer."""
+    for layer in task.layers:
+        yield from layer.judges
 
 
 def _providers(answering: list[Prompt], judges: list[Prompt], *, fans_out: bool = False) -> _Providers:
