@@ -4,7 +4,7 @@ import re
 from urllib.parse import urlsplit
 
 from ditto.errors import Code, Details, Failure
-from ditto.specs.loading import Built, LoadContext
+from ditto.specs.loading import LoadContext, LoadedKind
 from ditto.specs.references import ReferenceChecker
 from ditto.specs.spec import Spec
 from ditto.specs.validation import as_list
@@ -22,7 +22,7 @@ class HttpKind(RequestTemplate, TaskKind[RenderedRequest]):
     sends_secrets = True
 
     @classmethod
-    def load(cls, spec: Spec, context: LoadContext, references: ReferenceChecker) -> Built:
+    def load(cls, spec: Spec, context: LoadContext, references: ReferenceChecker) -> LoadedKind:
         document, request, where = references.document, spec.data["http"], spec.at("http")
         url = request.get("url", "http://missing/")
         if "json" in request and "body" in request:
@@ -32,7 +32,7 @@ class HttpKind(RequestTemplate, TaskKind[RenderedRequest]):
         uses = references.of(request, where, secrets=True)
         sent = {key: value for key, value in request.items() if key != "status"}
         host_is_fixed = not document.problems and _host_is_fixed(url)
-        return Built(cls(sent, tuple(as_list(request.get("status"))), host_is_fixed), uses)
+        return LoadedKind(cls(sent, tuple(as_list(request.get("status"))), host_is_fixed), uses)
 
     def render(self, attempt: Attempt) -> RenderedRequest:
         return render_request(self, attempt.renderer())

@@ -2,7 +2,7 @@
 
 from ditto.agent.loop import Conversation, converse, expecting
 from ditto.agent.prompts import RenderedPrompt, render_prompt, task_messages
-from ditto.specs.loading import Built, LoadContext, resolve_model
+from ditto.specs.loading import LoadContext, LoadedKind, resolve_model
 from ditto.specs.references import ReferenceChecker
 from ditto.specs.spec import Spec
 from ditto.specs.validation import as_list
@@ -20,7 +20,7 @@ class PromptKind(Prompt, TaskKind[RenderedPrompt]):
     uses_working_copy = True
 
     @classmethod
-    def load(cls, spec: Spec, context: LoadContext, references: ReferenceChecker, key: str = "prompt") -> Built:
+    def load(cls, spec: Spec, context: LoadContext, references: ReferenceChecker, key: str = "prompt") -> LoadedKind:
         """A judge's and a leader's prompts are loaded here too. A leader's has another `key`."""
         document, name = references.document, spec.get("agent")
         agent = context.agents.get(name)
@@ -39,7 +39,7 @@ class PromptKind(Prompt, TaskKind[RenderedPrompt]):
         for each in (key, "expected_output", "attachments"):
             uses |= references.of(spec.get(each), spec.at(each))
         kind = cls(spec.data[key], model, agent, spec.get("expected_output"), as_list(spec.get("attachments")))
-        return Built(kind, uses, [model, agent and agent.definition_hash])
+        return LoadedKind(kind, uses, [model, agent and agent.definition_hash])
 
     @property
     def asks(self) -> Prompt:

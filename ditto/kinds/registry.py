@@ -4,7 +4,7 @@ from ditto.kinds.http import HttpKind
 from ditto.kinds.prompt import PromptKind
 from ditto.kinds.run import RunKind
 from ditto.kinds.value import ValueKind
-from ditto.specs.loading import Built, LoadContext
+from ditto.specs.loading import LoadContext, LoadedKind
 from ditto.specs.references import ReferenceChecker
 from ditto.specs.spec import Spec
 
@@ -16,6 +16,6 @@ KINDS = (
 )
 
 
-def load_kind(spec: Spec, context: LoadContext, references: ReferenceChecker) -> Built | None:
+def load_kind(spec: Spec, context: LoadContext, references: ReferenceChecker) -> LoadedKind | None:
     """None if the spec has no such kind, which the schema has reported."""
     return next((kind.load(spec, context, references) for kind in KINDS if kind.keyword in spec), None)

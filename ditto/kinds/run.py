@@ -4,7 +4,7 @@ from ditto.data import Json, as_text
 from ditto.effects.actions import Sandbox
 from ditto.errors import Code, Details, Failure
 from ditto.frozen import replace
-from ditto.specs.loading import Built, LoadContext
+from ditto.specs.loading import LoadContext, LoadedKind
 from ditto.specs.references import ReferenceChecker
 from ditto.specs.spec import Spec
 from ditto.specs.validation import as_list
@@ -22,7 +22,7 @@ class RunKind(CommandTemplate, TaskKind[RenderedCommand]):
     uses_working_copy = True
 
     @classmethod
-    def load(cls, spec: Spec, context: LoadContext, references: ReferenceChecker) -> Built:
+    def load(cls, spec: Spec, context: LoadContext, references: ReferenceChecker) -> LoadedKind:
         command, uses = spec.data["run"], set(context.env_uses)
         if isinstance(command, str):
             references.check_script(command, spec.at("run"))
@@ -30,7 +30,7 @@ class RunKind(CommandTemplate, TaskKind[RenderedCommand]):
             uses |= references.of(spec.get(key), spec.at(key), secrets=True)
         env, shared = {**context.env, **spec.get("env", {})}, frozenset(context.env.keys() - spec.get("env", {}))
         kind = cls(command, env, spec.get("stdin"), tuple(as_list(spec.get("exit", 0))), shared)
-        return Built(kind, uses, context.env)
+        return LoadedKind(kind, uses, context.env)
 
     def render(self, attempt: Attempt) -> RenderedCommand:
         return render_command(self, attempt.renderer())

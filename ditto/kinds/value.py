@@ -2,7 +2,7 @@
 
 from ditto.data import Json, pack, unpack
 from ditto.frozen import frozen
-from ditto.specs.loading import Built, LoadContext
+from ditto.specs.loading import LoadContext, LoadedKind
 from ditto.specs.references import ReferenceChecker
 from ditto.specs.spec import Spec
 from ditto.state.shapes import Rendered
@@ -26,10 +26,10 @@ class ValueKind(TaskKind[RenderedValue]):
     value: Template
 
     @classmethod
-    def load(cls, spec: Spec, context: LoadContext, references: ReferenceChecker) -> Built:
+    def load(cls, spec: Spec, context: LoadContext, references: ReferenceChecker) -> LoadedKind:
         value = spec.data["value"]
         # The order of its keys shows in the output, but a hash of the value itself would ignore that order.
-        return Built(cls(value), references.of(value, spec.at("value")), repr(value))
+        return LoadedKind(cls(value), references.of(value, spec.at("value")), repr(value))
 
     def render(self, attempt: Attempt) -> RenderedValue:
         return {"value": pack(attempt.masking_renderer().data(self.value))}
