@@ -3,9 +3,8 @@
 import heapq
 from collections.abc import Callable
 from functools import cached_property
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
-from ditto.data import Json
 from ditto.errors import MissingInputs
 from ditto.frozen import frozen
 from ditto.runtime.skipping import agents_to_prune
@@ -44,6 +43,27 @@ class PrunedTask(TypedDict):
     id: str
     agent: str
     reason: str
+
+
+class Estimate(TypedDict):
+    seconds: float | None
+    cost_usd: float | None
+
+
+class PlanJson(TypedDict):
+    """What `ditto plan --format json` prints."""
+
+    workflow: str
+    order: list[str]
+    levels: list[list[str]]
+    steps: list[dict[str, object]]  # the fields of `Step`
+    context: dict[str, list[str]]
+    output_task: str | None
+    pruned: list[PrunedTask]
+    critical_path: list[str]
+    estimate: Estimate
+    calls: dict[str, object] | None  # the fields of `Calls`
+    changes: NotRequired[dict[str, object]]  # the fields of `Changes`
 
 
 _MOST_TASKS_TO_FORECAST = 1000
@@ -159,8 +179,8 @@ class ExecutionPlan:
         except MissingInputs:
             return None
 
-    def as_json(self) -> dict[str, Json]:
-        return {
+    def as_json(self) -> PlanJson:
+        plan: PlanJson = {
             "workflow": self.workflow.name,
             "order": self.order,
             "levels": self.levels,
@@ -170,8 +190,11 @@ class ExecutionPlan:
             "pruned": self.pruned,
             "critical_path": self.critical_path,
             "estimate": {"seconds": self.seconds and round(self.seconds, 3), "cost_usd": self.cost_usd},
-            "calls": self.calls and vars(self.calls),
-        } | ({"changes": vars(self.changes)} if self.changes else {})
+            "calls": vars(self.calls) if self.calls else None,
+        }
+        if self.changes:
+            plan["changes"] = vars(self.changes)
+        return plan
 
     @cached_property
     def _is_timed(self) -> bool:
