@@ -1,6 +1,7 @@
-"""Checks a file with the loader that a run uses."""
+"""`ditto validate`: checks a file with the loader that a run uses."""
 
 from pathlib import Path
+from typing import TypedDict
 
 from ditto.errors import DittoError, InvalidFile, Problem
 from ditto.executors import recordings
@@ -10,6 +11,27 @@ from ditto.loader.workflow import load_workflow
 from ditto.specs.validation import read_source
 from ditto.workflow.definitions import Workflow
 from ditto.workflow.project import AnyPath, absolute, find_project, shown
+
+
+class ProblemJson(TypedDict):
+    file: str
+    line: int
+    column: int
+    message: str
+
+
+class ValidationJson(TypedDict):
+    valid: bool
+    problems: list[ProblemJson]
+
+
+def problems_as_json(problems: list[Problem]) -> ValidationJson:
+    return {
+        "valid": not problems,
+        "problems": [
+            {"file": each.file, "line": each.line, "column": each.column, "message": each.message} for each in problems
+        ],
+    }
 
 
 def problems_in(file: AnyPath, config: AnyPath | None = None) -> list[Problem]:

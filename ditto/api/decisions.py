@@ -1,4 +1,4 @@
-"""What a person may decide about a run, and when. Each function gives the event, or raises the reason against it."""
+"""The decisions that a person can make on a run. Each returns the event to record, or raises if it is not allowed."""
 
 import shlex
 
@@ -78,7 +78,7 @@ def feedback(run: RunState, address: str, text: str, *, subject: str | None = No
         hint = f"; choose from {listing(prompts)}" if prompts else ""
         raise DittoError(f"only a prompt can take feedback, and {address} is a `{task.kind}` task{hint}")
     if not task.held and task.status is not Status.COMPLETED:
-        raise DittoError(f"{address} has no answer to revise: it is {_standing(task)}")
+        raise DittoError(f"{address} has no answer to revise: it is {_status_text(task)}")
     if not text.strip():
         raise DittoError("the feedback is empty")
     answer, unapplied = (task.awaiting, dict(task.held.changes)) if task.held else (task.output, {})
@@ -89,18 +89,19 @@ def skip(run: RunState, address: str) -> Proposal:
     check_not_stopped(run)
     task = run.find(address)
     if task.status is not Status.PENDING and not task.progress.needs_naming:
-        raise DittoError(f"only a pending task can be skipped, and {address} is {_standing(task)}")
+        raise DittoError(f"only a pending task can be skipped, and {address} is {_status_text(task)}")
     return ROOT, SkipRequested(address)
 
 
 def held_by(run: RunState, address: str, subject: str | None = None) -> TaskHeld:
+    """What the task awaits approval of. Raises if there is nothing, or if `subject` names another version."""
     check_not_stopped(run)
     task = run.find(address)
     if not task.held and task.review.last_verdict and subject in (None, task.review.last_subject):
         raise _outdated(task, task.review.last_subject)
     if not task.held:
         hint = f"; awaiting approval: {listing(run.awaiting_approval)}" if run.awaiting_approval else ""
-        raise DittoError(f"{address} is not awaiting approval: it is {_standing(task)}{hint}")
+        raise DittoError(f"{address} is not awaiting approval: it is {_status_text(task)}{hint}")
     if subject not in (None, task.held.subject):
         raise _outdated(task, subject)
     return task.held
@@ -108,9 +109,9 @@ def held_by(run: RunState, address: str, subject: str | None = None) -> TaskHeld
 
 def _outdated(task: TaskState, subject: str | None) -> DittoError:
     if subject == task.review.last_subject and (verdict := task.review.last_verdict):
-        return DittoError(f"this version of {task.address} was already {verdict}; it is {_standing(task)}")
+        return DittoError(f"this version of {task.address} was already {verdict}; it is {_status_text(task)}")
     return DittoError(f"{task.address} has changed since it was shown; look at it again")
 
 
-def _standing(task: TaskState) -> str:
+def _status_text(task: TaskState) -> str:
     return f"{task.status} ({task.progress.reason})" if task.progress.reason else task.status

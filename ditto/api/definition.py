@@ -1,10 +1,11 @@
-"""Where a team's workflow comes from."""
+"""Loads a team's workflow: from its file, from the copy in a run's journal, or from a git commit."""
 
 import os
 from collections.abc import Mapping
 from dataclasses import field, replace
 from pathlib import Path
 
+from ditto.errors import DittoError
 from ditto.frozen import frozen
 from ditto.loader.settings import load_settings
 from ditto.loader.workflow import load_workflow
@@ -25,8 +26,8 @@ class Definition:
     functions: Mapping[str, Function]
     source: str | None = None  # None to read the file
     included: Mapping[Path, str] = field(default_factory=dict)  # text to use in place of the files that it includes
-    strict: bool = True  # false for a version that was accepted once, and cannot be edited now
-    kept_approvals: frozenset[str] = frozenset()
+    strict: bool = True  # False allows what older releases did, for a stored version that cannot be corrected
+    kept_approvals: frozenset[str] = frozenset()  # tasks that still need approval, though an edit removed it
 
     def load(
         self, model: str | None, on_failure: str | None, default_model: str | None = None
@@ -48,12 +49,36 @@ class Definition:
         )
         return workflow, settings
 
+    def load_at_commit(self, ref: str, model: str | None, on_failure: str | None) -> tuple[Workflow, Settings] | None:
+        """Uses that commit's settings and included files too. Returns None if the workflow did not exist then."""
+        import tempfile
+
+        from ditto.files import git
+
+        repository = git.top_of(self.path.parent)
+        with tempfile.TemporaryDirectory(prefix="ditto-") as folder:
+            git.export_definitions(repository, ref, Path(folder))
+
+            def exported(file: Path) -> Path:
+                real = Path(os.path.realpath(file))
+                return folder / real.relative_to(repository) if real.is_relative_to(repository) else real
+
+            path, config = exported(self.path), exported(self.project.config) if self.project.config else None
+            if not path.exists():
+                return None
+            project = replace(self.project, config=config if config and config.exists() else None)
+            try:
+                return replace(self, path=path, project=project, source=None, strict=False).load(model, on_failure)
+            except DittoError as error:
+                message = str(error).replace(f"{folder}/", f"{ref}:")
+                raise DittoError(f"the workflow does not load at {ref}:\n{message}") from None
+
     def masker(self, setup: RunStarted) -> Masker:
-        """For the secrets of a run, as far as this process has them."""
+        """Masks those of the run's secrets whose values this process has."""
         return masker_of(secrets_in(load_settings(self.project, self.env), setup.secrets))
 
     def as_stored(self, setup: RunStarted) -> "Definition":
-        """The workflow as the run's last runner had it."""
+        """The version of the workflow that the run's latest runner stored in the journal."""
         folder = os.path.realpath(self.path.parent)
         included = {Path(os.path.normpath(f"{folder}/{name}")): text for name, text in setup.included.items()}
         return replace(self, source=setup.source, included=included, strict=False, kept_approvals=frozenset())

@@ -37,8 +37,8 @@ class CheckResult:
 
 
 @contextmanager
-def dry_run(launch: Launch, mode_in: Callable[[Path], DryRun] = DryRun) -> Iterator[tuple[RunState, Prepared]]:
-    """`mode_in` is given a temporary folder. Inside the block, the copy of the workdir is still there to look at."""
+def dry_run(launch: Launch, make_mode: Callable[[Path], DryRun] = DryRun) -> Iterator[tuple[RunState, Prepared]]:
+    """Runs on a copy of the workdir, which lasts until the block ends. `make_mode` is given a temporary folder."""
 
     async def carry_out(owns_signals: bool) -> tuple[RunState, Prepared]:
         with launch.runner(store, RunOptions(False, owns_signals, lambda doing, done, total: None)) as runner:
@@ -50,7 +50,7 @@ def dry_run(launch: Launch, mode_in: Callable[[Path], DryRun] = DryRun) -> Itera
         folder = Path(name).resolve()
         store = Store(folder / "state")
         request = launch.request._replace(artifacts=str(folder / "artifacts"))
-        launch = replace(launch, request=request, run_id="dry", mode=mode_in(folder))
+        launch = replace(launch, request=request, run_id="dry", mode=make_mode(folder))
         try:
             state, prepared = from_sync(carry_out)
         except BaseExceptionGroup as group:
@@ -96,7 +96,7 @@ def forecast(launch: Launch, history: History) -> Calls:
 
 
 def _has_yet_to_ask(task: TaskState) -> bool:
-    """Whether the forecast never got as far as a request that the task, or one inside it, may make."""
+    """Whether the task, or a task inside it, may make a model call that the forecast did not reach."""
     if task.status.is_clean or task.children:
         return False
     return not task.progress.waiting if task.traits.asks_model else not task.is_leaf
@@ -110,8 +110,9 @@ def _likely_usage(call: UnansweredCall, task: str, history: History) -> Usage:
 
 
 def _difference(name: str, on_disk: Path, wanted: Path) -> str:
+    """Empty if the run would leave the file as it is."""
     if not wanted.is_file():  # a later task has removed it
-        return f"{name} would be removed" * on_disk.exists()
+        return f"{name} would be removed" if on_disk.exists() else ""
     if not on_disk.is_file():
         return f"{name} is missing"
     # Git may check a file out with either line ending.
@@ -124,4 +125,6 @@ def _difference(name: str, on_disk: Path, wanted: Path) -> str:
     diff = list(
         difflib.unified_diff(old[:20_000], new[:20_000], f"{name} (on disk)", f"{name} (from a run)", lineterm="")
     )
-    return "\n".join(diff[:40] + ["…"] * (len(diff) > 40)) or f"{name} differs"
+    if len(diff) > 40:
+        diff = [*diff[:40], "…"]
+    return "\n".join(diff) or f"{name} differs"

@@ -33,10 +33,10 @@ class Launch:
     request: RunRequest
     run_id: str
     loaded: tuple[Workflow, Settings] | None = None  # for `run`, and not for `resume`
-    again: Sequence[str] = ()
+    again: Sequence[str] = ()  # the tasks named by --from
     keep_completed: bool = False
     skips: Sequence[str] = ()
-    to_clean_up: bool = False  # after a stop
+    to_clean_up: bool = False  # only run the cleanups that a stopped run owes
     mode: Mode | None = None  # by default, the one that the settings ask for
 
     @contextmanager
@@ -60,7 +60,7 @@ class Launch:
             recorded = prepared.mode.recorded_replies(prepared, journal)
             store.run_id, store.live, store.unwritten = self.run_id, state, log.unwritten
             try:
-                with Journal(self.definition.project.state) as cache:  # reading it never waits for the writer
+                with Journal(self.definition.project.state) as cache:  # its own connection, so reads never wait
                     replies = ReplyCache(prepared.request, recorded, cache.cached_reply)
                     yield Runner(prepared, log, journal, replies, options, opening, self.keep_completed)
             finally:
@@ -82,15 +82,17 @@ class Launch:
         recorded = inputs.anchored(workflow, kept, folder)
         if self.loaded:
             self._check_same_request(workflow, state, earlier._replace(inputs=recorded))
-        artifacts = request.artifacts and os.path.abspath(folder / request.artifacts)
+        artifacts = os.path.abspath(folder / request.artifacts) if request.artifacts else None
         request = request._replace(inputs=recorded, artifacts=artifacts)
         prepared = preflight.prepare(workflow, settings, project, request, state, self._mode(settings))
         setup = prepared.setup._replace(strict=False) if self._is_from_first_release(state) else prepared.setup
         return replace(prepared, setup=setup, notice=notice)
 
     def _mode(self, settings: Settings) -> Mode:
-        if self.mode or not settings.engine:
-            return self.mode or Mode()
+        if self.mode:
+            return self.mode
+        if not settings.engine:
+            return Mode()
         from ditto.workers.mode import Remote
 
         return Remote()
@@ -110,7 +112,8 @@ class Launch:
         earlier = state.setup.definitions or self._definitions_in(stored, load) or edits.definitions_of(workflow)
         if kept := edits.approvals_to_keep(earlier, workflow, state):
             workflow, settings = load(replace(definition, kept_approvals=kept))
-        edits.check_cleanups_remain(earlier, now := edits.definitions_of(workflow), state)
+        now = edits.definitions_of(workflow)
+        edits.check_cleanups_remain(earlier, now, state)
         return workflow, settings, edits.notice(earlier, now, kept)
 
     @staticmethod
@@ -123,7 +126,7 @@ class Launch:
         return None
 
     def _is_from_first_release(self, state: RunState) -> bool:
-        """Such a run can go on with the workflow that it began with, even one that a new run would refuse."""
+        """Whether release 0.1.0 began the run and its workflow is unedited. If so, it loads by that release's rules."""
         if state.setup.definitions and state.setup.strict is not False:
             return False
         with suppress(DittoError):

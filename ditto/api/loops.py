@@ -1,4 +1,4 @@
-"""Lets any caller wait for work that runs on trio."""
+"""Runs ditto's trio code from synchronous or asyncio code, and runs the caller's coroutines where they belong."""
 
 import asyncio
 import threading
@@ -7,18 +7,18 @@ from concurrent.futures import Future, wait
 from contextlib import suppress
 from contextvars import ContextVar
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 import trio
 
 T = TypeVar("T")
 
 
-# Where the caller's coroutines belong: on its own asyncio loop, on a new one if it has none, or else on trio.
+# The caller's asyncio loop. None for a synchronous caller, whose coroutines each get a new loop; unset under trio.
 _callers_loop: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("callers_loop")
 
 
-async def on_callers_loop(call: Callable[[], Coroutine[Any, Any, T]]) -> T:
+async def on_callers_loop(call: Callable[[], Coroutine[object, None, T]]) -> T:
     try:
         loop = _callers_loop.get()
     except LookupError:
@@ -38,31 +38,31 @@ async def _for_caller(loop: asyncio.AbstractEventLoop | None, work: Callable[...
 
 
 async def from_asyncio(work: Callable[[], Awaitable[T]]) -> T:
-    guest = _Guest(partial(_for_caller, asyncio.get_running_loop(), work))
-    outcome = asyncio.wrap_future(guest.outcome)
+    thread = _TrioThread(partial(_for_caller, asyncio.get_running_loop(), work))
+    outcome = asyncio.wrap_future(thread.outcome)
     try:
         return await asyncio.shield(outcome)
     except asyncio.CancelledError:
-        guest.cancel()
+        thread.cancel()
         with suppress(Exception):
             await outcome
         raise
 
 
 def from_sync(work: Callable[[bool], Awaitable[T]]) -> T:
-    """`work` is told whether it may handle signals, which it can only where no other loop runs."""
+    """`work` is told whether it may handle signals: only on the main thread, when no other event loop is running."""
     if not (trio.lowlevel.in_trio_run() or asyncio._get_running_loop()):
         return trio.run(_for_caller, None, work, threading.current_thread() is threading.main_thread())
-    guest = _Guest(partial(_for_caller, None, work, False))
+    thread = _TrioThread(partial(_for_caller, None, work, False))
     try:
-        return guest.outcome.result()
+        return thread.outcome.result()
     except KeyboardInterrupt:
-        guest.cancel()
-        wait([guest.outcome])
+        thread.cancel()
+        wait([thread.outcome])
         raise
 
 
-class _Guest(Generic[T]):
+class _TrioThread(Generic[T]):
     """A trio loop on a thread of its own."""
 
     def __init__(self, work: Callable[[], Awaitable[T]]) -> None:

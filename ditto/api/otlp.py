@@ -18,10 +18,10 @@ from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapProp
 from ditto.api.store import Store
 from ditto.views.spans import Spans
 
-_PATIENCE = 1.0  # seconds that an ended run waits for the collector
-_QUEUE = 100_000  # the SDK's default would drop spans of a fast fan-out
+_SHUTDOWN_TIMEOUT = 1.0  # seconds that an ended run waits for the collector
+_QUEUE_SIZE = 100_000  # the SDK's default would drop spans of a fast fan-out
 
-logging.getLogger("opentelemetry").addHandler(logging.NullHandler())  # or each retry would reach stderr
+logging.getLogger("opentelemetry").addHandler(logging.NullHandler())  # otherwise each retry is logged to stderr
 
 
 class _Exporter(OTLPSpanExporter):
@@ -38,16 +38,16 @@ class Export:
         resource = Resource.create({"service.name": "ditto"}).merge(OTELResourceDetector().detect())
         self._exporter = _Exporter()
         self._provider = TracerProvider(resource=resource, shutdown_on_exit=False)
-        queue = None if "OTEL_BSP_MAX_QUEUE_SIZE" in os.environ else _QUEUE
+        queue = None if "OTEL_BSP_MAX_QUEUE_SIZE" in os.environ else _QUEUE_SIZE
         self._provider.add_span_processor(BatchSpanProcessor(self._exporter, max_queue_size=queue))
 
     @asynccontextmanager
-    async def of(self, store: Store, notify: Callable[[str], None]) -> AsyncIterator[None]:
+    async def tracing(self, store: Store, notify: Callable[[str], None]) -> AsyncIterator[None]:
         caller = get_current()
         if not get_current_span().get_span_context().is_valid:
             carrier = {key: os.environ.get(key.upper(), "") for key in ("traceparent", "tracestate")}
             caller = TraceContextTextMapPropagator().extract(carrier)
-        unsubscribe = store.subscribe(Spans(self._provider.get_tracer("ditto"), store.state, caller).take)
+        unsubscribe = store.subscribe(Spans(self._provider.get_tracer("ditto"), store.state, caller).on_event)
         try:
             yield
         finally:
@@ -56,6 +56,6 @@ class Export:
             closing = threading.Thread(target=self._provider.shutdown, daemon=True)
             closing.start()
             with trio.CancelScope(shield=True):
-                await trio.to_thread.run_sync(closing.join, _PATIENCE)
+                await trio.to_thread.run_sync(closing.join, _SHUTDOWN_TIMEOUT)
             if closing.is_alive() or self._exporter.has_failed:
                 notify("The collector has not accepted all of this run's trace; check OTEL_EXPORTER_OTLP_ENDPOINT.")

@@ -1,4 +1,4 @@
-"""What a run came to."""
+"""The result of a run, as the Python API returns it."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -28,17 +28,17 @@ class TaskInfo:
     subject: str | None  # the id of this version of its result, for a decision on it
 
     @classmethod
-    def of(cls, record: TaskState) -> "TaskInfo":
+    def of(cls, task: TaskState) -> "TaskInfo":
         return cls(
-            record.address,
-            record.kind,
-            record.status.value,
-            record.agent,
-            record.progress.reason,
-            record.output,
-            record.error,
-            record.awaiting,
-            record.subject,
+            task.address,
+            task.kind,
+            task.status.value,
+            task.agent,
+            task.progress.reason,
+            task.output,
+            task.error,
+            task.awaiting,
+            task.subject,
         )
 
 
@@ -50,8 +50,8 @@ class RunResult:
     output: Json
     failures: list[TaskError]
     artifacts: Path
-    delivery: dict[str, Json] | None
-    stats: dict[str, Json]
+    delivery: outcome.DeliveryJson | None
+    stats: outcome.StatsJson
     state: RunState = field(repr=False, compare=False)
 
     @classmethod
@@ -66,13 +66,22 @@ class RunResult:
         return self.output is not None and self.status != RunStatus.FAILED
 
     @cached_property
-    def tasks(self) -> dict[str, Json]:
-        return outcome.tasks(self.state.root)
+    def tasks(self) -> dict[str, outcome.TaskJson]:
+        return outcome.children_as_json(self.state.root)
 
-    def as_json(self) -> dict[str, Json]:
+    def as_json(self) -> outcome.RunJson:
         """What `--json` prints."""
-        keys = ("run_id", "workflow", "status", "output", "failures", "tasks", "artifacts", "delivery", "stats")
-        return {key: getattr(self, key) for key in keys} | {"artifacts": shown(self.artifacts)}
+        return {
+            "run_id": self.run_id,
+            "workflow": self.workflow,
+            "status": self.status,
+            "output": self.output,
+            "failures": self.failures,
+            "tasks": self.tasks,
+            "artifacts": shown(self.artifacts),
+            "delivery": self.delivery,
+            "stats": self.stats,
+        }
 
 
 class WorkflowFailed(Exception):

@@ -29,7 +29,7 @@ def clean_runs(
 ) -> list[str]:
     """Deletes runs with their artifacts in the state folder, and returns their ids.
 
-    `older_than` (seconds) and `keep` (the newest so many) choose only among runs that have ended.
+    `older_than` (seconds) and `keep` (how many of the newest runs to spare) choose only among runs that have ended.
     """
     folder = find_project(config, state).state
     with Journal(folder) as journal:

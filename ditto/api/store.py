@@ -1,4 +1,4 @@
-"""A team's view of its run."""
+"""`Team.store`: reads a run's state and events, and tells listeners of new events."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -33,7 +33,7 @@ class Store:
         return is_owned(self.folder, self.require_run())
 
     def task(self, address: str) -> TaskState:
-        """One task as it is now, without reading the whole run. Only the task and those in it are up to date."""
+        """One task as it is now, without reading the whole run. Other tasks reached from it may be out of date."""
         from ditto.journal.task_view import view_task
 
         if live := self.live:
@@ -47,7 +47,7 @@ class Store:
             return journal.task_events(self.require_run(), address)
 
     def events(self, after: int = 0, *, within: str | None = None) -> list[Event]:
-        """The events recorded after the one numbered `after`. `within` keeps to one task and the tasks in it."""
+        """The events recorded after the one numbered `after`. `within` limits them to one task and the tasks in it."""
         run_id = self.require_run()
         with Journal(self.folder) as journal:
             events = journal.events_within(run_id, within, after) if within else journal.events(run_id, after)
@@ -67,7 +67,8 @@ class Store:
 
     def subscribe(self, listener: Callable[[Event], None]) -> Callable[[], None]:
         """Calls `listener` with each event once it is on disk. Returns a function that unsubscribes."""
-        self._listeners[token := object()] = listener
+        token = object()
+        self._listeners[token] = listener
 
         def unsubscribe() -> None:
             self._listeners.pop(token, None)

@@ -1,4 +1,4 @@
-"""`ditto.Team`: a workflow, and the run of it that is in hand."""
+"""`ditto.Team`: a workflow, and its current run."""
 
 import os
 import time
@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict, Unpack
+from typing import TYPE_CHECKING, Literal, Self, TypedDict, Unpack
 
 from ditto.api import decisions
 from ditto.api.result import RunResult, TaskInfo, WorkflowFailed
@@ -35,8 +35,8 @@ if TYPE_CHECKING:  # looking at a run, or deciding on one, needs neither the loa
 
 class TeamOptions(TypedDict, total=False):
     inputs: Mapping[str, Json]
-    env: Mapping[str, str]  # variables, keys too, that come before the environment's
-    tools: Mapping[str, Callable[..., Any]]  # functions that agents may name in their `tools`
+    env: Mapping[str, str]  # variables, including API keys, that override the environment's
+    tools: Mapping[str, Callable[..., object]]  # functions that agents may name in their `tools`
     log_level: str | None  # prints progress to stderr; silent by default
     config: AnyPath | None
     state: AnyPath | None
@@ -46,7 +46,7 @@ class TeamOptions(TypedDict, total=False):
     on_failure: str | None
     cache: bool | None  # overrides each task's `cache`
     recording: Literal["record", "replay"] | None
-    handle_signals: bool  # drains on SIGINT and SIGTERM; by default only `run` and `resume_sync` do
+    handle_signals: bool  # ends gracefully on SIGINT and SIGTERM; the default only for `run` and `resume_sync`
     on_progress: Callable[[str, int, int], None]  # a notice, or how much of a download is done
 
 
@@ -54,7 +54,7 @@ class StartOptions(TypedDict, total=False):
     run_id: str | None
     only: Sequence[str]
     limit: int | None
-    wait: bool  # stays for approvals, rather than return a blocked run
+    wait: bool  # waits for approvals, rather than return a blocked run
 
 
 class ResumeOptions(TypedDict, total=False):
@@ -78,7 +78,7 @@ class Team:
 
     @classmethod
     def from_run(cls, run: str = "last", **options: Unpack[TeamOptions]) -> Self:
-        """Takes up a recorded run, by its id, a unique prefix or "last", to look at, steer or resume."""
+        """Opens a recorded run, by its id, a unique prefix or "last", to look at, steer or resume."""
         project = find_project(options.get("config"), options.get("state"))
         with Journal(project.state) as journal:
             run_id = journal.find(run)
@@ -130,22 +130,21 @@ class Team:
 
         return dry_runs.check(self._new_run(inputs, options))
 
-    # Steering. Each records a decision, which a live runner takes up at once, and `resume` otherwise.
+    # Steering. Each records a decision, which a live runner applies at once. With no runner, `resume` applies it.
 
     def pause(self) -> None:
         self._decide(decisions.pause)
 
     def stop(self, *, timeout: float = 0) -> None:
-        """Waits up to `timeout` seconds for a live runner to exit. With none, any cleanup that is owed runs here."""
+        """Waits up to `timeout` seconds for a live runner to exit. If no runner is left, runs any owed cleanups."""
         seq = self._decide(decisions.stop).seq
         deadline = time.monotonic() + timeout
         while self.store.is_running and time.monotonic() < deadline:
             time.sleep(0.05)
         if self.store.is_running:
             return
-        if any(
-            record.cleanup.owed_since and record.cleanup.ran_at <= seq for record in self.store.state.tasks.values()
-        ):
+        tasks = self.store.state.tasks.values()
+        if any(task.cleanup.owed_since and task.cleanup.ran_at <= seq for task in tasks):
             self._block_on(replace(self._same_run({}), to_clean_up=True), wait=False)
 
     def skip_task(self, task: str) -> None:
@@ -167,7 +166,8 @@ class Team:
         self._decide(lambda state: decisions.approve(state, task, corrected, subject=subject))
 
     def reject_task(self, task: str, reason: str | None = None, *, subject: str | None = None) -> None:
-        reason = reason and self._masker().mask(reason)
+        if reason:
+            reason = self._masker().mask(reason)
         self._decide(lambda state: decisions.reject(state, task, reason, subject=subject))
 
     def provide_feedback(self, task: str, feedback: str, *, subject: str | None = None) -> None:
@@ -185,9 +185,9 @@ class Team:
         """What would run, and in what order. It runs nothing. `against` is a git commit to compare with."""
         from ditto.views.plan import ExecutionPlan
 
-        def is_resolved(task: str) -> bool:
-            record = self.store.state.tasks.get(task) if self.store.run_id else None
-            return task in self._skips or bool(record and (record.status.succeeded or record.status.is_clean))
+        def is_resolved(address: str) -> bool:
+            task = self.store.state.tasks.get(address) if self.store.run_id else None
+            return address in self._skips or bool(task and (task.status.succeeded or task.status.is_clean))
 
         with Journal(self.store.folder) as journal:
             history = journal.history(self.workflow.name)
@@ -199,20 +199,17 @@ class Team:
 
         changes = None
         if against is not None:
-            from ditto.api.revisions import loaded_at
             from ditto.views.comparison import compare
 
             overrides = self._options.get("model"), self._options.get("on_failure")
-            changes = compare(loaded_at(against, self._definition, *overrides), self._load())
+            changes = compare(self._definition.load_at_commit(against, *overrides), self._load())
         return ExecutionPlan(self.workflow, history, is_resolved, forecast, changes)
 
     def get_tasks(self) -> list[TaskInfo]:
         """Every task and item that the run knows of, in list order."""
-        return (
-            [TaskInfo.of(record) for record in self.store.state.root.walk() if record.parent]
-            if self.store.run_id
-            else []
-        )
+        if not self.store.run_id:
+            return []
+        return [TaskInfo.of(task) for task in self.store.state.root.walk() if task.parent]
 
     def get_tasks_by_status(self, status: str) -> list[TaskInfo]:
         if status not in tuple(Status):
@@ -266,13 +263,16 @@ class Team:
         )
         return self._loaded
 
-    def _request(self, **more: Json) -> "RunRequest":
-
-        chosen: dict[str, Json] = {
-            key: self._options.get(key) for key in ("model", "concurrency", "on_failure", "cache", "recording")
-        }
-        artifacts = os.path.abspath(folder) if (folder := self._options.get("artifacts")) else None
-        return RunRequest(artifacts=artifacts, **chosen, **more)
+    def _request(self) -> RunRequest:
+        options, artifacts = self._options, self._options.get("artifacts")
+        return RunRequest(
+            model=options.get("model"),
+            concurrency=options.get("concurrency"),
+            on_failure=options.get("on_failure"),
+            artifacts=os.path.abspath(artifacts) if artifacts else None,
+            cache=options.get("cache"),
+            recording=options.get("recording"),
+        )
 
     def _new_run(self, inputs: Mapping[str, Json] | None, options: StartOptions) -> "Launch":
         from ditto.api.launch import Launch, checked_id
@@ -280,8 +280,10 @@ class Team:
 
         _check_names(options, StartOptions)
         given = anchored(self.workflow, {**self._options.get("inputs", {}), **(inputs or {})}, Path.cwd())
-        asked = self._request(inputs=given, only=_listed(options.get("only", ())), limit=options.get("limit"))
-        return Launch(self._definition, asked, checked_id(options.get("run_id")), self._load(), skips=self._skips)
+        request = self._request()._replace(
+            inputs=given, only=_listed(options.get("only", ())), limit=options.get("limit")
+        )
+        return Launch(self._definition, request, checked_id(options.get("run_id")), self._load(), skips=self._skips)
 
     def _same_run(self, options: ResumeOptions) -> "Launch":
         from ditto.api.launch import Launch
@@ -293,7 +295,7 @@ class Team:
     async def _await(self, launch: "Launch", wait: bool) -> RunResult:
         import trio
 
-        work = partial(self._carry_out, launch, wait, False)
+        work = partial(self._execute, launch, wait, False)
         if trio.lowlevel.in_trio_task():
             return await work()
         from ditto.api.loops import from_asyncio
@@ -303,12 +305,12 @@ class Team:
     def _block_on(self, launch: "Launch", wait: bool) -> RunResult:
         from ditto.api.loops import from_sync
 
-        result = from_sync(partial(self._carry_out, launch, wait))
+        result = from_sync(partial(self._execute, launch, wait))
         if result.status == RunStatus.INTERRUPTED:
             raise KeyboardInterrupt  # the signal was meant for the whole program
         return result
 
-    async def _carry_out(self, launch: "Launch", wait: bool, owns_signals: bool) -> RunResult:
+    async def _execute(self, launch: "Launch", wait: bool, owns_signals: bool) -> RunResult:
         from ditto.runtime.runner import RunOptions
 
         if self._runner:
@@ -331,8 +333,9 @@ class Team:
 
 
 def _check_names(options: Mapping[str, object], known: type) -> None:
-    for name in options.keys() - known.__annotations__.keys():
-        raise TypeError(f"unknown option '{name}'{suggest(name, known.__annotations__)}")
+    for name in options:
+        if name not in known.__annotations__:
+            raise TypeError(f"unknown option '{name}'{suggest(name, known.__annotations__)}")
 
 
 def _listed(names: Sequence[str]) -> list[str]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from ditto.api.definition import Definition
 from ditto.api.dry_runs import dry_run
 from ditto.api.launch import Launch
-from ditto.data import Json, to_json
+from ditto.data import to_json
 from ditto.errors import Code, DittoError, Failure
 from ditto.executors import recordings
 from ditto.loader.cases import SUFFIXES, Case, cases_in, open_test_file, subject_of
@@ -37,7 +37,7 @@ class CaseResult:
 def run_tests(
     paths: Sequence[AnyPath] = (".",), *, record: bool = False, config: AnyPath | None = None
 ) -> Iterator[CaseResult]:
-    """With `record`, what no recording can answer is asked, and kept in a recording beside the test file."""
+    """With `record`, calls that no recording answers go to the model, and are recorded beside the test file."""
     found = [file for path in paths for file in _test_files(absolute(path))]
     if not found:
         raise DittoError(f"there is no *{SUFFIXES[0]} file in {', '.join(map(str, paths))}")
@@ -66,8 +66,8 @@ def _run_file(file: Path, record: bool, config: AnyPath | None) -> Iterator[Case
             launch = Launch(
                 definition, options._replace(inputs=inputs.anchored(workflow, case.inputs, file.parent)), "", loaded
             )
-            mode_in = partial(DryRun, stubs=case.stubs, approved=case.approve, recordings=(own,))
-            with dry_run(launch, mode_in) as (state, prepared):
+            make_mode = partial(DryRun, stubs=case.stubs, approved=case.approve, recordings=(own,))
+            with dry_run(launch, make_mode) as (state, prepared):
                 problems = list(_problems(case, state, prepared))
             used |= {entry["key"]: entry for entry in recordings.used_under(state.root)}
             all_passed &= not problems
@@ -84,16 +84,13 @@ def _run_file(file: Path, record: bool, config: AnyPath | None) -> Iterator[Case
 
 def _problems(case: Case, state: RunState, prepared: Prepared) -> Iterator[str]:
     failures = {outcome.failure_line(each): each for each in outcome.failures(state)}
-    # Whatever was expected, these mean that the case did not test what it says.
+    # A missing reply or a refused side effect fails the case, even if it expects the run to fail.
     if faults := [text for text, each in failures.items() if each["code"] in (Code.REPLAY_MISS, Code.NOT_SAFE)]:
         yield from faults
         return
-    matched = {
-        closest([address], record) for address in case.stubs if "[" in address for record in state.tasks.values()
-    }
-    yield from (
-        f"the stub for {address} matches no item" for address in case.stubs if "[" in address and address not in matched
-    )
+    for address in case.stubs:
+        if "[" in address and not any(closest([address], task) == address for task in state.tasks.values()):
+            yield f"the stub for {address} matches no item"
     namespace = prepared.namespace.inside(OpenList(prepared.workflow.top, state.tasks, state.root))
     renderer = Sources(prepared.workspace, prepared.artifacts).renderer(
         namespace.adding(status=state.status.value, output=state.output)
@@ -105,22 +102,23 @@ def _problems(case: Case, state: RunState, prepared: Prepared) -> Iterator[str]:
 
 
 def _unmet(condition: str, renderer: Renderer) -> str | None:
-    said = f"expected {condition.removeprefix('{{').removesuffix('}}').strip()}"
+    expected = f"expected {condition.removeprefix('{{').removesuffix('}}').strip()}"
     try:
         if renderer.holds(condition):
             return None
     except Failure as failure:
-        return f"{said}, but {failure.message}"
+        return f"{expected}, but {failure.message}"
     facts = [
         f"{'.'.join(path)} is {value}"
         for path in sorted(compile_template(condition).references)
         if (value := _value_at(path, renderer))
     ]
-    return f"{said}, but {' and '.join(facts)}" if facts else said
+    return f"{expected}, but {' and '.join(facts)}" if facts else expected
 
 
-def _value_at(path: tuple[str, ...], renderer: Renderer) -> Json:
+def _value_at(path: tuple[str, ...], renderer: Renderer) -> str | None:
+    expression = path[0] + "".join(f"[{key!r}]" for key in path[1:])
     try:
-        return shorten(to_json(renderer.data(f"{{{{ {path[0]}{''.join(f'[{key!r}]' for key in path[1:])} }}}}")), 300)
+        return shorten(to_json(renderer.data("{{ " + expression + " }}")), 300)
     except Failure:
         return None

@@ -15,7 +15,7 @@ def traced(store: Store, notify: Callable[[str], None]) -> AbstractAsyncContextM
             raise ValueError(f"ditto speaks OTLP as http/protobuf, not {protocol}")
         from ditto.api.otlp import Export
 
-        return Export().of(store, notify)
+        return Export().tracing(store, notify)
     except ImportError:
         notify("No traces are sent: they need the `otel` extra; in ditto's source, run pip install '.[otel]'")
     except (ValueError, OSError, RuntimeError) as error:

@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from ditto.cli import authoring, history, running, steering, streams, testing, web, worker
+from ditto.cli import authoring, history, running, steering, streams, web, worker
 from ditto.processes import host
 
 
@@ -21,7 +21,7 @@ def ditto() -> None:
     """
 
 
-for module in (running, authoring, history, steering, testing, web, worker):
+for module in (running, authoring, history, steering, web, worker):
     for command in vars(module).values():
         if isinstance(command, click.Command):
             command.short_help = (command.help or "").partition("\n")[0].partition(". ")[0].rstrip(".")
@@ -56,9 +56,8 @@ def _report_error(error: Exception) -> int:
     from ditto.errors import DittoError, InvalidFile, JournalError
     from ditto.journal.database import JournalGone
     from ditto.views.lines import to_stderr
-    from ditto.views.problems import as_annotation
     from ditto.views.text import harmless
-    from ditto.views.workflow_commands import annotation
+    from ditto.views.workflow_commands import annotation, problem_annotation
 
     if isinstance(error, OSError):  # such as a full disk under stdout
         to_stderr(harmless(f"ditto: {error}"))
@@ -68,7 +67,7 @@ def _report_error(error: Exception) -> int:
         raise error
     to_stderr(harmless(str(error) if isinstance(error, InvalidFile) else f"ditto: {error}"))
     tell_github(
-        map(as_annotation, error.problems) if isinstance(error, InvalidFile) else [annotation("error", str(error))]
+        map(problem_annotation, error.problems) if isinstance(error, InvalidFile) else [annotation("error", str(error))]
     )
     if isinstance(error, JournalGone):
         to_stderr("The run was cut off, and cannot be resumed. What its tasks did was not undone or cleaned up.")

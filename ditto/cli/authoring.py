@@ -1,40 +1,41 @@
-"""Commands for writing a workflow."""
+"""Commands for writing and testing a workflow."""
 
-from typing import Any
+from typing import Unpack
 
 import click
 
-from ditto.cli import completion, options
+from ditto.cli import options
 
 
 @click.command()
-@click.argument("files", nargs=-1, required=True, shell_complete=completion.files)
+@click.argument("files", nargs=-1, required=True, shell_complete=options.complete_files)
 @click.option(
     "--format", "style", type=click.Choice(["text", "json", "github"]), default="text", help="How to print problems."
 )
 @options.config
 def validate(files: tuple[str, ...], style: str, config: str | None) -> int:
     """Check workflows without running them. Settings, test files and recordings are known by their names."""
-    from ditto.api.checking import problems_in
+    from ditto.api.checking import problems_as_json, problems_in
     from ditto.cli.output import print_json, print_verbatim, tell_github
-    from ditto.views import problems as show
     from ditto.views.lines import to_stderr
+    from ditto.views.text import harmless
+    from ditto.views.workflow_commands import problem_annotation
     from ditto.words import count
 
     problems = list(dict.fromkeys(problem for file in files for problem in problems_in(file, config)))
     if style == "json":
-        print_json({"valid": not problems, "problems": [show.as_json(problem) for problem in problems]})
+        print_json(problems_as_json(problems))
     elif style == "github":
-        print_verbatim(map(show.as_annotation, problems))
+        print_verbatim(map(problem_annotation, problems))
     else:
         verdict = count(len(problems), "problem") if problems else f"{count(len(files), 'file')} checked: no problems"
-        to_stderr("\n".join([*map(show.as_text, problems), verdict]))
-        tell_github(map(show.as_annotation, problems))
+        to_stderr("\n".join([*(harmless(str(problem)) for problem in problems), verdict]))
+        tell_github(map(problem_annotation, problems))
     return 2 if problems else 0
 
 
 @click.command()
-@click.argument("file", shell_complete=completion.files)
+@click.argument("file", shell_complete=options.complete_files)
 @click.option(
     "--format",
     "style",
@@ -46,16 +47,24 @@ def validate(files: tuple[str, ...], style: str, config: str | None) -> int:
 @options.inputs
 @options.model
 @options.project
-def plan(file: str, style: str, against: str | None, **more: Any) -> None:
+def plan(
+    file: str,
+    style: str,
+    against: str | None,
+    literals: tuple[str, ...],
+    input_files: tuple[str, ...],
+    inputs_file: str | None,
+    model: str | None,
+    **project: Unpack[options.ProjectFlags],
+) -> None:
     """Show what would run and in what order, with estimates from earlier runs. Runs nothing."""
     from ditto.api.team import Team
     from ditto.cli.output import print_json, print_lines
     from ditto.cli.values import gather_inputs
     from ditto.views import plan_formats
 
-    sources = [more.pop(name) for name in ("literals", "input_files", "inputs_file")]
-    team = Team.from_file(file, **more)
-    made = team.plan(gather_inputs(team.workflow, *sources), against=against)
+    team = Team.from_file(file, model=model, **project)
+    made = team.plan(gather_inputs(team.workflow, literals, input_files, inputs_file), against=against)
     if style == "json":
         print_json(made.as_json())
     else:
@@ -79,3 +88,28 @@ def init(folder: str) -> None:
     from ditto.cli.starter import write_starter
 
     click.echo("\n".join(write_starter(folder)), err=True)
+
+
+@click.command()
+@click.argument("paths", nargs=-1)
+@click.option("--record", is_flag=True, help="Ask the model whatever no recording can answer, and keep the replies.")
+@options.config
+def test(paths: tuple[str, ...], record: bool, config: str | None) -> int:
+    """Run the cases in *.test.yaml files, with no key and no side effects.
+
+    PATHS are files, or folders to search. Default: this folder.
+    """
+    from ditto.api.testing import run_tests
+    from ditto.cli.output import print_lines
+    from ditto.views.text import indented, one_line
+
+    passed = failed = 0
+    for case in run_tests(paths or (".",), record=record, config=config):
+        if case.problems:
+            failed += 1
+        else:
+            passed += 1
+        mark = "✗" if case.problems else "✓"
+        print_lines([f"{mark} {one_line(case.file)}: {one_line(case.name)}", *map(indented, case.problems)])
+    print_lines([f"{passed} passed, {failed} failed"])
+    return 1 if failed else 0

@@ -1,16 +1,16 @@
 """Looking at runs, and clearing them away."""
 
-from typing import Any
+from typing import Unpack
 
 import click
 
-from ditto.cli import completion, options
+from ditto.cli import options
 
 
 @click.command("list")
 @options.as_json
 @options.project
-def list_(as_json: bool, **project: Any) -> None:
+def list_(as_json: bool, **project: Unpack[options.ProjectFlags]) -> None:
     """List runs, newest first."""
     from ditto.api.runs import list_runs
     from ditto.cli.output import print_json, print_lines
@@ -26,12 +26,12 @@ def list_(as_json: bool, **project: Any) -> None:
 
 
 @click.command()
-@click.argument("run", default="last", shell_complete=completion.runs)
-@click.argument("task", required=False, shell_complete=completion.tasks)
+@click.argument("run", default="last", shell_complete=options.complete_runs)
+@click.argument("task", required=False, shell_complete=options.complete_tasks)
 @options.as_json
 @click.option("--html", metavar="FILE", help="Write the run's web page, read-only, as one file.")
 @options.project
-def show(run: str, task: str | None, as_json: bool, html: str | None, **project: Any) -> None:
+def show(run: str, task: str | None, as_json: bool, html: str | None, **project: Unpack[options.ProjectFlags]) -> None:
     """Show a run, or one of its tasks in full.
 
     TASK is an address, such as extract[north].
@@ -66,12 +66,12 @@ def show(run: str, task: str | None, as_json: bool, html: str | None, **project:
 
 
 @click.command()
-@click.argument("run", default="last", shell_complete=completion.runs)
-@click.argument("task", required=False, shell_complete=completion.tasks)
+@click.argument("run", default="last", shell_complete=options.complete_runs)
+@click.argument("task", required=False, shell_complete=options.complete_tasks)
 @click.option("-f", "--follow", is_flag=True, help="Keep printing until the runner exits.")
 @click.option("--json", "as_json", is_flag=True, help="Print each event as a line of JSON.")
 @options.project
-def logs(run: str, task: str | None, follow: bool, as_json: bool, **project: Any) -> None:
+def logs(run: str, task: str | None, follow: bool, as_json: bool, **project: Unpack[options.ProjectFlags]) -> None:
     """Print what happened in a run, with what commands and models said."""
     from ditto.api.team import Team
     from ditto.cli.output import print_json, print_lines
@@ -90,14 +90,19 @@ def logs(run: str, task: str | None, follow: bool, as_json: bool, **project: Any
 
 
 @click.command()
-@click.argument("runs", nargs=-1, shell_complete=completion.runs)
+@click.argument("runs", nargs=-1, shell_complete=options.complete_runs)
 @click.option("--older-than", metavar="DURATION", help="Ended runs that started longer ago than this, such as 30d.")
 @click.option("--keep", type=click.IntRange(min=0), metavar="N", help="Ended runs other than the newest N.")
 @click.option("--cache", is_flag=True, help="Also forget every cached model reply.")
 @click.option("--dry-run", is_flag=True, help="Only say what would be deleted.")
 @options.project
 def clean(
-    runs: tuple[str, ...], older_than: str | None, keep: int | None, cache: bool, dry_run: bool, **project: Any
+    runs: tuple[str, ...],
+    older_than: str | None,
+    keep: int | None,
+    cache: bool,
+    dry_run: bool,
+    **project: Unpack[options.ProjectFlags],
 ) -> None:
     """Delete runs, with their artifacts in the state folder.
 

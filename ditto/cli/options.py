@@ -1,20 +1,70 @@
-"""Options that several commands share."""
+"""Options that several commands share, and what the shell offers for them when Tab is pressed."""
 
+import re
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TypeAlias, TypedDict
 
 import click
+from click.shell_completion import CompletionItem
 
-from ditto.cli import completion
+_Command: TypeAlias = Callable[..., object]
+_Decorator: TypeAlias = Callable[[_Command], _Command]
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+
+class ProjectFlags(TypedDict):
+    config: str | None
+    state: str | None
 
 
-def combined(*options: Callable[[Any], Any]) -> Callable[[Function], Function]:
-    def apply(function: Function) -> Function:
+class RunFlags(ProjectFlags):
+    """The options that `run` and `resume` share."""
+
+    model: str | None
+    concurrency: int | None
+    on_failure: str | None
+    cache: bool | None
+    record: bool
+    replay: bool
+    wait: bool
+    as_json: bool
+    events: str | None
+    junit: str | None
+    log_level: str
+
+
+def complete_files(context: click.Context, parameter: click.Parameter, typed: str) -> list[CompletionItem]:
+    return [CompletionItem(typed, type="file")]
+
+
+def complete_runs(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+    from ditto.api.runs import list_runs
+    from ditto.errors import DittoError
+
+    try:
+        found = list_runs(config=context.params.get("config"), state=context.params.get("state"))
+    except DittoError:
+        return []
+    return [name for name in ("last", *(run.id for run in found)) if name.startswith(typed)]
+
+
+def complete_tasks(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+    from ditto.api.team import Team
+    from ditto.errors import DittoError
+
+    given = context.params
+    try:
+        found = Team.from_run(given["run"], config=given.get("config"), state=given.get("state")).get_tasks()
+    except DittoError:
+        return []
+    # An item's key is data, and the shell would put it on the command line unquoted.
+    return [task.id for task in found if task.id.startswith(typed) and re.fullmatch(r"[\w.,/\[\]-]+", task.id)]
+
+
+def combined(*options: _Decorator) -> _Decorator:
+    def apply(command: _Command) -> _Command:
         for option in reversed(options):
-            function = option(function)
-        return function
+            command = option(command)
+        return command
 
     return apply
 
@@ -22,7 +72,7 @@ def combined(*options: Callable[[Any], Any]) -> Callable[[Function], Function]:
 config = click.option(
     "--config",
     metavar="FILE",
-    shell_complete=completion.files,
+    shell_complete=complete_files,
     help="The settings file. Default: the nearest ditto.yaml.",
 )
 project = combined(
@@ -30,7 +80,7 @@ project = combined(
     click.option(
         "--state",
         metavar="DIR",
-        shell_complete=completion.files,
+        shell_complete=complete_files,
         help="The state folder. Default: .ditto beside ditto.yaml.",
     ),
 )
@@ -42,7 +92,7 @@ inputs = combined(
         "--inputs",
         "inputs_file",
         metavar="FILE",
-        shell_complete=completion.files,
+        shell_complete=complete_files,
         help="A YAML or JSON mapping of inputs.",
     ),
 )

@@ -32,8 +32,8 @@ EXIT_STATUS: dict[str, int] = {
 }
 
 
-def print_json(value: Json, indent: int | None = 2) -> None:
-    """Valid JSON whatever the console's encoding."""
+def print_json(value: object, indent: int | None = 2) -> None:
+    """Prints valid JSON, whatever the console's encoding."""
     escape = sys.stdout.encoding.lower().replace("-", "") != "utf8"
     text = json.dumps(value, ensure_ascii=escape, indent=indent)
     if sys.stdout.isatty() and harmless(text) != text:
@@ -61,20 +61,23 @@ def print_verbatim(lines: Iterable[str]) -> None:
     sys.stdout.buffer.write("".join(f"{line}\n" for line in lines).encode(sys.stdout.encoding, "backslashreplace"))
     sys.stdout.buffer.flush()
     if streams.stdout_is_broken() and click.get_current_context().params.get("follow"):
-        raise click.exceptions.Exit  # any other command ends by itself, with a status worth having
+        raise click.exceptions.Exit  # only --follow would go on for ever; other commands keep their exit status
 
 
 def tell_github(commands: Iterable[str]) -> None:
-    """Its runner reads commands from stderr too, which leaves stdout to the result."""
-    for command in commands if on_github() else ():
+    """Sends workflow commands to GitHub Actions. They go to stderr, so that stdout holds only the result."""
+    if not on_github():
+        return
+    for command in commands:
         with suppress(OSError, ValueError):
             print(command, file=sys.stderr, flush=True)
 
 
 def _stop_workflow_commands() -> None:
-    """For the rest of the step, since a command to resume could overtake the result.
+    """Tells GitHub to ignore commands for the rest of the step, so that it does not obey any in the result.
 
-    The runner reads the two streams side by side, so it must have taken this line before the result is written.
+    GitHub reads stdout and stderr in parallel. So this waits until the line has been read, and commands are never
+    turned back on: that line could be read before the result.
     """
     tell_github([f"::stop-commands::{os.urandom(16).hex()}"])
     with suppress(OSError):
@@ -90,6 +93,6 @@ def painted(lines: Iterable[tuple[str, str | None]], *, colour: bool) -> str:
 
 
 def flags_to_find(state_folder: Path, config: str | None) -> list[str]:
-    """The options that a later command needs, typed here, to find the same run."""
+    """The options that a later command, run from this folder, needs to find the same run."""
     flags = ["--config", config] if config else []
     return flags if find_project(config).state == state_folder else [*flags, "--state", shown(state_folder)]

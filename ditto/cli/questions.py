@@ -11,7 +11,9 @@ import trio
 
 from ditto.api.team import Team
 from ditto.errors import DittoError
+from ditto.state.events import TaskHeld
 from ditto.state.task import TaskState
+from ditto.statuses import RunStatus
 from ditto.views import summary
 from ditto.views.lines import to_stderr
 from ditto.views.text import indented, one_line
@@ -21,56 +23,59 @@ if TYPE_CHECKING:
 
 
 async def ask_about_approvals(team: Team, screen: "Screen | None", stay: bool) -> None:
-    asked: dict[str, object] = {}  # for each task, the hold that has had an answer or was put off
+    asked: dict[str, TaskHeld | None] = {}  # by address: the version that the person was last asked about
 
     def unasked() -> TaskState | None:
         state = team.store.live
-        held = state.awaiting_approval.values() if state and state.status == "running" else ()
-        return next((record for record in held if asked.get(record.address) is not record.held), None)
+        if not state or state.status is not RunStatus.RUNNING:
+            return None
+        held = state.awaiting_approval.values()
+        return next((task for task in held if asked.get(task.address) is not task.held), None)
 
     any_put_off = False
     while True:
         await trio.sleep(0.1)
-        while record := unasked():
-            asked[record.address] = record.held
+        while task := unasked():
+            asked[task.address] = task.held
             with screen.set_aside() if screen else nullcontext():
-                any_put_off |= await _ask_until_settled(team, record)
+                any_put_off |= await _ask_until_settled(team, task)
         if any_put_off and not stay:
             team.stop_waiting()
 
 
-async def _ask_until_settled(team: Team, record: TaskState) -> bool:
-    """True if the person put it off. A decision from elsewhere ends the question."""
-    shown, put_off = record.held, False
+async def _ask_until_settled(team: Team, task: TaskState) -> bool:
+    """Returns whether the person put the decision off. Stops asking if another process decides first."""
+    shown, put_off = task.held, False
 
     async def until_decided_elsewhere() -> None:
-        while record.held is shown:
+        while task.held is shown:
             await trio.sleep(0.1)
         nursery.cancel_scope.cancel()
 
     async with trio.open_nursery() as nursery:
         nursery.start_soon(until_decided_elsewhere)
         try:
-            put_off = await _ask(team, record)
+            put_off = await _ask(team, task)
         except DittoError as error:
             to_stderr(one_line(str(error), 1000))
         nursery.cancel_scope.cancel()
     return put_off
 
 
-async def _ask(team: Team, record: TaskState) -> bool:
-    assert record.held
-    subject, revisable = record.held.subject, record.traits.asks_model
-    to_stderr(f"\n{one_line(record.address)} awaits approval:\n{indented(_wrapped(summary.awaited(record)))}\n")
-    termios.tcflush(0, termios.TCIFLUSH)  # what was typed before the question is no answer to it
+async def _ask(team: Team, task: TaskState) -> bool:
+    assert task.held
+    subject, revisable = task.held.subject, task.traits.asks_model
+    to_stderr(f"\n{one_line(task.address)} awaits approval:\n{indented(_wrapped(summary.awaited(task)))}\n")
+    termios.tcflush(0, termios.TCIFLUSH)  # discard anything that was typed before the question
+    choices = "[y]es, [n]o, [f]eedback, [l]ater" if revisable else "[y]es, [n]o, [l]ater"
     while True:
-        match (await _line(f"Approve? [y]es, [n]o, {'[f]eedback, ' * revisable}[l]ater: ")).strip().lower():
+        match (await _line(f"Approve? {choices}: ")).strip().lower():
             case "y" | "yes":
-                team.validate_task(record.address, subject=subject)
+                team.validate_task(task.address, subject=subject)
             case "n" | "no":
-                team.reject_task(record.address, subject=subject)
+                team.reject_task(task.address, subject=subject)
             case "f" | "feedback" if revisable and (text := (await _line("Feedback: ", at_end="")).strip()):
-                team.provide_feedback(record.address, text, subject=subject)
+                team.provide_feedback(task.address, text, subject=subject)
             case "l" | "later":
                 return True
             case _:
@@ -79,6 +84,7 @@ async def _ask(team: Team, record: TaskState) -> bool:
 
 
 async def _line(question: str, at_end: str = "later") -> str:
+    """Reads one line, or returns `at_end` if the input has ended."""
     print(question, end="", file=sys.stderr, flush=True)
     typed = b""
     try:

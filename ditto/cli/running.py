@@ -1,11 +1,11 @@
 """`run` and `resume`."""
 
 from functools import partial
-from typing import Any
+from typing import Unpack
 
 import click
 
-from ditto.cli import completion, options
+from ditto.cli import options
 
 _shared = options.combined(
     options.model,
@@ -37,7 +37,7 @@ _shared = options.combined(
 
 
 @click.command()
-@click.argument("file", shell_complete=completion.files)
+@click.argument("file", shell_complete=options.complete_files)
 @options.inputs
 @click.option("--run-id", metavar="ID", help="Name the run. If it exists, with the same inputs, it is resumed.")
 @click.option("--only", metavar="TASK", multiple=True, help="Run only this task and what it needs.")
@@ -45,35 +45,45 @@ _shared = options.combined(
 @click.option("--artifacts", metavar="DIR", help="Publish artifacts in DIR/<run id>/.")
 @click.option("--check", is_flag=True, help="Change nothing; exit 1 if a replay would `write` anything different.")
 @_shared
-def run(file: str, run_id: str | None, only: tuple[str, ...], limit: int | None, check: bool, **rest: Any) -> int:
+def run(
+    file: str,
+    run_id: str | None,
+    only: tuple[str, ...],
+    limit: int | None,
+    artifacts: str | None,
+    check: bool,
+    literals: tuple[str, ...],
+    input_files: tuple[str, ...],
+    inputs_file: str | None,
+    **flags: Unpack[options.RunFlags],
+) -> int:
     """Run a workflow, and print its result."""
     from ditto.api.team import Team
     from ditto.cli.session import Session
     from ditto.cli.values import gather_inputs
 
-    sources = [rest.pop(name) for name in ("literals", "input_files", "inputs_file")]
-    session = Session(partial(Team.from_file, file), **rest)
-    inputs = gather_inputs(session.team.workflow, *sources)
+    session = Session(partial(Team.from_file, file, artifacts=artifacts), flags)
+    inputs = gather_inputs(session.team.workflow, literals, input_files, inputs_file)
     if check:
-        if rest["record"] or rest["events"] or rest["junit"] or run_id:
+        if flags["record"] or flags["events"] or flags["junit"] or run_id:
             raise click.UsageError(
                 "--check keeps nothing, so it cannot go with --record, --events, --junit or --run-id"
             )
         return session.report_check(session.team.check(inputs, only=only, limit=limit))
-    return session.attend(partial(session.team.start, inputs, run_id=run_id, only=only, limit=limit))
+    return session.run(partial(session.team.start, inputs, run_id=run_id, only=only, limit=limit))
 
 
 @click.command()
-@click.argument("run", shell_complete=completion.runs)
+@click.argument("run", shell_complete=options.complete_runs)
 @click.option("--from", "from_tasks", metavar="TASK", multiple=True, help="Run this task again, and what rests on it.")
 @click.option(
     "--keep-completed", is_flag=True, help="Keep results even if what they read has changed, or they cannot be redone."
 )
 @_shared
-def resume(run: str, from_tasks: tuple[str, ...], keep_completed: bool, **rest: Any) -> int:
+def resume(run: str, from_tasks: tuple[str, ...], keep_completed: bool, **flags: Unpack[options.RunFlags]) -> int:
     """Carry on with a run, keeping what completed."""
     from ditto.api.team import Team
     from ditto.cli.session import Session
 
-    session = Session(partial(Team.from_run, run), **rest)
-    return session.attend(partial(session.team.resume, from_tasks=from_tasks, keep_completed=keep_completed))
+    session = Session(partial(Team.from_run, run), flags)
+    return session.run(partial(session.team.resume, from_tasks=from_tasks, keep_completed=keep_completed))

@@ -1,4 +1,4 @@
-"""Keeps the picture of a run up to date on a terminal."""
+"""Keeps the live table of a run up to date on a terminal."""
 
 import time
 from collections.abc import Iterator
@@ -11,6 +11,7 @@ from rich.text import Text
 
 from ditto.api.store import Store
 from ditto.state.run import RunState
+from ditto.statuses import RunStatus
 from ditto.views import live
 
 
@@ -25,7 +26,7 @@ class Screen:
         if total:
             self._progress = doing, done, total
         else:
-            with _unfailing():
+            with _ignoring_terminal_errors():
                 self._console.print(Text(doing, "yellow"))
 
     async def show(self, store: Store) -> None:
@@ -40,7 +41,7 @@ class Screen:
             self._clear()
 
     def show_last(self, state: RunState) -> None:
-        with _unfailing():
+        with _ignoring_terminal_errors():
             self._console.print(live.picture(state, 0, self._console.height, final=True))
 
     @contextmanager
@@ -53,8 +54,8 @@ class Screen:
             self._aside = False
 
     def _draw(self, state: RunState | None, seconds: float) -> None:
-        with _unfailing():
-            if state and state.root.children and state.status == "running":
+        with _ignoring_terminal_errors():
+            if state and state.root.children and state.status is RunStatus.RUNNING:
                 picture = live.picture(state, seconds, self._console.height)
             elif self._progress:
                 picture = live.progress(*self._progress)
@@ -72,12 +73,12 @@ class Screen:
             self._live.update(picture, refresh=True)
 
     def _clear(self) -> None:
-        with _unfailing():
+        with _ignoring_terminal_errors():
             if self._live:
                 self._live.stop()
         self._live = None
 
 
-def _unfailing() -> suppress:
+def _ignoring_terminal_errors() -> suppress:
     """A terminal that has gone away, or cannot show a character, must not fail the run."""
     return suppress(OSError, ValueError)

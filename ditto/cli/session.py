@@ -1,4 +1,4 @@
-"""A runner as the command line attends it: the display, questions, and the outcome."""
+"""What `run` and `resume` do around the runner: show progress, ask for approvals, and report the outcome."""
 
 import json
 import os
@@ -6,19 +6,23 @@ import sys
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import trio
 
+from ditto import limits
 from ditto.api.result import RunResult, WorkflowFailed
-from ditto.api.team import Team
+from ditto.api.team import Team, TeamOptions
 from ditto.cli import output
+from ditto.cli.options import RunFlags
+from ditto.data import as_text
 from ditto.errors import DittoError, first_of
 from ditto.state.events import Event
+from ditto.statuses import RunStatus
 from ditto.views import outcome, summary
 from ditto.views.lines import to_stderr
 from ditto.views.text import harmless
-from ditto.views.workflow_commands import on_github
+from ditto.views.workflow_commands import annotation, on_github
 from ditto.words import count
 from ditto.workflow.project import shown
 
@@ -28,44 +32,33 @@ if TYPE_CHECKING:
 
 
 class Session:
-    def __init__(
-        self,
-        make_team: Callable[..., Team],
-        *,
-        wait: bool,
-        as_json: bool,
-        events: str | None,
-        junit: str | None,
-        log_level: str,
-        record: bool,
-        replay: bool,
-        **options: Any,
-    ) -> None:
-        if record and replay:
+    def __init__(self, make_team: Callable[..., Team], flags: RunFlags) -> None:
+        if flags["record"] and flags["replay"]:
             raise DittoError("--record and --replay cannot go together")
-        options["recording"] = "record" if record else "replay" if replay else None
-        self._wait, self._as_json, self._events, self._log_level = wait, as_json, events, log_level
-        self._config, self._junit = options["config"], junit
-        if junit:
-            _make_way_for(junit)
+        self._wait, self._as_json, self._log_level = flags["wait"], flags["as_json"], flags["log_level"]
+        self._config, self._events, self._junit = flags["config"], flags["events"], flags["junit"]
+        if self._junit:
+            _clear_report(self._junit)
+        options = _team_options(flags)
         self._on_terminal = sys.stderr.isatty() and os.environ.get("TERM") != "dumb" and not os.environ.get("CI")
         self._screen: Screen | None = None
-        if self._on_terminal and log_level == "info":
+        if self._on_terminal and self._log_level == "info":
             from ditto.cli import screen
 
             self._screen = screen.Screen()
             options["on_progress"] = self._screen.on_progress
-        self.team = make_team(log_level=None if self._screen else log_level, handle_signals=True, **options)
+            options["log_level"] = None
+        self.team = make_team(**options)
 
-    def attend(self, begin: Callable[..., Awaitable[RunResult]]) -> int:
+    def run(self, begin: Callable[..., Awaitable[RunResult]]) -> int:
+        """Returns the exit status."""
         with self._recording_events():
             try:
                 result = trio.run(self._watch, begin)
             except BaseExceptionGroup as group:
                 raise first_of(group) from None
-        status = (
-            1 if result.state.delivery_failed and result.state.status.has_report else output.EXIT_STATUS[result.status]
-        )
+        is_undelivered = result.state.delivery_failed and result.state.status.has_report
+        status = 1 if is_undelivered else output.EXIT_STATUS[result.status]
         if self._log_level in ("debug", "info") or (status and self._log_level != "silent"):
             flags = output.flags_to_find(self.team.store.folder, self._config)
             colour = self._on_terminal and not os.environ.get("NO_COLOR")
@@ -73,9 +66,7 @@ class Session:
         if self._junit and not _write_junit(self._junit, result):
             status = status or 1
         if on_github():
-            from ditto.cli import github
-
-            github.report(result)
+            _report_to_github(result)
         if self._as_json:
             output.print_json(result.as_json())
         elif result.has_output:
@@ -86,13 +77,14 @@ class Session:
         result, differences = checked.result, checked.differences
         failures = [outcome.failure_line(each) for each in result.failures]
         verdict = f"{count(len(differences), 'file')} would change." if differences else "Every file is up to date."
-        if result.status != "completed":
+        if result.status != RunStatus.COMPLETED:
             verdict = f"The replay ended as {result.status}, so not every file could be checked."
         if self._log_level != "silent":
             to_stderr(harmless("\n".join([*failures[:20], *differences.values(), verdict])))
         if self._as_json:
-            output.print_json(result.as_json() | {"artifacts": None, "differences": differences})
-        return int(not checked.passed)
+            report: outcome.RunJson = {**result.as_json(), "artifacts": None, "differences": differences}
+            output.print_json(report)
+        return 0 if checked.passed else 1
 
     async def _watch(self, begin: Callable[..., Awaitable[RunResult]]) -> RunResult:
         asking = _can_ask()
@@ -123,14 +115,14 @@ class Session:
         except OSError as error:
             raise DittoError(f"cannot write {self._events}: {error.strerror}") from None
 
-        def record(event: Event) -> None:
+        def write(event: Event) -> None:
             try:
                 file.write(json.dumps({"run_id": self.team.store.run_id} | event.as_json()) + "\n")
             except OSError as error:
                 unsubscribe()
                 to_stderr(f"ditto: cannot write {self._events}: {error.strerror}; `ditto logs --json` has every event")
 
-        unsubscribe = self.team.store.subscribe(record)
+        unsubscribe = self.team.store.subscribe(write)
         try:
             yield
         finally:
@@ -138,8 +130,24 @@ class Session:
                 file.close()
 
 
-def _make_way_for(name: str) -> None:
-    """A bad path is found before the run is paid for, and an earlier report cannot pass for this run's."""
+def _team_options(flags: RunFlags) -> TeamOptions:
+    options: TeamOptions = {
+        "config": flags["config"],
+        "state": flags["state"],
+        "model": flags["model"],
+        "concurrency": flags["concurrency"],
+        "on_failure": flags["on_failure"],
+        "cache": flags["cache"],
+        "log_level": flags["log_level"],
+        "handle_signals": True,
+    }
+    if flags["record"] or flags["replay"]:
+        options["recording"] = "record" if flags["record"] else "replay"
+    return options
+
+
+def _clear_report(name: str) -> None:
+    """Checks before the run that the path is writable, and removes any old report so it is not taken for a new one."""
     path = Path(name)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -167,3 +175,35 @@ def _can_ask() -> bool:
         return os.isatty(0) and sys.stderr.isatty() and os.tcgetpgrp(0) == os.getpgrp() and not os.environ.get("CI")
     except OSError:
         return False
+
+
+def _report_to_github(result: RunResult) -> None:
+    """Gives GitHub Actions the run's annotations, job summary and step outputs."""
+    from ditto.views import github
+
+    output.tell_github(github.annotations(result.state, result.state.setup.file))
+    _append_to_github_file("GITHUB_STEP_SUMMARY", "\n".join(github.job_summary(result.state)) + "\n")
+    text = as_text(result.output) if result.has_output else ""
+    if len(_encoded(text)) > limits.MIB:
+        output.tell_github(
+            [annotation("warning", "the result is over 1 MiB, too large for a step output; see report.json")]
+        )
+        text = ""
+    values = {"status": result.status, "run_id": result.run_id, "output": text, "artifacts": result.artifacts}
+    end = os.urandom(16).hex()  # a random delimiter, so that no value can end itself and set another output
+    _append_to_github_file(
+        "GITHUB_OUTPUT", "".join(f"{name}<<{end}\n{value}\n{end}\n" for name, value in values.items())
+    )
+
+
+def _append_to_github_file(variable: str, text: str) -> None:
+    if path := os.environ.get(variable):
+        try:
+            with Path(path).open("ab") as file:
+                file.write(_encoded(text))
+        except OSError as error:
+            output.tell_github([annotation("warning", f"cannot write {variable}: {error.strerror}")])
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode("utf-8", "backslashreplace")

@@ -1,25 +1,25 @@
-"""Decisions about a run. A live runner takes each up within a second, and `resume` otherwise."""
+"""Commands that decide on a run. A live runner applies a decision within a second; otherwise `resume` does."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Unpack
 
 import click
 
-from ditto.cli import completion, options
+from ditto.cli import options
 
 if TYPE_CHECKING:
     from ditto.api.team import Team
 
-_on_run = options.combined(click.argument("run", shell_complete=completion.runs), options.project)
-_on_task = options.combined(_on_run, click.argument("task", shell_complete=completion.tasks))
+_on_run = options.combined(click.argument("run", shell_complete=options.complete_runs), options.project)
+_on_task = options.combined(_on_run, click.argument("task", shell_complete=options.complete_tasks))
 _on_version = options.combined(
     _on_task, click.option("--subject", metavar="ID", help="Decide only if the result is still this version.")
 )
-_TO_STOP = 10.0  # seconds to wait for a live runner to exit
+_STOP_TIMEOUT = 10.0  # seconds to wait for a live runner to exit
 
 
 @click.command()
 @_on_run
-def pause(run: str, **project: Any) -> None:
+def pause(run: str, **project: Unpack[options.ProjectFlags]) -> None:
     """Let calls in flight finish, then have the runner exit 4."""
     team = _team(run, project)
     team.pause()
@@ -28,10 +28,10 @@ def pause(run: str, **project: Any) -> None:
 
 @click.command()
 @_on_run
-def stop(run: str, **project: Any) -> None:
+def stop(run: str, **project: Unpack[options.ProjectFlags]) -> None:
     """Cancel a run for good."""
-    team = _team(run, project | {"log_level": "error"})  # a cleanup may fail
-    team.stop(timeout=_TO_STOP)
+    team = _team(run, project, log_level="error")  # prints the error of any cleanup that fails
+    team.stop(timeout=_STOP_TIMEOUT)
     run_id = team.store.run_id
     if team.store.is_running:
         click.echo(f"Run {run_id} is stopping, but its runner has yet to exit. A cleanup may be at work.", err=True)
@@ -42,7 +42,9 @@ def stop(run: str, **project: Any) -> None:
 @click.command()
 @_on_version
 @click.option("--output", metavar="FILE", help="Use this file's content as the task's result; - is stdin.")
-def approve(run: str, task: str, subject: str | None, output: str | None, **project: Any) -> None:
+def approve(
+    run: str, task: str, subject: str | None, output: str | None, **project: Unpack[options.ProjectFlags]
+) -> None:
     """Approve a task that awaits approval."""
     team = _team(run, project)
     if output is None:
@@ -59,7 +61,9 @@ def approve(run: str, task: str, subject: str | None, output: str | None, **proj
 @click.command()
 @_on_version
 @click.option("--reason", metavar="TEXT", help="Why; it becomes the task's error message.")
-def reject(run: str, task: str, subject: str | None, reason: str | None, **project: Any) -> None:
+def reject(
+    run: str, task: str, subject: str | None, reason: str | None, **project: Unpack[options.ProjectFlags]
+) -> None:
     """Fail a task that awaits approval, or leave out an item."""
     team = _team(run, project)
     team.reject_task(task, reason, subject=subject)
@@ -68,7 +72,7 @@ def reject(run: str, task: str, subject: str | None, reason: str | None, **proje
 
 @click.command()
 @_on_task
-def skip(run: str, task: str, **project: Any) -> None:
+def skip(run: str, task: str, **project: Unpack[options.ProjectFlags]) -> None:
     """Skip a task that has not started, or that cannot be repeated."""
     team = _team(run, project)
     team.skip_task(task)
@@ -78,20 +82,20 @@ def skip(run: str, task: str, **project: Any) -> None:
 @click.command()
 @_on_version
 @click.argument("text")
-def feedback(run: str, task: str, text: str, subject: str | None, **project: Any) -> None:
+def feedback(run: str, task: str, text: str, subject: str | None, **project: Unpack[options.ProjectFlags]) -> None:
     """Have an agent revise its answer. What used that answer runs again."""
     team = _team(run, project)
     team.provide_feedback(task, text, subject=subject)
     _confirm(team, f"Gave feedback on {task}", project)
 
 
-def _team(run: str, project: Any) -> "Team":
+def _team(run: str, project: options.ProjectFlags, log_level: str | None = None) -> "Team":
     from ditto.api.team import Team
 
-    return Team.from_run(run, **project)
+    return Team.from_run(run, log_level=log_level, **project)
 
 
-def _confirm(team: "Team", done: str, project: Any) -> None:
+def _confirm(team: "Team", done: str, project: options.ProjectFlags) -> None:
     import shlex
 
     from ditto.cli.output import flags_to_find

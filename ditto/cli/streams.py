@@ -13,7 +13,7 @@ _NO_READER = (errno.EPIPE, errno.ECONNRESET, errno.EBADF)
 
 
 class _Output(io.FileIO):
-    """Drops what nobody will read. Any other fault on stdout, such as a full disk, loses a result and is raised."""
+    """Discards output that has no reader. Other errors on stdout, such as a full disk, lose a result and are raised."""
 
     is_broken = False
 
@@ -28,7 +28,7 @@ class _Output(io.FileIO):
 
 
 def protect() -> None:
-    """Call it before any file is opened, which would take the number of a closed stream."""
+    """Call this before opening any file, or that file could get the descriptor of a closed standard stream."""
     for number in range(3):
         try:
             os.fstat(number)

@@ -1,6 +1,6 @@
-"""The web page."""
+"""`ditto ui`, which serves the web page."""
 
-from typing import Any
+from typing import Unpack
 
 import click
 
@@ -13,7 +13,7 @@ _EXTRA = ("hypercorn", "sse_starlette", "starlette")
 @click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="Default: any free port.")
 @click.option("--no-open", is_flag=True, help="Only print the page's address.")
 @options.project
-def ui(port: int, no_open: bool, **project: Any) -> None:
+def ui(port: int, no_open: bool, **project: Unpack[options.ProjectFlags]) -> None:
     """Watch and steer runs in a browser, on this machine only."""
     from importlib.util import find_spec
 

@@ -1,4 +1,4 @@
-"""`worker`."""
+"""`ditto worker`, which performs the effects of runs on other machines."""
 
 import os
 import re

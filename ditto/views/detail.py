@@ -1,10 +1,9 @@
 """What `ditto list` and `ditto show` print."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from ditto.data import Json
-from ditto.errors import ErrorInfo
+from ditto.errors import Details, ErrorInfo
 from ditto.journal.store import RunSummary
 from ditto.state.events import (
     Body,
@@ -16,14 +15,48 @@ from ditto.state.events import (
     TaskStarted,
     timestamp,
 )
+from ditto.state.shapes import Rendered
 from ditto.state.task import TaskState
 from ditto.statuses import Status
 from ditto.views import figures, outcome, summary
-from ditto.views.text import LOOKS, columns, indented, one_line, readable
+from ditto.views.text import LOOKS, columns, error_line, indented, one_line, readable
 from ditto.words import duration
 
 _ITEMS_SHOWN = 10
-_BODIES = ("output", "diff", "text")
+_LONG_FIELDS = ("output", "diff", "text")  # of evidence; they are printed below the other fields
+
+
+class RunSummaryJson(outcome.UsageJson):
+    run_id: str
+    workflow: str
+    status: str
+    started: str
+    duration: float
+    undelivered: bool
+
+
+class TaskDetailJson(outcome.TaskJson):
+    task: str
+    kind: str
+    waits_for: Sequence[str]
+    rendered: Rendered | None
+    details: Details
+    errors: list[ErrorInfo]  # of every attempt
+    feedback: list[str]
+    reruns: list[str]  # the reason for each
+
+
+def dependencies(task: TaskState) -> list[TaskState]:
+    """The tasks that this one waits for, in list order."""
+    if not (task.parent and task.outline.waits_for):
+        return []
+    names = set(task.outline.waits_for)
+    return [each for each in task.parent.children if each.name in names]
+
+
+def last_rendered(events: Sequence[Event]) -> Rendered | None:
+    """Read from a task's events, because its state drops the rendered form once the task has ended."""
+    return next((event.body.rendered for event in reversed(events) if isinstance(event.body, TaskRendered)), None)
 
 
 def runs(summaries: Sequence[RunSummary]) -> list[str]:
@@ -34,7 +67,7 @@ def runs(summaries: Sequence[RunSummary]) -> list[str]:
             [
                 run.id,
                 one_line(run.workflow, 40),
-                run.status + ", undelivered" * run.undelivered,
+                f"{run.status}, undelivered" if run.undelivered else run.status,
                 started,
                 duration(run.duration),
                 figures.spending(run.usage),
@@ -43,9 +76,16 @@ def runs(summaries: Sequence[RunSummary]) -> list[str]:
     return columns(rows)
 
 
-def run_as_json(run: RunSummary) -> dict[str, Json]:
-    head = {"run_id": run.id, "workflow": run.workflow, "status": run.status, "started": timestamp(run.started)}
-    return head | {"duration": round(run.duration, 3), "undelivered": run.undelivered} | outcome.usage(run.usage)
+def run_as_json(run: RunSummary) -> RunSummaryJson:
+    return {
+        "run_id": run.id,
+        "workflow": run.workflow,
+        "status": run.status,
+        "started": timestamp(run.started),
+        "duration": round(run.duration, 3),
+        "undelivered": run.undelivered,
+        **outcome.usage(run.usage),
+    }
 
 
 def tree(parent: TaskState, *, every_item: bool = False) -> list[str]:
@@ -56,39 +96,37 @@ def _rows(parent: TaskState, every_item: bool) -> Iterator[list[str]]:
     shown = parent.children
     if parent.has_items and not every_item and len(shown) > _ITEMS_SHOWN:
         shown = [item for item in shown if item.status not in (Status.COMPLETED, Status.PENDING)][:_ITEMS_SHOWN]
-    for record in shown:
-        name = f"{LOOKS[record.status][0]} {one_line(record.address, 80)}"
-        remark = figures.remark(record) or _waits_for(record)
-        if not remark and record.attempts.rerun_reason:
-            remark = one_line(f"ran again: {record.attempts.rerun_reason}")
-        if record.attempts.workers:
-            remark = f"{remark} on {one_line(', '.join(record.attempts.workers))}".lstrip()
-        yield [name, record.status, record.agent or "", figures.elapsed(record), figures.spending(record.usage), remark]
-        yield from _rows(record, False)
+    for task in shown:
+        name = f"{LOOKS[task.status][0]} {one_line(task.address, 80)}"
+        remark = figures.remark(task) or _waits_for(task)
+        if not remark and task.attempts.rerun_reason:
+            remark = one_line(f"ran again: {task.attempts.rerun_reason}")
+        if task.attempts.workers:
+            remark = f"{remark} on {one_line(', '.join(task.attempts.workers))}".lstrip()
+        yield [name, task.status, task.agent or "", figures.elapsed(task), figures.spending(task.usage), remark]
+        yield from _rows(task, False)
 
 
-def _waits_for(record: TaskState) -> str:
-    if record.status is not Status.PENDING or not record.parent or not record.outline.waits_for:
+def _waits_for(task: TaskState) -> str:
+    if task.status is not Status.PENDING:
         return ""
-    unfinished = (
-        each.name for each in record.parent.children if each.name in record.outline.waits_for and not each.result.ended
-    )
-    return f"waits for {names}" if (names := ", ".join(unfinished)) else ""
+    unfinished = [each.name for each in dependencies(task) if not each.result.ended]
+    return f"waits for {', '.join(unfinished)}" if unfinished else ""
 
 
-def task_as_json(record: TaskState, events: Sequence[Event]) -> dict[str, Json]:
-    own = [event.body for event in events if event.task == record.address]
-    rendered = next((each.rendered for each in reversed(own) if isinstance(each, TaskRendered)), None)
-    errors = [error for each in own if (error := _own_error(each))]
-    reruns = [each.reason for each in own if isinstance(each, TaskStarted) and each.reason]
-    more = {"waits_for": record.outline.waits_for, "rendered": rendered, "details": record.details, "errors": errors}
-    feedback = [revision.feedback for revision in record.review.revisions]
-    return (
-        {"task": record.address, "kind": record.kind}
-        | outcome.task(record)
-        | more
-        | {"feedback": feedback, "reruns": reruns}
-    )
+def task_as_json(task: TaskState, events: Sequence[Event]) -> TaskDetailJson:
+    own = [event for event in events if event.task == task.address]
+    return {
+        "task": task.address,
+        "kind": task.kind,
+        **outcome.task_as_json(task),
+        "waits_for": task.outline.waits_for,
+        "rendered": last_rendered(own),
+        "details": task.details,
+        "errors": [error for event in own if (error := _own_error(event.body))],
+        "feedback": [revision.feedback for revision in task.review.revisions],
+        "reruns": [event.body.reason for event in own if isinstance(event.body, TaskStarted) and event.body.reason],
+    }
 
 
 def _own_error(event: Body) -> ErrorInfo | None:
@@ -98,32 +136,34 @@ def _own_error(event: Body) -> ErrorInfo | None:
     return None
 
 
-def task(record: TaskState, events: Sequence[Event]) -> Iterator[str]:
-    known = task_as_json(record, events)
+def task(task: TaskState, events: Sequence[Event]) -> Iterator[str]:
+    """The lines of `ditto show RUN TASK`."""
+    known = task_as_json(task, events)
+    reason = task.progress.reason or _waits_for(task)
     facts = {
-        "Task": f"{record.address} ({record.kind})",
-        "Title": record.outline.title,
-        "State": record.status + (f": {why}" if (why := record.progress.reason or _waits_for(record)) else ""),
-        "Subject": record.held and record.subject,
-        "Agent": record.agent,
-        "Worker": ", ".join(record.attempts.workers),
-        "After": ", ".join(record.outline.waits_for),
-        "Started": record.result.started and timestamp(record.result.started),
-        "Took": figures.elapsed(record),
-        "Attempts": record.attempts.total,
-        "Used": figures.spending(record.usage),
+        "Task": f"{task.address} ({task.kind})",
+        "Title": task.outline.title,
+        "State": f"{task.status}: {reason}" if reason else task.status,
+        "Subject": task.held.subject if task.held else None,
+        "Agent": task.agent,
+        "Worker": ", ".join(task.attempts.workers),
+        "After": ", ".join(task.outline.waits_for),
+        "Started": known["started"],
+        "Took": figures.elapsed(task),
+        "Attempts": task.attempts.total,
+        "Used": figures.spending(task.usage),
     }
     yield from columns([[name, one_line(str(fact), 1000)] for name, fact in facts.items() if fact])
     sections = {
-        "Rendered": record.is_leaf and known["rendered"] and summary.action(known["rendered"]),
-        "Tasks": "\n".join(tree(record, every_item=True)),
+        "Rendered": summary.action(known["rendered"]) if task.is_leaf and known["rendered"] else None,
+        "Tasks": "\n".join(tree(task, every_item=True)),
         "Ran again because": "\n".join(known["reruns"]),
         "Feedback": "\n".join(known["feedback"]),
-        "Awaiting approval": record.held and summary.awaited(record),
-        "Output": record.output is not None and readable(record.output),
-        "Stdout": record.output is None and record.details.get("stdout"),
-        "Stderr": record.details.get("stderr"),
-        "Errors": "\n".join(f"{error['code']}: {error['message']}" for error in known["errors"]),
+        "Awaiting approval": summary.awaited(task) if task.held else None,
+        "Output": None if task.output is None else readable(task.output),
+        "Stdout": task.details.get("stdout") if task.output is None else None,
+        "Stderr": task.details.get("stderr"),
+        "Errors": "\n".join(map(error_line, known["errors"])),
         "Evidence": "\n".join(map(_evidence_line, known["evidence"])),
     }
     for heading, text in sections.items():
@@ -131,7 +171,9 @@ def task(record: TaskState, events: Sequence[Event]) -> Iterator[str]:
             yield f"\n{heading}\n{indented(text, '  ')}"
 
 
-def _evidence_line(entry: Json) -> str:
-    body = next((entry[key] for key in _BODIES if entry.get(key)), "")
-    head = ", ".join(f"{key} {one_line(str(value))}" for key, value in entry.items() if key not in ("type", *_BODIES))
+def _evidence_line(entry: Mapping[str, object]) -> str:
+    body = next((str(entry[key]) for key in _LONG_FIELDS if entry.get(key)), "")
+    head = ", ".join(
+        f"{key} {one_line(str(value))}" for key, value in entry.items() if key not in ("type", *_LONG_FIELDS)
+    )
     return f"{entry['type']}: {head}".removesuffix(" ") + (f"\n{indented(body)}" if body else "")

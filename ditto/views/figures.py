@@ -6,8 +6,21 @@ from collections.abc import Mapping
 
 from ditto.state.task import TaskState
 from ditto.statuses import Status
-from ditto.views.text import one_line
+from ditto.views.text import error_line, one_line
 from ditto.words import count, duration
+
+_TALLY_ORDER = (
+    Status.COMPLETED,
+    Status.PARTIAL,
+    Status.FAILED,
+    Status.SKIPPED,
+    Status.IN_PROGRESS,
+    Status.PAUSED,
+    Status.AWAITING_APPROVAL,
+    Status.REVISING,
+    Status.BLOCKED,
+    Status.PENDING,
+)
 
 
 def spending(usage: Mapping[str, float], *, in_full: bool = False) -> str:
@@ -17,36 +30,35 @@ def spending(usage: Mapping[str, float], *, in_full: bool = False) -> str:
     tokens = int(usage.get("input_tokens", 0) + usage.get("output_tokens", 0))
     parts = [count(int(usage["calls"]), "call"), *reused, count(tokens, "token")]
     if cost := usage.get("cost_usd"):
-        parts.append(dollars(cost) + " and more at an unknown price" * bool(usage.get("unpriced_calls")))
+        parts.append(f"{dollars(cost)} and more at an unknown price" if usage.get("unpriced_calls") else dollars(cost))
     elif usage.get("unpriced_calls") and in_full:
         parts.append("cost unknown")
     return ", ".join(parts)
 
 
 def dollars(amount: float) -> str:
-    return f"${amount:,.2f}" if amount >= 1 else f"${amount:.4f}" if amount >= 0.0001 else "under $0.0001"
+    if amount >= 1:
+        return f"${amount:,.2f}"
+    return f"${amount:.4f}" if amount >= 0.0001 else "under $0.0001"
 
 
-def elapsed(record: TaskState) -> str:
-    if record.duration is not None:
-        return duration(record.duration)
-    return (
-        duration(time.time() - record.result.started)
-        if record.result.started and record.status is Status.IN_PROGRESS
-        else ""
-    )
+def elapsed(task: TaskState) -> str:
+    if task.duration is not None:
+        return duration(task.duration)
+    if task.result.started and task.status is Status.IN_PROGRESS:
+        return duration(time.time() - task.result.started)
+    return ""
 
 
-def tally(records: list[TaskState]) -> str:
-    counts = Counter(record.status for record in records)
-    order = (*list(Status)[6:], *list(Status)[1:6], Status.PENDING)
-    return ", ".join(f"{counts[status]:,} {status.replace('_', ' ')}" for status in order if counts[status])
+def tally(tasks: list[TaskState]) -> str:
+    counts = Counter(task.status for task in tasks)
+    return ", ".join(f"{counts[status]:,} {status.replace('_', ' ')}" for status in _TALLY_ORDER if counts[status])
 
 
-def remark(record: TaskState) -> str:
-    """The one thing most worth saying of a task, beside its state."""
-    if record.error and not record.result.inherited:
-        return one_line(f"{record.error['code']}: {record.error['message']}")
-    if record.has_items and record.children:
-        return tally(record.children)
-    return one_line(record.progress.reason or "")
+def remark(task: TaskState) -> str:
+    """A note to show beside a task's status: its error, the tally of its items, or the reason for the status."""
+    if task.own_error:
+        return one_line(error_line(task.own_error))
+    if task.has_items and task.children:
+        return tally(task.children)
+    return one_line(task.progress.reason or "")

@@ -35,18 +35,18 @@ def annotations(state: RunState, file: str) -> Iterator[str]:
         return
     document = Document(state.setup.source, file, schema("workflow"))
     for level, address, title, message in notes:
-        line = address and document.problem(_place(state.tasks[address], document), "").line
+        line = document.problem(_location(state.tasks[address], document), "").line if address else None
         title = f"{one_line(address or 'the run')}: {title}"
         yield annotation(level, shorten(message, 1500), file=file, line=line, title=title)
 
 
-def _place(record: TaskState, document: Document) -> Where:
-    """Where the task is written. One from another file, or from a leader, is placed at the task that brought it in."""
+def _location(task: TaskState, document: Document) -> Where:
+    """Where the task is in the workflow file. For an included or planned task, where the task around it is."""
     where: Where = ()
     spec = document.data
-    for each in reversed(list(record.lineage())):
+    for each in reversed(list(task.lineage())):
         if each.parent and each.parent.traits.children not in _REPEATING:
-            ids = [task.get("id") for task in spec.get("tasks") or ()]
+            ids = [entry.get("id") for entry in spec.get("tasks") or ()]
             if each.name not in ids:
                 break
             index = ids.index(each.name)
@@ -57,19 +57,19 @@ def _place(record: TaskState, document: Document) -> Where:
 def job_summary(state: RunState) -> Iterator[str]:
     """Every part is bounded, since GitHub drops a summary that is over 1 MiB."""
     yield f"### {markdown(summary.headline(state)[0])}\n"
-    records = list(_outline(state.root))
-    if 0 < len(records) <= MOST_BOXES_IN_MARKDOWN:
-        yield from ("```mermaid", *_graph(records), "```\n")
+    tasks = list(_listed_tasks(state.root))
+    if 0 < len(tasks) <= MOST_BOXES_IN_MARKDOWN:
+        yield from ("```mermaid", *_graph(tasks), "```\n")
     yield "| Task | State | Took | Used | Note |\n|---|---|---|---|---|"
-    for record in records[:MOST_BOXES_IN_MARKDOWN]:
-        cells = (_state(record), figures.elapsed(record), figures.spending(record.usage), figures.remark(record))
-        yield f"| {' | '.join(map(markdown, (one_line(record.address), *cells)))} |"
-    if len(records) > MOST_BOXES_IN_MARKDOWN:
-        yield f"\n… and {len(records) - MOST_BOXES_IN_MARKDOWN:,} more tasks"
+    for task in tasks[:MOST_BOXES_IN_MARKDOWN]:
+        cells = (_status(task), figures.elapsed(task), figures.spending(task.usage), figures.remark(task))
+        yield f"| {' | '.join(map(markdown, (one_line(task.address), *cells)))} |"
+    if len(tasks) > MOST_BOXES_IN_MARKDOWN:
+        yield f"\n… and {len(tasks) - MOST_BOXES_IN_MARKDOWN:,} more tasks"
     for failure in outcome.failures(state)[:_MOST]:
         yield _section(f"{failure['task'] or 'the run'}: {failure['code']}", failure["message"])
-    for record in _held(state):
-        yield _section(f"{record.address} awaits approval", summary.awaited(record))
+    for task in _held(state):
+        yield _section(f"{task.address} awaits approval", summary.awaited(task))
     if state.output is not None:
         yield _section("Output", readable(state.output))
     yield ""
@@ -79,30 +79,32 @@ def _held(state: RunState) -> list[TaskState]:
     return list(state.awaiting_approval.values())[:_MOST]
 
 
-def _outline(parent: TaskState) -> Iterator[TaskState]:
+def _listed_tasks(parent: TaskState) -> Iterator[TaskState]:
     """Tasks at any depth, but not items or rounds."""
-    for record in () if parent.traits.children in _REPEATING else parent.children:
-        yield record
-        yield from _outline(record)
+    if parent.traits.children in _REPEATING:
+        return
+    for task in parent.children:
+        yield task
+        yield from _listed_tasks(task)
 
 
-def _graph(records: list[TaskState]) -> Iterator[str]:
-    names = {record.address: f"t{index}" for index, record in enumerate(records)}
+def _graph(tasks: list[TaskState]) -> Iterator[str]:
+    names = {task.address: f"t{index}" for index, task in enumerate(tasks)}
     boxes = []
-    for record in records:
-        assert record.parent
-        before = (names.get(record.parent.address_of(name)) for name in record.outline.waits_for)
-        owner = names.get(record.parent.address)
+    for task in tasks:
+        assert task.parent
+        before = (names.get(task.parent.address_of(name)) for name in task.outline.waits_for)
+        owner = names.get(task.parent.address)
         sources = [(name, False) for name in before if name] or ([(owner, True)] if owner else [])
-        label = one_line(record.outline.title or record.name, 80), record.status.replace("_", " ")
-        boxes.append(Box(names[record.address], label, sources))
+        label = one_line(task.outline.title or task.name, 80), task.status.replace("_", " ")
+        boxes.append(Box(names[task.address], label, sources))
     yield from flowchart(boxes)
-    for record in records:
-        yield f"  style {names[record.address]} fill:{_FILLS[LOOKS[record.status][1]]},color:#1f2328"
+    for task in tasks:
+        yield f"  style {names[task.address]} fill:{_FILLS[LOOKS[task.status][1]]},color:#1f2328"
 
 
-def _state(record: TaskState) -> str:
-    return f"{LOOKS[record.status][0]} {record.status.replace('_', ' ')}"
+def _status(task: TaskState) -> str:
+    return f"{LOOKS[task.status][0]} {task.status.replace('_', ' ')}"
 
 
 def _section(heading: str, text: str) -> str:

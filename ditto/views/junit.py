@@ -10,7 +10,7 @@ from ditto.state.run import RunState
 from ditto.state.task import TaskState
 from ditto.statuses import Status
 from ditto.views import outcome
-from ditto.views.text import harmless, one_line, readable
+from ditto.views.text import error_line, harmless, one_line, readable
 from ditto.words import shorten
 
 _LONGEST_TEXT = 10_000  # CI servers refuse large reports
@@ -38,28 +38,26 @@ def _cases(state: RunState) -> Iterator[Element]:
     errors: dict[str, list[TaskError]] = {}
     for failure in outcome.failures(state):
         errors.setdefault(failure["task"] or "", []).append(failure)
-    for record in state.root.walk():
-        if record.address in errors or record.held or (record.parent and not record.children):
-            yield _case(record, errors.get(record.address, []))
+    for task in state.root.walk():
+        if task.address in errors or task.held or (task.parent and not task.children):
+            yield _case(task, errors.get(task.address, []))
 
 
-def _case(record: TaskState, errors: list[TaskError]) -> Element:
-    case = Element("testcase", name=_text(record.address or "the run"), time=f"{record.duration or 0:.3f}")
+def _case(task: TaskState, errors: list[TaskError]) -> Element:
+    case = Element("testcase", name=_text(task.address or "the run"), time=f"{task.duration or 0:.3f}")
     if errors:
         failure = SubElement(case, "failure", type=errors[0]["code"], message=_text(one_line(errors[0]["message"])))
-        failure.text = _text("\n".join(f"{error['code']}: {error['message']}" for error in errors))
-    elif not record.status.succeeded:
-        why = record.progress.reason or (
-            "not run" if record.status is Status.PENDING else record.status.replace("_", " ")
-        )
+        failure.text = _text("\n".join(map(error_line, errors)))
+    elif not task.status.succeeded:
+        why = task.progress.reason or ("not run" if task.status is Status.PENDING else task.status.replace("_", " "))
         SubElement(case, "skipped", message=_text(why))
-    said = record.details.get("stdout") if record.output is None else readable(record.output)
-    for tag, text in (("system-out", said), ("system-err", record.details.get("stderr"))):
+    output = task.details.get("stdout") if task.output is None else readable(task.output)
+    for tag, text in (("system-out", output), ("system-err", task.details.get("stderr"))):
         if text:
             SubElement(case, tag).text = _text(text)
     return case
 
 
 def _text(text: str) -> str:
-    """XML cannot hold control characters, nor these two, even as references."""
+    """XML cannot hold control characters, U+FFFE or U+FFFF, even as character references."""
     return harmless(shorten(text, _LONGEST_TEXT)).replace("\ufffe", r"\ufffe").replace("\uffff", r"\uffff")

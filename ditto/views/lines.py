@@ -5,11 +5,11 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from ditto.data import as_text
-from ditto.errors import Code, DittoError, ErrorInfo
+from ditto.errors import Code, DittoError
 from ditto.state import events
 from ditto.state.events import Event
 from ditto.state.shapes import Evidence
-from ditto.views.text import indented, one_line
+from ditto.views.text import error_line, indented, one_line
 from ditto.views.workflow_commands import defused
 from ditto.words import duration, listing, suggest
 
@@ -37,17 +37,18 @@ class LinePrinter:
             self._write(line)
 
     def print_progress(self, doing: str, done: int, total: int) -> None:
+        """Prints a notice once, and a download's progress at each fifth."""
         progress = (doing, 5 * done // total if total else 0)
         if self._level <= INFO and progress != self._progress:
             self._write(one_line(f"{doing}: {100 * done // total}%" if total else doing))
         self._progress = progress
 
     def line(self, event: Event) -> str | None:
-        level, word, said = self._describe(event)
+        level, word, rest = self._describe(event)
         if level < self._level:
             return None
-        head = f"{word:<10} {one_line(event.task)}" if event.task else f"{word:<10}"
-        text = f"{head}{'  ' if event.task else ' '}{one_line(said, 400)}".rstrip()
+        head = f"{word:<10} {one_line(event.task)} " if event.task else f"{word:<10}"
+        text = f"{head} {one_line(rest, 400)}".rstrip()
         return "\n".join([text, *_bodies(event)]) if self._level == DEBUG else text
 
     def _describe(self, event: Event) -> tuple[int, str, str]:
@@ -67,20 +68,20 @@ class LinePrinter:
             case events.TaskFinished():
                 took = duration(event.time - self._started.pop(event.task, event.time))
                 if body.error:
-                    return (INFO, "failed", "") if body.inherited else (ERROR, "failed", _error(body.error))
+                    return (INFO, "failed", "") if body.inherited else (ERROR, "failed", error_line(body.error))
                 return INFO, body.status, took
             case events.TaskSkipped():
                 return INFO, "skipped", body.reason
             case events.PlanMade():
                 return INFO, "planned", listing([task["id"] for task in body.tasks])
             case events.EvidenceGiven():
-                return _of_evidence(body.entry)
+                return _describe_evidence(body.entry)
             case events.PlanFailed():
                 return WARNING, "replanning", ""
             case events.CleanupFinished():
-                return (ERROR, "failed", _error(body.error)) if body.error else (INFO, "cleaned up", "")
+                return (ERROR, "failed", error_line(body.error)) if body.error else (INFO, "cleaned up", "")
             case events.TaskRetrying():
-                return WARNING, "retrying", f"in {duration(body.delay)}, after {_error(body.error)}"
+                return WARNING, "retrying", f"in {duration(body.delay)}, after {error_line(body.error)}"
             case events.TaskHeld():
                 return WARNING, "waiting", "for approval"
             case events.EffectDeferred():
@@ -102,7 +103,7 @@ class LinePrinter:
             case events.FilePublished():
                 return DEBUG, "artifact" if body.artifact else "write", body.path
             case events.DeliveryFinished():
-                return (ERROR, "failed", _error(body.error)) if body.error else (INFO, "delivered", "the report")
+                return (ERROR, "failed", error_line(body.error)) if body.error else (INFO, "delivered", "the report")
             case events.EffectFinished() if body.result.get("error", "").startswith(Code.WRITE_SCOPE_VIOLATION):
                 return WARNING, "refused", body.result["error"]
             case events.EffectFinished():
@@ -122,7 +123,7 @@ class LinePrinter:
         return _NEVER_SHOWN, "", ""
 
 
-def _of_evidence(entry: Evidence) -> tuple[int, str, str]:
+def _describe_evidence(entry: Evidence) -> tuple[int, str, str]:
     match entry["type"]:
         case "check":
             return INFO if entry["verdict"] == "pass" else WARNING, f"check {entry['verdict']}", entry["check"]
@@ -134,10 +135,6 @@ def _of_evidence(entry: Evidence) -> tuple[int, str, str]:
             return DEBUG, "command", entry["command"]
         case "contract":
             return DEBUG, "contract", entry["text"]
-
-
-def _error(error: ErrorInfo) -> str:
-    return f"{error['code']}: {error['message']}"
 
 
 def _bodies(event: Event) -> list[str]:

@@ -1,4 +1,4 @@
-"""The picture of a run on a terminal."""
+"""The live table of a run's tasks, drawn on a terminal."""
 
 import time
 from collections.abc import Iterator
@@ -17,13 +17,12 @@ from ditto.words import duration
 
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 _ITEMS_SHOWN = 6
-_ENDED = (Status.COMPLETED, Status.PARTIAL, Status.FAILED, Status.SKIPPED)
 
 
 def picture(state: RunState, seconds: float, height: int, *, final: bool = False) -> RenderableType:
     rows = list(_rows(state.root, 0))
     hidden = len(rows) - (room := max(3, height - 5))
-    if hidden > 0:  # what is at work comes first, then what went wrong, then what is next
+    if hidden > 0:  # keep running tasks first, then failed or waiting ones, then pending ones
         ranks = {Status.IN_PROGRESS: 0, Status.PENDING: 2, Status.COMPLETED: 3, Status.SKIPPED: 3}
         kept = set(sorted(range(len(rows)), key=lambda index: ranks.get(rows[index][0].status, 1))[:room])
         rows = [row for index, row in enumerate(rows) if index in kept]
@@ -32,9 +31,9 @@ def picture(state: RunState, seconds: float, height: int, *, final: bool = False
     table.add_column(no_wrap=True, max_width=16, style="dim")
     table.add_column(no_wrap=True, justify="right", style="dim")
     table.add_column(overflow="ellipsis")
-    for record, depth in rows:
-        agent = "" if record.is_item else record.agent or ""
-        table.add_row(_name(record, depth), Text(agent), Text(figures.elapsed(record)), _standing(record))
+    for task, depth in rows:
+        agent = "" if task.is_item else task.agent or ""
+        table.add_row(_name(task, depth), Text(agent), Text(figures.elapsed(task)), _status(task))
     parts: list[RenderableType] = [
         Text.assemble((one_line(state.setup.workflow), "bold"), (f"  {state.id}", "dim")),
         table,
@@ -59,39 +58,37 @@ def progress(doing: str, done: int, total: int) -> RenderableType:
 def _rows(parent: TaskState, depth: int) -> Iterator[tuple[TaskState, int]]:
     shown = parent.children
     if parent.has_items:
-        lively = [item for item in shown if item.status not in (Status.PENDING, Status.COMPLETED, Status.SKIPPED)]
-        shown = sorted(lively, key=lambda item: item.status in _ENDED)[:_ITEMS_SHOWN]
-    for record in shown:
-        yield record, depth
-        if record.status is not Status.COMPLETED:
-            yield from _rows(record, depth + 1)
+        notable = [item for item in shown if item.status not in (Status.PENDING, Status.COMPLETED, Status.SKIPPED)]
+        shown = sorted(notable, key=lambda item: item.status.has_ended)[:_ITEMS_SHOWN]
+    for task in shown:
+        yield task, depth
+        if task.status is not Status.COMPLETED:
+            yield from _rows(task, depth + 1)
 
 
-def _name(record: TaskState, depth: int) -> Text:
-    mark, colour = LOOKS[record.status]
-    if record.status is Status.IN_PROGRESS:
+def _name(task: TaskState, depth: int) -> Text:
+    mark, colour = LOOKS[task.status]
+    if task.status is Status.IN_PROGRESS:
         mark = _SPINNER[int(time.monotonic() * 10) % len(_SPINNER)]
-    name = one_line(record.name if record.is_item else record.outline.title or record.name)
-    return Text.assemble("  " * depth, (mark, colour), " ", (name, "dim" if record.status is Status.PENDING else ""))
+    name = one_line(task.name if task.is_item else task.outline.title or task.name)
+    return Text.assemble("  " * depth, (mark, colour), " ", (name, "dim" if task.status is Status.PENDING else ""))
 
 
-def _standing(record: TaskState) -> RenderableType:
-    colour = LOOKS[record.status][1]
-    if record.has_items and record.children:
-        ended = sum(item.status in _ENDED for item in record.children)
-        failed = sum(item.status is Status.FAILED for item in record.children)
-        filled = 16 * ended // len(record.children)
-        counts = f" {ended:,}/{len(record.children):,}"
+def _status(task: TaskState) -> RenderableType:
+    colour = LOOKS[task.status][1]
+    if task.has_items and task.children:
+        ended = sum(item.status.has_ended for item in task.children)
+        failed = sum(item.status is Status.FAILED for item in task.children)
+        filled = 16 * ended // len(task.children)
+        counts = f" {ended:,}/{len(task.children):,}"
         return Text.assemble(
             ("━" * filled, colour),
             ("─" * (16 - filled), "bright_black"),
             counts,
-            (f", {failed:,} failed" * bool(failed), "red"),
+            (f", {failed:,} failed" if failed else "", "red"),
             no_wrap=True,
         )
-    if record.status is Status.AWAITING_APPROVAL:
+    if task.status is Status.AWAITING_APPROVAL:
         return Text("awaits approval", colour, no_wrap=True)
-    remark = figures.remark(record)
-    return Text(
-        remark or figures.spending(record.usage), colour if remark else "dim", no_wrap=True, overflow="ellipsis"
-    )
+    remark = figures.remark(task)
+    return Text(remark or figures.spending(task.usage), colour if remark else "dim", no_wrap=True, overflow="ellipsis")

@@ -1,18 +1,92 @@
-"""A run as data: the parts of what `--json` prints."""
+"""A run as data: what `--json` prints. docs/results.md describes these fields to users."""
 
 from collections.abc import Mapping
+from typing import Literal, NotRequired, TypeAlias, TypedDict, cast
 
 from ditto.data import ABSENT, Json
-from ditto.errors import TaskError
+from ditto.errors import ErrorInfo, TaskError
 from ditto.state.events import stored_fields, timestamp
 from ditto.state.run import RunState
-from ditto.state.task import TaskState
+from ditto.state.shapes import Evidence
+from ditto.state.task import ItemResult, TaskState
+from ditto.views.text import error_line
 
-_COUNTS = ("input_tokens", "output_tokens", "calls", "cached_calls", "call_errors", "parsing_errors")
+
+class UsageJson(TypedDict):
+    input_tokens: int
+    output_tokens: int
+    calls: int
+    cached_calls: int
+    call_errors: int
+    parsing_errors: int
+    cost_usd: float | None  # None if any call's price is unknown
 
 
-def delivery(state: RunState) -> dict[str, Json] | None:
-    return stored_fields(state.delivery) if state.delivery else None
+class StatsJson(UsageJson):
+    duration: float
+    peak_concurrency: int
+    task_count: int
+    agent_count: int
+    iteration_count: int
+
+
+class DeliveryJson(TypedDict):
+    status: str
+    receipt: NotRequired[Json]
+    error: NotRequired[ErrorInfo]
+    http_status: NotRequired[int]
+    exit_code: NotRequired[int]
+
+
+class ApprovalEvidence(TypedDict):
+    type: Literal["approval"]
+    verdict: str
+    corrected: bool
+
+
+class FileEvidence(TypedDict):
+    type: Literal["file"]
+    path: str
+    sha256: str
+
+
+EvidenceJson: TypeAlias = Evidence | ApprovalEvidence | FileEvidence
+
+
+class TaskJson(TypedDict):
+    status: str
+    agent: str | None
+    output: Json
+    results: list[ItemResult]
+    evidence: list[EvidenceJson]
+    started: str | None
+    duration: float | None
+    error: ErrorInfo | None
+    reason: str | None
+    attempts: int
+    usage: UsageJson
+    workers: NotRequired[list[str]]
+    rerun_reason: NotRequired[str]
+    awaiting: NotRequired[Json]
+    subject: NotRequired[str]
+    tasks: NotRequired[dict[str, "TaskJson"]]
+
+
+class RunJson(TypedDict):
+    run_id: str
+    workflow: str
+    status: str
+    output: Json
+    failures: list[TaskError]
+    tasks: dict[str, TaskJson]
+    artifacts: str | None  # None for `--check`, which keeps nothing
+    delivery: DeliveryJson | None
+    stats: StatsJson
+    differences: NotRequired[dict[str, str]]  # only for `--check`
+
+
+def delivery(state: RunState) -> DeliveryJson | None:
+    return cast(DeliveryJson, stored_fields(state.delivery)) if state.delivery else None
 
 
 def failures(state: RunState) -> list[TaskError]:
@@ -21,59 +95,72 @@ def failures(state: RunState) -> list[TaskError]:
 
 
 def failure_line(failure: TaskError) -> str:
-    return f"{failure['task'] or 'the run'}: {failure['code']}: {failure['message']}"
+    return f"{failure['task'] or 'the run'}: {error_line(failure)}"
 
 
-def stats(state: RunState) -> dict[str, Json]:
+def stats(state: RunState) -> StatsJson:
     return {
         "duration": round(state.duration, 3),
         "peak_concurrency": state.peak_concurrency,
         "task_count": len(state.root.children),
-        "agent_count": len({record.agent for record in list(state.tasks.values()) if record.agent}),
+        "agent_count": len({task.agent for task in list(state.tasks.values()) if task.agent}),
         "iteration_count": state.usage["iteration_count"],
         **usage(state.usage),
     }
 
 
-def usage(spent: Mapping[str, float]) -> dict[str, Json]:
-    cost = None if spent.get("unpriced_calls") else round(spent.get("cost_usd", 0), 8)
-    return {key: spent.get(key, 0) for key in _COUNTS} | {"cost_usd": cost}
-
-
-def tasks(parent: TaskState) -> dict[str, Json]:
-    return {record.name: task(record) for record in parent.children}
-
-
-def task(record: TaskState) -> dict[str, Json]:
-    described = {
-        "status": record.status.value,
-        "agent": record.agent,
-        "output": record.output,
-        "results": record.item_results(),
-        "evidence": evidence(record),
-        "started": record.result.started and timestamp(record.result.started),
-        "duration": None if record.duration is None else round(record.duration, 3),
-        "error": record.error,
-        "reason": record.progress.reason,
-        "attempts": record.attempts.total,
-        "usage": usage(record.usage),
+def usage(spent: Mapping[str, float]) -> UsageJson:
+    return {
+        "input_tokens": int(spent.get("input_tokens", 0)),
+        "output_tokens": int(spent.get("output_tokens", 0)),
+        "calls": int(spent.get("calls", 0)),
+        "cached_calls": int(spent.get("cached_calls", 0)),
+        "call_errors": int(spent.get("call_errors", 0)),
+        "parsing_errors": int(spent.get("parsing_errors", 0)),
+        "cost_usd": None if spent.get("unpriced_calls") else round(spent.get("cost_usd", 0), 8),
     }
-    if record.attempts.workers:
-        described["workers"] = list(record.attempts.workers)
-    if record.attempts.rerun_reason:
-        described["rerun_reason"] = record.attempts.rerun_reason
-    if record.held:
-        described |= {"awaiting": record.awaiting, "subject": record.subject}
-    if record.children and not record.has_items:
-        described["tasks"] = tasks(record)
+
+
+def start_time(task: TaskState) -> str | None:
+    return timestamp(task.result.started) if task.result.started else None
+
+
+def children_as_json(parent: TaskState) -> dict[str, TaskJson]:
+    return {task.name: task_as_json(task) for task in parent.children}
+
+
+def task_as_json(task: TaskState) -> TaskJson:
+    described: TaskJson = {
+        "status": task.status.value,
+        "agent": task.agent,
+        "output": task.output,
+        "results": task.item_results(),
+        "evidence": evidence(task),
+        "started": start_time(task),
+        "duration": None if task.duration is None else round(task.duration, 3),
+        "error": task.error,
+        "reason": task.progress.reason,
+        "attempts": task.attempts.total,
+        "usage": usage(task.usage),
+    }
+    if task.attempts.workers:
+        described["workers"] = list(task.attempts.workers)
+    if task.attempts.rerun_reason:
+        described["rerun_reason"] = task.attempts.rerun_reason
+    if task.held:
+        described["awaiting"] = task.awaiting
+        described["subject"] = task.held.subject
+    if task.children and not task.has_items:
+        described["tasks"] = children_as_json(task)
     return described
 
 
-def evidence(record: TaskState) -> list[dict[str, Json]]:
-    found: list[dict[str, Json]] = [dict(each) for each in record.evidence.values()]
-    if verdict := record.review.verdict:
+def evidence(task: TaskState) -> list[EvidenceJson]:
+    found: list[EvidenceJson] = [each.copy() for each in task.evidence.values()]
+    if verdict := task.review.verdict:
         word = "approved" if verdict.approved else "rejected"
         found.append({"type": "approval", "verdict": word, "corrected": verdict.output is not ABSENT})
-    if record.status.succeeded:
-        found += [{"type": "file", "path": path, "sha256": digest} for path, digest in record.footprint.files.items()]
+    if task.status.succeeded:
+        for path, sha256 in task.footprint.files.items():
+            found.append({"type": "file", "path": path, "sha256": sha256})
     return found

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from opentelemetry.context import Context
 from opentelemetry.trace import Span, SpanKind, StatusCode, Tracer, set_span_in_context
+from opentelemetry.util.types import AttributeValue
 
-from ditto.data import Json
 from ditto.effects.actions import ModelCall
 from ditto.effects.models import Usage
 from ditto.errors import ErrorInfo
@@ -29,26 +29,26 @@ class Spans:
     def __init__(self, tracer: Tracer, state: RunState, caller: Context) -> None:
         self._tracer, self._state, self._caller = tracer, state, caller
         self._open: dict[str, Span] = {}  # by address
-        self._tools: dict[str, list[str]] = {}  # those that each task's last reply asked for
+        self._tools: dict[str, list[str]] = {}  # by address: the tools that the task's last reply called
 
-    def take(self, event: Event) -> None:
-        record = self._state.tasks.get(event.task, self._state.root)
+    def on_event(self, event: Event) -> None:
+        task = self._state.tasks.get(event.task, self._state.root)
         match body := event.body:
             case events.RunStarted():
                 attributes = _agent("invoke_workflow", body.workflow) | {"ditto.run.id": self._state.id}
-                self._open[ROOT] = self._start(f"invoke_workflow {body.workflow}", record, event.time, attributes)
+                self._open[ROOT] = self._start(f"invoke_workflow {body.workflow}", task, event.time, attributes)
             case events.RunFinished():
                 for address in [each for each in self._open if each != ROOT]:
                     self._end(address, event, "cut off")
-                error = body.error or record.error or {"code": "_OTHER", "message": ""}
+                error = body.error or task.error or {"code": "_OTHER", "message": ""}
                 self._end(ROOT, event, body.status, error if body.status == RunStatus.FAILED else None)
             case events.TaskStarted():
                 self._end(event.task, event, "cut off")
-                agent = record.agent if record.is_leaf else None
-                name = f"invoke_agent {agent}" if agent else f"task {_task_id(record)}"
+                agent = task.agent if task.is_leaf else None
+                name = f"invoke_agent {agent}" if agent else f"task {_task_id(task)}"
                 attributes = _agent("invoke_agent", agent) if agent else {}
-                attributes |= {"ditto.task.address": one_line(event.task), "ditto.task.kind": record.kind}
-                self._open[event.task] = self._start(name, record, event.time, attributes)
+                attributes |= {"ditto.task.address": one_line(event.task), "ditto.task.kind": task.kind}
+                self._open[event.task] = self._start(name, task, event.time, attributes)
             case events.TaskFinished():
                 self._end(event.task, event, body.status, body.error)
             case events.TaskSuspended():
@@ -60,21 +60,22 @@ class Spans:
             case events.TaskBlocked() | events.EffectDeferred():
                 self._end(event.task, event, "blocked")
             case events.EffectFinished():
-                self._effect(record, event, body)
+                self._effect(task, event, body)
             case events.CallFailed() | events.ReplyRejected() if event.task in self._open:
                 usage = _usage(body.usage) if isinstance(body, events.CallFailed) else {}
                 self._open[event.task].add_event(f"ditto.{event.type}", usage, _nanoseconds(event.time))
 
-    def _effect(self, record: TaskState, event: Event, effect: events.EffectFinished) -> None:
+    def _effect(self, task: TaskState, event: Event, effect: events.EffectFinished) -> None:
         kind, result = effect.kind, effect.result
-        name, attributes, role = kind, {}, SpanKind.INTERNAL
+        name, span_kind = kind, SpanKind.INTERNAL
+        attributes: dict[str, AttributeValue] = {}
         tools, index = self._tools.get(event.task, []), effect.step.rpartition(".")[2]
         if kind == ModelCall.kind:
             provider, _slash, model = (result.get("model") or "").partition("/")
             self._tools[event.task] = [call["name"] for call in result.get("tool_calls") or ()]
             if result.get("reused"):  # no provider was called
                 return
-            name, role = f"chat {model}", SpanKind.CLIENT
+            name, span_kind = f"chat {model}", SpanKind.CLIENT
             attributes = _usage(result.get("usage", {})) | {
                 "gen_ai.operation.name": "chat",
                 "gen_ai.provider.name": _PROVIDERS.get(provider, provider),
@@ -83,7 +84,7 @@ class Spans:
         elif index.isdecimal() and int(index) < len(tools):  # a tool call's step ends with its position in the reply
             name = f"execute_tool {tools[int(index)]}"
             attributes = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": tools[int(index)]}
-        span = self._start(name, record, event.time - effect.seconds, attributes, role)
+        span = self._start(name, task, event.time - effect.seconds, attributes, span_kind)
         if result.get("error") or result.get("problem"):
             _mark_failed(span, "_OTHER")
         span.end(_nanoseconds(event.time))
@@ -91,14 +92,14 @@ class Spans:
     def _start(
         self,
         name: str,
-        record: TaskState,
+        task: TaskState,
         time: float,
-        attributes: Mapping[str, Json],
-        role: SpanKind = SpanKind.INTERNAL,
+        attributes: Mapping[str, AttributeValue],
+        span_kind: SpanKind = SpanKind.INTERNAL,
     ) -> Span:
-        parent = next((self._open[each.address] for each in record.lineage() if each.address in self._open), None)
+        parent = next((self._open[each.address] for each in task.lineage() if each.address in self._open), None)
         context = set_span_in_context(parent) if parent else self._caller
-        return self._tracer.start_span(one_line(name), context, role, attributes, start_time=_nanoseconds(time))
+        return self._tracer.start_span(one_line(name), context, span_kind, attributes, start_time=_nanoseconds(time))
 
     def _end(self, address: str, event: Event, status: str, error: ErrorInfo | None = None) -> None:
         self._tools.pop(address, None)
@@ -109,17 +110,17 @@ class Spans:
             span.end(_nanoseconds(event.time))
 
 
-def _task_id(record: TaskState) -> str:
+def _task_id(task: TaskState) -> str:
     """Items share one name, so that a tracing tool can compare them."""
-    return next((each.name for each in record.lineage() if not each.address.endswith("]")), "")
+    return next((each.name for each in task.lineage() if not each.address.endswith("]")), "")
 
 
-def _agent(operation: str, name: str) -> dict[str, Json]:
+def _agent(operation: str, name: str) -> dict[str, AttributeValue]:
     return {"gen_ai.operation.name": operation, "gen_ai.agent.name": name}
 
 
-def _usage(usage: Usage) -> dict[str, Json]:
-    return {_USAGE[key]: amount for key, amount in usage.items() if key in _USAGE}
+def _usage(usage: Usage) -> dict[str, AttributeValue]:
+    return {_USAGE[key]: amount for key, amount in usage.items() if key in _USAGE and isinstance(amount, int | float)}
 
 
 def _mark_failed(span: Span, code: str) -> None:

@@ -3,13 +3,14 @@
 import re
 
 from ditto.data import Json, to_json
+from ditto.errors import ErrorInfo
 from ditto.statuses import RunStatus, Status
 from ditto.words import shorten
 
-# Controls, which can drive a terminal; overrides of text direction; and bytes that were not UTF-8.
+# Control characters, which can drive a terminal; overrides of text direction; and bytes that were not UTF-8.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
-# A mark and a colour for each state, so that colour is never the only sign.
+# A mark and a colour for each status, so that colour is never the only sign.
 LOOKS: dict[str, tuple[str, str]] = {
     Status.PENDING: ("·", "bright_black"),
     Status.IN_PROGRESS: ("▸", "cyan"),
@@ -28,6 +29,7 @@ LOOKS: dict[str, tuple[str, str]] = {
 
 
 def harmless(text: str) -> str:
+    """The text with each unsafe character written as an escape."""
     return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
 
 
@@ -39,11 +41,16 @@ def readable(value: Json) -> str:
     return harmless(value if isinstance(value, str) else to_json(value, indent=2))
 
 
+def error_line(error: ErrorInfo) -> str:
+    return f"{error['code']}: {error['message']}"
+
+
 def indented(text: str, prefix: str = "    ") -> str:
     return "\n".join(prefix + line for line in harmless(text).rstrip("\n").split("\n"))
 
 
 def columns(rows: list[list[str]]) -> list[str]:
+    """Aligns the cells of each column, and leaves out columns that are empty."""
     widths = [max(len(row[index]) for row in rows) for index in range(len(rows[0]))] if rows else []
     return [
         "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True) if width).rstrip() for row in rows

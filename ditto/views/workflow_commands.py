@@ -1,8 +1,12 @@
-"""GitHub's runner obeys commands that it finds in a step's output. These are ours, and the guard against others'."""
+"""GitHub Actions obeys commands that it finds in a step's output.
+
+This module writes ditto's own commands, and disarms any that occur in text from models, files or programs.
+"""
 
 import os
 import re
 
+from ditto.errors import Problem
 from ditto.views.text import harmless
 
 # `::` after any indentation, or `##[` anywhere. The runner also ends a line at a carriage return.
@@ -18,12 +22,12 @@ def holds_command(text: str) -> bool:
 
 
 def defused(text: str) -> str:
-    """For a person to read: on GitHub, a space breaks each command."""
+    """On GitHub, inserts a space in each command so that it is not obeyed. Only for text that a person reads."""
     return _COMMAND.sub(r"\g<0> ", text) if on_github() else text
 
 
 def defused_json(text: str) -> str:
-    """The same data. No line of JSON starts with a colon, and `#` occurs only in strings."""
+    """Disarms commands without changing the data. No line of JSON starts with `::`, and `#` occurs only in strings."""
     return text.replace("##[", r"#\u0023[") if on_github() else text
 
 
@@ -36,6 +40,10 @@ def annotation(level: str, message: str, *, file: str = "", **more: object) -> s
         if value
     )
     return f"::{level} {properties}".rstrip() + f"::{_escaped(message)}"
+
+
+def problem_annotation(problem: Problem) -> str:
+    return annotation("error", problem.message, file=problem.file, line=problem.line, col=problem.column)
 
 
 def _escaped(text: str) -> str:

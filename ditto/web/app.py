@@ -3,6 +3,7 @@
 import json
 from collections.abc import AsyncIterator, Callable
 from pathlib import PurePath
+from typing import TypedDict, TypeVar
 from urllib.parse import quote
 
 import trio
@@ -15,24 +16,29 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from ditto.data import Json
 from ditto.errors import DittoError, JournalError
 from ditto.journal.store import Journal
 from ditto.statuses import Status
-from ditto.views.detail import run_as_json
-from ditto.web import artifacts, overview, rows, steering
-from ditto.web.export import STATIC, VIEWS
+from ditto.views.detail import RunSummaryJson, run_as_json
+from ditto.web import overview, rows, steering
+from ditto.web.export import STATIC, VIEWS, View
 from ditto.web.guard import Guard
 from ditto.web.steering import BadRequest
-from ditto.web.task import task
-from ditto.web.watch import Missing, Scene, Watcher
+from ditto.web.task import TaskPanel, task_panel
+from ditto.web.watch import Missing, RunSnapshot, Watcher
 from ditto.words import suggest
 from ditto.workflow.project import Project
 
+T = TypeVar("T")
+
 _POLL = 0.08  # seconds between looks at the journal
-_REST = 0.35  # after news, so that a busy run is not redrawn at every event
+_REST = 0.35  # seconds to wait after sending a change, so that a busy run is not redrawn at every event
 _LONGEST_PAGE = 2000
 _STATUS_OF: dict[type, int] = {BadRequest: 400, Missing: 404, JournalError: 500}  # any other refusal is a 409
+
+
+class _ErrorJson(TypedDict):
+    error: str
 
 
 def application(project: Project, token: str) -> ASGIApp:
@@ -40,7 +46,7 @@ def application(project: Project, token: str) -> ASGIApp:
     routes = [
         Route("/api/runs", lambda request: _json(api.runs())),
         Route("/api/events", api.runs_events),
-        Route("/api/runs/{run}", api.reading(lambda scene, request: overview.summary(scene))),
+        Route("/api/runs/{run}", api.reading(lambda snapshot, request: overview.summary(snapshot))),
         Route("/api/runs/{run}/events", api.run_events),
         Route("/api/runs/{run}/tasks", api.reading(_tasks)),
         Route("/api/runs/{run}/task", api.reading(_task)),
@@ -53,19 +59,19 @@ def application(project: Project, token: str) -> ASGIApp:
 
 
 class _Api:
-    """Starlette gives each endpoint that is not async a thread."""
+    """The endpoints. Starlette runs those that are not async in a thread, so they may block."""
 
     def __init__(self, watcher: Watcher) -> None:
         self._watcher = watcher
 
-    def runs(self) -> Json:
+    def runs(self) -> list[RunSummaryJson]:
         with Journal(self._watcher.project.state) as journal:
             return [run_as_json(run) for run in journal.runs()]
 
-    def reading(self, view: Callable[[Scene, Request], Json]) -> Callable[[Request], Response]:
+    def reading(self, view: Callable[[RunSnapshot, Request], object]) -> Callable[[Request], Response]:
         def endpoint(request: Request) -> Response:
-            with self._watcher.scene(request.path_params["run"]) as scene:
-                return _json(view(scene, request))
+            with self._watcher.snapshot(request.path_params["run"]) as snapshot:
+                return _json(view(snapshot, request))
 
         return endpoint
 
@@ -73,17 +79,17 @@ class _Api:
         return EventSourceResponse(_changes(lambda last: self.runs(), poll=_REST))
 
     def run_events(self, request: Request) -> Response:
-        def summary(last: Json) -> Json:
-            with self._watcher.scene(request.path_params["run"]) as scene:
-                return last if last and last.get("revision") == scene.revision else overview.summary(scene)
+        def summary(last: overview.RunOverview | None) -> overview.RunOverview:
+            with self._watcher.snapshot(request.path_params["run"]) as snapshot:
+                return last if last and last["revision"] == snapshot.revision else overview.summary(snapshot)
 
         return EventSourceResponse(_changes(summary, poll=_POLL))
 
     def artifact(self, request: Request) -> Response:
         name = request.query_params.get("name", "")
-        with self._watcher.scene(request.path_params["run"]) as scene:
-            if not (path := artifacts.locate(scene.folder, name)):
-                raise Missing(f"run {scene.state.id} has no artifact {name!r}")
+        with self._watcher.snapshot(request.path_params["run"]) as snapshot:
+            if not (path := snapshot.artifact_path(name)):
+                raise Missing(f"run {snapshot.state.id} has no artifact {name!r}")
         headers = {
             "content-disposition": f"attachment; filename*=utf-8''{quote(PurePath(name).name)}",
             "content-security-policy": "default-src 'none'; sandbox",
@@ -92,51 +98,57 @@ class _Api:
 
     async def steer(self, request: Request) -> Response:
         def carry_out(body: bytes) -> Response:
-            with self._watcher.scene(request.path_params["run"]) as scene:
-                run_id = scene.state.id
+            with self._watcher.snapshot(request.path_params["run"]) as snapshot:
+                run_id = snapshot.state.id
             steering.steer(self._watcher.project, run_id, request.path_params["action"], body)
             return Response(status_code=204)
 
         return await trio.to_thread.run_sync(carry_out, await request.body(), abandon_on_cancel=True)
 
 
-async def _changes(read: Callable[[Json], Json], poll: float) -> AsyncIterator[Json]:
-    """Each message is whole, and the first comes at once, so a client that reconnects has missed nothing."""
-    last = None
+async def _changes(read: Callable[[T | None], T], poll: float) -> AsyncIterator[dict[str, str | int]]:
+    """Sends the value of `read` whenever it changes. `read` is given its previous value, if it had one.
+
+    Each message is complete, and the first is sent at once, so a client that reconnects has missed nothing.
+    """
+    value: T | None = None
+    sent: T | _ErrorJson | None = None
     while True:
+        message: T | _ErrorJson
         try:
-            news = await run_in_threadpool(read, last)
+            message = value = await run_in_threadpool(read, value)
         except DittoError as error:
-            news = {"error": str(error)}
-        if news == last:
+            message, value = _ErrorJson(error=str(error)), None
+        if message == sent:
             await trio.sleep(poll)
         else:
-            yield {"data": json.dumps(last := news), "retry": 500}
+            sent = message
+            yield {"data": json.dumps(message), "retry": 500}
             await trio.sleep(_REST)
 
 
-def _view(scene: Scene, request: Request) -> Json:
+def _view(snapshot: RunSnapshot, request: Request) -> View:
     if (name := request.path_params["view"]) not in VIEWS:
         raise Missing(f"there is no view '{name}'{suggest(name, VIEWS)}")
-    return VIEWS[name](scene)
+    return VIEWS[name](snapshot)
 
 
-def _task(scene: Scene, request: Request) -> Json:
-    record = scene.find(request.query_params.get("address", ""))
-    return task(scene, record, scene.journal.task_events(scene.state.id, record.address))
+def _task(snapshot: RunSnapshot, request: Request) -> TaskPanel:
+    task = snapshot.find(request.query_params.get("address", ""))
+    return task_panel(snapshot, task, snapshot.journal.task_events(snapshot.state.id, task.address))
 
 
-def _tasks(scene: Scene, request: Request) -> Json:
+def _tasks(snapshot: RunSnapshot, request: Request) -> rows.RowPage:
     query = request.query_params
     statuses = set(filter(None, query.get("status", "").split(",")))
-    for unknown in statuses - set(Status):
+    if unknown := next(iter(statuses - set(Status)), None):
         raise BadRequest(f"unknown status '{unknown}'{suggest(unknown, tuple(Status))}")
     if "parent" in query:
-        records = (scene.find(query["parent"]) if query["parent"] else scene.state.root).children
+        tasks = (snapshot.find(query["parent"]) if query["parent"] else snapshot.state.root).children
     else:
-        records = rows.work(scene)
+        tasks = rows.counted_tasks(snapshot)
     limit = min(_number(request, "limit", 100), _LONGEST_PAGE)
-    return rows.page(scene, records, statuses, _number(request, "offset", 0), limit)
+    return rows.page(snapshot, tasks, statuses, _number(request, "offset", 0), limit)
 
 
 def _number(request: Request, name: str, default: int) -> int:
@@ -146,10 +158,10 @@ def _number(request: Request, name: str, default: int) -> int:
     return int(text)
 
 
-def _json(value: Json, status: int = 200) -> Response:
-    """In ASCII, since a command's output need not be valid Unicode."""
+def _json(value: object, status: int = 200) -> Response:
+    """The body is ASCII, since a command's output need not be valid Unicode."""
     return Response(json.dumps(value), status, media_type="application/json")
 
 
 def _error(request: Request, error: Exception) -> Response:
-    return _json({"error": str(error)}, _STATUS_OF.get(type(error), 409))
+    return _json(_ErrorJson(error=str(error)), _STATUS_OF.get(type(error), 409))

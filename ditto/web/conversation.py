@@ -1,57 +1,113 @@
-"""What was said in a task, and how each attempt ended, from its events."""
+"""A task's conversation with its model, and how each attempt ended, rebuilt from the task's events."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal, TypeAlias, TypedDict, cast
 
-from ditto.data import Json
 from ditto.effects.actions import ModelCall
 from ditto.errors import ErrorInfo
 from ditto.state import events
 from ditto.state.events import Body, Event, timestamp
-from ditto.web.rows import passage
+from ditto.state.shapes import Rendered
+from ditto.views.text import error_line
+from ditto.web.rows import display_text
+
+if TYPE_CHECKING:
+    from ditto.agent.prompts import RenderedPrompt
+
+Role: TypeAlias = Literal["system", "prompt", "reply", "command", "rejection", "feedback", "fault", "retry"]
 
 
-def conversation(history: Sequence[Event]) -> list[Json]:
+class Turn(TypedDict):
+    role: Role
+    text: str | None
+
+
+class CallResult(TypedDict):
+    text: str | None
+    failed: bool
+    seconds: float | None
+    worker: str | None
+
+
+class CommandTurn(CallResult):
+    role: Role
+
+
+class ShownToolCall(TypedDict):
+    name: str
+    arguments: str | None
+    result: CallResult | None
+
+
+class ReplyTurn(Turn):
+    part: str  # the step that the reply belongs to, or "" for the task's main conversation
+    model: str | None
+    problem: str | None
+    seconds: float
+    worker: str | None
+    tool_calls: list[ShownToolCall]
+
+
+class AttemptSummary(TypedDict):
+    started: str
+    ended: str | None
+    outcome: str | None
+    error: str | None
+
+
+def as_prompt(rendered: Rendered | None) -> "RenderedPrompt | None":
+    return cast("RenderedPrompt", rendered) if rendered and "prompt" in rendered else None
+
+
+def conversation(history: Sequence[Event]) -> list[Turn]:
     """Empty unless the task talks to a model."""
-    said: list[Json] = []
-    prompt: Json = None
-    calls: dict[str, Json] = {}  # those of the latest reply that have no result yet, by index
+    turns: list[Turn] = []
+    last_prompt: RenderedPrompt | None = None
+    calls: dict[str, ShownToolCall] = {}  # the latest reply's tool calls that have no result yet, by index
     for event in history:
         match body := event.body:
-            case events.TaskRendered() if "prompt" in body.rendered and body.rendered != prompt:
-                prompt = body.rendered
-                said += [_entry(role, prompt[role]) for role in ("system", "prompt") if prompt.get(role)]
+            case events.TaskRendered() if (prompt := as_prompt(body.rendered)) and prompt != last_prompt:
+                last_prompt = prompt
+                if system := prompt.get("system"):
+                    turns.append(_turn("system", system))
+                if prompt["prompt"]:
+                    turns.append(_turn("prompt", prompt["prompt"]))
             case events.EffectFinished(kind=ModelCall.kind):
-                said.append(reply := _reply(body))
+                turns.append(reply := _reply(body))
                 calls = {str(index): call for index, call in enumerate(reply["tool_calls"])}
-            case events.EffectFinished() | events.ToolRefused() if said:
+            case events.EffectFinished() | events.ToolRefused() if turns:
                 _, dot, index = body.step.rpartition("/")[2].partition(".")
                 if dot and index in calls:
-                    calls.pop(index)["result"] = _outcome(body)
-                elif "stdout" in body.result:  # a program that is the agent
-                    said.append({"role": "command"} | _outcome(body))
+                    calls.pop(index)["result"] = _call_result(body)
+                elif "stdout" in body.result:  # the agent is a program, rather than a model
+                    command: CommandTurn = {"role": "command", **_call_result(body)}
+                    turns.append(command)
             case events.ReplyRejected():
-                said.append(_entry("rejection", "\n".join(body.problems)))
-            case events.EvidenceGiven(entry=entry) if said and entry["type"] == "check" and entry["verdict"] == "fail":
-                said.append(_entry("rejection", f"{entry['check']}\n{entry['output']}"))
+                turns.append(_turn("rejection", "\n".join(body.problems)))
+            case events.EvidenceGiven(entry=entry) if turns and entry["type"] == "check" and entry["verdict"] == "fail":
+                turns.append(_turn("rejection", f"{entry['check']}\n{entry['output']}"))
             case events.FeedbackGiven():
-                said.append(_entry("feedback", body.text))
+                turns.append(_turn("feedback", body.text))
             case events.CallFailed():
-                said.append(_entry("fault", body.message))
-            case events.TaskRetrying() if said:
-                said.append(_entry("retry", "{code}: {message}".format_map(body.error)))
-    return said
+                turns.append(_turn("fault", body.message))
+            case events.TaskRetrying() if turns:
+                turns.append(_turn("retry", error_line(body.error)))
+    return turns
 
 
-def attempts(history: Sequence[Event]) -> list[Json]:
+def attempts(history: Sequence[Event]) -> list[AttemptSummary]:
     """A pause, a crash or a wait for approval does not end an attempt."""
-    made: list[Json] = []
-    current: Json = None
+    made: list[AttemptSummary] = []
+    current: AttemptSummary | None = None
     for event in history:
         if isinstance(event.body, events.TaskStarted) and (not current or event.body.fresh):
-            made.append(current := {"started": timestamp(event.time), "ended": None, "outcome": None, "error": None})
+            current = {"started": timestamp(event.time), "ended": None, "outcome": None, "error": None}
+            made.append(current)
         elif current and (ending := _ending(event.body)):
-            current["ended"], (current["outcome"], error) = timestamp(event.time), ending
-            current["error"] = error and passage("{code}: {message}".format_map(error))
+            outcome, error = ending
+            current["ended"] = timestamp(event.time)
+            current["outcome"] = outcome
+            current["error"] = display_text(error_line(error)) if error else None
             current = None
     return made
 
@@ -69,31 +125,32 @@ def _ending(event: Body) -> tuple[str, ErrorInfo | None] | None:
     return None
 
 
-def _entry(role: str, text: str) -> dict[str, Json]:
-    return {"role": role, "text": passage(text)}
+def _turn(role: Role, text: str) -> Turn:
+    return {"role": role, "text": display_text(text)}
 
 
-def _reply(event: events.EffectFinished) -> dict[str, Json]:
+def _reply(event: events.EffectFinished) -> ReplyTurn:
     result = event.result
-    return _entry("reply", result.get("text") or "") | {
-        "part": event.step.rpartition("/")[0],  # of the task, if not its main conversation
+    return {
+        **_turn("reply", result.get("text") or ""),
+        "part": event.step.rpartition("/")[0],
         "model": result.get("model"),
         "problem": result.get("problem"),
         "seconds": event.seconds,
         "worker": event.worker,
         "tool_calls": [
-            {"name": call["name"], "arguments": passage(call["arguments"]), "result": None}
+            {"name": call["name"], "arguments": display_text(call["arguments"]), "result": None}
             for call in result.get("tool_calls") or ()
         ],
     }
 
 
-def _outcome(event: events.EffectFinished | events.ToolRefused) -> dict[str, Json]:
+def _call_result(event: events.EffectFinished | events.ToolRefused) -> CallResult:
     result, effect = event.result, event if isinstance(event, events.EffectFinished) else None
     text = result["stdout"] + result.get("stderr", "") if "stdout" in result else result.get("text", result)
     return {
-        "text": passage(result.get("error") or text),
+        "text": display_text(result.get("error") or text),
         "failed": bool(result.get("error") or result.get("exit_code") or result.get("http_status", 0) >= 400),
-        "seconds": effect and effect.seconds,
-        "worker": effect and effect.worker,
+        "seconds": effect.seconds if effect else None,
+        "worker": effect.worker if effect else None,
     }

@@ -1,4 +1,4 @@
-"""A run's page as one file: the same scripts, with the API's answers beside them."""
+"""A run's page as one file: the same scripts, with the API's responses embedded."""
 
 import json
 import re
@@ -7,18 +7,20 @@ from base64 import b64encode
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
+from typing import TypeAlias, TypedDict
 
-from ditto.data import Json
 from ditto.errors import DittoError
 from ditto.state.events import Event
-from ditto.web import artifacts, overview
-from ditto.web.task import task
-from ditto.web.timeline import timeline
-from ditto.web.watch import Scene, Watcher
+from ditto.web import overview
+from ditto.web.task import TaskPanel, task_panel
+from ditto.web.timeline import Timeline, timeline
+from ditto.web.watch import RunSnapshot, Watcher
 from ditto.workflow.project import AnyPath, find_project
 
+View: TypeAlias = list[overview.AgentOverview] | overview.Results | Timeline
+
 STATIC = Path(__file__).with_name("static")
-VIEWS: dict[str, Callable[[Scene], Json]] = {
+VIEWS: dict[str, Callable[[RunSnapshot], View]] = {
     "agents": overview.agents,
     "results": overview.results,
     "timeline": timeline,
@@ -29,9 +31,20 @@ POLICY = "default-src 'none'; img-src data:; base-uri 'none'; form-action 'none'
 _ARTIFACT_BYTES = 16 * 1024 * 1024
 
 
+class _ExportedTask(TaskPanel):
+    is_work: bool  # whether tallies count it; an exported page has no server to pick those out
+
+
+class _Responses(TypedDict):
+    run: overview.RunOverview
+    views: dict[str, View]
+    tasks: list[_ExportedTask]
+    artifacts: list[tuple[str, str]]  # name, and content as a data URL
+
+
 def export(run: str, target: str, *, config: AnyPath | None = None, state: AnyPath | None = None) -> None:
-    with Watcher(find_project(config, state)).scene(run) as scene:
-        page = _page(_answers(scene))
+    with Watcher(find_project(config, state)).snapshot(run) as snapshot:
+        page = _page(_responses(snapshot))
     try:
         Path(target).parent.mkdir(parents=True, exist_ok=True)
         Path(target).write_text(page, encoding="utf-8")
@@ -39,34 +52,35 @@ def export(run: str, target: str, *, config: AnyPath | None = None, state: AnyPa
         raise DittoError(f"cannot write {target}: {error.strerror}") from None
 
 
-def _answers(scene: Scene) -> Json:
+def _responses(snapshot: RunSnapshot) -> _Responses:
     events: defaultdict[str, list[Event]] = defaultdict(list)
-    for event in scene.journal.events(scene.state.id):
+    for event in snapshot.journal.events(snapshot.state.id):
         events[event.task].append(event)
     return {
-        "run": overview.summary(scene) | {"actions": [], "live": False},
-        "views": {name: view(scene) for name, view in VIEWS.items()},
+        "run": overview.summary(snapshot) | {"actions": [], "live": False},
+        "views": {name: view(snapshot) for name, view in VIEWS.items()},
         "tasks": [
-            task(scene, record, events[record.address]) | {"actions": [], "is_work": record.is_counted}
-            for record in scene.state.tasks.values()
-            if record.parent
+            {**task_panel(snapshot, task, events[task.address]), "actions": [], "is_work": task.is_counted}
+            for task in snapshot.state.tasks.values()
+            if task.parent
         ],
-        "artifacts": _artifacts(scene),
+        "artifacts": _artifacts(snapshot),
     }
 
 
-def _artifacts(scene: Scene) -> list[tuple[str, str]]:
-    """As many as there is room for."""
+def _artifacts(snapshot: RunSnapshot) -> list[tuple[str, str]]:
+    """The artifacts that fit within the size limit, each with its content as a data URL."""
     kept, room = [], _ARTIFACT_BYTES
-    for name, owners in scene.state.files.artifacts.items():
-        if owners and (path := artifacts.locate(scene.folder, name)) and path.stat().st_size <= room:
-            room -= len(content := path.read_bytes())
+    for name, owners in snapshot.state.files.artifacts.items():
+        if owners and (path := snapshot.artifact_path(name)) and path.stat().st_size <= room:
+            content = path.read_bytes()
+            room -= len(content)
             kept.append((name, _data_url("application/octet-stream", content)))
     return kept
 
 
-def _page(answers: Json) -> str:
-    """Takes index.html, and puts in it the files that it names."""
+def _page(responses: _Responses) -> str:
+    """index.html, with its stylesheets, its scripts and the responses inlined."""
     nonce = secrets.token_urlsafe(16)
     # A module at a data: address can import another only by a bare name.
     modules = {
@@ -75,7 +89,7 @@ def _page(answers: Json) -> str:
     }
     policy = f"{POLICY}; script-src 'nonce-{nonce}'; style-src 'nonce-{nonce}'"
     scripts = (
-        f'<script type="application/json" id="export">{_inert(answers)}</script>\n'
+        f'<script type="application/json" id="export">{_inert(responses)}</script>\n'
         f'<script type="importmap" nonce="{nonce}">{_inert({"imports": modules})}</script>\n'
         f'<script type="module" nonce="{nonce}">import "ditto/main.js";</script>'
     )
@@ -88,8 +102,8 @@ def _page(answers: Json) -> str:
     return page.replace('<script type="module" src="main.js"></script>', scripts)
 
 
-def _inert(value: Json) -> str:
-    """JSON that cannot end the element that holds it."""
+def _inert(value: object) -> str:
+    """JSON that cannot close the <script> element around it."""
     return json.dumps(value, separators=(",", ":")).replace("<", "\\u003c")
 
 

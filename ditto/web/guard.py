@@ -10,7 +10,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from ditto.frozen import frozen
 from ditto.web.export import POLICY
 
-_LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?")  # any port, for a tunnel's sake
+_LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?")  # any port, since a tunnel may change it
 _HEADERS = {
     "content-security-policy": (
         f"{POLICY}; script-src 'self'; style-src 'self'; connect-src 'self'; frame-ancestors 'none'"
@@ -24,7 +24,7 @@ _HEADERS = {
 
 @frozen
 class Guard:
-    """The token begins every path. A cookie would not do: browsers send it to every port of a host."""
+    """Requires the token at the start of every path. A cookie would leak to every port of a host."""
 
     app: ASGIApp
     token: str
@@ -38,7 +38,7 @@ class Guard:
 
         if scope["type"] == "websocket":
             return await send({"type": "websocket.close"})
-        refusal = scope["type"] == "http" and self._refusal(scope)
+        refusal = self._refusal(scope) if scope["type"] == "http" else None
         answer = PlainTextResponse(refusal, 403) if refusal else self.app
         return await answer(scope, receive, send_with_headers)
 

@@ -1,92 +1,134 @@
-"""A run as a whole: its standing, its agents and its results."""
+"""A run as a whole: its status, its agents and its results."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from itertools import islice
+from typing import TypedDict
 
-from ditto.data import Json
+from ditto.errors import TaskError
 from ditto.state.events import timestamp
 from ditto.state.task import TaskState
 from ditto.statuses import RunStatus, Status
 from ditto.views import outcome
-from ditto.web import artifacts, rows, steering
-from ditto.web.watch import Scene
+from ditto.web import rows, steering
+from ditto.web.watch import RunSnapshot
 
 _MOST_NAMED = 5
 _MOST_LISTED = 200
 
 
-def summary(scene: Scene) -> Json:
-    state, stats = scene.state, outcome.stats(scene.state)
+class RunOverview(TypedDict):
+    run_id: str
+    workflow: str
+    status: str
+    revision: str
+    started: str
+    live: bool
+    ending: str | None  # "stopping" or "pausing"
+    counts: dict[str, int]  # of tasks, by status
+    stats: outcome.StatsJson
+    awaiting_approval: list[str]
+    actions: list[str]
+
+
+class Results(TypedDict):
+    output: str | None
+    inputs: str | None
+    delivery: str | None
+    failures: list[TaskError]
+    failure_count: int
+    artifacts: list[rows.Artifact]
+    artifact_count: int
+
+
+class Reliability(TypedDict):
+    attempts: float
+    successes: float
+    mean_seconds: float
+
+
+class AgentOverview(TypedDict):
+    name: str | None
+    counts: dict[str, int]
+    at_work: list[rows.Row]
+    usage: outcome.UsageJson
+    reliability: Reliability | None  # in this run
+    recent_reliability: Reliability | None  # over the workflow's recent runs
+
+
+def summary(snapshot: RunSnapshot) -> RunOverview:
+    state, stats = snapshot.state, outcome.stats(snapshot.state)
     ending = None
-    if scene.is_live and state.status is RunStatus.RUNNING:
-        ending = "stopping" if state.stopping else "pausing" if state.pausing else None
-        silences = (scene.now - event.time for event in scene.journal.events(state.id, state.seq - 1))
-        stats["duration"] = round(state.duration + max([0, *silences]), 3)
+    if snapshot.is_live and state.status is RunStatus.RUNNING:
+        if state.stopping or state.pausing:
+            ending = "stopping" if state.stopping else "pausing"
+        # The recorded duration ends at the latest event, so add the time since then.
+        ages = (snapshot.now - event.time for event in snapshot.journal.events(state.id, state.seq - 1))
+        stats["duration"] = round(state.duration + max([0, *ages]), 3)
     return {
         "run_id": state.id,
         "workflow": state.setup.workflow,
         "status": state.status,
-        "revision": scene.revision,
-        "started": timestamp(scene.began),
-        "live": scene.is_live,
+        "revision": snapshot.revision,
+        "started": timestamp(snapshot.began),
+        "live": snapshot.is_live,
         "ending": ending,
-        "counts": rows.counts(rows.work(scene)),
+        "counts": rows.counts(rows.counted_tasks(snapshot)),
         "stats": stats,
         "awaiting_approval": list(islice(state.awaiting_approval, _MOST_NAMED)),
-        "actions": steering.open_to_run(scene),
+        "actions": steering.run_actions(snapshot),
     }
 
 
-def results(scene: Scene) -> Json:
-    state, failures = scene.state, outcome.failures(scene.state)
+def results(snapshot: RunSnapshot) -> Results:
+    state, failures = snapshot.state, outcome.failures(snapshot.state)
     names = [name for name, owners in state.files.artifacts.items() if owners]
     return {
-        "output": rows.passage(state.output),
-        "inputs": rows.passage(state.setup.request.inputs or None),
-        "delivery": rows.passage(outcome.delivery(state)),
-        "failures": [{**each, "message": rows.passage(each["message"])} for each in failures[:_MOST_LISTED]],
+        "output": rows.display_text(state.output),
+        "inputs": rows.display_text(state.setup.request.inputs or None),
+        "delivery": rows.display_text(outcome.delivery(state)),
+        "failures": [{**each, "message": rows.clipped(each["message"])} for each in failures[:_MOST_LISTED]],
         "failure_count": len(failures),
-        "artifacts": artifacts.described(scene, names[-_MOST_LISTED:]),
+        "artifacts": rows.artifacts(snapshot, names[-_MOST_LISTED:]),
         "artifact_count": len(names),
     }
 
 
-def agents(scene: Scene) -> Json:
+def agents(snapshot: RunSnapshot) -> list[AgentOverview]:
     """Prompts that name no agent are gathered under a null name."""
     assigned: defaultdict[str | None, list[TaskState]] = defaultdict(list)
-    for record in scene.state.tasks.values():
-        if record.agent or record.traits.is_model_answer:
-            assigned[record.agent].append(record)
-    recent = scene.journal.history(scene.state.setup.workflow).agents
+    for task in snapshot.state.tasks.values():
+        if task.agent or task.traits.is_model_answer:
+            assigned[task.agent].append(task)
+    recent = snapshot.journal.history(snapshot.state.setup.workflow).agents
     return [
         {
             "name": name,
-            "counts": rows.counts(record for record in records if record.is_counted),
-            "at_work": [rows.row(scene, record) for record in islice(filter(_is_in_hand, records), _MOST_NAMED)],
-            "usage": outcome.usage(_own_usage(records)),
-            "reliability": _reliability(scene.state.history.agents.get(name or "")),
+            "counts": rows.counts(task for task in tasks if task.is_counted),
+            "at_work": [rows.row(snapshot, task) for task in islice(filter(_is_active, tasks), _MOST_NAMED)],
+            "usage": outcome.usage(_own_usage(tasks)),
+            "reliability": _reliability(snapshot.state.history.agents.get(name or "")),
             "recent_reliability": _reliability(recent.get(name or "")),
         }
-        for name, records in assigned.items()
+        for name, tasks in assigned.items()
     ]
 
 
-def _is_in_hand(record: TaskState) -> bool:
-    return record.is_counted and (record.is_waiting or record.status in (Status.IN_PROGRESS, Status.REVISING))
+def _is_active(task: TaskState) -> bool:
+    return task.is_counted and (task.is_waiting or task.status in (Status.IN_PROGRESS, Status.REVISING))
 
 
-def _own_usage(records: list[TaskState]) -> Counter[str]:
-    """A record's usage includes that of the tasks in it, which may be other agents'."""
+def _own_usage(tasks: list[TaskState]) -> Counter[str]:
+    """A task's usage includes that of the tasks in it, which may be other agents'."""
     spent: Counter[str] = Counter()
-    for record in records:
-        spent.update(record.usage)
-        for child in record.children:
+    for task in tasks:
+        spent.update(task.usage)
+        for child in task.children:
             spent.subtract(child.usage)
     return +spent
 
 
-def _reliability(sums: Mapping[str, float] | None) -> Json:
+def _reliability(sums: Mapping[str, float] | None) -> Reliability | None:
     if not sums:
         return None
     mean = round(sums["seconds"] / sums["samples"], 3)

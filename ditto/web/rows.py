@@ -1,54 +1,90 @@
-"""Tasks in brief, and a page at a time, since a run may have a million."""
+"""Short descriptions of tasks and artifacts, which the views of the page share."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from typing import TypedDict, cast
 
 from ditto.data import Json
 from ditto.state.task import TaskState
 from ditto.statuses import Status
 from ditto.views.text import one_line, readable
-from ditto.web.watch import Scene
+from ditto.web.watch import RunSnapshot
 from ditto.words import shorten
 
 _LONGEST_TEXT = 100_000
 
 
-def row(scene: Scene, record: TaskState) -> dict[str, Json]:
-    error = not record.result.inherited and record.error
-    at_work = (
-        record.result.started and record.status is Status.IN_PROGRESS and max(0, scene.now - record.result.started)
-    )
-    has_own_title = (
-        record.parent and record.outline.title != record.parent.outline.title
-    )  # items and rounds repeat their task's
-    described = {
-        "address": record.address,
-        "name": one_line(record.name),
-        "kind": record.kind,
-        "status": record.status,
-        "title": one_line(record.outline.title or "") if has_own_title else None,
-        "agent": record.agent,
-        "waits_for": record.outline.waits_for,
-        "remark": one_line(error["message"] if error else record.progress.reason or ""),
-        "duration": round(record.duration or at_work or 0, 3),
-        "inside": counts(record.children),
+class Row(TypedDict, total=False):
+    """A task in brief. Empty fields are left out, to keep long lists small."""
+
+    address: str
+    name: str
+    kind: str
+    status: str
+    title: str | None
+    agent: str | None
+    waits_for: Sequence[str]
+    remark: str
+    duration: float
+    inside: dict[str, int]  # the number of children with each status
+
+
+class RowPage(TypedDict):
+    total: int
+    tasks: list[Row]
+
+
+class Artifact(TypedDict):
+    name: str
+    size: int
+
+
+def row(snapshot: RunSnapshot, task: TaskState) -> Row:
+    error, seconds = task.own_error, task.duration or 0
+    if not seconds and task.result.started and task.status is Status.IN_PROGRESS:
+        seconds = max(0, snapshot.now - task.result.started)
+    # Items and rounds repeat their parent's title.
+    has_own_title = task.parent is not None and task.outline.title != task.parent.outline.title
+    described: Row = {
+        "address": task.address,
+        "name": one_line(task.name),
+        "kind": task.kind,
+        "status": task.status,
+        "title": one_line(task.outline.title or "") if has_own_title else None,
+        "agent": task.agent,
+        "waits_for": task.outline.waits_for,
+        "remark": one_line(error["message"] if error else task.progress.reason or ""),
+        "duration": round(seconds, 3),
+        "inside": counts(task.children),
     }
-    return {key: value for key, value in described.items() if value}
+    return cast(Row, {key: value for key, value in described.items() if value})
 
 
-def counts(records: Iterable[TaskState]) -> dict[str, int]:
-    return dict(Counter(record.status for record in records))
+def counts(tasks: Iterable[TaskState]) -> dict[str, int]:
+    return dict(Counter(task.status for task in tasks))
 
 
-def work(scene: Scene) -> list[TaskState]:
-    return [record for record in scene.state.tasks.values() if record.is_counted]
+def counted_tasks(snapshot: RunSnapshot) -> list[TaskState]:
+    return [task for task in snapshot.state.tasks.values() if task.is_counted]
 
 
-def page(scene: Scene, records: Sequence[TaskState], statuses: Collection[str], offset: int, limit: int) -> Json:
-    chosen = [record for record in records if record.status in statuses] if statuses else records
-    return {"total": len(chosen), "tasks": [row(scene, record) for record in chosen[offset : offset + limit]]}
+def page(
+    snapshot: RunSnapshot, tasks: Sequence[TaskState], statuses: Collection[str], offset: int, limit: int
+) -> RowPage:
+    """Tasks are sent a page at a time, since a run may have a million."""
+    chosen = [task for task in tasks if task.status in statuses] if statuses else tasks
+    return {"total": len(chosen), "tasks": [row(snapshot, task) for task in chosen[offset : offset + limit]]}
 
 
-def passage(value: Json) -> str | None:
+def artifacts(snapshot: RunSnapshot, names: Iterable[str]) -> list[Artifact]:
+    """Leaves out any whose file is gone."""
+    return [{"name": name, "size": path.stat().st_size} for name in names if (path := snapshot.artifact_path(name))]
+
+
+def display_text(value: Json) -> str | None:
     """Data is sent as text, because a browser would round its large numbers."""
-    return None if value is None else shorten(readable(value), _LONGEST_TEXT)
+    return None if value is None else clipped(value)
+
+
+def clipped(value: Json) -> str:
+    return shorten(readable(value), _LONGEST_TEXT)

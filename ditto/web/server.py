@@ -18,18 +18,21 @@ from ditto.workflow.project import Project
 
 
 def serve(project: Project, port: int, announce: Callable[[str], None]) -> None:
-    with Journal(project.state):  # one that cannot be read is refused here, rather than on the page
+    with Journal(project.state):  # reports an unreadable journal now, rather than on the page
         listener = _listen(port)
     token = secrets.token_urlsafe(24)
     url = f"http://127.0.0.1:{listener.getsockname()[1]}/{token}/"
-    app: Any = application(project, token)
+    app: Any = application(project, token)  # starlette and hypercorn type an ASGI app differently
     config = hypercorn.Config.from_mapping(
         bind=[f"fd://{listener.detach()}"], loglevel="WARNING", graceful_timeout=0, include_server_header=False
     )
 
     async def until_signalled() -> None:
         with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
-            signalled: Any = signals.__anext__
+
+            async def signalled() -> None:
+                await anext(signals)
+
             announce(url)
             await hypercorn.trio.serve(app, config, shutdown_trigger=signalled, mode="asgi")
 

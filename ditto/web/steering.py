@@ -1,4 +1,4 @@
-"""Decisions from the page, which take the same way as the command line's."""
+"""Decisions from the page. They go through `Team`, as those from the command line do."""
 
 import subprocess
 import sys
@@ -14,7 +14,7 @@ from ditto.errors import DittoError
 from ditto.journal.store import Journal
 from ditto.state.task import TaskState
 from ditto.statuses import RunStatus
-from ditto.web.watch import Missing, Scene
+from ditto.web.watch import Missing, RunSnapshot
 from ditto.words import suggest
 from ditto.workflow.project import Project
 
@@ -34,93 +34,96 @@ class BadRequest(DittoError):
     """The request is malformed, whatever the run's state."""
 
 
-def open_to_run(scene: Scene) -> list[str]:
-    state = scene.state
+def run_actions(snapshot: RunSnapshot) -> list[str]:
+    state = snapshot.state
     has_more_to_do = state.status is not RunStatus.COMPLETED or state.delivery_failed
     allowed = {
         "pause": not state.pausing and _allows(lambda: decisions.pause(state)),
-        "resume": _can_resume(scene) and has_more_to_do,
+        "resume": _can_resume(snapshot) and has_more_to_do,
         "stop": _allows(lambda: decisions.stop(state)),
     }
     return [action for action in allowed if allowed[action]]
 
 
-def open_to_task(scene: Scene, record: TaskState) -> list[str]:
-    state, address = scene.state, record.address
+def task_actions(snapshot: RunSnapshot, task: TaskState) -> list[str]:
+    state, address = snapshot.state, task.address
     is_held = _allows(lambda: decisions.held_by(state, address))
     allowed = {
         "approve": is_held,
         "reject": is_held,
         "feedback": _allows(lambda: decisions.feedback(state, address, "any")),
-        "skip": (record.progress.needs_naming or not record.result.started)
+        "skip": (task.progress.needs_naming or not task.result.started)
         and _allows(lambda: decisions.skip(state, address)),
-        "resume": _can_resume(scene) and bool(record.result.ended or record.progress.needs_naming),
+        "resume": _can_resume(snapshot) and bool(task.result.ended or task.progress.needs_naming),
     }
     return [action for action in allowed if allowed[action]]
 
 
 def steer(project: Project, run_id: str, action: str, body: bytes) -> None:
-    asked = _parsed(action, body)
+    request = _parsed(action, body)
     team = Team.from_run(run_id, config=project.config, state=project.state)
     match action:
-        case "approve" if "output" in asked:
-            held = decisions.held_by(team.store.state, asked["task"], asked["subject"])
-            output = asked["output"] if held.is_text else _data(asked["output"], "the corrected result")
-            team.validate_task(asked["task"], output, subject=asked["subject"])
+        case "approve" if "output" in request:
+            held = decisions.held_by(team.store.state, request["task"], request["subject"])
+            output = request["output"] if held.is_text else _data(request["output"], "the corrected result")
+            team.validate_task(request["task"], output, subject=request["subject"])
         case "approve":
-            team.validate_task(asked["task"], subject=asked["subject"])
+            team.validate_task(request["task"], subject=request["subject"])
         case "reject":
-            team.reject_task(asked["task"], asked.get("reason") or None, subject=asked["subject"])
+            team.reject_task(request["task"], request.get("reason") or None, subject=request["subject"])
         case "feedback":
-            team.provide_feedback(asked["task"], asked["text"], subject=asked.get("subject"))
+            team.provide_feedback(request["task"], request["text"], subject=request.get("subject"))
         case "skip":
-            team.skip_task(asked["task"])
+            team.skip_task(request["task"])
         case "pause":
             team.pause()
         case "stop":
             team.stop()
         case "resume":
-            _resume(project, run_id, asked)
+            _resume(project, run_id, request)
 
 
-def _resume(project: Project, run_id: str, asked: Json) -> None:
-    """Starts a runner that outlives this process. Returns once it is at work, and raises its refusal."""
+def _resume(project: Project, run_id: str, request: dict[str, Json]) -> None:
+    """Starts a runner that outlives this process, and waits until it has begun. Raises its error if it refuses."""
     # -P, so that no module in the project's folder, which an agent may have written, is imported.
     command = [sys.executable, "-P", "-m", "ditto", "resume", run_id, f"--state={project.state}", "--log-level=silent"]
-    command += [f"--config={project.config}"] if project.config else []
-    command += ["--keep-completed"] if asked.get("keep_completed") else []
-    with Journal(project.state) as journal, tempfile.TemporaryFile() as complaints:
+    if project.config:
+        command.append(f"--config={project.config}")
+    if request.get("keep_completed"):
+        command.append("--keep-completed")
+    with Journal(project.state) as journal, tempfile.TemporaryFile() as stderr:
         if journal.is_live(run_id):
             raise DittoError(f"run {run_id} is already running")
-        if "from" in asked:
-            command.append(f"--from={journal.replay(run_id).find(asked['from']).address}")
+        if "from" in request:
+            command.append(f"--from={journal.replay(run_id).find(request['from']).address}")
         before, quiet = journal.position(run_id), subprocess.DEVNULL
-        runner = subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=complaints, start_new_session=True)
-        (reaper := threading.Thread(target=runner.wait, daemon=True)).start()
+        runner = subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=stderr, start_new_session=True)
+        reaper = threading.Thread(target=runner.wait, daemon=True)
+        reaper.start()
         while reaper.is_alive() and journal.position(run_id) == before:
             reaper.join(0.05)
         if runner.returncode == 2 or journal.position(run_id) == before:
-            complaints.seek(0)
-            refusal = complaints.read().decode(errors="replace").removeprefix("ditto: ").strip()
+            stderr.seek(0)
+            refusal = stderr.read().decode(errors="replace").removeprefix("ditto: ").strip()
             raise DittoError(refusal or f"the runner ended with status {runner.returncode} before it began")
 
 
-def _parsed(action: str, body: bytes) -> Json:
+def _parsed(action: str, body: bytes) -> dict[str, Json]:
     if action not in _FIELDS:
         raise Missing(f"there is no action '{action}'{suggest(action, _FIELDS)}")
-    asked = _data(body.decode(errors="replace") or "{}", "the request")
-    if not isinstance(asked, dict):
+    request = _data(body.decode(errors="replace") or "{}", "the request")
+    if not isinstance(request, dict):
         raise BadRequest("the request must be a JSON object")
     types = {name.removesuffix("?"): kind for name, kind in _FIELDS[action].items()}
-    for name, value in asked.items():
+    for name, value in request.items():
         if name not in types:
             raise BadRequest(f"{action} takes no `{name}`{suggest(name, types)}")
         if not isinstance(value, types[name]):
             raise BadRequest(f"`{name}` must be {'text' if types[name] is str else 'true or false'}")
     for name in _FIELDS[action]:
-        if not name.endswith("?") and name not in asked:
+        if not name.endswith("?") and name not in request:
             raise BadRequest(f"{action} needs `{name}`")
-    return asked
+    return request
 
 
 def _data(text: str, what: str) -> Json:
@@ -130,8 +133,8 @@ def _data(text: str, what: str) -> Json:
         raise BadRequest(f"{what} is not valid JSON: {error}") from None
 
 
-def _can_resume(scene: Scene) -> bool:
-    return not scene.is_live and not scene.state.stopping
+def _can_resume(snapshot: RunSnapshot) -> bool:
+    return not snapshot.is_live and not snapshot.state.stopping
 
 
 def _allows(decision: Callable[[], object]) -> bool:

@@ -2,78 +2,109 @@
 
 import shlex
 from collections.abc import Sequence
+from typing import TypedDict, cast
 
-from ditto.data import Json, to_json
-from ditto.state.events import EffectFinished, Event, TaskRendered, timestamp
+from ditto.data import to_json
+from ditto.errors import ErrorInfo
+from ditto.state.events import EffectFinished, Event
 from ditto.state.task import TaskState
 from ditto.statuses import Status
-from ditto.views import outcome, summary
-from ditto.web import artifacts, rows, steering
-from ditto.web.conversation import attempts, conversation
-from ditto.web.watch import Scene
+from ditto.views import detail, outcome, summary
+from ditto.web import rows, steering
+from ditto.web.conversation import AttemptSummary, Turn, as_prompt, attempts, conversation
+from ditto.web.watch import RunSnapshot
 
 
-def task(scene: Scene, record: TaskState, events: Sequence[Event]) -> Json:
-    """`events` are its own."""
-    renderings = (each.body.rendered for each in reversed(events) if isinstance(each.body, TaskRendered))
-    rendered: Json = next(renderings, {})
-    shows_action = rendered and record.is_leaf and "prompt" not in rendered
-    published = (name for name in record.footprint.files if record.address in scene.state.files.artifacts.get(name, ()))
-    return rows.row(scene, record) | {
-        "parents": [each.address for each in record.lineage() if each.parent][:0:-1],
-        "started": record.result.started and timestamp(record.result.started),
-        "model": rendered.get("model"),
+class Approval(TypedDict):
+    subject: str
+    shown: str
+    editable: str | None  # the result as text to correct; None if an action awaits approval
+
+
+class TaskPanel(rows.Row):
+    parents: list[str]  # outermost first
+    started: str | None
+    model: str | None
+    workers: list[str]  # of every attempt
+    usage: outcome.UsageJson
+    reason: str | None
+    after: list[rows.Row]
+    blocked_by: list[rows.Row]
+    item: str | None
+    action: str | None
+    approval: Approval | None
+    subject: str | None
+    output: str | None
+    stderr: str | None
+    errors: list[ErrorInfo]
+    conversation: list[Turn]
+    attempts: list[AttemptSummary]
+    evidence: list[outcome.EvidenceJson]
+    artifacts: list[rows.Artifact]
+    actions: list[str]
+
+
+def task_panel(snapshot: RunSnapshot, task: TaskState, events: Sequence[Event]) -> TaskPanel:
+    """`events` are the task's own."""
+    rendered = detail.last_rendered(events)
+    prompt = as_prompt(rendered)
+    action = summary.action(rendered) if rendered and task.is_leaf and not prompt else None
+    dependencies = detail.dependencies(task)
+    parents = [each.address for each in task.lineage() if each.parent and each is not task]
+    published = (name for name in task.footprint.files if task.address in snapshot.state.files.artifacts.get(name, ()))
+    return {
+        **rows.row(snapshot, task),
+        "parents": parents[::-1],
+        "started": outcome.start_time(task),
+        "model": prompt.get("model") if prompt else None,
         "workers": sorted(
             {each.body.worker for each in events if isinstance(each.body, EffectFinished) and each.body.worker}
         ),
-        "usage": outcome.usage(record.usage),
-        "reason": record.progress.reason,
-        "after": [rows.row(scene, each) for each in _dependencies(record)],
-        "blocked_by": [rows.row(scene, each) for each in _dependencies(record) if _holds_back(each, record)],
-        "item": rows.passage(record.item),
-        "action": rows.passage(summary.action(rendered)) if shows_action else None,
-        "approval": _approval(record),
-        "subject": record.subject,
-        "output": rows.passage(record.details.get("stdout") if record.output is None else record.output),
-        "stderr": rows.passage(record.details.get("stderr")),
+        "usage": outcome.usage(task.usage),
+        "reason": task.progress.reason,
+        "after": [rows.row(snapshot, each) for each in dependencies],
+        "blocked_by": [rows.row(snapshot, each) for each in dependencies if _holds_back(each, task)],
+        "item": rows.display_text(task.item),
+        "action": rows.display_text(action),
+        "approval": _approval(task),
+        "subject": task.subject,
+        "output": rows.display_text(task.details.get("stdout") if task.output is None else task.output),
+        "stderr": rows.display_text(task.details.get("stderr")),
         "errors": [
-            {**error, "message": rows.passage(error["message"])}
-            for error in (record.error, record.cleanup.error)
-            if error
+            {**error, "message": rows.clipped(error["message"])} for error in (task.error, task.cleanup.error) if error
         ],
         "conversation": conversation(events),
         "attempts": attempts(events),
-        "evidence": [{key: _flat(value) for key, value in each.items()} for each in outcome.evidence(record)],
-        "artifacts": artifacts.described(scene, published),
-        "actions": steering.open_to_task(scene, record),
+        "evidence": [_shown_evidence(each) for each in outcome.evidence(task)],
+        "artifacts": rows.artifacts(snapshot, published),
+        "actions": steering.task_actions(snapshot, task),
     }
 
 
-def _flat(value: Json) -> Json:
+def _shown_evidence(entry: outcome.EvidenceJson) -> outcome.EvidenceJson:
+    return cast(outcome.EvidenceJson, {key: _shown_field(value) for key, value in entry.items()})
+
+
+def _shown_field(value: object) -> object:
     if isinstance(value, list) and all(isinstance(word, str) for word in value):
         value = shlex.join(value)
-    return rows.passage(value) if isinstance(value, str | list | dict) else value
+    return rows.display_text(value) if isinstance(value, str | list | dict) else value
 
 
-def _dependencies(record: TaskState) -> list[TaskState]:
-    if not (record.parent and record.outline.waits_for):
-        return []
-    names = set(record.outline.waits_for)
-    return [each for each in record.parent.children if each.name in names]
-
-
-def _holds_back(earlier: TaskState, record: TaskState) -> bool:
+def _holds_back(dependency: TaskState, task: TaskState) -> bool:
     is_settled = (
-        earlier.status.succeeded or earlier.status.is_clean or (earlier.outline.optional and earlier.result.ended)
+        dependency.status.succeeded
+        or dependency.status.is_clean
+        or (dependency.outline.optional and dependency.result.ended)
     )
-    return record.status in (Status.PENDING, Status.BLOCKED) and not is_settled
+    return task.status in (Status.PENDING, Status.BLOCKED) and not is_settled
 
 
-def _approval(record: TaskState) -> Json:
-    """Never cut short: a person must be able to see all that they approve."""
-    if not record.held:
+def _approval(task: TaskState) -> Approval | None:
+    """The text is never shortened, because a person must be able to see all that they approve."""
+    if not task.held:
         return None
     editable = None
-    if record.held.has_output:
-        editable = record.awaiting if record.held.is_text else to_json(record.awaiting, indent=2)
-    return {"subject": record.held.subject, "shown": summary.awaited(record), "editable": editable}
+    if task.held.has_output:
+        editable = task.awaiting if task.held.is_text else to_json(task.awaiting, indent=2)
+    return {"subject": task.held.subject, "shown": summary.awaited(task), "editable": editable}

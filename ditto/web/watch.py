@@ -1,5 +1,6 @@
 """Keeps up with runs that other processes write, folding only the events that are new."""
 
+import os
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -24,27 +25,36 @@ class Missing(DittoError):
 
 
 @frozen
-class Scene:
+class RunSnapshot:
     """A run at one moment."""
 
     project: Project
     journal: Journal
     state: RunState
-    began: float
-    is_live: bool  # a runner has it
+    began: float  # when the run was first started
+    is_live: bool  # whether a runner is running it
     now: float
 
     @property
     def revision(self) -> str:
         """Changes with anything that a view shows, which for a live run includes the clock."""
-        return f"{self.began:.3f}-{self.state.seq}-{self.state.decisions_taken}-{int(self.now) * self.is_live}"
+        clock = int(self.now) if self.is_live else 0
+        return f"{self.began:.3f}-{self.state.seq}-{self.state.decisions_taken}-{clock}"
 
     @cached_property
-    def folder(self) -> Path:
-        """Of its artifacts."""
+    def _artifacts_folder(self) -> Path:
         setup = self.state.setup
         workflow = workflow_file(setup.file, setup.file_in_project, self.project)
         return artifacts_folder(self.state.id, setup.request.artifacts, workflow, self.project)
+
+    def artifact_path(self, name: str) -> Path | None:
+        """None unless the name leads, after any links, to a plain file in the run's folder. No other file is served."""
+        folder = self._artifacts_folder
+        try:
+            path = Path(os.path.realpath(folder / name))
+            return path if path.is_relative_to(os.path.realpath(folder)) and path.is_file() else None
+        except (OSError, ValueError):
+            return None
 
     def find(self, address: str) -> TaskState:
         with _or_missing():
@@ -52,15 +62,16 @@ class Scene:
 
 
 class Watcher:
-    """Any thread may use it."""
+    """Keeps the state of recently viewed runs up to date. Thread-safe."""
 
     def __init__(self, project: Project) -> None:
         self.project = project
+        # The start time is in the key because a deleted run's id can be used again.
         self._fold_of: Callable[[str, float], _Fold] = lru_cache(_RUNS_KEPT)(lambda run_id, began: _Fold(run_id))
 
     @contextmanager
-    def scene(self, run: str) -> Iterator[Scene]:
-        """The run holds still until the block ends."""
+    def snapshot(self, run: str) -> Iterator[RunSnapshot]:
+        """No other thread updates the snapshot's state until the block ends."""
         with Journal(self.project.state) as journal:
             with _or_missing():
                 run_id = journal.find(run)
@@ -70,17 +81,20 @@ class Watcher:
                 is_live = kept.catch_up(journal)
                 if not kept.state.seq:
                     raise Missing(f"run {run_id} has been deleted")
-                yield Scene(self.project, journal, kept.state, began, is_live, time.time())
+                yield RunSnapshot(self.project, journal, kept.state, began, is_live, time.time())
 
 
 class _Fold:
     def __init__(self, run_id: str) -> None:
         self.lock = threading.Lock()
         self.state = RunState(run_id)
-        self._is_ahead = False  # it shows what no event says yet, so later events cannot be folded into it
+        self._is_ahead = False  # the state has changes that are not in the journal, so it must be rebuilt to go on
 
     def catch_up(self, journal: Journal) -> bool:
-        """As `Journal.view`, but a live runner is left to take up decisions itself. True if there is one."""
+        """Applies new events, and returns whether a runner is live.
+
+        Unlike `Journal.view`, this applies pending decisions only if there is no runner to take them up.
+        """
         run_id = self.state.id
         was_live = journal.is_live(run_id)
         if journal.position(run_id)[1] > self.state.seq:
