@@ -66,9 +66,6 @@ class LoadedKind:
     timeout: float | None = None  # used if the task sets none
 
 
-Built = LoadedKind
-
-
 def resolve_model(name: str | None, where: Where, settings: Settings, references: ReferenceChecker) -> str | None:
     if name is None:
         return None

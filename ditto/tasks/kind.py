@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from typing import ClassVar, Generic, NamedTuple, TypeVar, cast
 
 from ditto.data import Json
-from ditto.specs.loading import Built, LoadContext
+from ditto.specs.loading import LoadContext, LoadedKind
 from ditto.specs.references import ReferenceChecker
 from ditto.specs.spec import Spec
 from ditto.state.run import RunState
@@ -41,7 +41,7 @@ class TaskKind(Kind, ABC, Generic[Form]):
     uses_working_copy: ClassVar[bool] = False  # under `verify`, its changes to files wait for the checks
 
     @classmethod
-    def load(cls, spec: Spec, context: LoadContext, references: ReferenceChecker) -> Built:
+    def load(cls, spec: Spec, context: LoadContext, references: ReferenceChecker) -> LoadedKind:
         """For a kind in `kinds.registry`. The loader itself builds the kinds that hold other tasks."""
         raise NotImplementedError
 
