@@ -103,7 +103,7 @@ class Gate:
                 await self._start_once(task, context.key)
             result = await self._execute_noting_sources(effect, context)
         if options.unrecorded != "secret":
-            result = cast(AnyResult, masked_result(effect, result, self._masker))
+            result = masked_result(effect, result, self._masker)
         kind, seconds = options.unrecorded or effect.kind, round(time.monotonic() - began, 4)
         recorded: AnyResult = {} if options.unrecorded else result
         log.emit(
