@@ -1,4 +1,4 @@
-"""Sees one activity through: starts it or attaches to it, says why it waits, and cancels it."""
+"""The runner's use of Temporal: starts or attaches to activities, reports why one waits, and cancels it."""
 
 import asyncio
 import math
@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 import trio
 from temporalio import exceptions
@@ -19,186 +19,219 @@ from temporalio.service import RPCError, RPCStatusCode
 from ditto.errors import Code, Failure
 from ditto.words import duration
 from ditto.workers import jobs
-from ditto.workers.connection import TO_ANSWER, Connection
+from ditto.workers.connection import SERVER_TIMEOUT, Connection
 from ditto.workflow.settings import Temporal
 
-_SILENCE = timedelta(seconds=6)  # after which a worker counts as lost
-_TO_PICK_UP = timedelta(seconds=3)  # for a queue that a live worker always polls
-_FOR_EVER = timedelta(days=365)  # Temporal wants a limit, but timeouts are the runner's
-_ONCE = RetryPolicy(maximum_attempts=1)
-_LOOK_AGAIN = 1.0
-_TO_CANCEL = 8.0
+_HEARTBEAT_TIMEOUT = timedelta(seconds=6)  # a worker that is silent for this long counts as lost
+_PICKUP_TIMEOUT = timedelta(seconds=3)  # for the queues that a live worker polls even when it is busy
+_NO_TIMEOUT = timedelta(days=365)  # Temporal requires a limit, but the runner enforces tasks' timeouts
+_NO_RETRIES = RetryPolicy(maximum_attempts=1)  # the runner decides what to send again
+_CHECK_INTERVAL = 1.0  # seconds between checks on why an activity has not finished
+_RECONNECT_DELAY = 0.25  # seconds
+_CANCEL_TIMEOUT = 8.0  # seconds for a cancelled activity to end
 _REFUSALS = (
-    *(RPCStatusCode.INVALID_ARGUMENT, RPCStatusCode.PERMISSION_DENIED),
-    *(RPCStatusCode.UNAUTHENTICATED, RPCStatusCode.UNIMPLEMENTED),
+    RPCStatusCode.INVALID_ARGUMENT,
+    RPCStatusCode.PERMISSION_DENIED,
+    RPCStatusCode.UNAUTHENTICATED,
+    RPCStatusCode.UNIMPLEMENTED,
 )
 
 
-class Lost(Exception):
-    """Its worker fell silent or stopped, so the work may have been done in part."""
+class WorkerLost(Exception):
+    """The activity's worker fell silent or stopped, so the work may have been done in part."""
 
 
-class NotTaken(Exception):
-    """The one worker that it was meant for did not take it in time."""
+class WorkerUnresponsive(Exception):
+    """The activity was sent to one particular worker, which did not take it in time."""
 
 
 class Withdrawn(Exception):
-    """An earlier runner cancelled it."""
+    """An earlier runner's activity will give no answer: it was cancelled, or a worker of another version refused it."""
+
+
+class _Ping(NamedTuple):
+    at: float
+    answered: bool
 
 
 class Activities:
-    def __init__(self, connection: Connection, engine: Temporal, notify: Callable[[str], None]) -> None:
+    """The public methods run in trio. The private coroutines run in the connection's asyncio loop."""
+
+    def __init__(self, connection: Connection, temporal: Temporal, notify: Callable[[str], None]) -> None:
         self.has_cancelled = False
         self._connection, self._client = connection, connection.client
-        self._engine = engine
+        self._temporal = temporal
         self._notify = notify
-        self._roll_calls: dict[str, tuple[float, bool]] = {}  # by queue: when, and whether anyone answered
-        self._calling: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._said: dict[str, float] = {}
-        self._starting: dict[str, asyncio.Task[ActivityHandle[Any]]] = {}
+        self._trio_token = trio.lowlevel.current_trio_token()
+        self._last_pings: dict[str, _Ping] = {}  # by queue
+        self._ping_locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)  # by queue
+        self._reported_at: dict[str, float] = {}  # by obstacle
+        self._starting: dict[str, asyncio.Task[ActivityHandle[Any]]] = {}  # by activity id
+        self._attached: set[str] = set()  # the ids of activities in hand that had been started already
 
-    async def outcome(self, name: str, payload: bytes, queue: str, worker: str | None) -> bytes:
-        """An activity of that name is started only once, however many runners ask."""
-        work = self._outcome(name, payload, queue, worker, self._hearer())
+    async def run(self, activity_id: str, payload: bytes, queue: str, worker: str | None) -> bytes:
+        """Returns the worker's answer. Temporal starts an id only once, however many runners ask."""
         try:
-            return await self._connection.call(work)
+            return await self._connection.call(self._watch(activity_id, payload, queue, worker))
         except (trio.Cancelled, Failure):
             self.has_cancelled = True
-            with trio.move_on_after(_TO_CANCEL, shield=True):
-                await self._connection.call(self._cancel(name))
+            with trio.move_on_after(_CANCEL_TIMEOUT, shield=True):
+                await self._connection.call(self._cancel(activity_id))
             raise
         finally:
-            self._starting.pop(name, None)
+            self._starting.pop(activity_id, None)
+            self._attached.discard(activity_id)
 
-    async def bid_farewell(self, worker: str, run_id: str) -> None:
-        """It need not arrive, since a worker also lets go of a run that has fallen silent."""
-        sending = self._client.start_activity(
-            jobs.FAREWELL,
+    async def release(self, worker: str, run_id: str) -> None:
+        """Tells a worker to close its session for the run. This may fail, since idle sessions expire anyway."""
+        starting = self._client.start_activity(
+            jobs.RELEASE,
             run_id,
-            id=f"farewell-{os.urandom(12).hex()}",
+            id=f"release-{os.urandom(12).hex()}",
             task_queue=jobs.own_queue(worker),
             schedule_to_close_timeout=timedelta(minutes=1),
-            retry_policy=_ONCE,
+            retry_policy=_NO_RETRIES,
         )
         with suppress(RPCError):
-            await self._connection.call(sending)
+            await self._connection.call(starting)
 
     async def is_alive(self, worker: str) -> bool:
-        """While the server does not answer, there is no reason to think otherwise."""
+        """If the server does not answer, the worker is presumed alive."""
         with suppress(RPCError, TimeoutError):
-            return await self._connection.call(self._roll_call(jobs.own_queue(worker), _SILENCE))
+            return await self._connection.call(self._ping(jobs.own_queue(worker), _HEARTBEAT_TIMEOUT))
         return True
 
-    async def taker_of(self, name: str) -> str | None:
+    async def worker_of(self, activity_id: str) -> str | None:
+        """The worker that has taken the activity, if any has."""
         with suppress(RPCError):
-            described = await self._connection.call(self._client.get_activity_handle(name).describe())
-            return described.last_worker_identity
+            description = await self._connection.call(self._client.get_activity_handle(activity_id).describe())
+            return description.last_worker_identity
         return None
 
-    def _hearer(self) -> Callable[[str], None]:
-        token = trio.lowlevel.current_trio_token()
-
-        def hear(trouble: str) -> None:
-            if time.monotonic() - self._said.get(trouble, -math.inf) > self._engine.patience:
-                self._said[trouble] = time.monotonic()
-                token.run_sync_soon(self._notify, f"Waiting up to {duration(self._engine.patience)}: {trouble}")
-
-        return hear
-
-    async def _outcome(
-        self, name: str, payload: bytes, queue: str, worker: str | None, hear: Callable[[str], None]
-    ) -> bytes:
-        result = asyncio.create_task(self._result(name, payload, queue, worker))
+    async def _watch(self, activity_id: str, payload: bytes, queue: str, worker: str | None) -> bytes:
+        """Waits for the answer, but fails once the server or the queue's workers have been away for `patience`."""
+        result = asyncio.create_task(self._result(activity_id, payload, queue, worker))
+        stuck_since = None
         try:
-            since = None
-            while not (await asyncio.wait([result], timeout=_LOOK_AGAIN))[0]:
-                looking = asyncio.create_task(self._trouble(name, queue))
-                await asyncio.wait([result, looking], return_when=asyncio.FIRST_COMPLETED)
-                if looking.cancel() or not (trouble := looking.result()):
-                    since = None
+            while True:
+                await asyncio.wait([result], timeout=_CHECK_INTERVAL)
+                if result.done():
+                    return result.result()
+                check = asyncio.create_task(self._obstacle(activity_id, queue))
+                await asyncio.wait([result, check], return_when=asyncio.FIRST_COMPLETED)
+                obstacle = check.result() if check.done() else None
+                check.cancel()
+                if not obstacle:
+                    stuck_since = None
                     continue
-                hear(trouble)
-                if time.monotonic() - (since := since or time.monotonic()) >= self._engine.patience:
-                    raise Failure(Code.NO_WORKER, trouble, final=True)
-            return result.result()
+                self._report(obstacle)
+                stuck_since = stuck_since or time.monotonic()
+                if time.monotonic() - stuck_since >= self._temporal.patience:
+                    raise Failure(Code.NO_WORKER, obstacle, final=True)
         finally:
             result.cancel()
 
-    async def _result(self, name: str, payload: bytes, queue: str, worker: str | None) -> bytes:
+    def _report(self, obstacle: str) -> None:
+        """Tells the user once in each period of `patience`, however many activities meet the obstacle."""
+        patience = self._temporal.patience
+        if time.monotonic() - self._reported_at.get(obstacle, -math.inf) > patience:
+            self._reported_at[obstacle] = time.monotonic()
+            self._trio_token.run_sync_soon(self._notify, f"Waiting up to {duration(patience)}: {obstacle}")
+
+    async def _result(self, activity_id: str, payload: bytes, queue: str, worker: str | None) -> bytes:
+        """Starts the activity and waits for its answer, through any outage of the server."""
         while True:
             try:
-                starting = self._starting[name] = asyncio.create_task(self._start(name, payload, queue, worker))
-                answer: bytes = await (await asyncio.shield(starting)).result()
+                starting = asyncio.create_task(self._start(activity_id, payload, queue, worker))
+                self._starting[activity_id] = starting
+                handle = await asyncio.shield(starting)
+                answer: bytes = await handle.result()
                 return answer
             except ActivityFailureError as error:
-                raise _meaning(error.cause) from None
+                raise _translate(error.cause, was_attached=activity_id in self._attached) from None
             except RPCError as error:
                 if error.status in _REFUSALS:
                     raise Failure(Code.NO_WORKER, f"Temporal refuses: {error.message}", final=True) from None
-            except asyncio.CancelledError:  # which is also how the SDK reports a connection that was cut
+            except asyncio.CancelledError:  # the SDK also raises this when the connection is cut
                 if (task := asyncio.current_task()) and task.cancelling():
                     raise
-            await asyncio.sleep(_LOOK_AGAIN / 4)
+            await asyncio.sleep(_RECONNECT_DELAY)
 
-    async def _start(self, name: str, payload: bytes, queue: str, worker: str | None) -> ActivityHandle[Any]:
+    async def _start(self, activity_id: str, payload: bytes, queue: str, worker: str | None) -> ActivityHandle[Any]:
         try:
             return await self._client.start_activity(
                 jobs.PERFORM,
                 payload,
-                id=name,
+                id=activity_id,
                 task_queue=jobs.own_queue(worker) if worker else queue,
                 id_reuse_policy=ActivityIDReusePolicy.REJECT_DUPLICATE,
-                schedule_to_start_timeout=_TO_PICK_UP if worker else None,
-                start_to_close_timeout=_FOR_EVER,
-                heartbeat_timeout=_SILENCE,
-                retry_policy=_ONCE,
+                schedule_to_start_timeout=_PICKUP_TIMEOUT if worker else None,
+                start_to_close_timeout=_NO_TIMEOUT,
+                heartbeat_timeout=_HEARTBEAT_TIMEOUT,
+                retry_policy=_NO_RETRIES,
             )
         except exceptions.ActivityAlreadyStartedError:
-            return self._client.get_activity_handle(name)
+            self._attached.add(activity_id)
+            return self._client.get_activity_handle(activity_id)
 
-    async def _trouble(self, name: str, queue: str) -> str | None:
+    async def _obstacle(self, activity_id: str, queue: str) -> str | None:
+        """What keeps the activity from running, in words for the user. None if it is running or waits for a slot."""
         try:
-            async with self._calling[queue]:
-                when, answered = self._roll_calls.get(queue, (-math.inf, False))
-                if time.monotonic() - when > _TO_PICK_UP.seconds:
-                    answered = await self._roll_call(jobs.roll_call_queue(queue), _TO_PICK_UP)
-                    self._roll_calls[queue] = time.monotonic(), answered
-            if answered:
+            if await self._is_served(queue):
                 return None
-            described = await asyncio.wait_for(self._client.get_activity_handle(name).describe(), TO_ANSWER.seconds)
+            handle = self._client.get_activity_handle(activity_id)
+            description = await asyncio.wait_for(handle.describe(), SERVER_TIMEOUT.seconds)
         except (RPCError, TimeoutError):
-            return f"the Temporal server at {self._engine.address} does not answer"
-        if described.run_state != PendingActivityState.SCHEDULED:  # a draining worker has it
+            return f"the Temporal server at {self._temporal.address} does not answer"
+        if description.run_state != PendingActivityState.SCHEDULED:  # a draining worker has it, and ignores pings
             return None
         return f"no worker serves the queue '{queue}'; start one with `ditto worker --queue {queue}`"
 
-    async def _roll_call(self, queue: str, limit: timedelta) -> bool:
+    async def _is_served(self, queue: str) -> bool:
+        """All the activities that wait on a queue share one recent ping."""
+        async with self._ping_locks[queue]:
+            ping = self._last_pings.get(queue)
+            if not ping or time.monotonic() - ping.at > _PICKUP_TIMEOUT.seconds:
+                answered = await self._ping(jobs.ping_queue(queue), _PICKUP_TIMEOUT)
+                ping = self._last_pings[queue] = _Ping(time.monotonic(), answered)
+            return ping.answered
+
+    async def _ping(self, queue: str, limit: timedelta) -> bool:
         with suppress(ActivityFailureError):
-            async with asyncio.timeout((limit + TO_ANSWER).seconds):
+            async with asyncio.timeout((limit + SERVER_TIMEOUT).seconds):
                 await self._client.execute_activity(
-                    jobs.ROLL_CALL,
-                    id=f"roll-call-{os.urandom(12).hex()}",
+                    jobs.PING,
+                    id=f"ping-{os.urandom(12).hex()}",
                     task_queue=queue,
                     schedule_to_close_timeout=limit,
-                    retry_policy=_ONCE,
+                    retry_policy=_NO_RETRIES,
                 )
             return True
         return False
 
-    async def _cancel(self, name: str) -> None:
-        """Waits for the end, since a cleanup or the next attempt must not overlap it."""
-        with suppress(RPCError, ActivityFailureError):  # it may have ended meanwhile
-            starting = self._starting.get(name)  # which a cancellation must not overtake
-            handle = await starting if starting else self._client.get_activity_handle(name)
+    async def _cancel(self, activity_id: str) -> None:
+        """Waits for the activity to end, since a cleanup or the next attempt must not overlap it."""
+        with suppress(RPCError, ActivityFailureError):  # the activity may have ended meanwhile
+            starting = self._starting.get(activity_id)  # a cancellation that arrived before the start would be lost
+            handle = await starting if starting else self._client.get_activity_handle(activity_id)
             await handle.cancel()
             await handle.result()
 
 
-def _meaning(cause: BaseException | None) -> Exception:
-    if isinstance(cause, exceptions.CancelledError):
-        return Withdrawn()
-    if isinstance(cause, exceptions.TimeoutError):
-        return NotTaken() if cause.type == exceptions.TimeoutType.SCHEDULE_TO_START else Lost()
-    if isinstance(cause, exceptions.TerminatedError):
-        return Failure(Code.TASK_EXECUTION_FAILED, "someone terminated its activity in Temporal")
+def _translate(cause: BaseException | None, was_attached: bool) -> Exception:
+    """Turns Temporal's reason for an activity's failure into one of ditto's exceptions."""
+    match cause:
+        case exceptions.CancelledError():
+            return Withdrawn()
+        case exceptions.TimeoutError(type=exceptions.TimeoutType.SCHEDULE_TO_START):
+            return WorkerUnresponsive()
+        case exceptions.TimeoutError():
+            return WorkerLost()
+        case exceptions.TerminatedError():
+            return Failure(Code.TASK_EXECUTION_FAILED, "someone terminated its activity in Temporal")
+        case exceptions.ApplicationError(type="NotFoundError"):  # the worker has no activity of that name
+            if was_attached:  # the job never ran, and the runner or the workers may have been upgraded since
+                return Withdrawn()
+            message = "its worker runs another version of ditto; give the runner and every worker the same one"
+            return Failure(Code.NO_WORKER, message)
     return Failure(Code.NO_WORKER, f"the worker cannot do this; does it run the same release of ditto? ({cause})")

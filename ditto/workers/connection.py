@@ -1,4 +1,4 @@
-"""A client of Temporal's server. The SDK needs asyncio, so it lives on a thread beside trio."""
+"""The connection to Temporal's server. The SDK needs asyncio, so it runs in a thread of its own beside trio."""
 
 import asyncio
 import threading
@@ -22,7 +22,7 @@ from ditto.workflow.settings import Settings, Temporal
 
 T = TypeVar("T")
 
-TO_ANSWER = timedelta(seconds=5)
+SERVER_TIMEOUT = timedelta(seconds=5)
 
 
 @frozen
@@ -31,10 +31,11 @@ class Connection:
     loop: asyncio.AbstractEventLoop
 
     async def call(self, work: Coroutine[Any, Any, T]) -> T:
-        return await _on(self.loop, work)
+        """Runs an asyncio coroutine from trio, and cancels it if the caller is cancelled."""
+        return await _run_in(self.loop, work)
 
 
-async def _on(loop: asyncio.AbstractEventLoop, work: Coroutine[Any, Any, T]) -> T:
+async def _run_in(loop: asyncio.AbstractEventLoop, work: Coroutine[Any, Any, T]) -> T:
     done, token = trio.Event(), trio.lowlevel.current_trio_token()
 
     def wake(_: Future[T]) -> None:
@@ -53,41 +54,42 @@ async def _on(loop: asyncio.AbstractEventLoop, work: Coroutine[Any, Any, T]) -> 
 @asynccontextmanager
 async def connected(settings: Settings, identity: str | None = None) -> AsyncIterator[Connection]:
     assert settings.engine
-    loop, over = asyncio.new_event_loop(), asyncio.Event()
+    loop, closed = asyncio.new_event_loop(), asyncio.Event()
 
     def serve() -> None:
         with asyncio.Runner(loop_factory=lambda: loop) as runner:
-            runner.run(over.wait())
+            runner.run(closed.wait())
 
-    (thread := threading.Thread(target=serve, daemon=True)).start()
+    thread = threading.Thread(target=serve, daemon=True)
+    thread.start()
     try:
-        yield Connection(await _on(loop, _connect(settings.engine, _key(settings), identity)), loop)
+        yield Connection(await _run_in(loop, _connect(settings.engine, _api_key(settings), identity)), loop)
     finally:
-        loop.call_soon_threadsafe(over.set)
-        thread.join(TO_ANSWER.seconds)
+        loop.call_soon_threadsafe(closed.set)
+        thread.join(SERVER_TIMEOUT.seconds)
 
 
-async def _connect(engine: Temporal, key: str | None, identity: str | None) -> Client:
-    quiet = Runtime(telemetry=TelemetryConfig(logging=None), worker_heartbeat_interval=None)
-    where = f"the Temporal server at {engine.address}"
+async def _connect(temporal: Temporal, key: str | None, identity: str | None) -> Client:
+    runtime = Runtime(telemetry=TelemetryConfig(logging=None), worker_heartbeat_interval=None)
+    where = f"the Temporal server at {temporal.address}"
     try:
-        async with asyncio.timeout(TO_ANSWER.seconds):
+        async with asyncio.timeout(SERVER_TIMEOUT.seconds):
             client = await Client.connect(
-                engine.address,
-                namespace=engine.namespace,
+                temporal.address,
+                namespace=temporal.namespace,
                 api_key=key,
-                tls=_tls(engine),
+                tls=_tls(temporal),
                 identity=identity,
-                runtime=quiet,
+                runtime=runtime,
             )
-            found = await client.workflow_service.describe_namespace(
-                DescribeNamespaceRequest(namespace=engine.namespace)
+            description = await client.workflow_service.describe_namespace(
+                DescribeNamespaceRequest(namespace=temporal.namespace)
             )
     except RPCError as error:
         raise DittoError(f"{where} refuses: {error.message}") from None
     except (RuntimeError, ValueError, TimeoutError) as error:
         raise DittoError(f"cannot reach {where}: {_cause(error)}; check `engine` in ditto.yaml") from None
-    if not found.namespace_info.capabilities.standalone_activities:
+    if not description.namespace_info.capabilities.standalone_activities:
         raise DittoError(
             f"{where} has no standalone activities; it needs version 1.31, with `activity.enableStandalone`"
         )
@@ -95,20 +97,23 @@ async def _connect(engine: Temporal, key: str | None, identity: str | None) -> C
 
 
 def _cause(error: Exception) -> str:
-    """The SDK gives a nest of Rust values, of which the last text says most."""
+    """The SDK's message is a dump of nested Rust values. The last quoted string in it is the most specific."""
     quoted = str(error).split('"')[1::2]
     return shorten(quoted[-1] if quoted else str(error), 300) or "it does not answer"
 
 
-def _key(settings: Settings) -> str | None:
+def _api_key(settings: Settings) -> str | None:
     name = settings.engine and settings.engine.key_variable
-    if name and not settings.variables.get(name, "").strip():
+    if not name:
+        return None
+    key = settings.variables.get(name, "").strip()
+    if not key:
         raise DittoError(f"Temporal needs a key: set {name} in the environment or in .env")
-    return settings.variables[name].strip() if name else None
+    return key
 
 
-def _tls(engine: Temporal) -> TLSConfig | bool:
-    if (tls := engine.tls) is None:
+def _tls(temporal: Temporal) -> TLSConfig | bool:
+    if (tls := temporal.tls) is None:
         return False
     try:
         ca, cert, key = (Path(tls[name]).read_bytes() if name in tls else None for name in ("ca", "cert", "key"))

@@ -1,4 +1,4 @@
-"""The mode of a run whose effects go to workers. They have their own keys, secrets, sandbox and MCP servers."""
+"""The mode of a run whose effects go to workers. Workers have their own keys, secrets, sandbox and MCP servers."""
 
 import importlib.util
 
@@ -25,6 +25,7 @@ class Remote(Mode):
     def unmet_needs(
         self, workflow: Workflow, settings: Settings, secrets: dict[str, str], models: list[str]
     ) -> list[Problem]:
+        """The runner needs no keys, secrets or sandbox. A worker reports what it lacks when a job needs it."""
         return []
 
     def workspace(self, original: Workspace, workflow: Workflow, settings: Settings) -> Workspace:
@@ -37,6 +38,7 @@ class Remote(Mode):
     def executor(self, setup: ExecutorSetup, prepared: Prepared, log: RunLog, journal: Journal) -> Executor:
         from ditto.workers.executor import TemporalExecutor
 
+        # The run's state is loaded already, so replay the journal into a spare one for the placement to observe.
         placement, earlier = WorkerPlacement(), RunState(log.state.id)
         earlier.observers.append(placement.observe)
         journal.replay(earlier.id, earlier)

@@ -1,67 +1,91 @@
-"""Stand-ins for secrets, which the runner renders and a worker fills in."""
+"""Placeholders for secrets. The runner sends them in place of secrets, and a worker fills in its own values."""
 
 import json
 import os
 from collections.abc import Callable, Mapping
+from dataclasses import is_dataclass
+from functools import partial
 from itertools import product
+from typing import Any
 from urllib.parse import quote, quote_plus
 
-from ditto.data import Json, encode_exact
+from ditto.data import encode_exact
+from ditto.effects.actions import Checks, Command, Effect, FileEdit, FileRead, HttpRequest, McpCall
+from ditto.frozen import replace
 from ditto.masking.masker import Masker
 
-_ENCODINGS: tuple[Callable[[str], str], ...] = (
-    str,
-    lambda text: json.dumps(text)[1:-1],
+_TEXT_ENCODINGS: tuple[Callable[[str], str], ...] = (str, lambda text: json.dumps(text)[1:-1])
+_URL_ENCODINGS: tuple[Callable[[str], str], ...] = (
     lambda text: quote(encode_exact(text), safe=""),
     lambda text: quote_plus(encode_exact(text)),
     lambda text: quote(encode_exact(text), safe="/:@"),
 )
-_RENDERED = ("argv", "env", "stdin", "steps", "url", "headers", "body", "arguments")  # fields of effects
-_TELLTALE = '"/ x'  # each encoding changes it in its own way, which tells how to encode the secret
+_SUFFIX = '"/ x'  # each encoding changes these characters differently, which shows how to encode the secret
 
 
 def placeholder() -> str:
-    return os.urandom(16).hex() + _TELLTALE
+    """Random, so that no data can forge one."""
+    return os.urandom(16).hex() + _SUFFIX
 
 
 def masked_placeholder(name: str, masker: Masker) -> str:
-    """Since it is random and never recorded, no data can forge it, and journal keys do not rest on it."""
-    masker.add(name, token_of(made := placeholder()))
+    """A placeholder that is masked as a secret is. It differs for each runner, so no journal key may depend on it."""
+    made = placeholder()
+    masker.add(name, token_of(made))
     return made
 
 
 def token_of(placeholder: str) -> str:
-    """The part that no encoding changes."""
-    return placeholder.removesuffix(_TELLTALE)
+    """The part of a placeholder that no encoding changes."""
+    return placeholder.removesuffix(_SUFFIX)
 
 
-def swapped(value: Json, replacements: Mapping[str, str]) -> Json:
-    """Replaces text in every value, in the encoding that it has there, such as JSON inside a query."""
-    forms = {
+def conceal(effect: Effect, placeholder_by_secret: Mapping[str, str]) -> Effect:
+    """Replaces secrets in the fields that templates fill. Model calls and working copies are masked already."""
+    swap = partial(_swap, forms=_encoded_forms(placeholder_by_secret))
+    match effect:
+        case Command():
+            return replace(effect, argv=swap(effect.argv), env=swap(effect.env), stdin=swap(effect.stdin))
+        case Checks():
+            return replace(effect, steps=swap(effect.steps))
+        case HttpRequest():
+            return replace(effect, url=swap(effect.url), headers=swap(effect.headers), body=swap(effect.body))
+        case FileRead() | FileEdit() | McpCall():
+            return replace(effect, arguments=swap(effect.arguments))
+    return effect
+
+
+def fill(effect: Effect, secret_by_placeholder: Mapping[str, str]) -> Effect:
+    if isinstance(effect, HttpRequest):
+        for each, secret in secret_by_placeholder.items():
+            if "?" in secret and effect.url.startswith(each):  # the secret is a URL that already has a query
+                effect = replace(effect, url=effect.url.replace("?", "&", 1))
+    filled: Effect = _swap(effect, _encoded_forms(secret_by_placeholder))
+    return filled
+
+
+def _encoded_forms(replacements: Mapping[str, str]) -> dict[str, str]:
+    """Each replacement in every encoding and pair of encodings, such as JSON inside a URL's query."""
+    pairs = list(product(_TEXT_ENCODINGS + _URL_ENCODINGS, _TEXT_ENCODINGS))
+    return {
         outer(inner(old)): outer(inner(new))
-        for outer, inner in reversed(list(product(_ENCODINGS, _ENCODINGS[:2])))  # so that the plainest wins
+        for outer, inner in reversed(pairs)  # where two encodings give the same text, the plainer one wins
         for old, new in replacements.items()
     }
 
-    def swap(each: Json) -> Json:
-        if isinstance(each, str):
-            for old, new in forms.items():
-                each = each.replace(old, new)
-        elif isinstance(each, dict):
-            return {key: swap(inner) for key, inner in each.items()}
-        return [swap(inner) for inner in each] if isinstance(each, list | tuple) else each
 
-    return swap(value) if forms else value
-
-
-def concealed(effect: Json, placeholders: Mapping[str, str]) -> Json:
-    """`placeholders` are by secret. A request to a model and a draft have been masked already."""
-    return effect | {key: swapped(effect[key], placeholders) for key in _RENDERED if key in effect}
-
-
-def filled(effect: Json, values: Mapping[str, str]) -> Json:
-    """`values` are by placeholder."""
-    for stand_in, value in values.items():
-        if "?" in value and effect.get("url", "").startswith(stand_in):  # the secret address has a query of its own
-            effect = effect | {"url": effect["url"].replace("?", "&", 1)}
-    return swapped(effect, values)
+def _swap(value: Any, forms: Mapping[str, str]) -> Any:
+    """Replaces text in every string within the value, but not in the keys of mappings."""
+    if isinstance(value, str):
+        for old, new in forms.items():
+            value = value.replace(old, new)
+        return value
+    if isinstance(value, dict):
+        return {key: _swap(inner, forms) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_swap(inner, forms) for inner in value]
+    if isinstance(value, tuple):
+        return tuple(_swap(inner, forms) for inner in value)
+    if is_dataclass(value) and not isinstance(value, type):
+        return replace(value, **_swap(vars(value), forms))
+    return value

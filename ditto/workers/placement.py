@@ -1,4 +1,4 @@
-"""Which worker did what, and in whose folder files were changed."""
+"""Tracks which worker each attempt is on, and in whose folder files were changed."""
 
 import os
 from collections.abc import Mapping
@@ -12,18 +12,19 @@ from ditto.state.events import Body, EffectFinished, FilePublished, TaskStarted
 from ditto.state.task import TaskState
 from ditto.traits import Children
 
-RUNNERS = ""  # the runner's folder, and that of every worker that shares it
-SHARE_OR_OUTPUT = "hand the data on as an output, or put the project on shared storage (`ditto worker --workdir`)"
+RUNNER_FOLDER = ""  # the `folders.identity` of the runner's folder
+NOT_SHARED_ADVICE = "hand the data on as an output, or put the project on shared storage (`ditto worker --workdir`)"
 
 
 class WorkerPlacement:
-    """A fold over a run's events, beside its state. Tasks are known by their addresses."""
+    """Built from a run's events, as its state is. The keys that stand for tasks are their addresses."""
 
     def __init__(self) -> None:
-        self.pins: dict[str, dict[str, str]] = {}  # task → queue → the worker in whose folder its attempt is
-        self.stranded: dict[str, str] = {}  # path → the worker in whose own folder it was last changed
-        self._stranded_by: dict[str, list[str]] = {}
-        self._changes: dict[str, dict[str, str]] = {}  # task → folder → a change there, by it or a task inside it
+        self.pins: dict[str, dict[str, str]] = {}  # task → queue → the worker that its current attempt is on
+        self.unshared: dict[str, str] = {}  # path → the worker that last changed it, in a folder of its own
+        self._unshared_by_task: dict[str, list[str]] = {}  # task → the paths that it added to `unshared`
+        # task → folder → a description of one change there, made by the task or by a task inside it
+        self._changes: dict[str, dict[str, str]] = {}
 
     def observe(self, task: TaskState, event: Body) -> None:
         match event:
@@ -38,7 +39,7 @@ class WorkerPlacement:
                 self._note_changes(task, [event.path])
 
     def changes_before(self, task: TaskState, tasks: Mapping[str, TaskState]) -> dict[str, str]:
-        """For each folder, one change that was made there by this attempt or by anything that it comes after."""
+        """For each folder, describes one change made there by the task, an earlier round, or a task it waits for."""
         if not self._changes:
             return {}
         before = {task, *(each for each in task.lineage() if each.traits.children is Children.ROUNDS)}
@@ -52,9 +53,10 @@ class WorkerPlacement:
         return {folder: change for each in before for folder, change in self._changes.get(each.address, {}).items()}
 
     def _begin_attempt(self, task: TaskState) -> None:
+        """Forgets the worker and the changes of the task's previous attempt."""
         self.pins.pop(task.address, None)
-        for path in self._stranded_by.pop(task.address, ()):
-            self.stranded.pop(path, None)
+        for path in self._unshared_by_task.pop(task.address, ()):
+            self.unshared.pop(path, None)
         if task.address in self._changes:
             for each in task.lineage():
                 inside = (self._changes.get(child.address, {}) for child in each.children)
@@ -62,41 +64,41 @@ class WorkerPlacement:
                     folder: change for changes in inside for folder, change in changes.items()
                 }
 
-    def _note_changes(self, task: TaskState, paths: list[str], folder: str = RUNNERS, worker: str = "") -> None:
+    def _note_changes(self, task: TaskState, paths: list[str], folder: str = RUNNER_FOLDER, worker: str = "") -> None:
         if not paths:
             return
-        where = "the runner's folder" if folder == RUNNERS else f"the folder of worker {worker}"
+        where = "the runner's folder" if folder == RUNNER_FOLDER else f"the folder of worker {worker}"
         for each in task.lineage():
             self._changes.setdefault(each.address, {}).setdefault(
                 folder, f"{task.address} changed {paths[0]} in {where}"
             )
-        if folder == RUNNERS:
+        if folder == RUNNER_FOLDER:
             for path in paths:
-                self.stranded.pop(path, None)
+                self.unshared.pop(path, None)
         else:
-            self.stranded.update(dict.fromkeys(paths, worker))
-            self._stranded_by.setdefault(task.address, []).extend(paths)
+            self.unshared.update(dict.fromkeys(paths, worker))
+            self._unshared_by_task.setdefault(task.address, []).extend(paths)
 
 
 @frozen
-class RunnersWorkspace(Workspace):
-    """Refuses to read a file that a worker has changed in a folder of its own, since the copy here is stale."""
+class RunnerWorkspace(Workspace):
+    """Refuses to read a file that a worker has changed in a folder of its own, since the runner's copy is stale."""
 
-    stranded: Mapping[str, str] = field(default_factory=dict)
+    unshared: Mapping[str, str] = field(default_factory=dict)
 
     def existing(self, name: str) -> Path:
-        if self.stranded:
+        if self.unshared:
             path = self.locate(name)
-            self._refuse([self.name_of(each) for each in (path, *path.parents)])
+            self._check_shared([self.name_of(each) for each in (path, *path.parents)])
         return super().existing(name)
 
     def glob(self, pattern: str) -> list[str]:
-        if self.stranded:
+        if self.unshared:
             from_root = os.path.normpath(self.key_for(pattern))
-            self._refuse([*self.at(".").matching(self.stranded, from_root), *map(str, Path(from_root).parents)])
+            self._check_shared([*self.at(".").matching(self.unshared, from_root), *map(str, Path(from_root).parents)])
         return super().glob(pattern)
 
-    def _refuse(self, names: list[str]) -> None:
-        if name := next((each for each in names if each in self.stranded), None):
-            message = f"{name} was changed in the folder of worker {self.stranded[name]}, which the runner cannot see"
-            raise Failure(Code.NOT_SHARED, f"{message}; {SHARE_OR_OUTPUT}", final=True)
+    def _check_shared(self, names: list[str]) -> None:
+        if name := next((each for each in names if each in self.unshared), None):
+            message = f"{name} was changed in the folder of worker {self.unshared[name]}, which the runner cannot see"
+            raise Failure(Code.NOT_SHARED, f"{message}; {NOT_SHARED_ADVICE}", final=True)

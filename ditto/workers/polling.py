@@ -1,7 +1,6 @@
-"""The worker's side: takes jobs from Temporal, shows that it is alive, and hears of cancellation."""
+"""A worker's use of Temporal: polls for jobs, sends heartbeats, and passes cancellations on to trio."""
 
 import asyncio
-import json
 import logging
 from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import Future
@@ -15,9 +14,9 @@ from ditto.errors import DittoError, first_of
 from ditto.workers import jobs
 from ditto.workers.connection import Connection
 
-_HEARTBEAT = timedelta(seconds=0.4)  # a cancellation arrives only as the reply to one
-_MOST_WAITING = 1000
-_POLLS = 2  # each open poll of a stalled worker can swallow one more job
+_HEARTBEAT_INTERVAL = timedelta(seconds=0.4)  # a cancellation arrives only in the reply to a heartbeat
+_ALWAYS_POLLED_SLOTS = 1000  # so many that a queue never fills up
+_MAX_POLLS = 2  # kept low, since each open poll of a stalled worker can take a job and hold it up
 
 logging.getLogger("temporalio").addHandler(logging.NullHandler())
 
@@ -29,19 +28,19 @@ class Poller:
         name: str,
         nursery: trio.Nursery,
         answer: Callable[[bytes], Awaitable[bytes]],
-        on_farewell: Callable[[str], None],
+        on_release: Callable[[str], None],
     ) -> None:
         self._connection = connection
         self._name = name
         self._nursery = nursery
         self._answer = answer
-        self._on_farewell = on_farewell
-        self._token = trio.lowlevel.current_trio_token()
+        self._on_release = on_release
+        self._trio_token = trio.lowlevel.current_trio_token()
         self._draining = asyncio.Event()
-        self._work: set[trio.CancelScope] = set()
+        self._job_scopes: set[trio.CancelScope] = set()
 
     async def serve(self, queue: str, slots: int, drain_timeout: float) -> None:
-        """Returns once it has drained."""
+        """Returns once the worker has drained."""
         try:
             await self._connection.call(self._serve(queue, slots, timedelta(seconds=drain_timeout)))
         except* RuntimeError as faults:
@@ -49,28 +48,34 @@ class Poller:
             raise DittoError(f"Temporal turned this worker away: {fault.__cause__ or fault}") from None
 
     def drain(self) -> None:
+        """Takes no more jobs, and lets those in hand finish."""
         self._connection.loop.call_soon_threadsafe(self._draining.set)
 
     def abandon(self) -> None:
-        for scope in self._work:
+        """Cancels the jobs in hand, and tells their runners to send them elsewhere."""
+        for scope in self._job_scopes:
             scope.cancel()
 
     async def _serve(self, queue: str, slots: int, drain_timeout: timedelta) -> None:
-        # Its own queue is always polled, or a busy worker would pass for one that is gone.
-        sizes = {queue: slots, jobs.own_queue(self._name): _MOST_WAITING, jobs.roll_call_queue(queue): _MOST_WAITING}
-        activities: Sequence[Callable[..., object]] = [self._perform, self._farewell, _roll_call]
+        # Even a busy worker polls its own queue and the one for pings, or the runner would take it for dead.
+        slots_by_queue = {
+            queue: slots,
+            jobs.own_queue(self._name): _ALWAYS_POLLED_SLOTS,
+            jobs.ping_queue(queue): _ALWAYS_POLLED_SLOTS,
+        }
+        activities: Sequence[Callable[..., object]] = [self._perform, self._release, _ping]
         workers = [
             Worker(
                 self._connection.client,
                 task_queue=name,
                 activities=activities,
-                build_id=jobs.PERFORM,  # or the SDK hashes every loaded module
+                build_id=jobs.PERFORM,  # without one, the SDK hashes every loaded module
                 max_concurrent_activities=size,
-                activity_task_poller_behavior=PollerBehaviorSimpleMaximum(min(size, _POLLS)),
-                max_heartbeat_throttle_interval=_HEARTBEAT,
+                activity_task_poller_behavior=PollerBehaviorSimpleMaximum(min(size, _MAX_POLLS)),
+                max_heartbeat_throttle_interval=_HEARTBEAT_INTERVAL,
                 graceful_shutdown_timeout=drain_timeout,
             )
-            for name, size in sizes.items()
+            for name, size in slots_by_queue.items()
         ]
         async with asyncio.TaskGroup() as group:
             for worker in workers:
@@ -82,35 +87,37 @@ class Poller:
     @activity.defn(name=jobs.PERFORM)
     async def _perform(self, payload: bytes) -> bytes:
         scope, done = trio.CancelScope(), Future[bytes | None]()
-        self._token.run_sync_soon(self._nursery.start_soon, self._carry, payload, scope, done)
+        self._trio_token.run_sync_soon(self._nursery.start_soon, self._run_job, payload, scope, done)
         awaited = asyncio.wrap_future(done)
         while not awaited.done():
             try:
-                if not (await asyncio.wait([awaited], timeout=_HEARTBEAT.total_seconds() / 2))[0]:
+                await asyncio.wait([awaited], timeout=_HEARTBEAT_INTERVAL.total_seconds() / 2)
+                if not awaited.done():
                     activity.heartbeat()
-            except asyncio.CancelledError:
-                self._token.run_sync_soon(scope.cancel)
+            except asyncio.CancelledError:  # keep waiting, so that the job's processes end before the activity does
+                self._trio_token.run_sync_soon(scope.cancel)
         if answer := awaited.result():
             return answer
-        if (why := activity.cancellation_details()) and why.cancel_requested:
+        if (details := activity.cancellation_details()) and details.cancel_requested:
             raise asyncio.CancelledError
-        return json.dumps({"worker": self._name, "abandoned": True}).encode()
+        return jobs.encode(jobs.Abandoned(worker=self._name, abandoned=True))
 
-    @activity.defn(name=jobs.FAREWELL)
-    async def _farewell(self, run_id: str) -> None:
-        self._token.run_sync_soon(self._on_farewell, run_id)
+    @activity.defn(name=jobs.RELEASE)
+    async def _release(self, run_id: str) -> None:
+        self._trio_token.run_sync_soon(self._on_release, run_id)
 
-    async def _carry(self, payload: bytes, scope: trio.CancelScope, done: Future[bytes | None]) -> None:
+    async def _run_job(self, payload: bytes, scope: trio.CancelScope, done: Future[bytes | None]) -> None:
+        """Runs in trio. Sets `done` to the answer, or to None if the job was cancelled."""
         answer = None
-        self._work.add(scope)
+        self._job_scopes.add(scope)
         try:
             with scope:
                 answer = await self._answer(payload)
         finally:
-            self._work.remove(scope)
+            self._job_scopes.remove(scope)
             done.set_result(answer)
 
 
-@activity.defn(name=jobs.ROLL_CALL)
-async def _roll_call() -> None:
-    """To be answered is all."""
+@activity.defn(name=jobs.PING)
+async def _ping() -> None:
+    """No-op: a reply shows that a worker is polling."""

@@ -1,18 +1,15 @@
-"""A worker from its start to its drain, and each job from its parcel to its masked answer."""
+"""The `ditto worker` process: serves a queue until a signal drains it, and gives each job a masked answer."""
 
 import json
 import signal
 import time
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from functools import lru_cache, partial
 from pathlib import Path
 from weakref import WeakValueDictionary
 
 import trio
 
-from ditto.data import Json
 from ditto.effects.actions import Effect, ModelCall
 from ditto.errors import Code, Failure, first_of
 from ditto.masking.masker import MASK, Masker, masker_of, secrets_in
@@ -21,21 +18,12 @@ from ditto.providers.local.launcher import OnProgress
 from ditto.words import count, duration
 from ditto.workers import jobs, placeholders
 from ditto.workers.connection import connected
+from ditto.workers.jobs import Failed, ModelTry, Performed, RunLayout, WorkerJob
 from ditto.workers.polling import Poller
-from ditto.workers.session import WorkerSession, secret
+from ditto.workers.session import SessionPool, WorkerSession, secret_value
 from ditto.workflow.settings import Settings
 
-_LINGER = 120.0  # seconds for which a run's servers and copies outlast its last job, if it says no farewell
-_ITS_OWN_FAULT = (Code.NO_WORKER, Code.NOT_SHARED)
-
-
-@dataclass
-class _Stay:
-    run_id: str
-    visit: WorkerSession
-    opened: trio.Event = field(default_factory=trio.Event)
-    idle: trio.CancelScope = field(default_factory=trio.CancelScope)
-    jobs: int = 0
+_WORKER_FAULTS = (Code.NO_WORKER, Code.NOT_SHARED)  # failures whose message should name the worker
 
 
 class Worker:
@@ -45,28 +33,32 @@ class Worker:
         project: Path,
         name: str,
         slots: int,
-        say: Callable[[str], None],
+        log: Callable[[str], None],
         on_progress: OnProgress,
     ) -> None:
         assert settings.engine
-        self._settings, self._engine = settings, settings.engine
+        self._settings, self._store = settings, settings.engine.store
         self._project, self._name = project, name
-        self._say, self._on_progress = say, on_progress
-        self._size, self._slots = slots, trio.Semaphore(slots)
-        self._stays: dict[str, _Stay] = {}
-        self._turns: WeakValueDictionary[str, trio.Lock] = WeakValueDictionary()
+        self._log, self._on_progress = log, on_progress
+        self._slot_count, self._slots = slots, trio.Semaphore(slots)
+        self._effect_locks: WeakValueDictionary[str, trio.Lock] = WeakValueDictionary()
         self._masker_for = lru_cache(maxsize=16)(partial(_masker_for, settings))
 
     async def serve(self, queue: str) -> None:
         try:
-            async with connected(self._settings, self._name) as connection, trio.open_nursery() as self._nursery:
-                poller = Poller(connection, self._name, self._nursery, self._answer, self._let_go)
-                await self._nursery.start(self._watch_signals, poller)
-                self._say(f"Worker {self._name} serves '{queue}' with {count(self._size, 'slot')} in {self._project}")
-                await poller.serve(queue, self._size, self._settings.drain_timeout)
-                self._nursery.cancel_scope.cancel()
+            async with connected(self._settings, self._name) as connection, trio.open_nursery() as nursery:
+                self._sessions = SessionPool(nursery, self._new_session)
+                poller = Poller(connection, self._name, nursery, self._answer, self._sessions.release)
+                await nursery.start(self._watch_signals, poller)
+                slots = count(self._slot_count, "slot")
+                self._log(f"Worker {self._name} serves '{queue}' with {slots} in {self._project}")
+                await poller.serve(queue, self._slot_count, self._settings.drain_timeout)
+                nursery.cancel_scope.cancel()
         except BaseExceptionGroup as group:
             raise first_of(group) from None
+
+    def _new_session(self, run: RunLayout) -> WorkerSession:
+        return WorkerSession(run, self._settings, self._project, self._slot_count, self._on_progress)
 
     async def _watch_signals(self, poller: Poller, task_status: trio.TaskStatus[None]) -> None:
         with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
@@ -74,92 +66,80 @@ class Worker:
             await anext(signals)
             poller.drain()
             limit = duration(self._settings.drain_timeout)
-            self._say(f"Started work has {limit} to finish. Signal again to hand it back.")
+            self._log(f"Started work has {limit} to finish. Signal again to hand it back.")
             async for _ in signals:
                 poller.abandon()
 
     async def _answer(self, payload: bytes) -> bytes:
         masker = Masker()
         try:
-            job = jobs.job_from(await trio.to_thread.run_sync(jobs.unpacked, payload, self._engine.store))
-            masker = self._masker_for(frozenset(job.secrets))
-            effect = self._with_secrets(job)
-            answer = _masked_answer(effect, await self._perform(effect, job), masker) | {"worker": self._name}
-            return await trio.to_thread.run_sync(jobs.packed, answer, job.run.id, self._engine.store)
-        except Exception as error:  # no job may bring the worker down, nor put unmasked text in Temporal's store
-            fault = first_of(error)
-            failure = fault if isinstance(fault, Failure) else Failure(Code.NO_WORKER, repr(fault))
-        message = f"worker {self._name}: " * (failure.code in _ITS_OWN_FAULT) + failure.message
-        said = {"code": failure.code, "message": masker.mask(message), "final": failure.final}
-        self._say(f"failed     {said['code']}: {said['message']}")
-        return json.dumps({"worker": self._name, "failure": said}).encode()
+            job: WorkerJob = await trio.to_thread.run_sync(jobs.unpack, payload, self._store)
+            masker = self._masker_for(frozenset(job["secrets"]))
+            answer = await self._run_job(job, masker)
+            return await trio.to_thread.run_sync(jobs.pack, answer, job["run"]["id"], self._store)
+        except Exception as error:  # no job may bring the worker down, or put unmasked text in Temporal's store
+            return jobs.encode(self._report_failure(first_of(error), masker))
 
-    async def _perform(self, effect: Effect, job: jobs.Job) -> Json:
-        # Work that was given up for lost may be sent here again before its first copy has been cancelled.
-        turn = self._turns.setdefault(job.run.id + job.idempotency_key, trio.Lock())
-        async with turn, self._slots, self._visiting(job.run) as visit:
+    def _report_failure(self, error: BaseException, masker: Masker) -> Failed:
+        failure = error if isinstance(error, Failure) else Failure(Code.NO_WORKER, repr(error))
+        message = failure.message
+        if failure.code in _WORKER_FAULTS:
+            message = f"worker {self._name}: {message}"
+        message = masker.mask(message)
+        self._log(f"failed     {failure.code}: {message}")
+        return {"worker": self._name, "failure": {"code": failure.code, "message": message, "final": failure.final}}
+
+    async def _run_job(self, job: WorkerJob, masker: Masker) -> Performed[object]:
+        effect = self._effect_with_secrets(job)
+        # A job that the runner took for lost may arrive again before its first copy has been cancelled.
+        lock = self._effect_locks.setdefault(job["run"]["id"] + job["idempotency_key"], trio.Lock())
+        async with lock, self._slots, self._sessions.use(job["run"]) as session:
             began = time.monotonic()
-            answer = await visit.perform(effect, job)
-        self._say(f"{effect.kind:<10} {job.label}  {duration(time.monotonic() - began)}")
+            answer = await self._perform(effect, job, session, masker)
+        self._log(f"{effect.kind:<10} {job['label']}  {duration(time.monotonic() - began)}")
         return answer
 
-    def _with_secrets(self, job: jobs.Job) -> Effect:
-        text, for_a_model = json.dumps(job.effect), job.effect["type"] == ModelCall.__name__
-        used = {name: each for name, each in job.secrets.items() if placeholders.token_of(each) in text}
-        values = {each: MASK if for_a_model else secret(name, self._settings) for name, each in used.items()}
-        effect = placeholders.filled(job.effect, values)
-        for name in (name for name, each in used.items() if placeholders.token_of(each) in json.dumps(effect)):
-            raise Failure(
-                Code.TEMPLATE_ERROR, f"the secret {name} is encoded too many times to be filled in", final=True
-            )
-        return jobs.effect_from(effect)
+    async def _perform(
+        self, effect: Effect, job: WorkerJob, session: WorkerSession, masker: Masker
+    ) -> Performed[object]:
+        if isinstance(effect, ModelCall):
+            return {"worker": self._name, "result": _masked_try(effect, await session.try_model(effect), masker)}
+        result, site = await session.perform(effect, job)
+        answer: Performed[object] = {"worker": self._name, "result": masked_result(effect, result, masker)}
+        if site:
+            answer["site"] = {"folder": site["folder"], "changed": [masker.mask_name(name) for name in site["changed"]]}
+        return answer
 
-    @asynccontextmanager
-    async def _visiting(self, run: jobs.Run) -> AsyncIterator[WorkerSession]:
-        stay = self._stays.get(key := repr(run))  # a resume may have moved the workdir
-        if not stay or stay.idle.cancel_called:
-            stay = self._stays[key] = _Stay(
-                run.id, WorkerSession(run, self._settings, self._project, self._size, self._on_progress)
-            )
-            self._nursery.start_soon(self._host, key, stay)
-        stay.jobs, stay.idle.deadline = stay.jobs + 1, float("inf")
-        try:
-            await stay.opened.wait()
-            yield stay.visit
-        finally:
-            stay.jobs -= 1
-            if not stay.jobs:
-                stay.idle.deadline = trio.current_time() + _LINGER
-
-    def _let_go(self, run_id: str) -> None:
-        for stay in self._stays.values():
-            if stay.run_id == run_id and not stay.jobs:
-                stay.idle.cancel()
-
-    async def _host(self, key: str, stay: _Stay) -> None:
-        async with stay.visit.executor.opened():
-            stay.opened.set()
-            with stay.idle:
-                await trio.sleep_forever()
-            if self._stays[key] is stay:
-                del self._stays[key]
+    def _effect_with_secrets(self, job: WorkerJob) -> Effect:
+        """The job's effect, with this worker's secrets in place of placeholders. A model gets only the mask."""
+        effect = jobs.decode_effect(job["effect"])
+        used = _placeholders_in(job["effect"], job["secrets"])
+        if not used:
+            return effect
+        if isinstance(effect, ModelCall):
+            values = dict.fromkeys(used.values(), MASK)
+        else:
+            values = {placeholder: secret_value(name, self._settings) for name, placeholder in used.items()}
+        effect = placeholders.fill(effect, values)
+        if unfilled := list(_placeholders_in(jobs.encode_effect(effect), used)):
+            message = f"the secret {unfilled[0]} is encoded too many times to be filled in"
+            raise Failure(Code.TEMPLATE_ERROR, message, final=True)
+        return effect
 
 
-def _masker_for(settings: Settings, names: frozenset[str]) -> Masker:
-    served = (name for server in settings.mcp_servers.values() for name in server.secrets)
-    return masker_of(secrets_in(settings, (*names, *served)))
+def _placeholders_in(effect: jobs.EncodedEffect, placeholder_by_name: dict[str, str]) -> dict[str, str]:
+    text = json.dumps(effect)
+    return {name: each for name, each in placeholder_by_name.items() if placeholders.token_of(each) in text}
 
 
-def _masked_answer(effect: Effect, answer: Json, masker: Masker) -> Json:
-    result = answer["result"]
-    if not isinstance(effect, ModelCall):
-        result = masked_result(effect, result, masker)
-    elif "fault" in result:
-        result["fault"]["message"] = masker.mask(result["fault"]["message"])
+def _masker_for(settings: Settings, secret_names: frozenset[str]) -> Masker:
+    of_mcp_servers = (name for server in settings.mcp_servers.values() for name in server.secrets)
+    return masker_of(secrets_in(settings, (*secret_names, *of_mcp_servers)))
+
+
+def _masked_try(call: ModelCall, tried: ModelTry, masker: Masker) -> ModelTry:
+    if "fault" in tried:
+        tried["fault"]["message"] = masker.mask(tried["fault"]["message"])
     else:
-        result["reply"] = masked_result(effect, result["reply"], masker)
-        if names := result["reply"].pop("masked", None):
-            result["masked"] = names
-    if "site" in answer:
-        answer["site"]["changed"] = [masker.mask_name(name) for name in answer["site"]["changed"]]
-    return answer | {"result": result}
+        tried["reply"] = masked_result(call, tried["reply"], masker)
+    return tried
