@@ -32,10 +32,10 @@ def from_json(text: str) -> Json:
         raise ValueError(_TOO_DEEP) from None
     level = [value]
     for _ in range(limits.NESTING + 1):
-        nests = [each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list)]
-        if not nests:
+        containers = [each for each in level if isinstance(each, dict | list)]
+        if not containers:
             return value
-        level = [inner for nest in nests for inner in nest]
+        level = [inner for each in containers for inner in (each.values() if isinstance(each, dict) else each)]
     raise ValueError(_TOO_DEEP)
 
 

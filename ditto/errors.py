@@ -15,7 +15,7 @@ class DittoError(Exception):
 class JournalError(DittoError):
     """The state folder cannot be read or written."""
 
-    during_run = False
+    during_run = False  # whether the runner had already committed events, so there is something to resume
 
 
 @dataclass(frozen=True, order=True)
@@ -123,8 +123,8 @@ class Failure(Exception):
         self.message = message
         self.details: Details = details or {}
         self.final = final  # another attempt would be pointless
-        self.inherited = inherited  # it only repeats the failure of a task inside this one
-        self.output = output  # of a list of tasks, which may have one even so
+        self.inherited = inherited  # the failure is that of a task inside this one
+        self.output = output  # a list of tasks may have an output even though it failed
 
     @property
     def error(self) -> ErrorInfo:
@@ -132,7 +132,7 @@ class Failure(Exception):
 
 
 class CutOff(Exception):
-    """A failure elsewhere kept some of the tasks inside this one from starting."""
+    """The task cannot finish in this pass, because of a failure elsewhere, a pause or a withdrawn result."""
 
 
 def first_of(error: BaseException) -> BaseException:

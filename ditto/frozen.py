@@ -11,7 +11,7 @@ def frozen(cls: type[_Class]) -> type[_Class]:
     """As `dataclass(frozen=True)`, but shares three methods between classes rather than compile them for each."""
     for name, shared in {"__eq__": _equals, "__hash__": _hash, "__repr__": _repr}.items():
         setattr(cls, name, shared)
-    cls.__doc__ = cls.__doc__ or cls.__name__  # or `dataclass` works one out from the signature
+    cls.__doc__ = cls.__doc__ or cls.__name__  # otherwise `dataclass` builds a docstring, which is slow
     return dataclass(frozen=True, eq=False, repr=False)(cls)
 
 
@@ -32,7 +32,7 @@ def _repr(value: Any) -> str:
     return f"{type(value).__name__}({', '.join(shown)})"
 
 
-if TYPE_CHECKING:  # mypy checks the keywords of this one
+if TYPE_CHECKING:  # mypy checks keyword arguments only for the standard function
     from dataclasses import replace as replace
 else:
 

@@ -1,4 +1,4 @@
-"""Decides what starts when. News goes in and orders come out; there is no I/O and no clock.
+"""Decides what starts when. The caller reports what has happened and gets orders; there is no I/O and no clock.
 
 Every task starts by taking a slot. One that turns out to hold other tasks (a group, a fan-out) opens
 a graph and gives the slot back, so nesting cannot deadlock. A task that may change files also takes a
@@ -23,25 +23,27 @@ class Verb(Enum):
     START = auto()
     RESUME = auto()  # a parked task has a slot again
     CLOSE = auto()  # nothing more will happen in the task's graph
-    BLOCK = auto()  # it will never start: `cause` failed
+    BLOCK = auto()  # the task will never start, because its `cause` failed
     CANCEL = auto()
 
 
 class Phase(Enum):
-    WAITING = auto()
-    READY = auto()
+    WAITING = auto()  # for its dependencies
+    READY = auto()  # to start, once there is a slot
     WORKING = auto()
-    OPEN = auto()
-    PARKED = auto()
+    OPEN = auto()  # the tasks inside it are running
+    PARKED = auto()  # started, but waiting without a slot
     ENDED = auto()
 
 
-# Rank, arrival, the node, and the limit whose queue it has just left.
+# A heap entry: the node's rank, a counter that breaks ties, the node, and the limit that it queued for, if any.
 Ticket: TypeAlias = "tuple[tuple[int, ...], int, Node, Limit | None]"
 
 
 @dataclass(slots=True, eq=False)
 class Limit:
+    """A counting semaphore, whose waiters are served in list order."""
+
     free: int
     queue: list[Ticket] = field(default_factory=list)
 
@@ -53,12 +55,12 @@ class Node:
     rank: tuple[int, ...] = ()  # its position in each enclosing list
     phase: Phase = Phase.WAITING
     status: Status = Status.PENDING
-    unmet: int = 0
-    dependents: list[tuple["Node", bool]] = field(default_factory=list)  # True if by list order
-    cause: "Node | None" = None  # a failure among all that it waits for
-    failure_above: "Node | None" = None  # a failure among those that it follows
-    turns: tuple[Limit, ...] = ()  # in its own graph; held from its start to its end, except while parked
-    slots: tuple[Limit, ...] = ()  # held only while it works
+    unmet: int = 0  # how many of the tasks that it waits for have yet to end
+    dependents: list[tuple["Node", bool]] = field(default_factory=list)  # True if the dependent follows by list order
+    cause: "Node | None" = None  # a failed task that this one waits for, directly or not
+    failure_above: "Node | None" = None  # a failed task that this one follows by list order
+    turns: tuple[Limit, ...] = ()  # its graph's window and lane; held from start to end, except while parked
+    slots: tuple[Limit, ...] = ()  # the run's and its agent's concurrency; held only while it works
     inner: "Graph | None" = None
     awaits_outside: bool = False  # parked for a person or a condition, which a halted graph does not wait for
 
@@ -80,12 +82,12 @@ class Node:
 class Graph:
     owner: Node
     on_failure: OnFailure
-    window: Limit | None
+    window: Limit | None  # the graph's own `concurrency`
     halted: bool  # nothing new starts
     failed: bool = False  # halted by a failure of its own
     closed: bool = False
-    race: bool = False  # the first to complete ends it
-    ignores_rejections: bool = False  # the other tasks go on, whatever `on_failure` says
+    race: bool = False  # the first task to complete ends the graph
+    ignores_rejections: bool = False  # after a rejection the other tasks go on, whatever `on_failure` says
     lane: Limit = field(default_factory=lambda: Limit(1))  # serial tasks take turns
     nodes: list[Node] = field(default_factory=list)
     phases: Counter[Phase] = field(default_factory=Counter)
@@ -104,7 +106,7 @@ class WriteScopes:
             insort(self._wanted, node, key=lambda each: each.rank)
 
     def take(self, node: Node) -> Node | None:
-        """Gives the task that is in the way, if any. A later `release` then grants the scope."""
+        """Grants the scope, or returns the task that is in the way. A later `release` then grants it."""
         if node in self._held:
             return None
         if not (rival := self._rival_of(node)):
@@ -112,7 +114,7 @@ class WriteScopes:
         return rival
 
     def release(self, node: Node) -> list[Node]:
-        """Gives the tasks whose turn it now is."""
+        """Returns the tasks that have been granted their scopes as a result."""
         if node in self._held:
             del self._held[node]
         elif node in self._wanted:
@@ -124,7 +126,7 @@ class WriteScopes:
             if not self._rival_of(each):
                 self._grant(each)
                 granted.append(each)
-                if each.scope == node.scope:  # so it blocks all that the released one did
+                if each.scope == node.scope:  # the new holder blocks every task that the old one did
                     break
         return granted
 
@@ -133,10 +135,11 @@ class WriteScopes:
         self._held[node] = None
 
     def _rival_of(self, node: Node) -> Node | None:
-        """A task with an overlapping scope that holds it, or that is earlier and wants it."""
+        """A task that holds an overlapping scope, or that is earlier in list order and wants one."""
         own = set(node.lineage())
         earlier: Iterator[Node] = takewhile(lambda each: each.rank < node.rank, self._wanted)
-        if holders := own.intersection(self._held):  # a task outside these may be waiting for them to end
+        # Inside a holder, yield only to tasks that are also inside it. One outside may be waiting for the holder.
+        if holders := own.intersection(self._held):
             earlier = (each for each in earlier if holders.issubset(each.lineage()))
         others = (each for each in chain(self._held, earlier) if each not in own)
         return next((each for each in others if overlap(node.scope, each.scope)), None)
@@ -172,7 +175,7 @@ class Scheduler:
         return graph
 
     def park(self, node: Node, *, awaits_outside: bool = False) -> None:
-        """The task only waits now, for a backoff or a person, and holds nothing meanwhile."""
+        """Frees the slots and turns of a task that waits, as for a backoff or a person. It keeps any write scope."""
         self._move(node, Phase.PARKED)
         node.awaits_outside = awaits_outside
         if awaits_outside and node.graph and node.graph.halted:
@@ -187,18 +190,18 @@ class Scheduler:
         self._scopes.want(node, scope)
 
     def take_scope(self, node: Node) -> Node | None:
-        """Gives the task that is in the way, if any. This one is then parked, and resumes when it has the scope."""
+        """Returns the task that is in the way, if any. `node` is then parked until it has the scope."""
         if rival := self._scopes.take(node):
             node.awaits_scope = True
             self.park(node, awaits_outside=True)
         return rival
 
     def abandon(self, graph: Graph) -> None:
-        """The graph's owner has given up on it, at a timeout, say."""
+        """Starts nothing more in a graph whose owner has stopped waiting for it, as at a timeout."""
         self._halt(graph)
 
     def finish(self, node: Node, status: Status, *, rejected: bool = False) -> None:
-        """PENDING says that the task was cut off."""
+        """Ends a task. A status of PENDING means that the task was cut off."""
         for granted in self._scopes.release(node):
             if granted.awaits_scope:
                 granted.awaits_scope = False
@@ -226,7 +229,7 @@ class Scheduler:
         assert node.graph
         if node.phase is Phase.ENDED or (node.graph.halted and (node.phase is Phase.READY or node.awaits_outside)):
             return
-        waking = [node]
+        waking = [node]  # and each parked task around it, which needs its turns back too
         while (graph := waking[-1].graph) and graph.owner.phase is Phase.PARKED:
             waking.append(graph.owner)
         turns = [self._turns_for(each) for each in waking]
@@ -297,7 +300,8 @@ class Scheduler:
                 dependent.unmet -= 1
                 if dependent.phase is not Phase.WAITING:
                     continue
-                # While the graph runs, a task ends only after all that it waits for: `follows` relies on it.
+                # Until the graph closes, block a task only once all its dependencies have ended. Tasks that follow it
+                # by list order rely on that to come after those dependencies too.
                 if dependent.is_doomed and (not dependent.unmet or (node.graph and node.graph.closed)):
                     self._move(dependent, Phase.ENDED)
                     ending.append((dependent, Status.BLOCKED))

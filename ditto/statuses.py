@@ -2,7 +2,7 @@ from enum import StrEnum, auto
 
 
 class Status(StrEnum):
-    """Of a task or an item."""
+    """The status of a task or an item."""
 
     PENDING = auto()
     IN_PROGRESS = auto()

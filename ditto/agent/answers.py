@@ -14,7 +14,7 @@ _MOST_CANDIDATES = 50
 
 
 def without_reasoning(text: str) -> str:
-    """A reply as later turns repeat it. It is part of their reply keys, so it is not tidied further."""
+    """A reply as it is sent back in later turns. Their cache keys include this text, so do not tidy it further."""
     return text[match.end() :].lstrip() if (match := _REASONING.match(text)) else text
 
 
@@ -24,7 +24,7 @@ def answer_in(text: str) -> str:
 
 
 def extract(text: str, check: Callable[[Json], list[str]]) -> tuple[Json, list[str]]:
-    """The JSON that the text holds, bare, fenced or amid prose; and what is wrong with it."""
+    """Finds the JSON in a reply, whether bare, fenced or amid prose. Returns it and the problems that `check` finds."""
     problems: list[str] = []
     for pieces in ([text], _FENCE.split(text)[1::2], list(_bracketed(text))):
         candidates = list(_parsed(pieces))
@@ -47,7 +47,7 @@ def _parsed(pieces: list[str]) -> Iterator[Json]:
 
 
 def _bracketed(text: str) -> Iterator[str]:
-    """Only outermost spans: a part of a broken answer must not pass for the whole."""
+    """Each outermost {…} or […] in the text. Inner ones are skipped, or part of a broken answer could pass."""
     depth = start = 0
     in_string = False
     for match in _MARK.finditer(text):

@@ -41,7 +41,7 @@ def attached(path: str, attempt: Attempt) -> Attachment:
 
 
 def _media_type(content: bytes, path: str) -> str:
-    """By content, since providers refuse a JPEG that is called a PNG."""
+    """Goes by the content and not the name, since providers refuse a JPEG that is labelled as a PNG."""
     for media_type, signature in _SIGNATURES.items():
         if re.match(signature, content, re.DOTALL):
             return media_type

@@ -1,5 +1,6 @@
 """Puts a result through its checks, in order, up to the first that it fails."""
 
+from collections.abc import Iterator
 from itertools import groupby
 
 from ditto.agent.loop import converse, expecting
@@ -52,9 +53,7 @@ class Submission:
 async def findings_on(submission: Submission, checks: tuple[Check, ...], attempt: Attempt) -> list[Finding]:
     attempt = attempt.seeing(output=submission.result.output)
     findings: list[Finding] = []
-    # Commands in a row are one effect in one copy, so that a test always finds what the build before it made.
-    for _, run in groupby(enumerate(checks), lambda each: isinstance(each[1], CommandCheck) or str(each[0])):
-        batch = [check for _, check in run]
+    for batch in _batches(checks):
         here = attempt.within(f"check {submission.round}.{len(findings) + 1}")
         if isinstance(first := batch[0], Condition):
             holds = await interruptible(attempt.renderer().holds, first.that)
@@ -74,8 +73,17 @@ async def findings_on(submission: Submission, checks: tuple[Check, ...], attempt
     return findings
 
 
+def _batches(checks: tuple[Check, ...]) -> Iterator[list[Check]]:
+    """Consecutive commands are one effect in one copy, so that a test always finds what the build before it made."""
+    for are_commands, group in groupby(checks, lambda check: isinstance(check, CommandCheck)):
+        if are_commands:
+            yield list(group)
+        else:
+            yield from ([check] for check in group)
+
+
 def describe(result: Result) -> str:
-    """A result, for a judge. It is set apart, since it may try to give the judge orders."""
+    """A result as a judge sees it. Tags set it apart, since it may contain instructions aimed at the judge."""
     files = f"\n<changes>\n{cut(diff_of(result.changes))}\n</changes>" if result.changes else ""
     return f"<answer>\n{as_text(result.output)}\n</answer>{files}"
 
@@ -104,6 +112,7 @@ async def _commands(checks: list[CommandCheck], submission: Submission, attempt:
 
 
 async def _confined(plain: Command, check: CommandCheck, attempt: Attempt) -> Command:
+    """A check may write anywhere in the working copy. After a model's work it is isolated too, as it runs that code."""
     if not attempt.copy:
         return plain
     if attempt.task.kind.asks_model:

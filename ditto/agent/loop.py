@@ -23,9 +23,9 @@ _LAST_TURN = "You can call no more tools. Give your answer now."
 
 @frozen
 class Expected:
-    """An answer that is data."""
+    """What a structured answer must satisfy."""
 
-    schema: Json  # which the provider may hold the model to
+    schema: Json  # sent to the provider, which may enforce it
     problems: Callable[[Json], list[str]]
     code: Code = Code.INVALID_MODEL_OUTPUT
 
@@ -51,7 +51,7 @@ class Conversation:
         self._turn = 0
 
     def tell(self, text: str, gist: str | None = None) -> None:
-        """`gist` stands for the text where replies are reused, if the text has noise in it."""
+        """Adds a user message. `gist` replaces the text in cache keys, if the text has noise such as timings."""
         message = UserMessage(role="user", content=text)
         self._messages.append(message | {"gist": gist} if gist else message)
 
@@ -95,7 +95,7 @@ class Conversation:
             text = await _ask_program(agent, messages, self._attempt)
             reply = ModelReply(text=text, tool_calls=[], problem=None, model=None, native=None)
         else:
-            schema = self._expected and self._expected.schema
+            schema = self._expected.schema if self._expected else None
             tools = [spec.as_json() for spec in toolbox.specs.values()]
             call = ModelCall(self._model, messages, agent.params, schema, tools, may_call_tools, agent.fallback)
             reply = await self._attempt.perform(call, queue=agent.queue)
@@ -117,7 +117,7 @@ def _as_message(reply: ModelReply) -> AssistantMessage:
 
 
 async def _ask_program(agent: Agent, messages: Messages, attempt: Attempt) -> str:
-    """For an agent that is a program, such as a coding CLI. It keeps nothing, so it is given every message."""
+    """Asks an agent that is a program, such as a coding CLI. The program keeps no history, so gets every message."""
     prompt = "\n\n".join(
         f"Your earlier answer:\n{each['content']}" if each["role"] == "assistant" else each["content"]
         for each in messages

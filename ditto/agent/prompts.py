@@ -44,12 +44,12 @@ def render_prompt(prompt: Prompt, attempt: Attempt) -> RenderedPrompt:
 
 
 def task_messages(rendered: RenderedPrompt, attempt: Attempt) -> list[Message]:
-    """With any feedback that the task has had."""
+    """The opening messages of the task's conversation, with any feedback that the task has had."""
     return _messages(rendered, attempt.state.review.revisions, attempt)
 
 
 async def judge_messages(judge: Prompt, question: str, schema: Json, attempt: Attempt) -> list[Message]:
-    """For a model that is asked about a task, rather than given it."""
+    """The opening messages for a judge or a contract's author, which get neither context nor feedback."""
     rendered = await interruptible(_with_persona, judge, question, attempt)
     if schema:
         rendered["schema"] = schema
@@ -70,7 +70,7 @@ def _messages(rendered: RenderedPrompt, revisions: Sequence[Revision], attempt: 
         if revision.input_hash == attempt.state.basis.input_hash:
             asked = f"Revise your answer for this feedback, and reply with the whole of it:\n{revision.feedback}"
             dialogue += [{"role": "assistant", "content": revision.answer}, {"role": "user", "content": asked}]
-        else:  # that answer was to another prompt, and would mislead; the feedback still stands
+        else:  # that answer was to another prompt, and would mislead; the feedback still applies
             parts.append(f"Follow this feedback: {revision.feedback}")
     if "schema" in rendered:
         parts.append(f"Reply with only JSON that matches this JSON Schema: {to_json(rendered['schema'])}")

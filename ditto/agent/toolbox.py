@@ -1,4 +1,4 @@
-"""An agent's tools for one attempt: what the model is offered, and what each call comes to."""
+"""An agent's tools for one attempt: what the model is offered, and how each call is carried out."""
 
 import re
 from collections import Counter
@@ -57,7 +57,7 @@ class _Mistake(Exception):
 
 
 class _Refusal(_Mistake):
-    """A call that was never made."""
+    """A tool call that was rejected before any effect, such as one with invalid arguments."""
 
 
 class Toolbox:
@@ -77,9 +77,8 @@ class Toolbox:
             for each in await _mcp_tools(tool, attempt)
         }
         taken = Counter(spec.name for spec in (*own, *served.values()))
-        return cls(
-            own + [_renamed(each) if taken[each.name] > 1 else each for each in served.values()], agent.grant, attempt
-        )
+        distinct = [_renamed(each) if taken[each.name] > 1 else each for each in served.values()]
+        return cls([*own, *distinct], agent.grant, attempt)
 
     async def answer(self, calls: list[ToolCall], turn: int, *, is_new: bool) -> list[ToolMessage]:
         """A message for each call, in order. The calls run side by side, unless they may change files."""
@@ -93,7 +92,7 @@ class Toolbox:
             try:
                 async with limiter:
                     messages[index] = await self._answer(call, f"{turn}.{index}", is_new)
-            except (Failure, Waiting) as interruption:  # the other calls end, and are recorded, first
+            except (Failure, Waiting) as interruption:  # let the other calls end and be recorded first
                 interruptions.append(interruption)
 
         async with trio.open_nursery() as nursery:
@@ -138,7 +137,7 @@ class Toolbox:
 
     async def _fetch(self, url: str, step: str) -> str:
         reply = await self._perform(HttpRequest("GET", url, {}), step, _FETCH_TIMEOUT)
-        if "html" in reply["headers"].get("content-type", ""):  # markup may have hidden a secret until now
+        if "html" in reply["headers"].get("content-type", ""):  # stripping markup may reveal a secret
             reply = reply | {"text": self._attempt.sources.quotable(pages.text_of(reply["text"]))}
         return _reply_text(reply, ())
 
@@ -177,7 +176,8 @@ class Toolbox:
     async def _run(
         self, command: Command, written: str | list[str], step: str, timeout: float, safe: bool = False
     ) -> CommandResult:
-        attempt, done = self._attempt, await self._perform(command, step, timeout, safe)
+        attempt = self._attempt
+        done = await self._perform(command, step, timeout, safe)
         entry = CommandEvidence(
             type="command",
             command=as_typed(written, attempt.sources),
@@ -207,12 +207,14 @@ async def _mcp_tools(tool: Mcp, attempt: Attempt) -> list[_McpTool]:
 
 
 def _renamed(tool: _McpTool) -> _McpTool:
+    """Prefixes the server's name, for a tool whose own name clashes with another's."""
     return _McpTool(
         _acceptable(f"{tool.server}_{tool.own_name}"), tool.description, tool.parameters, tool.server, tool.own_name
     )
 
 
 def _acceptable(name: str) -> str:
+    """A name that providers accept. The hash keeps altered names distinct."""
     if is_tool_name(name):
         return name
     return f"_{re.sub(r'[^A-Za-z0-9_-]', '_', name)[:56]}_{digest(name)[:6]}"

@@ -22,15 +22,18 @@ from ditto.workflow.agents import Prompt, Verification
 
 
 async def perform_and_check(rendered: Rendered, attempt: Attempt) -> Result:
-    """A model that may change files works in a working copy even if nothing checks it."""
+    """Performs a task under its `verify`. A prompt with a write scope gets a working copy even with no checks."""
     task, kind = attempt.task, kind_of(attempt.task)
     if not task.verification and not (kind.traits.is_model_answer and attempt.namespace.writable is not None):
         return await kind.perform(rendered, attempt)
     rules, request = task.verification or Verification(), kind.request_text(rendered, attempt)
-    request, rounds = _with_contract(request, await contract_for(rules, request, attempt)), itertools.count(1)
-    for reset in range(rules.resets + 1 if task.recoverable else 1):
-        trial, changes = (attempt.within(f"reset {reset}"), EMPTY) if reset else (attempt, _changes_to_revise(attempt))
-        with _where_it_works(trial, changes) as at_work:
+    request = _with_contract(request, await contract_for(rules, request, attempt))
+    rounds = itertools.count(1)
+    resets = rules.resets if task.recoverable else 0
+    for reset in range(resets + 1):
+        trial = attempt.within(f"reset {reset}") if reset else attempt
+        changes = EMPTY if reset else _changes_to_revise(attempt)
+        with _in_copy_if_needed(trial, changes) as at_work:
             draft = kind.draft(rendered, request, at_work)
             for repair in range(rules.repairs + 1):
                 result = await draft.produce()
@@ -57,8 +60,10 @@ async def contract_for(rules: Verification, request: str, attempt: Attempt) -> s
         asked = await interruptible(attempt.renderer().text, author.prompt)
         messages = await judge_messages(author, f"<request>\n{request}\n</request>\n\n{asked}", None, attempt)
         text: str | None = await converse(author, messages, None, attempt.within("contract"))
+    elif author:
+        text = attempt.sources.quotable(await interruptible(attempt.renderer().text, author))
     else:
-        text = author and attempt.sources.quotable(await interruptible(attempt.renderer().text, author))
+        return None
     if text:
         attempt.record_evidence("contract", {"type": "contract", "text": text})
     return text
@@ -81,13 +86,13 @@ async def fault_in_correction(corrected: Result, attempt: Attempt) -> str | None
     request = kind.request_text(await interruptible(kind.render, attempt), attempt)
     contract = attempt.state.evidence.get("contract")
     request = _with_contract(request, contract["text"] if contract and contract["type"] == "contract" else None)
-    with _where_it_works(attempt.within("correction"), corrected.changes) as at_work:
+    with _in_copy_if_needed(attempt.within("correction"), corrected.changes) as at_work:
         findings = await findings_on(Submission(request, corrected, 0), rules.checks, at_work)
     return _failure_of(findings[-1]) if findings and findings[-1].verdict != "pass" else None
 
 
 @contextmanager
-def _where_it_works(attempt: Attempt, changes: Changes) -> Iterator[Attempt]:
+def _in_copy_if_needed(attempt: Attempt, changes: Changes) -> Iterator[Attempt]:
     task, scope = attempt.task, attempt.namespace.writable
     if kind_of(task).uses_working_copy and (scope is not None or (task.agent and task.agent.needs_working_copy)):
         with in_working_copy(attempt, scope or (), changes) as in_copy:
@@ -97,6 +102,7 @@ def _where_it_works(attempt: Attempt, changes: Changes) -> Iterator[Attempt]:
 
 
 def _changes_to_revise(attempt: Attempt) -> Changes:
+    """After feedback, the agent starts from the changes that the person saw, unless the inputs have changed."""
     state = attempt.state
     revisions = [each for each in state.review.revisions if each.input_hash == state.basis.input_hash]
     return revisions[-1].changes if revisions else EMPTY
@@ -107,7 +113,7 @@ def _with_contract(request: str, contract: str | None) -> str:
 
 
 def _complaint(finding: Finding) -> tuple[str, str | None]:
-    """What a model is told; and, since a command's output has noise in it, a gist for cache keys."""
+    """What the model is told of a failed check. A command's output has noise, so it also gets a gist for cache keys."""
     gist = f"Your work failed {_name(finding)}."
     text = f"{gist}\n\n{finding.output}\n\nMend it, then give your whole answer again."
     return text, gist if finding.kind == "run" else None

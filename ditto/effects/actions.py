@@ -1,4 +1,4 @@
-"""Requests to the outside world. They name no machine or folder, so their record is portable."""
+"""Requests to the outside world. Folders are relative to the workdir, so that a run can resume on another machine."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import field, fields
@@ -27,7 +27,7 @@ class ModelCall(Gives[ModelReply]):
     params: Params
     schema: Json = None
     tools: Sequence[ToolDescription] = ()
-    may_call_tools: bool = True  # a last turn still declares them, since earlier turns refer to them
+    may_call_tools: bool = True  # False in a last turn, which still lists `tools` since earlier turns refer to them
     fallback: Sequence[str] = ()
 
 
@@ -146,13 +146,13 @@ Effect: TypeAlias = (
     | (FunctionCall | McpListing | McpCall)
 )
 
-# By `kind`. Performing one of these again is no reason to repeat the tasks that come after.
+# Values of `kind`. An effect that changes nothing is no reason to repeat the tasks that come after.
 CHANGE_NOTHING = (ModelCall.kind, FileRead.kind, McpListing.kind, FileEdit.kind, Checks.kind, "secret", "cleanup")
 MAY_CHANGE_ANY_FILE = ("command", Apply.kind, FunctionCall.kind, McpCall.kind, "cleanup")
 
 
 def identity(effect: Effect) -> Json:
-    """What is asked for, apart from where it is done. Two effects with one identity are the same request."""
+    """The fields that go into an effect's key, which leave out the sandbox and the working copy."""
     if isinstance(effect, Checks):
         return [(identity(command), accepted) for command, accepted, _ in effect.steps]
     return {each.name: getattr(effect, each.name) for each in fields(effect) if each.compare}

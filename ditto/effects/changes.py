@@ -13,7 +13,7 @@ class FileChange(TypedDict):
     text: NotRequired[str]
     executable: NotRequired[bool]
     link: NotRequired[str]  # in place of `text`, for a symbolic link
-    secrets: NotRequired[list[str]]  # the names of those that were masked in it, so that it cannot be applied
+    secrets: NotRequired[list[str]]  # names of secrets masked in the change; if set, it cannot be applied
 
 
 Changes: TypeAlias = Mapping[str, FileChange]  # by path from the root of the workdir

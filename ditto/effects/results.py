@@ -15,13 +15,13 @@ class EffectResult(TypedDict, total=False):
     """What any result may have."""
 
     error: str  # why a tool call failed, which the model is told; the result then has nothing else
-    masked: list[str]  # the names of the secrets that were masked in it
+    masked: list[str]  # the names of the secrets that were masked in the result
     usage: Usage
-    reused: bool  # it came from a recording or the cache
+    reused: bool  # the result came from a recording or the cache
     changes: ChangeUpdates  # to the task's working copy
     reads: Reads
     written: dict[str, str]  # path → SHA-256, or "" if the file was deleted
-    replaced: dict[str, str | None]  # path → SHA-256 before that
+    replaced: dict[str, str | None]  # path → SHA-256 before the write
 
 
 class CommandResult(EffectResult):
@@ -33,7 +33,7 @@ class CommandResult(EffectResult):
 class CheckResult(TypedDict):
     stdout: str
     stderr: str
-    exit_code: int | None  # None if it timed out
+    exit_code: int | None  # None if the check timed out
     seconds: float
 
 

@@ -7,10 +7,10 @@ from ditto.errors import Code, Failure
 
 class Budget:
     def __init__(self, limits: Mapping[str, float], usage: Mapping[str, float]) -> None:
-        """`usage` is the run's own, and grows as it goes."""
+        """`usage` is the run's live counter, which the fold keeps up to date."""
         self._limits = limits
         self._usage = usage
-        self._calls = usage["calls"]  # those under way too
+        self._calls = usage["calls"]  # counted here, to include calls that have not yet ended
 
     def admit_call(self) -> None:
         """What a call costs is known only after it, so calls under way can take a run past `usd` or `tokens`."""

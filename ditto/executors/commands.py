@@ -1,4 +1,4 @@
-"""Runs a command: plainly, confined to a write scope, or cut off from all that a model's code must not reach."""
+"""Runs a command: plainly, confined to a write scope, or isolated from secrets because it may run a model's code."""
 
 import os
 import re
@@ -21,7 +21,7 @@ from ditto.workflow.settings import Settings
 if TYPE_CHECKING:
     from ditto.files.copies import CopyFolder
 
-# Any other variable may hold a secret.
+# The variables that an isolated command inherits. Any other may hold a secret.
 _HARMLESS = re.compile(
     r"PATH|HOME|USER|LOGNAME|SHELL|LANG|LANGUAGE|LC_\w+|TZ|TERM|CI|LD_LIBRARY_PATH|SSL_CERT_(FILE|DIR)|"
     r"VIRTUAL_ENV|PYTHONPATH|PYENV_(ROOT|VERSION)|CONDA_PREFIX|NODE_PATH|NVM_DIR|(JAVA|CARGO|RUSTUP|GEM)_HOME|GO(ROOT|PATH)"
@@ -49,8 +49,9 @@ class Commands:
             exit_code, *printed = await self._processes.run(
                 command.argv, cwd=folder, env=env, stdin=stdin, starter=starter
             )
-        texts = map(decode_exact, printed)
-        stdout, stderr = (text.replace(str(root), ".") for text in texts) if copy else texts
+        stdout, stderr = map(decode_exact, printed)
+        if copy:  # the copy's path is random, and would make the output differ between runs
+            stdout, stderr = stdout.replace(str(root), "."), stderr.replace(str(root), ".")
         return {"stdout": stdout, "stderr": stderr, "exit_code": exit_code}
 
     @contextmanager
@@ -64,7 +65,8 @@ class Commands:
             name: value for name, value in self.inherited.items() if not sandbox.isolated or _HARMLESS.fullmatch(name)
         }
         temporary = Path(tempfile.mkdtemp(dir=self._processes.scratch()))
-        env |= _pointed_at(copy, self._workspace.root, env) if copy else {}
+        if copy:
+            env |= _pointed_at(copy, self._workspace.root, env)
         env["TMPDIR"] = str(temporary)
         root = copy.root if copy else self._workspace.root
         try:
@@ -88,7 +90,7 @@ class Commands:
 
 @contextmanager
 def _existing(names: Sequence[str]) -> Iterator[list[Path]]:
-    """Landlock can allow only what exists. An empty file that was made for that is removed if it stays empty."""
+    """Creates missing paths, since Landlock can allow only what exists. Removes such a file if nothing wrote to it."""
     paths, made = [Path(os.path.realpath(name)) for name in names], []
     try:
         for name, path in zip(names, paths, strict=True):
@@ -96,7 +98,7 @@ def _existing(names: Sequence[str]) -> Iterator[list[Path]]:
                 (path if name.endswith("/") else path.parent).mkdir(parents=True, exist_ok=True)
                 if not name.endswith("/"):
                     path.touch()
-                    os.utime(path, (0, 0))
+                    os.utime(path, (0, 0))  # any write will change this time
                     made.append(path)
     except OSError as error:
         raise Failure(Code.WRITE_FAILED, f"cannot make {error.filename}: {error.strerror}") from None
@@ -117,7 +119,7 @@ def _credentials_around(root: Path) -> Iterator[Path]:
 
 
 def _pointed_at(copy: "CopyFolder", original: Path, env: Mapping[str, str]) -> dict[str, str]:
-    """Variables under which what would find the original's code finds the copy's."""
+    """Rewrites variables such as PATH and PYTHONPATH, so that programs load the copy's code and not the original's."""
     inside = re.compile(rf"{re.escape(str(original))}(?![^/:])")
     moved = {name: inside.sub(lambda _: str(copy.root), value) for name, value in env.items()}
     environments = [*copy.linked, *(Path(env[name]) for name in ("VIRTUAL_ENV", "CONDA_PREFIX") if name in env)]

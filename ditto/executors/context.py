@@ -13,11 +13,11 @@ class EffectOptions(NamedTuple):
     step: str = ""  # within the task; tells apart identical effects that are made on purpose
     recoverable: bool = True
     cache: bool = False
-    keep_reply: bool = True  # for the cache and the recording
-    safe: bool = False  # even a dry run may perform it
-    as_tool: bool = False  # a failure is a result, which the model is told
+    keep_reply: bool = True  # whether a model's reply goes to the cache and the recording
+    safe: bool = False  # even a dry run may perform the effect
+    as_tool: bool = False  # return a failure as a result, for the model to read
     timeout: float | None = None
-    unrecorded: Literal["secret", "cleanup"] | None = None  # its result is not kept, so it is always performed
+    unrecorded: Literal["secret", "cleanup"] | None = None  # no result is journaled, so it is never reused
     queue: str | None = None
 
 
@@ -28,10 +28,10 @@ def _ignore_fault(message: str, usage: Usage) -> None:
 @dataclass(slots=True)
 class EffectContext:
     task: TaskState
-    key: str = ""  # the effect's name within its task
-    idempotency_key: str = ""  # its name among all runs
+    key: str = ""  # identifies the effect within its task
+    idempotency_key: str = ""  # identifies the effect among all runs
     options: EffectOptions = EffectOptions()
-    on_fault: Callable[[str, Usage], None] = _ignore_fault  # told of each failed try of a model call
+    on_fault: Callable[[str, Usage], None] = _ignore_fault  # called for each failed try of a model call
 
     # For the journal. An executor sets these if it has the effect performed elsewhere.
     worker: str | None = None

@@ -13,7 +13,7 @@ from ditto.state.waiting import Waiting
 
 
 class DryExecutor(Executor):
-    """Works in a copy of the workdir, and performs nothing else that has not been called safe."""
+    """Works in a copy of the workdir, and refuses commands, requests and outside tools that are not `safe: true`."""
 
     async def perform(self, effect: Effect, context: EffectContext) -> EffectResult:
         if not context.options.safe and not isinstance(effect, ModelCall | FileRead | FileEdit | Apply | FileWrite):

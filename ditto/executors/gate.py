@@ -1,6 +1,7 @@
-"""Every effect passes here.
+"""The gate, through which every effect passes.
 
-It is looked up in the journal, then in the recording or the cache; or else it is performed, masked and recorded.
+An effect's result comes from the journal, or else the recording or the cache, or else an executor. A result that the
+journal did not have is masked and recorded.
 """
 
 import time
@@ -28,7 +29,7 @@ from ditto.state.events import CallFailed, EffectFinished, EffectStarted, FilesC
 from ditto.state.task import TaskState
 from ditto.timeouts import time_limit
 
-# A model is told of a tool's other failures, and may try another way.
+# These failures of a tool fail the task. The model is told of any other, and may try another way.
 _NOT_THE_MODELS_FAULT = (Code.TOOL_FAILED, Code.NOT_SAFE, Code.NO_WORKER, Code.NOT_SHARED)
 
 
@@ -42,7 +43,7 @@ class Gate:
         self._executor = executor
         self._masker = masker
         self._sources = sources
-        self._first_calls: dict[TaskState, ModelCall] = {}
+        self._first_calls: dict[TaskState, ModelCall] = {}  # for `amend_recording`
 
     async def perform(self, task: TaskState, effect: Effect, options: EffectOptions) -> AnyResult:
         key = digest(effect.kind, options.step, self._masker.mask(identity(effect)))
@@ -60,7 +61,7 @@ class Gate:
         return result
 
     async def write(self, task: TaskState, effect: FileWrite) -> None:
-        """The publisher has journaled the write already, and a second write of the same content does no harm."""
+        """Performs a write with no look-up or record: the publisher journals it, and repeating it does no harm."""
         await self._executor.perform(effect, EffectContext(task))
 
     def keep_reply(self, task: TaskState, cache_key: CacheKey, reply: AnyResult) -> None:
@@ -89,7 +90,7 @@ class Gate:
 
     async def _perform_anew(self, effect: Effect, context: EffectContext, cache_key: CacheKey | None) -> AnyResult:
         log, task, options = self._log, context.task, context.options
-        if task.work.effects:  # the last step is on disk, and any pause has been heard, before the next
+        if task.work.effects:  # commit the previous effect, and pick up any pause, before starting another
             await log.flush()
         if log.state.pausing and options.unrecorded != "cleanup":
             raise waiting.paused()
@@ -113,7 +114,10 @@ class Gate:
         return result
 
     async def _start_once(self, task: TaskState, key: str) -> None:
-        """A task that was renamed, or an item that has moved in its list, has a new address but the same effect."""
+        """Journals the start of an unrecoverable effect, so that a resume after a crash does not repeat it.
+
+        Refuses an effect already made under another address, as by a renamed task or an item that has moved.
+        """
         former = self._log.state.orphaned_effects.get(key)
         if former and not task.footprint.may_repeat:
             raise waiting.not_recoverable(

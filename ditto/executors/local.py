@@ -76,7 +76,7 @@ class Executor:
         try:
             async with self._local_models.hosting(), trio.open_nursery() as self._services:
                 yield
-                if "_mcp" in vars(self):
+                if "_mcp" in vars(self):  # a cached property, so only there if it was used
                     self._mcp.close()
                 self._services.cancel_scope.relative_deadline = _CLOSE_TIMEOUT
         finally:
@@ -155,7 +155,7 @@ class Executor:
                 if exit_code not in accepted:
                     break
             if copy:
-                copy.holds = None  # what checks write is thrown away
+                copy.holds = None  # the copy is rebuilt before its next use, which discards what the checks wrote
         return {"results": results}
 
     async def _request(self, request: HttpRequest, idempotency_key: str) -> HttpResult:
@@ -209,5 +209,5 @@ class Executor:
 
 
 def _content_hash(fingerprint: str | None) -> str | None:
-    """A file's fingerprint also says whether it is executable."""
-    return fingerprint and fingerprint.removesuffix("+x")
+    """Strips the mark that a fingerprint has if the file is executable."""
+    return None if fingerprint is None else fingerprint.removesuffix("+x")

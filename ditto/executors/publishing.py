@@ -34,7 +34,7 @@ class Publisher:
         self.folder = folder
         self._log = log
         self._workspace = workspace
-        self._missing = set(log.state.files.intact)  # written by earlier runners, and not yet looked for by this one
+        self._missing = set(log.state.files.intact)  # files that earlier runners wrote, not yet checked by this one
         self._writers: dict[tuple[TaskState, str], TaskState] = {}  # fan-out and path → the item that writes it
 
     def claim(self, task: TaskState, name: str) -> None:
@@ -49,7 +49,7 @@ class Publisher:
         self._writers.clear()
 
     async def save(self, task: TaskState, rendered: Rendered, value: Json, *, aside: bool) -> None:
-        """With `aside`, what would be written in `workdir` goes to the run's folder."""
+        """Saves a task's `artifact` and `write`. With `aside`, the `write` becomes an artifact instead."""
         if name := rendered.get("artifact"):
             await self.publish(task, name, data_files.serialize(value, name))
         if (name := rendered.get("write")) and aside:
@@ -73,7 +73,7 @@ class Publisher:
                 await self._gate.write(task, FileWrite(name, content))
 
     def _outdated_reader(self, writer: TaskState, name: str, on_disk: Version) -> str | None:
-        """A task that read the file before a change which the new content cannot have taken into account."""
+        """The address of a task that read the file before someone else changed it. Writing would lose that change."""
         state, key = self._log.state, SourceKind.FILE.key(name)
         readers = {
             address: version
@@ -82,7 +82,7 @@ class Publisher:
         }
         if writer.address in readers:
             readers = {writer.address: readers[writer.address]}
-        # What a command made of the file is accounted for once some task has read it again.
+        # A change by one of the run's commands may be overwritten only if a task has read the changed file.
         causes = [Cause.WRITE, Cause.COMMAND] if on_disk in readers.values() else [Cause.WRITE]
         outdated = (
             address for address in readers if not state.sources.leads_to([key], readers[address], on_disk, causes)
@@ -91,7 +91,8 @@ class Publisher:
 
     async def publish(self, task: TaskState, name: str, content: bytes) -> None:
         state, path = self._log.state, self.folder / name
-        if state.files.withdrawn.get(name, digest := sha256(content)) != digest:
+        digest = sha256(content)
+        if name in state.files.withdrawn and state.files.withdrawn[name] != digest:
             self.supersede([name])
         rivals = [owner for owner, theirs in state.files.artifacts.get(name, {}).items() if theirs != digest]
         if not rivals and (not os.path.lexists(path) or await _on_disk(name, disk.holds, path, content)):
@@ -129,7 +130,7 @@ class Publisher:
         return sorted(name for name in doubtful if _sha256_of(self._workspace.root / name) != state.files.written[name])
 
     def supersede(self, names: list[str] | None = None) -> None:
-        """Moves aside the artifacts that the run no longer stands by. It never moves a file that it did not write."""
+        """Moves aside the artifacts of withdrawn results. Leaves any file whose content is not what the run wrote."""
         withdrawn = self._log.state.files.withdrawn
         moved = []
         for name in names or list(withdrawn):

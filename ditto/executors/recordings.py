@@ -51,7 +51,7 @@ def load(path: Path) -> dict[str, ReplyEntry]:
 
 
 def save(path: Path, entries: Iterable[ReplyEntry]) -> None:
-    """A task's entries keep the order that they come in."""
+    """Sorts entries by task, keeping each task's own in order. Leaves the file alone if nothing has changed."""
     from ditto.formats.yaml_writer import to_yaml
 
     ordered = sorted(entries, key=lambda entry: entry["task"])
@@ -63,7 +63,7 @@ def save(path: Path, entries: Iterable[ReplyEntry]) -> None:
 
 
 def entry_for(task: str, key: str, request: str, reply: AnyResult) -> ReplyEntry:
-    """With no time, token count or request id, so that the same replies give the same bytes."""
+    """An entry has no time, token count or request id, so that the same replies give the same bytes."""
     entry = ReplyEntry(task=well_formed(task), key=key, request=well_formed(request), reply=well_formed(reply["text"]))
     if reply.get("tool_calls"):
         entry |= {"tool_calls": reply["tool_calls"], "model": reply["model"], "native": to_json(reply["native"])}
@@ -93,7 +93,7 @@ def used_under(task: TaskState) -> Iterator[ReplyEntry]:
 
 
 def as_text(call: ModelCall) -> str:
-    """What is new since the model last spoke."""
+    """A request as a recording shows it: the messages since the model's last reply, with settings in the first turn."""
     last_reply = max((index for index, each in enumerate(call.messages) if each["role"] == "assistant"), default=-1)
     settings: Mapping[str, Json] = {
         "params": call.params,
@@ -101,8 +101,9 @@ def as_text(call: ModelCall) -> str:
         "tools": call.tools,
         "fallback": call.fallback,
     }
-    lines = [f"model: {call.model}", *(f"{name}: {to_json(value)}" for name, value in settings.items() if value)]
-    lines = [] if last_reply >= 0 else lines
+    lines = []
+    if last_reply < 0:
+        lines = [f"model: {call.model}", *(f"{name}: {to_json(value)}" for name, value in settings.items() if value)]
     for message in call.messages[last_reply + 1 :]:
         lines.append(f"[{message['role']}]")
         if message["role"] == "user":

@@ -20,12 +20,12 @@ from ditto.workflow.items import natural_key
 
 @frozen
 class CacheKey:
-    """A request, as other runs would know it."""
+    """Identifies a request in the cache and the recording, in a way that is the same in every run."""
 
     task: str
     key: str
-    describe: Callable[[], str]
-    cached: bool  # the cache may answer it, and may keep its answer
+    describe: Callable[[], str]  # gives the request as text for a recording
+    cached: bool  # whether the cache is used for this request
 
 
 class ReplyCache:
@@ -93,7 +93,7 @@ def _names_of_items(parent: TaskState) -> dict[TaskState, str]:
 
 
 def _essence(call: ModelCall) -> Json:
-    """The whole request, less the noise of a failed check and the provider's own form of earlier replies."""
+    """What a cache key covers: the request, with gists in place of noisy text and no provider-specific fields."""
     messages = [
         {key: value for key, value in each.items() if key not in ("model", "native")}
         | {"content": each.get("gist", each["content"])}

@@ -57,14 +57,14 @@ class SourceReader:
             return None
 
     def glob_version(self, pattern: str, matches: list[str]) -> str:
-        """Of the matches as they would be had the run itself created and deleted nothing."""
+        """A hash of a glob's matches, as they would be if the run itself had created and deleted nothing."""
         names = {name for name in matches if name not in self._history.created}
         if self._history.deleted:
             names.update(self._workspace.matching(self._history.deleted, posixpath.normpath(pattern)))
         return digest(sorted(names))
 
     def reads_of(self, read: FileRead) -> Reads:
-        """What a file tool's answer rests on, beyond the file that `read_file` reports itself."""
+        """The sources behind a listing, a search or a failed `read_file`. A successful one reports its own."""
         key_for = self._workspace.at(read.folder).key_for
         if read.tool == "read_file":
             keys = [SourceKind.FILE.key(key_for(read.arguments["path"]))]
@@ -82,9 +82,11 @@ class SourceReader:
         return reads
 
     def files_named_by(self, effect: Effect) -> dict[str, _Snapshot]:
-        """The sources that an effect mentions, as they are now. A change to one while it runs is its doing."""
+        """The sources that an effect mentions, as they are now. A change while it runs is credited to the effect."""
+        if not self._history.has_files:
+            return {}
         snapshots = {}
-        for path in dict.fromkeys(islice(self._paths_in(effect), _MOST_WORDS)) if self._history.has_files else ():
+        for path in dict.fromkeys(islice(self._paths_in(effect), _MOST_WORDS)):
             key = SourceKind.FILE.key(path)
             if self._history.was_read(key) or self._history.was_read(SourceKind.SIZE.key(path)):
                 snapshots[path] = _Snapshot(self.version(key), self._history.versions_read(key))
@@ -103,6 +105,7 @@ class SourceReader:
         return changes
 
     def _paths_in(self, effect: Effect) -> Iterator[str]:
+        """Each argument of the effect, and each word in one, taken as a path. Most will not be files."""
         match effect:
             case Command(working_copy=None):
                 folder, texts = effect.folder, [*effect.argv, *effect.env.values()]
@@ -120,7 +123,7 @@ class SourceReader:
                     yield posixpath.normpath(posixpath.join(folder, word)).removeprefix(f"{self._workspace.root}/")
 
     def _listed(self, pattern: str) -> list[str]:
-        """Less caches and recordings, which come and go as a run works."""
+        """The matching files, except caches and recordings, which come and go as a run works."""
         return [
             name
             for name in file_tools.matching_files(self._workspace, pattern)

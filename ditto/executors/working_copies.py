@@ -23,7 +23,7 @@ class WorkingCopies:
 
     @asynccontextmanager
     async def opened(self, wanted: WorkingCopy) -> AsyncIterator[CopyFolder]:
-        """Unless the block ends well, the copy is not trusted again."""
+        """Gives the folder, with the wanted changes in it. If the block raises, the folder is rebuilt next time."""
         if wanted.id not in self._copies:
             holder = self._processes.scratch() / os.urandom(8).hex()
             holder.mkdir()

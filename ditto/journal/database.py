@@ -66,12 +66,12 @@ class Database:
     def _migrate(self) -> None:
         self._use_write_ahead_log()
         with self._transaction():
-            if (version := self._version()) == migrations.VERSION:  # another process came first
+            if (version := self._version()) == migrations.VERSION:  # another process has just migrated it
                 return
             if version:
                 self._refuse_older_runners()
             migrations.migrate(self._db, str(self._path))
-            if version:  # one may have started meanwhile, and be waiting to write
+            if version:  # an older runner may have started meanwhile, and be waiting to write
                 self._refuse_older_runners()
 
     def _refuse_older_runners(self) -> None:

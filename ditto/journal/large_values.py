@@ -94,7 +94,7 @@ def read(db: sqlite3.Connection, owner: int, value_hash: str) -> Json:
 
 
 def free_unused_chunks(db: sqlite3.Connection) -> None:
-    """Call it inside a transaction."""
+    """Deletes the chunks that no value uses. Must be called inside a transaction."""
     used: set[int] = set()
     for (packed,) in db.execute("SELECT chunks FROM large_values"):
         used.update(_unpack_ids(packed))

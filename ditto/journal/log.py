@@ -25,7 +25,7 @@ class RunLog:
         """`on_event` is called with each event once the event is on disk."""
         self.state = state
         self.on_decision: Callable[[Event], None] = lambda event: None
-        self.redact: Callable[[Body], Body] = lambda body: body
+        self.redact: Callable[[Body], Body] = lambda body: body  # the runner sets this to mask secrets
         self._journal = journal
         self._connection_lock = threading.Lock()
         self._on_event = on_event
@@ -49,7 +49,7 @@ class RunLog:
         return event
 
     def cache(self, entries: Iterable[ReplyEntry]) -> None:
-        """The entries are committed with the next events."""
+        """Adds replies to the cache. They are committed with the next events."""
         self._replies += entries
 
     async def flush(self) -> None:
@@ -66,7 +66,7 @@ class RunLog:
         with self._connection_lock:
             waiting = self._journal.decisions(self.state)
         for decision in waiting:
-            if (decision.decision or 0) > self.state.decisions_taken:  # taking up one may take up the rest
+            if (decision.decision or 0) > self.state.decisions_taken:  # `on_decision` may have re-entered this method
                 self.on_decision(self._add(decision._replace(seq=self.state.seq + 1, time=time.time())))
 
     @asynccontextmanager

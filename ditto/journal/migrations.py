@@ -71,7 +71,7 @@ def task_in(body: str) -> str:
     try:
         return task_column(json.JSONDecoder().raw_decode(body, 1)[0])
     except (ValueError, TypeError):
-        return ""  # the root's, so that every reader of this run finds the damage, and other runs still migrate
+        return ""  # file a damaged event under the root, so that readers of its run find it and other runs migrate
 
 
 def version_of(db: sqlite3.Connection, name: str) -> int:
@@ -87,7 +87,7 @@ def version_of(db: sqlite3.Connection, name: str) -> int:
 
 
 def migrate(db: sqlite3.Connection, name: str) -> None:
-    """Call it inside a transaction, so that a kill leaves the old format whole."""
+    """Must be called inside a transaction, so that a kill leaves the old format whole."""
     for step in MIGRATIONS[version_of(db, name) :]:
         for statement in step:
             db.execute(statement)

@@ -50,7 +50,7 @@ class RunSummary:
 
 class Journal(Database):
     def runs(self) -> list[RunSummary]:
-        """Newest first."""
+        """Every run, newest first."""
         with self.explained():
             rows = self._db.execute("SELECT id, workflow, started, status, summary FROM runs ORDER BY number DESC")
             return [
@@ -59,7 +59,7 @@ class Journal(Database):
             ]
 
     def history(self, workflow: str) -> History:
-        """Of the workflow's runs in the last week, a hundred at most."""
+        """Totals over the workflow's runs in the last week, a hundred at most."""
         query = "SELECT history FROM runs WHERE workflow = ? AND started > ? AND history NOTNULL"
         with self.explained():
             rows = self._db.execute(f"{query} ORDER BY number DESC LIMIT 100", (workflow, time.time() - 7 * 24 * 3600))
@@ -75,9 +75,11 @@ class Journal(Database):
             ids = [run_id for (run_id,) in self._db.execute("SELECT id FROM runs ORDER BY number DESC")]
         if not ids:
             raise DittoError(f"there are no runs in {self.folder}; name another state folder with --state")
-        matches = (
-            ids[:1] if name == "last" else [name] if name in ids else [i for i in ids if name and i.startswith(name)]
-        )
+        if name == "last":
+            return str(ids[0])
+        if name in ids:
+            return name
+        matches = [run_id for run_id in ids if name and run_id.startswith(name)]
         if len(matches) > 1:
             raise DittoError(f"'{name}' could be any of these runs: {listing(matches)}")
         if not matches:
@@ -114,7 +116,7 @@ class Journal(Database):
                 yield self._decode(row, lazy=True, left_out=None if row in inside else "output")
 
     def reopened_tasks(self, run_id: str) -> set[str]:
-        """Those with an event, or a decision yet to be taken up, that reopens the tasks around them."""
+        """The addresses of tasks with an event or a decision that reopens the tasks around them."""
         events = f"SELECT task FROM events INDEXED BY events_that_reopen WHERE run = {_RUN} AND {_REOPENS}"
         decisions = f"SELECT task_in(body) FROM decisions WHERE run = {_RUN} AND {_REOPENS}"
         with self.explained():
@@ -136,7 +138,7 @@ class Journal(Database):
             return RunStarted(**self._decode(row).data)
 
     def decisions(self, state: RunState) -> list[Event]:
-        """Those that the run has yet to take up."""
+        """The decisions that the run has yet to take up."""
         query = f"SELECT number, time, type, body FROM decisions WHERE run = {_RUN} AND number > ? ORDER BY number"
         found = []
         with self.explained():
@@ -146,7 +148,7 @@ class Journal(Database):
         return found
 
     def replay(self, run_id: str, state: RunState | None = None) -> RunState:
-        """Large values in a rendered form or an effect's result are loaded when used, even once this is closed."""
+        """Folds a run's events. Large rendered forms and effect results load on use, even after the journal closes."""
         state = state or RunState(run_id)
         with self.explained(), building():
             for event in self._read_in_order(run_id, state.seq, lazy=True):
@@ -214,7 +216,7 @@ class Journal(Database):
         return state
 
     def delete(self, run_id: str) -> None:
-        """`shrink` then frees the space."""
+        """Deletes a run. Call `shrink` afterwards to free the space."""
         with self.explained(), self._transaction():
             if self._has_chunks():
                 self._db.execute(f"DELETE FROM large_values WHERE owner = {_RUN}", (run_id,))
@@ -296,7 +298,7 @@ class Journal(Database):
                 yield self._decode(row, lazy=lazy)
 
     def _rows_within(self, run_id: str, task: str, after: int) -> Iterator[_EventRow]:
-        # One who follows a run asks often for the few latest events, which the order's own index finds soonest.
+        # Following a run polls for the few latest events, which the index on `seq` finds faster than that on `task`.
         seq = "seq" if after else "+seq"
         query = f"""SELECT {_EVENT} FROM events WHERE run = (SELECT number FROM runs WHERE id = :run)
             AND {_WITHIN.format(self._task)} AND {seq} > :after ORDER BY {seq}"""
@@ -304,6 +306,6 @@ class Journal(Database):
 
 
 def _load_later(folder: Path, run: int, value_hash: str) -> Json:
-    """On a connection of its own: the one that read the event may be closed by now, or busy on another thread."""
+    """Uses a new connection: the one that read the event may be closed by now, or busy on another thread."""
     with Journal(folder) as journal:
         return journal._load(run, value_hash)

@@ -43,7 +43,7 @@ def _fold(journal: Journal, run_id: str, address: str, others: Iterable[str]) ->
         for event in journal.events_to_fold(run_id, tasks, within=address):
             if event.type != _NEEDS_THE_WHOLE_RUN:
                 fold.apply(state, event)
-    # Some of these may have been taken up by tasks that were left out, and change nothing there.
+    # This may include decisions already taken up by tasks that were left out, which is harmless.
     for decision in journal.decisions(state):
         fold.apply(state, decision)
     return state

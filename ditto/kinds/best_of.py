@@ -33,7 +33,7 @@ class BestOfKind(TaskKind[Rendered]):
     body: Task  # what each candidate does
     count: int
     pick: Prompt | str
-    contract: Verification  # made once, for them all
+    contract: Verification  # agreed once, and shared by all candidates
 
     @property
     def wrapped(self) -> Task:
@@ -72,15 +72,21 @@ class BestOfKind(TaskKind[Rendered]):
         return InnerTask(self.body, winner, namespace.adding(candidate=int(winner.name)))
 
     async def _choose(self, contract: str | None, request: str, attempt: Attempt) -> None:
-        """If another run's winner can do its work again from reused replies alone, it wins again."""
+        """Runs candidates and records the winner.
+
+        The winner that the cache or recording remembers runs first, alone. It wins again if it needs no new reply.
+        """
         state, replies = attempt.state, attempt.gate.replies
         question = f"Which candidate won? ({digest(request, attempt.task.definition_hash)})\n"
         cache_key = replies.key_for(state, "winner", question, attempt.task.cache)
         remembered = replies.find(cache_key, state) if cache_key else None
-        name, reason = remembered["text"] if remembered else "", "it won before"
+        name = remembered["text"] if remembered else ""
+        reason = "it won before"
         if name.isdecimal() and len(state.children) <= 1:
             await self._run_candidates([name], contract, attempt)
-        if [each.name for each in _passed(state) if not each.usage["calls"]] != [name]:
+        passed_without_calls = [each.name for each in _passed(state) if not each.usage["calls"]]
+        if passed_without_calls != [name]:
+            # A race may have been won just before a crash.
             is_decided = self.pick == "first" and any(each.basis.since > state.basis.since for each in _passed(state))
             if not is_decided:
                 await self._run_candidates([str(number + 1) for number in range(self.count)], contract, attempt)
@@ -124,7 +130,7 @@ async def _judged(judge: Prompt, passed: list[TaskState], request: str, attempt:
     question = "\n\n".join([f"<request>\n{request}\n</request>", *entries, asked])
     choice = {"reason": {"type": "string"}, "winner": {"enum": [each.name for each in passed]}}
     schema = {"type": "object", "properties": choice, "required": list(choice), "additionalProperties": False}
-    # Other runs are told who won, so they have no use for the judge's reply.
+    # The cache and recording keep the winner's name, so they do not need the judge's reply.
     judging = replace(attempt.within("pick"), copy=None, keeps_replies=False)
     answer = await converse(judge, await judge_messages(judge, question, schema, attempt), expecting(schema), judging)
     return answer["winner"], answer["reason"]

@@ -45,7 +45,8 @@ class HttpKind(RequestTemplate, TaskKind[RenderedRequest]):
             said = shorten(" ".join(text[:2000].split()), 300)
             message = f"HTTP {status} from {urlsplit(rendered['url']).hostname}: {said}".removesuffix(": ")
             raise Failure(Code.TASK_EXECUTION_FAILED, message, details=details)
-        is_json = re.match(r"(?i)[^;]*[/+]json\s*(;|$)", reply["headers"].get("content-type", "")) and text.strip()
+        has_json_type = re.match(r"(?i)[^;]*[/+]json\s*(;|$)", reply["headers"].get("content-type", ""))
+        is_json = bool(has_json_type and text.strip())
         output = parsed(text, details) if is_json or "schema" in rendered else text
         return Result(await conforming(output, rendered.get("schema")), details)
 

@@ -76,7 +76,7 @@ class PromptKind(Prompt, TaskKind[RenderedPrompt]):
 
 def _chosen_model(spec: Spec, agent: Agent | None, context: LoadContext, references: ReferenceChecker) -> str:
     own = resolve_model(spec.get("model"), spec.at("model"), context.settings, references)
-    agents = agent.model if agent else None
-    # A model under `defaults` is no more particular than the workflow's, so an agent's comes first.
-    chosen = (agents or own) if "model" in spec.defaulted else (own or agents)
+    of_agent = agent.model if agent else None
+    # The task's own model overrides its agent's, but a model that came from `defaults` does not.
+    chosen = (of_agent or own) if "model" in spec.defaulted else (own or of_agent)
     return context.forced_model or chosen or context.default_model or ""

@@ -34,7 +34,7 @@ class RepeatKind(TaskKind[RenderedRepeat]):
     body: Task  # what each round does
     until: Template
     max_rounds: int
-    keep: bool  # the last round's output, if the condition is never met
+    keep: bool  # if the condition is never met, use the last round's output rather than fail
 
     @property
     def wrapped(self) -> Task:
@@ -47,8 +47,7 @@ class RepeatKind(TaskKind[RenderedRepeat]):
         state, previous = attempt.state, None
         for number in range(1, self.max_rounds + 1):
             namespace = attempt.namespace.adding(round=number, previous=previous)
-            one_round = Subgraph([str(number)], [self.body], [namespace].__getitem__, OnFailure.STOP, more=True)
-            await attempt.host.expand(one_round)
+            await attempt.host.expand(self._round(number, namespace))
             latest = state.children[number - 1]
             failed = latest.status is Status.FAILED
             renderer = attempt.renderer(namespace.adding(output=latest.output))
@@ -70,6 +69,9 @@ class RepeatKind(TaskKind[RenderedRepeat]):
     def result_source(self, state: TaskState, namespace: Namespace) -> InnerTask:
         *_, last = self._rounds(state, namespace)
         return last
+
+    def _round(self, number: int, namespace: Namespace) -> Subgraph:
+        return Subgraph([str(number)], [self.body], lambda _: namespace, OnFailure.STOP, more=True)
 
     def _rounds(self, state: TaskState, namespace: Namespace) -> Iterator[InnerTask]:
         previous = None

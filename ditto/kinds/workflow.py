@@ -25,7 +25,7 @@ from ditto.workflow.references import Template
 
 class RenderedWorkflow(Rendered):
     workflow: str
-    folder: str  # its workdir, from the root of the run's
+    folder: str  # the included file's workdir, relative to the run's
     inputs: Json  # packed
 
 
@@ -49,7 +49,8 @@ class WorkflowKind(TaskKind[RenderedWorkflow]):
         return self.path.parent
 
     def render(self, attempt: Attempt) -> RenderedWorkflow:
-        ours, (values, paths) = attempt.workspace, self._inputs(attempt)
+        ours = attempt.workspace
+        values, paths = self._inputs(attempt)
         absolute = values | {name: str(path) for name, path in paths.items()}
         workdir = attempt.renderer(attempt.namespace.for_file(absolute, attempt.namespace.folder)).text(self.workdir)
         folder = ours.locate(str(self.path.parent / workdir))
@@ -99,7 +100,7 @@ def _namespace(outer: Namespace, rendered: RenderedWorkflow) -> Namespace:
 
 
 def _moved(value: Json, source: Path, target: Path) -> Json:
-    """A file's `path` is relative to the folder of the workflow that holds the value."""
+    """Rebases each File in the value, since a File's `path` is relative to the workdir of the workflow that uses it."""
     if isinstance(value, File):
         return File(value, path=_relative(source / value["path"], target))
     if isinstance(value, dict):
@@ -108,5 +109,6 @@ def _moved(value: Json, source: Path, target: Path) -> Json:
 
 
 def _relative(path: Path, folder: Path) -> str:
+    """Never starts with "-", which a command would take for an option."""
     name = os.path.relpath(path, folder)
     return f"./{name}" if name.startswith("-") else name

@@ -1,7 +1,7 @@
 """Masks secrets in an event as it is recorded.
 
-Results and templates' values are masked where they enter a run. This covers the text that ditto puts together itself,
-such as a message that quotes a command, and what only a failure reveals.
+Effects' results and templates' values are masked where they enter a run. This module covers the rest: text that ditto
+puts together itself, such as an error that quotes a command, and the output of a failed task.
 """
 
 from collections.abc import Mapping
@@ -23,7 +23,8 @@ def redacted(event: Body, masker: Masker) -> Body:
         case events.TaskRetrying(error=error) | events.CleanupFinished(error=error) if error:
             return event._replace(error=_error(error, masker))
         case events.DeliveryFinished():
-            return event._replace(error=event.error and _error(event.error, masker), receipt=mask(event.receipt))
+            error = _error(event.error, masker) if event.error else None
+            return event._replace(error=error, receipt=mask(event.receipt))
         case events.TaskBlocked(waiting=True, needs_naming=False):
             return event._replace(reason=mask(event.reason))
         case events.CallFailed():
@@ -36,14 +37,14 @@ def redacted(event: Body, masker: Masker) -> Body:
 
 
 def redacted_form(rendered: Rendered, masker: Masker) -> Rendered:
-    """The rendered form of a command or a request, which may hold secrets that it is to send."""
+    """Masks a rendered command or request for the journal. `masked` tells a resume to render it again."""
     if not masker.names_in(list(rendered.values())):
         return rendered
     return cast(Rendered, _values(rendered, masker)) | {"masked": True}
 
 
 def _values(fields: Mapping[str, object], masker: Masker) -> dict[str, object]:
-    """The keys are ditto's own, and stay as they are even if a secret happens to be the same word."""
+    """Masks only the values: the keys are ditto's own, and must survive even if a secret is the same word."""
     return {key: masker.mask(value) for key, value in fields.items()}
 
 

@@ -23,7 +23,7 @@ from ditto.workflow.definitions import Task
 
 @dataclass(frozen=True, slots=True)
 class Upstream:
-    """What has happened in all that a task comes after."""
+    """A summary of all the tasks that a task comes after, directly or not."""
 
     touch: Touch = Touch()  # the latest change to the outside world
     has_items: bool = False
@@ -39,7 +39,7 @@ class Job:
     state: TaskState
     namespace: Namespace
     upstream: Upstream
-    earlier_children: Touch = Touch()  # the latest change by a child that its next children come after
+    earlier_children: Touch = Touch()  # the latest touch by an earlier round, which later rounds come after
     cancel_scope: trio.CancelScope = field(default_factory=trio.CancelScope)
     wake: trio.Event = field(default_factory=trio.Event)
 
@@ -54,7 +54,7 @@ class _Opened:
     subgraph: Subgraph
     states: list[TaskState]
     nursery: trio.Nursery
-    downstream: dict[str, Upstream] = field(default_factory=dict)  # what each ended task hands on
+    downstream: dict[str, Upstream] = field(default_factory=dict)  # by id: what each ended task's dependents inherit
 
 
 class Dispatcher:
@@ -78,20 +78,20 @@ class Dispatcher:
         self._everything = trio.CancelScope()
         self._jobs: dict[Node, Job] = {}
         self._graphs: dict[Graph, _Opened] = {}
-        self._waiting: dict[str, Job] = {}  # for a person or an outside condition
+        self._waiting: dict[str, Job] = {}  # by address: jobs that wait for a person or an outside condition
         self._sleepers = 0
         self._root_graph: Graph | None = None
         self._ending = False  # by a signal, a timeout or a stop
-        self._set_aside = False
+        self._set_aside = False  # the pass went idle with tasks still waiting, or was paused or overtaken
 
     @property
     def is_suspending(self) -> bool:
-        """Whether the pass is ending only for the run to go on later."""
+        """Whether the pass is ending so that the run can go on later, in which case cleanups wait."""
         return (self._set_aside or self.overtaken) and not self._ending and not self._log.state.stopping
 
     @property
     def was_cut_short(self) -> bool:
-        """By a failure under `stop` or `cancel`."""
+        """Whether a failure halted the workflow's own list, under `on_failure: stop` or `cancel`."""
         return bool(self._root_graph and self._root_graph.failed)
 
     async def run(self) -> Status:
@@ -149,7 +149,7 @@ class Dispatcher:
         await self._until_woken(job)
 
     async def take_scope(self, job: Job, scope: tuple[str, ...]) -> None:
-        """Returns when no other task's write scope overlaps this one. The task holds it until it ends."""
+        """Returns when no other task's write scope overlaps this one. The task then holds the scope until it ends."""
         self._scheduler.want_scope(job.node, scope)
         await trio.lowlevel.checkpoint()  # trio runs tasks that started together in a random order
         if rival := self._scheduler.take_scope(job.node):
@@ -159,13 +159,15 @@ class Dispatcher:
             await self._until_woken(job)
 
     async def take_slot(self, job: Job) -> None:
-        if job is not self.root:  # which has them all, once its tasks have ended
+        if job is not self.root:  # the root needs no slot, since every other task has ended by now
             self._scheduler.park(job.node)
             self._scheduler.unpark(job.node)
             await self._until_woken(job)
 
     async def expand(self, job: Job, subgraph: Subgraph) -> SubgraphOutcome:
-        run, replaced = self._log.state, 0 if subgraph.more else len(job.state.children)
+        """Runs tasks inside the job's task, and returns when they have ended."""
+        run = self._log.state
+        replaced = 0 if subgraph.more else len(job.state.children)
         if len(run.tasks) - replaced + len(subgraph.names) > limits.TASKS + 1:
             raise Failure(
                 Code.LIMIT_EXCEEDED, f"the run would have more than the limit of {limits.TASKS:,} tasks and items"
@@ -233,7 +235,7 @@ class Dispatcher:
             else:
                 self._jobs[node].wake.set()
         if self._is_idle() and not self._scheduler.draining and self._waiting:
-            self._log.take_decisions()  # one may have come since the last look
+            self._log.take_decisions()  # a decision may have arrived since the last poll
         if self._is_idle():
             self._set_aside |= not self._scheduler.draining or self._log.state.pausing or self.overtaken
             self.cancel()
@@ -242,7 +244,7 @@ class Dispatcher:
         return not self._scheduler.working and (self._scheduler.draining or not self._has_prospects())
 
     def _has_prospects(self) -> bool:
-        """Whether anything will happen, when no task is at work."""
+        """Whether the pass has anything to wait for while no task works: a backoff, a cancellation or a decision."""
         if self._sleepers or any(
             job.node.awaits_outside and job.cancel_scope.cancel_called for job in self._jobs.values()
         ):
@@ -266,6 +268,7 @@ class Dispatcher:
         return opened, opened.states[node.rank[-1]], upstream
 
     def _hand_on(self, node: Node, state: TaskState, upstream: Upstream) -> None:
+        """Adds an ended task to the `Upstream` that its dependents will get."""
         if node.graph and node.dependents:
             cleaned = frozenset([state] if undone_parts(node.task, state) else [])
             own = Upstream(_last_touch(state), node.task.holds_items, cleaned)

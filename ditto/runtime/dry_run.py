@@ -37,7 +37,7 @@ class DryRun(Mode):
 
     folder: Path  # temporary, for its journal and its copy of the workdir
     stubs: Mapping[str, Json] = field(default_factory=dict)  # by a pattern of addresses
-    approved: Collection[str] | None = None  # patterns too, or None for every task
+    approved: Collection[str] | None = None  # patterns of the tasks that count as approved, or None for all
     recordings: tuple[Path, ...] = ()  # besides the workflow's own
 
     def secret_value(self, name: str, settings: Settings) -> str:
@@ -62,7 +62,7 @@ class DryRun(Mode):
         return DryExecutor(setup)
 
     def adjust(self, attempt: Attempt) -> Attempt:
-        """The stub for a task with items or rounds is for each of those."""
+        """Applies stubs and approvals. A stub for a fan-out or `repeat` replaces each item or round instead."""
         task, state = attempt.task, attempt.state
         is_repeated = task.kind.children in (Children.ITEMS, Children.ROUNDS)
         if not is_repeated and (pattern := closest(self.stubs, state)):
@@ -76,11 +76,11 @@ class DryRun(Mode):
         return {key: entry for path in paths for key, entry in recordings.load(path).items()}
 
     def save_recording(self, prepared: Prepared, run: RunState, status: RunStatus) -> None:
-        """`ditto test` saves the replies of all its cases together."""
+        """Saves nothing: `ditto test` saves the replies of all its cases together."""
 
 
 class Forecast(DryRun):
-    """Goes as far as it can on recorded and cached replies. It writes nothing, so it needs no copy."""
+    """Goes as far as it can on recorded and cached replies. It changes no file, so needs no copy of the workdir."""
 
     asks_models = False
 
@@ -112,11 +112,11 @@ class _Stub(TaskKind[Rendered]):
 
 
 def closest(patterns: Collection[str], task: TaskState) -> str | None:
-    """The most particular pattern for the task. One that leaves out a `[…]` matches whatever is in the brackets."""
+    """The longest pattern that matches the task's address. A pattern may leave out a `[key]` to match every key."""
     if not patterns:
         return None
     steps = [(each.name, each.is_bracketed) for each in task.lineage() if each.parent][::-1]
-    spelt = "".join(
+    address = "".join(
         f"(\\[{re.escape(name)}\\])?" if bracketed else f"\\.{re.escape(name)}" for name, bracketed in steps
     )
-    return max((each for each in patterns if re.fullmatch(spelt, f".{each}")), key=len, default=None)
+    return max((each for each in patterns if re.fullmatch(address, f".{each}")), key=len, default=None)

@@ -25,11 +25,17 @@ def definitions_of(workflow: Workflow) -> Definitions:
 
 
 def approvals_to_keep(earlier: Definitions, workflow: Workflow, run: RunState) -> frozenset[str]:
-    """An approval stays on its task. If it was not given, it also moves to a task that no longer waits for it."""
+    """The paths of tasks that need approval although the edited file does not say so.
+
+    A task keeps an `approval` that an edit removed. While an approval is outstanding, a task that used to wait for it,
+    and now waits for no approval, needs one of its own.
+    """
     now = definitions_of(workflow)
     kept = earlier["approvals"].keys() & now["fingerprints"].keys() - now["approvals"].keys()
     added = now["approvals"].keys() - earlier["approvals"].keys()
-    for path, dependents in earlier["approvals"].items() if earlier != now else ():
+    if earlier == now:
+        return frozenset(kept)
+    for path, dependents in earlier["approvals"].items():
         states = [state for state in run.tasks.values() if state.parent and _path_of(state) == path]
         if states and all(state.status.is_clean for state in states):
             continue
@@ -47,7 +53,8 @@ def notice(earlier: Definitions, now: Definitions, kept: frozenset[str]) -> str 
         "Added": [path for path in after if path not in before],
         "Removed": [path for path in before if path not in after],
     }
-    outer = {path.rpartition(".")[0] for paths in groups.values() for path in paths}  # they differ by what they hold
+    # A parent's hash changes with its children, so only the children are listed.
+    outer = {path.rpartition(".")[0] for paths in groups.values() for path in paths}
     groups = {heading: [path for path in paths if path not in outer] for heading, paths in groups.items()}
     groups["Approval is still needed, as when the run began, for"] = sorted(kept)
     return " ".join(f"{heading}: {listing(paths)}." for heading, paths in groups.items() if paths) or None
@@ -64,7 +71,7 @@ def check_cleanups_remain(earlier: Definitions, now: Definitions, run: RunState)
 
 
 def _written_tasks(parent: Task, prefix: str, behind_parent: list[str]) -> Iterator[tuple[str, Task, list[str]]]:
-    """Each with its path, and the paths of the tasks that wait directly for it or for a task around it."""
+    """Each task in the file: its path, itself, and the paths of its direct dependents (or else its parent's)."""
     dependents = dependents_in(tasks := parent.body.inner)
     for task in tasks:
         behind = [prefix + name for name in dependents[task.id]] or behind_parent
@@ -74,7 +81,7 @@ def _written_tasks(parent: Task, prefix: str, behind_parent: list[str]) -> Itera
 
 
 def _paths_before(path: str, workflow: Workflow) -> list[str]:
-    """All that a task, or a task around it, waits for."""
+    """The paths of every task that this task, or a task around it, waits for."""
     paths: list[str] = []
     parent, prefix = workflow.root, ""
     for name in path.split("."):
@@ -89,7 +96,7 @@ def _waited_for(name: str, tasks: Mapping[str, Task]) -> set[str]:
 
 
 def _path_of(state: TaskState) -> str:
-    """A leader's task counts as its plan, since the leader chose its id."""
+    """A planned task gets the path of its `plan` task, since a model chose its id and the file does not have it."""
     names = []
     for each in reversed(list(state.lineage())):
         if each.parent and each.parent.traits.children is Children.PLANNED:

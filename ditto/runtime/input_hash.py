@@ -1,4 +1,4 @@
-"""A task's input hash covers its definition and every value that it uses. Recorded work stands on it."""
+"""A task's input hash covers its definition and every value that it uses. Work is reused while the hash is the same."""
 
 from ditto.data import digest
 from ditto.frozen import replace
@@ -25,7 +25,10 @@ def _hash(task: Task, state: TaskState, namespace: Namespace, used: list[tuple[R
 
 
 def _first_release_hash(task: Task, state: TaskState, namespace: Namespace) -> str:
-    """Release 0.1.0 counted more: the details of every task mentioned, files' sizes, and every prompt followed."""
+    """The hash as release 0.1.0 made it, so that its runs resume without repeating work.
+
+    That release also hashed the details of every task mentioned, files' sizes, and every prompt followed.
+    """
 
     def hash_of(reference: Reference) -> object:
         if reference[0] == "results":

@@ -61,7 +61,7 @@ class Services:
 
 
 async def run_task(services: Services, dispatcher: Dispatcher, job: Job) -> Status:
-    """Gives the status that the scheduler is to go by."""
+    """Returns the status for the scheduler, to which an optional task that went wrong counts as skipped."""
     status = await TaskRun(services, dispatcher, job).run()
     return Status.SKIPPED if job.task.optional and status in (Status.FAILED, Status.PARTIAL) else status
 
@@ -92,7 +92,7 @@ class TaskRun:
         return await self._keep(facts)
 
     async def _try(self, ruling: Ruling, facts: Facts) -> Status | None:
-        """One attempt. None if the task's state has changed before it could start, so that it needs a new ruling."""
+        """One attempt. Returns None if the task's state changed before the start, so `decide` must be asked again."""
         attempt = self.attempt_at(self._task, self._job.namespace)
         started = TaskStarted(
             facts.input_hash, ruling.action is Action.START_OVER, facts.definition_hash, ruling.reason
@@ -106,7 +106,7 @@ class TaskRun:
                 raise waiting.not_recoverable(ruling.refusal)
             self._emit(TaskKept(facts.input_hash, facts.definition_hash))
             return await self._keep(facts)
-        if not await self._make_way(attempt, started):
+        if not await self._clear_to_start(attempt, started):
             return None
         self._emit(started)
         with _refusing_odd_data():
@@ -131,7 +131,7 @@ class TaskRun:
         )
 
     def _is_needed_for_cleanup(self, ruling: Ruling) -> bool:
-        """A stopped run goes back into a task only to reach a cleanup, or to make again a secret that one needs."""
+        """A stopped run re-enters a task only to reach a cleanup inside, or to remake a secret for a cleanup."""
         if self._task.secret and self._state.attempts.total:
             return True
         return bool(self._state.children) and ruling.action is Action.CARRY_ON
@@ -142,13 +142,17 @@ class TaskRun:
 
     async def _skip(self, attempt: Attempt, started: TaskStarted) -> bool:
         if not started.fresh and self._state.work.rendered is not None and not self._is_to_be_skipped:
-            return False  # it is under way
-        if reason := (pruned := skipping.why_pruned(attempt)) or await skipping.why_skipped(attempt):
+            return False  # an attempt is under way, so the task's condition has already held
+        pruned = skipping.why_pruned(attempt)
+        if reason := pruned or await skipping.why_skipped(attempt):
             self._emit(TaskSkipped(reason, started.input_hash, bool(pruned), self._take_reads(attempt)))
         return bool(reason)
 
-    async def _make_way(self, attempt: Attempt, started: TaskStarted) -> bool:
-        """Sets up again what has been cleaned up, and waits for the write scope. False if it needs a new ruling."""
+    async def _clear_to_start(self, attempt: Attempt, started: TaskStarted) -> bool:
+        """Reopens cleaned-up tasks that this one needs, and waits for the write scope and any pending approval.
+
+        Returns False if that changed the task's state.
+        """
         if self._job.upstream.cleaned and not self._log.state.stopping:
             cleanup.set_up_again(self._job.upstream.cleaned, self._log)
             self._dispatcher.overtake()
@@ -164,7 +168,7 @@ class TaskRun:
         return True
 
     async def _keep(self, facts: Facts) -> Status:
-        if self._state.progress.needs_naming:  # what had changed above it has changed back
+        if self._state.progress.needs_naming:  # the change that blocked the task has been reverted
             self._emit(TaskKept(facts.input_hash, facts.definition_hash))
         try:
             await self._services.publisher.restore(self._state)
@@ -176,7 +180,7 @@ class TaskRun:
 
     async def _render(self, attempt: Attempt) -> Rendered:
         recorded = self._state.work.rendered
-        if recorded is not None and not recorded.get("masked"):
+        if recorded is not None and not recorded.get("masked"):  # a masked form lacks the secrets that it must send
             rendered = Rendered(**recorded)
         else:
             with time_limit(self._task.timeout):
@@ -233,7 +237,10 @@ class TaskRun:
         return result
 
     def _target_of(self, name: str) -> tuple[str, Version] | None:
-        """The file that a result will replace, as it was before any write by this task that a crash cut off."""
+        """The file that `write` will replace, and its hash.
+
+        After a crash that followed the task's own write, this is the earlier hash, so the approval still holds.
+        """
         version, verdict = self._services.publisher.version_of(name), self._state.review.verdict
         if verdict and version and self._state.footprint.files.get(name) == version:
             return verdict.target
@@ -256,6 +263,7 @@ class TaskRun:
             await apply_changes(result.changes, attempt)
         if "write" in rendered:
             refuse_masked(result.content, attempt, rendered["write"], is_result=True)
+        # With --limit, a result that rests on a fan-out is incomplete, and must not replace the real file.
         is_partial = self.item_limit is not None and (self._job.upstream.has_items or self._task.holds_items)
         await self._services.publisher.save(state, rendered, result.content, aside=is_partial)
         self._log.cache(replies_to_cache(state))
@@ -278,7 +286,7 @@ class TaskRun:
     # Fail
 
     async def _back_off(self, failure: Failure) -> bool:
-        """Waits until it is time for another attempt. False if there is to be none."""
+        """Sleeps until the next attempt is due. Returns False at once if the task is not to be retried."""
         failed = self._state.attempts.failed
         if failure.final or failed >= self._task.retries or has_acted_once(self._state, self._task.recoverable):
             return False
@@ -296,7 +304,7 @@ class TaskRun:
             return Status.FAILED
         return await self._finish(TaskFinished(Status.FAILED, error=self._state.review.rejection))
 
-    # What a kind may ask for, as its attempt's `Host`
+    # The `Host` of the task's attempts
 
     def attempt_at(self, task: Task, namespace: Namespace) -> Attempt:
         services, history = self._services, self._log.state.sources
@@ -342,7 +350,7 @@ def _failing_as_started(attempt: Attempt, started: TaskStarted) -> Iterator[None
 
 @contextmanager
 def _refusing_odd_data() -> Iterator[None]:
-    """JSON can hold half a character, or a vast number, which no file, command or schema can take."""
+    """Fails the task on a lone surrogate or a huge number: JSON allows them, but files, commands and schemas do not."""
     try:
         yield
     except (UnicodeError, OverflowError) as error:

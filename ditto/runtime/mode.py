@@ -1,4 +1,4 @@
-"""How a run meets the world. A mode is chosen once, at launch, and nothing else asks which one it is.
+"""What differs between live, dry and remote runs. A mode is chosen at launch, and nothing else asks which it is.
 
 `Mode` is a live run on this machine. Its subclasses are `DryRun`, `Forecast` and `workers.mode.Remote`.
 """
@@ -37,10 +37,10 @@ class Prepared:
     artifacts: Path
     masker: Masker
     namespace: Namespace
-    models: list[str]  # that may be asked
+    models: list[str]  # those that the run may call
     mcp_specs: dict[str, McpSpec]
     setup: RunStarted
-    notice: str | None = None  # of edits since the last runner
+    notice: str | None = None  # tells the user of edits since the last runner
 
 
 class Mode:
@@ -65,14 +65,14 @@ class Mode:
         ]
 
     def workspace(self, original: Workspace, workflow: Workflow, settings: Settings) -> Workspace:
-        """Where the run works."""
+        """The workspace that tasks use, which may be a copy of the original."""
         return original
 
     def executor(self, setup: ExecutorSetup, prepared: Prepared, log: RunLog, journal: Journal) -> Executor:
         return Executor(setup)
 
     def adjust(self, attempt: Attempt) -> Attempt:
-        """What a task performs, once it has been rendered."""
+        """Lets a mode change a task after it is rendered and before it is performed."""
         return attempt
 
     def recorded_replies(self, prepared: Prepared, journal: Journal) -> dict[str, ReplyEntry]:

@@ -13,7 +13,7 @@ _NO_MODEL = "no model is chosen; set `model:` here or in ditto.yaml, or pass --m
 
 
 def models_needed(workflow: Workflow, run: RunState) -> list[str]:
-    """A job that only carries on past an approval needs no key."""
+    """Empty if no model will be asked again, so that a resume which only applies an approval needs no API key."""
     tasks = run.tasks.values()
     is_all_known = all(task.children or task.is_leaf for task in tasks)
     is_all_asked = all(
@@ -23,7 +23,7 @@ def models_needed(workflow: Workflow, run: RunState) -> list[str]:
 
 
 async def prepare_models(workflow: Workflow, models: list[str], executor: Executor) -> None:
-    """A download must not count against a task's timeout, nor fail a run that has begun."""
+    """Readies local models first, so that a download neither counts against a timeout nor fails a started run."""
     for model in models:
         try:
             await executor.prepare_model(model)
@@ -58,12 +58,10 @@ def lacking_sandbox(workflow: Workflow, settings: Settings) -> list[Problem]:
         return []
     from ditto.sandbox.policy import why_unavailable
 
+    if not (why := why_unavailable()):
+        return []
     advice = "`sandbox: false` in ditto.yaml runs them unconfined"
-    return (
-        [workflow.problem(("sandbox", ""), f"commands cannot be confined here: {why}; {advice}")]
-        if (why := why_unavailable())
-        else []
-    )
+    return [workflow.problem(("sandbox", ""), f"commands cannot be confined here: {why}; {advice}")]
 
 
 def lacking_secrets(workflow: Workflow, secrets: dict[str, str]) -> list[Problem]:

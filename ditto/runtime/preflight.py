@@ -38,7 +38,8 @@ def prepare(
     secrets = {name: mode.secret_value(name, settings) for name in named("secrets", workflow.uses)}
     models = needs.models_needed(workflow, run) if mode.asks_models and request.recording != "replay" else []
     problems = needs.lacking_models_or_prices(workflow, settings, models)
-    if problems := problems + mode.unmet_needs(workflow, settings, secrets, models):
+    problems += mode.unmet_needs(workflow, settings, secrets, models)
+    if problems:
         raise InvalidFile(problems)
 
     masker = masker_of(secrets_in(settings, secrets))
@@ -115,7 +116,7 @@ def _workspace(
     if not os.path.isdir(root):
         raise InvalidFile([workflow.problem(("workdir",), f"the workdir {shown(root)} is not a folder")])
     files = [workflow.path, *workflow.included, recording_of(workflow.path), *filter(None, [project.config])]
-    # A link can be changed as well as what it leads to.
+    # These files define the run, so agents may not change them. Protect each symbolic link as well as its target.
     paths = {each for file in files for each in (_resolved(file), _resolved(file.parent) / file.name, file)}
     definitions = frozenset(os.path.relpath(path, root) for path in paths)
     return Workspace(root, readable, private, definitions=definitions)
@@ -137,7 +138,9 @@ def _setup(run: RunState, workflow: Workflow, settings: Settings, project: Proje
         name: portable(value) if value and workflow.inputs[name].is_path else value
         for name, value in request.inputs.items()
     }
-    stored = request._replace(inputs=inputs, artifacts=request.artifacts and portable(request.artifacts))
+    stored = request._replace(inputs=inputs)
+    if request.artifacts:
+        stored = stored._replace(artifacts=portable(request.artifacts))
     return RunStarted(
         run_id=run.id,
         workflow=workflow.name,

@@ -16,7 +16,7 @@ def read(workflow: Workflow, setup: RunStarted, journal: Journal) -> dict[str, R
 
 
 def write(workflow: Workflow, run: RunState, status: RunStatus) -> None:
-    """Only a run of everything, in which nothing went wrong, can tell which entries are no longer needed."""
+    """Drops unused entries only after a full run with no failure, since any other run may have missed some."""
     request = run.setup.request
     if request.recording == "record":
         ran_everything = not (request.only or request.limit or run.skips or run.setup.pruned)
@@ -32,7 +32,7 @@ def _merge(workflow: Workflow, run: RunState, *, keep_others: bool) -> None:
 
 
 def _salvage(workflow: Workflow, setup: RunStarted, journal: Journal) -> None:
-    """A recording run that was killed has its replies only in the journal."""
+    """Saves the replies of the previous run, if it was killed before it could write them to the recording."""
     earlier = (run for run in journal.runs() if run.workflow == workflow.name and not journal.is_live(run.id))
     if (last := next(earlier, None)) and last.status is RunStatus.INTERRUPTED:
         run = journal.replay(last.id)

@@ -43,9 +43,8 @@ async def deliver(task: Task, report: Report, services: Services, dispatcher: Di
     """A report that has been accepted is not sent again."""
     run, prepared = services.log.state, services.prepared
     if not run.delivery or run.delivery_failed:
-        namespace = prepared.namespace.inside(OpenList(prepared.workflow.top, run.tasks, run.root)).adding(
-            report=report
-        )
+        top = OpenList(prepared.workflow.top, run.tasks, run.root)
+        namespace = prepared.namespace.inside(top).adding(report=report)
         attempt = TaskRun(services, dispatcher, dispatcher.root).attempt_at(task, namespace)
         attempt.emit(await _send(attempt))
     if run.delivery and not run.delivery_failed:

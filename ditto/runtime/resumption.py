@@ -20,10 +20,11 @@ from ditto.statuses import Status
 from ditto.words import listing
 
 _MOST_NAMED = 5
-_OF_TOOLS = (SourceKind.LISTING, SourceKind.SEARCH)
+_OF_TOOLS = (SourceKind.LISTING, SourceKind.SEARCH)  # sources that only an agent's file tools read
 
 
 def opening_events(run: RunState, prepared: Prepared, again: Sequence[str], keep_completed: bool) -> list[Proposal]:
+    """The events that begin a resume. `again` holds the addresses given to --from."""
     named = [run.find(address) for address in again]
     events: list[Proposal] = [
         (task.address, TaskWithdrawn("named by --from", inside=True, afresh=True)) for task in named
@@ -51,17 +52,20 @@ def opening_events(run: RunState, prepared: Prepared, again: Sequence[str], keep
 
 
 def withdrawal_if_outdated(task: TaskState, run: RunState, prepared: Prepared) -> TaskWithdrawn | None:
-    """For an unfinished task that has waited within one runner."""
+    """The same check of sources as at a resume, for one task that an approval has just woken."""
     return _withdrawal(_Sources(run, prepared).changed_for(task))
 
 
 def listings_now(run: RunState, reader: SourceReader) -> dict[str, Version]:
-    """For the end of a runner whose commands ran: an agent's look at a whole folder is not outdated by their output."""
+    """The current version of each listing and search that an agent made.
+
+    A runner accepts these as it ends, so that files made by the run's own commands do not block the next resume.
+    """
     return {key: reader.version(key) for key in run.sources.keys_read() if key.startswith(_OF_TOOLS)}
 
 
 def _holds_completed_work(task: TaskState, run: RunState) -> bool:
-    """Any other task simply reads the source again."""
+    """Whether a change to the task's sources needs the user's decision. Any other task just reads them again."""
     if task is run.root:
         return False
     # A command may have changed the list of a fan-out that is under way, and then its finished items would drop out.
@@ -70,16 +74,17 @@ def _holds_completed_work(task: TaskState, run: RunState) -> bool:
 
 
 def _from_options(tasks: Iterable[TaskState]) -> str:
+    """The --from options that cover these tasks. If there are too many, names their top-level tasks instead."""
     readers = dict.fromkeys(tasks)
     outermost = [each for each in readers if not any(around in readers for around in list(each.lineage())[1:])]
     if len(outermost) > _MOST_NAMED:
         outermost = list(dict.fromkeys(list(each.lineage())[-2] for each in outermost))
     options = " ".join(f"--from {shlex.quote(each.address)}" for each in outermost[:_MOST_NAMED])
-    return options + " and so on" * (len(outermost) > _MOST_NAMED)
+    return f"{options} and so on" if len(outermost) > _MOST_NAMED else options
 
 
 def _withdrawal(changed: list[str]) -> TaskWithdrawn | None:
-    """An unfinished task reads a changed source again. A tool's listing or search is no reason to begin again."""
+    """Withdraws an unfinished task whose sources changed, unless only a tool's listing or search did."""
     key = next((each for each in changed if not each.startswith(_OF_TOOLS)), None)
     return TaskWithdrawn(f"{describe_source(key)} has changed", inside=False) if key else None
 
@@ -95,7 +100,7 @@ class _Sources:
         return [key for key, version in task.work.reads.items() if not self.is_unchanged(key, version)]
 
     def _is_unchanged(self, key: str, version: Version) -> bool:
-        """Apart from what the run did itself, and what has been accepted."""
+        """Ignores changes that the run made itself, and those that have been accepted."""
         kind, subject = parse_key(key)
         if self._history.leads_to([key], version, now := self.now(key)):
             return True
@@ -109,12 +114,12 @@ class _Sources:
             return False
         content = self.now(SourceKind.FILE.key(subject))
         if path in self._run.files.intact and content == self._run.files.overwritten[path]:
-            content = self._run.files.written[path]  # a new checkout lacks it, and the resume will put it back
+            content = self._run.files.written[path]  # a new checkout lacks the run's write, which the resume restores
         if kind is SourceKind.SIZE:
             return content == self._history.latest[path]
         return self._history.leads_to([key, path], version, content)
 
     def _same_search_results(self, earlier: Version, now: Version) -> bool:
-        """Each version lists the files that matched."""
+        """Whether two searches differ only in files that the run changed. A version is a JSON list of matches."""
         differing = set(json.loads(earlier or "[]")) ^ set(json.loads(now or "[]"))
         return differing <= self._history.latest.keys()

@@ -1,4 +1,4 @@
-"""A runner's time with a run: passes over the workflow, signals and decisions, and the end."""
+"""One process's turn at a run: its passes over the workflow, signals and decisions, and the final report."""
 
 import signal
 from functools import partial
@@ -39,11 +39,11 @@ from ditto.words import duration
 
 @frozen
 class RunOptions:
-    """How one runner behaves, which the journal does not keep."""
+    """Options for one runner only. Unlike a `RunRequest`, they are not journaled."""
 
-    stay: bool  # for approvals, when there is nothing else to do
+    stay: bool  # wait for approvals when there is nothing else to do, rather than exit
     handle_signals: bool
-    on_progress: OnProgress  # with no total, a notice
+    on_progress: OnProgress  # a call with a total of 0 is a plain notice
 
 
 class Runner:
@@ -84,12 +84,12 @@ class Runner:
             prepared, log, gate, self._publisher, self._executor.template_workspace, keep_completed
         )
         self._dispatcher = self._new_dispatcher()
-        self._deadline = trio.CancelScope()  # of all work, once it is draining
+        self._deadline = trio.CancelScope()  # cancels the work that is left when draining takes too long
         self._interrupted = False
         self._error: ErrorInfo | None = None
 
     def stop_waiting(self) -> None:
-        """Any thread may call this."""
+        """Stops waiting for approvals, so that the runner exits once it is idle. Any thread may call this."""
         self._options = replace(self._options, stay=False)
         self._token.run_sync_soon(lambda: self._dispatcher.stop_staying())
 

@@ -17,15 +17,19 @@ from ditto.workflow.definitions import Task
 
 @contextmanager
 def hiding_failures(task: Task) -> Iterator[None]:
-    """A failure's message quotes what came back, which may be part of the secret."""
+    """Strips a secret task's output from its failures and waits, since that output may be part of the secret."""
     try:
         yield
     except Failure as failure:
         if not task.secret:
             raise
-        said = failure.message.partition(": ")[0] if failure.details else failure.message
-        said = "the output does not match its schema" if failure.code == Code.INVALID_OUTPUT else said
-        raise Failure(failure.code, f"{said} (what a secret task says is not shown)", final=failure.final) from None
+        if failure.code == Code.INVALID_OUTPUT:
+            message = "the output does not match its schema"
+        elif failure.details:  # such as "exit status 1: ", and then the output
+            message = failure.message.partition(": ")[0]
+        else:
+            message = failure.message
+        raise Failure(failure.code, f"{message} (what a secret task says is not shown)", final=failure.final) from None
     except Waiting as wait:
         if task.secret and isinstance(wait.event, TaskBlocked) and not wait.event.needs_naming:
             raise waiting.blocked(f"the command exited with status {TRY_LATER}") from None
@@ -33,7 +37,7 @@ def hiding_failures(task: Task) -> Iterator[None]:
 
 
 def kept_secret(result: Result, state: TaskState, masker: Masker) -> Result:
-    """Gives the result that is recorded in its place."""
+    """Keeps the real result in memory and masks it from now on. Returns the placeholder to record."""
     if not masker.add_within(f"tasks.{state.address}", result.output):
         raise Failure(Code.INVALID_OUTPUT, f"a secret must have at least {SHORTEST_SECRET} characters")
     state.secret = {"output": result.output, **(result.details or {})}

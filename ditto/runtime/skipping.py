@@ -18,6 +18,7 @@ async def why_skipped(attempt: Attempt) -> str | None:
         return "asked to be skipped"
     before = {name: attempt.namespace.find(name) for name in join.after if name not in task.ahead}
     skipped = [name for name, each in before.items() if each.status is Status.SKIPPED and not each.progress.pruned]
+    # A task is skipped if all its dependencies were, or under `join: all` if it uses a skipped task's output.
     needed = [name for name in skipped if len(skipped) == len(before) or (join.mode == "all" and name in join.outputs)]
     if needed and not task.settled:
         return f"{needed[0]} was skipped"
@@ -42,5 +43,5 @@ def agents_to_prune(history: History, workflow: Workflow) -> dict[str, str]:
                 unreliable.append((reliability, name, f"succeeded in {sums['successes']} of {samples} recent attempts"))
             elif latency > rules.get("max_latency", math.inf):
                 slow.append((-latency, name, f"took {duration(latency)} on average in {samples} recent attempts"))
-    most = int(rules.get("max_fraction", 0.3) * len(workflow.agents) + 1e-9)
+    most = int(rules.get("max_fraction", 0.3) * len(workflow.agents) + 1e-9)  # so that float error cannot round down
     return {name: f"pruned: {name} {why}" for _, name, why in (sorted(unreliable) + sorted(slow))[:most]}

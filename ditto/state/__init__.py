@@ -1,1 +1,1 @@
-"""A run's events, the state that they add up to, and the rules that go by it. No I/O."""
+"""A run's events, the state that they add up to, and the rules of resume. No I/O."""

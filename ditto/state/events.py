@@ -32,7 +32,7 @@ ROOT = ""  # the address of the workflow's own list of tasks
 
 
 class RunRequest(NamedTuple):
-    """What a run was asked for. A resume goes by the same request."""
+    """The inputs and options that a run was started with. A resume reuses them."""
 
     inputs: Mapping[str, Json] = EMPTY
     model: str | None = None
@@ -46,13 +46,13 @@ class RunRequest(NamedTuple):
 
 
 class RunStarted(NamedTuple):
-    """A runner took the run up, whether for the first time or to resume it."""
+    """A runner started the run, or resumed it."""
 
     run_id: str
     workflow: str
     file: str
     file_in_project: str
-    source: str
+    source: str  # the text of the workflow file
     default_model: str | None
     options: Mapping[str, Json]  # the fields of `request`
     delivers: bool
@@ -71,7 +71,7 @@ class RunStarted(NamedTuple):
 
 class RunFinished(NamedTuple):
     status: str
-    output: Json  # packed
+    output: Json  # "packed", here and below, means encoded by `data.pack`
     error: ErrorInfo | None
     undone: Sequence[str] = ()  # written files that the run's own commands have changed since
 
@@ -88,13 +88,13 @@ class DeliveryFinished(NamedTuple):
 
 
 class GraphOpened(NamedTuple):
-    children: Sequence[ChildOutline | str]  # only names, if they have a `shared` outline
+    children: Sequence[ChildOutline | str]  # only their names, if they all have the `shared` outline
     shared: ChildOutline | None = None
-    more: bool = False  # they join the task's children, rather than replace them
+    more: bool = False  # add to the task's children, rather than replace them
 
 
 class GraphTrimmed(NamedTuple):
-    keep: int
+    keep: int  # how many of the task's children remain
 
 
 class PlanMade(NamedTuple):
@@ -110,15 +110,15 @@ class PlanFailed(NamedTuple):
 
 class TaskStarted(NamedTuple):
     input_hash: str
-    fresh: bool  # it starts over, rather than carry on from the journal
+    fresh: bool  # the task starts over, rather than carrying on from the journal
     definition_hash: str
-    reason: str | None = None  # why it runs again
+    reason: str | None = None  # why the task runs again
 
 
 class TaskRendered(NamedTuple):
     rendered: Rendered
     reads: Reads
-    masked: Sequence[str] = ()  # the secrets that `***` stands for in it
+    masked: Sequence[str] = ()  # the secrets that `***` stands for in `rendered`
 
 
 class TaskRetrying(NamedTuple):
@@ -129,16 +129,17 @@ class TaskRetrying(NamedTuple):
 class TaskHeld(NamedTuple):
     """The task awaits approval of its `action`, or of its `output` and `changes`."""
 
-    subject: str  # the id of exactly what is shown
-    again: bool  # an earlier version had been decided on
+    subject: str  # a hash of what the person is shown; a decision must quote it
+    again: bool  # a person has already decided on an earlier version
     action: Rendered | None = None
     output: Json = ABSENT  # packed
     schema: Json = None
     changes: Changes = EMPTY
-    target: tuple[str, Version] | None = None  # the file that the output goes to, and its hash now
-    corrects: str | None = None  # if `output` is a person's correction: the hash of the task's own output
-    basis: str | None = None  # and the subject that the task's own output would have had
-    problem: str | None = None  # why that correction was not accepted
+    target: tuple[str, Version] | None = None  # the file that `write` will replace, and its current hash
+    # Set only if `output` is a person's correction:
+    corrects: str | None = None  # the hash of the task's own output
+    basis: str | None = None  # the subject that the task's own output would have had
+    problem: str | None = None  # why the correction was not accepted
 
     @property
     def has_output(self) -> bool:
@@ -152,11 +153,13 @@ class TaskHeld(NamedTuple):
 
 class TaskBlocked(NamedTuple):
     reason: str
-    waiting: bool  # on the outside world, rather than by a failed dependency
-    needs_naming: bool = False  # it is not recoverable, and runs again only if --from names it
+    waiting: bool  # True if the task waits for the outside world, False if a dependency failed
+    needs_naming: bool = False  # the task is not recoverable, and runs again only if --from names it
 
 
 class TaskSuspended(NamedTuple):
+    """The task stopped without a result, as at a pause, and keeps its work so far."""
+
     status: str
     reason: str | None
 
@@ -166,7 +169,7 @@ class TaskFinished(NamedTuple):
     output: Json = None  # packed
     details: Details | None = None
     error: ErrorInfo | None = None
-    inherited: bool = False  # the error only repeats that of a task inside
+    inherited: bool = False  # the error is that of a task inside this one
     reads: Reads = EMPTY
     masked: Sequence[str] = ()
     candidate: CandidateWork | None = None
@@ -180,11 +183,11 @@ class TaskSkipped(NamedTuple):
 
 
 class TaskWithdrawn(NamedTuple):
-    """A resume took back the task's work, so it runs again."""
+    """The task's work is discarded, because of --from or a changed source, so the task runs again."""
 
     reason: str
-    inside: bool  # and the work of the tasks in it
-    afresh: bool = False  # it was named by --from
+    inside: bool  # the tasks inside are withdrawn too
+    afresh: bool = False  # --from named the task
 
 
 class TaskUndone(NamedTuple):
@@ -192,14 +195,14 @@ class TaskUndone(NamedTuple):
 
 
 class TaskKept(NamedTuple):
-    """A task that must not be repeated keeps its result, under its present inputs."""
+    """A task that must not be repeated keeps its result, although its inputs may have changed."""
 
     input_hash: str
     definition_hash: str
 
 
 class CleanupOwed(NamedTuple):
-    pass
+    """Recorded before the task's work, so that its cleanup runs even after a crash."""
 
 
 class CleanupFinished(NamedTuple):
@@ -250,7 +253,7 @@ class ToolRefused(NamedTuple):
 class ReplyUsed(NamedTuple):
     entry: ReplyEntry
     to_cache: bool
-    alone: bool = False  # it replaces the task's other replies
+    alone: bool = False  # this reply replaces the task's other replies
 
 
 class EvidenceGiven(NamedTuple):
@@ -268,21 +271,23 @@ class FilePublished(NamedTuple):
     sha256: str
     artifact: bool
     before: Version = None
-    was: str | None = None  # the text that it replaces, if a task may need that again
+    was: str | None = None  # the file's previous text, if a task read it and may need it again
 
 
 class FilesSuperseded(NamedTuple):
+    """Artifacts of withdrawn results were moved aside."""
+
     names: list[str]
 
 
 class FilesChanged(NamedTuple):
-    """A command changed files that it names."""
+    """A command or a tool changed files that its arguments mention."""
 
     files: Sequence[tuple[str, Version, Version]]  # path, before, after
 
 
 class SourcesAccepted(NamedTuple):
-    """Work that read earlier versions of these sources stands."""
+    """These sources have changed, but the tasks that read them keep their results."""
 
     files: Reads
 
@@ -328,20 +333,21 @@ Body: TypeAlias = (
     | (FilePublished | FilesSuperseded | FilesChanged | SourcesAccepted)
     | (Approved | Rejected | FeedbackGiven | SkipRequested | PauseRequested | StopRequested)
 )
-Proposal: TypeAlias = tuple[str, Body]  # an event that is yet to be journaled, after its task's address
+Proposal: TypeAlias = tuple[str, Body]  # a task's address, and an event that is yet to be journaled
 
 _TYPE_NAMES: dict[type, str] = {each: re.sub(r"\B(?=[A-Z])", "_", each.__name__).lower() for each in get_args(Body)}
 _CLASSES: dict[str, type[Body]] = {name: each for each, name in _TYPE_NAMES.items()}
+# Fields that were renamed after the stored format was fixed.
 _STORED_KEYS = {"input_hash": "stamp", "definition_hash": "definition", "step": "place", "candidate": "entry"}
 _FIELDS = {name: {_STORED_KEYS.get(field, field): field for field in each._fields} for name, each in _CLASSES.items()}
-_INTERNAL_KEYS = ("source", "included", "definitions", "kinds", "nonce", "was")
+_INTERNAL_KEYS = ("source", "included", "definitions", "kinds", "nonce", "was")  # left out of the JSON that users see
 
 
 class Event(NamedTuple):
     seq: int
     time: float
     type: str
-    task: str  # its address
+    task: str  # an address
     data: dict[str, Json]  # the fields as they are stored
     body: Body  # the same fields, typed
 
@@ -357,12 +363,12 @@ class Event(NamedTuple):
 
     @property
     def decision(self) -> int | None:
-        """Its number among the decisions that were sent to the run, if it is one."""
+        """The event's number in the journal's table of decisions, or None if the event is not a decision."""
         return self.data.get("decision")
 
     @property
     def is_public(self) -> bool:
-        """The runner treats the workflow as one more task, which is of no interest to a reader."""
+        """False for the task events of the root, which only show that the runner treats the workflow as a task."""
         return self.task != ROOT or not self.type.startswith("task_")
 
     def as_json(self) -> dict[str, Json]:

@@ -1,4 +1,4 @@
-"""What a run from journal format 1 leaves unsaid. This is history, so a new kind is never added here."""
+"""The traits of each kind, for runs in journal format 1, which did not record them. Never add a new kind here."""
 
 from ditto.traits import Children, Traits
 

@@ -23,7 +23,7 @@ def apply(run: RunState, event: Event) -> None:
     if (decision := event.decision) is not None:
         run.decisions_taken = decision
     else:
-        if not isinstance(event.body, events.RunStarted):
+        if not isinstance(event.body, events.RunStarted):  # the time between runners does not count
             run.duration += event.time - run.time
         run.time = event.time
     # A decision may name a task that an edit has since removed.
@@ -88,7 +88,7 @@ def _apply_to(run: RunState, task: TaskState, event: Body) -> None:
         case events.ReplyRejected():
             _spend(run, task, {}, parsing_errors=1)
         case events.ToolRefused():
-            pass  # it is only for readers: an attempt that carries on refuses the call again
+            pass  # recorded only for display; a resumed attempt refuses the call again
         case events.ReplyUsed():
             others = {} if event.alone else task.attempts.replies
             task.attempts = task.attempts._replace(replies={**others, event.entry["key"]: event})
@@ -169,7 +169,7 @@ def _finish_cleanup(run: RunState, task: TaskState, event: events.CleanupFinishe
 
 
 def _owner_of_list(task: TaskState) -> TaskState:
-    """The task whose list holds this task, or holds the task that this is an item of."""
+    """The owner of the nearest list around the task, looking past any fan-out, `repeat` or `best_of`."""
     return next(each.parent for each in task.lineage() if each.parent and not each.is_bracketed)
 
 

@@ -1,4 +1,4 @@
-"""How a task's children come and go."""
+"""Adds and removes a task's children, as `GraphOpened` and `GraphTrimmed` say."""
 
 from collections.abc import Iterator
 from typing import cast
@@ -83,14 +83,17 @@ def _is_same_item(one: Json, other: Json) -> bool:
 
 
 def _note_displaced(item: TaskState, new_value: Json) -> None:
-    """An item that is known only by its position may now be another one, or the original one again."""
+    """For an item keyed by its position: remembers the value that its work was for, until that value returns."""
     for task in item.walk():
         former = item.item if task.basis.former_item is ABSENT else task.basis.former_item
         task.basis = task.basis._replace(former_item=ABSENT if _is_same_item(former, new_value) else former)
 
 
 def _disown(run: RunState, task: TaskState) -> None:
-    """The task's address is gone, or now means another item. The same effects may turn up under a new address."""
+    """For a task that was removed, or whose address now means another item.
+
+    Remembers its unrecoverable effects, so that the gate can refuse to repeat them under a new address.
+    """
     for each in task.walk():
         run.orphaned_effects.update(dict.fromkeys(each.footprint.unrecoverable_effects, each.address))
         each.review = each.review._replace(rejection=None)

@@ -19,7 +19,7 @@ _AN_AGENTS_FAULT = (
 
 
 class HistorySummary(TypedDict):
-    """One run's part, as the journal stores it."""
+    """One run's contribution to a `History`, as the journal stores it."""
 
     agents: dict[str, dict[str, float]]
     tasks: dict[str, dict[str, float]]
@@ -47,7 +47,7 @@ class History:
         return history
 
     def sample(self, task: TaskState, now: float, error: ErrorInfo | None) -> None:
-        """Notes the end of an attempt, if it says anything of an agent."""
+        """Counts an ended attempt for its agent, unless a reply was reused or the failure was not the agent's."""
         if not task.agent or not task.traits.is_model_answer or (error and error["code"] not in _AN_AGENTS_FAULT):
             return
         if not any(effect.result.get("reused") for effect in task.work.effects.values()):

@@ -1,4 +1,4 @@
-"""The rule of resume: whether a task's earlier work stands, and if not, why. docs/architecture.md has it in words."""
+"""The rule of resume: whether a task's earlier work is reused, and if not, why. See docs/architecture.md."""
 
 from enum import Enum, auto
 from typing import NamedTuple
@@ -13,37 +13,38 @@ class Touch(NamedTuple):
     """A change to the outside world."""
 
     seq: int = 0
-    address: str = ""  # of the task that made it
+    address: str = ""  # of the task that made the change
 
 
 class Facts(NamedTuple):
-    """What is true now, as the task's turn comes."""
+    """What `decide` needs to know besides the task's recorded state."""
 
     input_hash: str
     definition_hash: str
-    upstream: Touch = Touch()  # the latest by any task that this one comes after
+    upstream: Touch = Touch()  # the latest touch by any task that this one comes after
     runner_began: float = 0.0
     recoverable: bool = True
     is_secret: bool = False
-    holds_secret: bool = False  # it is the workflow's own list, and a delivery may need a secret from it
+    holds_secret: bool = False  # the task is the root, and has a `secret` task whose output a delivery may need
 
 
 class Action(Enum):
-    KEEP = auto()  # the result stands
-    CARRY_ON = auto()  # what the journal has of the attempt stands, and the rest is done now
+    KEEP = auto()  # reuse the result
+    CARRY_ON = auto()  # reuse what the journal has of the attempt, and do the rest
     START_OVER = auto()
 
 
 class Ruling(NamedTuple):
     action: Action
     reason: str | None = None  # why the task runs again; None the first time, and when it only continues
-    refusal: str | None = None  # why it must not, since that would repeat what must happen only once
-    may_keep: bool = False  # whether a person may keep the earlier result instead
+    refusal: str | None = None  # set if running the task would repeat an action that is not recoverable
+    may_keep: bool = False  # whether --keep-completed may answer a refusal by keeping the earlier result
 
 
 def decide(task: TaskState, now: Facts) -> Ruling:
     if task.basis.input_hash != now.input_hash or task.basis.since < now.upstream.seq:
-        action, reason = Action.START_OVER, _why_outdated(task, now) if task.attempts.total else None
+        action = Action.START_OVER
+        reason = _why_outdated(task, now) if task.attempts.total else None
     elif not task.ended_as:
         action, reason = Action.CARRY_ON, _why_unfinished(task)
     elif reason := _why_not_final(task, now):
@@ -102,14 +103,14 @@ def _why_not_again(task: TaskState, now: Facts, action: Action) -> str | None:
 
 
 def has_acted_once(task: TaskState, recoverable: bool) -> bool:
-    """Whether the task is not recoverable, and has used its one start."""
+    """Whether the task is not recoverable and has already acted, so must not start again."""
     return not recoverable and task.is_leaf and task.footprint.acted_in is not None
 
 
 def will_retry(task: TaskState, runner_began: float) -> bool:
     """Whether a task that has ended holds a failure that is to be tried again.
 
-    Once a run has ended, every failure is. Until then a failure stands if later work has gone ahead on it.
+    Once the run has ended, every failure is. Before then, a failure is final if later work has started since.
     """
     if task.result.retry_due:
         return True

@@ -1,4 +1,4 @@
-"""What is known of a run. `fold.apply` is the only thing that changes it."""
+"""What is known of a run. Only `fold.apply` and `lose_runner` change it."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -32,8 +32,8 @@ class RunState:
     def __init__(self, run_id: str) -> None:
         self.id = run_id
         self.seq = 0  # of the latest event
-        self.time = 0.0  # of the latest event that a runner made itself
-        self.observers: list[Callable[[TaskState, Body], None]] = []  # told of each event before it is applied
+        self.time = 0.0  # of the latest event that is not a decision
+        self.observers: list[Callable[[TaskState, Body], None]] = []  # called before each event is applied
 
         self.setup = _NOT_STARTED  # of the latest runner
         self.runner_began = 0.0
@@ -55,16 +55,16 @@ class RunState:
 
         self.files = RunFiles()
         self.sources = SourceHistory()
-        self.last_start = 0  # the last event at which a task or item started
-        self.last_command = 0  # the last event at which something ran that may change any file
-        self.ended_at = 0  # the last event at which the run ended with a report
+        self.last_start = 0  # the seq at which a task or item last started
+        self.last_command = 0  # the seq of the last effect that may have changed any file
+        self.ended_at = 0  # the seq at which the run last ended with a report
         self.orphaned_effects: dict[str, str] = {}  # key of an unrecoverable effect → address of a task that is gone
         self.has_masked = False  # whether `***` stands for a secret in any task's data
 
         self.history = History()
         self.usage: Counter[str] = Counter()
-        self.duration = 0.0  # while a runner was at work
-        self.working = 0
+        self.duration = 0.0  # seconds, not counting the time between runners
+        self.working = 0  # leaf tasks in progress
         self.peak_concurrency = 0
 
     @property
@@ -95,7 +95,7 @@ class RunState:
         task.clear_memos()
 
     def lose_runner(self) -> None:
-        """Accounts for a runner that died, or that has yet to hear of a stop."""
+        """Makes the state that of a run with no runner: tasks that were in progress become pending."""
         if self.status is RunStatus.RUNNING:
             self.status = RunStatus.INTERRUPTED
         if self.stopping:

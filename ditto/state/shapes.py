@@ -17,7 +17,7 @@ class ChildOutline(TypedDict):
     agent: NotRequired[str]
     waits_for: NotRequired[list[str]]
     optional: NotRequired[bool]
-    skipped: NotRequired[str]  # why it will not run
+    skipped: NotRequired[str]  # why the task will not run
 
 
 class Rendered(TypedDict, total=False):
@@ -39,7 +39,7 @@ class RenderedItems(Rendered):
 
 class CandidateWork(TypedDict):
     changes: Changes
-    checking: float  # seconds that its checks took
+    checking: float  # seconds that the candidate's checks took
 
 
 class ReplyEntry(TypedDict):

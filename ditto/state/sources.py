@@ -66,15 +66,15 @@ class SourceHistory:
     def __init__(self) -> None:
         self.created: dict[str, str] = {}  # path → the address of the task that created the file
         self.deleted: set[str] = set()  # files that were there before the run, and that it removed
-        self.latest: dict[str, Version] = {}  # each file that the run has changed, as it left it
-        self.has_files = self.has_globs = False  # among all that has been read
+        self.latest: dict[str, Version] = {}  # path → version, as the run last left each file that it changed
+        self.has_files = self.has_globs = False  # whether any source that has been read is of that sort
         self._reads: defaultdict[str, dict[str, _Read]] = defaultdict(dict)  # by key, then by address
         self._changes: defaultdict[str, set[Change]] = defaultdict(set)
-        self._versions: defaultdict[str, set[Version]] = defaultdict(set)  # all that have been read, by key
+        self._versions: defaultdict[str, set[Version]] = defaultdict(set)  # by key: every version that was read
         self._versions_read: set[Version] = set()
         self._texts: dict[Version, str | None] = {None: None}  # of files that were read and then replaced
-        self._first_writes: dict[tuple[str, str], int] = {}  # address and path → event
-        self._last_writes: dict[str, tuple[int, str]] = {}  # path → when its last writer first wrote it, and what
+        self._first_writes: dict[tuple[str, str], int] = {}  # address and path → seq
+        self._last_writes: dict[str, tuple[int, str]] = {}  # path → its last writer's first seq, and its hash now
 
     def note_reads(self, address: str, reads: Reads, seq: int) -> None:
         for key, version in reads.items():
@@ -86,7 +86,6 @@ class SourceHistory:
             self.has_globs |= key.startswith((SourceKind.GLOB, SourceKind.LISTING))
 
     def note_change(self, address: str, name: str, change: Change) -> None:
-        """Notes that a task changed a file."""
         path = _normal(name)
         if change.before is None and path not in self.latest:
             self.created[path] = address
@@ -104,14 +103,14 @@ class SourceHistory:
         self.note_change(address, path, Change(before, sha256, Cause.WRITE))
 
     def accept(self, key: str, version: Version) -> None:
-        """Lets every read of the source so far stand for this version."""
+        """Treats every version of the source that has been read so far as equal to this one."""
         self._changes[_normal(key)].update(Change(each, version, Cause.ACCEPTED) for each in self.versions_read(key))
 
     def keys_read(self) -> list[str]:
         return list(self._reads)
 
     def versions_after(self, key: str, version: Version) -> set[Version]:
-        """This one, and those that have been accepted in its place."""
+        """The version itself, and each version that one known change has turned it into."""
         return {version, *(each.after for each in self._changes.get(key, ()) if each.before == version)}
 
     def was_read(self, key: str) -> bool:
@@ -139,6 +138,7 @@ class SourceHistory:
         return True
 
     def needs_text_of(self, version: Version) -> bool:
+        """Whether a write that replaces this version must journal the old text, for `first_seen_by`."""
         return version in self._versions_read and version not in self._texts
 
     def first_seen_by(self, address: str, name: str, on_disk: str) -> tuple[Version, str | None] | None:
@@ -148,7 +148,10 @@ class SourceHistory:
         """
         path = _normal(name)
         read, written = self._reads.get(path, {}).get(address), self._last_writes.get(path)
-        if read and written and written[0] > read.first_seq and written[1] == on_disk and read.version in self._texts:
+        if not read or not written:
+            return None
+        written_at, written_version = written
+        if written_at > read.first_seq and written_version == on_disk and read.version in self._texts:
             return read.version, self._texts[read.version]
         return None
 

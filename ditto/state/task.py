@@ -28,44 +28,44 @@ class Outline(NamedTuple):
 
 
 class Progress(NamedTuple):
-    """Where the task is now."""
+    """The task's status, and why it has that status."""
 
     status: Status = Status.PENDING
     reason: str | None = None
     waiting: bool = False  # blocked on the outside world, rather than by a failed dependency
     pruned: bool = False  # skipped for its agent's poor history
     needs_naming: bool = False  # blocked until --from names it, since it is not recoverable
-    before_block: Status | None = None  # how it had ended before it was so blocked
+    before_block: Status | None = None  # with `needs_naming`: how the task had ended before the block
 
 
 class TaskResult(NamedTuple):
-    """What the task came to. It is emptied when the task is reopened."""
+    """The task's output or error. Emptied when the task is reopened."""
 
     started: float | None = None
     ended: float | None = None
     output: Json = None
     details: Details | None = None
     error: ErrorInfo | None = None
-    inherited: bool = False  # the error only repeats that of a task inside
-    masked: tuple[str, ...] = ()  # the secrets that `***` stands for in it
+    inherited: bool = False  # the error is that of a task inside this one
+    masked: tuple[str, ...] = ()  # the secrets that `***` stands for in the output and details
     candidate: CandidateWork | None = None
-    retry_due: bool = False  # it holds a failure from a run that has ended
+    retry_due: bool = False  # the task, or one inside it, failed and is to be tried again
 
 
 class Basis(NamedTuple):
-    """What the task's work rests on. It is replaced when the task starts over."""
+    """The inputs that the task's work was done for. Replaced when the task starts over."""
 
     input_hash: str | None = None  # of its definition and every value that it uses
     definition_hash: str | None = None
-    since: int = 0  # the event at which it started over
+    since: int = 0  # the seq at which the task last started over
     withdrawal: str | None = None  # why there is no longer an input hash
     former_item: Json = ABSENT  # the item that the work was for, if another now has its position
 
 
 class Work(NamedTuple):
-    """What the attempt has done so far, from which it can carry on."""
+    """What the attempt has done so far, so that it can carry on after a crash or a wait."""
 
-    generation: int = 0  # the event since which an effect, once performed, is not performed again
+    generation: int = 0  # the seq at which effects were last reset; an effect runs once in each generation
     rendered: Rendered | None = None
     masked: tuple[str, ...] = ()  # the secrets that `***` stands for in `rendered`
     reads: Reads = EMPTY
@@ -78,7 +78,7 @@ class Attempts(NamedTuple):
     total: int = 0
     failed: int = 0  # since the task last started over or ended
     rerun_reason: str | None = None
-    bypass_cache: bool = False  # a reply from another run may be what went wrong
+    bypass_cache: bool = False  # set by a failure or --from, since a cached reply may be what went wrong
     # Of the latest attempt:
     began: float = 0.0
     workers: tuple[str, ...] = ()
@@ -88,12 +88,12 @@ class Attempts(NamedTuple):
 class Footprint(NamedTuple):
     """What the task has done to the outside world. A withdrawal cannot take this back."""
 
-    touched: int = 0  # the last event at which it changed anything; tasks after it that began earlier start over
-    touched_at_failure: int | None = None
-    acted_in: int | None = None  # the generation in which it last acted
-    unrecoverable_effects: frozenset[str] = frozenset()  # the keys of all that it has started
-    may_repeat: bool = False  # it was named by --from, and has not ended since
-    files: Mapping[str, str] = EMPTY  # what it last published → SHA-256
+    touched: int = 0  # the seq of the task's last change; a dependent that started earlier starts over
+    touched_at_failure: int | None = None  # `touched`, as it was when the task first failed
+    acted_in: int | None = None  # the generation in which the task last acted
+    unrecoverable_effects: frozenset[str] = frozenset()  # the key of each one that the task has started
+    may_repeat: bool = False  # --from named the task, which has not ended since
+    files: Mapping[str, str] = EMPTY  # name of each artifact or written file → its latest SHA-256
 
 
 class Verdict(NamedTuple):
@@ -122,17 +122,17 @@ class Review(NamedTuple):
     verdict: Verdict | None = None
     revisions: tuple[Revision, ...] = ()
     correction: Correction | None = None
-    rejection: ErrorInfo | None = None  # it stands until --from names the task
+    rejection: ErrorInfo | None = None  # lasts until --from names the task
     last_subject: str | None = None  # of the version that was last held
     last_verdict: str | None = None  # on that version, in words
-    replaced_unseen: bool = False  # a runner holds a newer version, which it has not yet printed
+    replaced_unseen: bool = False  # a newer version awaits approval, and the runner has not yet printed it
 
 
 class CleanupState(NamedTuple):
-    owed_since: int = 0  # an event, or 0 if none is owed
-    made: TaskResult | None = None  # the result that it is owed for, which outlasts a withdrawal
+    owed_since: int = 0  # the seq of `CleanupOwed`, or 0 if no cleanup is owed
+    made: TaskResult | None = None  # the result to clean up after, kept even if the task is withdrawn
     has_run: bool = False
-    ran_at: int = 0  # the last event at which it ended
+    ran_at: int = 0  # the seq at which the cleanup last ended
     error: ErrorInfo | None = None
 
 
@@ -145,11 +145,11 @@ class Inner(NamedTuple):
     """What is known of the tasks inside this one, taken together."""
 
     plans: tuple[PlanVersion, ...] = ()
-    cleanup_began: bool = False  # for any of them
-    # What their cleanups need, after the task itself has been withdrawn:
+    cleanup_began: bool = False  # a child's cleanup has run
+    # What the children's cleanups need, kept even if this task is withdrawn:
     rendered_at_opening: Rendered | None = None
     plans_at_opening: tuple[PlanVersion, ...] = ()
-    departed: tuple["TaskState", ...] = ()  # former items that still owe one
+    departed: tuple["TaskState", ...] = ()  # removed children that still owe a cleanup
 
 
 class ItemResult(TypedDict):
@@ -185,7 +185,7 @@ class TaskState:
     inner: Inner = Inner()
 
     evidence: dict[str, Evidence] = field(default_factory=dict)  # of the latest attempt, by key
-    usage: Counter[str] = field(default_factory=Counter)  # with that of the tasks inside
+    usage: Counter[str] = field(default_factory=Counter)  # includes that of the tasks inside
     secret: Mapping[str, Json] | None = None  # the true result of a `secret` task, which is only ever in memory
     _hashes: ResultHashes | None = None
     _dependents: dict[str, list["TaskState"]] | None = None
@@ -224,7 +224,7 @@ class TaskState:
     def held(self) -> TaskHeld | None:
         return self.review.held
 
-    # Its place in the run
+    # The task's place in the run
 
     @property
     def is_leaf(self) -> bool:
@@ -244,7 +244,7 @@ class TaskState:
 
     @property
     def is_bracketed(self) -> bool:
-        """Whether it is an item, a round or a candidate."""
+        """Whether the task is an item, a round or a candidate."""
         return self.parent is not None and self.parent.traits.children in _BRACKETED
 
     @property
@@ -285,11 +285,11 @@ class TaskState:
     def clear_memos(self) -> None:
         self._hashes = self._dependents = None
 
-    # How it stands
+    # The task's outcome
 
     @property
     def ended_as(self) -> Status | None:
-        """How it last ended, unless that result has been taken back."""
+        """The status that the task ended with, or None if it has not ended or its result was withdrawn."""
         return self.progress.before_block or (self.status if self.status.has_ended else None)
 
     @property
@@ -298,7 +298,7 @@ class TaskState:
 
     @property
     def is_rejected(self) -> bool:
-        """Whether it failed only because a person rejected it, or a task inside it."""
+        """Whether the task failed only because a person rejected it, or a task inside it."""
         return bool(self.error and self.error["code"] == Code.REJECTED)
 
     @property
@@ -307,12 +307,12 @@ class TaskState:
 
     @property
     def is_undone(self) -> bool:
-        """Whether its cleanup has run since it last started over."""
+        """Whether the task's cleanup has run since the task last started over."""
         return self.cleanup.has_run and self.basis.input_hash is not None and self.cleanup.ran_at > self.basis.since
 
     @property
     def is_counted(self) -> bool:
-        """Whether tallies count it. A task with children counts only while they do not account for its state."""
+        """Whether totals include the task. A parent is left out, unless it awaits approval or failed by itself."""
         if not self.parent or (self.is_candidate and self.error):  # a candidate that lost is no failure
             return False
         return not self.children or bool(self.held or self.own_error)
@@ -331,11 +331,13 @@ class TaskState:
     @property
     def awaiting(self) -> Json:
         """The result, or the action, that a person is asked to approve."""
-        return self.held and (unpack(self.held.output) if self.held.has_output else self.held.action)
+        if not (held := self.held):
+            return None
+        return unpack(held.output) if held.has_output else held.action
 
     @property
     def subject(self) -> str | None:
-        """The id of the version of its result that a decision would apply to."""
+        """The id of the version of the task's result that a decision would apply to."""
         if self.held:
             return self.held.subject
         return digest(self.output, len(self.review.revisions)) if self.status is Status.COMPLETED else None
@@ -361,11 +363,11 @@ class TaskState:
         ]
 
     def last_touch(self) -> int:
-        """The last event at which it, or a task inside it, changed the outside world."""
+        """The seq at which the task, or one inside it, last changed the outside world."""
         return max(each.footprint.touched for each in self.walk()) if self.children else self.footprint.touched
 
     def failures(self) -> list[TaskError]:
-        """Each failure in it, under the task where it began, in list order."""
+        """Each failure of this task or one inside it, in list order. Inherited errors are left out."""
         return [
             {"task": task.address or None, **error}
             for task in self.walk()

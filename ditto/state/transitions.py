@@ -52,9 +52,11 @@ def start(run: RunState, task: TaskState, event: TaskStarted) -> None:
     if event.fresh:
         _start_over(run, task, event)
     before = task.attempts
-    failed, reason = 0 if event.fresh else before.failed, event.reason or before.rerun_reason
-    if task.work.rendered is None:
-        task.attempts, task.evidence = Attempts(before.total + 1, failed, reason, before.bypass_cache, run.time), {}
+    reason = event.reason or before.rerun_reason
+    if task.work.rendered is None:  # a new attempt, rather than the rest of one
+        failed = 0 if event.fresh else before.failed
+        task.attempts = Attempts(before.total + 1, failed, reason, before.bypass_cache, run.time)
+        task.evidence = {}
     else:
         task.attempts = before._replace(rerun_reason=reason, began=run.time)
     if not task.result.started:
@@ -161,7 +163,7 @@ def finish(run: RunState, task: TaskState, event: TaskFinished) -> None:
 
 
 def _fail(run: RunState, task: TaskState) -> None:
-    # On a repeat failure, keep the old position, so that dependents which already ran are not rerun.
+    # A repeated failure keeps the first one's `touched`, so that dependents which have already run do not start over.
     footprint = task.footprint
     touched = footprint.touched if footprint.touched_at_failure is None else footprint.touched_at_failure
     task.footprint = footprint._replace(touched=touched, touched_at_failure=touched)
@@ -169,7 +171,7 @@ def _fail(run: RunState, task: TaskState) -> None:
     if task.own_error:
         task.review = task.review._replace(verdict=None, rejection=task.error if task.is_rejected else None)
         if task.inner.plans:
-            forget_effects(run, task)  # its plan, and the items that the plan was made for, still stand
+            forget_effects(run, task)  # but keep the plan, and the rendered items that the plan was made for
         else:
             discard_attempt(run, task)
     elif not task.is_rejected:
@@ -182,9 +184,13 @@ def _fail(run: RunState, task: TaskState) -> None:
 
 def take_back(run: RunState, task: TaskState, event: TaskWithdrawn) -> None:
     run.skips.discard(task.address)
-    named = dict.fromkeys(_with_rounds_and_candidates(task)) if event.afresh else {task: None}
-    for each in affected_by_from(task) if event.inside else [task]:
-        (withdraw if each in named else withdraw_unless_once_only)(run, each, event.reason)
+    named = set(_with_rounds_and_candidates(task)) if event.afresh else {task}
+    affected = affected_by_from(task) if event.inside else [task]
+    for each in affected:
+        if each in named:
+            withdraw(run, each, event.reason)
+        else:
+            withdraw_unless_once_only(run, each, event.reason)
         if event.afresh:
             each.attempts = each.attempts._replace(bypass_cache=True)
             each.review = each.review._replace(rejection=None, correction=None)
@@ -195,7 +201,7 @@ def take_back(run: RunState, task: TaskState, event: TaskWithdrawn) -> None:
 
 
 def affected_by_from(task: TaskState) -> Iterator[TaskState]:
-    """The task and all inside it, less its items that have done what must not be repeated. Those need naming."""
+    """The task and those inside it, except items with unrecoverable effects, which --from must name one by one."""
     yield task
     for child in task.children:
         work = _with_rounds_and_candidates(child)
@@ -211,7 +217,7 @@ def _with_rounds_and_candidates(task: TaskState) -> Iterator[TaskState]:
 
 
 def undo(run: RunState, task: TaskState) -> None:
-    """The task starts over. Its effects are not forgotten here, since a model's replies are still good."""
+    """Makes a cleaned-up task start over. Keeps its effects, so that the new start can reuse model replies."""
     for each in task.walk():
         if not any(around.review.rejection for around in each.lineage()):
             reopen(run, each)
@@ -235,10 +241,11 @@ def hold(run: RunState, task: TaskState, event: TaskHeld) -> None:
 
 
 def approve_or_reject(run: RunState, task: TaskState, event: Approved | Rejected) -> None:
-    """A decision counts only for the very thing that was shown."""
+    """Ignores a decision about any version but the one that now awaits approval."""
     if not (held := task.held) or held.subject != event.subject:
         return
-    review, output = task.review, held.output if held.corrects else ABSENT
+    review = task.review
+    output = held.output if held.corrects else ABSENT  # approving an earlier correction keeps that correction
     if isinstance(event, Rejected):
         message = f"rejected: {event.reason}" if event.reason else "rejected"
         review = review._replace(rejection=ErrorInfo(code=Code.REJECTED.value, message=message))
@@ -259,7 +266,8 @@ def revise(run: RunState, task: TaskState, event: FeedbackGiven) -> None:
         revisions=(*review.revisions, revision),
         last_verdict="sent back with feedback" if review.held else review.last_verdict,
     )
-    task.footprint, task.evidence = task.footprint._replace(acted_in=None), {}
+    task.footprint = task.footprint._replace(acted_in=None)
+    task.evidence = {}
     reopen(run, task)
     forget_effects(run, task)
     run.move(task, Progress(Status.REVISING))

@@ -1,7 +1,7 @@
 """The one way that a task waits for the outside world.
 
-It raises `Waiting` with an event that says why. The runner journals the event and frees the task's slot. The task goes
-on when a decision for it arrives, or at the next resume, and finds in the journal all that it had done.
+The task raises `Waiting` with an event that says why. The runner journals the event and frees the task's slot. The
+task goes on when a decision for it arrives, or at the next resume.
 """
 
 from ditto.state.events import EffectDeferred, TaskBlocked, TaskHeld, TaskSuspended

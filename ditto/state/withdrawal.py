@@ -7,17 +7,17 @@ from ditto.statuses import RunStatus
 
 
 def forget_effects(run: RunState, task: TaskState) -> None:
-    """Its effects will be performed again. They get a new generation, or a worker would give the old results."""
+    """Makes the task perform its effects again. Without a new generation, a worker would return the old results."""
     task.work = task.work._replace(generation=run.seq, effects=EMPTY, deferred=EMPTY)
 
 
 def discard_attempt(run: RunState, task: TaskState) -> None:
-    """It will also be rendered again."""
+    """Makes the task render its templates again, as well as perform its effects again."""
     task.work = Work(run.seq)
 
 
 def reopen(run: RunState, task: TaskState) -> None:
-    """Takes back its result, and the artifacts that show the result."""
+    """Takes back the task's result, and the artifacts that show the result."""
     task.result = TaskResult()
     if task.progress.before_block:
         task.progress = task.progress._replace(before_block=None)
@@ -27,6 +27,7 @@ def reopen(run: RunState, task: TaskState) -> None:
 
 
 def release_artifacts(run: RunState, task: TaskState) -> None:
+    """Marks the task's artifacts as withdrawn, unless another task has published the same content."""
     for name in task.footprint.files:
         owners = run.files.artifacts.get(name, {})
         if (sha256 := owners.pop(task.address, None)) and sha256 not in owners.values():
@@ -44,7 +45,7 @@ def reopen_parents(run: RunState, task: TaskState) -> None:
 
 
 def withdraw(run: RunState, task: TaskState, reason: str) -> None:
-    """Takes back all but its footprint, its cleanup, and any rejection or correction. It will start over."""
+    """Makes the task start over. Keeps its footprint, any cleanup that it owes, and any rejection or correction."""
     reopen(run, task)
     task.basis = Basis(withdrawal=reason)
     task.work = Work(run.seq, in_flight=task.work.in_flight)
@@ -54,7 +55,7 @@ def withdraw(run: RunState, task: TaskState, reason: str) -> None:
 
 
 def withdraw_unless_once_only(run: RunState, task: TaskState, reason: str) -> None:
-    """A task that succeeded, and must not be repeated, holds on to its result so that a person can keep it."""
+    """As `withdraw`, but a succeeded task with unrecoverable effects keeps its result, for --keep-completed."""
     if task.footprint.unrecoverable_effects and task.ended_as and task.ended_as.succeeded:
         task.basis = Basis(withdrawal=reason)
     else:

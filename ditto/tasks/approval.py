@@ -1,4 +1,4 @@
-"""A person's sign-off, which counts only for the very thing that was shown."""
+"""A person's approval, which counts only for the exact version that they were shown."""
 
 from typing import NoReturn
 
@@ -14,7 +14,7 @@ from ditto.state.waiting import Waiting
 
 @frozen
 class Approval:
-    """Of a result, or of an action that has yet to run."""
+    """A request to approve a result, or an action that has yet to run."""
 
     state: TaskState
     shown: TaskHeld
@@ -30,20 +30,19 @@ class Approval:
     ) -> "Approval":
         """`target` is the file that the output goes to, and its hash now."""
         packed, changes = pack(output), dict(changes)
-        subject = digest(
-            {"output": packed, "schema": schema, "changes": changes, **({"target": target} if target else {})}
-        )
+        shown = {"output": packed, "schema": schema, "changes": changes}
+        subject = digest(shown | {"target": target} if target else shown)
         return cls(state, TaskHeld(subject, again=False, output=packed, schema=schema, changes=changes, target=target))
 
     def require(self) -> Json:
-        """Returns only once it is approved. Gives the corrected output, or ABSENT."""
+        """Raises `Waiting` unless this version is approved. Returns the person's corrected output, or ABSENT."""
         verdict = self.state.review.verdict
         if not verdict or not verdict.approved or verdict.subject != self.shown.subject:
             self.ask()
         return unpack(verdict.output)
 
     def ask(self, problem: str | None = None) -> NoReturn:
-        """A correction of this result is shown in its place. `problem` says why the correction was not accepted."""
+        """Raises `Waiting`. Shows any earlier correction in place of the result, with the `problem` found in it."""
         review = self.state.review
         held = self.shown._replace(again=bool(review.verdict) and not problem, problem=problem)
         if held.has_output and (correction := review.correction) and correction.corrects == digest(held.output):

@@ -32,7 +32,7 @@ class Result(NamedTuple):
     status: Status = Status.COMPLETED
     saved: Json = None  # what `artifact` and `write` keep, if not the output
     changes: Changes = EMPTY  # to files, yet to be applied
-    checking: float = 0  # seconds that its checks took
+    checking: float = 0  # seconds that the task's checks took
 
     @classmethod
     def of(cls, inner: TaskState) -> "Result":
@@ -53,18 +53,18 @@ class Subgraph:
 
     names: Sequence[str]
     tasks: Sequence[Task]
-    namespace_of: Callable[[int], Namespace]  # by position, asked as each task starts
+    namespace_of: Callable[[int], Namespace]  # takes a position; called as each task starts
     on_failure: OnFailure
     concurrency: int | None = None
-    left_out: Sequence[Task] = ()
-    more: bool = False  # they come after the children that the task already has, rather than replace them
+    left_out: Sequence[Task] = ()  # by --only; recorded as skipped
+    more: bool = False  # add to the task's children, rather than replace them
     race: bool = False  # the first to complete cancels the rest
 
 
 @frozen
 class SubgraphOutcome:
     statuses: Mapping[str, Status]  # an optional task that went wrong counts as skipped
-    stopped: bool  # by a failure in it
+    stopped: bool  # a failure halted the subgraph before all its tasks ran
 
 
 class Host(Protocol):
@@ -97,8 +97,8 @@ class Attempt(TaskContext):
     gate: Gate
     host: Host
     copy: OpenCopy | None = None
-    step: str = ""  # within the task, such as its second check
-    keeps_replies: bool = True  # for the cache and the recording
+    step: str = ""  # where in the task its effects are made, such as "check 1.2/"
+    keeps_replies: bool = True  # whether model replies go to the cache and the recording
 
     @property
     def working_copy(self) -> WorkingCopy | None:
@@ -108,7 +108,7 @@ class Attempt(TaskContext):
         return replace(self, step=f"{self.step}{step}/")
 
     def seeing(self, **values: Json) -> "Attempt":
-        """With more names for its templates."""
+        """The same attempt, with more names for its templates."""
         return replace(self, namespace=self.namespace.adding(**values))
 
     async def perform(
@@ -121,7 +121,7 @@ class Attempt(TaskContext):
         timeout: float | None = None,
         queue: str | None = None,
     ) -> R:
-        """With `as_tool`, a failure that the model should hear of is a result with only an `error`."""
+        """Sends an effect through the gate. With `as_tool`, a failure for the model is returned as an `error`."""
         task, effect = self.task, cast(Effect, request)
         try:
             refuse_masked_effect(effect, self)
@@ -149,7 +149,7 @@ class Attempt(TaskContext):
         return cast(R, result)
 
     def refuse_rewriting_the_run(self, names: Iterable[str]) -> None:
-        """An agent may change a file that says what runs do only if the author has named it in the write scope."""
+        """An agent may change a workflow, settings or recording file only if `write_scope` names that very file."""
         refused = [
             name
             for name in map(posixpath.normpath, names)

@@ -68,13 +68,14 @@ async def afterwards(
 
 
 def _is_due(state: TaskState, began: int, attempt: Attempt) -> bool:
-    if state.cleanup.has_run and state.cleanup.ran_at >= began:  # a nested list has just tried it
+    if state.cleanup.has_run and state.cleanup.ran_at >= began:  # a nested list has just tried this cleanup
         return False
-    return bool(state.secret) or not attempt.host.is_suspending  # a secret is not stored, so it cannot wait
+    # A secret is not stored, so a cleanup that needs one cannot wait for the resume.
+    return bool(state.secret) or not attempt.host.is_suspending
 
 
 async def before_work(cleanup: Cleanup, attempt: Attempt) -> None:
-    """A task that is done again first undoes what it made before, which would otherwise be forgotten."""
+    """Records that a cleanup is owed. A task that runs again first cleans up after its earlier result."""
     state = attempt.state
     if state.cleanup.made and not attempt.task.secret:
         await _clean(_Owed(state, cleanup, attempt.namespace), attempt)
@@ -88,7 +89,7 @@ def _holds_cleanup(task: Task) -> bool:
 
 
 def _owed_by(inner: InnerTask, run: RunState) -> Iterator[_Owed]:
-    """A nested list cleans up for itself, unless it was set aside and this runner has not gone back into it."""
+    """The cleanups owed by a task and those inside it. A nested list leaves some if it was suspended, not ended."""
     task, state, namespace = inner
     if task.cleanup and state.cleanup.owed_since:
         yield _Owed(state, task.cleanup, namespace)
@@ -135,7 +136,7 @@ def undone_parts(task: Task, state: TaskState) -> list[TaskState]:
 
 
 def set_up_again(tasks: Iterable[TaskState], log: RunLog) -> None:
-    """Withdraws what has been cleaned up of these tasks, so that it runs again."""
+    """Makes these tasks, or their items, run again if they have been cleaned up."""
     for task in tasks:
         for each in (task, *task.items):
             if each.is_undone:
@@ -143,7 +144,7 @@ def set_up_again(tasks: Iterable[TaskState], log: RunLog) -> None:
 
 
 def _set_up_for_retries(listed: OpenList, attempt: Attempt) -> None:
-    """Does at once what each retried task would ask for as it starts, which would take a new pass each time."""
+    """Reopens the cleaned-up dependencies of all tasks due for a retry. One by one, each would cost a new pass."""
     by_id = listed.tasks.by_id
     states = {name: state for name in by_id if (state := listed.get(name))}
     retried = [

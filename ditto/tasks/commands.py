@@ -38,7 +38,7 @@ def command_of(rendered: RenderedCommand, namespace: Namespace) -> Command:
 
 
 def as_typed(run: str | list[str], sources: Sources) -> str:
-    """A command, to be shown."""
+    """A command as a person would type it, with secrets masked."""
     return sources.quotable(run) if isinstance(run, str) else shlex.join(map(sources.quotable, run))
 
 

@@ -27,7 +27,7 @@ class TaskContext:
 
     @property
     def workspace(self) -> Workspace:
-        """With paths relative to the folder of the task's own file."""
+        """The workspace, with paths relative to the workdir of the task's own workflow file."""
         return self.sources.workspace.at(self.namespace.folder)
 
     def renderer(self, namespace: Namespace | None = None) -> Renderer:
@@ -40,6 +40,6 @@ class TaskContext:
         self.log.emit(self.state.address, event)
 
     def record_evidence(self, key: str, entry: Evidence) -> None:
-        """An attempt that carries on from the journal comes to the same evidence again, which is not repeated."""
+        """Skips an entry that is already recorded, as happens when an attempt carries on from the journal."""
         if self.state.evidence.get(key) != entry:
             self.emit(EvidenceGiven(key, entry))

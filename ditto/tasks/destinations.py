@@ -24,7 +24,7 @@ def artifact_name(template: Template, attempt: Attempt) -> str:
 
 
 def write_name(template: Template, attempt: Attempt) -> str:
-    """From the root of the run's workdir, with links resolved."""
+    """The path that `write` names, from the root of the run's workdir and with links resolved."""
     workspace, written = attempt.sources.workspace.at(attempt.namespace.folder), _rendered(template, attempt)
     path = workspace.locate(written, writing=True)
     name = workspace.name_of(path)
@@ -46,7 +46,7 @@ def _rendered(template: Template, attempt: Attempt) -> str:
 
 
 def _literal_folder(template: str) -> str:
-    """Such as "posts" of "posts/draft-{{ item }}.md"."""
+    """The folder before any template syntax, such as "posts" in "posts/draft-{{ item }}.md"."""
     return posixpath.dirname(_TEMPLATE_START.split(template, maxsplit=1)[0])
 
 

@@ -16,10 +16,12 @@ from ditto.workflow.references import Template
 def keyed_items(template: Template, key: Template, attempt: Attempt) -> tuple[list[str], list[Json]]:
     over = attempt.masking_renderer().data(template)
     items = _items(over)
-    return default_keys(items, isinstance(over, dict)) if key is None else _own_keys(key, items, attempt), items
+    keys = default_keys(items, isinstance(over, dict)) if key is None else _own_keys(key, items, attempt)
+    return keys, items
 
 
 def _items(over: Json) -> list[Json]:
+    """A list gives its own items. A mapping of lists gives every combination of their values."""
     axes = over if isinstance(over, dict) and not isinstance(over, File) else {"": over}
     for name, values in axes.items():
         if not isinstance(values, list):

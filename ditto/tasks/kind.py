@@ -19,7 +19,7 @@ Form = TypeVar("Form", bound=Rendered)
 
 
 class InnerTask(NamedTuple):
-    """A task inside another, with the names that it saw."""
+    """A task inside another, with the namespace that it ran in."""
 
     task: Task
     state: TaskState
@@ -27,31 +27,31 @@ class InnerTask(NamedTuple):
 
 
 class Draft(NamedTuple):
-    """Work that its checks may send back."""
+    """Work that `verify` can ask for repeatedly, with a complaint after each failed check."""
 
     produce: Callable[[], Awaitable[Result]]
-    complain: Callable[[str, str | None], None] | None = None  # takes the text, and its gist for cache keys
+    complain: Callable[[str, str | None], None] | None = None  # takes the complaint, and its gist for cache keys
 
 
 class TaskKind(Kind, ABC, Generic[Form]):
     """`Form` is the kind's rendered form. Only `render` and `perform` must be given."""
 
-    sends_secrets: ClassVar[bool] = False  # its rendered form may hold some, so the journal gets a masked one
-    is_computed: ClassVar[bool] = False  # its result comes from templates alone
-    uses_working_copy: ClassVar[bool] = False  # under `verify`, its changes to files wait for the checks
+    sends_secrets: ClassVar[bool] = False  # the rendered form may hold secrets, so the journal gets a masked copy
+    is_computed: ClassVar[bool] = False  # the result comes from templates alone, so is already masked
+    uses_working_copy: ClassVar[bool] = False  # under `verify`, changes to files wait for the checks
 
     @classmethod
     def load(cls, spec: Spec, context: LoadContext, references: ReferenceChecker) -> Built:
-        """For a kind in `kinds.registry`. The loader itself builds the kinds that hold other tasks."""
+        """Builds a kind in `kinds.registry` from its YAML. The loader itself builds the kinds that hold other tasks."""
         raise NotImplementedError
 
     @abstractmethod
     def render(self, attempt: Attempt) -> Form:
-        """Fills in the templates. What it gives is journaled, so it must be JSON, and it may be called twice."""
+        """Fills in the templates. The result is journaled, so must be JSON. May be called more than once."""
 
     @abstractmethod
     async def perform(self, rendered: Form, attempt: Attempt) -> Result:
-        """Does the work, through `attempt`. After a crash it is called again, and its effects come from the journal."""
+        """Does the work, through `attempt`. Called again after a crash or a wait, when known effects are reused."""
 
     def request_text(self, rendered: Form, attempt: Attempt) -> str:
         """What was asked for, in words, for a judge."""
@@ -67,18 +67,18 @@ class TaskKind(Kind, ABC, Generic[Form]):
 
     @property
     def default_write_scope(self) -> tuple[str, ...] | None:
-        """For a task that has no write scope, and is inside none."""
+        """The write scope to use if neither the task nor any task around it has one."""
         return None
 
     def started_inside(self, state: TaskState, namespace: Namespace, run: RunState) -> Iterator[InnerTask]:
-        """The tasks that were last opened inside it, for their cleanups."""
+        """The task's children as last opened, so that their cleanups can be run."""
         return iter(())
 
     def result_source(self, state: TaskState, namespace: Namespace) -> InnerTask | None:
-        """The round or candidate whose result it handed on."""
+        """The round or candidate whose result became the task's own."""
         return None
 
 
 def kind_of(task: Task) -> TaskKind[Rendered]:
-    """The loader builds no other `Kind`, and the runtime hands each kind only the forms that it rendered."""
+    """A safe cast: the loader builds only `TaskKind`s, and each is handed only forms that it rendered itself."""
     return cast("TaskKind[Rendered]", task.kind)

@@ -15,7 +15,7 @@ from ditto.tasks.namespace import Namespace, OpenList
 from ditto.templates.interruptible import interruptible
 from ditto.workflow.definitions import TaskList
 
-# Gives one task of a list, by its id, names of its own.
+# Takes a list's namespace and a task's id, and returns the namespace for that task.
 Adjust: TypeAlias = Callable[[Namespace, str], Namespace]
 
 
@@ -58,7 +58,7 @@ def failure_inside(state: TaskState, output: Json = None) -> Failure:
     optional = {
         inner.address for each in state.walk() if each.outline.optional and each is not state for inner in each.walk()
     }
-    # A rejection is the cause only if nothing else went wrong, and then another attempt would not help.
+    # Prefer a required task's failure to an optional one's, and any failure to a rejection, which no retry can help.
     first = min(state.failures(), key=lambda each: (each["task"] in optional, each["code"] == Code.REJECTED))
     message, final = f"{first['task']}: {first['message']}", first["code"] == Code.REJECTED
     return Failure(first["code"], message, final=final, inherited=True, output=output)

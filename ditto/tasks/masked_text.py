@@ -16,7 +16,7 @@ _FROM_SIBLINGS = {("previous",), ("upstream",)}
 
 
 def secrets_masked_in(data: Json, context: TaskContext, *, is_result: bool = False) -> tuple[str, ...]:
-    """The secrets that `***` may stand for in data that the task has made. A result may come from tasks inside it."""
+    """The secrets that `***` may stand for in the task's data. With `is_result`, its children's secrets count too."""
     if not (context.sources.masked or context.run.has_masked):
         return ()
     names = context.sources.masked.union(
@@ -40,11 +40,11 @@ def masked_secret(names: Sequence[str], destination: str) -> Failure:
 
 
 def refuse_masked_effect(effect: Effect, context: TaskContext) -> None:
-    """A model is meant to be sent masked text. Nothing else is."""
+    """Fails if the effect would send or write `***` in place of a secret. Only a model may be sent masked text."""
     match effect:
         case Command(is_agent=False):
             refuse_masked([effect.argv, dict(effect.env), effect.stdin], context, "the command")
-        case Checks():  # their stdin is the task's output, as it is recorded
+        case Checks():  # stdin is exempt: checks are meant to see the output as it is recorded
             refuse_masked([(command.argv, dict(command.env)) for command, _, _ in effect.steps], context, "the check")
         case HttpRequest():
             url = effect.url.replace("%2A", "*")
@@ -56,11 +56,12 @@ def refuse_masked_effect(effect: Effect, context: TaskContext) -> None:
         case Apply():
             for name, change in effect.changes.items():
                 added = [line for line in change["diff"].split("\n") if line.startswith("+")]
-                if "secrets" not in change:  # applying refuses such a change itself
+                if "secrets" not in change:  # `files.changes.apply` refuses a change that has `secrets`
                     refuse_masked(added, context, name, is_result=True)
 
 
 def _suppliers(context: TaskContext, is_result: bool) -> Iterator[TaskState]:
+    """The tasks whose results may have gone into this task's data."""
     task, state, namespace = context.task, context.state, context.namespace
     yield from (namespace.find(name) for name in named("results", task.uses))
     yield from given_to(task, state, namespace)

@@ -19,7 +19,7 @@ class OpenList:
     tasks: TaskList
     states: Mapping[str, TaskState]  # by address
     owner: TaskState
-    hidden: frozenset[str] = frozenset()  # later in a cycle: they have no result yet, even on a resume
+    hidden: frozenset[str] = frozenset()  # tasks later in a cycle, which must show no result, even on a resume
 
     def get(self, name: str) -> TaskState | None:
         return self.states.get(self.owner.address_of(name))
@@ -33,9 +33,9 @@ class OpenList:
 class Namespace:
     values: Mapping[str, Any]  # inputs, env, secrets, run, item, index
     lists: tuple[OpenList, ...] = ()  # innermost first
-    folder: str = "."  # what its paths are relative to, within the run's workdir
+    folder: str = "."  # what the task's paths are relative to, within the run's workdir
     writable: tuple[str, ...] | None = None  # the write scope in force
-    named_files: frozenset[str] = frozenset()  # the entries of write scopes, in or around it, that are not templates
+    named_files: frozenset[str] = frozenset()  # the literal entries of this and enclosing write scopes
     _input_hashes: dict[Reference, str] = field(default_factory=dict)
 
     @property
@@ -52,7 +52,7 @@ class Namespace:
         return replace(self, lists=(replace(listed, hidden=names), *self.lists[1:])) if names else self
 
     def for_file(self, inputs: Json, folder: str) -> "Namespace":
-        """For an included file, which sees nothing of this one."""
+        """The namespace of an included workflow file, which sees none of this file's inputs or tasks."""
         return Namespace(
             {name: self.values[name] for name in ("env", "secrets", "run")} | {"inputs": inputs},
             (),
@@ -68,7 +68,7 @@ class Namespace:
         raise KeyError(name)
 
     def hash_of(self, reference: Reference) -> Json:
-        """Something that changes when the value does. A secret has none: a new key is no reason to repeat work."""
+        """A value's part in an input hash. None for a secret, since a new key is no reason to repeat work."""
         match reference:
             case ("tasks" | "results", name):  # the wording of an error counts only where it is mentioned
                 return self.find(name).result_hashes.output
@@ -87,7 +87,7 @@ class Namespace:
 
 
 class Lookup(Mapping[str, Any]):
-    """Answers for one name at a time, and cannot be listed."""
+    """A mapping that looks names up on demand, and appears empty when iterated."""
 
     def __init__(self, find: Callable[[str], Any], missing: str = "there is no '{}'") -> None:
         self._find = find

@@ -13,7 +13,8 @@ def given_to(task: Task, state: TaskState, namespace: Namespace) -> list[TaskSta
     wanted = task.context
     found = [namespace.find(name) for name in wanted.named]
     if wanted.reach == "followed":
-        found[:0] = [each for each in _above(state, namespace.lists[0], followed_prompts) if each not in found]
+        followed = _above(state, namespace.lists[0], followed_prompts)
+        found = [each for each in followed if each not in found] + found
     elif wanted.reach == "all":
         found = [each for listed in reversed(namespace.lists) for each in _above(state, listed, ancestors)]
     elif wanted.reach == "planned":

@@ -1,4 +1,4 @@
-"""The template names that read from outside the run, and the note of what one attempt has read."""
+"""The template functions that read files and variables, and the record of what one attempt has read."""
 
 import posixpath
 from collections.abc import Callable
@@ -31,7 +31,7 @@ class Sources:
         address: str = "",
         masker: Masker | None = None,
     ) -> None:
-        """The last three are those of the run and task that read, if any."""
+        """`history`, `address` and `masker` are left out for templates that belong to no task."""
         self.workspace = workspace
         self.artifacts = artifacts
         self.history = history or SourceHistory()
@@ -41,7 +41,7 @@ class Sources:
         self._masker = masker or Masker()
 
     def unrecorded(self) -> "Sources":
-        """For templates whose reads the task's result does not rest on."""
+        """A copy whose reads are not recorded, for templates that do not affect the task's result."""
         return Sources(self.workspace, self.artifacts)
 
     def take_reads(self, *, may_name_secrets: bool = False) -> Reads:
@@ -52,11 +52,11 @@ class Sources:
         return reads
 
     def mask(self, data: Json) -> Json:
-        """For data that goes on into the run. Notes which secrets `***` now stands for."""
+        """Masks data that later steps will use. Notes which secrets `***` now stands for."""
         return self._masker.mask(data, self.masked)
 
     def quotable(self, text: str) -> str:
-        """For text that is only shown to a model or a person, such as a command in a message."""
+        """Masks text that is only shown to a model or a person, such as a command in a message."""
         return str(self._masker.mask(text))
 
     def renderer(self, namespace: Namespace) -> Renderer:
@@ -64,7 +64,7 @@ class Sources:
         return Renderer(self._names(namespace, folder), folder.part_of)
 
     def masking_renderer(self, namespace: Namespace) -> Renderer:
-        """For data that is to be recorded."""
+        """A renderer that masks secrets in its values, for data that will be journaled."""
         folder = self.at(namespace)
         return _MaskingRenderer(self._names(namespace, folder), folder.part_of, self.mask)
 
@@ -111,7 +111,7 @@ class _Folder:
 
     def bytes_of(self, name: str) -> bytes:
         reads, key = self.sources.reads, SourceKind.FILE.key(self.workspace.key_for(name))
-        reads[key] = None
+        reads[key] = None  # if the read fails, the task has seen that the file is absent
         content = self.workspace.read_bytes(name)
         reads[key] = sha256(content)
         if earlier := self.sources.history.first_seen_by(self.sources.address, key, sha256(content)):
@@ -130,7 +130,7 @@ class _Folder:
         if part == "size":
             key = SourceKind.SIZE.key(self.workspace.key_for(name))
             size = self.sources.reads[key] = self._reader.version(key)
-            return file["size"] if size is None else int(size)  # it may have been moved since it was listed
+            return file["size"] if size is None else int(size)  # the file may have moved since it was listed
         content = self.bytes_of(name)
         return sha256(content) if part == "sha256" else decode(content, name)
 
@@ -184,5 +184,5 @@ def _with_default(function: Callable[[str], Json]) -> Callable[..., Json]:
                 raise
             return default
 
-    call.__qualname__ = function.__name__  # as an error about its arguments should name it
+    call.__qualname__ = function.__name__  # so that a TypeError about the arguments names the template function
     return call

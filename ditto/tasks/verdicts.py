@@ -10,17 +10,18 @@ from ditto.workflow.order import dependents_in, reachable
 
 
 def of_list(tasks: Sequence[Task], statuses: Mapping[str, Status]) -> Status:
+    """After a failure, a list is partial if any of its final tasks succeeded, and otherwise failed."""
     if all(statuses[task.id].is_clean for task in tasks):
         return Status.COMPLETED
-    # A task that reports on failures succeeds whatever happened, so it is no sign of progress.
+    # A `join: settled` task runs whatever happened, so neither it nor its dependents are a sign of progress.
     dependents = dependents_in(tasks)
-    aside = reachable((task.id for task in tasks if task.settled), dependents.__getitem__)
-    if len(aside) == len(tasks):
-        aside = set()
-    if any(status.succeeded for name, status in statuses.items() if name not in aside):
-        aside |= {name for name, status in statuses.items() if status is Status.SKIPPED and not dependents[name]}
-    ends = (task.id for task in tasks if task.id not in aside and aside.issuperset(dependents[task.id]))
-    return Status.PARTIAL if any(statuses[name].succeeded for name in ends) else Status.FAILED
+    ignored = reachable((task.id for task in tasks if task.settled), lambda name: dependents[name])
+    if len(ignored) == len(tasks):
+        ignored = set()
+    if any(status.succeeded for name, status in statuses.items() if name not in ignored):
+        ignored |= {name for name, status in statuses.items() if status is Status.SKIPPED and not dependents[name]}
+    final = (task.id for task in tasks if task.id not in ignored and ignored.issuperset(dependents[task.id]))
+    return Status.PARTIAL if any(statuses[name].succeeded for name in final) else Status.FAILED
 
 
 def successes_needed(min_success: int | str, items: int) -> int:

@@ -26,7 +26,7 @@ def in_working_copy(attempt: Attempt, scope: tuple[str, ...], changes: Changes) 
 async def isolated(
     command: Command, grant: Grant, attempt: Attempt, *, shared: frozenset[str] = frozenset()
 ) -> Command:
-    """The command, as code that a model wrote must be run. Of the `shared` variables, it gets none with a secret."""
+    """Sandboxes a command that may run a model's code. Drops any `shared` variable that holds a secret."""
     copy = attempt.working_copy
     assert copy
     quotable = attempt.sources.quotable
@@ -63,7 +63,7 @@ async def keeping_if_refused(changes: Changes, attempt: Attempt) -> AsyncIterato
 
 
 async def keep_as_patch(changes: Changes, attempt: Attempt) -> str:
-    """Gives a sentence to add to the task's error."""
+    """Saves changes that were not applied as an artifact. Returns a sentence to add to the task's error."""
     if not changes:
         return ""
     await attempt.host.publish(name := f"{stem_for(attempt.state.address)}.patch", diff_of(changes))

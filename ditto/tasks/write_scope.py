@@ -14,7 +14,10 @@ from ditto.workflow.write_scopes import covers, is_private
 
 
 def takes_turns(attempt: Attempt) -> bool:
-    """A task that only inherits a scope takes turns with it if it can write. A candidate has its own copy."""
+    """Whether the task must wait for overlapping scopes: it declares a scope, or inherits one and can write.
+
+    A candidate need not wait for an inherited scope, since it works in its own copy.
+    """
     task = attempt.task
     return task.write_scope is not None or (task.kind.writes and not attempt.state.is_candidate)
 

@@ -38,12 +38,17 @@ def after_setback(kept: list[PlannedTask], setback: Setback) -> str:
 
 
 def answer_schema(plan: PlanOptions, items: Items, kept: int) -> Json:
-    """Names only what is allowed, for the providers that can hold a model to a schema."""
+    """Lists the allowed agents, operations and items as enums, for providers that can enforce a schema."""
     forms = [_form(agent={"enum": list(plan.assignments)}, prompt={"type": "string"})] if plan.assignments else []
     for name in plan.operations:
         item = {"item": {"enum": list(items[name])}} if name in items else {}
         forms.append(_form(operation={"enum": [name]}, **item))
-    required = sum(len(items[name]) if name in items else bool(each.after) for name, each in plan.operations.items())
+    required = 0
+    for name, operation in plan.operations.items():
+        if name in items:
+            required += len(items[name])
+        elif operation.after:
+            required += 1
     tasks = {
         "type": "array",
         "items": {"anyOf": forms},

@@ -34,7 +34,7 @@ _MOST_FAILURES_TOLD = 20
 
 
 class RenderedPlan(RenderedPrompt):
-    agents: dict[str, str]  # what the leader is told of each
+    agents: dict[str, str]  # by agent: the description that the leader is given
     items: dict[str, Json]  # packed, by operation
 
 
@@ -43,9 +43,9 @@ class PlanKind(PlanOptions, TaskKind[RenderedPlan]):
     keyword = "plan"
     children = Children.PLANNED
     asks_model = True
-    approves = Approves.OWN_STEP  # the plan
+    approves = Approves.OWN_STEP  # a person approves the plan, before it runs
 
-    leader: Prompt  # with the objective
+    leader: Prompt  # its prompt is the objective
     on_failure: OnFailure
     concurrency: int | None
     replans: int
@@ -97,7 +97,7 @@ class PlanKind(PlanOptions, TaskKind[RenderedPlan]):
             yield from started_in_list(listed, state, namespace, run, adjust)
 
     async def _try_a_plan(self, rendered: RenderedPlan, attempt: Attempt) -> Result | None:
-        """None if it went wrong, and the leader may plan again."""
+        """Runs the current plan, asking for one if need be. None if the plan went wrong and the leader may replan."""
         state = attempt.state
         if not state.inner.plans or state.inner.plans[-1].setback:
             await self._ask_for_plan(rendered, attempt)
@@ -134,7 +134,7 @@ class PlanKind(PlanOptions, TaskKind[RenderedPlan]):
         attempt.emit(PlanMade(kept + answer["tasks"]))
 
     def _as_list(self, steps: list[PlannedTask], items: Items) -> tuple[TaskList, Adjust]:
-        """The planned tasks, and what gives each of them its own names."""
+        """The plan as a task list, and a function that adds each task's assignment or item to its namespace."""
         by_id = {step["id"]: step for step in steps}
         needs = {name: tuple(dict.fromkeys(step.get("dependencies") or ())) for name, step in by_id.items()}
 
@@ -154,7 +154,7 @@ class PlanKind(PlanOptions, TaskKind[RenderedPlan]):
             if after := self.operations[operation].after:
                 earlier = [namespace.find(each["id"]) for each in _in_item_order(steps, after, items)]
                 namespace = namespace.adding(upstream=[each.output for each in earlier if each.status.succeeded])
-                if ("upstream",) in self.operations[operation].task.uses:
+                if ("upstream",) in self.operations[operation].task.uses:  # do not give the same outputs twice
                     context = tuple(other for other in context if by_id[other].get("operation") not in after)
             return namespace.adding(planned_after=context)
 
@@ -178,7 +178,7 @@ def _about(task: Task, attempt: Attempt) -> str:
 
 
 def _in_item_order(steps: list[PlannedTask], operations: tuple[str, ...], items: Items) -> list[PlannedTask]:
-    """So that `upstream` does not depend on how the leader happened to list the steps."""
+    """The steps of these operations in item order, so that `upstream` does not depend on the leader's order."""
     ordered: list[PlannedTask] = []
     for name in operations:
         own = [step for step in steps if step.get("operation") == name]

@@ -48,9 +48,8 @@ class Rules:
         allowed = ("id", "dependencies", *(("operation", "item") if "operation" in task else ("agent", "prompt")))
         if extra := [key for key in task if key not in allowed]:
             return f"a plan cannot supply `{shorten(extra[0], 40)}` here; the keys are {listing(allowed)}"
-        if not isinstance(needs := task.get("dependencies", []), list) or not all(
-            isinstance(name, str) for name in needs
-        ):
+        needs = task.get("dependencies", [])
+        if not isinstance(needs, list) or not all(isinstance(name, str) for name in needs):
             return "`dependencies` must be a list of ids"
         if "operation" not in task:
             if not _is_one_of(task.get("agent"), self.plan.assignments):
@@ -60,11 +59,8 @@ class Rules:
             return _unknown("operation", name, self.plan.operations)
         if name not in self.items:
             return f"{name} takes no `item`" if "item" in task else None
-        return (
-            None
-            if _is_one_of(task.get("item"), self.items[name])
-            else _unknown("item", task.get("item"), self.items[name])
-        )
+        item = task.get("item")
+        return None if _is_one_of(item, self.items[name]) else _unknown("item", item, self.items[name])
 
     def _of_the_graph(self, tasks: list[Json]) -> Iterator[str]:
         ids = Counter(task["id"] for task in tasks)
@@ -86,8 +82,10 @@ class Rules:
                     what = name if key is None else f"{name} of item {to_json(key)}"
                     yield f"{what} is {'repeated' if times[key] else 'omitted'}; it must appear exactly once"
             earlier = [task["id"] for task in tasks if task.get("operation") in operation.after]
-            for task in own if earlier else ():
-                waited_for = reachable(needs[task["id"]], needs.__getitem__)
+            if not earlier:
+                continue
+            for task in own:
+                waited_for = reachable(needs[task["id"]], lambda other: needs[other])
                 if missing := [other for other in earlier if other not in waited_for]:
                     yield f"{task['id']} would start too early; it must depend on {listing(missing)}"
 
