@@ -339,3 +339,17 @@ def test_passwords_in_urls_and_prefixed_keys_are_masked_whatever_their_names(pro
     assert shown["ALONE"] == "*** postgres changeme"
     assert project.lines("copy") == [env["DATABASE_URL"]]
     assert password not in everything_kept(project, model, done)
+
+
+@pytest.mark.parametrize(("secret", "shown"), [("zq81kfnw02mcx77a", "***"), ("zq81'kfnw 02mcx77a", "'***'")])
+def test_a_masked_argument_is_quoted_only_if_the_secret_would_be(project, model, secret, shown):
+    """Recordings made by release 0.1.0 have this wording in their keys."""
+    done = project.run(
+        """
+        tasks:
+          - {id: a, prompt: hello, repairs: 1, verify: [{run: [grep, -q, "{{ secrets.TOKEN }}"]}]}
+        """,
+        env={"TOKEN": secret},
+    )
+    assert f"Your work failed the check `grep -q {shown}`." in model.requests[-1].body.decode()
+    assert "kfnw" not in everything_kept(project, model, done)

@@ -56,7 +56,9 @@ class BestOfKind(TaskKind[Rendered]):
         return kind_of(self.body).render(attempt.seeing(candidate=1))
 
     async def perform(self, rendered: Rendered, attempt: Attempt) -> Result:
-        state, request = attempt.state, kind_of(self.body).request_text(rendered, attempt)
+        state = attempt.state
+        # The journaled form has its secrets masked, and cache keys quote the request in that form.
+        request = kind_of(self.body).request_text(state.work.rendered or rendered, attempt)
         if not state.winner:
             await self._choose(await contract_for(self.contract, request, attempt), request, attempt)
         for loser in state.children:

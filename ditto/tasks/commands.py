@@ -38,8 +38,12 @@ def command_of(rendered: RenderedCommand, namespace: Namespace) -> Command:
 
 
 def as_typed(run: str | list[str], sources: Sources) -> str:
-    """A command as a person would type it, with secrets masked."""
-    return sources.quotable(run) if isinstance(run, str) else shlex.join(map(sources.quotable, run))
+    """A command as a person would type it, with secrets masked. The text goes into prompts, and so into cache keys."""
+    if isinstance(run, str):
+        return sources.quotable(run)
+    # Mask before quoting, which could split a secret. The mask itself is no reason to quote a word.
+    words = [word if shlex.quote(word) == word else shlex.quote(sources.quotable(word)) for word in run]
+    return sources.quotable(" ".join(words))
 
 
 def block_if_asked(done: CommandResult, who: str) -> None:
