@@ -40,7 +40,7 @@ class Phase(Enum):
 Ticket: TypeAlias = "tuple[tuple[int, ...], int, Node, Limit | None]"
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Limit:
     """A counting semaphore, whose waiters are served in list order."""
 
@@ -48,7 +48,7 @@ class Limit:
     queue: list[Ticket] = field(default_factory=list)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Node:
     task: Task
     graph: "Graph | None" = None
@@ -78,7 +78,7 @@ class Node:
         return self.cause is not None and not self.task.settled
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Graph:
     owner: Node
     on_failure: OnFailure

@@ -1,19 +1,22 @@
 """A time limit whose passing fails the task."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import trio
 
 from ditto.errors import Code, Failure
 from ditto.words import duration
 
+_NO_LIMIT = nullcontext()
+
+
+def time_limit(seconds: float | None) -> AbstractContextManager[None]:
+    return _limited(seconds) if seconds else _NO_LIMIT
+
 
 @contextmanager
-def time_limit(seconds: float | None) -> Iterator[None]:
-    if not seconds:
-        yield
-        return
+def _limited(seconds: float) -> Iterator[None]:
     with trio.move_on_after(seconds) as scope:
         yield
     if scope.cancelled_caught:

@@ -68,7 +68,8 @@ class Toolbox:
 
     @classmethod
     async def opened(cls, agent: Agent, attempt: Attempt) -> "Toolbox":
-        tools = agent.tools
+        if not (tools := agent.tools):
+            return cls([], agent.grant, attempt)
         own: list[ToolSpec] = [tool for tool in tools if not isinstance(tool, Mcp)]
         served = {
             (each.server, each.own_name): each

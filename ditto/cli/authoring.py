@@ -1,5 +1,6 @@
 """Commands for writing and testing a workflow."""
 
+import gc
 from typing import Unpack
 
 import click
@@ -63,6 +64,7 @@ def plan(
     from ditto.cli.values import gather_inputs
     from ditto.views import plan_formats
 
+    gc.disable()  # nearly every object lives until this short command ends
     team = Team.from_file(file, model=model, **project)
     made = team.plan(gather_inputs(team.workflow, literals, input_files, inputs_file), against=against)
     if style == "json":

@@ -1,6 +1,7 @@
 """What `run` and `resume` do around the runner: show progress, ask for approvals, and report the outcome."""
 
 import json
+import gc
 import os
 import sys
 from collections.abc import Awaitable, Callable, Iterator
@@ -52,6 +53,7 @@ class Session:
 
     def run(self, begin: Callable[..., Awaitable[RunResult]]) -> int:
         """Returns the exit status."""
+        gc.freeze()  # the modules and the workflow last for the whole run, so collections need not visit them
         with self._recording_events():
             try:
                 result = trio.run(self._watch, begin)

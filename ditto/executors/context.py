@@ -25,7 +25,7 @@ def _ignore_fault(message: str, usage: Usage) -> None:
     pass
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class EffectContext:
     task: TaskState
     key: str = ""  # identifies the effect within its task

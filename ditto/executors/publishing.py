@@ -58,16 +58,18 @@ class Publisher:
             await self._write(task, name, data_files.serialize(value, name))
 
     async def _write(self, task: TaskState, name: str, content: bytes) -> None:
-        path = self._workspace.locate(name, writing=True)
-        before = _sha256_of(path)
-        if before != sha256(content) and (reader := self._outdated_reader(task, name, before)):
-            await self.publish(task, aside := posixpath.normpath(f"{LIMITED}/{name}"), content)
-            message = f"{name} changed after {reader} read it, so it was left as it is; the new content is the artifact"
-            raise Failure(Code.WRITE_CONFLICT, f"{message} {aside}", final=True)
+        path = self._workspace.root / name
+        before, after = _sha256_of(path), sha256(content)
+        if before != after:
+            self._workspace.locate(name, writing=True)  # a link may have appeared since the name was rendered
+            if reader := self._outdated_reader(task, name, before):
+                await self.publish(task, aside := posixpath.normpath(f"{LIMITED}/{name}"), content)
+                message = f"{name} changed after {reader} read it, so it was left as it is"
+                raise Failure(Code.WRITE_CONFLICT, f"{message}; the new content is the artifact {aside}", final=True)
         was = decode_exact(path.read_bytes()) if self._log.state.sources.needs_text_of(before) else None
-        self._log.emit(task.address, FilePublished(name, sha256(content), artifact=False, before=before, was=was))
+        self._log.emit(task.address, FilePublished(name, after, artifact=False, before=before, was=was))
         self._missing.discard(name)
-        if before != sha256(content):
+        if before != after:
             await self._log.flush()
             with _writing(name):
                 await self._gate.write(task, FileWrite(name, content))

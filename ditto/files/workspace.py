@@ -60,7 +60,8 @@ class Workspace:
 
     def defines_the_run(self, name: str) -> bool:
         """Whether replacing this file, or this link to a folder, would change the running workflow or its settings."""
-        return any(covers([posixpath.normpath(name)], each) for each in self.definitions)
+        scope = [posixpath.normpath(name)]
+        return any(covers(scope, each) for each in self.definitions)
 
     def link_target(self, name: str) -> str | None:
         """The file's own name from the root, if this one leads to it through a link."""
@@ -111,4 +112,4 @@ class Workspace:
 
 def _is_in(path: Path, folder: Path) -> bool:
     """As `is_relative_to`, which took a quarter of the time of a cached run."""
-    return path.parts[: len(folder.parts)] == folder.parts
+    return f"{path}/".startswith(f"{folder}".rstrip("/") + "/")

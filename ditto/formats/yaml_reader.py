@@ -76,7 +76,7 @@ class Document:
         self._entries_by_node: dict[int, dict[str, tuple[Node, Node]]] = {}
         with building():
             self._root = self._compose()
-            if self._root:
+            if self._root and not isinstance(self._root, ScalarNode):
                 self._measure(self._root, 1, {})
             self.data: Json = self._value(self._root, self._schema) if self._root else None
 
@@ -173,13 +173,15 @@ class Document:
 
     def _measure(self, node: Node, depth: int, known: dict[int, tuple[int, int]]) -> tuple[int, int]:
         """The node's size and height with aliases expanded, without expanding them. Raises if either is too great."""
-        if isinstance(node, ScalarNode):
-            return 1 + len(node.value) // 64, 0
         if depth <= limits.NESTING and id(node) not in known:
-            inner = node.value if isinstance(node, SequenceNode) else [value for _, value in node.value]
-            measures = [self._measure(each, depth + 1, known) for each in inner]
-            sizes, heights = zip((1, 0), *measures, strict=True)
-            known[id(node)] = sum(sizes), 1 + max(heights)
+            size = height = 1
+            for each in node.value if isinstance(node, SequenceNode) else [value for _, value in node.value]:
+                if isinstance(each, ScalarNode):
+                    size += 1 + len(each.value) // 64
+                else:
+                    inner_size, inner_height = self._measure(each, depth + 1, known)
+                    size, height = size + inner_size, max(height, 1 + inner_height)
+            known[id(node)] = size, height
         size, height = known.get(id(node), (1, 1))
         if depth + height - 1 > limits.NESTING:
             raise InvalidFile([self._problem_with(node, f"nested more than the limit of {limits.NESTING} levels")])

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 from ditto.data import Json
 from ditto.errors import DittoError
@@ -224,13 +224,17 @@ class Journal(Database):
                 self._db.execute(f"DELETE FROM {table} WHERE {column} = {_RUN}", (run_id,))
 
     def cached_reply(self, key: str) -> ReplyEntry | None:
-        with self.explained(), self.snapshot():  # or `clean --cache` could come between the entry and its chunks
-            row = self._db.execute("SELECT entry FROM replies WHERE key = ?", (key,)).fetchone()
-            if not row:
-                return None
-            stored = json.loads(row[0])
-            entry: ReplyEntry = self._load(_CACHE, stored) if isinstance(stored, str) else stored
+        with self.explained():
+            if isinstance(entry := self._stored_reply(key), str):
+                with self.snapshot():  # or `clean --cache` could come between a large entry and its chunks
+                    if isinstance(entry := self._stored_reply(key), str):
+                        return cast(ReplyEntry, self._load(_CACHE, entry))
             return entry
+
+    def _stored_reply(self, key: str) -> ReplyEntry | str | None:
+        """The entry itself, or the hash of a large one."""
+        row = self._db.execute("SELECT entry FROM replies WHERE key = ?", (key,)).fetchone()
+        return json.loads(row[0]) if row else None
 
     def clear_cache(self) -> None:
         with self.explained(), self._transaction():

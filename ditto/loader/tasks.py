@@ -62,7 +62,7 @@ def build_task(spec: Spec, context: LoadContext, references: ReferenceChecker) -
         task = _fan_out(task, spec, context, references)
     if when is not None:
         task = _with_condition(task, when, tested)
-    join = Join(spec.get("join", "all"), task.join.after, task.join.outputs)
+    join = replace(task.join, mode=spec.data["join"]) if "join" in spec else task.join
     return replace(task, parallel=spec.get("parallel", False), optional=spec.get("optional", False), join=join)
 
 

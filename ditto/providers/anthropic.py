@@ -24,7 +24,7 @@ _PROBLEMS = {
 _DELTA_FIELDS = {"text_delta": "text", "thinking_delta": "thinking", "signature_delta": "signature"}
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Anthropic(Exchange):
     _blocks: dict[int, Json] = field(default_factory=dict)  # by index, as are `_arguments`
     _arguments: defaultdict[int, str] = field(default_factory=lambda: defaultdict(str))

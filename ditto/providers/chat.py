@@ -28,7 +28,7 @@ class _Native(TypedDict, total=False):
     calls: dict[str, Json]  # by the tool call's id
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _PartialCall:
     """A tool call whose fragments are still arriving."""
 
@@ -39,7 +39,7 @@ class _PartialCall:
     extra_content: Json = None  # Gemini's signature
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Chat(Exchange):
     _texts: defaultdict[str, str] = field(default_factory=lambda: defaultdict(str))
     _thinking: list[Json] = field(default_factory=list)  # Mistral's reasoning

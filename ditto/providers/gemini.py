@@ -24,7 +24,7 @@ _TOP_LEVEL_PARAMS = ("safetySettings", "labels", "cachedContent", "cacheControl"
 _UNSIGNED = "skip_thought_signature_validator"  # the signature that Google accepts on another model's tool call
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Gemini(Exchange):
     _parts: list[Json] = field(default_factory=list)
     _finish_reason: str | None = None

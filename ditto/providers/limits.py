@@ -16,7 +16,7 @@ CHARACTERS_PER_TOKEN = 4
 _TOKENS_PER_ATTACHMENT = 1500
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Reservation:
     expires: float
     amount: int

@@ -12,7 +12,7 @@ from ditto.providers.wire import Exchange, Reply, Request
 _PROBLEMS = {"completed": None, "max_output_tokens": wire.CUT_OFF, "content_filter": wire.FILTERED}
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Responses(Exchange):
     _items: list[Json] = field(default_factory=list)
     _response: Json = None  # from the stream's last event

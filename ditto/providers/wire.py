@@ -31,7 +31,7 @@ class Reply:
     native: Json  # what the adapter must send back in later turns, such as signed reasoning
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class CallFailed(Exception):
     """One try gave no reply."""
 
@@ -43,7 +43,7 @@ class CallFailed(Exception):
     blames_schema: bool = False  # the request may work without its output schema
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Exchange(ABC):
     """One request and its streamed reply, in one wire format."""
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import trio
 
@@ -21,8 +22,7 @@ from ditto.tasks.namespace import Namespace
 from ditto.workflow.definitions import Task
 
 
-@dataclass(frozen=True, slots=True)
-class Upstream:
+class Upstream(NamedTuple):
     """A summary of all the tasks that a task comes after, directly or not."""
 
     touch: Touch = Touch()  # the latest change to the outside world
@@ -33,7 +33,7 @@ class Upstream:
         return Upstream(max(self.touch, other.touch), self.has_items or other.has_items, self.cleaned | other.cleaned)
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Job:
     node: Node
     state: TaskState

@@ -1,8 +1,7 @@
 """One task from its start to its end: decide, render, perform, check, approve, publish."""
 
 import random
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import nullcontext
 
 import trio
 
@@ -97,10 +96,14 @@ class TaskRun:
         started = TaskStarted(
             facts.input_hash, ruling.action is Action.START_OVER, facts.definition_hash, ruling.reason
         )
-        with _failing_as_started(attempt, started), time_limit(self._task.timeout):
-            if await self._skip(attempt, started):
-                return Status.SKIPPED
-            attempt = await with_write_scope(attempt)
+        try:
+            with time_limit(self._task.timeout):
+                if await self._skip(attempt, started):
+                    return Status.SKIPPED
+                attempt = await with_write_scope(attempt)
+        except Failure:  # a condition or a write scope that cannot be worked out counts as a failed attempt
+            self._emit(started)
+            raise
         if ruling.refusal:
             if not (ruling.may_keep and self._services.keep_completed):
                 raise waiting.not_recoverable(ruling.refusal)
@@ -109,12 +112,15 @@ class TaskRun:
         if not await self._clear_to_start(attempt, started):
             return None
         self._emit(started)
-        with _refusing_odd_data():
+        try:
             rendered = await self._render(attempt)
             attempt = self._services.prepared.mode.adjust(attempt)
             result = await self._perform(rendered, attempt)
             result = await self._approve(result, rendered, attempt)
             return await self._publish(result, rendered, attempt)
+        except (UnicodeError, OverflowError) as error:
+            # JSON allows a lone surrogate or a huge number, but files, commands and schemas do not.
+            raise Failure(Code.INVALID_OUTPUT, f"the data cannot be used: {error}") from None
 
     # Decide
 
@@ -212,7 +218,7 @@ class TaskRun:
             Approval.of_action(self._state).require()
         if task.cleanup:
             await cleanup.before_work(task.cleanup, attempt)
-        with hiding_failures(task), time_limit(task.timeout):
+        with hiding_failures() if task.secret else nullcontext(), time_limit(task.timeout):
             result = await perform_and_check(rendered, attempt)
         if task.secret:
             return kept_secret(result, self._state, self._services.prepared.masker)
@@ -336,22 +342,3 @@ class TaskRun:
 
     def _emit(self, event: Body) -> None:
         self._log.emit(self._state.address, event)
-
-
-@contextmanager
-def _failing_as_started(attempt: Attempt, started: TaskStarted) -> Iterator[None]:
-    """If a task's condition or write scope cannot be worked out, that counts as an attempt which failed."""
-    try:
-        yield
-    except Failure:
-        attempt.emit(started)
-        raise
-
-
-@contextmanager
-def _refusing_odd_data() -> Iterator[None]:
-    """Fails the task on a lone surrogate or a huge number: JSON allows them, but files, commands and schemas do not."""
-    try:
-        yield
-    except (UnicodeError, OverflowError) as error:
-        raise Failure(Code.INVALID_OUTPUT, f"the data cannot be used: {error}") from None

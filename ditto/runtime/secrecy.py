@@ -12,17 +12,14 @@ from ditto.state.task import TaskState
 from ditto.state.waiting import Waiting
 from ditto.tasks.attempt import Result
 from ditto.tasks.commands import TRY_LATER
-from ditto.workflow.definitions import Task
 
 
 @contextmanager
-def hiding_failures(task: Task) -> Iterator[None]:
+def hiding_failures() -> Iterator[None]:
     """Strips a secret task's output from its failures and waits, since that output may be part of the secret."""
     try:
         yield
     except Failure as failure:
-        if not task.secret:
-            raise
         if failure.code == Code.INVALID_OUTPUT:
             message = "the output does not match its schema"
         elif failure.details:  # such as "exit status 1: ", and then the output
@@ -31,7 +28,7 @@ def hiding_failures(task: Task) -> Iterator[None]:
             message = failure.message
         raise Failure(failure.code, f"{message} (what a secret task says is not shown)", final=failure.final) from None
     except Waiting as wait:
-        if task.secret and isinstance(wait.event, TaskBlocked) and not wait.event.needs_naming:
+        if isinstance(wait.event, TaskBlocked) and not wait.event.needs_naming:
             raise waiting.blocked(f"the command exited with status {TRY_LATER}") from None
         raise
 

@@ -340,6 +340,10 @@ _CLASSES: dict[str, type[Body]] = {name: each for each, name in _TYPE_NAMES.item
 # Fields that were renamed after the stored format was fixed.
 _STORED_KEYS = {"input_hash": "stamp", "definition_hash": "definition", "step": "place", "candidate": "entry"}
 _FIELDS = {name: {_STORED_KEYS.get(field, field): field for field in each._fields} for name, each in _CLASSES.items()}
+_KEYS_AND_DEFAULTS: dict[type, list[tuple[str, object]]] = {
+    each: [(key, each._field_defaults.get(field, ABSENT)) for key, field in _FIELDS[name].items()]
+    for name, each in _CLASSES.items()
+}
 _INTERNAL_KEYS = ("source", "included", "definitions", "kinds", "nonce", "was")  # left out of the JSON that users see
 
 
@@ -377,12 +381,8 @@ class Event(NamedTuple):
 
 
 def stored_fields(body: Body) -> dict[str, Json]:
-    defaults, fields = body._field_defaults, _FIELDS[_TYPE_NAMES[type(body)]].items()
-    return {
-        key: value
-        for (key, field), value in zip(fields, body, strict=True)
-        if field not in defaults or defaults[field] != value
-    }
+    fields = zip(_KEYS_AND_DEFAULTS[type(body)], body, strict=True)
+    return {key: value for (key, default), value in fields if value != default}
 
 
 def timestamp(seconds: float) -> str:

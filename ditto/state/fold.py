@@ -210,9 +210,9 @@ def _finish_effect(run: RunState, task: TaskState, event: events.EffectFinished)
 
 def _spend(run: RunState, task: TaskState, usage: Usage, **counts: int) -> None:
     amounts = {**counts, **cast(Mapping[str, int], usage)}  # a Counter is typed for integers, but adds costs too
-    run.usage.update(amounts)
-    for each in task.lineage():
-        each.usage.update(amounts)
+    for usage_so_far in (run.usage, *(each.usage for each in task.lineage())):
+        for name, amount in amounts.items():
+            usage_so_far[name] = usage_so_far.get(name, 0) + amount
 
 
 def _publish(run: RunState, task: TaskState, event: events.FilePublished) -> None:

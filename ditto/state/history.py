@@ -29,7 +29,7 @@ def _sums() -> defaultdict[str, defaultdict[str, float]]:
     return defaultdict(lambda: defaultdict(int))
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class History:
     """Each entry has `samples` and `seconds`. An agent also has `successes`, and a top-level task its usage."""
 

@@ -17,7 +17,7 @@ from ditto.words import suggest
 _NOT_STARTED = RunStarted("", "", "", "", "", None, {}, False, {})
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class RunFiles:
     """The files that a run has published. Each hash is a SHA-256."""
 

@@ -85,7 +85,7 @@ class Host(Protocol):
     async def publish(self, name: str, value: Json) -> None: ...
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class OpenCopy:
     """A working copy that an attempt is changing."""
 

@@ -28,7 +28,7 @@ from ditto.workflow.definitions import Cleanup, Task
 from ditto.workflow.order import reachable
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class CleanupOutcome:
     failed: bool = False
 

@@ -25,12 +25,14 @@ def artifact_name(template: Template, attempt: Attempt) -> str:
 
 def write_name(template: Template, attempt: Attempt) -> str:
     """The path that `write` names, from the root of the run's workdir and with links resolved."""
-    workspace, written = attempt.sources.workspace.at(attempt.namespace.folder), _rendered(template, attempt)
+    workspace, written = attempt.workspace, _rendered(template, attempt)
     path = workspace.locate(written, writing=True)
     name = workspace.name_of(path)
     if written == template:  # the author has named this very file
         return name
-    if (folder := _literal_folder(template)) and not path.is_relative_to(workspace.locate(folder, writing=True)):
+    folder = _literal_folder(template)
+    is_plainly_inside = not folder or name.startswith(f"{workspace.key_for(folder)}/")  # so there is no link to resolve
+    if not is_plainly_inside and not path.is_relative_to(workspace.locate(folder, writing=True)):
         raise _climbs_out(written, folder)
     is_named_by_data = not template.endswith(f"/{path.name}")
     if workspace.defines_the_run(name) or (is_named_by_data and is_settings_or_recording(name)):

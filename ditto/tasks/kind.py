@@ -51,7 +51,10 @@ class TaskKind(Kind, ABC, Generic[Form]):
 
     @abstractmethod
     async def perform(self, rendered: Form, attempt: Attempt) -> Result:
-        """Does the work, through `attempt`. Called again after a crash or a wait, when known effects are reused."""
+        """Does the work, through `attempt`. Called again after a crash or a wait, when known effects are reused.
+
+        It must pass the output through `conforming`, with the rendered `schema`, if the task may have `fields`.
+        """
 
     def request_text(self, rendered: Form, attempt: Attempt) -> str:
         """What was asked for, in words, for a judge."""

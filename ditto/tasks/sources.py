@@ -72,11 +72,15 @@ class Sources:
         return _Folder(self.workspace.at(namespace.folder), self)
 
     def _names(self, namespace: Namespace, folder: "_Folder") -> dict[str, Any]:
-        functions = {
-            name: _with_default(getattr(folder, name)) for name in ("read", "load", "file", "files", "artifact")
+        return {
+            **namespace.names,
+            "env": Lookup(partial(self._variable, namespace.values["env"]), "the variable {} is not set"),
+            "read": folder.read,
+            "load": folder.load,
+            "file": folder.file,
+            "files": folder.files,
+            "artifact": folder.artifact,
         }
-        variables = Lookup(partial(self._variable, namespace.values["env"]), "the variable {} is not set")
-        return namespace.names | functions | {"env": variables}
 
     def _variable(self, variables: dict[str, str], name: str) -> str:
         value = variables.get(name)
@@ -98,6 +102,25 @@ class _MaskingRenderer(Renderer):
     def text(self, template: Template) -> str:
         text = super().text(template)
         return str(self.mask(text)) if is_template(template) else text
+
+
+def _template_function(method: Callable[["_Folder", str], Json]) -> Callable[..., Json]:
+    """Lets a template pass a file in place of a path, and a `default` for a file that is missing or empty."""
+
+    def call(folder: "_Folder", path: object, default: Json = ABSENT) -> Json:
+        if isinstance(path, File):
+            path = path["path"]
+        if not isinstance(path, str):
+            raise TypeError(f"expected a path, not {path}")
+        try:
+            return method(folder, path)
+        except Failure as failure:
+            if default is ABSENT or failure.code not in (Code.SOURCE_NOT_FOUND, Code.EMPTY_SOURCE):
+                raise
+            return default
+
+    call.__qualname__ = method.__name__  # so that a TypeError about the arguments names the template function
+    return call
 
 
 @frozen
@@ -134,15 +157,18 @@ class _Folder:
         content = self.bytes_of(name)
         return sha256(content) if part == "sha256" else decode(content, name)
 
+    @_template_function
     def read(self, name: str) -> str:
         text = decode(self.bytes_of(name), name)
         if not text.strip():
             raise Failure(Code.EMPTY_SOURCE, f"{name} is empty")
         return text
 
+    @_template_function
     def load(self, name: str) -> Json:
         return data_files.parse(self.read(name), name)
 
+    @_template_function
     def file(self, name: str) -> File:
         try:
             size = self.workspace.existing(name).stat().st_size
@@ -152,6 +178,7 @@ class _Folder:
         base = posixpath.basename(name)
         return File(path=name, name=base, stem=posixpath.splitext(base)[0], size=size)
 
+    @_template_function
     def files(self, pattern: str) -> list[File]:
         sources, names = self.sources, self.workspace.glob(pattern)
         from_root = {name: posixpath.normpath(self.workspace.key_for(name)) for name in names}
@@ -164,25 +191,9 @@ class _Folder:
             raise Failure(Code.SOURCE_NOT_FOUND, f"no file matches {pattern}")
         return [self.file(name) for name in names]
 
+    @_template_function
     def artifact(self, name: str) -> Json:
         if fault := fault_in_name(name):
             raise Failure(Code.OUTSIDE_WORKDIR, fault)
         text = read_text(self.sources.artifacts / name, f"the artifact {name}")
         return data_files.parse(text, name) if data_files.is_data(name) else text
-
-
-def _with_default(function: Callable[[str], Json]) -> Callable[..., Json]:
-    def call(path: Any, default: Json = ABSENT) -> Json:
-        if isinstance(path, File):
-            path = path["path"]
-        if not isinstance(path, str):
-            raise TypeError(f"expected a path, not {path}")
-        try:
-            return function(path)
-        except Failure as failure:
-            if default is ABSENT or failure.code not in (Code.SOURCE_NOT_FOUND, Code.EMPTY_SOURCE):
-                raise
-            return default
-
-    call.__qualname__ = function.__name__  # so that a TypeError about the arguments names the template function
-    return call

@@ -21,7 +21,8 @@ _STEMS = {(True, True): "─", (True, False): "┬", (False, False): "├", (Fal
 def describe(task: Task) -> str:
     """Such as "for_each repeat prompt by clerk, optional"."""
     layers = task.layers
-    what = " ".join(layer.kind.keyword for layer in layers) + (f" by {task.body.agent.id}" if task.body.agent else "")
+    agent = layers[-1].agent
+    what = " ".join(layer.kind.keyword for layer in layers) + (f" by {agent.id}" if agent else "")
     marks = {
         "parallel": task.parallel,
         "conditional": any(layer.when is not None for layer in layers),

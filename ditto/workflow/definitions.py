@@ -1,7 +1,6 @@
 """A workflow as the loader returns it: checked, with defaults applied and dependencies worked out."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 from functools import cached_property
 from pathlib import Path
@@ -147,8 +146,10 @@ class Context:
     mentioned: frozenset[str] = frozenset()  # already in the prompt, so left out
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Task:
+    __eq__, __hash__ = object.__eq__, object.__hash__  # comparing tasks by value would walk all that they hold
+
     id: str
     kind: Kind
     title: str | None = None
