@@ -1,7 +1,7 @@
 """What `run` and `resume` do around the runner: show progress, ask for approvals, and report the outcome."""
 
-import json
 import gc
+import json
 import os
 import sys
 from collections.abc import Awaitable, Callable, Iterator

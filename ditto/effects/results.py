@@ -30,7 +30,7 @@ class CommandResult(EffectResult):
     exit_code: int
 
 
-class CheckResult(TypedDict):
+class CheckOutput(TypedDict):
     stdout: str
     stderr: str
     exit_code: int | None  # None if the check timed out
@@ -38,7 +38,7 @@ class CheckResult(TypedDict):
 
 
 class ChecksResult(EffectResult):
-    results: list[CheckResult]  # up to the first that failed
+    results: list[CheckOutput]  # up to the first that failed
 
 
 class HttpResult(EffectResult):

@@ -24,7 +24,7 @@ from ditto.effects.actions import (
     McpListing,
     ModelCall,
 )
-from ditto.effects.results import CheckResult, ChecksResult, CommandResult, EffectResult, HttpResult, ToolResult
+from ditto.effects.results import CheckOutput, ChecksResult, CommandResult, EffectResult, HttpResult, ToolResult
 from ditto.executors.budget import Budget
 from ditto.executors.commands import Commands
 from ditto.executors.context import EffectContext
@@ -142,7 +142,7 @@ class Executor:
         return done
 
     async def _checks(self, checks: Checks, idempotency_key: str) -> ChecksResult:
-        results: list[CheckResult] = []
+        results: list[CheckOutput] = []
         async with self._copies.opened(checks.working_copy) if checks.working_copy else nullcontext() as copy:
             for command, accepted, timeout in checks.steps:
                 began = time.monotonic()

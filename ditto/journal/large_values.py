@@ -16,7 +16,7 @@ from typing import TypeAlias
 from ditto.data import Json
 
 # Where a large value belongs in an event's data: the field, the key within that field if any, and the value's hash.
-Reference: TypeAlias = tuple[str, str | None, str]
+ValueReference: TypeAlias = tuple[str, str | None, str]
 Load: TypeAlias = Callable[[str], Json]  # gives the value that has this hash
 
 # The fold keeps these fields but reads little of them. Each of their keys is stored apart, and can be loaded apart.
@@ -40,9 +40,9 @@ class Writer:
         self._threshold = threshold
         self._chunk_ids: dict[bytes, int] = {}
 
-    def take_from(self, event_type: str, data: Mapping[str, Json]) -> tuple[dict[str, Json], list[Reference]]:
+    def take_from(self, event_type: str, data: Mapping[str, Json]) -> tuple[dict[str, Json], list[ValueReference]]:
         """Stores an event's large values. Returns its data with None in their place, which keeps the order of keys."""
-        references: list[Reference] = []
+        references: list[ValueReference] = []
 
         def keep_if_small(value: Json, field: str, key: str | None) -> Json:
             text = json.dumps(value)
@@ -101,7 +101,7 @@ def free_unused_chunks(db: sqlite3.Connection) -> None:
     db.execute("DELETE FROM chunks WHERE id NOT IN (SELECT value FROM json_each(?))", (json.dumps(list(used)),))
 
 
-def put_back(data: dict[str, Json], references: Sequence[Reference], load: Load, load_later: Load | None) -> None:
+def put_back(data: dict[str, Json], references: Sequence[ValueReference], load: Load, load_later: Load | None) -> None:
     """Undoes `Writer.take_from`. With `load_later`, the fields that can wait are loaded when they are used."""
     waiting: dict[str, dict[str, str]] = {}
     for field, key, value_hash in references:

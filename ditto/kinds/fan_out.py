@@ -1,6 +1,8 @@
 """`for_each`: the same work for each item."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
 
 from ditto.data import pack, unpack
 from ditto.errors import Code, Failure
@@ -9,7 +11,6 @@ from ditto.state.run import RunState
 from ditto.state.shapes import RenderedItems
 from ditto.state.task import TaskState
 from ditto.statuses import Status
-from ditto.tasks import verdicts
 from ditto.tasks.attempt import Attempt, Result, Subgraph
 from ditto.tasks.items import keyed_items
 from ditto.tasks.kind import InnerTask, TaskKind
@@ -53,10 +54,10 @@ class FanOutKind(TaskKind[RenderedItems]):
         outcome = await attempt.host.expand(subgraph)
         rejected = {item.name for item in attempt.state.children if item.is_rejected}
         statuses = [status for name, status in outcome.statuses.items() if name not in rejected]
-        if outcome.stopped or (status := verdicts.of_items(statuses)) is Status.FAILED:
+        if outcome.stopped or (status := _status_of(statuses)) is Status.FAILED:
             raise failure_inside(attempt.state)
         ran = len(statuses) - statuses.count(Status.SKIPPED)
-        needed = verdicts.successes_needed(self.min_success, ran)
+        needed = _successes_needed(self.min_success, ran)
         if attempt.host.item_limit is not None:
             needed = min(needed, ran)
         if (successes := sum(each.succeeded for each in statuses)) < needed:
@@ -67,3 +68,15 @@ class FanOutKind(TaskKind[RenderedItems]):
     def started_inside(self, state: TaskState, namespace: Namespace, run: RunState) -> Iterator[InnerTask]:
         for index, item in enumerate((*state.children, *state.inner.departed)):
             yield InnerTask(self.body, item, namespace.adding(item=unpack(item.item), index=index))
+
+
+def _successes_needed(min_success: int | str, items: int) -> int:
+    if isinstance(min_success, str):
+        return math.ceil(Fraction(min_success.rstrip("% ")) * items / 100)
+    return min_success
+
+
+def _status_of(statuses: Sequence[Status]) -> Status:
+    if all(status.is_clean for status in statuses):
+        return Status.COMPLETED
+    return Status.PARTIAL if any(status.succeeded for status in statuses) else Status.FAILED

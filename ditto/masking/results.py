@@ -18,7 +18,7 @@ from ditto.effects.actions import (
 )
 from ditto.effects.changes import Changes, FileChange
 from ditto.effects.models import ToolDescription
-from ditto.effects.results import AnyResult, CheckResult, EffectResult
+from ditto.effects.results import AnyResult, CheckOutput, EffectResult
 from ditto.masking.masker import MASK, Masker
 
 R = TypeVar("R", bound=EffectResult)
@@ -34,7 +34,7 @@ _ARGUMENTS = ("input", "args")  # the keys under which providers put a tool call
 class _Result(AnyResult, total=False):
     """Every field that may need masking, in a result of any kind."""
 
-    results: list[CheckResult]
+    results: list[CheckOutput]
     headers: dict[str, str]
     tools: list[ToolDescription]
 

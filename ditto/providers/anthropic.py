@@ -8,7 +8,7 @@ from itertools import groupby
 
 from ditto.data import Json, to_json
 from ditto.providers import faults, history, schemas, wire
-from ditto.providers.wire import CallFailed, Exchange, Reply, Request
+from ditto.providers.wire import Exchange, ProviderError, Reply, Request
 
 _VERSION = "2026-10-21"
 _VERSION_WITH_SAMPLING = "2023-06-01"
@@ -94,7 +94,7 @@ class Anthropic(Exchange):
         if not self._stopped or not (reason := self._ending.get("stop_reason")):
             raise wire.ended_early()
         if reason == "schema_enforcement_failed":
-            raise CallFailed(wire.ended_with(reason), transient=True)
+            raise ProviderError(wire.ended_with(reason), transient=True)
         problem = _PROBLEMS.get(reason, wire.ended_with(reason))
         if reason == "refusal":
             problem = wire.refused((self._ending.get("stop_details") or {}).get("explanation"))

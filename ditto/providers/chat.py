@@ -9,7 +9,7 @@ from typing import TypedDict
 from ditto.data import Json, as_text
 from ditto.effects.models import Attachment
 from ditto.providers import faults, history, schemas, wire
-from ditto.providers.wire import CallFailed, Exchange, Reply, Request
+from ditto.providers.wire import Exchange, ProviderError, Reply, Request
 
 _PROBLEMS = {
     "stop": None,
@@ -177,7 +177,7 @@ class Chat(Exchange):
         if not self._finish_reason or not (self._done or self.usage):
             raise wire.ended_early()
         if self._finish_reason in _TRANSIENT_ENDINGS:
-            raise CallFailed(wire.ended_with(self._finish_reason), transient=True)
+            raise ProviderError(wire.ended_with(self._finish_reason), transient=True)
         text, refusal = self._texts["content"], self._texts["refusal"]
         problem = _PROBLEMS.get(self._finish_reason, wire.ended_with(self._finish_reason))
         calls = [

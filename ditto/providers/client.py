@@ -19,11 +19,11 @@ from ditto.network.client import ConnectionFailed, HttpClient
 from ditto.providers import faults, prices
 from ditto.providers.limits import Limits
 from ditto.providers.local.launcher import LocalModels
-from ditto.providers.wire import CallFailed, Exchange, Reply
+from ditto.providers.wire import Exchange, ProviderError, Reply
 from ditto.workflow.settings import Provider, Settings
 
 OnFault: TypeAlias = Callable[[str, Usage], None]
-Send: TypeAlias = Callable[[Exchange], Awaitable[Reply]]  # one try, which may raise CallFailed
+Send: TypeAlias = Callable[[Exchange], Awaitable[Reply]]  # one try, which may raise ProviderError
 
 _RETRIES = 3
 _RETRIES_IF_REACHABLE = 11  # a large batch must outlast a flaky provider, but a dead one should fail soon
@@ -47,11 +47,11 @@ class Models:
 
         `relay`, if given, sends each try from another machine, which holds the provider's address and key.
         """
-        failed: dict[str, CallFailed] = {}
+        failed: dict[str, ProviderError] = {}
         for model in dict.fromkeys((call.model, *call.fallback)):
             try:
                 return await self._call_with_retries(replace(call, model=model), on_fault, relay)
-            except CallFailed as fault:
+            except ProviderError as fault:
                 failed[model] = fault
         message = "; then ".join(f"{model}: {fault.message}" for model, fault in failed.items())
         raise Failure(Code.MODEL_FAILED, message, final=all(fault.permanent for fault in failed.values()))
@@ -94,24 +94,24 @@ class Models:
     async def _endpoint(self, name: str, model: str) -> tuple[Provider, str | None]:
         """The provider, with its address, and its key. Starts a local model's server if need be."""
         if not (provider := self._settings.providers.get(name)):
-            raise CallFailed(f"its ditto.yaml has no provider '{name}'", permanent="provider")
+            raise ProviderError(f"its ditto.yaml has no provider '{name}'", permanent="provider")
         if name == "local":
             try:
                 address, key = await self._local.serve(model)
             except Failure as failure:
-                raise CallFailed(failure.message.removeprefix(f"local/{model}: "), permanent="model") from None
+                raise ProviderError(failure.message.removeprefix(f"local/{model}: "), permanent="model") from None
             return replace(provider, base_url=address), key
         if missing := self._settings.missing_key(provider):
-            raise CallFailed(missing, permanent="provider")
+            raise ProviderError(missing, permanent="provider")
         return provider, self._settings.key_for(provider)
 
-    async def _try(self, exchange: Exchange, send: Send, on_fault: OnFault) -> Reply | CallFailed:
-        """Raises CallFailed, having sent nothing, if an earlier call disabled the model or provider."""
+    async def _try(self, exchange: Exchange, send: Send, on_fault: OnFault) -> Reply | ProviderError:
+        """Raises ProviderError, having sent nothing, if an earlier call disabled the model or provider."""
         async with self._limits[exchange.provider.name].admitted(exchange):
             self._before_try()
             try:
                 return await send(exchange)
-            except CallFailed as fault:
+            except ProviderError as fault:
                 return fault
             except (trio.Cancelled, Failure):
                 with suppress(Failure):  # must not replace the exception that is ending the call
@@ -134,10 +134,10 @@ class Models:
                 await response.each_event(exchange.read_event)
             return exchange.reply()
         except ConnectionFailed as error:
-            raise CallFailed(str(error), transient=error.transient) from None
+            raise ProviderError(str(error), transient=error.transient) from None
         except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError) as error:
             message = f"the reply is not in the `{provider.api}` format ({type(error).__name__}: {error})"
-            raise CallFailed(message, transient=True) from None
+            raise ProviderError(message, transient=True) from None
 
     def _result(self, reply: Reply, exchange: Exchange) -> ModelReply:
         self._limits[exchange.provider.name].has_answered = True
@@ -163,13 +163,13 @@ def _exchange(provider: Provider, call: ModelCall) -> Exchange:
     return exchange
 
 
-def _retries(provider: Provider, limits: Limits, fault: CallFailed) -> int:
+def _retries(provider: Provider, limits: Limits, fault: ProviderError) -> int:
     if provider.retries is not None:
         return provider.retries
     return _RETRIES_IF_REACHABLE if limits.has_answered or fault.throttled else _RETRIES
 
 
-def _wait_after(fault: CallFailed, tries: int) -> float:
+def _wait_after(fault: ProviderError, tries: int) -> float:
     """Exponential backoff with jitter, in seconds."""
     growth = 2.0 ** min(tries - 1, 10)
     if fault.throttled:

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from ditto.data import Json, as_text
-from ditto.providers.wire import CallFailed
+from ditto.providers.wire import ProviderError
 from ditto.words import shorten
 
 _OUT_OF_MONEY = re.compile(r"insufficient_quota|billing_not_active|credit_balance|spend_limit")
@@ -28,10 +28,10 @@ _STATUS_OF_ERROR = {
 }
 
 
-def of_response(status: int, headers: Mapping[str, str], text: str) -> CallFailed:
+def of_response(status: int, headers: Mapping[str, str], text: str) -> ProviderError:
     if 300 <= status < 400:
         target = shorten(headers.get("location", "elsewhere"))
-        return CallFailed(f"HTTP {status}: a redirect to {target} was not followed; check `base_url`")
+        return ProviderError(f"HTTP {status}: a redirect to {target} was not followed; check `base_url`")
     try:
         body = json.loads(text)
     except (ValueError, RecursionError):
@@ -42,7 +42,7 @@ def of_response(status: int, headers: Mapping[str, str], text: str) -> CallFaile
     return fault
 
 
-def of_stream(error: Json) -> CallFailed:
+def of_stream(error: Json) -> ProviderError:
     """An error that arrived inside a 200 response."""
     code = error.get("code") if isinstance(error, dict) else None
     if isinstance(code, int) and 400 <= code < 600:
@@ -52,14 +52,14 @@ def of_stream(error: Json) -> CallFailed:
     return _classify(status, error, None, label="error")
 
 
-def of_whole_reply(text: str) -> CallFailed:
+def of_whole_reply(text: str) -> ProviderError:
     """A 200 response that is not an event stream."""
     with suppress(ValueError, TypeError, LookupError, RecursionError):
         return of_stream(json.loads(text)["error"])
-    return CallFailed(f"expected a stream of events; check `base_url`. The server sent: {shorten(text)}")
+    return ProviderError(f"expected a stream of events; check `base_url`. The server sent: {shorten(text)}")
 
 
-def _classify(status: int, body: Json, retry_after: float | None, label: str = "") -> CallFailed:
+def _classify(status: int, body: Json, retry_after: float | None, label: str = "") -> ProviderError:
     text = as_text(body)
     explanation = shorten(" ".join(_message_in(body).split()), 500)
     message = f"{label or f'HTTP {status}'}: {explanation}".rstrip(": ")
@@ -71,15 +71,15 @@ def _classify(status: int, body: Json, retry_after: float | None, label: str = "
         or (status == 429 and _OUT_OF_MONEY.search(text))
         or (status == 400 and _ACCOUNT_FAULT.search(explanation))
     ):
-        return CallFailed(message, permanent="provider")
+        return ProviderError(message, permanent="provider")
     if status == 403:  # OpenRouter also sends 403 for a single prompt that its moderation flags
-        return CallFailed(message, permanent="call" if "flagged" in text else "model")
+        return ProviderError(message, permanent="call" if "flagged" in text else "model")
     if status == 429 and _OUT_OF_QUOTA.search(text):
-        return CallFailed(message, permanent="model")
+        return ProviderError(message, permanent="model")
     if status == 413 or (status in (400, 422) and _OVERFLOW.search(explanation)):
         advice = "the conversation does not fit in the model's context window; send less, or use a larger model"
-        return CallFailed(f"{advice} ({message})", permanent="call")
-    return CallFailed(
+        return ProviderError(f"{advice} ({message})", permanent="call")
+    return ProviderError(
         message,
         transient=status in (402, 408, 409, 429) or status >= 500,
         throttled=status in (429, 529),

@@ -10,7 +10,7 @@ from urllib.parse import quote
 from ditto.data import Json, to_json
 from ditto.effects.models import ToolMessage
 from ditto.providers import faults, history, schemas, wire
-from ditto.providers.wire import CallFailed, Exchange, Reply, Request
+from ditto.providers.wire import Exchange, ProviderError, Reply, Request
 
 _FILTERS = ("SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "ESCALATION", "MODEL_ARMOR")
 _PROBLEMS = {
@@ -97,7 +97,7 @@ class Gemini(Exchange):
         if not self._finish_reason:
             raise wire.ended_early()
         if self._finish_reason in _TRANSIENT_ENDINGS:
-            raise CallFailed(wire.ended_with(self._finish_reason), transient=True)
+            raise ProviderError(wire.ended_with(self._finish_reason), transient=True)
         calls = [
             self.tool_call(position, each.get("id"), each["name"], to_json(each.get("args") or {}))
             for position, part in enumerate(self._parts)

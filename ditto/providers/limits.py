@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import trio
 
-from ditto.providers.wire import CallFailed, Exchange
+from ditto.providers.wire import Exchange, ProviderError
 from ditto.workflow.settings import Provider
 
 _MINUTE = 60.0
@@ -62,7 +62,7 @@ class Limits:
         self._requests = _Window(provider.requests_per_minute)
         self._tokens = _Window(provider.tokens_per_minute)
         self._paused_until = 0.0
-        self._permanent_faults: dict[str | None, CallFailed] = {}  # by model; None for the whole provider
+        self._permanent_faults: dict[str | None, ProviderError] = {}  # by model; None for the whole provider
 
     @asynccontextmanager
     async def admitted(self, exchange: Exchange) -> AsyncIterator[None]:
@@ -83,13 +83,13 @@ class Limits:
     def pause(self, seconds: float) -> None:
         self._paused_until = max(self._paused_until, trio.current_time() + seconds)
 
-    def disable(self, model: str | None, fault: CallFailed) -> None:
+    def disable(self, model: str | None, fault: ProviderError) -> None:
         """Fails later calls to `model`, or to every model if it is None, without sending them."""
         self._permanent_faults.setdefault(model, fault)
 
     def _wait_for(self, model: str, tokens: int) -> float:
         if fault := self._permanent_faults.get(None) or self._permanent_faults.get(model):
-            raise CallFailed(fault.message, permanent=fault.permanent)
+            raise ProviderError(fault.message, permanent=fault.permanent)
         paused = self._paused_until - trio.current_time()
         return max(paused, self._requests.wait_for(1), self._tokens.wait_for(tokens))
 

@@ -32,7 +32,7 @@ class Reply:
 
 
 @dataclass(eq=False, repr=False)
-class CallFailed(Exception):
+class ProviderError(Exception):
     """One try gave no reply."""
 
     message: str
@@ -102,8 +102,8 @@ def merged(base: Json, extra: Json) -> Json:
     return base | {name: merged(base.get(name), value) for name, value in extra.items()}
 
 
-def ended_early() -> CallFailed:
-    return CallFailed("the reply ended before it was complete", transient=True)
+def ended_early() -> ProviderError:
+    return ProviderError("the reply ended before it was complete", transient=True)
 
 
 def ended_with(reason: str) -> str:

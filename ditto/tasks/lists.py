@@ -1,6 +1,6 @@
 """Runs a list of tasks inside a task: the workflow's own list, a nested one, another file's, or a leader's plan."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TypeAlias
 
 from ditto.data import Json
@@ -8,12 +8,13 @@ from ditto.errors import Code, Failure
 from ditto.state.run import RunState
 from ditto.state.task import TaskState
 from ditto.statuses import Status
-from ditto.tasks import cleanup, verdicts
+from ditto.tasks import cleanup
 from ditto.tasks.attempt import Attempt, Result, Subgraph
 from ditto.tasks.kind import InnerTask
 from ditto.tasks.namespace import Namespace, OpenList
 from ditto.templates.interruptible import interruptible
-from ditto.workflow.definitions import TaskList
+from ditto.workflow.definitions import Task, TaskList
+from ditto.workflow.order import dependents_in, reachable
 
 # Takes a list's namespace and a task's id, and returns the namespace for that task.
 Adjust: TypeAlias = Callable[[Namespace, str], Namespace]
@@ -37,7 +38,7 @@ async def run_list(tasks: TaskList, outer: Namespace, attempt: Attempt, adjust: 
         outcome = await attempt.host.expand(subgraph)
     if outcome.stopped:
         raise failure_inside(attempt.state)
-    status = verdicts.of_list(tasks.tasks, outcome.statuses)
+    status = _status_of(tasks.tasks, outcome.statuses)
     output = await interruptible(_output, tasks, attempt, namespace, status)
     if status is Status.FAILED:
         raise failure_inside(attempt.state, output)
@@ -73,3 +74,18 @@ def _output(tasks: TaskList, attempt: Attempt, namespace: Namespace, status: Sta
         if status is Status.COMPLETED or (status is Status.PARTIAL and failure.code != Code.TEMPLATE_ERROR):
             raise
         return None  # the template wanted the output of a task that failed, which is already reported
+
+
+def _status_of(tasks: Sequence[Task], statuses: Mapping[str, Status]) -> Status:
+    """After a failure, a list is partial if any of its final tasks succeeded, and otherwise failed."""
+    if all(statuses[task.id].is_clean for task in tasks):
+        return Status.COMPLETED
+    # A `join: settled` task runs whatever happened, so neither it nor its dependents are a sign of progress.
+    dependents = dependents_in(tasks)
+    ignored = reachable((task.id for task in tasks if task.settled), lambda name: dependents[name])
+    if len(ignored) == len(tasks):
+        ignored = set()
+    if any(status.succeeded for name, status in statuses.items() if name not in ignored):
+        ignored |= {name for name, status in statuses.items() if status is Status.SKIPPED and not dependents[name]}
+    final = (task.id for task in tasks if task.id not in ignored and ignored.issuperset(dependents[task.id]))
+    return Status.PARTIAL if any(statuses[name].succeeded for name in final) else Status.FAILED

@@ -30,7 +30,7 @@ _NOT_COMPARED: dict[type, set[str]] = {
 
 
 @frozen
-class Changes:
+class WorkflowChanges:
     """Tasks are named by address. A task has changed if any task inside it has."""
 
     added: list[str]
@@ -45,7 +45,7 @@ class Changes:
     waits_removed: list[str]  # as sentences
 
 
-def compare(old: Loaded | None, new: Loaded) -> Changes:
+def compare(old: Loaded | None, new: Loaded) -> WorkflowChanges:
     old_top, new_top = old[0].top if old else TaskList(()), new[0].top
     before, after = dict(_flattened(old_top)), dict(_flattened(new_top))
     orders = {prefix: Reordering(*lists) for prefix, lists in _lists_in_both(old_top, new_top)}
@@ -62,7 +62,7 @@ def compare(old: Loaded | None, new: Loaded) -> Changes:
     using_inputs = {task.id for task in new_top.tasks if inputs.intersection(named("inputs", task.uses))}
     downstream = {*_downstream(new_top, "", touched | using_inputs | context.keys())}
     gained = permissions_of(*new) - (permissions_of(*old) if old else set())
-    return Changes(
+    return WorkflowChanges(
         added=added,
         removed=[name for name in before if name not in after],
         changed=changed,

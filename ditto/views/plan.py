@@ -12,7 +12,7 @@ from ditto.scheduler import Node, Scheduler, Verb
 from ditto.state.history import History
 from ditto.statuses import Status
 from ditto.tasks.kind import kind_of
-from ditto.views.comparison import Changes
+from ditto.views.comparison import WorkflowChanges
 from ditto.views.contexts import contexts_in
 from ditto.workflow.definitions import Task, Workflow
 from ditto.workflow.order import in_order
@@ -63,7 +63,7 @@ class PlanJson(TypedDict):
     critical_path: list[str]
     estimate: Estimate
     calls: dict[str, object] | None  # the fields of `Calls`
-    changes: NotRequired[dict[str, object]]  # the fields of `Changes`
+    changes: NotRequired[dict[str, object]]  # the fields of `WorkflowChanges`
 
 
 _MOST_TASKS_TO_FORECAST = 1000
@@ -76,7 +76,7 @@ class ExecutionPlan:
         history: History,
         is_resolved: Callable[[str], bool],
         forecast: Callable[[], Calls],
-        changes: Changes | None,
+        changes: WorkflowChanges | None,
     ) -> None:
         self.changes = changes
         self._forecast = forecast

@@ -6,7 +6,7 @@ from itertools import count as numbers
 
 from ditto.frozen import frozen
 from ditto.kinds.plan.kind import PlanKind
-from ditto.views.comparison import Changes
+from ditto.views.comparison import WorkflowChanges
 from ditto.views.figures import dollars
 from ditto.views.plan import ExecutionPlan
 from ditto.views.text import columns, harmless, indented, one_line
@@ -176,19 +176,19 @@ def _cost(usd: float | None, *, if_unknown: str, if_zero: str) -> str:
     return f"about {dollars(usd)}" if usd else if_zero
 
 
-def _changes(changes: Changes) -> Iterator[tuple[str, list[str]]]:
+def _changes(changes: WorkflowChanges) -> Iterator[tuple[str, list[str]]]:
     parts = {name: names for name, names in vars(changes).items() if name != "permissions"}
     parts |= {f"new {kind}": gained for kind, gained in changes.permissions.items()}
     yield from ((name.replace("_", " ").capitalize(), each) for name, each in parts.items() if each)
 
 
-def _changes_as_text(changes: Changes) -> Iterator[str]:
+def _changes_as_text(changes: WorkflowChanges) -> Iterator[str]:
     for heading, entries in _changes(changes):
         yield from (f"{heading}:", *(indented(each, "  ") for each in entries))
     yield "" if any(_changes(changes)) else "No task or permission has changed.\n"
 
 
-def _changes_as_markdown(changes: Changes) -> Iterator[str]:
+def _changes_as_markdown(changes: WorkflowChanges) -> Iterator[str]:
     """New permissions go in a code block and are not shortened, since the end of a command may be what matters."""
     for heading, entries in _changes(changes):
         if heading.startswith("New"):

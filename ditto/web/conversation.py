@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 Role: TypeAlias = Literal["system", "prompt", "reply", "command", "rejection", "feedback", "fault", "retry"]
 
 
-class Turn(TypedDict):
+class ConversationEntry(TypedDict):
     role: Role
     text: str | None
 
@@ -39,7 +39,7 @@ class ShownToolCall(TypedDict):
     result: CallResult | None
 
 
-class ReplyTurn(Turn):
+class ReplyTurn(ConversationEntry):
     part: str  # the step that the reply belongs to, or "" for the task's main conversation
     model: str | None
     problem: str | None
@@ -59,9 +59,9 @@ def as_prompt(rendered: Rendered | None) -> "RenderedPrompt | None":
     return cast("RenderedPrompt", rendered) if rendered and "prompt" in rendered else None
 
 
-def conversation(history: Sequence[Event]) -> list[Turn]:
+def conversation(history: Sequence[Event]) -> list[ConversationEntry]:
     """Empty unless the task talks to a model."""
-    turns: list[Turn] = []
+    turns: list[ConversationEntry] = []
     last_prompt: RenderedPrompt | None = None
     calls: dict[str, ShownToolCall] = {}  # the latest reply's tool calls that have no result yet, by index
     for event in history:
@@ -125,7 +125,7 @@ def _ending(event: Body) -> tuple[str, ErrorInfo | None] | None:
     return None
 
 
-def _turn(role: Role, text: str) -> Turn:
+def _turn(role: Role, text: str) -> ConversationEntry:
     return {"role": role, "text": display_text(text)}
 
 

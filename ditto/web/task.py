@@ -11,11 +11,11 @@ from ditto.state.task import TaskState
 from ditto.statuses import Status
 from ditto.views import detail, outcome, summary
 from ditto.web import rows, steering
-from ditto.web.conversation import AttemptSummary, Turn, as_prompt, attempts, conversation
+from ditto.web.conversation import AttemptSummary, ConversationEntry, as_prompt, attempts, conversation
 from ditto.web.watch import RunSnapshot
 
 
-class Approval(TypedDict):
+class ApprovalView(TypedDict):
     subject: str
     shown: str
     editable: str | None  # the result as text to correct; None if an action awaits approval
@@ -32,12 +32,12 @@ class TaskPanel(rows.Row):
     blocked_by: list[rows.Row]
     item: str | None
     action: str | None
-    approval: Approval | None
+    approval: ApprovalView | None
     subject: str | None
     output: str | None
     stderr: str | None
     errors: list[ErrorInfo]
-    conversation: list[Turn]
+    conversation: list[ConversationEntry]
     attempts: list[AttemptSummary]
     evidence: list[outcome.EvidenceJson]
     artifacts: list[rows.Artifact]
@@ -100,7 +100,7 @@ def _holds_back(dependency: TaskState, task: TaskState) -> bool:
     return task.status in (Status.PENDING, Status.BLOCKED) and not is_settled
 
 
-def _approval(task: TaskState) -> Approval | None:
+def _approval(task: TaskState) -> ApprovalView | None:
     """The text is never shortened, because a person must be able to see all that they approve."""
     if not task.held:
         return None

@@ -21,7 +21,7 @@ from ditto.executors.context import EffectContext
 from ditto.executors.local import Executor, ExecutorSetup
 from ditto.journal.log import RunLog
 from ditto.masking.masker import secrets_in
-from ditto.providers.wire import CallFailed, Exchange, Reply
+from ditto.providers.wire import Exchange, ProviderError, Reply
 from ditto.state import waiting
 from ditto.state.task import TaskState
 from ditto.workers import folders, jobs
@@ -211,8 +211,8 @@ class TemporalExecutor(Executor):
         return os.path.relpath(path, self._project) if path.is_relative_to(self._project) else str(path)
 
 
-def _call_failed(fault: FaultData) -> CallFailed:
-    return CallFailed(
+def _call_failed(fault: FaultData) -> ProviderError:
+    return ProviderError(
         fault["message"],
         transient=fault["transient"],
         permanent=fault.get("permanent"),

@@ -68,7 +68,7 @@ class ReplyData(EffectResult):
 
 
 class FaultData(TypedDict):
-    """The fields of a provider's `CallFailed`."""
+    """The fields of a provider's `ProviderError`."""
 
     message: str
     transient: bool

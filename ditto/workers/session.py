@@ -19,7 +19,7 @@ from ditto.executors.local import Executor, ExecutorSetup
 from ditto.files.workspace import Workspace
 from ditto.masking.masker import fault_in_secret
 from ditto.providers.local.launcher import OnProgress
-from ditto.providers.wire import CallFailed
+from ditto.providers.wire import ProviderError
 from ditto.runtime.preflight import environment_of, mcp_spec
 from ditto.state.task import TaskState
 from ditto.tasks.namespace import Namespace
@@ -58,7 +58,7 @@ class WorkerSession:
         try:
             exchange, send = await self.executor.models.reach(call)
             reply = await send(exchange)
-        except CallFailed as fault:
+        except ProviderError as fault:
             return {"fault": _fault_data(fault), "usage": exchange.usage if exchange else {}}
         data = ReplyData(text=reply.text, tool_calls=reply.tool_calls, problem=reply.problem, native=reply.native)
         return {"reply": data, "api": exchange.provider.api, "usage": exchange.usage}
@@ -174,7 +174,7 @@ def secret_value(name: str, settings: Settings) -> str:
     return value
 
 
-def _fault_data(fault: CallFailed) -> FaultData:
+def _fault_data(fault: ProviderError) -> FaultData:
     return {
         "message": fault.message,
         "transient": fault.transient,

@@ -3,7 +3,7 @@
 from typing import Literal, TypeAlias, TypedDict
 
 
-class Progress(TypedDict):
+class DownloadProgress(TypedDict):
     type: Literal["progress"]
     activity: str
     done: int
@@ -16,9 +16,9 @@ class Ready(TypedDict):
     key: str
 
 
-class Failed(TypedDict):
+class StartFailed(TypedDict):
     type: Literal["failed"]
     error: str
 
 
-ServerMessage: TypeAlias = Progress | Ready | Failed
+ServerMessage: TypeAlias = DownloadProgress | Ready | StartFailed

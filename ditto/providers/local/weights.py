@@ -60,7 +60,7 @@ def _download(repository: str, name: str, folder: Path, on_progress: _OnProgress
     from huggingface_hub import hf_hub_download
     from tqdm import tqdm
 
-    class Progress(tqdm):  # type: ignore[misc]
+    class DownloadProgress(tqdm):  # type: ignore[misc]
         def __init__(self, *arguments: Any, **options: Any) -> None:
             super().__init__(*arguments, **options | {"disable": False})
 
@@ -69,7 +69,7 @@ def _download(repository: str, name: str, folder: Path, on_progress: _OnProgress
                 on_progress(f"Downloading {repository}", int(self.n), int(self.total))
 
     try:
-        return Path(hf_hub_download(repository, name, local_dir=folder, tqdm_class=Progress))
+        return Path(hf_hub_download(repository, name, local_dir=folder, tqdm_class=DownloadProgress))
     except Exception as error:
         raise ValueError(f"cannot download {name} from {repository}: {_first_line(error)}") from None
 
