@@ -10,6 +10,7 @@ import pytest
 from support.project import REPOSITORY
 
 from ditto.errors import Code
+from ditto.kinds.registry import KINDS
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 EXAMPLES_OF = {"string": "text", "integer": 1, "boolean": True, "array": []}
@@ -93,3 +94,8 @@ def test_the_architecture_page_names_every_folder_and_no_missing_file():
     paths = set(re.findall(r"`([a-z_]+/[a-z_./]*|[a-z_]+\.py)`", page))
     assert [path for path in paths if not (source / path).exists() and not (REPOSITORY / path).exists()] == []
     assert {f"{module.parent.name}/" for module in source.glob("*/__init__.py")} <= paths
+
+
+def test_the_manual_has_a_row_for_every_kind():
+    page = (REPOSITORY / "docs/workflows.md").read_text()
+    assert [kind.keyword for kind in KINDS if f"| `{kind.keyword}" not in page] == []

@@ -17,7 +17,7 @@ from ditto.tasks.working_copy import in_working_copy, isolated
 from ditto.templates.interruptible import interruptible
 from ditto.workflow.agents import Agent, Prompt
 
-REPAIRS = 2
+_SCHEMA_REPAIRS = 2
 _LAST_TURN = "You can call no more tools. Give your answer now."
 
 
@@ -57,7 +57,7 @@ class Conversation:
 
     async def answer(self) -> Json:
         toolbox = await Toolbox.opened(self._agent, self._attempt)
-        turns_left, repairs_left = self._agent.max_iterations, REPAIRS
+        turns_left, repairs_left = self._agent.max_iterations, _SCHEMA_REPAIRS
         while True:
             recorded = len(self._attempt.state.work.effects)
             text, calls = await self._ask(toolbox, may_call_tools=turns_left > 1)
@@ -82,7 +82,8 @@ class Conversation:
                 self._attempt.emit(ReplyRejected(problems))
             if (repairs_left := repairs_left - 1) < 0:
                 raise Failure(
-                    self._expected.code, f"after {REPAIRS} repairs the reply is still wrong: {'; '.join(problems)}"
+                    self._expected.code,
+                    f"after {_SCHEMA_REPAIRS} repairs the reply is still wrong: {'; '.join(problems)}",
                 )
             self.tell(
                 "\n- ".join(["That reply cannot be used:", *problems]) + "\nReply again with only the corrected JSON."

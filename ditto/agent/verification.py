@@ -21,11 +21,14 @@ from ditto.words import tail
 from ditto.workflow.agents import Prompt, Verification
 
 
+def needs_checking(attempt: Attempt) -> bool:
+    """A prompt with a write scope works in a working copy, and has its changes checked, even with no `verify`."""
+    task = attempt.task
+    return bool(task.verification) or (attempt.namespace.writable is not None and task.kind.traits.is_model_answer)
+
+
 async def perform_and_check(rendered: Rendered, attempt: Attempt) -> Result:
-    """Performs a task under its `verify`. A prompt with a write scope gets a working copy even with no checks."""
     task, kind = attempt.task, kind_of(attempt.task)
-    if not task.verification and not (kind.traits.is_model_answer and attempt.namespace.writable is not None):
-        return await kind.perform(rendered, attempt)
     rules, request = task.verification or Verification(), kind.request_text(rendered, attempt)
     request = _with_contract(request, await contract_for(rules, request, attempt))
     rounds = itertools.count(1)

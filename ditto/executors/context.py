@@ -17,7 +17,7 @@ class EffectOptions(NamedTuple):
     safe: bool = False  # even a dry run may perform the effect
     as_tool: bool = False  # return a failure as a result, for the model to read
     timeout: float | None = None
-    unrecorded: Literal["secret", "cleanup"] | None = None  # no result is journaled, so it is never reused
+    unrecorded_as: Literal["secret", "cleanup"] | None = None  # no result is journaled, so it is never reused
     queue: str | None = None
 
 

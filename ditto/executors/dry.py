@@ -36,7 +36,9 @@ class ForecastExecutor(Executor):
     async def perform(self, effect: Effect, context: EffectContext) -> EffectResult:
         if isinstance(effect, FileRead):
             return await super().perform(effect, context)
-        if isinstance(effect, FileWrite) or context.options.unrecorded == "cleanup":  # no task waits for their results
+        if (
+            isinstance(effect, FileWrite) or context.options.unrecorded_as == "cleanup"
+        ):  # no task waits for their results
             return CommandResult(stdout="", stderr="", exit_code=0)
         handle = None
         if isinstance(effect, ModelCall):

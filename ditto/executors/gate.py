@@ -43,7 +43,7 @@ class Gate:
         self._executor = executor
         self._masker = masker
         self._sources = sources
-        self._first_calls: dict[TaskState, ModelCall] = {}  # for `amend_recording`
+        self._first_calls: dict[tuple[TaskState, int], ModelCall] = {}  # for `amend_recording`
 
     async def perform(self, task: TaskState, effect: Effect, options: EffectOptions) -> AnyResult:
         key = digest(effect.kind, options.step, self._masker.mask(identity(effect)))
@@ -51,8 +51,8 @@ class Gate:
         if isinstance(effect, ModelCall):
             cache_key = self.replies.key_for(task, options.step, effect, options.cache)
             if self.replies.is_recording and not options.step:
-                self._first_calls.setdefault(task, effect)
-        if key in task.work.effects and not options.unrecorded:
+                self._first_calls.setdefault((task, task.basis.since), effect)
+        if key in task.work.effects and not options.unrecorded_as:
             result = AnyResult(**task.work.effects[key].result)
         else:
             result = await self._perform_anew(effect, self._context(task, key, options), cache_key)
@@ -73,13 +73,13 @@ class Gate:
             self._log.emit(task.address, ReplyUsed(entry, to_cache))
 
     def amend_recording(self, task: TaskState, answer: str | None) -> None:
-        """Records an answer that a person had revised, or corrected, as the reply to the task's first request."""
-        if (call := self._first_calls.pop(task, None)) and answer is not None:
+        """Records an answer that came of a person's feedback or correction as the reply to the task's first request."""
+        if (call := self._first_calls.pop((task, task.basis.since), None)) and answer is not None:
             opening = list(takewhile(lambda message: message["role"] != "assistant", call.messages))
             cache_key = self.replies.key_for(task, "", replace(call, messages=opening), False)
             assert cache_key
             entry = recordings.entry_for(cache_key.task, cache_key.key, cache_key.describe(), {"text": answer})
-            self._log.emit(task.address, ReplyUsed(entry, to_cache=False, alone=True))
+            self._log.emit(task.address, ReplyUsed(entry, to_cache=False, replaces_others=True))
 
     def _context(self, task: TaskState, key: str, options: EffectOptions) -> EffectContext:
         def on_fault(message: str, usage: Usage) -> None:
@@ -92,7 +92,7 @@ class Gate:
         log, task, options = self._log, context.task, context.options
         if task.work.effects:  # commit the previous effect, and pick up any pause, before starting another
             await log.flush()
-        if log.state.pausing and options.unrecorded != "cleanup":
+        if log.state.pausing and options.unrecorded_as != "cleanup":
             raise waiting.paused()
         began = time.monotonic()
         if cache_key and (found := self.replies.find(cache_key, task)):
@@ -103,10 +103,10 @@ class Gate:
             if not options.recoverable:
                 await self._start_once(task, context.key)
             result = await self._execute_noting_sources(effect, context)
-        if options.unrecorded != "secret":
+        if options.unrecorded_as != "secret":
             result = masked_result(effect, result, self._masker)
-        kind, seconds = options.unrecorded or effect.kind, round(time.monotonic() - began, 4)
-        recorded: AnyResult = {} if options.unrecorded else result
+        kind, seconds = options.unrecorded_as or effect.kind, round(time.monotonic() - began, 4)
+        recorded: AnyResult = {} if options.unrecorded_as else result
         log.emit(
             task.address,
             EffectFinished(context.key, kind, recorded, seconds, options.step, context.worker, context.site),

@@ -19,6 +19,7 @@ from ditto.workflow.actions import RequestTemplate
 
 class HttpKind(RequestTemplate, TaskKind[RenderedRequest]):
     keyword = "http"
+    writes = False
     sends_secrets = True
 
     @classmethod

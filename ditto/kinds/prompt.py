@@ -39,7 +39,7 @@ class PromptKind(Prompt, TaskKind[RenderedPrompt]):
         for each in (key, "expected_output", "attachments"):
             uses |= references.of(spec.get(each), spec.at(each))
         kind = cls(spec.data[key], model, agent, spec.get("expected_output"), as_list(spec.get("attachments")))
-        return LoadedKind(kind, uses, [model, agent and agent.definition_hash])
+        return LoadedKind(kind, uses, hashed=[model, agent and agent.definition_hash])
 
     @property
     def asks(self) -> Prompt:

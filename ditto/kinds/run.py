@@ -1,9 +1,7 @@
 """`run`: a program, or a bash script."""
 
 from ditto.data import Json, as_text
-from ditto.effects.actions import Sandbox
 from ditto.errors import Code, Details, Failure
-from ditto.frozen import replace
 from ditto.specs.loading import LoadContext, LoadedKind
 from ditto.specs.references import ReferenceChecker
 from ditto.specs.spec import Spec
@@ -17,7 +15,6 @@ from ditto.workflow.actions import CommandTemplate
 
 class RunKind(CommandTemplate, TaskKind[RenderedCommand]):
     keyword = "run"
-    writes = True
     sends_secrets = True
     uses_working_copy = True
 
@@ -36,10 +33,7 @@ class RunKind(CommandTemplate, TaskKind[RenderedCommand]):
         return render_command(self, attempt.renderer())
 
     async def perform(self, rendered: RenderedCommand, attempt: Attempt) -> Result:
-        command = command_of(rendered, attempt.namespace)
-        if (scope := attempt.namespace.writable) is not None:
-            command = replace(command, sandbox=Sandbox(scope), working_copy=attempt.working_copy)
-        done = await attempt.perform(command)
+        done = await attempt.perform(command_of(rendered, attempt.namespace))
         details = Details(stdout=done["stdout"], stderr=done["stderr"], exit_code=done["exit_code"])
         if done["exit_code"] not in self.exit:
             block_if_asked(done, "the command")

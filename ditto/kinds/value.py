@@ -21,6 +21,7 @@ class RenderedValue(Rendered):
 class ValueKind(TaskKind[RenderedValue]):
     keyword = "value"
     approves = Approves.RESULT
+    writes = False
     is_computed = True
 
     value: Template

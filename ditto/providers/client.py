@@ -93,7 +93,7 @@ class Models:
 
     async def _endpoint(self, name: str, model: str) -> tuple[Provider, str | None]:
         """The provider, with its address, and its key. Starts a local model's server if need be."""
-        if not (provider := self._settings.providers.get(name)):
+        if not (provider := self._settings.providers.get(name)):  # only on a worker, which has its own settings
             raise ProviderError(f"its ditto.yaml has no provider '{name}'", permanent="provider")
         if name == "local":
             try:

@@ -69,7 +69,7 @@ class Dispatcher:
         stay: bool,
     ) -> None:
         """`run_task` takes one task from its start to its end. With `stay`, the pass waits for approvals."""
-        self.overtaken = False  # a result that this pass had counted on was withdrawn
+        self.needs_new_pass = False  # a result that this pass had counted on was withdrawn
         self._scheduler = Scheduler(root, concurrency)
         self.root = Job(self._scheduler.root, log.state.root, namespace, Upstream())
         self._log = log
@@ -82,12 +82,12 @@ class Dispatcher:
         self._sleepers = 0
         self._root_graph: Graph | None = None
         self._ending = False  # by a signal, a timeout or a stop
-        self._set_aside = False  # the pass went idle with tasks still waiting, or was paused or overtaken
+        self._set_aside = False  # the pass went idle with tasks still waiting, or was paused or restarted
 
     @property
     def is_suspending(self) -> bool:
         """Whether the pass is ending so that the run can go on later, in which case cleanups wait."""
-        return (self._set_aside or self.overtaken) and not self._ending and not self._log.state.stopping
+        return (self._set_aside or self.needs_new_pass) and not self._ending and not self._log.state.stopping
 
     @property
     def was_cut_short(self) -> bool:
@@ -108,9 +108,9 @@ class Dispatcher:
         self._scheduler.draining = True
         self._dispatch()
 
-    def overtake(self) -> None:
+    def restart_pass(self) -> None:
         """Ends the pass so that another can begin, since a result that it had counted on was withdrawn."""
-        self.overtaken = True
+        self.needs_new_pass = True
         self.drain()
 
     def cancel(self) -> None:
@@ -189,7 +189,7 @@ class Dispatcher:
             job.earlier_children = max(job.earlier_children, *map(_last_touch, states))
         statuses = {name: node.status for name, node in zip(subgraph.names, graph.nodes, strict=True)}
         settled = graph.failed or (graph.race and Status.COMPLETED in statuses.values())
-        if self.overtaken or (not settled and Status.PENDING in statuses.values()):
+        if self.needs_new_pass or (not settled and Status.PENDING in statuses.values()):
             raise CutOff
         return SubgraphOutcome(statuses, graph.failed)
 
@@ -204,7 +204,7 @@ class Dispatcher:
             self._jobs[job.node] = job
             with job.cancel_scope:
                 await trio.lowlevel.checkpoint_if_cancelled()
-                if not self.overtaken:
+                if not self.needs_new_pass:
                     status = await self._run_task(self, job)
         finally:
             if job.state.status is Status.IN_PROGRESS:
@@ -237,7 +237,7 @@ class Dispatcher:
         if self._is_idle() and not self._scheduler.draining and self._waiting:
             self._log.take_decisions()  # a decision may have arrived since the last poll
         if self._is_idle():
-            self._set_aside |= not self._scheduler.draining or self._log.state.pausing or self.overtaken
+            self._set_aside |= not self._scheduler.draining or self._log.state.pausing or self.needs_new_pass
             self.cancel()
 
     def _is_idle(self) -> bool:

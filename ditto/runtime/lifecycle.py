@@ -5,7 +5,7 @@ from contextlib import nullcontext
 
 import trio
 
-from ditto.agent.verification import fault_in_correction, perform_and_check
+from ditto.agent.verification import fault_in_correction, needs_checking, perform_and_check
 from ditto.data import ABSENT, Json, as_text, pack
 from ditto.effects.results import Reads, Version
 from ditto.errors import Code, CutOff, Failure
@@ -147,7 +147,7 @@ class TaskRun:
         return self._state.address in self._log.state.skips
 
     async def _skip(self, attempt: Attempt, started: TaskStarted) -> bool:
-        if not started.fresh and self._state.work.rendered is not None and not self._is_to_be_skipped:
+        if not started.starts_over and self._state.work.rendered is not None and not self._is_to_be_skipped:
             return False  # an attempt is under way, so the task's condition has already held
         pruned = skipping.why_pruned(attempt)
         if reason := pruned or await skipping.why_skipped(attempt):
@@ -161,14 +161,14 @@ class TaskRun:
         """
         if self._job.upstream.cleaned and not self._log.state.stopping:
             cleanup.set_up_again(self._job.upstream.cleaned, self._log)
-            self._dispatcher.overtake()
+            self._dispatcher.restart_pass()
             raise CutOff
         if self._task.cleanup and self._state.is_undone:
             cleanup.set_up_again([self._state], self._log)
             return False
         if attempt.namespace.writable is not None and takes_turns(attempt):
             await self._dispatcher.take_scope(self._job, attempt.namespace.writable)
-        if self._state.held and not started.fresh:
+        if self._state.held and not started.starts_over:
             await self._wait()
             return False
         return True
@@ -219,7 +219,8 @@ class TaskRun:
         if task.cleanup:
             await cleanup.before_work(task.cleanup, attempt)
         with hiding_failures() if task.secret else nullcontext(), time_limit(task.timeout):
-            result = await perform_and_check(rendered, attempt)
+            perform = perform_and_check if needs_checking(attempt) else kind_of(task).perform
+            result = await perform(rendered, attempt)
         if task.secret:
             return kept_secret(result, self._state, self._services.prepared.masker)
         if self._state.is_leaf and not kind_of(task).is_computed:  # parsing JSON may have unescaped a secret
@@ -270,8 +271,8 @@ class TaskRun:
         if "write" in rendered:
             refuse_masked(result.content, attempt, rendered["write"], is_result=True)
         # With --limit, a result that rests on a fan-out is incomplete, and must not replace the real file.
-        is_partial = self.item_limit is not None and (self._job.upstream.has_items or self._task.holds_items)
-        await self._services.publisher.save(state, rendered, result.content, aside=is_partial)
+        is_trial = self.item_limit is not None and (self._job.upstream.has_items or self._task.holds_items)
+        await self._services.publisher.save(state, rendered, result.content, aside=is_trial)
         self._log.cache(replies_to_cache(state))
         shown = [item.output for item in state.items] if state.has_items else [result.output, result.details]
         masked = () if task.secret else secrets_masked_in(shown, attempt, is_result=True)
@@ -310,7 +311,7 @@ class TaskRun:
             return Status.FAILED
         return await self._finish(TaskFinished(Status.FAILED, error=self._state.review.rejection))
 
-    # The `Host` of the task's attempts
+    # What a kind may ask the runtime for, as `attempt.host`
 
     def attempt_at(self, task: Task, namespace: Namespace) -> Attempt:
         services, history = self._services, self._log.state.sources

@@ -136,7 +136,7 @@ class Runner:
         with self._deadline:
             while not (self._interrupted or self._error or state.pausing):
                 status = await self._dispatcher.run()
-                if not self._dispatcher.overtaken or state.stopping:
+                if not self._dispatcher.needs_new_pass or state.stopping:
                     return status
                 self._dispatcher = self._new_dispatcher()
         return Status.PENDING
@@ -191,7 +191,7 @@ class Runner:
                 self._dispatcher.take_up(address)
             case FeedbackGiven():
                 if not self._dispatcher.take_up(event.task):  # the task has completed, and others may have used it
-                    self._dispatcher.overtake()
+                    self._dispatcher.restart_pass()
             case _:
                 self._dispatcher.take_up(event.task)
 

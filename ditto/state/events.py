@@ -110,7 +110,7 @@ class PlanFailed(NamedTuple):
 
 class TaskStarted(NamedTuple):
     input_hash: str
-    fresh: bool  # the task starts over, rather than carrying on from the journal
+    starts_over: bool  # rather than carry on from the journal
     definition_hash: str
     reason: str | None = None  # why the task runs again
 
@@ -253,7 +253,7 @@ class ToolRefused(NamedTuple):
 class ReplyUsed(NamedTuple):
     entry: ReplyEntry
     to_cache: bool
-    alone: bool = False  # this reply replaces the task's other replies
+    replaces_others: bool = False  # the task's other replies
 
 
 class EvidenceGiven(NamedTuple):
@@ -338,7 +338,14 @@ Proposal: TypeAlias = tuple[str, Body]  # a task's address, and an event that is
 _TYPE_NAMES: dict[type, str] = {each: re.sub(r"\B(?=[A-Z])", "_", each.__name__).lower() for each in get_args(Body)}
 _CLASSES: dict[str, type[Body]] = {name: each for each, name in _TYPE_NAMES.items()}
 # Fields that were renamed after the stored format was fixed.
-_STORED_KEYS = {"input_hash": "stamp", "definition_hash": "definition", "step": "place", "candidate": "entry"}
+_STORED_KEYS = {
+    "input_hash": "stamp",
+    "definition_hash": "definition",
+    "step": "place",
+    "candidate": "entry",
+    "starts_over": "fresh",
+    "replaces_others": "alone",
+}
 _FIELDS = {name: {_STORED_KEYS.get(field, field): field for field in each._fields} for name, each in _CLASSES.items()}
 _KEYS_AND_DEFAULTS: dict[type, list[tuple[str, object]]] = {
     each: [(key, each._field_defaults.get(field, ABSENT)) for key, field in _FIELDS[name].items()]

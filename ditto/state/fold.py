@@ -90,7 +90,7 @@ def _apply_to(run: RunState, task: TaskState, event: Body) -> None:
         case events.ToolRefused():
             pass  # recorded only for display; a resumed attempt refuses the call again
         case events.ReplyUsed():
-            others = {} if event.alone else task.attempts.replies
+            others = {} if event.replaces_others else task.attempts.replies
             task.attempts = task.attempts._replace(replies={**others, event.entry["key"]: event})
         case events.EvidenceGiven():
             task.evidence[event.key] = event.entry

@@ -41,20 +41,20 @@ _IN_PROGRESS = Progress(Status.IN_PROGRESS)
 
 def start(run: RunState, task: TaskState, event: TaskStarted) -> None:
     error = task.own_error
-    if not event.fresh and error and error["code"] in _FAULTS_IN_THE_RESULT and not task.inner.plans:
+    if not event.starts_over and error and error["code"] in _FAULTS_IN_THE_RESULT and not task.inner.plans:
         withdraw_children(run, task, f"{task.address} is tried again after {error['code']}")
         for each in task.walk():
             each.attempts = each.attempts._replace(bypass_cache=True)
-    if event.fresh or task.result.ended or task is run.root:
+    if event.starts_over or task.result.ended or task is run.root:
         reopen(run, task)
     if task.review.rejection:
         task.review = task.review._replace(rejection=None)
-    if event.fresh:
+    if event.starts_over:
         _start_over(run, task, event)
     before = task.attempts
     reason = event.reason or before.rerun_reason
     if task.work.rendered is None:  # a new attempt, rather than the rest of one
-        failed = 0 if event.fresh else before.failed
+        failed = 0 if event.starts_over else before.failed
         task.attempts = Attempts(before.total + 1, failed, reason, before.bypass_cache, run.time)
         task.evidence = {}
     else:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol, TypeVar, cast
 
 from ditto.data import EMPTY, Json
-from ditto.effects.actions import Effect, FileEdit, Gives, WorkingCopy
+from ditto.effects.actions import Command, Effect, FileEdit, Gives, Sandbox, WorkingCopy
 from ditto.effects.changes import Changes
 from ditto.effects.results import EffectResult
 from ditto.errors import Code, Details, Failure
@@ -122,7 +122,10 @@ class Attempt(TaskContext):
         queue: str | None = None,
     ) -> R:
         """Sends an effect through the gate. With `as_tool`, a failure for the model is returned as an `error`."""
-        task, effect = self.task, cast(Effect, request)
+        task, effect, scope = self.task, cast(Effect, request), self.namespace.writable
+        # A kind's own command is kept within the write scope. The toolbox confines a tool's.
+        if isinstance(effect, Command) and scope is not None and not (effect.sandbox or as_tool):
+            effect = replace(effect, sandbox=Sandbox(scope), working_copy=self.working_copy)
         try:
             refuse_masked_effect(effect, self)
             if isinstance(effect, FileEdit):
@@ -139,7 +142,7 @@ class Attempt(TaskContext):
             safe=task.safe or safe,
             as_tool=as_tool,
             timeout=timeout,
-            unrecorded="secret" if task.secret else None,
+            unrecorded_as="secret" if task.secret else None,
             queue=queue or task.queue,
         )
         result = await self.gate.perform(self.state, effect, options)

@@ -122,7 +122,7 @@ async def _run_cleanup(owed: _Owed, attempt: Attempt) -> CommandResult:
         str(state.cleanup.owed_since),
         safe=cleanup.safe,
         timeout=cleanup.timeout,
-        unrecorded="cleanup",
+        unrecorded_as="cleanup",
         queue=cleanup.queue,
     )
     return cast(CommandResult, await attempt.gate.perform(state, command_of(rendered, namespace), options))

@@ -100,7 +100,7 @@ def attempts(history: Sequence[Event]) -> list[AttemptSummary]:
     made: list[AttemptSummary] = []
     current: AttemptSummary | None = None
     for event in history:
-        if isinstance(event.body, events.TaskStarted) and (not current or event.body.fresh):
+        if isinstance(event.body, events.TaskStarted) and (not current or event.body.starts_over):
             current = {"started": timestamp(event.time), "ended": None, "outcome": None, "error": None}
             made.append(current)
         elif current and (ending := _ending(event.body)):

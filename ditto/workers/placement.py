@@ -28,7 +28,7 @@ class WorkerPlacement:
 
     def observe(self, task: TaskState, event: Body) -> None:
         match event:
-            case TaskStarted() if event.fresh or task.work.rendered is None:
+            case TaskStarted() if event.starts_over or task.work.rendered is None:
                 self._begin_attempt(task)
             case EffectFinished():
                 if event.worker and event.site:

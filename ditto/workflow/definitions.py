@@ -48,7 +48,7 @@ class Kind:
     @property
     def writes(self) -> bool:
         """Whether the task can change files, and so takes turns with tasks whose write scopes overlap its own."""
-        return False
+        return self.children is Children.NONE
 
     @property
     def absorbs_failure(self) -> bool:
