@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from ditto.api.team import Team
     from ditto.api.testing import run_tests
     from ditto.errors import DittoError, InvalidFile
-    from ditto.state.events import Event
+    from ditto.state.envelope import Event
 
 __all__ = [
     "DittoError",
@@ -28,7 +28,7 @@ _HOMES = {
     "ditto.api.team": ("Team",),
     "ditto.api.testing": ("run_tests",),
     "ditto.errors": ("DittoError", "InvalidFile"),
-    "ditto.state.events": ("Event",),
+    "ditto.state.envelope": ("Event",),
 }
 
 if not TYPE_CHECKING:

@@ -139,3 +139,10 @@ def test_a_task_that_is_done_again_while_it_owes_a_cleanup_owes_another(project)
     """)
     project.write("open", "")
     assert (project.resume("--from", "up").code, project.lines("log")) == (0, ["up", "down", "up", "down"])
+
+
+def test_a_run_that_owes_a_cleanup_is_not_deleted_until_it_is_stopped(project):
+    project.run("tasks: [{id: up, run: 'true', cleanup: {run: echo down >> log}}, {id: b, value: 1, approval: true}]")
+    assert "ditto stop r" in project.ditto("clean", "r").err
+    project.ditto("stop", "r")
+    assert (project.ditto("clean", "r").code, project.lines("log")) == (0, ["down"])

@@ -178,3 +178,14 @@ def test_a_model_that_writes_back_the_mask_is_told(project, model):
     model.answer = calling(("read_file", {"path": "compose.yaml"}), write("copy.yaml", "image: ***:18\n"))
     done = project.run(CODER.replace("SCOPE", "[./]").replace("tasks: [", f"tasks: [{LOGIN}, "))
     assert "in place of the secret DB" in done.output and not (project / "copy.yaml").exists()
+
+
+def test_a_task_that_runs_again_does_not_write_over_an_edit_to_its_file(project):
+    project.run("tasks: [{id: setup, run: 'true'}, {id: a, value: first, write: a.md}]")
+    project.write("a.md", "mine")
+    for _ in range(2):
+        assert (project.resume("--from", "setup").code, project.read("a.md")) == (0, "mine")
+    project.edit("first", "second")
+    for _ in range(2):
+        assert (project.resume().failures, project.read("a.md")) == ({"a": "WRITE_CONFLICT"}, "mine")
+    assert (project.resume("--from", "a").code, project.read("a.md").strip()) == (0, "second")

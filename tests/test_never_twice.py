@@ -172,7 +172,7 @@ def test_a_row_that_moves_down_its_list_is_not_charged_again(project):
              run: [bash, -c, 'echo $0 >> log; test $0 != bob', "{{ item.who }}"]}
     """)
     project.write("rows.csv", "who,sum\ncat,4\ndan,1\nann,5\nbob,6\n")
-    assert (project.resume().code, project.lines("log")) == (4, ["ann", "bob"])
+    assert (project.resume().code, project.lines("log")) == (4, ["ann", "bob", "cat", "dan"])
 
 
 def test_a_candidate_that_lost_is_not_paid_for_again(project, model):
@@ -271,15 +271,48 @@ def test_naming_a_fan_out_runs_its_new_items_and_none_that_must_run_once(project
     assert (project.resume("--from", "charge[2]").code, project.lines("log")) == (0, ["Ada", "Bob", "Cy", "Bob"])
 
 
+def test_rows_that_must_run_once_are_followed_to_their_new_positions_and_keys(project):
+    project.write("rows.csv", "name,sum\nAda,1\nBob,2\nCy,3\n")
+    project.run(ROWS)
+    project.write("rows.csv", "name,sum\nDee,4\nAda,1\nCy,3\nEd,5\nBob,2\n")
+    assert (project.resume("--from", "charge").code, project.lines("log")) == (1, ["Ada", "Bob", "Cy", "Dee", "Ed"])
+    assert project.show("charge[4]")["status"] == "completed"
+    project.edit("concurrency: 1", 'key: "{{ item.name }}"')
+    project.edit('echo "$0"', 'echo  "$0"')
+    project.write("open", "")
+    assert (project.resume().code, project.resume("--keep-completed").code, len(project.lines("log"))) == (4, 0, 5)
+
+
 def test_a_result_is_not_kept_for_a_row_that_has_taken_anothers_position(project):
     project.write("rows.csv", "name,sum\nAda,1\n")
     project.run(ROWS)
-    project.write("rows.csv", "name,sum\nBob,2\nAda,1\n")
+    project.write("rows.csv", "name,sum\nBob,2\n")
     project.write("open", "")
     project.resume("--from", "charge")
     blocked = project.resume("--keep-completed")
     assert (blocked.code, project.lines("log")) == (4, ["Ada"])
     assert "another item at this position" in blocked.err and "--keep-completed" not in blocked.err
+
+
+def test_naming_a_fan_out_whose_list_changed_pays_only_for_what_is_new(project, model):
+    project.write("rows.csv", "id\na\nb\n")
+    project.write("a.txt", "one")
+    project.run("""
+        tasks:
+          - {id: ask, for_each: "{{ load('rows.csv') }}", prompt: "{{ item.id }} {{ read(item.id ~ '.txt', '') }}"}
+    """)
+    project.append("rows.csv", "c\n")
+    project.write("a.txt", "two")
+    assert (project.resume("--from", "ask").code, len(model.requests)) == (0, 4)
+    project.resume("--from", "ask")
+    assert len(model.requests) == 7
+
+
+def test_keeping_completed_work_names_the_sources_that_changed(project):
+    project.write("rows.csv", "id,name\n1,Ada\n")
+    project.run(ROWS)
+    project.append("rows.csv", "2,Bob\n")
+    assert "although rows.csv changed" in project.resume("--keep-completed").err
 
 
 def test_a_result_that_must_not_be_repeated_outlasts_naming_the_list_around_it(project):

@@ -7,7 +7,8 @@ import pytest
 
 from ditto.data import ABSENT
 from ditto.state import events, fold
-from ditto.state.events import ROOT, Event
+from ditto.state.envelope import Event
+from ditto.state.events import ROOT
 from ditto.state.reuse import Action, Facts, Touch, decide
 from ditto.state.run import RunState
 from ditto.statuses import Status

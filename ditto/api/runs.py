@@ -42,6 +42,10 @@ def clean_runs(
         for run_id in chosen:
             if journal.is_live(run_id):
                 raise DittoError(f"run {run_id} is running; stop it first")
+        for run in journal.runs():
+            has_ended = run.status.has_report or run.status is RunStatus.STOPPED
+            if run.id in chosen and not has_ended and journal.view(run.id).owes_cleanup:
+                raise DittoError(f"run {run.id} owes a cleanup; run `ditto stop {run.id}` first")
         if cache and not dry_run:
             journal.clear_cache()
         if (chosen or cache) and not dry_run:

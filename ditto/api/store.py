@@ -7,7 +7,7 @@ from pathlib import Path
 from ditto.errors import DittoError
 from ditto.journal.ownership import is_owned
 from ditto.journal.store import Journal
-from ditto.state.events import Event
+from ditto.state.envelope import Event
 from ditto.state.run import RunState
 from ditto.state.task import TaskState
 

@@ -15,7 +15,8 @@ from ditto.api.tracing import traced
 from ditto.data import ABSENT, Json, from_json, to_json
 from ditto.errors import DittoError, first_of
 from ditto.journal.store import Journal
-from ditto.state.events import Event, Proposal, RunFinished, RunRequest, RunStarted
+from ditto.state.envelope import Event
+from ditto.state.events import Proposal, RunFinished, RunRequest, RunStarted
 from ditto.state.run import RunState
 from ditto.statuses import RunStatus, Status
 from ditto.views.lines import LinePrinter

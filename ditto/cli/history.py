@@ -75,7 +75,7 @@ def logs(run: str, task: str | None, follow: bool, as_json: bool, **project: Unp
     """Print what happened in a run, with what commands and models said."""
     from ditto.api.team import Team
     from ditto.cli.output import print_json, print_lines
-    from ditto.state.events import timestamp
+    from ditto.state.envelope import timestamp
     from ditto.views.lines import LinePrinter
 
     store = Team.from_run(run, **project).store
@@ -119,6 +119,5 @@ def clean(
     except ValueError:
         raise click.BadParameter("expected a duration such as 12h or 30d", param_hint="--older-than") from None
     gone = clean_runs(runs, older_than=age, keep=keep, cache=cache, dry_run=dry_run, **project)
-    click.echo(
-        f"{'Would delete' if dry_run else 'Deleted'} {count(len(gone), 'run')}: {listing(gone)}".rstrip(": "), err=True
-    )
+    what = f"{count(len(gone), 'run')} and every cached reply" if cache else count(len(gone), "run")
+    click.echo(f"{'Would delete' if dry_run else 'Deleted'} {what}: {listing(gone)}".rstrip(": "), err=True)

@@ -18,7 +18,7 @@ from ditto.cli import output
 from ditto.cli.options import RunFlags
 from ditto.data import as_text
 from ditto.errors import DittoError, first_of
-from ditto.state.events import Event
+from ditto.state.envelope import Event
 from ditto.statuses import RunStatus
 from ditto.views import outcome, summary
 from ditto.views.lines import to_stderr

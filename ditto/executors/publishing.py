@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
-from typing import TypeVar
+from typing import NoReturn, TypeVar
 
 import trio
 
@@ -35,7 +35,18 @@ class Publisher:
         self._log = log
         self._workspace = workspace
         self._missing = set(log.state.files.intact)  # files that earlier runners wrote, not yet checked by this one
+        self._edited = self._edited_since_last_runner()
         self._writers: dict[tuple[TaskState, str], TaskState] = {}  # fan-out and path → the item that writes it
+
+    def _edited_since_last_runner(self) -> dict[str, str]:
+        """The written files that someone else has changed, each with its hash now. A new checkout is no such change."""
+        files = self._log.state.files
+        now = {name: _sha256_of(self._workspace.root / name) for name in files.intact}
+        return {
+            name: digest
+            for name, digest in now.items()
+            if digest and digest not in (files.written[name], files.overwritten[name])
+        }
 
     def claim(self, task: TaskState, name: str) -> None:
         """Fails if another item of a fan-out that the task is in writes the same file."""
@@ -63,9 +74,11 @@ class Publisher:
         if before != after:
             self._workspace.locate(name, writing=True)  # a link may have appeared since the name was rendered
             if reader := self._outdated_reader(task, name, before):
-                await self.publish(task, aside := posixpath.normpath(f"{LIMITED}/{name}"), content)
-                message = f"{name} changed after {reader} read it, so it was left as it is"
-                raise Failure(Code.WRITE_CONFLICT, f"{message}; the new content is the artifact {aside}", final=True)
+                await self._conflict(task, name, content, f"changed after {reader} read it")
+            if self._would_lose_an_edit(task, name, before):
+                if after == self._log.state.files.written[name]:  # the task has nothing new to write
+                    return
+                await self._conflict(task, name, content, "was edited after this run wrote it (--from replaces it)")
         was = decode_exact(path.read_bytes()) if self._log.state.sources.needs_text_of(before) else None
         self._log.emit(task.address, FilePublished(name, after, artifact=False, before=before, was=was))
         self._missing.discard(name)
@@ -73,6 +86,18 @@ class Publisher:
             await self._log.flush()
             with _writing(name):
                 await self._gate.write(task, FileWrite(name, content))
+
+    async def _conflict(self, task: TaskState, name: str, content: bytes, cause: str) -> NoReturn:
+        await self.publish(task, aside := posixpath.normpath(f"{LIMITED}/{name}"), content)
+        message = f"{name} {cause}, so it was left as it is; the new content is the artifact {aside}"
+        raise Failure(Code.WRITE_CONFLICT, message, final=True)
+
+    def _would_lose_an_edit(self, task: TaskState, name: str, on_disk: Version) -> bool:
+        """A task that has read the edit, that --from names, or whose write a person has approved, may replace it."""
+        if name not in self._edited or self._edited[name] != on_disk:
+            return False
+        has_read_it = on_disk in self._log.state.sources.versions_read(SourceKind.FILE.key(name))
+        return not (has_read_it or task.review.verdict or any(each.footprint.may_repeat for each in task.lineage()))
 
     def _outdated_reader(self, writer: TaskState, name: str, on_disk: Version) -> str | None:
         """The address of a task that read the file before someone else changed it. Writing would lose that change."""
@@ -129,7 +154,10 @@ class Publisher:
         """The written files that a resume must not put back, since it was the run itself that undid them."""
         state = self._log.state
         doubtful = state.files.overwritten.keys() - state.files.intact - self._missing
-        return sorted(name for name in doubtful if _sha256_of(self._workspace.root / name) != state.files.written[name])
+        now = {name: _sha256_of(self._workspace.root / name) for name in doubtful}
+        return sorted(
+            name for name in doubtful if now[name] not in (state.files.written[name], self._edited.get(name, ""))
+        )
 
     def supersede(self, names: list[str] | None = None) -> None:
         """Moves aside the artifacts of withdrawn results. Leaves any file whose content is not what the run wrote."""

@@ -11,7 +11,8 @@ from ditto.errors import JournalError, first_of
 from ditto.journal.store import Journal, RunSummary
 from ditto.processes.host import JOURNAL_THREAD
 from ditto.state import fold
-from ditto.state.events import Body, Event, RunFinished
+from ditto.state.envelope import Event
+from ditto.state.events import Body, RunFinished
 from ditto.state.history import HistorySummary
 from ditto.state.run import RunState
 from ditto.state.shapes import ReplyEntry

@@ -15,7 +15,8 @@ from ditto.journal.database import Database
 from ditto.journal.database import JournalGone as JournalGone
 from ditto.memory import building
 from ditto.state import fold
-from ditto.state.events import ROOT, Event, Proposal, RunStarted
+from ditto.state.envelope import Event
+from ditto.state.events import ROOT, Proposal, RunStarted
 from ditto.state.history import History, HistorySummary
 from ditto.state.run import RunState
 from ditto.state.shapes import ReplyEntry

@@ -29,7 +29,7 @@ def view_task(journal: Journal, run_id: str, address: str) -> TaskState:
         if task and task.parent and task.outline.waits_for and not task.result.ended:
             awaited = [task.parent.address_of(name) for name in task.outline.waits_for]
             state = _fold(journal, run_id, address, awaited)
-    if not task:  # the hint at a near name needs every task's address
+    if not task or state.has_moved_items:  # the hint at a near name needs every address, and a moved item its old one
         return journal.view(run_id).find(address)
     if not was_live and not journal.is_live(run_id):
         state.lose_runner()

@@ -7,6 +7,8 @@ from fractions import Fraction
 from ditto.data import pack, unpack
 from ditto.errors import Code, Failure
 from ditto.frozen import frozen
+from ditto.state.events import ItemsMoved
+from ditto.state.graph import moved_items
 from ditto.state.run import RunState
 from ditto.state.shapes import RenderedItems
 from ditto.state.task import TaskState
@@ -50,6 +52,8 @@ class FanOutKind(TaskKind[RenderedItems]):
         def namespace_of(index: int) -> Namespace:
             return attempt.namespace.adding(item=unpack(items[index]), index=index)
 
+        if moves := moved_items(attempt.state, keys, items):
+            attempt.emit(ItemsMoved(moves))
         subgraph = Subgraph(keys, [self.body] * len(keys), namespace_of, self.on_failure, self.concurrency)
         outcome = await attempt.host.expand(subgraph)
         rejected = {item.name for item in attempt.state.children if item.is_rejected}

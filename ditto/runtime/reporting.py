@@ -8,7 +8,8 @@ from ditto.files.artifacts import RECEIPT, REPORT
 from ditto.formats import data_files
 from ditto.runtime.dispatcher import Dispatcher
 from ditto.runtime.lifecycle import Services, TaskRun
-from ditto.state.events import DeliveryFinished, EffectDeferred, TaskBlocked, stored_fields
+from ditto.state.envelope import stored_fields
+from ditto.state.events import DeliveryFinished, EffectDeferred, TaskBlocked
 from ditto.state.waiting import Waiting
 from ditto.statuses import RunStatus
 from ditto.tasks.attempt import Attempt

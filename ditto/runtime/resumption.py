@@ -3,7 +3,7 @@
 import json
 import os
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -13,24 +13,21 @@ from ditto.executors.sources import SourceReader
 from ditto.runtime.mode import Prepared
 from ditto.state.events import ROOT, Proposal, SourcesAccepted, TaskWithdrawn
 from ditto.state.run import RunState
-from ditto.state.sources import SourceKind, describe_source, parse_key
+from ditto.state.sources import OF_TOOLS, SourceKind, describe_source, parse_key
 from ditto.state.task import TaskState
 from ditto.state.transitions import affected_by_from
 from ditto.statuses import Status
 from ditto.words import listing
 
 _MOST_NAMED = 5
-_OF_TOOLS = (SourceKind.LISTING, SourceKind.SEARCH)  # sources that only an agent's file tools read
 
 
 def opening_events(run: RunState, prepared: Prepared, again: Sequence[str], keep_completed: bool) -> list[Proposal]:
     """The events that begin a resume. `again` holds the addresses given to --from."""
     named = [run.find(address) for address in again]
-    events: list[Proposal] = [
-        (task.address, TaskWithdrawn("named by --from", inside=True, afresh=True)) for task in named
-    ]
-    covered = {inner for task in named for inner in affected_by_from(task)}
     sources = _Sources(run, prepared)
+    events = [event for task in named for event in _withdrawals_for_from(task, sources)]
+    covered = {inner for task in named for inner in affected_by_from(task)}
     conflicts: list[tuple[str, TaskState]] = []
     for task in run.tasks.values():
         if task in covered or task.work.in_flight or not (changed := sources.changed_for(task)):
@@ -51,6 +48,16 @@ def opening_events(run: RunState, prepared: Prepared, again: Sequence[str], keep
     return events
 
 
+def _withdrawals_for_from(named: TaskState, sources: "_Sources") -> Iterator[Proposal]:
+    """A fan-out whose list has changed is named in order to read the list again, so its unchanged items stand."""
+    if named.has_items and sources.changed_for(named):
+        for task in affected_by_from(named):
+            if changed := sources.changed_for(task):
+                yield task.address, TaskWithdrawn(f"{describe_source(changed[0])} has changed", inside=False)
+    else:
+        yield named.address, TaskWithdrawn("named by --from", inside=True, afresh=True)
+
+
 def withdrawal_if_outdated(task: TaskState, run: RunState, prepared: Prepared) -> TaskWithdrawn | None:
     """The same check of sources as at a resume, for one task that an approval has just woken."""
     return _withdrawal(_Sources(run, prepared).changed_for(task))
@@ -61,7 +68,7 @@ def listings_now(run: RunState, reader: SourceReader) -> dict[str, Version]:
 
     A runner accepts these as it ends, so that files made by the run's own commands do not block the next resume.
     """
-    return {key: reader.version(key) for key in run.sources.keys_read() if key.startswith(_OF_TOOLS)}
+    return {key: reader.version(key) for key in run.sources.keys_read() if key.startswith(OF_TOOLS)}
 
 
 def _holds_completed_work(task: TaskState, run: RunState) -> bool:
@@ -85,7 +92,7 @@ def _from_options(tasks: Iterable[TaskState]) -> str:
 
 def _withdrawal(changed: list[str]) -> TaskWithdrawn | None:
     """Withdraws an unfinished task whose sources changed, unless only a tool's listing or search did."""
-    key = next((each for each in changed if not each.startswith(_OF_TOOLS)), None)
+    key = next((each for each in changed if not each.startswith(OF_TOOLS)), None)
     return TaskWithdrawn(f"{describe_source(key)} has changed", inside=False) if key else None
 
 

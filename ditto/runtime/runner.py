@@ -22,9 +22,9 @@ from ditto.runtime import needs, reporting, resumption
 from ditto.runtime.dispatcher import Dispatcher
 from ditto.runtime.lifecycle import Services, run_task
 from ditto.runtime.mode import Prepared
+from ditto.state.envelope import Event
 from ditto.state.events import (
     ROOT,
-    Event,
     FeedbackGiven,
     PauseRequested,
     Proposal,

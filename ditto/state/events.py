@@ -1,12 +1,7 @@
-"""Everything that can happen in a run. docs/results.md lists the events and fields that users may rely on.
+"""Everything that can happen in a run. docs/results.md lists the events and fields that users may rely on."""
 
-An event is stored under its class's name in snake case. A field that has its default value is not stored.
-"""
-
-import re
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
-from typing import NamedTuple, TypeAlias, get_args
+from typing import NamedTuple, TypeAlias
 
 from ditto.data import ABSENT, EMPTY, Json
 from ditto.effects.changes import Changes
@@ -91,6 +86,12 @@ class GraphOpened(NamedTuple):
     children: Sequence[ChildOutline | str]  # only their names, if they all have the `shared` outline
     shared: ChildOutline | None = None
     more: bool = False  # add to the task's children, rather than replace them
+
+
+class ItemsMoved(NamedTuple):
+    """Items that must not be repeated have new keys, and take their state with them."""
+
+    keys: dict[str, str]  # old → new
 
 
 class GraphTrimmed(NamedTuple):
@@ -325,7 +326,7 @@ class StopRequested(NamedTuple):
 
 Body: TypeAlias = (
     (RunStarted | RunFinished | DeliveryFinished)
-    | (GraphOpened | GraphTrimmed | PlanMade | PlanFailed)
+    | (GraphOpened | ItemsMoved | GraphTrimmed | PlanMade | PlanFailed)
     | (TaskStarted | TaskRendered | TaskRetrying | TaskHeld | TaskBlocked | TaskSuspended | TaskFinished)
     | (TaskSkipped | TaskWithdrawn | TaskUndone | TaskKept | CleanupOwed | CleanupFinished)
     | (EffectStarted | EffectDeferred | EffectFinished | CallFailed | ReplyRejected | ToolRefused)
@@ -334,63 +335,3 @@ Body: TypeAlias = (
     | (Approved | Rejected | FeedbackGiven | SkipRequested | PauseRequested | StopRequested)
 )
 Proposal: TypeAlias = tuple[str, Body]  # a task's address, and an event that is yet to be journaled
-
-_TYPE_NAMES: dict[type, str] = {each: re.sub(r"\B(?=[A-Z])", "_", each.__name__).lower() for each in get_args(Body)}
-_CLASSES: dict[str, type[Body]] = {name: each for each, name in _TYPE_NAMES.items()}
-# Fields that were renamed after the stored format was fixed.
-_STORED_KEYS = {
-    "input_hash": "stamp",
-    "definition_hash": "definition",
-    "step": "place",
-    "candidate": "entry",
-    "starts_over": "fresh",
-    "replaces_others": "alone",
-}
-_FIELDS = {name: {_STORED_KEYS.get(field, field): field for field in each._fields} for name, each in _CLASSES.items()}
-_KEYS_AND_DEFAULTS: dict[type, list[tuple[str, object]]] = {
-    each: [(key, each._field_defaults.get(field, ABSENT)) for key, field in _FIELDS[name].items()]
-    for name, each in _CLASSES.items()
-}
-_INTERNAL_KEYS = ("source", "included", "definitions", "kinds", "nonce", "was")  # left out of the JSON that users see
-
-
-class Event(NamedTuple):
-    seq: int
-    time: float
-    type: str
-    task: str  # an address
-    data: dict[str, Json]  # the fields as they are stored
-    body: Body  # the same fields, typed
-
-    @classmethod
-    def of(cls, seq: int, time: float, task: str, body: Body) -> "Event":
-        return cls(seq, time, _TYPE_NAMES[type(body)], task, stored_fields(body), body)
-
-    @classmethod
-    def from_stored(cls, seq: int, time: float, name: str, task: str, data: dict[str, Json]) -> "Event":
-        fields = _FIELDS[name]
-        body = _CLASSES[name](**{fields[key]: value for key, value in data.items() if key != "decision"})
-        return cls(seq, time, name, task, data, body)
-
-    @property
-    def decision(self) -> int | None:
-        """The event's number in the journal's table of decisions, or None if the event is not a decision."""
-        return self.data.get("decision")
-
-    @property
-    def is_public(self) -> bool:
-        """False for the task events of the root, which only show that the runner treats the workflow as a task."""
-        return self.task != ROOT or not self.type.startswith("task_")
-
-    def as_json(self) -> dict[str, Json]:
-        head = {"seq": self.seq, "time": timestamp(self.time), "type": self.type, "task": self.task or None}
-        return head | {key: value for key, value in self.data.items() if key not in _INTERNAL_KEYS}
-
-
-def stored_fields(body: Body) -> dict[str, Json]:
-    fields = zip(_KEYS_AND_DEFAULTS[type(body)], body, strict=True)
-    return {key: value for (key, default), value in fields if value != default}
-
-
-def timestamp(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -7,7 +7,8 @@ from ditto.data import unpack
 from ditto.effects.actions import CHANGE_NOTHING, MAY_CHANGE_ANY_FILE
 from ditto.effects.models import Usage
 from ditto.state import events, graph, transitions
-from ditto.state.events import Body, Event
+from ditto.state.envelope import Event
+from ditto.state.events import Body
 from ditto.state.first_format import FIRST_FORMAT_KINDS
 from ditto.state.reuse import mark_failures
 from ditto.state.run import RunState
@@ -66,6 +67,8 @@ def _apply_to(run: RunState, task: TaskState, event: Body) -> None:
 
         case events.GraphOpened():
             graph.open_graph(run, task, event)
+        case events.ItemsMoved():
+            graph.move_items(run, task, event.keys)
         case events.GraphTrimmed():
             graph.trim(run, task, event.keep)
         case events.PlanMade():

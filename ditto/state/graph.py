@@ -1,9 +1,10 @@
 """Adds and removes a task's children, as `GraphOpened` and `GraphTrimmed` say."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from typing import cast
 
-from ditto.data import ABSENT, Json, unpack, without_sizes
+from ditto.data import ABSENT, Json, digest, unpack, without_sizes
 from ditto.state.events import GraphOpened
 from ditto.state.run import RunState
 from ditto.state.shapes import ChildOutline, RenderedItems
@@ -35,12 +36,54 @@ def open_graph(run: RunState, parent: TaskState, event: GraphOpened) -> None:
             run.move(child, Progress(Status.SKIPPED, why_skipped))
         parent.children.append(child)
     for child in former.values():
-        parent.footprint = parent.footprint._replace(touched=max(parent.footprint.touched, child.last_touch()))
-        if any(each.cleanup.owed_since for each in child.walk()):
-            parent.inner = parent.inner._replace(departed=(*parent.inner.departed, child))
-        _remove(run, child)
+        _drop(run, parent, child)
     if parent.has_items:
         _assign_items(run, parent)
+
+
+def moved_items(parent: TaskState, keys: list[str], items: list[Json]) -> dict[str, str]:
+    """The old and new key of each item that must not be repeated, and that is in the new list under another key."""
+    wanted = dict(zip(keys, items, strict=True))
+    in_place = {
+        each.name for each in parent.children if each.name in wanted and _is_same_item(each.item, wanted[each.name])
+    }
+    acted = [
+        child
+        for child in parent.children
+        if child.name not in in_place and any(each.footprint.unrecoverable_effects for each in child.walk())
+    ]
+    if not acted:
+        return {}
+    free: defaultdict[str, list[str]] = defaultdict(list)  # the keys for each value, the first last
+    for key in reversed(keys):
+        if key not in in_place:
+            free[_item_hash(wanted[key])].append(key)
+    moves = {child.name: found.pop() for child in acted if (found := free[_item_hash(child.item)])}
+    # An item that owes a cleanup keeps its address until that has run.
+    displaced = set(moves.values()) - moves.keys()
+    return {} if any(_owes_cleanup(child) for child in parent.children if child.name in displaced) else moves
+
+
+def move_items(run: RunState, parent: TaskState, keys: Mapping[str, str]) -> None:
+    displaced = set(keys.values()) - keys.keys()
+    for child in parent.children:
+        if child.name in displaced:
+            _drop(run, parent, child)
+    parent.children = [child for child in parent.children if child.name not in displaced]
+    addresses: dict[str, str] = {}  # old → new
+    for child in parent.children:
+        if child.name in keys:
+            child.name = keys[child.name]
+            for each in child.walk():
+                assert each.parent
+                old, each.address = each.address, each.parent.address_of(each.name)
+                addresses[old] = each.address
+    run.tasks.update({new: run.tasks.pop(old) for old, new in addresses.items()})
+    run.awaiting_approval = {task.address: task for task in run.awaiting_approval.values()}
+    run.skips = {addresses.get(address, address) for address in run.skips}
+    for name, owners in run.files.artifacts.items():
+        run.files.artifacts[name] = {addresses.get(address, address): sha256 for address, sha256 in owners.items()}
+    run.has_moved_items = True
 
 
 def trim(run: RunState, parent: TaskState, keep: int) -> None:
@@ -82,6 +125,10 @@ def _is_same_item(one: Json, other: Json) -> bool:
     return bool(one == other or without_sizes(unpack(one)) == without_sizes(unpack(other)))
 
 
+def _item_hash(item: Json) -> str:
+    return digest(without_sizes(unpack(item)))
+
+
 def _note_displaced(item: TaskState, new_value: Json) -> None:
     """For an item keyed by its position: remembers the value that its work was for, until that value returns."""
     for task in item.walk():
@@ -97,6 +144,18 @@ def _disown(run: RunState, task: TaskState) -> None:
     for each in task.walk():
         run.orphaned_effects.update(dict.fromkeys(each.footprint.unrecoverable_effects, each.address))
         each.review = each.review._replace(rejection=None)
+
+
+def _owes_cleanup(task: TaskState) -> bool:
+    return any(each.cleanup.owed_since for each in task.walk())
+
+
+def _drop(run: RunState, parent: TaskState, child: TaskState) -> None:
+    """Removes a child that is no longer listed. Its parent answers for what it touched, and for its cleanup."""
+    parent.footprint = parent.footprint._replace(touched=max(parent.footprint.touched, child.last_touch()))
+    if _owes_cleanup(child):
+        parent.inner = parent.inner._replace(departed=(*parent.inner.departed, child))
+    _remove(run, child)
 
 
 def _remove(run: RunState, task: TaskState) -> None:

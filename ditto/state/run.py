@@ -61,6 +61,8 @@ class RunState:
         self.orphaned_effects: dict[str, str] = {}  # key of an unrecoverable effect → address of a task that is gone
         self.has_masked = False  # whether `***` stands for a secret in any task's data
 
+        self.has_moved_items = False  # if so, an item's earlier events are under another address
+
         self.history = History()
         self.usage: Counter[str] = Counter()
         self.duration = 0.0  # seconds, not counting the time between runners

@@ -25,6 +25,7 @@ class SourceKind(StrEnum):
         return f"./{subject}" if looks_like_another_kind else f"{self}{subject}"
 
 
+OF_TOOLS = (SourceKind.LISTING, SourceKind.SEARCH)  # what an agent saw of a whole folder
 _PREFIXES = tuple(kind for kind in SourceKind if kind)
 
 

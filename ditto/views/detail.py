@@ -5,16 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from ditto.errors import Details, ErrorInfo
 from ditto.journal.store import RunSummary
-from ditto.state.events import (
-    Body,
-    CleanupFinished,
-    Event,
-    TaskFinished,
-    TaskRendered,
-    TaskRetrying,
-    TaskStarted,
-    timestamp,
-)
+from ditto.state.envelope import Event, timestamp
+from ditto.state.events import Body, CleanupFinished, TaskFinished, TaskRendered, TaskRetrying, TaskStarted
 from ditto.state.shapes import Rendered
 from ditto.state.task import TaskState
 from ditto.statuses import Status
@@ -99,8 +91,8 @@ def _rows(parent: TaskState, every_item: bool) -> Iterator[list[str]]:
     for task in shown:
         name = f"{LOOKS[task.status][0]} {one_line(task.address, 80)}"
         remark = figures.remark(task) or _waits_for(task)
-        if not remark and task.attempts.rerun_reason:
-            remark = one_line(f"ran again: {task.attempts.rerun_reason}")
+        if task.attempts.rerun_reason and (not remark or task.status.succeeded):
+            remark = one_line(f"{remark}; ran again: {task.attempts.rerun_reason}".removeprefix("; "))
         if task.attempts.workers:
             remark = f"{remark} on {one_line(', '.join(task.attempts.workers))}".lstrip()
         yield [name, task.status, task.agent or "", figures.elapsed(task), figures.spending(task.usage), remark]
@@ -155,9 +147,9 @@ def task(task: TaskState, events: Sequence[Event]) -> Iterator[str]:
     }
     yield from columns([[name, one_line(str(fact), 1000)] for name, fact in facts.items() if fact])
     sections = {
+        "Ran again because": "\n".join(known["reruns"]),
         "Rendered": summary.action(known["rendered"]) if task.is_leaf and known["rendered"] else None,
         "Tasks": "\n".join(tree(task, every_item=True)),
-        "Ran again because": "\n".join(known["reruns"]),
         "Feedback": "\n".join(known["feedback"]),
         "Awaiting approval": summary.awaited(task) if task.held else None,
         "Output": None if task.output is None else readable(task.output),

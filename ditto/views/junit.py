@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ditto.errors import TaskError
-from ditto.state.events import timestamp
+from ditto.state.envelope import timestamp
 from ditto.state.run import RunState
 from ditto.state.task import TaskState
 from ditto.statuses import Status

@@ -7,8 +7,9 @@ from contextlib import suppress
 from ditto.data import as_text
 from ditto.errors import Code, DittoError
 from ditto.state import events
-from ditto.state.events import Event
+from ditto.state.envelope import Event
 from ditto.state.shapes import Evidence
+from ditto.state.sources import OF_TOOLS, describe_source
 from ditto.views.text import error_line, indented, one_line
 from ditto.views.workflow_commands import defused
 from ditto.words import duration, listing, suggest
@@ -92,6 +93,10 @@ class LinePrinter:
                 return INFO, body.status, body.reason or ""
             case events.TaskWithdrawn():
                 return INFO, "withdrawn", body.reason
+            case events.SourcesAccepted():
+                changed = [describe_source(key) for key in body.files if not key.startswith(OF_TOOLS)]
+                if changed:
+                    return WARNING, "kept", f"completed work, although {listing(changed)} changed since it was read"
             case events.TaskUndone():
                 return INFO, "withdrawn", "its cleanup has run"
             case events.CallFailed():

@@ -5,7 +5,7 @@ from typing import Literal, NotRequired, TypeAlias, TypedDict, cast
 
 from ditto.data import ABSENT, Json
 from ditto.errors import ErrorInfo, TaskError
-from ditto.state.events import stored_fields, timestamp
+from ditto.state.envelope import stored_fields, timestamp
 from ditto.state.run import RunState
 from ditto.state.shapes import Evidence
 from ditto.state.task import ItemResult, TaskState

@@ -10,7 +10,8 @@ from ditto.effects.actions import ModelCall
 from ditto.effects.models import Usage
 from ditto.errors import ErrorInfo
 from ditto.state import events
-from ditto.state.events import ROOT, Event
+from ditto.state.envelope import Event
+from ditto.state.events import ROOT
 from ditto.state.run import RunState
 from ditto.state.task import TaskState
 from ditto.statuses import RunStatus

@@ -124,7 +124,7 @@ def _waiting(task: TaskState, command: Callable[..., str]) -> Iterator[Line]:
     else:
         yield f"  ⊘ {one_line(task.address)} is blocked: {one_line(task.progress.reason or '', 500)}", "yellow"
         if task.progress.needs_naming:
-            yield f"    Run it again:     {command('resume', '--from', task.address)}", None
             if task.ended_as and task.ended_as.succeeded and task.basis.former_item is ABSENT:
                 yield f"    Keep it as it is: {command('resume', '--keep-completed')}", None
             yield f"    Go on without it: {command('skip', task.address)}", None
+            yield f"    Run it again:     {command('resume', '--from', task.address)}", None

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Literal, TypeAlias, TypedDict, cast
 from ditto.effects.actions import ModelCall
 from ditto.errors import ErrorInfo
 from ditto.state import events
-from ditto.state.events import Body, Event, timestamp
+from ditto.state.envelope import Event, timestamp
+from ditto.state.events import Body
 from ditto.state.shapes import Rendered
 from ditto.views.text import error_line
 from ditto.web.rows import display_text

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypeAlias, TypedDict
 
 from ditto.errors import DittoError
-from ditto.state.events import Event
+from ditto.state.envelope import Event
 from ditto.web import overview
 from ditto.web.task import TaskPanel, task_panel
 from ditto.web.timeline import Timeline, timeline

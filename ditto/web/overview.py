@@ -6,7 +6,7 @@ from itertools import islice
 from typing import TypedDict
 
 from ditto.errors import TaskError
-from ditto.state.events import timestamp
+from ditto.state.envelope import timestamp
 from ditto.state.task import TaskState
 from ditto.statuses import RunStatus, Status
 from ditto.views import outcome

@@ -6,7 +6,8 @@ from typing import TypedDict, cast
 
 from ditto.data import to_json
 from ditto.errors import ErrorInfo
-from ditto.state.events import EffectFinished, Event
+from ditto.state.envelope import Event
+from ditto.state.events import EffectFinished
 from ditto.state.task import TaskState
 from ditto.statuses import Status
 from ditto.views import detail, outcome, summary
