@@ -28,7 +28,7 @@ _EXISTS = "exists"  # the version of a file whose content nothing has read
 
 class _Snapshot(NamedTuple):
     version: Version
-    read: set[Version]  # by any task so far
+    known: set[Version]  # those that any task has read so far, and the one that the run last left
 
 
 class SourceReader:
@@ -89,7 +89,7 @@ class SourceReader:
         for path in dict.fromkeys(islice(self._paths_in(effect), _MOST_WORDS)):
             key = SourceKind.FILE.key(path)
             if self._history.was_read(key) or self._history.was_read(SourceKind.SIZE.key(path)):
-                snapshots[path] = _Snapshot(self.version(key), self._history.versions_read(key))
+                snapshots[path] = _Snapshot(self.version(key), self._known_versions(path))
             elif self._history.has_globs:
                 exists = os.path.isfile(os.path.join(self._workspace.root, path))
                 snapshots[path] = _Snapshot(_EXISTS if exists else None, set())
@@ -100,9 +100,13 @@ class SourceReader:
         changes = []
         for path, now in self.files_named_by(effect).items():
             then = earlier.get(path, _Snapshot(now.version, set()))
-            befores = [then.version, *now.read - then.read]  # another task may have read it in the meantime
+            befores = [then.version, *now.known - then.known]  # another task may have read or changed it meanwhile
             changes += [(path, before, now.version) for before in dict.fromkeys(befores) if before != now.version]
         return changes
+
+    def _known_versions(self, path: str) -> set[Version]:
+        known = self._history.versions_read(SourceKind.FILE.key(path))
+        return known | {self._history.latest[path]} if path in self._history.latest else known
 
     def _paths_in(self, effect: Effect) -> Iterator[str]:
         """Each argument of the effect, and each word in one, taken as a path. Most will not be files."""

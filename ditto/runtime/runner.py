@@ -102,6 +102,7 @@ class Runner:
                 if self._workflow.timeout:
                     watchers.start_soon(self._watch_timeout, self._workflow.timeout)
                 await self._journaled()
+                await self._log.flush()  # while signals are still caught, or one could cut off the last commit
                 watchers.cancel_scope.cancel()
 
     async def _journaled(self) -> None:

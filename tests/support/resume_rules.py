@@ -67,17 +67,21 @@ class Excuses:
             if any(each.was("kill") for each in run.legs[: index + 1])
         }
         was_signalled = any(each.was("SIGINT", "SIGTERM") for each in run.legs[: index + 1])
-        self.cleaned = {
+        candidates = [
             address
             for address in _cleaned_up(leg)
-            if (was_signalled or any(is_within(each, _list_of(address)) for each in self.failed))
-            and self._is_needed(address)
-        }
+            if was_signalled or any(is_within(each, _list_of(address)) for each in self.failed)
+        ]
+        # A task that runs again behind one setup needs its other setups too.
+        self.cleaned = set()
+        while more := {address for address in candidates if self._is_needed(address)} - self.cleaned:
+            self.cleaned |= more
 
     def _is_needed(self, cleaned):
         cleaned = re.sub(r"\[\w+]$", "", cleaned)  # the items of a fan-out are set up and cleaned up together
         return any(
             task.status not in ("completed", "skipped")
+            or any(self.order.is_behind(task.id, each) for each in self.cleaned | self.afresh)
             for task in self.tasks.values()
             if is_within(task.id, cleaned)
             or (is_within(task.id, _list_of(cleaned)) and self.order.is_behind(task.id, cleaned))
@@ -95,9 +99,8 @@ class Excuses:
             is_failing = f"@{address} fail" in action.text
             if not is_failing and not self._is_in_retried(address):
                 return False
-        return any(
-            is_within(address, each) or self.order.is_behind(address, each) for each in self.cleaned | self.named
-        )
+        redone = self.cleaned | self.named | self.afresh
+        return any(is_within(address, each) or self.order.is_behind(address, each) for each in redone)
 
     def _is_in_retried(self, address):
         return any(is_within(address, each) for each in self.order.retried)
