@@ -96,13 +96,13 @@ class Runner:
     async def run(self) -> None:
         async with self._executor.opened():
             await needs.prepare_models(self._workflow, self.prepared.models, self._executor)
-            async with self._log.writing(), trio.open_nursery() as watchers:
+            async with trio.open_nursery() as watchers:
                 if self._options.handle_signals:
                     await watchers.start(self._watch_signals)
                 if self._workflow.timeout:
                     watchers.start_soon(self._watch_timeout, self._workflow.timeout)
-                await self._journaled()
-                await self._log.flush()  # while signals are still caught, or one could cut off the last commit
+                async with self._log.writing():  # signals are caught until the last commit, or one could cut it off
+                    await self._journaled()
                 watchers.cancel_scope.cancel()
 
     async def _journaled(self) -> None:

@@ -48,7 +48,8 @@ class Excuses:
     def __init__(self, run, index):
         leg, self.order = run.legs[index], Order(run.workflow, run.legs[-1].events)
         self.tasks = leg.tasks
-        started = {event.task for event in leg.events if event.type == "task_started"}
+        self.named = set(run.legs[index + 1].named)
+        started = {event.task for event in leg.events if event.type == "task_started"} - self.named
         failures = [
             task
             for task in leg.tasks.values()
@@ -58,7 +59,6 @@ class Excuses:
         self.failed = {task.id for task in failures if task.error["code"] != "REJECTED"}
         # Each attempt of a task with `retries` does all that is inside it afresh.
         self.afresh = {address for address in self.failed if id_of(address) in run.workflow.retried}
-        self.named = set(run.legs[index + 1].named)
         # What a command did before it was killed cannot be told from a change from outside.
         self.read_again = {
             event.task
