@@ -17,15 +17,20 @@ class Status(StrEnum):
 
     @property
     def succeeded(self) -> bool:
-        return self in (Status.COMPLETED, Status.PARTIAL)
+        return self in _SUCCEEDED
 
     @property
     def has_ended(self) -> bool:
-        return self in (Status.COMPLETED, Status.PARTIAL, Status.FAILED, Status.SKIPPED)
+        return self in _ENDED
 
     @property
     def is_clean(self) -> bool:
-        return self in (Status.COMPLETED, Status.SKIPPED)
+        return self in _CLEAN
+
+
+_SUCCEEDED = (Status.COMPLETED, Status.PARTIAL)
+_ENDED = (*_SUCCEEDED, Status.FAILED, Status.SKIPPED)
+_CLEAN = (Status.COMPLETED, Status.SKIPPED)
 
 
 class RunStatus(StrEnum):

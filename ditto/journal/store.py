@@ -25,6 +25,7 @@ from ditto.words import listing, suggest
 
 _RUN = "(SELECT number FROM runs WHERE id = ?)"
 _EVENT = "run, seq, time, type, body"
+_parse = json.JSONDecoder().raw_decode  # half the time of `json.loads` on a small event
 _EventRow: TypeAlias = tuple[int, int, float, str, str]
 
 _to_json = json.JSONEncoder(check_circular=False).encode  # gives the same text as json.dumps, sooner
@@ -279,7 +280,7 @@ class Journal(Database):
 
     def _decode(self, row: _EventRow, *, lazy: bool = False, left_out: str | None = None) -> Event:
         run, seq, when, kind, body = row
-        parts = json.loads(body)
+        parts, _ = _parse(body)
         if len(parts) > 2:
             from ditto.journal import large_values
 

@@ -22,6 +22,7 @@ _STORED_KEYS = {
     "replaces_others": "alone",
 }
 _FIELDS = {name: {_STORED_KEYS.get(field, field): field for field in each._fields} for name, each in _CLASSES.items()}
+_RENAMED = {name: [(key, field) for key, field in fields.items() if key != field] for name, fields in _FIELDS.items()}
 _KEYS_AND_DEFAULTS: dict[type, list[tuple[str, object]]] = {
     each: [(key, each._field_defaults.get(field, ABSENT)) for key, field in _FIELDS[name].items()]
     for name, each in _CLASSES.items()
@@ -43,9 +44,12 @@ class Event(NamedTuple):
 
     @classmethod
     def from_stored(cls, seq: int, time: float, name: str, task: str, data: dict[str, Json]) -> "Event":
-        fields = _FIELDS[name]
-        body = _CLASSES[name](**{fields[key]: value for key, value in data.items() if key != "decision"})
-        return cls(seq, time, name, task, data, body)
+        fields = data.copy()
+        fields.pop("decision", None)
+        for key, field in _RENAMED[name]:
+            if key in fields:
+                fields[field] = fields.pop(key)
+        return cls(seq, time, name, task, data, _CLASSES[name](**fields))
 
     @property
     def decision(self) -> int | None:

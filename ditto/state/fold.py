@@ -87,9 +87,9 @@ def _apply_to(run: RunState, task: TaskState, event: Body) -> None:
             task.work = task.work._replace(deferred={**task.work.deferred, event.key: event})
             run.move(task, Progress(Status.BLOCKED, event.reason, waiting=True))
         case events.CallFailed():
-            _spend(run, task, event.usage, calls=1, call_errors=1)
+            _spend(task, event.usage, calls=1, call_errors=1)
         case events.ReplyRejected():
-            _spend(run, task, {}, parsing_errors=1)
+            _spend(task, {}, parsing_errors=1)
         case events.ToolRefused():
             pass  # recorded only for display; a resumed attempt refuses the call again
         case events.ReplyUsed():
@@ -194,9 +194,9 @@ def _finish_effect(run: RunState, task: TaskState, event: events.EffectFinished)
     if event.worker and event.worker not in task.attempts.workers:
         task.attempts = task.attempts._replace(workers=(*task.attempts.workers, event.worker))
     if result.get("reused"):
-        _spend(run, task, {}, cached_calls=1, iteration_count=1)
+        _spend(task, {}, cached_calls=1, iteration_count=1)
     elif "usage" in result:
-        _spend(run, task, result["usage"], calls=1, iteration_count=1)
+        _spend(task, result["usage"], calls=1, iteration_count=1)
     for path, sha256 in result.get("written", {}).items():
         run.files.written[path] = sha256
         befores = {result["replaced"][path]} if "replaced" in result else run.sources.versions_read(path)
@@ -211,11 +211,12 @@ def _finish_effect(run: RunState, task: TaskState, event: events.EffectFinished)
         task.footprint = task.footprint._replace(touched=run.seq, acted_in=work.generation)
 
 
-def _spend(run: RunState, task: TaskState, usage: Usage, **counts: int) -> None:
+def _spend(task: TaskState, usage: Usage, **counts: int) -> None:
     amounts = {**counts, **cast(Mapping[str, int], usage)}  # a Counter is typed for integers, but adds costs too
-    for usage_so_far in (run.usage, *(each.usage for each in task.lineage())):
+    for each in task.lineage():
+        so_far = each.usage
         for name, amount in amounts.items():
-            usage_so_far[name] = usage_so_far.get(name, 0) + amount
+            so_far[name] = so_far.get(name, 0) + amount
 
 
 def _publish(run: RunState, task: TaskState, event: events.FilePublished) -> None:

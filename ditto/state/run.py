@@ -1,6 +1,5 @@
 """What is known of a run. Only `fold.apply` and `lose_runner` change it."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -64,7 +63,7 @@ class RunState:
         self.has_moved_items = False  # if so, an item's earlier events are under another address
 
         self.history = History()
-        self.usage: Counter[str] = Counter()
+        self.usage = self.root.usage
         self.duration = 0.0  # seconds, not counting the time between runners
         self.working = 0  # leaf tasks in progress
         self.peak_concurrency = 0
@@ -85,12 +84,13 @@ class RunState:
 
     def move(self, task: TaskState, progress: Progress) -> None:
         """Changes a task's status, along with the run's counts and its list of approvals."""
+        before, after = task.progress.status, progress.status
         if task.is_leaf:
-            self.working += (progress.status is Status.IN_PROGRESS) - (task.status is Status.IN_PROGRESS)
+            self.working += (after is Status.IN_PROGRESS) - (before is Status.IN_PROGRESS)
             self.peak_concurrency = max(self.peak_concurrency, self.working)
-        if progress.status is Status.AWAITING_APPROVAL:
+        if after is Status.AWAITING_APPROVAL:
             self.awaiting_approval[task.address] = task
-        elif task.status is Status.AWAITING_APPROVAL:
+        elif before is Status.AWAITING_APPROVAL:
             del self.awaiting_approval[task.address]
             task.review = task.review._replace(held=None)
         task.progress = progress
@@ -102,7 +102,7 @@ class RunState:
             self.status = RunStatus.INTERRUPTED
         if self.stopping:
             self.status = RunStatus.STOPPED
+        set_aside = (Status.PAUSED, Status.REVISING)
         for task in self.tasks.values():
-            is_set_aside = task.is_waiting or task.status in (Status.PAUSED, Status.REVISING)
-            if task.status is Status.IN_PROGRESS or (self.stopping and is_set_aside):
+            if task.status is Status.IN_PROGRESS or (self.stopping and (task.is_waiting or task.status in set_aside)):
                 self.move(task, Progress(Status.PENDING, "cut off"))

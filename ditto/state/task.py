@@ -290,7 +290,8 @@ class TaskState:
     @property
     def ended_as(self) -> Status | None:
         """The status that the task ended with, or None if it has not ended or its result was withdrawn."""
-        return self.progress.before_block or (self.status if self.status.has_ended else None)
+        status = self.progress.status
+        return self.progress.before_block or (status if status.has_ended else None)
 
     @property
     def own_error(self) -> ErrorInfo | None:
