@@ -166,7 +166,7 @@ def traces_of(secret):
     for run in runs:
         escaped = json.dumps(run)[1:-1]
         yield from (run, escaped, json.dumps(escaped)[1:-1], json.dumps(run, ensure_ascii=False)[1:-1])
-        yield from (repr(run)[1:-1], quote(run, safe=""), base64.b64encode(run.encode()).decode()[:16])
+        yield from (repr(run)[1:-1], quote(run, safe=""), base64.b64encode(run.encode()).decode())
 
 
 @pytest.mark.parametrize("shape", SHAPES)
