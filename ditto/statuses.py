@@ -46,3 +46,7 @@ class RunStatus(StrEnum):
     @property
     def has_report(self) -> bool:
         return self in (RunStatus.COMPLETED, RunStatus.PARTIAL, RunStatus.FAILED)
+
+    @property
+    def has_ended(self) -> bool:
+        return self.has_report or self is RunStatus.STOPPED

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from ditto.errors import DittoError
 from ditto.journal import ownership
 from ditto.journal.store import Journal, RunSummary
-from ditto.statuses import RunStatus
 from ditto.workflow.project import AnyPath, find_project
 
 
@@ -36,15 +35,14 @@ def clean_runs(
         chosen = [journal.find(name) for name in runs]
         if older_than is not None or keep is not None:
             cutoff = time.time() - (older_than or 0)
-            ended = (run for run in journal.runs()[keep:] if run.status.has_report or run.status is RunStatus.STOPPED)
+            ended = (run for run in journal.runs()[keep:] if run.status.has_ended)
             chosen += [run.id for run in ended if run.started <= cutoff and not journal.is_live(run.id)]
         chosen = list(dict.fromkeys(chosen))
         for run_id in chosen:
             if journal.is_live(run_id):
                 raise DittoError(f"run {run_id} is running; stop it first")
         for run in journal.runs():
-            has_ended = run.status.has_report or run.status is RunStatus.STOPPED
-            if run.id in chosen and not has_ended and journal.view(run.id).owes_cleanup:
+            if not run.status.has_ended and run.id in chosen and journal.view(run.id).owes_cleanup:
                 raise DittoError(f"run {run.id} owes a cleanup; run `ditto stop {run.id}` first")
         if cache and not dry_run:
             journal.clear_cache()

@@ -64,7 +64,7 @@ class Publisher:
         if name := rendered.get("artifact"):
             await self.publish(task, name, data_files.serialize(value, name))
         if (name := rendered.get("write")) and aside:
-            await self.publish(task, posixpath.normpath(f"{LIMITED}/{name}"), data_files.serialize(value, name))
+            await self.publish(task, _aside(name), data_files.serialize(value, name))
         elif name:
             await self._write(task, name, data_files.serialize(value, name))
 
@@ -88,7 +88,7 @@ class Publisher:
                 await self._gate.write(task, FileWrite(name, content))
 
     async def _conflict(self, task: TaskState, name: str, content: bytes, cause: str) -> NoReturn:
-        await self.publish(task, aside := posixpath.normpath(f"{LIMITED}/{name}"), content)
+        await self.publish(task, aside := _aside(name), content)
         message = f"{name} {cause}, so it was left as it is; the new content is the artifact {aside}"
         raise Failure(Code.WRITE_CONFLICT, message, final=True)
 
@@ -179,6 +179,11 @@ class Publisher:
 
     def version_of(self, name: str) -> str | None:
         return _sha256_of(self._workspace.locate(name, writing=True))
+
+
+def _aside(name: str) -> str:
+    """The artifact that takes what `write` did not put in the workdir."""
+    return posixpath.normpath(f"{LIMITED}/{name}")
 
 
 def _saved_content(task: TaskState, name: str, digest: str) -> bytes | None:

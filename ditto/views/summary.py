@@ -73,7 +73,7 @@ def _notes(state: RunState, artifacts: str) -> Iterator[str]:
             where = f" What comes after one was written to {one_line(artifacts, 1000)}/{LIMITED}/."
         yield f"A trial: only the first {count(request.limit, 'item')} of each fan-out ran.{where}"
     owing = [task.address for task in state.tasks.values() if task.cleanup.owed_since and not task.cleanup.has_run]
-    if owing and (state.status.has_report or state.status is RunStatus.STOPPED):
+    if owing and state.status.has_ended:
         yield one_line(f"No cleanup ran for {listing(owing)}: the run no longer reaches it.", 1000)
     if state.setup.delivers and state.status.has_report and not state.delivery:
         partly = request.limit or request.only
