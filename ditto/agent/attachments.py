@@ -2,21 +2,13 @@
 
 import base64
 import posixpath
-import re
 
 from ditto.data import File
 from ditto.effects.models import Attachment
 from ditto.errors import Code, Failure
+from ditto.formats.media import media_type_of
 from ditto.tasks.attempt import Attempt
 from ditto.workflow.references import Template
-
-_SIGNATURES = {
-    "image/png": rb"\x89PNG",
-    "image/jpeg": rb"\xff\xd8\xff",
-    "image/gif": rb"GIF8",
-    "image/webp": rb"RIFF.{4}WEBP",
-    "application/pdf": rb".{0,1024}?%PDF-",
-}
 
 
 def paths_of(template: Template, attempt: Attempt) -> list[str]:
@@ -41,10 +33,8 @@ def attached(path: str, attempt: Attempt) -> Attachment:
 
 
 def _media_type(content: bytes, path: str) -> str:
-    """Goes by the content and not the name, since providers refuse a JPEG that is labelled as a PNG."""
-    for media_type, signature in _SIGNATURES.items():
-        if re.match(signature, content, re.DOTALL):
-            return media_type
+    if media_type := media_type_of(content):
+        return media_type
     if not content:
         raise Failure(Code.EMPTY_SOURCE, f"{path} is empty")
     raise Failure(

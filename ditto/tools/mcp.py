@@ -3,21 +3,21 @@
 import logging
 import tempfile
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
-import httpx2
 import trio
-from mcp import Client, MCPError, types
-from mcp.client.streamable_http import streamable_http_client
+from mcp import Client, MCPError, SessionNotFoundError, types
 
-from ditto.data import Json, to_json
+from ditto.data import Json
 from ditto.effects.models import ToolDescription
 from ditto.effects.results import ToolListing, ToolResult
 from ditto.errors import Code, Failure, first_of
 from ditto.processes.spawning import Processes
+from ditto.tools.mcp_http import http_transport
+from ditto.tools.mcp_results import tool_result
 from ditto.tools.mcp_specs import McpSpec
 from ditto.tools.mcp_stdio import stdio_transport
 from ditto.words import shorten
@@ -26,7 +26,8 @@ T = TypeVar("T")
 
 _START_TIMEOUT = 120.0  # seconds; `npx` and `uvx` may have to download the server
 _READ_TIMEOUT = 600.0
-_MAX_TOOLS = 10_000  # stops a server whose pages never end
+_MAX_PAGES = 1000  # stops a server whose pages never end
+_RENEWALS = 2  # of an expired session, for one call
 
 # Without a handler, the SDK's tracebacks would reach stderr with secrets unmasked.
 logging.getLogger("mcp").addHandler(logging.NullHandler())
@@ -40,6 +41,8 @@ class _Connection:
     stderr: IO[str] | None = None
     settled: trio.Event = field(default_factory=trio.Event)  # set once connecting has succeeded or failed
     closed: trio.Event = field(default_factory=trio.Event)
+    calls: int = 0  # under way
+    retired: bool = False  # it takes no new calls, and closes once those under way have ended
 
 
 class McpServers:
@@ -64,12 +67,15 @@ class McpServers:
 
     async def list_tools(self, server: str) -> ToolListing:
         async def every_page(client: Client) -> list[types.Tool]:
-            page = await client.list_tools()
-            tools = list(page.tools)
-            while page.next_cursor and len(tools) < _MAX_TOOLS:
-                page = await client.list_tools(cursor=page.next_cursor)
-                tools += page.tools
-            return tools
+            tools: dict[str, types.Tool] = {}
+            cursors: list[str | None] = [None]
+            while len(cursors) <= _MAX_PAGES:
+                page = await client.list_tools(cursor=cursors[-1])
+                tools |= {tool.name: tool for tool in page.tools}
+                if page.next_cursor in cursors:  # an empty cursor is one like any other
+                    break
+                cursors.append(page.next_cursor)
+            return list(tools.values())
 
         listed = sorted(await self._with_client(server, every_page), key=lambda tool: tool.name)
         return {
@@ -87,34 +93,57 @@ class McpServers:
                 if error.code != types.INVALID_PARAMS:
                     raise
                 return {"error": error.message}
-            text = "\n".join(map(_as_text, result.content)) or to_json(result.structured_content or "")
-            return {"error": text} if result.is_error else {"text": text}
+            except ValueError as error:
+                return _unusable(error)
+            try:
+                with suppress(MCPError):  # the schema could not be fetched, which is no reason to call the tool again
+                    if not result.is_error:
+                        await client.session.validate_tool_result(tool, result)
+            except RuntimeError as error:
+                return _unusable(error)
+            return tool_result(result)
 
         return await self._with_client(server, call_tool)
 
-    async def _with_client(self, server: str, action: Callable[[Client], Awaitable[T]]) -> T:
+    async def _with_client(self, server: str, action: Callable[[Client], Awaitable[T]], renewals: int = _RENEWALS) -> T:
         """A server that has died fails the task, and is started again for the next attempt."""
-        if server not in self._connections or self._connections[server].closed.is_set():
-            self._connections[server] = _Connection()
-            self._nursery.start_soon(self._keep_connected, self._specs[server], self._connections[server])
-        connection = self._connections[server]
-        await connection.settled.wait()
+        connection = self._connection_to(server)
+        connection.calls += 1
         fault = None
         try:
+            await connection.settled.wait()
             if connection.client:
                 return await action(connection.client)
+        except SessionNotFoundError:  # the server has not acted on the request, so it is safe to send again
+            connection.retired = True
+            if renewals:
+                return await self._with_client(server, action, renewals - 1)
+            fault = "it forgets each new session; if there are several servers at its address, they must share sessions"
         except Exception as error:  # the SDK lets through whatever its transport raises
             fault = _explain(error, connection)
             if not isinstance(error, MCPError) or error.code == types.CONNECTION_CLOSED:
+                connection.retired = True
+        finally:
+            connection.calls -= 1
+            if connection.retired and not connection.calls:
                 connection.closed.set()
         raise Failure(Code.TOOL_FAILED, f"MCP server {server}: {fault or connection.fault}")
+
+    def _connection_to(self, server: str) -> _Connection:
+        connection = self._connections.get(server)
+        if not connection or connection.retired or connection.closed.is_set():
+            connection = self._connections[server] = _Connection()
+            self._nursery.start_soon(self._keep_connected, self._specs[server], connection)
+        return connection
 
     async def _keep_connected(self, spec: McpSpec, connection: _Connection) -> None:
         with tempfile.TemporaryFile("a+", errors="replace") as connection.stderr:
             try:
                 with trio.fail_after(_START_TIMEOUT) as starting:
                     async with Client(
-                        self._transport(spec, connection.stderr), read_timeout_seconds=_READ_TIMEOUT
+                        self._transport(spec, connection.stderr),
+                        read_timeout_seconds=_READ_TIMEOUT,
+                        validate_tool_results=False,  # `call` does it
                     ) as client:
                         starting.deadline, connection.client = float("inf"), client
                         connection.settled.set()
@@ -129,11 +158,7 @@ class McpServers:
     @asynccontextmanager
     async def _transport(self, spec: McpSpec, stderr: IO[str]) -> AsyncIterator[Any]:
         if "url" in spec:
-            timeout = httpx2.Timeout(_READ_TIMEOUT, connect=10)
-            async with (
-                httpx2.AsyncClient(headers=spec["headers"], timeout=timeout) as http,
-                streamable_http_client(spec["url"], http_client=http) as streams,
-            ):
+            async with http_transport(spec, _READ_TIMEOUT) as streams:
                 yield streams
         else:
             env = {**self._env, **spec["env"]}
@@ -156,9 +181,6 @@ def _explain(error: BaseException, connection: _Connection) -> str:
     return shorten(message, 2000)
 
 
-def _as_text(block: types.ContentBlock) -> str:
-    """The block's text, or a placeholder for content such as an image."""
-    content = block.resource if isinstance(block, types.EmbeddedResource) else block
-    if isinstance(content, types.TextContent | types.TextResourceContents):
-        return content.text
-    return f"[{block.type} {block.uri if isinstance(block, types.ResourceLink) else 'not shown'}]"
+def _unusable(error: Exception) -> ToolResult:
+    reason = " ".join(str(error).partition("\n\n")[0].split())
+    return {"error": f"the tool ran, but its result cannot be used: {shorten(reason, 500)}"}

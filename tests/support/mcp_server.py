@@ -1,9 +1,11 @@
 """An MCP server, on the official SDK. With a port it speaks streamable HTTP, and otherwise stdio."""
 
+import base64
 import os
 import sys
 from pathlib import Path
 
+from mcp import types
 from mcp.server import MCPServer
 
 server = MCPServer("test")
@@ -29,6 +31,31 @@ def die() -> str:
         print("out of memory", file=sys.stderr, flush=True)
         os._exit(1)
     return "survived"
+
+
+@server.tool()
+def stock() -> types.CallToolResult:
+    """Gives a summary as text, and the data beside it."""
+    summary = types.TextContent(type="text", text="Found 2 parts")
+    return types.CallToolResult(content=[summary], structured_content={"parts": ["nut", "bolt"]})
+
+
+@server.tool()
+def sizes() -> list[int]:
+    """The SDK gives each entry as text, and the list as data."""
+    return [1, 2]
+
+
+@server.tool()
+def photo(size: int = 0) -> types.CallToolResult:
+    """Gives a PNG under the wrong label, and an image that no model takes."""
+    files = [b"\x89PNG" + bytes(size), b"<svg/>"]
+    return types.CallToolResult(
+        content=[
+            types.ImageContent(type="image", mime_type="image/jpeg", data=base64.b64encode(each).decode())
+            for each in files
+        ]
+    )
 
 
 if __name__ == "__main__":
