@@ -19,7 +19,7 @@ from ditto.effects.actions import (
     McpCall,
     McpListing,
 )
-from ditto.effects.models import ToolCall, ToolMessage
+from ditto.effects.models import Attachment, ToolCall, ToolMessage
 from ditto.effects.results import CommandResult, EffectResult, HttpResult, ToolResult
 from ditto.errors import Code, Failure
 from ditto.formats.json_schema import mismatches
@@ -64,6 +64,7 @@ class Toolbox:
     def __init__(self, specs: list[ToolSpec], grant: Grant, attempt: Attempt) -> None:
         self._grant = grant
         self.specs = {spec.name: spec for spec in specs}
+        self.attachments: dict[str, list[Attachment]] = {}  # what tools gave besides text, by step
         self._attempt = attempt
 
     @classmethod
@@ -134,7 +135,9 @@ class Toolbox:
                 effect = FunctionCall(spec.name, arguments)
             case _:
                 effect = FileRead(spec.name, arguments, folder, copy)
-        return as_text((await self._perform(effect, step))["text"])
+        result = await self._perform(effect, step)
+        self.attachments[step] = result.get("attachments", [])
+        return as_text(result["text"])
 
     async def _fetch(self, url: str, step: str) -> str:
         reply = await self._perform(HttpRequest("GET", url, {}), step, _FETCH_TIMEOUT)

@@ -5,7 +5,7 @@ from typing import NotRequired, TypeAlias, TypedDict
 
 from ditto.data import Json
 from ditto.effects.changes import ChangeUpdates
-from ditto.effects.models import ToolCall, ToolDescription, Usage
+from ditto.effects.models import Attachment, ToolCall, ToolDescription, Usage
 
 Version: TypeAlias = str | None  # of something that a task read: usually a hash, and None if it was absent
 Reads: TypeAlias = Mapping[str, Version]  # by the source's key
@@ -49,6 +49,7 @@ class HttpResult(EffectResult):
 
 class ToolResult(EffectResult):
     text: NotRequired[Json]  # a Python function may give any data
+    attachments: NotRequired[list[Attachment]]  # images and PDFs, from an MCP tool
 
 
 class ToolListing(EffectResult):
