@@ -1,16 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-live lint bench docs chromium
+.PHONY: demo test test-live lint bench docs chromium bubblewrap
 
 demo: .venv/.local  ## Summarise the example orders on the embedded model
 	$(BIN)/ditto run examples/orders/summary.yaml
 
-test: .venv/.dev  ## No model and no network
+test: .venv/.dev bubblewrap  ## No model and no network
 	$(BIN)/pytest -q -n auto -m "not live"
 
-test-live: .venv/.dev .venv/.local .tools/.ready chromium  ## Real models and servers, all on this machine
-	PATH="$$PATH:$(CURDIR)/.tools/main/bin:$(CURDIR)/.tools/ollama/bin" $(BIN)/pytest -q -m live
+test-live: .venv/.dev .venv/.local .tools/.ready .tools/node/.ready chromium bubblewrap  ## Real models and servers, all on this machine
+	PATH="$$PATH:$(CURDIR)/.tools/main/bin:$(CURDIR)/.tools/ollama/bin:$(CURDIR)/.tools/node/node_modules/.bin" $(BIN)/pytest -q -m live
 
 lint: .venv/.dev .venv/.local
 	$(BIN)/ruff check .
@@ -18,7 +18,7 @@ lint: .venv/.dev .venv/.local
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.dev .tools/.ready chromium $(foreach peer,langgraph crewai go-task,.tools/peers/$(peer)/.ready)
+bench: .venv/.dev .tools/.ready chromium bubblewrap $(foreach peer,langgraph crewai go-task,.tools/peers/$(peer)/.ready)
 	PATH="$$PATH:$(CURDIR)/.tools/main/bin" $(BIN)/python -m benchmarks
 
 # An environment for each peer, so that none pays for another's packages. Delete one to get the latest release.
@@ -49,6 +49,15 @@ $(BIN)/pip:
 	micromamba create -y -q -p $(CURDIR)/.tools/main -c conda-forge 'llama.cpp=*=cpu*' actionlint graphviz temporalio-cli
 	micromamba create -y -q -p $(CURDIR)/.tools/ollama -c conda-forge 'ollama=*=cpu*'
 	touch $@
+
+.tools/node/.ready: Makefile
+	npm install --prefix $(@D) --no-audit --no-fund --silent @openai/codex@0.177 @modelcontextprotocol/server-filesystem
+	touch $@
+
+# The sandbox's tests run under both bubblewrap and Landlock.
+bubblewrap:
+	@command -v bwrap >/dev/null || [ "$$(id -u)" = 0 ] || { echo "Install bubblewrap, and put it on PATH." >&2; exit 1; }
+	@command -v bwrap >/dev/null || { apt-get update -qq && apt-get install -y -qq --no-install-recommends bubblewrap; }
 
 # The web page's tests drive the browser that is on PATH. Only root can install Debian's.
 chromium:

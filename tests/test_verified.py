@@ -191,7 +191,7 @@ def test_a_draft_survives_a_crash_and_leaves_nothing_behind(project, model, befo
     assert tree(project) == before
     eventually(lambda: not list(temporary.iterdir()))
     assert project.resume().code == 0
-    assert (len(project.lines("src/a.txt")), len(project.events("effect_finished"))) == (3, 5)
+    assert (len(project.lines("src/a.txt")), len(project.events("effect_finished"))) == (3, 6)
 
 
 def test_a_crash_while_changes_are_applied_ends_with_all_of_them(project, model):

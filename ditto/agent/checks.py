@@ -7,7 +7,7 @@ from ditto.agent.loop import converse, expecting
 from ditto.agent.prompts import judge_messages
 from ditto.agent.toolbox import cut
 from ditto.data import Json, as_text
-from ditto.effects.actions import Checks, Command, Sandbox
+from ditto.effects.actions import Checks, Command
 from ditto.effects.models import Messages
 from ditto.errors import Code, Failure
 from ditto.frozen import frozen, replace
@@ -15,7 +15,7 @@ from ditto.state import waiting
 from ditto.state.shapes import CheckEvidence
 from ditto.tasks.attempt import Attempt, Result
 from ditto.tasks.commands import TRY_LATER, as_typed, command_of, render_command
-from ditto.tasks.working_copy import diff_of, in_working_copy, isolated
+from ditto.tasks.working_copy import diff_of, in_working_copy, isolated, sandbox_for
 from ditto.templates.interruptible import interruptible
 from ditto.words import tail
 from ditto.workflow.agents import Check, CommandCheck, Condition, Prompt
@@ -36,6 +36,7 @@ class Finding:
     verdict: str
     output: str = ""
     seconds: float = 0
+    tree: str | None = None  # identifies the user's other files, if a command ran in a copy of them
 
     def as_evidence(self, round: int) -> CheckEvidence:
         return CheckEvidence(
@@ -48,6 +49,7 @@ class Submission:
     request: str  # what was asked for, with the contract
     result: Result
     round: int
+    passed_on: str | None = None  # a tree on which the commands have passed; if it is unchanged, they are not run
 
 
 async def findings_on(submission: Submission, checks: tuple[Check, ...], attempt: Attempt) -> list[Finding]:
@@ -63,6 +65,9 @@ async def findings_on(submission: Submission, checks: tuple[Check, ...], attempt
             found = [await _judged(first, submission, here)]
         else:
             found = await _commands([check for check in batch if isinstance(check, CommandCheck)], submission, here)
+            if not found:
+                return findings
+            submission = replace(submission, passed_on=None)
         for finding in found:
             findings.append(finding)
             attempt.record_evidence(f"check {submission.round}.{len(findings)}", finding.as_evidence(submission.round))
@@ -99,26 +104,27 @@ async def _commands(checks: list[CommandCheck], submission: Submission, attempt:
         )
         for check, each in zip(checks, rendered, strict=True)
     ]
-    results = (await attempt.perform(Checks(steps, attempt.working_copy)))["results"]
+    checked = await attempt.perform(Checks(steps, attempt.working_copy, submission.passed_on))
     findings = []
-    for check, each, done in zip(checks, rendered, results, strict=False):
+    for check, each, done in zip(checks, rendered, checked["results"], strict=False):
         code, wanted = done["exit_code"], check.command.exit
         verdict = "pass" if code in wanted else "blocked" if code == TRY_LATER else "fail"
         said = tail(done["stdout"] + done["stderr"], _LONGEST_OUTPUT)
         if verdict != "pass" and code is not None:
             said = f"{said.rstrip()}\n(exit status {code}, not {' or '.join(map(str, wanted))})".lstrip()
-        findings.append(Finding("run", as_typed(each["run"], attempt.sources), verdict, said, done["seconds"]))
+        typed = as_typed(each["run"], attempt.sources)
+        findings.append(Finding("run", typed, verdict, said, done["seconds"], checked.get("tree")))
     return findings
 
 
 async def _confined(plain: Command, check: CommandCheck, attempt: Attempt) -> Command:
-    """A check may write anywhere in the working copy. After a model's work it is isolated too, as it runs that code."""
+    """After a model's work a check is isolated, as it runs that code, and has the agent's grants besides its own."""
     if not attempt.copy:
         return plain
-    if attempt.task.kind.asks_model:
-        anywhere = replace(check.grant, writable=(".", *check.grant.writable))
-        return await isolated(plain, anywhere, attempt, shared=check.command.shared)
-    return replace(plain, sandbox=Sandbox((".", *check.grant.writable)))
+    if not attempt.task.kind.asks_model:
+        return replace(plain, sandbox=sandbox_for(check.grant, isolated=False))
+    grant = attempt.task.agent.grant.joined(check.grant) if attempt.task.agent else check.grant
+    return await isolated(plain, grant, attempt, shared=check.command.shared)
 
 
 async def _judged(judge: Prompt, submission: Submission, attempt: Attempt) -> Finding:

@@ -18,12 +18,13 @@ from ditto.effects.actions import (
     HttpRequest,
     McpCall,
     McpListing,
+    Sandbox,
 )
 from ditto.effects.models import Attachment, ToolCall, ToolMessage
 from ditto.effects.results import CommandResult, EffectResult, HttpResult, ToolResult
 from ditto.errors import Code, Failure
 from ditto.formats.json_schema import mismatches
-from ditto.frozen import frozen
+from ditto.frozen import frozen, replace
 from ditto.state import waiting
 from ditto.state.events import ToolRefused
 from ditto.state.shapes import CommandEvidence
@@ -31,7 +32,7 @@ from ditto.state.waiting import Waiting
 from ditto.tasks.attempt import Attempt
 from ditto.tasks.commands import as_typed, block_if_asked, command_of, render_command
 from ditto.tasks.requests import is_accepted, render_request, request_of
-from ditto.tasks.working_copy import isolated
+from ditto.tasks.working_copy import isolated, sandbox_for
 from ditto.templates.interruptible import interruptible
 from ditto.tools import pages
 from ditto.words import suggest, tail
@@ -76,7 +77,7 @@ class Toolbox:
             (each.server, each.own_name): each
             for tool in tools
             if isinstance(tool, Mcp)
-            for each in await _mcp_tools(tool, attempt)
+            for each in await _mcp_tools(tool, agent.grant, attempt)
         }
         taken = Counter(spec.name for spec in (*own, *served.values()))
         distinct = [_renamed(each) if taken[each.name] > 1 else each for each in served.values()]
@@ -111,7 +112,8 @@ class Toolbox:
             text, is_error = f"Error: {mistake}", True
             if is_new and isinstance(mistake, _Refusal):
                 self._attempt.emit(ToolRefused(self._attempt.step + step, {"error": str(mistake)}))
-        return {"role": "tool", "id": call["id"], "name": call["name"], "content": cut(text), "is_error": is_error}
+        content = cut(text) + (self._attempt.copy.take_notice() if self._attempt.copy else "")
+        return {"role": "tool", "id": call["id"], "name": call["name"], "content": content, "is_error": is_error}
 
     async def _carry_out(self, call: ToolCall, step: str) -> str:
         if not (spec := self.specs.get(call["name"])):
@@ -130,7 +132,7 @@ class Toolbox:
             case Declared():
                 return await self._declared(spec, arguments, step)
             case _McpTool():
-                effect = McpCall(spec.server, spec.own_name, arguments)
+                effect = McpCall(spec.server, spec.own_name, arguments, _server_sandbox(self._grant), copy)
             case Function():
                 effect = FunctionCall(spec.name, arguments)
             case _:
@@ -198,8 +200,14 @@ class Toolbox:
         return result
 
 
-async def _mcp_tools(tool: Mcp, attempt: Attempt) -> list[_McpTool]:
-    listed = {each["name"]: each for each in (await attempt.perform(McpListing(tool.server)))["tools"]}
+def _server_sandbox(grant: Grant) -> Sandbox:
+    """For an MCP server that runs in a working copy. It keeps its network, which it may need to do its job."""
+    return sandbox_for(replace(grant, network=True, hosts=None))
+
+
+async def _mcp_tools(tool: Mcp, grant: Grant, attempt: Attempt) -> list[_McpTool]:
+    listing = McpListing(tool.server, _server_sandbox(grant), attempt.working_copy)
+    listed = {each["name"]: each for each in (await attempt.perform(listing))["tools"]}
     if tool.only and tool.only not in listed:
         message = f"MCP server {tool.server} has no tool '{tool.only}'{suggest(tool.only, listed)}"
         raise Failure(Code.TOOL_FAILED, message, final=True)

@@ -42,9 +42,11 @@ class WorkingCopy:
 
 @frozen
 class Sandbox:
-    writable: tuple[str, ...]
+    writable: tuple[str, ...] = ()  # besides the working copy, if there is one
     isolated: bool = False  # from the environment and from credentials, as a model's code must be
     network: bool = True
+    hosts: tuple[str, ...] | None = None  # without `network`, what a proxy lets through
+    readable: tuple[str, ...] = ()
 
 
 @frozen
@@ -69,6 +71,7 @@ class Checks(Gives[ChecksResult]):
     kind: ClassVar[str] = "checks"
     steps: Sequence[tuple[Command, Sequence[int], float]]
     working_copy: WorkingCopy | None = field(compare=False)
+    passed_on: str | None = field(default=None, compare=False)  # a `tree`; if it is still the user's, nothing runs
 
 
 @frozen
@@ -78,6 +81,14 @@ class FileEdit(Gives[ToolResult]):
     kind: ClassVar[str] = "drafting"
     arguments: Json
     folder: str
+    working_copy: WorkingCopy = field(compare=False)
+
+
+@frozen
+class UnsavedChanges(Gives[EffectResult]):
+    """Finds what a command had written to a working copy when it was cut off."""
+
+    kind: ClassVar[str] = FileEdit.kind
     working_copy: WorkingCopy = field(compare=False)
 
 
@@ -130,6 +141,8 @@ class FunctionCall(Gives[ToolResult]):
 class McpListing(Gives[ToolListing]):
     kind: ClassVar[str] = "listing"
     server: str
+    sandbox: Sandbox | None = field(default=None, compare=False)
+    working_copy: WorkingCopy | None = field(default=None, compare=False)
 
 
 @frozen
@@ -138,11 +151,13 @@ class McpCall(Gives[ToolResult]):
     server: str
     tool: str
     arguments: Json
+    sandbox: Sandbox | None = field(default=None, compare=False)
+    working_copy: WorkingCopy | None = field(default=None, compare=False)
 
 
 Effect: TypeAlias = (
     (ModelCall | Command | Checks | HttpRequest)
-    | (FileRead | FileEdit | Apply | FileWrite)
+    | (FileRead | FileEdit | UnsavedChanges | Apply | FileWrite)
     | (FunctionCall | McpListing | McpCall)
 )
 

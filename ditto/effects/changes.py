@@ -12,6 +12,8 @@ class FileChange(TypedDict):
     diff: str
     text: NotRequired[str]
     executable: NotRequired[bool]
+    mode: NotRequired[int]  # if the file is new, or its permissions have changed
+    blob: NotRequired[str | None]  # only for a binary file: git's id of what it held before, if anything
     link: NotRequired[str]  # in place of `text`, for a symbolic link
     secrets: NotRequired[list[str]]  # names of secrets masked in the change; if set, it cannot be applied
 

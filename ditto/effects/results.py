@@ -19,6 +19,9 @@ class EffectResult(TypedDict, total=False):
     usage: Usage
     reused: bool  # the result came from a recording or the cache
     changes: ChangeUpdates  # to the task's working copy
+    undone: list[str]  # files outside the write scope, whose changes were taken back
+    too_large: list[str]  # files whose changes were taken back, to keep the rest within the limit
+    denials: list[str]  # what the sandbox seems to have refused, each with the key that would grant it
     reads: Reads
     written: dict[str, str]  # path → SHA-256, or "" if the file was deleted
     replaced: dict[str, str | None]  # path → SHA-256 before the write
@@ -39,6 +42,7 @@ class CheckOutput(TypedDict):
 
 class ChecksResult(EffectResult):
     results: list[CheckOutput]  # up to the first that failed
+    tree: NotRequired[str]  # identifies the user's files, apart from the changed ones, as the checks saw them
 
 
 class HttpResult(EffectResult):

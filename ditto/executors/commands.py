@@ -2,34 +2,33 @@
 
 import os
 import re
-import shutil
-import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 from ditto.data import decode_exact, encode_exact
 from ditto.effects.actions import Command, Sandbox
 from ditto.effects.results import CommandResult
-from ditto.errors import Code, Failure
 from ditto.files.workspace import Workspace
-from ditto.processes.children import Starter
-from ditto.processes.spawning import Processes
+from ditto.frozen import replace
+from ditto.processes.children import Child
+from ditto.processes.spawning import Launch, Processes
+from ditto.tools.mcp_specs import McpStdioSpec
 from ditto.workflow.settings import Settings
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # most workflows confine nothing
+    from ditto.executors.sandboxed import Sandboxes
     from ditto.files.copies import CopyFolder
 
 # The variables that an isolated command inherits. Any other may hold a secret.
 _HARMLESS = re.compile(
-    r"PATH|HOME|USER|LOGNAME|SHELL|LANG|LANGUAGE|LC_\w+|TZ|TERM|CI|LD_LIBRARY_PATH|SSL_CERT_(FILE|DIR)|"
-    r"VIRTUAL_ENV|PYTHONPATH|PYENV_(ROOT|VERSION)|CONDA_PREFIX|NODE_PATH|NVM_DIR|(JAVA|CARGO|RUSTUP|GEM)_HOME|GO(ROOT|PATH)"
+    r"PATH|HOME|USER|LOGNAME|SHELL|LANG|LANGUAGE|LC_\w+|TZ|TERM|CI|TMPDIR|LD_LIBRARY_PATH|SSL_CERT_(FILE|DIR)|"
+    r"VIRTUAL_ENV|PYTHONPATH|PYENV_(ROOT|VERSION)|CONDA_PREFIX|NODE_PATH|NODE_EXTRA_CA_CERTS|NVM_DIR|"
+    r"(JAVA|CARGO|RUSTUP|GEM)_HOME|GO(ROOT|PATH)"
 )
-_CREDENTIALS = (
-    *(".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".netrc", ".git-credentials", ".npmrc", ".pypirc"),
-    *(".config/gh", ".config/gcloud", ".cargo/credentials.toml", ".cache/huggingface/token"),
-)
+_PROXY_SETTINGS = re.compile(r"(https?|all|no)_proxy", re.IGNORECASE)  # an MCP server gets these too
 
 
 class Commands:
@@ -38,101 +37,53 @@ class Commands:
         self._workspace = workspace
         self._processes = processes
         keys = settings.key_variables
-        self.inherited = {name: value for name, value in settings.environment.items() if name not in keys}
+        self._inherited = {name: value for name, value in settings.environment.items() if name not in keys}
 
     async def run(self, command: Command, idempotency_key: str, copy: "CopyFolder | None" = None) -> CommandResult:
-        root = copy.root if copy else self._workspace.root
-        folder = Path(os.path.normpath(root / command.folder))
+        folder = Path(os.path.normpath(self._workspace.root / command.folder))
+        inherited = self._harmless if command.sandbox and command.sandbox.isolated else self._inherited
+        env = {**inherited, "PWD": str(folder), "DITTO_IDEMPOTENCY_KEY": idempotency_key}
         stdin = None if command.stdin is None else encode_exact(command.stdin)
-        with self._confinement(command.sandbox, copy) as (env, starter):
-            env = {**env, "PWD": str(folder), "DITTO_IDEMPOTENCY_KEY": idempotency_key, **command.env}
-            exit_code, *printed = await self._processes.run(
-                command.argv, cwd=folder, env=env, stdin=stdin, starter=starter
-            )
-        stdout, stderr = map(decode_exact, printed)
-        if copy:  # the copy's path is random, and would make the output differ between runs
-            stdout, stderr = stdout.replace(str(root), "."), stderr.replace(str(root), ".")
-        return {"stdout": stdout, "stderr": stderr, "exit_code": exit_code}
-
-    @contextmanager
-    def _confinement(
-        self, sandbox: Sandbox | None, copy: "CopyFolder | None"
-    ) -> Iterator[tuple[Mapping[str, str], Starter | None]]:
-        if not sandbox:
-            yield self.inherited, None
-            return
-        env = {
-            name: value for name, value in self.inherited.items() if not sandbox.isolated or _HARMLESS.fullmatch(name)
-        }
-        temporary = Path(tempfile.mkdtemp(dir=self._processes.scratch()))
+        if not command.sandbox:
+            return await self._run(Launch(command.argv, folder, {**env, **command.env}), stdin)
+        async with self._sandboxes.around(Launch(command.argv, folder, env), command.sandbox, copy) as made:
+            done = await self._run(replace(made.launch, env={**made.launch.env, **command.env}), stdin)
+            made.check_started(done["exit_code"], done["stderr"])
         if copy:
-            env |= _pointed_at(copy, self._workspace.root, env)
-        env["TMPDIR"] = str(temporary)
-        root = copy.root if copy else self._workspace.root
-        try:
-            with _existing([os.path.join(root, os.path.expanduser(name)) for name in sandbox.writable]) as writable:
-                yield env, self._starter(sandbox, (*writable, temporary), copy) if self._settings.sandbox else None
-        finally:
-            shutil.rmtree(temporary, ignore_errors=True)
+            from ditto.executors.confinement import portable
 
-    def _starter(self, sandbox: Sandbox, writable: tuple[Path, ...], copy: "CopyFolder | None") -> Starter:
-        from ditto.sandbox.policy import Policy, why_unavailable
+            done["stdout"], done["stderr"] = portable(done["stdout"], copy), portable(done["stderr"], copy)
+        if denials := made.denials(done["exit_code"], done["stdout"] + done["stderr"]):
+            done["denials"] = denials
+        return done
 
-        if why := why_unavailable():
-            raise Failure(Code.TOOL_FAILED, f"commands cannot be confined here: {why}", final=True)
-        # The original is hidden too, so that a check can never pass by testing it in the copy's place.
-        hidden = [self._workspace.root, self._processes.scratch()] if copy else []
-        if sandbox.isolated:
-            hidden += [*self._workspace.private, *_credentials_around(self._workspace.root)]
-        readable = (copy.root.parent, *copy.linked) if copy else ()
-        return Policy(writable, readable, tuple(hidden), sandbox.network).applied_to
+    @asynccontextmanager
+    async def serving(
+        self, spec: McpStdioSpec, stderr: IO[str], sandbox: Sandbox | None = None, copy: "CopyFolder | None" = None
+    ) -> AsyncIterator[Child]:
+        """Starts an MCP server, in the working copy if there is one."""
+        proxies = {name: value for name, value in self._inherited.items() if _PROXY_SETTINGS.fullmatch(name)}
+        launch = Launch(spec["command"], self._workspace.root, {**self._harmless, **proxies, **spec["env"]})
+        if not sandbox:
+            async with self._processes.spawn(launch, piped_stdin=True, stderr=stderr) as server:
+                yield server
+            return
+        async with (
+            self._sandboxes.around(launch, sandbox, copy, is_server=True) as made,
+            self._processes.spawn(made.launch, piped_stdin=True, stderr=stderr) as server,
+        ):
+            yield server
 
+    async def _run(self, launch: Launch, stdin: bytes | None) -> CommandResult:
+        exit_code, stdout, stderr = await self._processes.run(launch, stdin)
+        return {"stdout": decode_exact(stdout), "stderr": decode_exact(stderr), "exit_code": exit_code}
 
-@contextmanager
-def _existing(names: Sequence[str]) -> Iterator[list[Path]]:
-    """Creates missing paths, since Landlock can allow only what exists. Removes such a file if nothing wrote to it."""
-    paths, made = [Path(os.path.realpath(name)) for name in names], []
-    try:
-        for name, path in zip(names, paths, strict=True):
-            if not path.exists():
-                (path if name.endswith("/") else path.parent).mkdir(parents=True, exist_ok=True)
-                if not name.endswith("/"):
-                    path.touch()
-                    os.utime(path, (0, 0))  # any write will change this time
-                    made.append(path)
-    except OSError as error:
-        raise Failure(Code.WRITE_FAILED, f"cannot make {error.filename}: {error.strerror}") from None
-    try:
-        yield paths
-    finally:
-        for path in made:
-            with suppress(OSError):
-                if not path.stat().st_mtime:
-                    path.unlink()
+    @cached_property
+    def _harmless(self) -> dict[str, str]:
+        return {name: value for name, value in self._inherited.items() if _HARMLESS.fullmatch(name)}
 
+    @cached_property
+    def _sandboxes(self) -> "Sandboxes":
+        from ditto.executors.sandboxed import Sandboxes
 
-def _credentials_around(root: Path) -> Iterator[Path]:
-    nearby = (path for folder in root.parents for path in (folder / ".env", folder / ".env.local", folder / ".git"))
-    for path in (*nearby, *(Path.home() / name for name in _CREDENTIALS)):
-        if os.path.exists(path):
-            yield Path(os.path.realpath(path))
-
-
-def _pointed_at(copy: "CopyFolder", original: Path, env: Mapping[str, str]) -> dict[str, str]:
-    """Rewrites variables such as PATH and PYTHONPATH, so that programs load the copy's code and not the original's."""
-    inside = re.compile(rf"{re.escape(str(original))}(?![^/:])")
-    moved = {name: inside.sub(lambda _: str(copy.root), value) for name, value in env.items()}
-    environments = [*copy.linked, *(Path(env[name]) for name in ("VIRTUAL_ENV", "CONDA_PREFIX") if name in env)]
-    editable = [str(copy.root / path.relative_to(original)) for path in _editable_installs(environments, original)]
-    if python_path := ":".join(filter(None, (moved.get("PYTHONPATH"), *editable))):
-        moved["PYTHONPATH"] = python_path
-    return moved | {"PYTHONDONTWRITEBYTECODE": "1"}
-
-
-def _editable_installs(environments: Sequence[Path], original: Path) -> Iterator[Path]:
-    mention = re.compile(rf"{re.escape(str(original))}(?:/[^'\"\n]*)?(?=['\"\n]|$)")
-    for environment in environments:
-        for pattern, is_finder in (("*.pth", False), ("__editable__*.py", True)):
-            for file in sorted(environment.glob(f"lib/python3*/site-packages/{pattern}")):
-                paths = map(Path, mention.findall(file.read_text("utf-8", "replace")))
-                yield from (path.parent if is_finder and path != original else path for path in paths)
+        return Sandboxes(self._settings, self._workspace, self._processes)

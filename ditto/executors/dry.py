@@ -3,7 +3,7 @@
 from typing import TypedDict
 
 from ditto.data import to_json
-from ditto.effects.actions import Apply, Effect, FileEdit, FileRead, FileWrite, ModelCall
+from ditto.effects.actions import Apply, Effect, FileEdit, FileRead, FileWrite, ModelCall, UnsavedChanges
 from ditto.effects.results import CommandResult, EffectResult
 from ditto.errors import Code, Failure
 from ditto.executors.context import EffectContext
@@ -11,12 +11,14 @@ from ditto.executors.local import Executor
 from ditto.state.events import EffectDeferred
 from ditto.state.waiting import Waiting
 
+_HARMLESS = ModelCall | FileRead | FileEdit | UnsavedChanges | Apply | FileWrite
+
 
 class DryExecutor(Executor):
     """Works in a copy of the workdir, and refuses commands, requests and outside tools that are not `safe: true`."""
 
     async def perform(self, effect: Effect, context: EffectContext) -> EffectResult:
-        if not context.options.safe and not isinstance(effect, ModelCall | FileRead | FileEdit | Apply | FileWrite):
+        if not context.options.safe and not isinstance(effect, _HARMLESS):
             message = f"a dry replay will not act for {context.task.address}; stub it, or mark it `safe: true`"
             raise Failure(Code.NOT_SAFE, message, final=True)
         return await super().perform(effect, context)

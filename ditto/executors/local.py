@@ -1,10 +1,8 @@
 """Performs effects on this machine. The other executors derive from this one."""
 
-import os
-import time
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager, nullcontext
-from functools import cached_property
+from contextlib import asynccontextmanager
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, assert_never, cast
 
@@ -23,25 +21,28 @@ from ditto.effects.actions import (
     McpCall,
     McpListing,
     ModelCall,
+    Sandbox,
+    UnsavedChanges,
 )
-from ditto.effects.results import CheckOutput, ChecksResult, CommandResult, EffectResult, HttpResult, ToolResult
+from ditto.effects.results import CommandResult, EffectResult, HttpResult, ToolResult
 from ditto.executors.budget import Budget
+from ditto.executors.checks import run_checks
 from ditto.executors.commands import Commands
 from ditto.executors.context import EffectContext
-from ditto.executors.working_copies import WorkingCopies
 from ditto.files import changes, disk
 from ditto.files.workspace import Workspace
 from ditto.frozen import frozen, replace
 from ditto.processes.descriptors import Descriptors
 from ditto.processes.spawning import Processes
 from ditto.providers.local.launcher import LocalModels, OnProgress
-from ditto.tools import editing, files
+from ditto.tools import files
 from ditto.tools.mcp_specs import McpSpec
-from ditto.words import duration
 from ditto.workflow.settings import Settings
 from ditto.workflow.tools import Function
 
 if TYPE_CHECKING:  # each takes a while to import, and many workflows never need it
+    from ditto.executors.in_copies import CopyEffects
+    from ditto.files.copies import CopyFolder
     from ditto.network.client import HttpClient
     from ditto.providers.client import Models
     from ditto.tools.mcp import McpServers
@@ -67,7 +68,6 @@ class Executor:
         self._setup = setup
         self._processes = Processes()
         self._commands = Commands(setup.settings, setup.workspace, self._processes)
-        self._copies = WorkingCopies(setup.workspace, self._processes)
         variables = setup.settings.variables
         self._local_models = LocalModels(self._processes, variables, setup.workflow_folder, setup.on_progress)
 
@@ -78,6 +78,8 @@ class Executor:
                 yield
                 if "_mcp" in vars(self):  # a cached property, so only there if it was used
                     self._mcp.close()
+                if "_in_copies" in vars(self):
+                    self._in_copies.close_servers()
                 self._services.cancel_scope.relative_deadline = _CLOSE_TIMEOUT
         finally:
             self._processes.close()
@@ -91,7 +93,8 @@ class Executor:
             await self._local_models.serve(model.removeprefix("local/"))
 
     def discard_working_copy(self, copy_id: str) -> None:
-        self._services.start_soon(self._copies.discard, copy_id)
+        if "_in_copies" in vars(self):
+            self._services.start_soon(self._in_copies.discard, copy_id)
 
     async def perform(self, effect: Effect, context: EffectContext) -> EffectResult:
         """Raises `Waiting` if the result cannot be had now."""
@@ -105,14 +108,18 @@ class Executor:
                     return await self._command(effect, key)
             case Checks():
                 async with self.descriptors:
-                    return await self._checks(effect, key)
+                    if effect.working_copy:
+                        return await self._in_copies.checks(effect, effect.working_copy, key)
+                    return await run_checks(effect, self._commands, key)
             case HttpRequest():
                 async with self.descriptors:
                     return await self._request(effect, key)
             case FileRead():
                 return await self._read(effect)
             case FileEdit():
-                return await self._edit(effect)
+                return await self._in_copies.edit(effect)
+            case UnsavedChanges():
+                return await self._in_copies.unsaved_changes(effect.working_copy)
             case Apply():
                 return await self._apply(effect, key)
             case FileWrite():
@@ -122,9 +129,13 @@ class Executor:
             case FunctionCall():
                 return ToolResult(text=await self._setup.functions[effect.name].call(effect.arguments))
             case McpListing():
+                if effect.working_copy and self._is_local_server(effect.server):
+                    return await self._in_copies.list_tools(effect, effect.working_copy)
                 return await self._mcp.list_tools(effect.server)
             case McpCall():
                 async with self.descriptors:
+                    if effect.working_copy and self._is_local_server(effect.server):
+                        return await self._in_copies.call_tool(effect, effect.working_copy)
                     return await self._mcp.call(effect.server, effect.tool, effect.arguments)
             case _:
                 assert_never(effect)
@@ -134,29 +145,10 @@ class Executor:
             self._setup.budget.admit_call()
         if not command.working_copy:
             return await self._commands.run(command, idempotency_key)
-        async with self._copies.opened(command.working_copy) as copy:
-            done = await self._commands.run(command, idempotency_key, copy)
-            done["changes"] = await trio.to_thread.run_sync(copy.new_changes)
+        done = await self._in_copies.command(command, command.working_copy, idempotency_key)
         if command.is_agent:
             done["usage"] = {"unpriced_calls": 1}
         return done
-
-    async def _checks(self, checks: Checks, idempotency_key: str) -> ChecksResult:
-        results: list[CheckOutput] = []
-        async with self._copies.opened(checks.working_copy) if checks.working_copy else nullcontext() as copy:
-            for command, accepted, timeout in checks.steps:
-                began = time.monotonic()
-                stdout, stderr, exit_code = "", f"timed out after {duration(timeout)}", None
-                with trio.move_on_after(timeout):
-                    done = await self._commands.run(command, idempotency_key, copy)
-                    stdout, stderr, exit_code = done["stdout"], done["stderr"], done["exit_code"]
-                seconds = round(time.monotonic() - began, 3)
-                results.append({"stdout": stdout, "stderr": stderr, "exit_code": exit_code, "seconds": seconds})
-                if exit_code not in accepted:
-                    break
-            if copy:
-                copy.holds = None  # the copy is rebuilt before its next use, which discards what the checks wrote
-        return {"results": results}
 
     async def _request(self, request: HttpRequest, idempotency_key: str) -> HttpResult:
         from ditto.network.redirects import send
@@ -165,18 +157,10 @@ class Executor:
         return await send(self._http, replace(request, headers=headers), self._setup.settings.allowed_hosts)
 
     async def _read(self, read: FileRead) -> ToolResult:
-        async with self._copies.opened(read.working_copy) if read.working_copy else nullcontext() as copy:
-            view = self._copies.view_of(copy, read.folder) if copy else self._setup.workspace.at(read.folder)
-            seen = await trio.to_thread.run_sync(files.look, view, read.tool, read.arguments, abandon_on_cancel=True)
-        own = read.working_copy.changes if read.working_copy else ()  # what the task wrote itself is not a source
-        reads = {name: version for name, version in seen.get("reads", {}).items() if os.path.normpath(name) not in own}
-        return seen | {"reads": reads}
-
-    async def _edit(self, edit: FileEdit) -> ToolResult:
-        async with self._copies.opened(edit.working_copy) as copy:
-            view = self._copies.view_of(copy, edit.folder)
-            said = await trio.to_thread.run_sync(editing.edit, view, edit.working_copy.scope, edit.arguments)
-            return {"text": said, "changes": await trio.to_thread.run_sync(copy.new_changes)}
+        if read.working_copy:
+            return await self._in_copies.read(read, read.working_copy)
+        workspace = self._setup.workspace.at(read.folder)
+        return await trio.to_thread.run_sync(files.look, workspace, read.tool, read.arguments, abandon_on_cancel=True)
 
     async def _apply(self, apply: Apply, idempotency_key: str) -> EffectResult:
         root, remove_at_end = self._setup.workspace.root, self._processes.file_remover()
@@ -199,13 +183,26 @@ class Executor:
         return Models(self._setup.settings, self._http, self._local_models, self._setup.budget.admit_call)
 
     @cached_property
+    def _in_copies(self) -> "CopyEffects":
+        from ditto.executors.in_copies import CopyEffects
+        from ditto.executors.working_copies import WorkingCopies
+
+        workspace = self._setup.workspace
+        copies = WorkingCopies(workspace, self._processes, self._setup.settings.sandbox)
+        return CopyEffects(copies, workspace, self._commands, self._new_servers)
+
+    @cached_property
     def _mcp(self) -> "McpServers":
+        return self._new_servers(None, None)
+
+    def _new_servers(self, sandbox: Sandbox | None, copy: "CopyFolder | None") -> "McpServers":
         from ditto.tools.mcp import McpServers
 
-        setup = self._setup
-        return McpServers(
-            setup.mcp_specs, self._services, self._processes, setup.workspace.root, self._commands.inherited
-        )
+        start = partial(self._commands.serving, sandbox=sandbox, copy=copy)
+        return McpServers(self._setup.mcp_specs, self._services, start)
+
+    def _is_local_server(self, name: str) -> bool:
+        return "command" in self._setup.mcp_specs[name]
 
 
 def _content_hash(fingerprint: str | None) -> str | None:

@@ -13,7 +13,6 @@ from ditto.data import digest, encode_exact, sha256
 from ditto.effects.actions import Checks, Command, Effect, FileRead, FunctionCall, McpCall
 from ditto.effects.results import Reads, Version
 from ditto.errors import Failure
-from ditto.files.copies import is_passed_over
 from ditto.files.workspace import Workspace
 from ditto.state.sources import SourceHistory, SourceKind, parse_key
 from ditto.templates.rendering import strings_in
@@ -127,12 +126,9 @@ class SourceReader:
                     yield posixpath.normpath(posixpath.join(folder, word)).removeprefix(f"{self._workspace.root}/")
 
     def _listed(self, pattern: str) -> list[str]:
-        """The matching files, except caches and recordings, which come and go as a run works."""
-        return [
-            name
-            for name in file_tools.matching_files(self._workspace, pattern)
-            if not name.endswith(".recording.yaml") and not any(map(is_passed_over, name.split("/")))
-        ]
+        """The matching files, except recordings, which come and go as a run works."""
+        matching = file_tools.matching_files(self._workspace, pattern)
+        return [name for name in matching if not name.endswith(".recording.yaml")]
 
     def _found(self, text: str, pattern: str) -> list[str]:
         def holds_text(name: str) -> bool:

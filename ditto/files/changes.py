@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -10,21 +10,25 @@ from typing import NamedTuple
 from ditto.data import decode_exact, encode_exact, sha256
 from ditto.effects.changes import Changes, ChangeUpdates, FileChange
 from ditto.errors import Code, Failure
-from ditto.files import disk
+from ditto.files import diffs, disk
 from ditto.words import listing
 
-_LONGEST_DIFFED_TEXT = 1_000_000  # characters; difflib takes worse than linear time
+_LONGEST_DIFFED_TEXT = 20_000_000  # characters; a longer file is treated as binary
 
 
 class _Content(NamedTuple):
     text: str  # of a symbolic link, its target
-    executable: bool = False
+    mode: int = 0o644
     is_link: bool = False
+
+    @property
+    def executable(self) -> bool:
+        return bool(self.mode & 0o100)
 
     @property
     def fingerprint(self) -> str:
         if self.is_link:
-            return f"link to {self.text}"
+            return fingerprint_of_link(self.text)
         return fingerprint_of_file(sha256(encode_exact(self.text)), self.executable)
 
     @property
@@ -43,17 +47,27 @@ def fingerprint_of_file(digest: str, executable: bool) -> str:
     return f"{digest}+x" if executable else digest
 
 
-def between(name: str, before: str | None, original: Path, changed: Path | None) -> FileChange | None:
-    """None if `changed` still has the fingerprint `before`. A deleted file has no `changed`."""
+def fingerprint_of_link(target: str) -> str:
+    return f"link to {target}"
+
+
+def between(name: str, before: str | None, original: Path | None, changed: Path | None) -> FileChange | None:
+    """None if `changed` still has the fingerprint `before`, and the same mode. A deleted file has no `changed`."""
+    old = _read(original) if original and before else None
     new = _read(changed) if changed else None
-    if (after := _fingerprint(new)) == before:
+    has_new_mode = bool(new and not new.is_link and (not old or old.mode != new.mode))
+    if (after := _fingerprint(new)) == before and not (has_new_mode and _fingerprint(old) == before):
         return None
-    diff = _diff(name, _read(original) if before else None, new)
-    if new is None:
-        return FileChange(before=before, after=after, diff=diff)
-    if new.is_link:
-        return FileChange(before=before, after=after, link=new.text, diff=diff)
-    return FileChange(before=before, after=after, text=new.text, executable=new.executable, diff=diff)
+    change = FileChange(before=before, after=after, diff="" if after == before else _diff(name, old, new))
+    if after != before and _is_binary(old, new):
+        change["blob"] = diffs.blob_id(old.text) if old else None
+    if new and new.is_link:
+        change["link"] = new.text
+    elif new:
+        change["text"], change["executable"] = new.text, new.executable
+        if has_new_mode:
+            change["mode"] = new.mode
+    return change
 
 
 def merged(earlier: ChangeUpdates, later: ChangeUpdates) -> dict[str, FileChange]:
@@ -114,7 +128,9 @@ def _stage(temporary: Path, path: Path, change: FileChange, durably: bool) -> No
         file.flush()
         mode = (path if path.is_file() else temporary).stat().st_mode & 0o777
         was_executable = bool(mode & 0o100)
-        if change["executable"] and not was_executable:
+        if "mode" in change:
+            mode = change["mode"]
+        elif change["executable"] and not was_executable:
             mode |= (mode & 0o444) >> 2  # whoever may read may execute
         elif was_executable and not change["executable"]:
             mode &= ~0o111
@@ -135,7 +151,8 @@ def apply(root: Path, changes: Changes, key: str, on_staging: Callable[[Path], N
             _remove_staged(root, key, name)
     now = {name: fingerprint(root / name) for name in changes}
     edited = [name for name, change in changes.items() if now[name] not in (change["before"], change["after"])]
-    if edited and all(now[name] != change["after"] or name in edited for name, change in changes.items()):
+    has_begun = any(now[name] == change["after"] != change["before"] for name, change in changes.items())
+    if edited and not has_begun:
         raise _conflict(edited, "nothing was changed")
     remaining = {name: change for name, change in changes.items() if now[name] == change["before"]}
     try:
@@ -174,13 +191,13 @@ def _read(path: Path) -> _Content | None:
         return _Content(os.readlink(path), is_link=True)
     if not path.is_file():
         return None
-    return _Content(decode_exact(path.read_bytes()), executable=bool(path.stat().st_mode & 0o100))
+    return _Content(decode_exact(path.read_bytes()), path.stat().st_mode & 0o777)
 
 
 def _content_after(change: FileChange) -> _Content | None:
     if "link" in change:
         return _Content(change["link"], is_link=True)
-    return _Content(change["text"], change["executable"]) if "text" in change else None
+    return _Content(change["text"], 0o755 if change["executable"] else 0o644) if "text" in change else None
 
 
 def _fingerprint(content: _Content | None) -> str | None:
@@ -196,17 +213,12 @@ def _diff(name: str, old: _Content | None, new: _Content | None) -> str:
         head += f"deleted file mode {old.git_mode}\n"
     elif old and new and old.git_mode != new.git_mode:
         head += f"old mode {old.git_mode}\nnew mode {new.git_mode}\n"
+    if _is_binary(old, new):
+        return f"{head}Binary files a/{name} and b/{name} differ\n"
     old_text, old_name = (old.text, f"a/{name}") if old else ("", "/dev/null")
     new_text, new_name = (new.text, f"b/{name}") if new else ("", "/dev/null")
-    if any("\0" in text or len(text) > _LONGEST_DIFFED_TEXT for text in (old_text, new_text)):
-        return f"{head}Binary files a/{name} and b/{name} differ\n"
-    return head + "".join(_hunks(old_text, new_text, old_name, new_name))
+    return head + diffs.hunks(old_text, new_text, old_name, new_name)
 
 
-def _hunks(old: str, new: str, old_name: str, new_name: str) -> Iterator[str]:
-    import difflib
-    import io
-
-    before, after = (io.StringIO(text, newline="\n").readlines() for text in (old, new))
-    for line in difflib.unified_diff(before, after, old_name, new_name):
-        yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
+def _is_binary(*versions: _Content | None) -> bool:
+    return any("\0" in each.text or len(each.text) > _LONGEST_DIFFED_TEXT for each in versions if each)

@@ -1,170 +1,233 @@
-"""A private copy of the workdir, and what has been changed in it."""
+"""A private copy of the user's repository, and what has been changed in it.
 
-import hashlib
+Changes are named from the workdir. All other names are from the top of the repository, as in `ignoring.py`.
+"""
+
 import os
-import shutil
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from ditto import limits
 from ditto.effects.changes import Changes, FileChange
-from ditto.errors import Code, Failure
+from ditto.effects.results import EffectResult
 from ditto.files import changes
-from ditto.workflow.write_scopes import covers, is_private
-
-_CACHES = frozenset({"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"})
-
-
-class _FileStat(NamedTuple):
-    """Enough to tell that a file has been written to, without reading it."""
-
-    size: int
-    modified_ns: int
-    changed_ns: int
-    inode: int
+from ditto.files.copying import copy_file, make_folder, make_way
+from ditto.files.ignored_files import IgnoredFiles, Placement
+from ditto.files.ignoring import folders_above
+from ditto.files.listing import FileStat, Listing, is_link, list_tree
+from ditto.files.original import Fingerprints, Original
+from ditto.workflow.write_scopes import covers
 
 
 class CopyFolder:
-    """A copy of `original` at `root`. Only changes within the write scope `scope` are tracked."""
+    """All of the copy is writable. The write scope is enforced afterwards, by undoing what lies outside it."""
 
     def __init__(
-        self, original: Path, root: Path, left_out: Sequence[Path], scope: Sequence[str], *, for_a_model: bool = True
+        self, original: Original, holder: Path, scope: Sequence[str], placement: Placement, known: Fingerprints
     ) -> None:
-        self._for_a_model = for_a_model
-        self.root = root
-        self.linked: list[Path] = []  # folders of dependencies, which are shared and not copied
-        self.holds: Changes | None = None  # the changes in the copy; None if the copy must be made again
-        self._original = original
-        self._left_out = {str(path) for path in left_out}
+        self.original = original
+        self.holder = holder  # has the copy, and all else that its commands write
+        self.top = holder / "files" / (original.path.name or "work")
+        self.root = self.top / original.rules.workdir  # stands for the workdir
+        self.ignored = IgnoredFiles(original, self.top, placement)
+        self.borrowed: dict[Path, Path] = {}  # where the copy's git looks for objects → where they are
+        self.holds: Changes = {}
+        self.is_settled = True  # False while there may be changes that `holds` does not have
+        self._workdir = original.rules.workdir
         self._scope = scope
-        self._original_fingerprints: dict[str, str] = {}  # of each file in scope, when first copied
-        self._stats: dict[str, _FileStat] = {}
+        self._known = known
+        self._fingerprints: dict[str, str] = {}  # of each original file, when it was copied
+        self._stats: dict[str, FileStat] = {}
+        self._is_ignored: dict[str, bool] = {}  # of names that the original does not have
+        self._own_names = {*original.files, *original.folders}
+        self._protected: list[str] = []
 
-    def make(self, wanted: Changes) -> None:
-        """Copies the original afresh, and applies the `wanted` changes to the copy."""
-        self.remove()
-        self.linked = []
-        self._copy_folder("")
-        changes.put(self.root, wanted, durably=False)
-        self._stats, self.holds = dict(self._scan()), dict(wanted)
+    @property
+    def seen_at(self) -> Path:
+        """The path at which commands find the top of the copy."""
+        return self.top if self.ignored.placement is Placement.ELSEWHERE else self.original.path
 
-    def remove(self) -> None:
-        self.holds = None
-        shutil.rmtree(self.root, ignore_errors=True)
-        if self.root.exists():  # some tools make what they write read-only
-            for folder, _, _ in os.walk(self.root):
-                os.chmod(folder, 0o700)
-            shutil.rmtree(self.root, ignore_errors=True)
+    def overlay_folder(self, name: str) -> Path:
+        """Holds what commands have written to an ignored folder, in `upper`, and the kernel's `work` folder."""
+        return self.holder / f"overlay-{list(self.ignored.overlays).index(name)}"
 
-    def new_changes(self) -> dict[str, FileChange | None]:
-        """The changes in scope since the last call. A file that is back to its original content maps to None."""
-        assert self.holds is not None
-        before, self._stats = self._stats, dict(self._scan())
-        touched = sorted(
-            name for name in before.keys() | self._stats.keys() if before.get(name) != self._stats.get(name)
-        )
-        if sum(self._stats[name].size for name in touched if name in self._stats) > limits.PAYLOAD_BYTES:
-            self.holds = None
-            raise Failure(
-                Code.LIMIT_EXCEEDED, f"it wrote more than the limit of {limits.PAYLOAD_BYTES // limits.MIB} MiB"
-            )
-        found = {}
-        for name in touched:
-            first = self.holds[name]["before"] if name in self.holds else self._original_fingerprints.get(name)
-            found[name] = changes.between(
-                name, first, self._original / name, self.root / name if name in self._stats else None
-            )
-        self.holds = changes.merged(self.holds, found)
-        return found
+    def make(self) -> None:
+        self.root.mkdir(parents=True)
+        for name in self.original.folders:
+            os.makedirs(f"{self.top}/{name}", exist_ok=True)
+        for name in self.original.files:
+            self._copy(name)
+        self.ignored.add_all()
+        for name in self.ignored.overlays:
+            make_folder(self.top, name)
+            for part in ("upper", "work"):
+                (self.overlay_folder(name) / part).mkdir(parents=True)
+        self._protected = [name.rstrip("/") for name in self.original.hidden]
+        self._protected += self._names_of(map(Path, self.original.private))
+        for number, (folder, repository) in enumerate(self.original.repositories.items()):
+            own, *others = repository.object_folders()
+            (link := self.holder / f"objects-{number}").symlink_to(own)
+            self.borrowed |= {link: own} | {each: each for each in others}
+            repository.copy_to(self.top / folder / ".git", link)
+            self._protected += [name for name in self._names_of(repository.hook_paths()) if not self._is_named(name)]
 
-    def _copy_folder(self, folder: str) -> None:
-        os.mkdir(f"{self.root}/{folder}")
-        all_in_scope = covers(self._scope, folder.rstrip("/") or ".")
-        with os.scandir(os.path.join(self._original, folder)) as entries:
+    def hold(self, wanted: Changes) -> None:
+        """Brings the change set to `wanted`. Ignored files, and the copy's own git, stay as they are."""
+        if self.is_settled and self.holds == wanted:
+            return
+        stale = {self._workdir + name for name, change in self.holds.items() if wanted.get(name) != change}
+        touched = set() if self.is_settled else set(self._touched(self._scan()))
+        self._restore(stale | touched)
+        missing = {
+            name: change
+            for name, change in wanted.items()
+            if self.holds.get(name) != change or self._workdir + name in touched
+        }
+        for name, change in missing.items():  # deletions first, since a folder may have become a file
+            if not change["after"] and self._workdir + name in self._stats:
+                make_way(self.top, self._workdir + name)
+        for name, change in missing.items():
+            if change["after"]:
+                make_folder(self.top, Path(self._workdir + name).parent)
+        changes.put(self.root, {name: change for name, change in missing.items() if change["after"]}, durably=False)
+        self._is_ignored.clear()
+        self._stats = self._scan().files if missing or stale or touched else self._stats
+        self.holds, self.is_settled = dict(wanted), True
+
+    def new_changes(self, written: Path | None = None) -> EffectResult:
+        """What has changed since the last call, after undoing what may not be kept.
+
+        `written` is a file known to have changed, whose times may not show it if the last write was just before.
+        """
+        if written:
+            self._stats.pop(str(written.relative_to(self.top)), None)
+        result: EffectResult = {}
+        listing = self._scan()
+        if any(os.path.basename(name) == ".gitignore" for name in self._touched(listing)):
+            listing = self._undo([name for name in self._outside(listing) if name.endswith(".gitignore")], result)
+        if outside := self._outside(listing):
+            listing = self._undo(outside, result)
+        if too_large := self._too_large(listing):
+            self._restore(too_large)
+            result["too_large"] = [name.removeprefix(self._workdir) for name in too_large]
+            listing = self._scan()
+        touched = {*self._touched(listing), *too_large}
+        found = {name.removeprefix(self._workdir): self._change(name, listing.files.get(name)) for name in touched}
+        result["changes"] = dict(sorted(found.items()))
+        self._stats, self.holds, self.is_settled = listing.files, changes.merged(self.holds, found), True
+        return result
+
+    def is_ignored(self, names: list[str]) -> set[str]:
+        new = [name for name in names if name not in self._own_names]
+        if unknown := [name for name in new if name not in self._is_ignored and name not in self.original.ignored]:
+            ignored = self.original.ignored_among(unknown, self.top)
+            self._is_ignored |= {name: name in ignored for name in unknown}
+        return {name for name in new if self._is_ignored.get(name, True)}
+
+    def may_change(self, name: str) -> bool:
+        is_in_scope = name.startswith(self._workdir) and covers(self._scope, name.removeprefix(self._workdir))
+        return is_in_scope and not covers(self._protected, name)
+
+    def reveal(self, path: Path) -> None:
+        """Copies in the hidden files at or below a path of the original, which the author has granted."""
+        for granted in self._names_of([path]):
+            for name, source in list(self.original.hidden.items()):
+                is_state = name.endswith("/") and source in self.original.private
+                if covers([granted], name.rstrip("/")) and not is_state:
+                    del self.original.hidden[name]
+                    if name in self.ignored.masked:
+                        self.ignored.masked.remove(name)
+                    else:
+                        make_way(self.top, name)
+                        self.ignored.copy(name, source)
+                        self.original.ignored[name] = source
+
+    def _names_of(self, paths: Iterable[Path]) -> list[str]:
+        tops = {self.original.path, self.original.rules.top}
+        return [str(path.relative_to(top)) for path in paths for top in tops if path.is_relative_to(top)]
+
+    def _is_named(self, name: str) -> bool:
+        """Whether the write scope has this very path, or one inside it."""
+        return any(covers([name], os.path.normpath(self._workdir + each)) for each in self._scope)
+
+    def _copy(self, name: str) -> None:
+        source, target = self.original.files[name], f"{self.top}/{name}"
+        with suppress(FileNotFoundError, PermissionError):  # the file was just deleted, or is unreadable
+            if is_link(source.stat):
+                os.symlink(self.ignored.link_target(source.path), target)
+                self._known[source] = changes.fingerprint_of_link(os.readlink(source.path))
+                self._fingerprints.setdefault(name, self._known[source])
+            else:
+                fingerprint = copy_file(source.path, target)
+                if self._fingerprints.setdefault(name, fingerprint) == fingerprint:
+                    self._known[source] = fingerprint
+            self._stats[name] = FileStat.of(os.lstat(target))
+
+    def _restore(self, names: Collection[str]) -> None:
+        """Puts back the original of each file, or removes the file if it is new."""
+        for name in sorted(names, key=lambda name: name in self.original.files):
+            self._stats.pop(name, None)
+            if name in self.original.files:
+                make_way(self.top, name)
+                self._copy(name)
+            elif not any(os.path.islink(f"{self.top}/{folder[:-1]}") for folder in folders_above(name)):
+                with suppress(IsADirectoryError):
+                    (make_folder(self.top, Path(name).parent) / Path(name).name).unlink(missing_ok=True)
+
+    def _undo(self, names: list[str], result: EffectResult) -> Listing:
+        self._restore(names)
+        if names:
+            told = [os.path.relpath(name, self._workdir or ".") for name in names]
+            result["undone"] = sorted({*result.get("undone", ()), *told})
+        self._is_ignored.clear()  # a `.gitignore` may have changed
+        return self._scan()
+
+    def _scan(self) -> Listing:
+        def entries_of(folder: str) -> list[os.DirEntry[str]]:
+            path = f"{self.top}/{folder}"
+            if os.stat(path).st_mode & 0o500 != 0o500:  # or else its files would seem to have been deleted
+                os.chmod(path, 0o755)
+            with os.scandir(path) as found:
+                entries = list(found)
             for entry in entries:
-                if self._is_left_out(entry):
-                    continue
-                name = folder + entry.name
-                with suppress(FileNotFoundError, PermissionError):  # the entry was just deleted, or is unreadable
-                    if (known := self._copy_entry(entry, name)) and (all_in_scope or name in self._scope):
-                        self._original_fingerprints.setdefault(name, known)
+                if entry.name == ".gitignore" and not (entry.is_file() or entry.is_symlink() or entry.is_dir()):
+                    os.unlink(entry)  # git would wait for ever to read a pipe
+            return entries
 
-    def _is_left_out(self, entry: os.DirEntry[str]) -> bool:
-        if entry.path in self._left_out:
-            return True
-        if self._for_a_model:
-            return is_passed_over(entry.name)
-        return entry.name in _CACHES or entry.name == ".ditto"
+        return list_tree(entries_of, self.is_ignored)
 
-    def _copy_entry(self, entry: os.DirEntry[str], name: str) -> str | None:
-        """Returns the fingerprint of a file or a link, and None for a folder."""
-        target = f"{self.root}/{name}"
-        if entry.is_symlink():
-            os.symlink(self._link_within(name, os.readlink(entry)), target)
-            return changes.fingerprint(Path(entry))
-        if entry.is_file():
-            return _copy_file(entry.path, target)
-        if entry.is_dir() and (entry.name == ".git" or holds_dependencies(entry)):
-            os.symlink(entry.path, target)
-            self.linked.append(Path(entry))
-        elif entry.is_dir():
-            self._copy_folder(f"{name}/")
-        return None
+    def _touched(self, listing: Listing) -> list[str]:
+        if listing.files == self._stats:
+            return []
+        return sorted({name for name, _ in listing.files.items() ^ self._stats.items()})
 
-    def _link_within(self, name: str, leads_to: str) -> str:
-        """The target for a copied link. A target inside the original moves to the copy; any other stays."""
-        path = Path(os.path.normpath(self._original / name / ".." / leads_to))
-        return (
-            os.path.relpath(path, (self._original / name).parent) if path.is_relative_to(self._original) else str(path)
-        )
+    def _outside(self, listing: Listing) -> list[str]:
+        """The changed files that may not be changed. One that was only rewritten with the same content is not."""
+        outside = [name for name in self._touched(listing) if not self.may_change(name)]
+        for name in outside:
+            before, now = self._stats.get(name), listing.files.get(name)
+            is_alike = before and now and (before.mode, before.size) == (now.mode, now.size)
+            if now and is_alike and changes.fingerprint(self.top / name) == self._fingerprints.get(name):
+                self._stats[name] = now
+        return [name for name in outside if self._stats.get(name) != listing.files.get(name)]
 
-    def _scan(self) -> Iterator[tuple[str, _FileStat]]:
-        stack = [os.path.normpath(name) for name in self._scope]
-        root = str(self.root)
-        while stack:
-            name = stack.pop()
-            path = f"{root}/{name}"
-            try:
-                found = os.lstat(path)
-            except OSError:
-                continue
-            if stat.S_ISDIR(found.st_mode) and not holds_dependencies(Path(path)):
-                prefix = "" if name == "." else f"{name}/"
-                stack += [prefix + each for each in os.listdir(path) if not is_passed_over(each)]
-            elif stat.S_ISREG(found.st_mode) or (
-                stat.S_ISLNK(found.st_mode) and self._original / name not in self.linked
-            ):
-                yield name, _FileStat(found.st_size, found.st_mtime_ns, found.st_ctime_ns, found.st_ino)
+    def _too_large(self, listing: Listing) -> list[str]:
+        """The largest of the changed files, as many as must go for the rest to be within the limit."""
+        sizes = {name: listing.files[name].size for name in self._touched(listing) if name in listing.files}
+        total, dropped = sum(sizes.values()), []
+        for name in sorted(sizes, key=sizes.__getitem__, reverse=True):
+            if total <= limits.PAYLOAD_BYTES:
+                break
+            total -= sizes[name]
+            dropped.append(name)
+        return sorted(dropped)
 
-
-def is_passed_over(name: str) -> bool:
-    """Whether a file or folder of this name is a cache or is private, so that models do not see it."""
-    return name in _CACHES or (name[0] == "." and is_private(name))
-
-
-def holds_dependencies(folder: os.PathLike[str]) -> bool:
-    markers = ("pyvenv.cfg", "conda-meta")
-    return os.path.basename(folder) == "node_modules" or any(
-        os.path.exists(os.path.join(folder, each)) for each in markers
-    )
-
-
-def _copy_file(source: str, target: str) -> str:
-    """Returns the file's fingerprint. Keeps its mode and times, so that incremental builds work in the copy."""
-    hashed = hashlib.sha256()
-    with open(source, "rb", buffering=0) as original:
-        found = os.fstat(original.fileno())
-        copy = os.open(target, os.O_WRONLY | os.O_CREAT | os.O_EXCL, stat.S_IMODE(found.st_mode))
-        try:
-            while chunk := original.read(65536):
-                hashed.update(chunk)
-                while chunk:
-                    written = os.write(copy, chunk)
-                    chunk = chunk[written:]
-            os.utime(copy, ns=(found.st_atime_ns, found.st_mtime_ns))
-        finally:
-            os.close(copy)
-    return changes.fingerprint_of_file(hashed.hexdigest(), bool(found.st_mode & 0o100))
+    def _change(self, name: str, now: FileStat | None) -> FileChange | None:
+        own, source = name.removeprefix(self._workdir), self.original.files.get(name)
+        before = self.holds[own]["before"] if own in self.holds else self._fingerprints.get(name)
+        if now and stat.S_ISREG(now.mode) and not now.mode & stat.S_IRUSR:
+            os.chmod(self.top / name, now.mode | stat.S_IRUSR)
+        original = Path(source.path) if source else None
+        return changes.between(own, before, original, self.top / name if now else None)

@@ -5,12 +5,16 @@ import posixpath
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ditto.errors import Code, Failure
 from ditto.files import disk
 from ditto.frozen import frozen
 from ditto.words import shorten
 from ditto.workflow.write_scopes import covers
+
+if TYPE_CHECKING:
+    from ditto.files.ignoring import IgnoreRules
 
 
 @frozen
@@ -23,6 +27,7 @@ class Workspace:
     original: Path | None = None  # what the root is a copy of, in a dry run
     folder: str = "."  # what names are relative to: another file's workflow works in its own
     definitions: frozenset[str] = frozenset()  # the files that say what the run does, relative to the root
+    checkout: Path | None = None  # the user's own workdir, if the root is in a worktree that was made for the run
 
     @property
     def base(self) -> Path:
@@ -91,16 +96,45 @@ class Workspace:
 
         return glob.globfilter(list(names), self._escaped(pattern), flags=glob.GLOBSTAR | glob.BRACE)
 
-    def _escaped(self, pattern: str) -> str:
+    def literal_start(self, pattern: str) -> str:
         """A leading part that is the name of a real folder or file, such as "notes [v2]", means just that one."""
-        from wcmatch import glob
-
         parts, literal = pattern.split("/"), 0
         while literal < len(parts) and parts[literal] not in ("*", "**"):
             if not os.path.lexists(os.path.join(self.base, "/".join(parts[: literal + 1]))):
                 break
             literal += 1
-        return "/".join([*map(glob.escape, parts[:literal]), *parts[literal:]])
+        return "/".join(parts[:literal])
+
+    def _escaped(self, pattern: str) -> str:
+        from wcmatch import glob
+
+        start = self.literal_start(pattern)
+        return "/".join(map(glob.escape, start.split("/"))) + pattern[len(start) :]
+
+    def ignored(self, paths: list[Path]) -> set[Path]:
+        """Those of these files that git ignores."""
+        rules = self._ignore_rules()
+        names = {rules.workdir + str(path.relative_to(self.root)): path for path in paths if _is_in(path, self.root)}
+        return {names[name] for name in rules.ignored(names)}
+
+    def hides(self, path: Path) -> bool:
+        """Whether this is a file of credentials, which no model may see."""
+        from ditto.files.ignoring import looks_like_credentials
+
+        if not _is_in(path, self.root):
+            return looks_like_credentials(path.name, is_ignored=False)
+        name = path.relative_to(self.root)
+        if "node_modules" in name.parts or "site-packages" in name.parts:
+            return False
+        if not any(looks_like_credentials(part, is_ignored=True) for part in name.parts):
+            return False
+        rules = self._ignore_rules()
+        return rules.hides(rules.workdir + str(name), is_ignored=bool(self.ignored([path])))
+
+    def _ignore_rules(self) -> "IgnoreRules":
+        from ditto.files.ignoring import IgnoreRules
+
+        return IgnoreRules.around(self.original or self.root)
 
     def name_of(self, path: Path) -> str:
         """Relative where it can be, so that requests are the same in every checkout."""

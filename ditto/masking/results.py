@@ -8,7 +8,6 @@ from ditto.effects.actions import (
     Checks,
     Command,
     Effect,
-    FileEdit,
     FileRead,
     FunctionCall,
     HttpRequest,
@@ -23,6 +22,7 @@ from ditto.masking.masker import MASK, Masker
 
 R = TypeVar("R", bound=EffectResult)
 
+_TextField = Literal["error", "stdout", "stderr", "text", "headers", "problem", "undone", "too_large", "denials"]
 _JSON_KEY = re.compile(r'("\w+"\s*:)')
 # The keys that hold free text in a provider's reply or a tool's schema. Others hold keywords, ids and signatures.
 _FREE_TEXT = frozenset(
@@ -57,20 +57,21 @@ class _ResultMasker:
 
     def mask_in_place(self, effect: Effect, result: _Result) -> None:
         """Replaces the result's fields, but never alters the values that they held."""
+        self._mask_fields(result, "undone", "too_large", "denials")
+        if "changes" in result:
+            copy = getattr(effect, "working_copy", None)
+            result["changes"] = {
+                self._name(name): self._change(name, change, copy.changes if copy else {}) if change else None
+                for name, change in result["changes"].items()
+            }
         if "error" in result:
             self._mask_fields(result, "error")
             return
         match effect:
             case ModelCall():
                 self._mask_reply(effect, result)
-            case Command() | FileEdit():
+            case Command():
                 self._mask_fields(result, "stdout", "stderr")
-                if "changes" in result:
-                    earlier = effect.working_copy.changes if effect.working_copy else {}
-                    result["changes"] = {
-                        self._name(name): self._change(name, change, earlier) if change else None
-                        for name, change in result["changes"].items()
-                    }
             case Checks():
                 result["results"] = [
                     {**check, "stdout": self._text(check["stdout"]), "stderr": self._text(check["stderr"])}
@@ -83,9 +84,7 @@ class _ResultMasker:
             case FileRead() | FunctionCall() | McpCall():
                 self._mask_fields(result, "text")
 
-    def _mask_fields(
-        self, result: _Result, *keys: Literal["error", "stdout", "stderr", "text", "headers", "problem"]
-    ) -> None:
+    def _mask_fields(self, result: _Result, *keys: _TextField) -> None:
         for key in keys:
             if key in result:
                 result[key] = self._masker.mask(result[key], self.found)

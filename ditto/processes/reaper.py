@@ -111,7 +111,9 @@ def main(mark: str, runner: int, runner_session: int) -> None:
             continue
     kill_marked(mark, runner_session)
     if folders:
-        os.execvp("rm", ["rm", "-rf", "--", *folders])
+        # An overlay, or a tool such as Go's, leaves folders that are closed even to their owner.
+        script = 'rm -rf -- "$@" 2> /dev/null || { chmod -R u+rwX -- "$@"; rm -rf -- "$@"; }'
+        os.execvp("sh", ["sh", "-c", script, "sh", *folders])
 
 
 if __name__ == "__main__":

@@ -16,11 +16,21 @@ import trio
 
 from ditto import limits
 from ditto.errors import Code, Failure
+from ditto.frozen import frozen
 from ditto.processes import marks, reaper
 from ditto.processes.children import Child, Popen, Starter
 from ditto.processes.groups import end_group, wait_for_detaching
 
 _OUTPUT_WAIT_SECONDS = 1.0  # how long to wait for background processes' output once a command has exited
+
+
+@frozen
+class Launch:
+    argv: Sequence[str]
+    cwd: Path
+    env: Mapping[str, str]
+    starter: Starter | None = None
+    descriptors: Sequence[int] = ()  # for the command to inherit
 
 
 class Processes:
@@ -51,19 +61,11 @@ class Processes:
         self._start_reaper()
         return lambda path: self._tell_reaper(f"f{path}")
 
-    async def run(
-        self,
-        argv: Sequence[str],
-        *,
-        cwd: Path,
-        env: Mapping[str, str],
-        stdin: bytes | None,
-        starter: Starter | None = None,
-    ) -> tuple[int, bytes, bytes]:
+    async def run(self, launch: Launch, stdin: bytes | None) -> tuple[int, bytes, bytes]:
         """Returns the exit status, stdout and stderr."""
         stdout, stderr = bytearray(), bytearray()
         async with (
-            self.spawn(argv, cwd=cwd, env=env, piped_stdin=stdin is not None, starter=starter) as process,
+            self.spawn(launch, piped_stdin=stdin is not None) as process,
             trio.open_nursery() as nursery,
         ):
             nursery.start_soon(_collect, process.stdout, stdout, nursery.cancel_scope)
@@ -78,23 +80,15 @@ class Processes:
         return await process.wait(), bytes(stdout), bytes(stderr)
 
     @asynccontextmanager
-    async def spawn(
-        self,
-        argv: Sequence[str],
-        *,
-        cwd: Path,
-        env: Mapping[str, str],
-        piped_stdin: bool,
-        stderr: IO[str] | None = None,
-        starter: Starter | None = None,
-    ) -> AsyncIterator[Child]:
+    async def spawn(self, launch: Launch, *, piped_stdin: bool, stderr: IO[str] | None = None) -> AsyncIterator[Child]:
         """Starts a command in a new session, so that Ctrl-C misses it and one signal reaches all its children."""
         mark = marks.command_mark(self._mark, next(self._numbers))
         popen: Callable[..., Any] = partial(
             subprocess.Popen,
-            argv,
-            cwd=cwd,
-            env={**env, reaper.VARIABLE + mark: "1"},
+            launch.argv,
+            cwd=launch.cwd,
+            pass_fds=launch.descriptors,
+            env={**launch.env, reaper.VARIABLE + mark: "1"},
             stdin=subprocess.PIPE if piped_stdin else subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=stderr or subprocess.PIPE,
@@ -104,14 +98,14 @@ class Processes:
         await trio.lowlevel.checkpoint()
         try:
             self._start_reaper()
-            process = Child(marks.start(popen, mark, starter))
+            process = Child(marks.start(popen, mark, launch.starter))
         except (OSError, ValueError) as error:
-            raise Failure(Code.TASK_EXECUTION_FAILED, _why_not_started(argv[0], error)) from None
+            raise Failure(Code.TASK_EXECUTION_FAILED, _why_not_started(launch.argv[0], error)) from None
         self._tell_reaper(f"+{process.pid}")
         may_leave_servers = False  # only a command that exits by itself, outside a sandbox, may
         try:
             yield process
-            may_leave_servers = process.poll() is not None and not starter
+            may_leave_servers = process.poll() is not None and not launch.starter
         finally:
             with trio.CancelScope(shield=True):
                 if may_leave_servers:

@@ -10,7 +10,7 @@ from ditto.errors import Code, DittoError, Failure, Problem
 from ditto.executors import recordings
 from ditto.executors.dry import DryExecutor, ForecastExecutor
 from ditto.executors.local import Executor, ExecutorSetup
-from ditto.files.copies import CopyFolder
+from ditto.files.dry_copy import copy_workdir
 from ditto.files.workspace import Workspace
 from ditto.frozen import frozen, replace
 from ditto.journal.log import RunLog
@@ -50,13 +50,12 @@ class DryRun(Mode):
 
     def workspace(self, original: Workspace, workflow: Workflow, settings: Settings) -> Workspace:
         root, left_out = self.folder / "work" / original.root.name, (*original.private, self.folder)
-        copy = CopyFolder(original.root, root, left_out, (), for_a_model=False)
         try:
-            copy.root.parent.mkdir(exist_ok=True)
-            copy.make({})
+            root.parent.mkdir(exist_ok=True)
+            linked = copy_workdir(original.root, root, left_out)
         except OSError as error:
             raise DittoError(f"cannot copy the workdir: {error}") from None
-        return replace(original, root=copy.root, original=original.root, readable=(*original.readable, *copy.linked))
+        return replace(original, root=root, original=original.root, readable=(*original.readable, *linked))
 
     def executor(self, setup: ExecutorSetup, prepared: Prepared, log: RunLog, journal: Journal) -> Executor:
         return DryExecutor(setup)

@@ -2,10 +2,11 @@
 
 import random
 from contextlib import nullcontext
+from dataclasses import field
 
 import trio
 
-from ditto.agent.verification import fault_in_correction, needs_checking, perform_and_check
+from ditto.agent.verification import apply_checked, fault_in_correction, needs_checking, perform_and_check
 from ditto.data import ABSENT, Json, as_text, pack
 from ditto.effects.results import Reads, Version
 from ditto.errors import Code, CutOff, Failure
@@ -37,7 +38,6 @@ from ditto.tasks.kind import kind_of
 from ditto.tasks.masked_text import refuse_masked, secrets_masked_in
 from ditto.tasks.namespace import Namespace
 from ditto.tasks.sources import Sources
-from ditto.tasks.working_copy import apply_changes
 from ditto.tasks.write_scope import takes_turns, with_write_scope
 from ditto.templates.interruptible import interruptible
 from ditto.timeouts import time_limit
@@ -57,6 +57,7 @@ class Services:
     publisher: Publisher
     workspace: Workspace  # for templates
     keep_completed: bool
+    applying: trio.Lock = field(default_factory=trio.Lock)  # so that changes are checked together with those before
 
 
 async def run_task(services: Services, dispatcher: Dispatcher, job: Job) -> Status:
@@ -218,9 +219,12 @@ class TaskRun:
             Approval.of_action(self._state).require()
         if task.cleanup:
             await cleanup.before_work(task.cleanup, attempt)
-        with hiding_failures() if task.secret else nullcontext(), time_limit(task.timeout):
-            perform = perform_and_check if needs_checking(attempt) else kind_of(task).perform
-            result = await perform(rendered, attempt)
+        with hiding_failures() if task.secret else nullcontext():
+            if needs_checking(attempt):
+                result = await perform_and_check(rendered, attempt)
+            else:
+                with time_limit(task.timeout):
+                    result = await kind_of(task).perform(rendered, attempt)
         if task.secret:
             return kept_secret(result, self._state, self._services.prepared.masker)
         if self._state.is_leaf and not kind_of(task).is_computed:  # parsing JSON may have unescaped a secret
@@ -267,7 +271,8 @@ class TaskRun:
     async def _publish(self, result: Result, rendered: Rendered, attempt: Attempt) -> Status:
         state, task = self._state, attempt.task
         if result.changes and not state.is_candidate:
-            await apply_changes(result.changes, attempt)
+            async with self._services.applying:
+                await apply_checked(result, attempt)
         if "write" in rendered:
             refuse_masked(result.content, attempt, rendered["write"], is_result=True)
         # With --limit, a result that rests on a fan-out is incomplete, and must not replace the real file.
@@ -280,7 +285,7 @@ class TaskRun:
             result.status, pack(result.output), result.details, reads=self._take_reads(attempt), masked=masked
         )
         if state.is_candidate:
-            work = CandidateWork(changes=dict(result.changes), checking=result.checking)
+            work = CandidateWork(changes=dict(result.changes), checking=result.checking, tree=result.checked_tree)
             finished = finished._replace(candidate=work, masked=secrets_masked_in([shown, work["changes"]], attempt))
         return await self._finish(finished)
 

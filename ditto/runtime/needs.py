@@ -56,12 +56,15 @@ def lacking_keys(workflow: Workflow, settings: Settings, models: list[str]) -> l
 def lacking_sandbox(workflow: Workflow, settings: Settings) -> list[Problem]:
     if ("sandbox", "") not in workflow.uses or not settings.sandbox:
         return []
-    from ditto.sandbox.policy import why_unavailable
+    from ditto.sandbox.walls import chosen_wall
 
-    if not (why := why_unavailable()):
-        return []
-    advice = "`sandbox: false` in ditto.yaml runs them unconfined"
-    return [workflow.problem(("sandbox", ""), f"commands cannot be confined here: {why}; {advice}")]
+    needs_hosts = ("sandbox", "hosts") in workflow.uses
+    try:
+        # Where nothing asks for bubblewrap, Landlock will do, and that takes no time to find out.
+        chosen_wall(settings.sandbox, in_place=settings.sandbox is True and not needs_hosts, needs_hosts=needs_hosts)
+    except Failure as failure:
+        return [workflow.problem(("sandbox", "hosts" if needs_hosts else ""), failure.message)]
+    return []
 
 
 def lacking_secrets(workflow: Workflow, secrets: dict[str, str]) -> list[Problem]:

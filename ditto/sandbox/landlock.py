@@ -40,7 +40,7 @@ def restrict(abi: int, writable: Iterable[Path], readable: Iterable[Path], hidde
     attributes = struct.pack("QQQ", write | _READ, 0, scoped)
     ruleset = call("syscall", _CREATE_RULESET, attributes, len(attributes), 0)
     try:
-        for name in (*_all_but("/", hidden), *map(str, readable)):
+        for name in _all_but(readable, hidden):
             _allow(ruleset, name, _READ)
         for path in writable:
             _allow(ruleset, path, write & ~_MAKE_DEVICE | _READ)
@@ -49,11 +49,12 @@ def restrict(abi: int, writable: Iterable[Path], readable: Iterable[Path], hidde
         os.close(ruleset)
 
 
-def _all_but(path: str, hidden: Collection[Path]) -> Iterator[str]:
+def _all_but(paths: Iterable[Path], hidden: Collection[Path]) -> Iterator[str]:
     """Landlock can only allow, so hiding a file means allowing everything beside it and beside each parent."""
     names = {str(each) for each in hidden}
     parents = {str(parent) for each in hidden for parent in each.parents}
-    stack = [path]
+    stack = list(map(str, paths))
+    names.difference_update(stack)
     while stack:
         if (path := stack.pop()) in names:
             continue

@@ -1,47 +1,40 @@
-"""What one command is allowed."""
+"""What one command is allowed, whichever wall enforces it."""
 
-import sys
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import field
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple
 
 from ditto.frozen import frozen
-from ditto.sandbox import kernel, landlock, seccomp
-
-T = TypeVar("T")
-
-_DEVICES = tuple(Path("/dev", name) for name in ("null", "zero", "full", "random", "urandom", "shm", "ptmx", "pts"))
 
 
-def why_unavailable() -> str | None:
-    if sys.platform != "linux" or not seccomp.is_supported():
-        return "it needs Linux on x86-64 or ARM64"
-    return None if landlock.version() else "this kernel has no Landlock (Linux 5.13 or later)"
+class Place(NamedTuple):
+    """A file or folder that the command may use."""
+
+    path: Path
+    writable: bool = False
+    at: Path | None = None  # where bubblewrap shows it, if not at its own path
+
+
+class Overlay(NamedTuple):
+    """A folder of the user's that the command seems to write in. Only bubblewrap has these."""
+
+    path: Path
+    at: Path
+    changes: Path | None  # a folder with `upper` and `work` in it, or None to forget the writes at exit
 
 
 @frozen
 class Policy:
-    writable: tuple[Path, ...]
-    readable: tuple[Path, ...] = ()  # even inside what is hidden
-    hidden: tuple[Path, ...] = ()
+    places: tuple[Place, ...]
+    hidden: tuple[Path, ...] = ()  # even inside a place; but a place inside one of these is allowed
+    overlays: tuple[Overlay, ...] = ()
+    masked: tuple[Path, ...] = ()  # files and folders in the overlays, as the command would name them
     network: bool = True
-    abi: int = field(default_factory=landlock.version)
+    terminals: bool = True  # whether the user's terminals may be opened
 
-    def applied_to(self, start: Callable[[], T]) -> T:
-        """Calls `start` under this policy, on a throwaway thread, since confinement cannot be undone."""
-
-        def confined() -> T:
-            kernel.forgo_new_privileges()
-            landlock.restrict(self.abi, (*self.writable, *_DEVICES), self.readable, self.hidden)
-            kernel.drop_capabilities()
-            denials = [] if self.network else seccomp.network_denials()
-            if self.abi < 3:
-                denials += seccomp.truncation_denials()
-            if denials:
-                seccomp.deny(denials)
-            return start()
-
-        with ThreadPoolExecutor(1) as thread:
-            return thread.submit(confined).result()
+    def place_of(self, path: Path) -> Place | None:
+        """The innermost place that shows the user's own file at this path."""
+        around = [place for place in self.places if not place.at and path.is_relative_to(place.path)]
+        place = max(around, key=lambda each: len(each.path.parts), default=None)
+        if place and any(path.is_relative_to(each) and each.is_relative_to(place.path) for each in self.hidden):
+            return None
+        return place

@@ -82,4 +82,9 @@ def resolve_model(name: str | None, where: Where, settings: Settings, references
 def load_grant(spec: Spec, references: ReferenceChecker) -> tuple[Grant, set[Reference]]:
     given = spec.get("sandbox", {})
     uses = references.of(given.get("env"), (*spec.at("sandbox"), "env"), secrets=True)
-    return Grant(given.get("network", False), given.get("env", {}), tuple(as_list(given.get("writable")))), uses
+    network = given.get("network", False)
+    hosts = None if isinstance(network, bool) else tuple(as_list(network))
+    if hosts is not None:
+        uses.add(references.note(("sandbox", "hosts"), (*spec.at("sandbox"), "network")))
+    writable, readable = (tuple(as_list(given.get(key))) for key in ("writable", "readable"))
+    return Grant(network is True, given.get("env", {}), writable, readable, hosts), uses

@@ -40,6 +40,7 @@ class RenderedItems(Rendered):
 class CandidateWork(TypedDict):
     changes: Changes
     checking: float  # seconds that the candidate's checks took
+    tree: NotRequired[str | None]  # identifies the user's other files, as the checks saw them
 
 
 class ReplyEntry(TypedDict):
@@ -121,4 +122,13 @@ class WinnerEvidence(TypedDict):
     reason: str
 
 
-Evidence: TypeAlias = CheckEvidence | CommandEvidence | ChangeEvidence | ContractEvidence | WinnerEvidence
+class NoteEvidence(TypedDict):
+    """What the sandbox seems to have refused, what it took back, or that an agent changed nothing."""
+
+    type: Literal["denial", "undone", "unchanged"]
+    text: str
+
+
+Evidence: TypeAlias = (
+    CheckEvidence | CommandEvidence | ChangeEvidence | ContractEvidence | WinnerEvidence | NoteEvidence
+)

@@ -2,10 +2,11 @@
 
 import posixpath
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, TypeVar, cast
 
-from ditto.data import EMPTY, Json
+from ditto import limits
+from ditto.data import EMPTY, Json, digest
 from ditto.effects.actions import Command, Effect, FileEdit, Gives, Sandbox, WorkingCopy
 from ditto.effects.changes import Changes
 from ditto.effects.results import EffectResult
@@ -33,13 +34,14 @@ class Result(NamedTuple):
     saved: Json = None  # what `artifact` and `write` keep, if not the output
     changes: Changes = EMPTY  # to files, yet to be applied
     checking: float = 0  # seconds that the task's checks took
+    checked_tree: str | None = None  # identifies the user's other files, as the checks saw them
 
     @classmethod
     def of(cls, inner: TaskState) -> "Result":
         """The result of a round or a candidate, to be handed on as its task's own."""
         saved = inner.details.get("stdout") if isinstance(inner.output, str) else None
-        changes = inner.result.candidate["changes"] if inner.result.candidate else EMPTY
-        return cls(inner.output, inner.result.details, inner.status, saved, changes)
+        result, work = cls(inner.output, inner.result.details, inner.status, saved), inner.result.candidate
+        return result._replace(changes=work["changes"], checked_tree=work.get("tree")) if work else result
 
     @property
     def content(self) -> Json:
@@ -90,6 +92,12 @@ class OpenCopy:
     """A working copy that an attempt is changing."""
 
     current: WorkingCopy
+    undone: list[str] = field(default_factory=list)  # what the agent has yet to be told was taken back
+
+    def take_notice(self) -> str:
+        """A paragraph that tells the agent which of its changes were taken back, or else nothing."""
+        notices, self.undone = self.undone, []
+        return "".join(f"\n\n{each}" for each in notices)
 
 
 @frozen
@@ -125,7 +133,7 @@ class Attempt(TaskContext):
         task, effect, scope = self.task, cast(Effect, request), self.namespace.writable
         # A kind's own command is kept within the write scope. The toolbox confines a tool's.
         if isinstance(effect, Command) and scope is not None and not (effect.sandbox or as_tool):
-            effect = replace(effect, sandbox=Sandbox(scope), working_copy=self.working_copy)
+            effect = replace(effect, sandbox=Sandbox(() if self.copy else scope), working_copy=self.working_copy)
         try:
             refuse_masked_effect(effect, self)
             if isinstance(effect, FileEdit):
@@ -147,9 +155,25 @@ class Attempt(TaskContext):
         )
         result = await self.gate.perform(self.state, effect, options)
         self.sources.masked.update(result.get("masked", ()))
-        if self.copy and "changes" in result:
-            self.copy.current = replace(self.copy.current, changes=merged(self.copy.current.changes, result["changes"]))
+        if self.copy:
+            self._take_in(result, self.copy, as_tool)
         return cast(R, result)
+
+    def _take_in(self, result: EffectResult, copy: OpenCopy, as_tool: bool) -> None:
+        """Keeps what an effect changed in the working copy, and notes what the sandbox refused or took back."""
+        if "changes" in result:
+            copy.current = replace(copy.current, changes=merged(copy.current.changes, result["changes"]))
+        for text in result.get("denials", ()):
+            self.record_evidence(f"denial {text}", {"type": "denial", "text": text})
+        if names := result.get("undone"):
+            notice = f"Changes to {listing(names)} were undone, since the write scope does not allow them."
+            self.record_evidence(f"undone {digest(names)}", {"type": "undone", "text": notice})
+            copy.undone.append(notice)
+        if names := result.get("too_large"):
+            limit = f"one step may change at most {limits.PAYLOAD_BYTES // limits.MIB} MiB that git does not ignore"
+            if not as_tool:
+                raise Failure(Code.LIMIT_EXCEEDED, f"{listing(names)} cannot be kept: {limit}")
+            copy.undone.append(f"Changes to {listing(names)} were undone, since {limit}.")
 
     def refuse_rewriting_the_run(self, names: Iterable[str]) -> None:
         """An agent may change a workflow, settings or recording file only if `write_scope` names that very file."""

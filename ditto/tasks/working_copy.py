@@ -1,8 +1,8 @@
 """A task changes files in a working copy, and the changes reach the workdir only once they have passed."""
 
 import os
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from ditto.effects.actions import Apply, Command, Sandbox, WorkingCopy
 from ditto.effects.changes import Changes
@@ -12,6 +12,8 @@ from ditto.frozen import replace
 from ditto.tasks.attempt import Attempt, OpenCopy
 from ditto.templates.interruptible import interruptible
 from ditto.workflow.actions import Grant
+
+_MOST_DENIALS = 3
 
 
 @contextmanager
@@ -31,9 +33,15 @@ async def isolated(
     assert copy
     quotable = attempt.sources.quotable
     own = {name: text for name, text in command.env.items() if name not in shared or quotable(text) == text}
-    sandbox = Sandbox((*copy.scope, *grant.writable), isolated=True, network=grant.network)
     granted = await interruptible(attempt.renderer().texts, grant.env)
-    return replace(command, env=own | granted, sandbox=sandbox, working_copy=copy)
+    return replace(command, env=own | granted, sandbox=sandbox_for(grant), working_copy=copy)
+
+
+def sandbox_for(grant: Grant, *, isolated: bool = True) -> Sandbox:
+    """The author's own command, which is not `isolated`, keeps its network."""
+    if not isolated:
+        return Sandbox(grant.writable, readable=grant.readable)
+    return Sandbox(grant.writable, True, grant.network, grant.hosts, grant.readable)
 
 
 def diff_of(changes: Changes) -> str:
@@ -50,21 +58,19 @@ def record_changes(changes: Changes, attempt: Attempt) -> None:
 
 async def apply_changes(changes: Changes, attempt: Attempt) -> None:
     await attempt.log.flush()  # after a crash half way, the journal must hold all that is to be applied
-    async with keeping_if_refused(changes, attempt):
-        await attempt.perform(Apply(changes))
-
-
-@asynccontextmanager
-async def keeping_if_refused(changes: Changes, attempt: Attempt) -> AsyncIterator[None]:
     try:
-        yield
+        await attempt.perform(Apply(changes))
     except Failure as failure:
-        raise Failure(failure.code, failure.message + await keep_as_patch(changes, attempt), final=True) from None
+        failure.final = True
+        raise
 
 
-async def keep_as_patch(changes: Changes, attempt: Attempt) -> str:
-    """Saves changes that were not applied as an artifact. Returns a sentence to add to the task's error."""
-    if not changes:
-        return ""
-    await attempt.host.publish(name := f"{stem_for(attempt.state.address)}.patch", diff_of(changes))
-    return f"\nIts changes are kept as the artifact {name}."
+async def keep_failed_work(failure: Failure, changes: Changes, attempt: Attempt) -> None:
+    """Saves changes that were not applied as an artifact. Adds that, and what the sandbox refused, to the error."""
+    denials = [each["text"] for each in attempt.state.evidence.values() if each["type"] == "denial"]
+    failure.message += "".join(f"\nThe sandbox may be the cause: {each}." for each in denials[-_MOST_DENIALS:])
+    if changes and not attempt.task.secret:
+        from ditto.files.diffs import as_patch
+
+        await attempt.host.publish(name := f"{stem_for(attempt.state.address)}.patch", as_patch(changes))
+        failure.message += f"\nIts changes are kept as the artifact {name}."

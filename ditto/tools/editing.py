@@ -8,13 +8,15 @@ from pathlib import Path
 from ditto.data import Json, well_formed
 from ditto.errors import Code, Failure
 from ditto.files import disk
+from ditto.files.copy_workspace import CopyWorkspace
 from ditto.files.workspace import Workspace
 from ditto.tools.files import check_in_bounds
 from ditto.words import listing
 from ditto.workflow.write_scopes import covers
 
 
-def edit(workspace: Workspace, scope: Sequence[str], arguments: Json) -> str:
+def edit(workspace: CopyWorkspace, scope: Sequence[str], arguments: Json) -> Path:
+    """Returns the file that it wrote."""
     name = arguments["path"]
     path = _in_scope(workspace, scope, name)
     text = arguments["content"] if "content" in arguments else _replaced(workspace, **arguments)
@@ -28,21 +30,25 @@ def edit(workspace: Workspace, scope: Sequence[str], arguments: Json) -> str:
         path.write_bytes(bom + well_formed(text).encode())
     except OSError as error:
         raise Failure(Code.WRITE_FAILED, f"cannot write {name}: {error.strerror}") from None
-    return f"Wrote {name}."
+    return path
 
 
-def _in_scope(workspace: Workspace, scope: Sequence[str], name: str) -> Path:
+def _in_scope(workspace: CopyWorkspace, scope: Sequence[str], name: str) -> Path:
+    path = None
     with suppress(Failure):
         check_in_bounds(workspace, name, writing=True)
         path = workspace.locate(name, writing=True)
-        if covers(scope, workspace.name_of(path).removeprefix("./")):
-            return path
-    allowed = (
-        f"you may write only in: {listing(scope)}"
-        if scope
-        else "the task has no `write_scope`, so it may write nothing"
-    )
-    raise Failure(Code.WRITE_SCOPE_VIOLATION, f"{Code.WRITE_SCOPE_VIOLATION}: not {name}; {allowed}")
+    if not scope:
+        reason = "the task has no `write_scope`, so it may write nothing"
+    elif not path or not covers(scope, workspace.name_of(path).removeprefix("./")):
+        reason = f"you may write only in: {listing(scope)}"
+    elif not workspace.may_change(path):
+        reason = "it holds credentials or git's hooks, and the write scope does not name it"
+    elif workspace.ignored([path]):
+        reason = "git ignores it, so the change would not be kept"
+    else:
+        return path
+    raise Failure(Code.WRITE_SCOPE_VIOLATION, f"{Code.WRITE_SCOPE_VIOLATION}: not {name}; {reason}")
 
 
 def _replaced(workspace: Workspace, path: str, old: str, new: str) -> str:

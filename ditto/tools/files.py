@@ -23,11 +23,11 @@ def look(workspace: Workspace, tool: str, arguments: Json) -> ToolResult:
 
 
 def check_in_bounds(workspace: Workspace, name: str, *, writing: bool = False) -> None:
-    """Refuses private files. Checks both the name and its target, since the name may be a symbolic link."""
-    target = workspace.name_of(workspace.locate(name, writing=writing))
+    """Refuses credentials, and git's and ditto's own files, even through a symbolic link."""
+    path = workspace.locate(name, writing=writing)
     # A target outside the workdir has an absolute name, and only its last part is checked.
-    parts = PurePath(target).parts[-1:] if os.path.isabs(target) else PurePath(target).parts
-    if any(map(is_private, (*parts, PurePath(name).name))):
+    parts = path.relative_to(workspace.root).parts if path.is_relative_to(workspace.root) else path.parts[-1:]
+    if any(map(is_private, parts)) or workspace.hides(path):
         raise Failure(Code.OUTSIDE_WORKDIR, f"{name} is off limits to tools")
 
 
@@ -57,14 +57,20 @@ def _search_files(workspace: Workspace, text: str, glob: str = "") -> ToolResult
 
 
 def matching_files(workspace: Workspace, pattern: str) -> Iterator[str]:
+    """Leaves out what git ignores, unless the pattern starts with a path that is itself ignored."""
     if os.path.isabs(pattern) or ".." in PurePath(pattern).parts:
         raise Failure(Code.OUTSIDE_WORKDIR, f"{pattern} leads outside the working folder")
     if os.path.isdir(workspace.base / pattern):
         pattern = os.path.join(pattern, "**")
-    for name in workspace.glob(pattern):
-        with suppress(Failure):
-            check_in_bounds(workspace, name)
-            yield name
+    names = workspace.glob(pattern)
+    start, base = workspace.literal_start(pattern), workspace.base
+    probe = base / start / "any" if (base / start).is_dir() else base / start
+    ignored = workspace.ignored([probe, *(base / name for name in names)])
+    for name in names:
+        if base / name not in ignored or (start.strip("./") and probe in ignored):
+            with suppress(Failure):
+                check_in_bounds(workspace, name)
+                yield name
 
 
 def _first_lines(lines: Iterator[str], limit: int) -> str:

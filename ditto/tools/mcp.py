@@ -1,12 +1,11 @@
-"""Tools from MCP servers, over stdio or streamable HTTP. One connection to each serves the whole run."""
+"""Tools from MCP servers, over stdio or streamable HTTP. One connection to each serves a run, or a working copy."""
 
 import logging
 import tempfile
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Any, TypeAlias, TypeVar
 
 import trio
 from mcp import Client, MCPError, SessionNotFoundError, types
@@ -15,14 +14,15 @@ from ditto.data import Json
 from ditto.effects.models import ToolDescription
 from ditto.effects.results import ToolListing, ToolResult
 from ditto.errors import Code, Failure, first_of
-from ditto.processes.spawning import Processes
+from ditto.processes.children import Child
 from ditto.tools.mcp_http import http_transport
 from ditto.tools.mcp_results import tool_result
-from ditto.tools.mcp_specs import McpSpec
+from ditto.tools.mcp_specs import McpSpec, McpStdioSpec
 from ditto.tools.mcp_stdio import stdio_transport
 from ditto.words import shorten
 
 T = TypeVar("T")
+StartServer: TypeAlias = Callable[[McpStdioSpec, IO[str]], AbstractAsyncContextManager[Child]]  # given its stderr
 
 _START_TIMEOUT = 120.0  # seconds; `npx` and `uvx` may have to download the server
 _READ_TIMEOUT = 600.0
@@ -46,19 +46,10 @@ class _Connection:
 
 
 class McpServers:
-    def __init__(
-        self,
-        specs: Mapping[str, McpSpec],
-        nursery: trio.Nursery,
-        processes: Processes,
-        workdir: Path,
-        env: Mapping[str, str],
-    ) -> None:
+    def __init__(self, specs: Mapping[str, McpSpec], nursery: trio.Nursery, start: StartServer) -> None:
         self._specs = specs
         self._nursery = nursery
-        self._processes = processes
-        self._workdir = workdir
-        self._env = env
+        self._start = start
         self._connections: dict[str, _Connection] = {}
 
     def close(self) -> None:
@@ -161,13 +152,7 @@ class McpServers:
             async with http_transport(spec, _READ_TIMEOUT) as streams:
                 yield streams
         else:
-            env = {**self._env, **spec["env"]}
-            async with (
-                self._processes.spawn(
-                    spec["command"], cwd=self._workdir, env=env, piped_stdin=True, stderr=stderr
-                ) as server,
-                stdio_transport(server) as streams,
-            ):
+            async with self._start(spec, stderr) as server, stdio_transport(server) as streams:
                 yield streams
 
 

@@ -140,6 +140,8 @@ def _describe_evidence(entry: Evidence) -> tuple[int, str, str]:
             return DEBUG, "command", entry["command"]
         case "contract":
             return DEBUG, "contract", entry["text"]
+        case "denial" | "undone" | "unchanged":
+            return INFO, entry["type"], entry["text"]
 
 
 def _bodies(event: Event) -> list[str]:

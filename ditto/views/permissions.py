@@ -81,7 +81,9 @@ def _of_action(
 def _of_grant(grant: Grant, holder: str) -> Iterator[Permission]:
     if grant.network:
         yield "hosts", f"any, from the commands of {holder}"
+    yield from (("hosts", f"{host}, from the commands of {holder}") for host in grant.hosts or ())
     yield from (("write_scopes", f"{path}, for {holder}") for path in grant.writable)
+    yield from (("secrets", f"the files in {path}, for {holder}") for path in grant.readable)
     yield from (("secrets", f"{name}={value}, for {holder}") for name, value in grant.env.items())
 
 

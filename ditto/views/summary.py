@@ -72,6 +72,12 @@ def _notes(state: RunState, artifacts: str) -> Iterator[str]:
         if any(name.startswith(f"{LIMITED}/") for name in state.files.artifacts):
             where = f" What comes after one was written to {one_line(artifacts, 1000)}/{LIMITED}/."
         yield f"A trial: only the first {count(request.limit, 'item')} of each fan-out ran.{where}"
+    with_evidence = (task for task in state.tasks.values() if task.evidence and not task.is_candidate)
+    succeeded = [task for task in with_evidence if task.status.succeeded]
+    if idle := [task.address for task in succeeded if "unchanged" in task.evidence]:
+        yield one_line(f"{listing(idle)} changed no file.", 1000)
+    if strayed := [task.address for task in succeeded if any(key.startswith("undone") for key in task.evidence)]:
+        yield one_line(f"Some changes by {listing(strayed)} were outside the write scope, and were undone.", 1000)
     owing = [task.address for task in state.tasks.values() if task.cleanup.owed_since and not task.cleanup.has_run]
     if owing and state.status.has_ended:
         yield one_line(f"No cleanup ran for {listing(owing)}: the run no longer reaches it.", 1000)

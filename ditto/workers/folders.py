@@ -8,14 +8,15 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeAlias
 
-from ditto.effects.actions import Checks, Command, FileEdit, FileRead, McpCall, McpListing
+from ditto.effects.actions import Checks, Command, FileEdit, FileRead, McpCall, McpListing, UnsavedChanges
 from ditto.errors import DittoError
-from ditto.files.copies import holds_dependencies, is_passed_over
+from ditto.files.ignoring import CACHES, holds_dependencies
 from ditto.workers.placement import RUNNER_FOLDER
+from ditto.workflow.write_scopes import is_private
 
 Snapshot: TypeAlias = set[tuple[str, int, int]]  # each file's path, size and time of change
 
-USES_FOLDER = Command | Checks | FileRead | FileEdit | McpCall | McpListing
+USES_FOLDER = Command | Checks | FileRead | FileEdit | UnsavedChanges | McpCall | McpListing
 _MAX_NAMES = 200  # of changed files, in one answer
 
 
@@ -49,7 +50,7 @@ def snapshot(root: Path, left_out: Sequence[Path]) -> Snapshot:
         folder = pending.pop()
         with suppress(OSError), os.scandir(root / folder) as entries:
             for entry in entries:
-                if is_passed_over(entry.name) or entry.name == ".git" or entry.path in skipped:
+                if entry.name in CACHES or is_private(entry.name) or entry.path in skipped:
                     continue
                 with suppress(OSError):  # the file has just been removed
                     if entry.is_dir(follow_symlinks=False) and not holds_dependencies(entry):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import trio
 
-from ditto.effects.actions import Checks, Command, Effect, FileEdit, FileRead, McpCall, McpListing, ModelCall
+from ditto.effects.actions import Checks, Command, Effect, McpCall, McpListing, ModelCall
 from ditto.effects.results import EffectResult
 from ditto.errors import Code, Failure
 from ditto.executors.budget import Budget
@@ -71,7 +71,7 @@ class WorkerSession:
         self._check_folder(folder, job)
         if isinstance(effect, McpCall | McpListing):
             self._prepare_mcp_server(effect.server)
-        may_write = isinstance(effect, McpCall) or (isinstance(effect, Command | Checks) and not effect.working_copy)
+        may_write = isinstance(effect, Command | Checks | McpCall) and not effect.working_copy
         before = await self._snapshot() if may_write else set()
         result = await self._execute(effect, job)
         changed = folders.changed(before, await self._snapshot()) if may_write else []
@@ -92,7 +92,7 @@ class WorkerSession:
 
     async def _execute(self, effect: Effect, job: WorkerJob) -> EffectResult:
         context = EffectContext(TaskState(job["label"]), idempotency_key=job["idempotency_key"])
-        if isinstance(effect, Command | Checks | FileRead | FileEdit) and effect.working_copy:
+        if isinstance(effect, folders.USES_FOLDER) and effect.working_copy:
             with self._using_copy(effect.working_copy.id):
                 return await self.executor.perform(effect, context)
         return await self.executor.perform(effect, context)

@@ -30,3 +30,16 @@ class Grant:
     network: bool = False
     env: Mapping[str, Template] = field(default_factory=dict)
     writable: tuple[str, ...] = ()
+    readable: tuple[str, ...] = ()
+    hosts: tuple[str, ...] | None = None  # if `network` is a list
+
+    def joined(self, other: "Grant") -> "Grant":
+        hosts = None if self.hosts is None and other.hosts is None else (*(self.hosts or ()), *(other.hosts or ()))
+        network = self.network or other.network
+        return Grant(
+            network,
+            {**self.env, **other.env},
+            (*self.writable, *other.writable),
+            (*self.readable, *other.readable),
+            None if network else hosts,
+        )

@@ -62,7 +62,7 @@ class Settings:
     providers: Mapping[str, Provider]
     allowed_hosts: tuple[str, ...]
     drain_timeout: float
-    sandbox: bool
+    sandbox: bool | str  # True, False, or the name of the wall to use
     mcp_servers: Mapping[str, McpServer]
     engine: Temporal | None
 

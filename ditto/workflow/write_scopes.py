@@ -18,6 +18,5 @@ def is_settings_or_recording(path: str) -> bool:
 
 
 def is_private(part: str) -> bool:
-    """Whether a file or folder of this name is hidden from models."""
-    folded = part.lower()
-    return folded.startswith(".env") or folded in (".git", ".ditto")
+    """Whether a file or folder of this name is git's or ditto's own, which no tool may touch."""
+    return part.lower() in (".git", ".ditto")

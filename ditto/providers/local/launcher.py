@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeAlias
 import trio
 
 from ditto.errors import Code, Failure
-from ditto.processes.spawning import Processes
+from ditto.processes.spawning import Launch, Processes
 from ditto.providers.local.messages import ServerMessage
 
 OnProgress: TypeAlias = Callable[[str, int, int], None]  # the activity, the amount done, and the total
@@ -57,7 +57,7 @@ class LocalModels:
             )
             return
         argv = [sys.executable, "-P", "-m", "ditto.providers.local.server", model]
-        async with self._processes.spawn(argv, cwd=self._folder, env=self._env, piped_stdin=True) as process:
+        async with self._processes.spawn(Launch(argv, self._folder, self._env), piped_stdin=True) as process:
             assert process.stdout
             pending, has_reported = b"", False
             async for chunk in process.stdout:

@@ -26,6 +26,9 @@ const KINDS = new Map(
     ],
     change: (each) => change(each.path, each.status, diffLines(each.diff ?? "")),
     contract: (each) => [tag("contract"), passage(each.text)],
+    denial: (each) => [tag("sandbox"), passage(each.text)],
+    undone: (each) => [tag("undone"), passage(each.text)],
+    unchanged: (each) => [tag("unchanged"), passage(each.text)],
     winner: (each) => [[tag("winner"), h("span.name", `candidate ${each.candidate}`)], passage(each.reason)],
   }),
 );
