@@ -27,6 +27,9 @@ outputs:
   output:
     description: The run's result, as text or JSON.
     value: ${{ steps.run.outputs.output }}
+  commit:
+    description: The commit that a run with --branch made, or nothing if it changed no file.
+    value: ${{ steps.run.outputs.commit }}
   artifacts:
     description: The folder that holds the run's artifacts.
     value: ${{ steps.run.outputs.artifacts }}

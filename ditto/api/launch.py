@@ -3,8 +3,9 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from ditto.api import decisions
 from ditto.api.definition import Definition
@@ -26,6 +27,9 @@ from ditto.state.shapes import Definitions
 from ditto.workflow.definitions import Workflow
 from ditto.workflow.settings import Settings
 
+if TYPE_CHECKING:
+    from ditto.files.worktrees import Worktree
+
 
 @frozen
 class Launch:
@@ -45,7 +49,7 @@ class Launch:
         with Journal(folder) as journal:
             # A run that is refused leaves nothing on disk.
             prepared = None if journal.has(self.run_id) else self._prepare(RunState(self.run_id))
-        with Journal(folder, create=True) as journal, owning(folder, self.run_id):
+        with Journal(folder, create=True) as journal, owning(folder, self.run_id), ExitStack() as opened:
             state = journal.replay(self.run_id)
             log = RunLog(journal, state, store.announce)
             log.take_decisions()
@@ -53,6 +57,8 @@ class Launch:
                 decisions.check_not_stopped(state)
             if state.seq or not prepared:
                 prepared = self._prepare(state)
+            if prepared.worktree:
+                prepared = self._in_worktree(prepared.worktree, state, opened)
             opening = []
             if not self.to_clean_up:
                 opening = resumption.opening_events(state, prepared, self.again, self.keep_completed)
@@ -65,6 +71,19 @@ class Launch:
                     yield Runner(prepared, log, journal, replies, options, opening, self.keep_completed)
             finally:
                 store.live, store.unwritten = None, []
+
+    def _in_worktree(self, worktree: "Worktree", state: RunState, opened: ExitStack) -> Prepared:
+        """Prepares the run again once its worktree is there, since a path input may be one of the files in it."""
+        worktree.open()
+        opened.callback(worktree.close)
+        prepared = self._prepare(state)
+        try:
+            prepared.workspace.root.mkdir(parents=True, exist_ok=True)  # git has no record of an empty folder
+        except OSError as error:
+            raise DittoError(f"cannot make the workdir on {worktree.branch}: {error.strerror}") from None
+        if not state.seq and worktree.leaves_out_changes:
+            return replace(prepared, notice=f"Your uncommitted changes are not on the branch {worktree.branch}.")
+        return prepared
 
     def _prepare(self, state: RunState) -> Prepared:
         project = self.definition.project
@@ -140,6 +159,8 @@ class Launch:
             differences.append("--only")
         if earlier.limit != self.request.limit:
             differences.append("--limit")
+        if earlier.branch != self.request.branch:
+            differences.append("--branch")
         if workflow.name != state.setup.workflow:
             differences = [f"workflow ({state.setup.workflow})"]
         if differences:

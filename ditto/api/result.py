@@ -65,13 +65,17 @@ class RunResult:
     def has_output(self) -> bool:
         return self.output is not None and self.status != RunStatus.FAILED
 
+    @property
+    def branch(self) -> outcome.BranchJson | None:
+        return outcome.branch(self.state)
+
     @cached_property
     def tasks(self) -> dict[str, outcome.TaskJson]:
         return outcome.children_as_json(self.state.root)
 
     def as_json(self) -> outcome.RunJson:
         """What `--json` prints."""
-        return {
+        described: outcome.RunJson = {
             "run_id": self.run_id,
             "workflow": self.workflow,
             "status": self.status,
@@ -82,6 +86,7 @@ class RunResult:
             "delivery": self.delivery,
             "stats": self.stats,
         }
+        return described | {"branch": self.branch} if self.branch else described
 
 
 class WorkflowFailed(Exception):

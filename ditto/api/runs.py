@@ -26,10 +26,12 @@ def clean_runs(
     config: AnyPath | None = None,
     state: AnyPath | None = None,
 ) -> list[str]:
-    """Deletes runs with their artifacts in the state folder, and returns their ids.
+    """Deletes runs with their artifacts and worktrees in the state folder, and returns their ids.
 
     `older_than` (seconds) and `keep` (how many of the newest runs to spare) choose only among runs that have ended.
     """
+    from ditto.files import worktrees
+
     folder = find_project(config, state).state
     with Journal(folder) as journal:
         chosen = [journal.find(name) for name in runs]
@@ -50,6 +52,7 @@ def clean_runs(
             for run_id in chosen:
                 with ownership.owning(folder, run_id):
                     shutil.rmtree(folder / "runs" / run_id, ignore_errors=True)
+                    worktrees.remove(worktrees.folder_for(folder, run_id))
                     journal.delete(run_id)
                     ownership.forget(folder, run_id)
             journal.shrink()

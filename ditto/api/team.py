@@ -55,6 +55,7 @@ class StartOptions(TypedDict, total=False):
     run_id: str | None
     only: Sequence[str]
     limit: int | None
+    branch: str | None  # works in a new git worktree, and commits to this branch
     wait: bool  # waits for approvals, rather than return a blocked run
 
 
@@ -129,6 +130,8 @@ class Team:
         """Replays the tasks that `write` on a copy of the workdir, and compares their files with those on disk."""
         from ditto.api import dry_runs
 
+        if options.get("branch"):
+            raise DittoError("a check changes nothing, so it cannot go with a branch")
         return dry_runs.check(self._new_run(inputs, options))
 
     # Steering. Each records a decision, which a live runner applies at once. With no runner, `resume` applies it.
@@ -282,7 +285,10 @@ class Team:
         _check_names(options, StartOptions)
         given = anchored(self.workflow, {**self._options.get("inputs", {}), **(inputs or {})}, Path.cwd())
         request = self._request()._replace(
-            inputs=given, only=_listed(options.get("only", ())), limit=options.get("limit")
+            inputs=given,
+            only=_listed(options.get("only", ())),
+            limit=options.get("limit"),
+            branch=options.get("branch"),
         )
         return Launch(self._definition, request, checked_id(options.get("run_id")), self._load(), skips=self._skips)
 

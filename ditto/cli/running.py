@@ -42,6 +42,7 @@ _shared = options.combined(
 @click.option("--run-id", metavar="ID", help="Name the run. If it exists, with the same inputs, it is resumed.")
 @click.option("--only", metavar="TASK", multiple=True, help="Run only this task and what it needs.")
 @click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Run only the first N items of each fan-out.")
+@click.option("--branch", metavar="NAME", help="Work in a new git worktree, and commit the changes to this branch.")
 @click.option("--artifacts", metavar="DIR", help="Publish artifacts in DIR/<run id>/.")
 @click.option("--check", is_flag=True, help="Change nothing; exit 1 if a replay would `write` anything different.")
 @_shared
@@ -50,6 +51,7 @@ def run(
     run_id: str | None,
     only: tuple[str, ...],
     limit: int | None,
+    branch: str | None,
     artifacts: str | None,
     check: bool,
     literals: tuple[str, ...],
@@ -69,8 +71,8 @@ def run(
             raise click.UsageError(
                 "--check keeps nothing, so it cannot go with --record, --events, --junit or --run-id"
             )
-        return session.report_check(session.team.check(inputs, only=only, limit=limit))
-    return session.run(partial(session.team.start, inputs, run_id=run_id, only=only, limit=limit))
+        return session.report_check(session.team.check(inputs, only=only, limit=limit, branch=branch))
+    return session.run(partial(session.team.start, inputs, run_id=run_id, only=only, limit=limit, branch=branch))
 
 
 @click.command()

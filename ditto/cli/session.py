@@ -192,6 +192,7 @@ def _report_to_github(result: RunResult) -> None:
         )
         text = ""
     values = {"status": result.status, "run_id": result.run_id, "output": text, "artifacts": result.artifacts}
+    values["commit"] = (result.branch and result.branch["commit"]) or ""
     end = os.urandom(16).hex()  # a random delimiter, so that no value can end itself and set another output
     _append_to_github_file(
         "GITHUB_OUTPUT", "".join(f"{name}<<{end}\n{value}\n{end}\n" for name, value in values.items())

@@ -145,8 +145,10 @@ class CopyFolder:
                         self.original.ignored[name] = source
 
     def _names_of(self, paths: Iterable[Path]) -> list[str]:
+        """The names of those paths that are in the repository, and are not the workdir or above it."""
         tops = {self.original.path, self.original.rules.top}
-        return [str(path.relative_to(top)) for path in paths for top in tops if path.is_relative_to(top)]
+        names = (str(path.relative_to(top)) for path in paths for top in tops if path.is_relative_to(top))
+        return [name for name in names if not covers([name], self._workdir or ".")]
 
     def _is_named(self, name: str) -> bool:
         """Whether the write scope has this very path, or one inside it."""

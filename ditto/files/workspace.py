@@ -40,10 +40,12 @@ class Workspace:
         return os.path.relpath(self.root / key, self.base) + "/" * key.endswith("/")
 
     def mirrored(self, path: Path) -> Path:
-        """The copy stands for the original, apart from what it only links to."""
-        if not self.original or not _is_in(path, self.original) or _is_in(path, self.root):
+        """A copy stands for the original, and a worktree for those files of the checkout that it has."""
+        own = self.original or self.checkout
+        if not own or not _is_in(path, own) or _is_in(path, self.root):
             return path
-        return Path(os.path.realpath(self.root / path.relative_to(self.original)))
+        mirror = Path(os.path.realpath(self.root / path.relative_to(own)))
+        return path if self.checkout and not os.path.exists(mirror) else mirror
 
     def key_for(self, name: str) -> str:
         """The name as it is from the root, which is how the journal knows a file."""
@@ -59,7 +61,8 @@ class Workspace:
             raise Failure(Code.OUTSIDE_WORKDIR, message, final=True)
         # Paths often come from data, which must not reach keys, the journal or git's hooks.
         in_git = writing and ".git" in map(str.lower, path.parts[len(self.root.parts) :])
-        if in_git or any(_is_in(path, each) and not _is_in(self.root, each) for each in self.private):
+        own = self.checkout if self.checkout and not _is_in(path, self.root) else self.root
+        if in_git or any(_is_in(path, each) and not _is_in(own, each) for each in self.private):
             raise Failure(Code.OUTSIDE_WORKDIR, f"{name} is off limits to workflows", final=True)
         return path
 

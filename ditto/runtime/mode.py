@@ -4,7 +4,7 @@
 """
 
 from pathlib import Path
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from ditto.errors import Problem
 from ditto.executors.local import Executor, ExecutorSetup
@@ -24,6 +24,9 @@ from ditto.tools.mcp_specs import McpSpec
 from ditto.workflow.definitions import Workflow
 from ditto.workflow.settings import Settings
 
+if TYPE_CHECKING:
+    from ditto.files.worktrees import Worktree
+
 
 @frozen
 class Prepared:
@@ -40,6 +43,7 @@ class Prepared:
     models: list[str]  # those that the run may call
     mcp_specs: dict[str, McpSpec]
     setup: RunStarted
+    worktree: "Worktree | None"  # with --branch
     notice: str | None = None  # tells the user of edits since the last runner
 
 

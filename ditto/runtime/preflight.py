@@ -57,7 +57,15 @@ def prepare(
     paths = {name: _resolved(value) for name, value in values.items() if value and workflow.inputs[name].is_path}
     folders = {folder for task in workflow.root.walk() if (folder := task.kind.own_folder)}
     workspace = _workspace(workflow, project, namespace, (*paths.values(), *folders), artifacts)
-    namespace = namespace.adding(inputs=values | {name: workspace.name_of(path) for name, path in paths.items()})
+    worktree = None
+    if request.branch is not None:
+        from ditto.files.worktrees import Worktree, folder_for
+        from ditto.runtime.branches import in_worktree
+
+        worktree = Worktree.of(workspace.root, folder_for(project.state, run.id), request.branch)
+        workspace = in_worktree(workspace, worktree)
+    names = {name: workspace.name_of(workspace.mirrored(path)) for name, path in paths.items()}
+    namespace = namespace.adding(inputs=values | names)
     workspace = mode.workspace(workspace, workflow, settings)
 
     renderer = Sources(workspace, artifacts).renderer(namespace)
@@ -66,7 +74,7 @@ def prepare(
     pruned = _pruned(workflow, project) if mode.prunes and not run.setup.run_id else run.setup.pruned
     setup = setup._replace(secrets=sorted(secrets), pruned=pruned)
     return Prepared(
-        mode, workflow, settings, request, workspace, artifacts, masker, namespace, models, mcp_specs, setup
+        mode, workflow, settings, request, workspace, artifacts, masker, namespace, models, mcp_specs, setup, worktree
     )
 
 

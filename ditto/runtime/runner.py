@@ -147,6 +147,10 @@ class Runner:
         self._deadline = trio.CancelScope()
         try:
             self._publisher.supersede()
+            if self.prepared.worktree and status in (RunStatus.COMPLETED, RunStatus.PARTIAL):
+                from ditto.runtime.branches import commit
+
+                self._log.emit(ROOT, commit(self.prepared.worktree, self.prepared.workspace, self._log.state, status))
             if status.has_report:
                 with self._deadline:
                     report = await reporting.publish_report(self._services, status, self._error)

@@ -38,6 +38,7 @@ class RunRequest(NamedTuple):
     limit: int | None = None
     cache: bool | None = None
     recording: str | None = None  # "record" or "replay"
+    branch: str | None = None
 
 
 class RunStarted(NamedTuple):
@@ -69,6 +70,10 @@ class RunFinished(NamedTuple):
     output: Json  # "packed", here and below, means encoded by `data.pack`
     error: ErrorInfo | None
     undone: Sequence[str] = ()  # written files that the run's own commands have changed since
+
+
+class BranchCommitted(NamedTuple):
+    commit: str | None  # None if the run changed nothing
 
 
 class DeliveryFinished(NamedTuple):
@@ -325,7 +330,7 @@ class StopRequested(NamedTuple):
 
 
 Body: TypeAlias = (
-    (RunStarted | RunFinished | DeliveryFinished)
+    (RunStarted | RunFinished | BranchCommitted | DeliveryFinished)
     | (GraphOpened | ItemsMoved | GraphTrimmed | PlanMade | PlanFailed)
     | (TaskStarted | TaskRendered | TaskRetrying | TaskHeld | TaskBlocked | TaskSuspended | TaskFinished)
     | (TaskSkipped | TaskWithdrawn | TaskUndone | TaskKept | CleanupOwed | CleanupFinished)

@@ -112,6 +112,8 @@ def _apply_to(run: RunState, task: TaskState, event: Body) -> None:
 
         case events.RunStarted():
             _start_run(run, event)
+        case events.BranchCommitted():
+            run.committed = event
         case events.RunFinished():
             _finish_run(run, event)
         case events.DeliveryFinished():

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ditto.data import Json
 from ditto.errors import DittoError, ErrorInfo
-from ditto.state.events import ROOT, Body, DeliveryFinished, RunStarted
+from ditto.state.events import ROOT, Body, BranchCommitted, DeliveryFinished, RunStarted
 from ditto.state.history import History
 from ditto.state.sources import SourceHistory
 from ditto.state.task import Progress, TaskState
@@ -44,6 +44,7 @@ class RunState:
         self.stopping = False
         self.output: Json = None
         self.error: ErrorInfo | None = None  # of the run itself, such as its timeout
+        self.committed: BranchCommitted | None = None
         self.delivery: DeliveryFinished | None = None
 
         self.root = TaskState(ROOT)

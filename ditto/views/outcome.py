@@ -38,6 +38,11 @@ class DeliveryJson(TypedDict):
     exit_code: NotRequired[int]
 
 
+class BranchJson(TypedDict):
+    name: str
+    commit: str | None  # None until the run has committed something
+
+
 class ApprovalEvidence(TypedDict):
     type: Literal["approval"]
     verdict: str
@@ -82,11 +87,17 @@ class RunJson(TypedDict):
     artifacts: str | None  # None for `--check`, which keeps nothing
     delivery: DeliveryJson | None
     stats: StatsJson
+    branch: NotRequired[BranchJson]  # only with `--branch`
     differences: NotRequired[dict[str, str]]  # only for `--check`
 
 
 def delivery(state: RunState) -> DeliveryJson | None:
     return cast(DeliveryJson, stored_fields(state.delivery)) if state.delivery else None
+
+
+def branch(state: RunState) -> BranchJson | None:
+    name = state.setup.request.branch
+    return {"name": name, "commit": state.committed.commit if state.committed else None} if name else None
 
 
 def failures(state: RunState) -> list[TaskError]:

@@ -46,6 +46,9 @@ def closing(state: RunState, artifacts: str, flags: list[str]) -> Iterator[Line]
     if len(waiting) > _MOST:
         yield f"  … and {len(waiting) - _MOST:,} more waiting", "magenta"
     yield from ((f"  {note}", "yellow") for note in _notes(state, artifacts))
+    if branch := outcome.branch(state):
+        uncommitted = "the run changed nothing" if state.committed else "nothing is committed until the run succeeds"
+        yield f"  Branch:  {one_line(branch['name'], 1000)} ({(branch['commit'] or '')[:10] or uncommitted})", None
     if state.status.has_report:
         yield f"  Report:  {one_line(artifacts, 1000)}/report.json", None
     if failures and failures[0]["task"]:

@@ -61,6 +61,7 @@ class TemporalExecutor(Executor):
         self._run = RunLayout(
             id=digest(nonce),
             workdir=self._portable(workspace.root),
+            checkout=self._portable(workspace.checkout) if workspace.checkout else None,
             workflow_folder=self._portable(setup.workflow_folder.resolve()),
             readable=[self._portable(path) for path in workspace.readable],
             private=[self._portable(path) for path in workspace.private],

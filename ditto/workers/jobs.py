@@ -32,6 +32,7 @@ class RunLayout(TypedDict):
 
     id: str  # unique among all projects, unlike the id that users see
     workdir: str
+    checkout: str | None  # the user's own workdir, if the run works in a worktree
     workflow_folder: str
     readable: list[str]
     private: list[str]

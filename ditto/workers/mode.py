@@ -30,6 +30,8 @@ class Remote(Mode):
 
     def workspace(self, original: Workspace, workflow: Workflow, settings: Settings) -> Workspace:
         check_temporal_extra()
+        if original.checkout and not original.root.is_relative_to(settings.home.resolve()):
+            raise DittoError("with workers, --branch needs the state folder to be in the folder of ditto.yaml")
         if not original.root.is_relative_to(settings.home.resolve()):
             message = "workers find the workdir by its place in the project, so it must be in the folder of ditto.yaml"
             raise InvalidFile([workflow.problem(("workdir",), message)])

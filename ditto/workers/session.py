@@ -41,7 +41,8 @@ class WorkerSession:
         assert settings.engine
         engine_files = [str(each) for each in (settings.engine.store, (settings.engine.tls or {}).get("key")) if each]
         private = resolve(*run["private"], ".env", ".ditto", settings.home / ".env", *engine_files)
-        self._workspace = Workspace(resolve(run["workdir"])[0], resolve(*run["readable"]), private)
+        checkout = resolve(run["checkout"])[0] if run["checkout"] else None
+        self._workspace = Workspace(resolve(run["workdir"])[0], resolve(*run["readable"]), private, checkout=checkout)
         self._settings, self._project = settings, project
         self._mcp_specs: dict[str, McpSpec] = {}
         self._jobs_by_copy: dict[str, int] = {}  # working copy → jobs that are using it; least recently used first
