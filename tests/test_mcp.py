@@ -9,7 +9,7 @@ import threading
 import httpx2
 import pytest
 from support.project import REPOSITORY, eventually, is_alive
-from support.servers import Response, Server, calling, free_port
+from support.servers import Response, Say, Server, calling, free_port
 
 SERVER = [sys.executable, str(REPOSITORY / "tests/support/mcp_server.py")]
 
@@ -203,6 +203,18 @@ def test_an_image_is_shown_to_the_model(project, model, gateway):
     assert json.loads(done.output) == ["[file-1.png follows]\n[image not shown]"]
     (image,) = (part["image_url"]["url"] for part in model.requests[1].last if part["type"] == "image_url")
     assert image == "data:image/png;base64," + base64.b64encode(b"\x89PNG" + bytes(1_000_000)).decode()
+
+
+def test_a_model_that_takes_only_text_goes_on_without_the_image(project, model, gateway):
+    def answer(asked):
+        if "image_url" in asked.body.decode():
+            return Response({"error": {"message": "image input is not supported"}}, 400)
+        return Say(calls=[("photo", {})]) if len(asked.messages) < 5 else asked.last
+
+    model.answer = answer
+    done = project.run(workflow(project, {"url": gateway.url}), "--record")
+    assert (done.output, len(model.requests)) == ("The files from that call cannot be shown to you.", 4)
+    assert (project.ditto("run", "w.yaml", "--replay", "--json").output, len(model.requests)) == (done.output, 4)
 
 
 def test_a_rate_limit_is_waited_out(project, model, gateway):

@@ -1,5 +1,6 @@
 """From a prompt's templates to the messages that open a conversation. The wording here is part of every cache key."""
 
+import re
 from collections.abc import Sequence
 from typing import NotRequired
 
@@ -12,7 +13,8 @@ from ditto.state.task import Revision
 from ditto.tasks.attempt import Attempt
 from ditto.tasks.prompt_context import passages
 from ditto.templates.interruptible import interruptible
-from ditto.workflow.agents import Prompt
+from ditto.words import listing, shorten
+from ditto.workflow.agents import ANY_NAME, Prompt
 
 _PERSONA = {
     "name": "Your name is {}.",
@@ -20,6 +22,7 @@ _PERSONA = {
     "goal": "Your goal: {}",
     "background": "Your background: {}",
 }
+_MODEL_NAME = re.compile(r"\w[\w.:@+-]*(/\w[\w.:@+-]*)*", re.ASCII)  # some providers take the name in a URL's path
 
 
 class RenderedPrompt(Rendered):
@@ -60,7 +63,23 @@ def _with_persona(prompt: Prompt, text: str, attempt: Attempt) -> RenderedPrompt
     persona = attempt.renderer().texts(prompt.agent.persona) if prompt.agent else {}
     system = "\n".join(_PERSONA[key].format(value.strip()) for key, value in persona.items())
     system, text = attempt.sources.mask([system, text])
-    return {"model": prompt.model, "system": system or None, "prompt": text}
+    return {
+        "model": _chosen_model(prompt, attempt) if prompt.choices else prompt.model,
+        "system": system or None,
+        "prompt": text,
+    }
+
+
+def _chosen_model(prompt: Prompt, attempt: Attempt) -> str:
+    name = attempt.masking_renderer().text(prompt.model).strip()
+    provider, _, own_name = name.partition("/")
+    if f"{provider}/{ANY_NAME}" in prompt.choices:
+        if _MODEL_NAME.fullmatch(own_name):
+            return name
+    elif name in prompt.choices or name in prompt.choices.values():
+        return prompt.choices.get(name, name)
+    message = f"`model` came out as '{shorten(name, 100)}', but may be only {listing(list(prompt.choices), 20)}"
+    raise Failure(Code.INVALID_INPUT, message, final=True)
 
 
 def _messages(rendered: RenderedPrompt, revisions: Sequence[Revision], attempt: Attempt) -> list[Message]:

@@ -1,13 +1,18 @@
 """`prompt`: a question for a model."""
 
+from functools import partial
+
+from ditto.agent.escalation import escalating
 from ditto.agent.loop import Conversation, converse, expecting
 from ditto.agent.prompts import RenderedPrompt, render_prompt, task_messages
 from ditto.specs.loading import LoadContext, LoadedKind, resolve_model
+from ditto.specs.model_templates import load_choices
 from ditto.specs.references import ReferenceChecker
 from ditto.specs.spec import Spec
 from ditto.specs.validation import as_list
 from ditto.tasks.attempt import Attempt, Result
 from ditto.tasks.kind import Draft, TaskKind
+from ditto.templates.rendering import is_template
 from ditto.words import listing, suggest
 from ditto.workflow.agents import Agent, Prompt
 from ditto.workflow.definitions import Approves
@@ -30,16 +35,20 @@ class PromptKind(Prompt, TaskKind[RenderedPrompt]):
         if not spec.data[key].strip():
             document.report(spec.at(key), f"`{key}` must not be empty")
         model, uses = _chosen_model(spec, agent, context, references), set(agent.uses if agent else ())
+        escalate = _stronger_models(spec, context, references)
         if agent and agent.command:
-            model = ""
-            for each in spec.data.keys() & {"model", "attachments"} - spec.defaulted:
+            model, escalate = "", ()
+            for each in spec.data.keys() & {"model", "escalate", "attachments"} - spec.defaulted:
                 document.report(spec.at(each), f"`{each}` means nothing to a `command` agent", at_key=True)
-        else:
+        elif not is_template(model):
             uses.add(references.note(("model", model), spec.at(key)))
+        choices, model_uses = load_choices(spec, context.settings, references) if is_template(model) else ({}, set())
         for each in (key, "expected_output", "attachments"):
             uses |= references.of(spec.get(each), spec.at(each))
-        kind = cls(spec.data[key], model, agent, spec.get("expected_output"), as_list(spec.get("attachments")))
-        return LoadedKind(kind, uses, hashed=[model, agent and agent.definition_hash])
+        attachments = as_list(spec.get("attachments"))
+        kind = cls(spec.data[key], model, agent, spec.get("expected_output"), attachments, escalate, choices)
+        # As `inner_uses`, the model's references have no say in the prompt's default context.
+        return LoadedKind(kind, uses, hashed=[model, agent and agent.definition_hash], inner_uses=model_uses)
 
     @property
     def asks(self) -> Prompt:
@@ -53,9 +62,8 @@ class PromptKind(Prompt, TaskKind[RenderedPrompt]):
         return render_prompt(self, attempt)
 
     async def perform(self, rendered: RenderedPrompt, attempt: Attempt) -> Result:
-        return Result(
-            await converse(self, task_messages(rendered, attempt), expecting(rendered.get("schema")), attempt)
-        )
+        messages, expected = task_messages(rendered, attempt), expecting(rendered.get("schema"))
+        return Result(await escalating(partial(converse, self, messages, expected), attempt))
 
     def request_text(self, rendered: RenderedPrompt, attempt: Attempt) -> str:
         return rendered["prompt"]
@@ -75,8 +83,19 @@ class PromptKind(Prompt, TaskKind[RenderedPrompt]):
 
 
 def _chosen_model(spec: Spec, agent: Agent | None, context: LoadContext, references: ReferenceChecker) -> str:
-    own = resolve_model(spec.get("model"), spec.at("model"), context.settings, references)
+    own: str | None = spec.get("model")
+    if not is_template(own):
+        own = resolve_model(own, spec.at("model"), context.settings, references)
     of_agent = agent.model if agent else None
     # The task's own model overrides its agent's, but a model that came from `defaults` does not.
     chosen = (of_agent or own) if "model" in spec.defaulted else (own or of_agent)
     return context.forced_model or chosen or context.default_model or ""
+
+
+def _stronger_models(spec: Spec, context: LoadContext, references: ReferenceChecker) -> tuple[str, ...]:
+    """With --model there are none: that one model does everything."""
+    models = [
+        resolve_model(name, (*spec.at("escalate"), index), context.settings, references)
+        for index, name in enumerate(as_list(spec.get("escalate")))
+    ]
+    return () if context.forced_model else tuple(filter(None, models))

@@ -46,7 +46,7 @@ class _Providers:
     """The providers that see a task's text."""
 
     first: frozenset[str]  # those that answer when nothing fails
-    possible: frozenset[str]  # also those of its fallbacks and judges
+    possible: frozenset[str]  # also those of its fallbacks, its judges and the models that it escalates to
     fans_out: bool = False
 
 
@@ -118,6 +118,7 @@ def _judges(task: Task) -> Iterator[Prompt]:
 def _providers(answering: list[Prompt], judges: list[Prompt], *, fans_out: bool = False) -> _Providers:
     everyone = answering + judges
     fallbacks = [model.partition("/")[0] for each in everyone if each.agent for model in each.agent.fallback]
+    fallbacks += [model.partition("/")[0] for each in everyone for model in each.escalate]
     first = frozenset(filter(None, map(_provider, answering)))
     return _Providers(first, frozenset(filter(None, map(_provider, everyone))).union(fallbacks), fans_out)
 
@@ -125,4 +126,5 @@ def _providers(answering: list[Prompt], judges: list[Prompt], *, fans_out: bool 
 def _provider(prompt: Prompt) -> str:
     if prompt.agent and prompt.agent.command:
         return f"the command `{shlex.join(map(str, prompt.agent.command))}`"
-    return prompt.model.partition("/")[0]
+    providers = sorted({model.partition("/")[0] for model in prompt.choices.values() or [prompt.model]})
+    return providers[0] if len(providers) == 1 else f"{' or '.join(providers)} (by `{prompt.model}`)"

@@ -1,12 +1,14 @@
 """What a run cannot start without: models and their keys, secrets, and a sandbox."""
 
-from ditto.errors import Failure, InvalidFile, Problem
+from ditto.errors import DittoError, Failure, InvalidFile, Problem
 from ditto.executors.local import Executor
+from ditto.frozen import replace
 from ditto.masking.masker import fault_in_secret
 from ditto.providers.prices import is_priced
+from ditto.state.events import RunRequest
 from ditto.state.run import RunState
+from ditto.workflow.agents import ANY_NAME
 from ditto.workflow.definitions import Workflow
-from ditto.workflow.references import named
 from ditto.workflow.settings import Settings
 
 _NO_MODEL = "no model is chosen; set `model:` here or in ditto.yaml, or pass --model PROVIDER/NAME"
@@ -19,7 +21,21 @@ def models_needed(workflow: Workflow, run: RunState) -> list[str]:
     is_all_asked = all(
         task.status.is_clean or task.held or task.review.verdict for task in tasks if task.traits.asks_model
     )
-    return [] if run.stopping or (is_all_known and is_all_asked) else named("model", workflow.uses)
+    return [] if run.stopping or (is_all_known and is_all_asked) else workflow.models
+
+
+def with_stand_ins(workflow: Workflow, settings: Settings, request: RunRequest, run: RunState) -> Workflow:
+    """Adds the models that `resume --failed` named for tasks that are still to succeed, so that they are checked."""
+    for address, model in request.stand_ins.items():
+        task = run.tasks.get(address)
+        if task and not task.status.is_clean and model not in workflow.stand_ins:
+            try:
+                settings.resolve(model)
+            except LookupError as error:
+                raise DittoError(f"{address} was given {model} by --failed: {error}") from None
+            positions = {("model", model): workflow.positions["workdir",], **workflow.positions}
+            workflow = replace(workflow, stand_ins=(*workflow.stand_ins, model), positions=positions)
+    return workflow
 
 
 async def prepare_models(workflow: Workflow, models: list[str], executor: Executor) -> None:
@@ -39,7 +55,10 @@ def lacking_models_or_prices(workflow: Workflow, settings: Settings, models: lis
         message = "what a `command` agent costs is unknown; budget `calls` instead"
         problems.append(workflow.problem(("budget",), message))
     for model in models:
-        if model and not is_priced(settings, model):
+        if model.endswith(f"/{ANY_NAME}"):
+            message = f"the price of {model} is unknown until data names it; choose among aliases, or budget `tokens`"
+            problems.append(workflow.problem(("budget",), message))
+        elif model and not is_priced(settings, model):
             message = f"{model} has no known price; give it one under `models` in ditto.yaml, or budget `tokens`"
             problems.append(workflow.problem(("budget",), message))
     return problems

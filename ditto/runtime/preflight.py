@@ -34,6 +34,7 @@ def prepare(
         workflow = selection.only(workflow, request.only)
     if request.limit is not None or not mode.delivers:
         workflow = selection.without_delivery(workflow)
+    workflow = needs.with_stand_ins(workflow, settings, request, run)
     values = declared.complete(workflow, request.inputs)
     secrets = {name: mode.secret_value(name, settings) for name in named("secrets", workflow.uses)}
     models = needs.models_needed(workflow, run) if mode.asks_models and request.recording != "replay" else []
@@ -148,7 +149,7 @@ def _setup(run: RunState, workflow: Workflow, settings: Settings, project: Proje
         file_in_project=os.path.relpath(workflow.path, project.home),
         source=workflow.source,
         default_model=settings.variables.get("DITTO_MODEL"),
-        options=stored._asdict(),
+        options={name: value for name, value in stored._asdict().items() if value or name != "stand_ins"},
         delivers=workflow.deliver is not None,
         pruned={},
         included={os.path.relpath(path, _resolved(folder)): text for path, text in workflow.included.items()},

@@ -11,13 +11,15 @@ from ditto.effects.results import Version
 from ditto.errors import DittoError
 from ditto.executors.sources import SourceReader
 from ditto.runtime.mode import Prepared
-from ditto.state.events import ROOT, Proposal, SourcesAccepted, TaskWithdrawn
+from ditto.state.events import ROOT, Proposal, RunRequest, SourcesAccepted, TaskWithdrawn
 from ditto.state.run import RunState
 from ditto.state.sources import OF_TOOLS, SourceKind, describe_source, parse_key
+from ditto.state.stand_ins import failed_prompts
 from ditto.state.task import TaskState
 from ditto.state.transitions import affected_by_from
 from ditto.statuses import Status
 from ditto.words import listing
+from ditto.workflow.settings import Settings
 
 _MOST_NAMED = 5
 
@@ -46,6 +48,22 @@ def opening_events(run: RunState, prepared: Prepared, again: Sequence[str], keep
     if conflicts:
         events.append((ROOT, SourcesAccepted({key: sources.now(key) for key, _ in conflicts})))
     return events
+
+
+def with_model_for_failures(
+    request: RunRequest, name: str, run: RunState, settings: Settings
+) -> tuple[RunRequest, str]:
+    """The request of `resume --failed --model NAME`, and what to tell the user."""
+    try:
+        model = settings.resolve(name)
+    except LookupError as error:
+        raise DittoError(f"--model: {error}") from None
+    if request.recording == "replay":
+        raise DittoError(f"a replay asks no model, so {model} cannot answer; add --record")
+    if not (failed := failed_prompts(run)):
+        return request, f"No prompt has failed, so none is handed to {model}."
+    stand_ins = {**request.stand_ins, **dict.fromkeys(failed, model)}
+    return request._replace(stand_ins=stand_ins), f"{model} takes over {listing(failed)}."
 
 
 def _withdrawals_for_from(named: TaskState, sources: "_Sources") -> Iterator[Proposal]:
