@@ -59,7 +59,7 @@ class TemporalExecutor(Executor):
         self._temporal, self._log, self._placement = settings.engine, log, placement
         self._project = settings.home.resolve()
         self._run = RunLayout(
-            id=digest(nonce),
+            id=jobs.run_id_of(nonce),
             workdir=self._portable(workspace.root),
             workflow_folder=self._portable(setup.workflow_folder.resolve()),
             readable=[self._portable(path) for path in workspace.readable],
@@ -76,13 +76,13 @@ class TemporalExecutor(Executor):
     async def opened(self) -> AsyncIterator[None]:
         run_id, store = self._run["id"], self._temporal.store
         async with connected(self._setup.settings) as connection:
-            self._activities = Activities(connection, self._temporal, self._notify)
+            self._activities = Activities(connection, self._temporal, run_id, self._notify)
             with folders.marked(self._project, run_id):
                 async with super().opened():
                     yield
             with trio.move_on_after(_RELEASE_TIMEOUT):
                 for worker in self._workers:
-                    await self._activities.release(worker, run_id)
+                    await self._activities.release(worker)
         # A cancelled job may have finished even so, and a resume would then need its answer from the store.
         if store and not self._activities.has_cancelled:
             shutil.rmtree(store / run_id, ignore_errors=True)

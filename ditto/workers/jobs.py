@@ -8,7 +8,7 @@ from types import UnionType
 from typing import Any, Generic, Literal, NotRequired, TypeAlias, TypedDict, TypeVar, final, get_args, get_origin
 
 from ditto import limits
-from ditto.data import Json, sha256
+from ditto.data import Json, digest, sha256
 from ditto.effects.actions import Effect
 from ditto.effects.models import ToolCall, Usage
 from ditto.effects.results import EffectResult
@@ -22,6 +22,10 @@ R_co = TypeVar("R_co", covariant=True)
 PERFORM = "ditto.perform.2"
 PING = "ditto.roll-call"
 RELEASE = "ditto.farewell"
+CHECK_IN = "ditto.check-in"
+
+HEARTBEAT_INTERVAL = 5.0  # seconds; Temporal Cloud bills each heartbeat as an action
+HEARTBEAT_TIMEOUT = 8.0  # a worker that is silent for this long counts as lost
 
 _MAX_PAYLOAD = limits.MIB  # half of Temporal's limit, which a server may lower
 _EFFECTS = {kind.__name__: kind for kind in get_args(Effect)}
@@ -123,6 +127,10 @@ class Abandoned(TypedDict):
 
 # A resumed run collects the answers to jobs that an older version sent, so older answers must stay readable.
 Answer: TypeAlias = Performed[R_co] | Failed | Abandoned
+
+
+def run_id_of(nonce: str) -> str:
+    return digest(nonce)
 
 
 def own_queue(worker: str) -> str:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import Future
 from datetime import timedelta
@@ -14,7 +15,8 @@ from ditto.errors import DittoError, first_of
 from ditto.workers import jobs
 from ditto.workers.connection import Connection
 
-_HEARTBEAT_INTERVAL = timedelta(seconds=0.4)  # a cancellation arrives only in the reply to a heartbeat
+_TICK = timedelta(seconds=0.2)  # how often a job considers sending a heartbeat
+_DRAINING_INTERVAL = 1.0  # seconds between the heartbeats of a draining worker, which cannot be asked to check in
 _ALWAYS_POLLED_SLOTS = 1000  # so many that a queue never fills up
 _MAX_POLLS = 2  # kept low, since each open poll of a stalled worker can take a job and hold it up
 
@@ -38,6 +40,7 @@ class Poller:
         self._trio_token = trio.lowlevel.current_trio_token()
         self._draining = asyncio.Event()
         self._job_scopes: set[trio.CancelScope] = set()
+        self._to_check_in: set[str] = set()  # the ids of activities that a runner has cancelled
 
     async def serve(self, queue: str, slots: int, drain_timeout: float) -> None:
         """Returns once the worker has drained."""
@@ -63,7 +66,7 @@ class Poller:
             jobs.own_queue(self._name): _ALWAYS_POLLED_SLOTS,
             jobs.ping_queue(queue): _ALWAYS_POLLED_SLOTS,
         }
-        activities: Sequence[Callable[..., object]] = [self._perform, self._release, _ping]
+        activities: Sequence[Callable[..., object]] = [self._perform, self._release, self._check_in, _ping]
         workers = [
             Worker(
                 self._connection.client,
@@ -72,7 +75,7 @@ class Poller:
                 build_id=jobs.PERFORM,  # without one, the SDK hashes every loaded module
                 max_concurrent_activities=size,
                 activity_task_poller_behavior=PollerBehaviorSimpleMaximum(min(size, _MAX_POLLS)),
-                max_heartbeat_throttle_interval=_HEARTBEAT_INTERVAL,
+                max_heartbeat_throttle_interval=_TICK,
                 graceful_shutdown_timeout=drain_timeout,
             )
             for name, size in slots_by_queue.items()
@@ -88,12 +91,13 @@ class Poller:
     async def _perform(self, payload: bytes) -> bytes:
         scope, done = trio.CancelScope(), Future[bytes | None]()
         self._trio_token.run_sync_soon(self._nursery.start_soon, self._run_job, payload, scope, done)
-        awaited = asyncio.wrap_future(done)
+        awaited, last_heartbeat = asyncio.wrap_future(done), time.monotonic()
         while not awaited.done():
             try:
-                await asyncio.wait([awaited], timeout=_HEARTBEAT_INTERVAL.total_seconds() / 2)
-                if not awaited.done():
+                await asyncio.wait([awaited], timeout=_TICK.total_seconds())
+                if not awaited.done() and self._is_heartbeat_due(time.monotonic() - last_heartbeat):
                     activity.heartbeat()
+                    last_heartbeat = time.monotonic()
             except asyncio.CancelledError:  # keep waiting, so that the job's processes end before the activity does
                 self._trio_token.run_sync_soon(scope.cancel)
         if answer := awaited.result():
@@ -101,6 +105,18 @@ class Poller:
         if (details := activity.cancellation_details()) and details.cancel_requested:
             raise asyncio.CancelledError
         return jobs.encode(jobs.Abandoned(worker=self._name, abandoned=True))
+
+    def _is_heartbeat_due(self, silence: float) -> bool:
+        if (activity_id := activity.info().activity_id) in self._to_check_in:
+            self._to_check_in.remove(activity_id)
+            return True
+        return silence >= (_DRAINING_INTERVAL if self._draining.is_set() else jobs.HEARTBEAT_INTERVAL)
+
+    @activity.defn(name=jobs.CHECK_IN)
+    async def _check_in(self, activity_id: str) -> None:
+        """The job may have ended already, or may not have begun yet."""
+        self._to_check_in.add(activity_id)
+        self._connection.loop.call_later(jobs.HEARTBEAT_INTERVAL, self._to_check_in.discard, activity_id)
 
     @activity.defn(name=jobs.RELEASE)
     async def _release(self, run_id: str) -> None:

@@ -1,11 +1,16 @@
 """Workers, runners and servers that die, stall, stop or are not there."""
 
+import asyncio
 import signal
+import time
 
 import pytest
 from support.project import eventually, is_alive
 from support.servers import Say, calling
 from support.temporal import Cluster, DevServer
+from temporalio.client import Client
+
+from ditto.workers.jobs import HEARTBEAT_INTERVAL
 
 pytestmark = pytest.mark.live
 
@@ -178,6 +183,41 @@ def test_a_cancellation_reaches_the_workers_child(project, how):
     eventually(lambda: not is_alive(command))
     if how == "signal":
         assert (project.resume().output, project.lines("log")) == ("again", list("abbc"))
+
+
+def test_stop_after_a_killed_runner_ends_only_that_runs_jobs(project):
+    worker = project.worker("x", "--concurrency", 2)
+    waits = "echo $$ >> $LOG; until test -e go; do sleep 0.05; done"
+    workflow = f"tasks: [{{id: a, for_each: ITEMS, run: '{waits}', env: {{LOG: '{{{{ run.id }}}}'}}}}]"
+    project.write("other.yaml", workflow.replace("ITEMS", "[1]"))
+    other = project.spawn("run", "other.yaml", "--run-id", "other")
+    eventually(lambda: project.lines("other"))
+    run = project.start(workflow.replace("ITEMS", "[1, 2]"))  # the second item waits for a slot
+    (command,) = eventually(lambda: project.lines("r"))
+    run.signal(signal.SIGKILL)
+    run.wait()
+    assert project.ditto("stop", "r").code == 0
+    assert not is_alive(command) and is_alive(project.lines("other")[0])
+    project.write("go", "")
+    assert (other.wait().code, len(project.lines("other"))) == (0, 1)
+    assert not any(map(is_alive, project.lines("r"))) and "failed" not in worker.err
+
+
+def test_a_job_sends_few_heartbeats_and_a_cancellation_does_not_wait_for_one(project, temporal):
+    async def last_heartbeat():
+        client = await Client.connect(temporal.address)
+        (job,) = [each async for each in client.list_activities(f"TaskQueue = '{project.queue}'")]
+        return (await client.get_activity_handle(job.activity_id).describe()).last_heartbeat_time
+
+    project.worker("x")
+    run = project.start("tasks: [{id: a, run: 'echo $$ > pid; exec sleep 60'}]")
+    (command,) = eventually(lambda: project.lines("pid"))
+    time.sleep(1.5)
+    assert asyncio.run(last_heartbeat()) is None
+    first = eventually(lambda: time.sleep(0.1) or asyncio.run(last_heartbeat()))
+    project.ditto("stop", "r")
+    assert run.wait().code == 130 and not is_alive(command)
+    assert (asyncio.run(last_heartbeat()) - first).total_seconds() < HEARTBEAT_INTERVAL
 
 
 @pytest.mark.parametrize(("signals", "output", "log"), [(1, "first", "abc"), (2, "again", "abbc")])
