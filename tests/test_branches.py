@@ -61,7 +61,8 @@ def test_three_runs_at_once_make_three_commits_through_a_kill(project, model, ch
             name: box.spawn("run", "w.yaml", "-i", f"name={name}", "--branch", f"fix/{name}", "--run-id", name)
             for name in "abc"
         }
-        eventually(lambda: len(model.requests) == 6, 60)
+        eventually(lambda: len(model.requests) == 6 or not runs["a"].is_running, 60)
+        assert runs["b"].is_running, runs["b"].err
         runs["b"].signal(signal.SIGKILL)
         runs["b"].wait()
         has_been_killed.set()
