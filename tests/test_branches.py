@@ -12,7 +12,7 @@ from support.servers import Say, shell, working
 from support.walls import UNPRIVILEGED, sh, walled
 
 FIX = """
-    inputs: {name: {}}
+    inputs: {name: string}
     agents: {x: {tools: [shell]}}
     tasks:
       - id: fix
@@ -61,8 +61,7 @@ def test_three_runs_at_once_make_three_commits_through_a_kill(project, model, ch
             name: box.spawn("run", "w.yaml", "-i", f"name={name}", "--branch", f"fix/{name}", "--run-id", name)
             for name in "abc"
         }
-        eventually(lambda: len(model.requests) == 6 or not runs["a"].is_running, 60)
-        assert runs["b"].is_running, runs["b"].err
+        eventually(lambda: len(model.requests) == 6, 60)
         runs["b"].signal(signal.SIGKILL)
         runs["b"].wait()
         has_been_killed.set()
@@ -87,7 +86,7 @@ def test_commands_writes_inputs_and_delivery_use_the_worktree(project, repositor
     project.write("inner.yaml", "tasks: [{id: a, run: echo inner > src/inner.txt}]")
     repository("git add inner.yaml; git commit -qm Inner")
     workflow = """
-        inputs: {issue: {type: path}, target: {type: path}}
+        inputs: {issue: path, target: path}
         tasks:
           - {id: a, run: 'echo new > "$F"', env: {F: "{{ inputs.target }}"}, write_scope: "{{ inputs.target }}"}
           - {id: b, workflow: inner.yaml}

@@ -178,6 +178,7 @@ def test_against_an_earlier_commit(project):
             "tools": ["fetch, for x"],
             "secrets": ["HOOK", "HOOK, sent to hooks.example.com"],
             "write_scopes": ["src/"],
+            "models": [],
         },
         "settings_changed": ["allowed_hosts"],
         "context_changed": [],

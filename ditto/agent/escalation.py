@@ -4,8 +4,6 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import NamedTuple, TypeVar, cast
 
 from ditto.agent.prompts import RenderedPrompt
-from ditto.data import EMPTY
-from ditto.effects.changes import Changes
 from ditto.errors import Failure
 from ditto.frozen import replace
 from ditto.state.shapes import EscalationCause, EscalationEvidence
@@ -19,12 +17,9 @@ T = TypeVar("T")
 class BadAnswer(Failure):
     """A failure that a stronger model might avoid, unlike an outage or a spent budget."""
 
-    def __init__(
-        self, cause: EscalationCause, code: str, message: str, *, final: bool = False, changes: Changes = EMPTY
-    ) -> None:
+    def __init__(self, cause: EscalationCause, code: str, message: str, *, final: bool = False) -> None:
         super().__init__(code, message, final=final)
         self.cause = cause
-        self.changes = changes  # that failed the checks
 
 
 class Answerer(NamedTuple):

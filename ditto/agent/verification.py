@@ -3,8 +3,10 @@
 import itertools
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 
 from ditto.agent.checks import Finding, Submission, findings_on
+from ditto.agent.escalation import BadAnswer, escalating
 from ditto.agent.loop import converse
 from ditto.agent.prompts import judge_messages
 from ditto.data import EMPTY
@@ -52,11 +54,16 @@ class _Trials:
         self._copies = copies
         self._rules = attempt.task.verification or Verification()
         self._rounds = itertools.count(1)
+        self._failed_changes: Changes = EMPTY  # of the last try that made any
 
     async def run(self, rendered: Rendered) -> Result:
         attempt, task = self._attempt, self._attempt.task
         request = kind_of(task).request_text(rendered, attempt)
         request = _with_contract(request, await contract_for(self._rules, request, attempt))
+        return await escalating(partial(self._with_resets, rendered, request), attempt)
+
+    async def _with_resets(self, rendered: Rendered, request: str, attempt: Attempt) -> Result:
+        task = attempt.task
         for reset in range(self._rules.resets + 1 if task.recoverable else 1):
             trial = attempt.within(f"reset {reset}") if reset else attempt
             self._copies.close()
@@ -66,11 +73,12 @@ class _Trials:
             if not failed:
                 self._record(result.changes)
                 return result
+            self._failed_changes = result.changes or self._failed_changes
         assert failed
         said = _failure_of(failed)
         if task.agent and task.agent.needs_working_copy and attempt.namespace.writable is None:
             said += "\nThe task has no `write_scope`, so its agent could change no file."
-        raise Failure(Code.VERIFICATION_FAILED, said)
+        raise BadAnswer("failed a check", Code.VERIFICATION_FAILED, said)
 
     async def keep_work(self, failure: Failure) -> None:
         if not (copy := self._at_work.copy):
@@ -78,12 +86,13 @@ class _Trials:
         if failure.code == Code.TIMEOUT:
             with suppress(Failure, Waiting):
                 await self._at_work.perform(UnsavedChanges(copy.current), "cut off")
-        record_changes(copy.current.changes, self._attempt)
-        await keep_failed_work(failure, copy.current.changes, self._attempt)
+        changes = copy.current.changes or self._failed_changes
+        record_changes(changes, self._attempt)
+        await keep_failed_work(failure, changes, self._attempt)
 
     async def _until_it_passes(self, rendered: Rendered, request: str) -> tuple[Result, Finding | None]:
         """The last result, and the check that it failed if the repairs ran out."""
-        at_work, kind = self._at_work, kind_of(self._attempt.task)
+        at_work, kind = self._at_work, kind_of(self._at_work.task)
         draft = kind.draft(rendered, request, at_work)
         for repair in range(self._rules.repairs + 1):
             result = await draft.produce()

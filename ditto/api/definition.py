@@ -77,6 +77,22 @@ class Definition:
         """Masks those of the run's secrets whose values this process has."""
         return masker_of(secrets_in(load_settings(self.project, self.env), setup.secrets))
 
+    def cancel_jobs(self, setup: RunStarted) -> None:
+        """Cancels what workers are still doing for a stopped run, whose runner may have been killed."""
+        settings, nonce = load_settings(self.project, self.env), setup.nonce
+        if not (settings.engine and nonce):
+            return
+        from ditto.api.loops import from_sync
+        from ditto.workers.mode import check_temporal_extra
+
+        try:
+            check_temporal_extra()
+            from ditto.workers.cancelling import cancel_left_behind
+
+            from_sync(lambda _: cancel_left_behind(settings, nonce))
+        except DittoError as error:
+            raise DittoError(f"run {setup.run_id} is stopped, but workers may still have jobs of it: {error}") from None
+
     def as_stored(self, setup: RunStarted) -> "Definition":
         """The version of the workflow that the run's latest runner stored in the journal."""
         folder = os.path.realpath(self.path.parent)

@@ -39,6 +39,7 @@ class Launch:
     loaded: tuple[Workflow, Settings] | None = None  # for `run`, and not for `resume`
     again: Sequence[str] = ()  # the tasks named by --from
     keep_completed: bool = False
+    failed_model: str | None = None  # from --failed --model
     skips: Sequence[str] = ()
     to_clean_up: bool = False  # only run the cleanups that a stopped run owes
     mode: Mode | None = None  # by default, the one that the settings ask for
@@ -95,7 +96,12 @@ class Launch:
         earlier = state.setup.request
         given = {name: value for name, value in self.request._asdict().items() if value not in (None, (), [], {})}
         request = earlier._replace(**given)
+        if request.model != earlier.model:  # a new --model is for every task
+            request = request._replace(stand_ins={})
         workflow, settings, notice = self._reload(state, request)
+        if self.failed_model:
+            request, handed_over = resumption.with_model_for_failures(request, self.failed_model, state, settings)
+            notice = f"{notice} {handed_over}" if notice else handed_over
         folder = workflow.path.parent
         kept = {name: value for name, value in earlier.inputs.items() if name in workflow.inputs}
         recorded = inputs.anchored(workflow, kept, folder)

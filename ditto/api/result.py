@@ -9,7 +9,7 @@ from ditto.errors import ErrorInfo, TaskError
 from ditto.state.run import RunState
 from ditto.state.task import TaskState
 from ditto.statuses import RunStatus
-from ditto.views import outcome
+from ditto.views import answers, outcome
 from ditto.workflow.project import shown
 
 
@@ -86,7 +86,13 @@ class RunResult:
             "delivery": self.delivery,
             "stats": self.stats,
         }
-        return described | {"branch": self.branch} if self.branch else described
+        if self.branch:
+            described["branch"] = self.branch
+        if models := answers.answered_by(self.state):
+            described["answered_by"] = models
+        if escalations := answers.escalations(self.state):
+            described["escalations"] = escalations
+        return described
 
 
 class WorkflowFailed(Exception):

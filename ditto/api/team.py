@@ -62,6 +62,7 @@ class StartOptions(TypedDict, total=False):
 class ResumeOptions(TypedDict, total=False):
     from_tasks: Sequence[str]
     keep_completed: bool
+    failed_model: str | None  # answers for the prompts that failed
     wait: bool
 
 
@@ -141,12 +142,15 @@ class Team:
 
     def stop(self, *, timeout: float = 0) -> None:
         """Waits up to `timeout` seconds for a live runner to exit. If no runner is left, runs any owed cleanups."""
+        was_cut_off = self.get_workflow_status() == RunStatus.INTERRUPTED
         seq = self._decide(decisions.stop).seq
         deadline = time.monotonic() + timeout
         while self.store.is_running and time.monotonic() < deadline:
             time.sleep(0.05)
         if self.store.is_running:
             return
+        if was_cut_off:
+            self._definition.cancel_jobs(self.store.state.setup)
         tasks = self.store.state.tasks.values()
         if any(task.cleanup.owed_since and task.cleanup.ran_at <= seq for task in tasks):
             self._block_on(replace(self._same_run({}), to_clean_up=True), wait=False)
@@ -297,7 +301,9 @@ class Team:
 
         _check_names(options, ResumeOptions)
         again, keep = _listed(options.get("from_tasks", ())), options.get("keep_completed", False)
-        return Launch(self._definition, self._request(), self.store.require_run(), None, again, keep)
+        return Launch(
+            self._definition, self._request(), self.store.require_run(), None, again, keep, options.get("failed_model")
+        )
 
     async def _await(self, launch: "Launch", wait: bool) -> RunResult:
         import trio

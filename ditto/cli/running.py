@@ -81,11 +81,21 @@ def run(
 @click.option(
     "--keep-completed", is_flag=True, help="Keep results even if what they read has changed, or they cannot be redone."
 )
+@click.option("--failed", is_flag=True, help="Use --model only for the prompts that failed, and keep all else.")
 @_shared
-def resume(run: str, from_tasks: tuple[str, ...], keep_completed: bool, **flags: Unpack[options.RunFlags]) -> int:
+def resume(
+    run: str, from_tasks: tuple[str, ...], keep_completed: bool, failed: bool, **flags: Unpack[options.RunFlags]
+) -> int:
     """Carry on with a run, keeping what completed."""
     from ditto.api.team import Team
     from ditto.cli.session import Session
 
+    failed_model = None
+    if failed:
+        if not flags["model"]:
+            raise click.UsageError("--failed needs --model; a plain `resume` tries what failed again")
+        failed_model, flags["model"] = flags["model"], None
     session = Session(partial(Team.from_run, run), flags)
-    return session.run(partial(session.team.resume, from_tasks=from_tasks, keep_completed=keep_completed))
+    return session.run(
+        partial(session.team.resume, from_tasks=from_tasks, keep_completed=keep_completed, failed_model=failed_model)
+    )

@@ -29,6 +29,7 @@ class ModelCall(Gives[ModelReply]):
     tools: Sequence[ToolDescription] = ()
     may_call_tools: bool = True  # False in a last turn, which still lists `tools` since earlier turns refer to them
     fallback: Sequence[str] = ()
+    in_place_of: str | None = field(default=None, compare=False)  # the model that a replay will ask for this reply
 
 
 @frozen

@@ -13,6 +13,7 @@ import trio
 from ditto.data import digest
 from ditto.effects.actions import Effect, FileRead, FileWrite, ModelCall, identity
 from ditto.effects.models import Usage
+from ditto.effects.refusals import is_refusal
 from ditto.effects.results import AnyResult
 from ditto.errors import Code, Failure
 from ditto.executors import recordings
@@ -69,7 +70,7 @@ class Gate:
         to_cache = cache_key.cached and not reply.get("reused")
         if (to_cache or self.replies.is_recording) and cache_key.key not in task.attempts.replies:
             request = cache_key.describe() if self.replies.is_recording else ""
-            entry = recordings.entry_for(cache_key.task, cache_key.key, request, reply)
+            entry = recordings.entry_for(cache_key.task, cache_key.key, request, reply, cache_key.model)
             self._log.emit(task.address, ReplyUsed(entry, to_cache))
 
     def amend_recording(self, task: TaskState, answer: str | None) -> None:
@@ -142,6 +143,8 @@ class Gate:
             with time_limit(context.options.timeout):
                 return cast(AnyResult, await self._executor.perform(effect, context))
         except Failure as failure:
+            if isinstance(effect, ModelCall) and is_refusal(effect, failure):
+                return {"text": "", "tool_calls": [], "problem": failure.message, "model": None, "native": None}
             if not context.options.as_tool or failure.code in _NOT_THE_MODELS_FAULT:
                 raise
             return {"error": failure.message}

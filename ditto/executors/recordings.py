@@ -62,11 +62,15 @@ def save(path: Path, entries: Iterable[ReplyEntry]) -> None:
             raise DittoError(f"cannot write {shown(path)}: {error.strerror}; `resume` will try again") from None
 
 
-def entry_for(task: str, key: str, request: str, reply: AnyResult) -> ReplyEntry:
+def entry_for(task: str, key: str, request: str, reply: AnyResult, asked: str | None = None) -> ReplyEntry:
     """An entry has no time, token count or request id, so that the same replies give the same bytes."""
     entry = ReplyEntry(task=well_formed(task), key=key, request=well_formed(request), reply=well_formed(reply["text"]))
     if reply.get("tool_calls"):
         entry |= {"tool_calls": reply["tool_calls"], "model": reply["model"], "native": to_json(reply["native"])}
+    if problem := reply.get("problem"):
+        entry["problem"] = well_formed(problem)
+    if reply.get("model") not in (None, asked):
+        entry["model"] = reply["model"]
     return entry
 
 
@@ -74,7 +78,7 @@ def reply_in(entry: ReplyEntry) -> AnyResult:
     return {
         "text": entry["reply"],
         "tool_calls": entry.get("tool_calls", []),
-        "problem": None,
+        "problem": entry.get("problem"),
         "model": entry.get("model"),
         "native": from_json(entry.get("native", "null")),
         "reused": True,

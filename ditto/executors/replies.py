@@ -10,7 +10,7 @@ from ditto.effects.actions import ModelCall, identity
 from ditto.effects.results import AnyResult
 from ditto.errors import Code, Failure
 from ditto.executors import recordings
-from ditto.frozen import frozen
+from ditto.frozen import frozen, replace
 from ditto.state.events import RunRequest
 from ditto.state.shapes import RenderedItems, ReplyEntry
 from ditto.state.task import TaskState
@@ -26,6 +26,7 @@ class CacheKey:
     key: str
     describe: Callable[[], str]  # gives the request as text for a recording
     cached: bool  # whether the cache is used for this request
+    model: str | None = None  # the one that the key names
 
 
 class ReplyCache:
@@ -47,7 +48,10 @@ class ReplyCache:
         name = self._lasting_name(task)
         if isinstance(request, str):
             return CacheKey(name, digest(name, step, request), lambda: request, cached)
-        return CacheKey(name, digest(name, step, _essence(request)), lambda: recordings.as_text(request), cached)
+        call = request
+        if call.in_place_of:  # a replay must find this reply, but the cache must not pass it off as that model's
+            call, cached = replace(call, model=call.in_place_of), False
+        return CacheKey(name, digest(name, step, _essence(call)), lambda: recordings.as_text(call), cached, call.model)
 
     def find(self, cache_key: CacheKey, task: TaskState) -> AnyResult | None:
         if task.attempts.bypass_cache and not self.is_replaying:

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from ditto.data import Json, as_text
+from ditto.effects.refusals import TOO_LONG
 from ditto.providers.wire import ProviderError
 from ditto.words import shorten
 
@@ -77,7 +78,7 @@ def _classify(status: int, body: Json, retry_after: float | None, label: str = "
     if status == 429 and _OUT_OF_QUOTA.search(text):
         return ProviderError(message, permanent="model")
     if status == 413 or (status in (400, 422) and _OVERFLOW.search(explanation)):
-        advice = "the conversation does not fit in the model's context window; send less, or use a larger model"
+        advice = f"{TOO_LONG}; send less, or use a larger model"
         return ProviderError(f"{advice} ({message})", permanent="call")
     return ProviderError(
         message,

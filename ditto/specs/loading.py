@@ -72,7 +72,7 @@ def resolve_model(name: str | None, where: Where, settings: Settings, references
     try:
         model = settings.resolve(name)
     except LookupError as error:
-        hint = "; `model` is not a template, so choose it with --model" if is_template(name) else ""
+        hint = "; only a task's `model` may be a template" if is_template(name) else ""
         references.document.report(where, f"{error}{hint}")
         return None
     references.note(("model", model), where)

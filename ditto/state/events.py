@@ -39,6 +39,7 @@ class RunRequest(NamedTuple):
     cache: bool | None = None
     recording: str | None = None  # "record" or "replay"
     branch: str | None = None
+    stand_ins: Mapping[str, str] = EMPTY  # address → the model that `resume --failed` gave it
 
 
 class RunStarted(NamedTuple):

@@ -51,6 +51,7 @@ class ReplyEntry(TypedDict):
     request: str
     reply: str
     tool_calls: NotRequired[list[ToolCall]]
+    problem: NotRequired[str]
     model: NotRequired[str | None]
     native: NotRequired[str]  # JSON text
 
@@ -129,6 +130,26 @@ class NoteEvidence(TypedDict):
     text: str
 
 
-Evidence: TypeAlias = (
-    CheckEvidence | CommandEvidence | ChangeEvidence | ContractEvidence | WinnerEvidence | NoteEvidence
+class ModelEvidence(TypedDict):
+    """The model that last replied, where the workflow alone does not say."""
+
+    type: Literal["model"]
+    model: str
+
+
+EscalationCause: TypeAlias = Literal[
+    "refused or cut off", "too long", "no answer", "failed its schema", "failed a check"
+]
+
+
+class EscalationEvidence(TypedDict):
+    type: Literal["escalation"]
+    model: str  # the one that failed
+    to: str
+    cause: EscalationCause
+    reason: str
+
+
+Evidence: TypeAlias = (CheckEvidence | CommandEvidence | ChangeEvidence | ContractEvidence | WinnerEvidence) | (
+    ModelEvidence | EscalationEvidence | NoteEvidence
 )

@@ -108,6 +108,7 @@ class Revision(NamedTuple):
     feedback: str
     input_hash: str | None  # under which the answer was given
     changes: Changes
+    model: str | None = None  # that gave the answer
 
 
 class Correction(NamedTuple):
@@ -328,6 +329,12 @@ class TaskState:
         """The name of the candidate that won."""
         found = self.evidence.get("winner")
         return found["candidate"] if found and found["type"] == "winner" else None
+
+    @property
+    def model(self) -> str | None:
+        """The model that answered, where the workflow alone does not say."""
+        found = self.evidence.get("model")
+        return found["model"] if found and found["type"] == "model" else None
 
     @property
     def awaiting(self) -> Json:

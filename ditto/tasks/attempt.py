@@ -107,6 +107,7 @@ class Attempt(TaskContext):
     copy: OpenCopy | None = None
     step: str = ""  # where in the task its effects are made, such as "check 1.2/"
     keeps_replies: bool = True  # whether model replies go to the cache and the recording
+    escalations: int = 0  # how many models have already failed at the work
 
     @property
     def working_copy(self) -> WorkingCopy | None:

@@ -137,7 +137,7 @@ def _changed_settings(old: Loaded, new: Loaded) -> list[str]:
 
 
 def _settings_of(workflow: Workflow, settings: Settings) -> dict[str, object]:
-    top, providers = workflow.top, {model.partition("/")[0] for model in named("model", workflow.uses) if model}
+    top, providers = workflow.top, {model.partition("/")[0] for model in workflow.models if model}
     output = top.final_task.id if top.output is None and top.final_task else [repr(top.output)]
     return {
         **_compared_fields(workflow),

@@ -10,7 +10,7 @@ from ditto.state.events import Body, CleanupFinished, TaskFinished, TaskRendered
 from ditto.state.shapes import Rendered
 from ditto.state.task import TaskState
 from ditto.statuses import Status
-from ditto.views import figures, outcome, summary
+from ditto.views import answers, figures, outcome, summary
 from ditto.views.text import LOOKS, columns, error_line, indented, one_line, readable
 from ditto.words import duration
 
@@ -90,7 +90,7 @@ def _rows(parent: TaskState, every_item: bool) -> Iterator[list[str]]:
         shown = [item for item in shown if item.status not in (Status.COMPLETED, Status.PENDING)][:_ITEMS_SHOWN]
     for task in shown:
         name = f"{LOOKS[task.status][0]} {one_line(task.address, 80)}"
-        remark = figures.remark(task) or _waits_for(task)
+        remark = figures.remark(task) or _waits_for(task) or answers.remark(task)
         if task.attempts.rerun_reason and (not remark or task.status.succeeded):
             remark = one_line(f"{remark}; ran again: {task.attempts.rerun_reason}".removeprefix("; "))
         if task.attempts.workers:
@@ -138,6 +138,7 @@ def task(task: TaskState, events: Sequence[Event]) -> Iterator[str]:
         "State": f"{task.status}: {reason}" if reason else task.status,
         "Subject": task.held.subject if task.held else None,
         "Agent": task.agent,
+        "Model": task.model,
         "Worker": ", ".join(task.attempts.workers),
         "After": ", ".join(task.outline.waits_for),
         "Started": known["started"],

@@ -142,6 +142,10 @@ def _describe_evidence(entry: Evidence) -> tuple[int, str, str]:
             return DEBUG, "contract", entry["text"]
         case "denial" | "undone" | "unchanged":
             return INFO, entry["type"], entry["text"]
+        case "model":
+            return DEBUG, "model", entry["model"]
+        case "escalation":
+            return INFO, "escalated", f"from {entry['model']} to {entry['to']}: {entry['reason']}"
 
 
 def _bodies(event: Event) -> list[str]:

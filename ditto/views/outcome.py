@@ -9,6 +9,7 @@ from ditto.state.envelope import stored_fields, timestamp
 from ditto.state.run import RunState
 from ditto.state.shapes import Evidence
 from ditto.state.task import ItemResult, TaskState
+from ditto.views.answers import EscalationJson
 from ditto.views.text import error_line
 
 
@@ -70,6 +71,7 @@ class TaskJson(TypedDict):
     reason: str | None
     attempts: int
     usage: UsageJson
+    model: NotRequired[str]
     workers: NotRequired[list[str]]
     rerun_reason: NotRequired[str]
     awaiting: NotRequired[Json]
@@ -88,6 +90,8 @@ class RunJson(TypedDict):
     delivery: DeliveryJson | None
     stats: StatsJson
     branch: NotRequired[BranchJson]  # only with `--branch`
+    answered_by: NotRequired[dict[str, str]]
+    escalations: NotRequired[list[EscalationJson]]
     differences: NotRequired[dict[str, str]]  # only for `--check`
 
 
@@ -154,6 +158,8 @@ def task_as_json(task: TaskState) -> TaskJson:
         "attempts": task.attempts.total,
         "usage": usage(task.usage),
     }
+    if task.model:
+        described["model"] = task.model
     if task.attempts.workers:
         described["workers"] = list(task.attempts.workers)
     if task.attempts.rerun_reason:

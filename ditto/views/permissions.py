@@ -12,13 +12,14 @@ from ditto.workflow.references import named
 from ditto.workflow.settings import Settings
 from ditto.workflow.tools import Declared, Mcp
 
-KINDS = ("commands", "hosts", "tools", "secrets", "write_scopes")
+KINDS = ("models", "commands", "hosts", "tools", "secrets", "write_scopes")
 Permission = tuple[str, str]  # one of KINDS, and what it is
 
 
 def permissions_of(workflow: Workflow, settings: Settings) -> set[Permission]:
     found = {("secrets", name) for name in named("secrets", workflow.uses)}
-    for model in filter(None, named("model", workflow.uses)):
+    for model in filter(None, workflow.models):
+        found.add(("models", model))
         provider = settings.providers[model.partition("/")[0]]
         if provider.base_url:
             found.add(("hosts", _host(provider.base_url)))

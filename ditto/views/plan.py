@@ -163,7 +163,7 @@ class ExecutionPlan:
 
     @cached_property
     def cost_usd(self) -> float | None:
-        paying = [name for name in self.order if named("model", self.workflow.top.by_id[name].uses)]
+        paying = [name for name in self.order if _pays(self.workflow.top.by_id[name])]
         if any(self._history.mean(name, "unpriced_calls") != 0 for name in paying):
             return None
         return round(sum(self._history.mean(name, "cost_usd") or 0 for name in paying), 8)
@@ -171,7 +171,7 @@ class ExecutionPlan:
     @cached_property
     def calls(self) -> Calls | None:
         """None if there is no model, a required input is missing, or the workflow is too large to render quickly."""
-        models = named("model", self.workflow.uses)
+        models = self.workflow.models
         if not models or "" in models or sum(1 for _ in self.workflow.root.walk()) > _MOST_TASKS_TO_FORECAST:
             return None
         try:
@@ -233,3 +233,7 @@ def _pruned_tasks(workflow: Workflow, history: History) -> list[PrunedTask]:
 
 def agents_of(*tasks: Task) -> list[str]:
     return list(dict.fromkeys(agent.id for task in tasks for inner in task.walk() for agent in inner.agents))
+
+
+def _pays(task: Task) -> bool:
+    return bool(named("model", task.uses)) or any(each.kind.asks and each.kind.asks.choices for each in task.walk())

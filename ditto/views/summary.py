@@ -9,7 +9,7 @@ from ditto.state.run import RunState
 from ditto.state.shapes import Rendered
 from ditto.state.task import TaskState
 from ditto.statuses import RunStatus
-from ditto.views import figures, outcome
+from ditto.views import answers, figures, outcome
 from ditto.views.text import LOOKS, indented, one_line, readable
 from ditto.words import count, duration, listing, shorten
 
@@ -34,6 +34,7 @@ def closing(state: RunState, artifacts: str, flags: list[str]) -> Iterator[Line]
         return one_line(shlex.join(["ditto", verb, state.id, *words, *flags]), 1000)
 
     yield headline(state)
+    yield from ((f"  {line}", None) for line in answers.summary(state))
     failures = outcome.failures(state)
     for failure in failures[:_MOST]:
         yield f"  ✗ {one_line(failure['task'] or 'the run')}: {failure['code']}", "red"

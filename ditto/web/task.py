@@ -57,7 +57,7 @@ def task_panel(snapshot: RunSnapshot, task: TaskState, events: Sequence[Event]) 
         **rows.row(snapshot, task),
         "parents": parents[::-1],
         "started": outcome.start_time(task),
-        "model": prompt.get("model") if prompt else None,
+        "model": task.model or (prompt.get("model") if prompt else None),
         "workers": sorted(
             {each.body.worker for each in events if isinstance(each.body, EffectFinished) and each.body.worker}
         ),

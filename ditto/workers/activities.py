@@ -19,16 +19,16 @@ from temporalio.service import RPCError, RPCStatusCode
 from ditto.errors import Code, Failure
 from ditto.words import duration
 from ditto.workers import jobs
+from ditto.workers.cancelling import CANCEL_TIMEOUT, cancel, tell
 from ditto.workers.connection import SERVER_TIMEOUT, Connection
 from ditto.workflow.settings import Temporal
 
-_HEARTBEAT_TIMEOUT = timedelta(seconds=6)  # a worker that is silent for this long counts as lost
+_HEARTBEAT_TIMEOUT = timedelta(seconds=jobs.HEARTBEAT_TIMEOUT)
 _PICKUP_TIMEOUT = timedelta(seconds=3)  # for the queues that a live worker polls even when it is busy
 _NO_TIMEOUT = timedelta(days=365)  # Temporal requires a limit, but the runner enforces tasks' timeouts
 _NO_RETRIES = RetryPolicy(maximum_attempts=1)  # the runner decides what to send again
 _CHECK_INTERVAL = 1.0  # seconds between checks on why an activity has not finished
 _RECONNECT_DELAY = 0.25  # seconds
-_CANCEL_TIMEOUT = 8.0  # seconds for a cancelled activity to end
 _REFUSALS = (
     RPCStatusCode.INVALID_ARGUMENT,
     RPCStatusCode.PERMISSION_DENIED,
@@ -57,10 +57,10 @@ class _Ping(NamedTuple):
 class Activities:
     """The public methods run in trio. The private coroutines run in the connection's asyncio loop."""
 
-    def __init__(self, connection: Connection, temporal: Temporal, notify: Callable[[str], None]) -> None:
+    def __init__(self, connection: Connection, temporal: Temporal, run_id: str, notify: Callable[[str], None]) -> None:
         self.has_cancelled = False
         self._connection, self._client = connection, connection.client
-        self._temporal = temporal
+        self._temporal, self._run_id = temporal, run_id
         self._notify = notify
         self._trio_token = trio.lowlevel.current_trio_token()
         self._last_pings: dict[str, _Ping] = {}  # by queue
@@ -75,25 +75,16 @@ class Activities:
             return await self._connection.call(self._watch(activity_id, payload, queue, worker))
         except (trio.Cancelled, Failure):
             self.has_cancelled = True
-            with trio.move_on_after(_CANCEL_TIMEOUT, shield=True):
+            with trio.move_on_after(CANCEL_TIMEOUT, shield=True):
                 await self._connection.call(self._cancel(activity_id))
             raise
         finally:
             self._starting.pop(activity_id, None)
             self._attached.discard(activity_id)
 
-    async def release(self, worker: str, run_id: str) -> None:
+    async def release(self, worker: str) -> None:
         """Tells a worker to close its session for the run. This may fail, since idle sessions expire anyway."""
-        starting = self._client.start_activity(
-            jobs.RELEASE,
-            run_id,
-            id=f"release-{os.urandom(12).hex()}",
-            task_queue=jobs.own_queue(worker),
-            schedule_to_close_timeout=timedelta(minutes=1),
-            retry_policy=_NO_RETRIES,
-        )
-        with suppress(RPCError):
-            await self._connection.call(starting)
+        await self._connection.call(tell(self._client, worker, jobs.RELEASE, self._run_id))
 
     async def is_alive(self, worker: str) -> bool:
         """If the server does not answer, the worker is presumed alive."""
@@ -163,6 +154,7 @@ class Activities:
                 jobs.PERFORM,
                 payload,
                 id=activity_id,
+                summary=self._run_id,
                 task_queue=jobs.own_queue(worker) if worker else queue,
                 id_reuse_policy=ActivityIDReusePolicy.REJECT_DUPLICATE,
                 schedule_to_start_timeout=_PICKUP_TIMEOUT if worker else None,
@@ -210,12 +202,9 @@ class Activities:
         return False
 
     async def _cancel(self, activity_id: str) -> None:
-        """Waits for the activity to end, since a cleanup or the next attempt must not overlap it."""
-        with suppress(RPCError, ActivityFailureError):  # the activity may have ended meanwhile
-            starting = self._starting.get(activity_id)  # a cancellation that arrived before the start would be lost
-            handle = await starting if starting else self._client.get_activity_handle(activity_id)
-            await handle.cancel()
-            await handle.result()
+        starting = self._starting.get(activity_id)  # a cancellation that arrived before the start would be lost
+        with suppress(RPCError):
+            await cancel(self._client, await starting if starting else self._client.get_activity_handle(activity_id))
 
 
 def _translate(cause: BaseException | None, was_attached: bool) -> Exception:

@@ -10,6 +10,8 @@ from ditto.workflow.actions import CommandTemplate, Grant
 from ditto.workflow.references import Reference, Template
 from ditto.workflow.tools import BUILT_IN, Tool
 
+ANY_NAME = "*"  # in `provider/*`, which stands for any model of that provider
+
 
 @frozen
 class Agent:
@@ -43,10 +45,17 @@ class Prompt:
     """A request to a model: a task's own, a judge's or a leader's."""
 
     prompt: Template
-    model: str  # provider/name, or empty if none is chosen yet
+    model: str  # provider/name; a template, if there are `choices`; or empty if none is chosen yet
     agent: Agent | None = None
     expected_output: Template = None
     attachments: list[Template] = field(default_factory=list)
+    escalate: tuple[str, ...] = ()
+    choices: Mapping[str, str] = field(default_factory=dict)  # each name that the template may give → its model
+
+    @property
+    def models(self) -> list[str]:
+        """Those that may be asked, apart from its agent's fallbacks."""
+        return [*(self.choices.values() or [self.model]), *self.escalate]
 
 
 @frozen

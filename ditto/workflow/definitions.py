@@ -12,7 +12,7 @@ from ditto.frozen import frozen, replace
 from ditto.traits import Children, Traits
 from ditto.workflow.actions import CommandTemplate
 from ditto.workflow.agents import Agent, Check, Prompt, Verification
-from ditto.workflow.references import Reference, Template
+from ditto.workflow.references import Reference, Template, named
 from ditto.workflow.tools import Function
 
 
@@ -262,6 +262,7 @@ class Workflow:
     prune: Mapping[str, float]
     functions: Mapping[str, Function]
     positions: Mapping[Reference, Problem]  # where each input, model and secret first appears
+    stand_ins: tuple[str, ...] = ()  # models from `resume --failed`
 
     @property
     def top(self) -> TaskList:
@@ -271,6 +272,12 @@ class Workflow:
     @property
     def uses(self) -> frozenset[Reference]:
         return self.root.uses | (self.deliver.uses if self.deliver else frozenset())
+
+    @property
+    def models(self) -> list[str]:
+        """All that may be asked. Some are not in `uses`, so that adding one to a workflow repeats no work."""
+        own = (model for task in self.root.walk() if task.kind.asks for model in task.kind.asks.models if model)
+        return sorted({*named("model", self.uses), *own, *self.stand_ins})
 
     def problem(self, reference: Reference, message: str) -> Problem:
         return replace(self.positions[reference], message=message)

@@ -41,6 +41,7 @@ TASK_KEYS = {
     # For `prompt`
     "agent": Key(hashed=False),
     "model": Key(hashed=False),
+    "escalate": Key(hashed=False),
     "expected_output": Key(),
     "context": Key(no_default_with=("plan",), set_by_leader=True),
     "attachments": Key(),

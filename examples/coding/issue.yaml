@@ -4,7 +4,7 @@
 workdir: shop
 
 inputs:
-  issue: {description: The issue's title and text.}
+  issue: {type: string, description: The issue's title and text.}
 
 agents:
   coder:

@@ -29,6 +29,11 @@ const KINDS = new Map(
     denial: (each) => [tag("sandbox"), passage(each.text)],
     undone: (each) => [tag("undone"), passage(each.text)],
     unchanged: (each) => [tag("unchanged"), passage(each.text)],
+    model: (each) => [[tag("answered by"), h("code.name", each.model)]],
+    escalation: (each) => [
+      [tag("escalated"), h("code.name", `${each.model} → ${each.to}`), aside(each.cause)],
+      passage(each.reason),
+    ],
     winner: (each) => [[tag("winner"), h("span.name", `candidate ${each.candidate}`)], passage(each.reason)],
   }),
 );
