@@ -46,14 +46,14 @@ DROP = object()  # closes the connection with no reply at all
 class Server:
     """`answer` is called, on the request's own thread, with what was Asked."""
 
-    def __init__(self, answer=lambda asked: Response({"ok": True})):
+    def __init__(self, answer=lambda asked: Response({"ok": True}), port=0):
         self.answer = answer
         self.requests = []
         self.peak = 0
         self.closing = threading.Event()  # an answer that should hang waits for this
         self._open = 0
         self._lock = threading.Lock()
-        self._server = _Quiet(("127.0.0.1", 0), _Handler)
+        self._server = _Quiet(("127.0.0.1", port), _Handler)
         self._server.owner = self
         self.port = self._server.server_port
         self.url = f"http://127.0.0.1:{self.port}"
