@@ -97,14 +97,19 @@ class IgnoredFiles:
                 os.symlink(self.link_target(path), target)
             elif not os.path.isfile(path):
                 return
-            elif os.path.getsize(path) > _LARGE_FILE and not os.access(path, os.X_OK):
-                self.shared[name] = Path(path)  # a program is copied, since it finds its own files by its real path
+            elif self._is_to_be_shared(path):
+                self.shared[name] = Path(path)
                 if self.placement is Placement.ELSEWHERE:
                     os.symlink(path, target)
             else:
                 copy_file(path, target)
                 if self.placement is Placement.ELSEWHERE and _MAY_HOLD_PATHS.fullmatch(target):
                     self._rewrite_paths(Path(target))
+
+    def _is_to_be_shared(self, path: str) -> bool:
+        """A program finds its own files by its real path, so a link will not do for one."""
+        is_large = os.path.getsize(path) > _LARGE_FILE
+        return is_large and not (self.placement is Placement.ELSEWHERE and os.access(path, os.X_OK))
 
     def _rewrite_paths(self, file: Path) -> None:
         """Points a script or an editable install at the copy, so that it does not load the original's code."""

@@ -20,7 +20,7 @@ class FileStat(NamedTuple):
 
     @classmethod
     def of(cls, found: os.stat_result) -> "FileStat":
-        return cls(found.st_mode, found.st_size, found.st_mtime_ns, found.st_ctime_ns, found.st_ino)
+        return cls._make((found.st_mode, found.st_size, found.st_mtime_ns, found.st_ctime_ns, found.st_ino))
 
 
 @dataclass
@@ -40,7 +40,7 @@ def list_tree(
         entries = {}
         for folder in level:
             for entry in entries_of(folder):
-                if is_private(entry.name):
+                if entry.name[0] == "." and is_private(entry.name):
                     continue
                 if entry.is_dir(follow_symlinks=False):
                     entries[f"{folder}{entry.name}/"] = entry
