@@ -105,7 +105,7 @@ def _built_in_providers(variables: Mapping[str, str]) -> dict[str, Provider]:
         Provider("ollama", "chat", f"{ollama}/v1", ("OLLAMA_API_KEY",), needs_key=False),
         Provider("local"),
     ]
-    return {provider.name: provider for provider in providers}
+    return {provider.name: replace(provider, dialect=provider.name) for provider in providers}
 
 
 def _mcp_servers(specs: Json, document: Document) -> dict[str, McpServer]:

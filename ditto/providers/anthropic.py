@@ -32,10 +32,10 @@ class Anthropic(Exchange):
     _ending: dict[str, Json] = field(default_factory=dict)
     _stopped: bool = False
 
-    def request(self, key: str | None) -> Request:
+    def request(self) -> Request:
         call = self.call
         params = {"max_tokens": _MAX_TOKENS, **call.params}
-        body: dict[str, Json] = {"model": self.model, "messages": list(self._messages()), "stream": True}
+        body: dict[str, Json] = {"model": self.model, "messages": list(self._messages())}
         if system := history.system_prompt(call):
             body["system"] = system
         if effort := params.pop("reasoning", None):
@@ -52,7 +52,7 @@ class Anthropic(Exchange):
         if schema := schemas.fitted(call.schema, schemas.ANTHROPIC):
             body.setdefault("output_config", {})["format"] = {"type": "json_schema", "schema": schema}
         version = _VERSION_WITH_SAMPLING if _SAMPLING & params.keys() else _VERSION
-        return Request("/messages", {"anthropic-version": version, **wire.bearer(key)}, wire.merged(params, body))
+        return Request("/messages", {"anthropic-version": version}, self.body_with(params, body))
 
     def _messages(self) -> Iterator[Json]:
         """Groups turns by role: the API wants all the results of one turn's tool calls at the start of one message."""
@@ -80,6 +80,12 @@ class Anthropic(Exchange):
                 self._stopped = True
             case kind if kind == "error" or event.get("error"):
                 raise faults.of_stream(event.get("error") or event)
+
+    def _read_body(self, body: Json) -> None:
+        self._read_usage(body.get("usage"))
+        if body.get("error"):
+            raise faults.of_stream(body["error"])
+        self._blocks, self._ending, self._stopped = dict(enumerate(body["content"])), body, True
 
     def _read_usage(self, usage: Json) -> None:
         """Each figure is a running total, and an event may leave some out."""

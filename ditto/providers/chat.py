@@ -48,9 +48,9 @@ class Chat(Exchange):
     _finish_reason: str | None = None
     _done: bool = False
 
-    def request(self, key: str | None) -> Request:
+    def request(self) -> Request:
         call, name = self.call, self.provider.name
-        body: dict[str, Json] = {"model": self.model, "messages": list(self._messages()), "stream": True}
+        body: dict[str, Json] = {"model": self.model, "messages": list(self._messages())}
         if name != "mistral":  # Mistral always sends usage, and refuses unknown keys
             body["stream_options"] = {"include_usage": True}
         if call.tools:
@@ -59,7 +59,7 @@ class Chat(Exchange):
                 body["tool_choice"] = "none"
         if response_format := self._response_format():
             body["response_format"] = response_format
-        return Request("/chat/completions", wire.bearer(key), wire.merged(self._params(), body))
+        return Request("/chat/completions", {}, self.body_with(self._params(), body))
 
     def _params(self) -> dict[str, Json]:
         params, name = dict(self.call.params), self.provider.name
@@ -136,7 +136,17 @@ class Chat(Exchange):
         if data == "[DONE]":
             self._done = True
             return
-        chunk = json.loads(data)
+        self._read_chunk(json.loads(data))
+
+    def _read_body(self, body: Json) -> None:
+        for choice in body.get("choices") or ():
+            choice["delta"] = message = choice["message"]
+            for index, call in enumerate(message.get("tool_calls") or ()):
+                call["index"] = index
+        self._read_chunk(body)
+        self._done = True
+
+    def _read_chunk(self, chunk: Json) -> None:
         if usage := chunk.get("usage"):
             details = usage.get("prompt_tokens_details") or {}
             cache_read = details.get("cached_tokens") or usage.get("prompt_cache_hit_tokens")

@@ -1,13 +1,12 @@
 """Calls models: picks the adapter, retries transient faults, and falls back to other models after permanent ones."""
 
 import json
-import pkgutil
 import random
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import trio
 
@@ -17,11 +16,14 @@ from ditto.effects.models import ModelReply, Usage
 from ditto.errors import Code, Failure
 from ditto.network.client import ConnectionFailed, HttpClient
 from ditto.providers import faults, prices
+from ditto.providers.access import Access
 from ditto.providers.limits import Limits
 from ditto.providers.local.launcher import LocalModels
-from ditto.providers.wire import Exchange, ProviderError, Reply
+from ditto.providers.wire import Exchange, ProviderError, Reply, exchange_for
+from ditto.words import shorten
 from ditto.workflow.settings import Provider, Settings
 
+T = TypeVar("T")
 OnFault: TypeAlias = Callable[[str, Usage], None]
 Send: TypeAlias = Callable[[Exchange], Awaitable[Reply]]  # one try, which may raise ProviderError
 
@@ -59,8 +61,8 @@ class Models:
     async def reach(self, call: ModelCall) -> tuple[Exchange, Send]:
         """Prepares one try from this machine: the exchange, and the function that sends it."""
         name, _, model = call.model.partition("/")
-        provider, key = await self._endpoint(name, model)
-        return _exchange(provider, call), partial(self._send, key=key)
+        access = await self.access(name, model)
+        return exchange_for(access.provider, call), partial(self._send, access=access)
 
     async def _call_with_retries(self, call: ModelCall, on_fault: OnFault, relay: Send | None) -> ModelReply:
         """Raises CallFailed once this model has failed and will not be retried."""
@@ -74,10 +76,10 @@ class Models:
             tries += 1
             if schema_id in self._refused_schemas:
                 call = replace(call, schema=None)  # the prompt has the schema too, and the caller checks the reply
-            exchange, send = (_exchange(provider, call), relay) if relay else await self.reach(call)
+            exchange, send = (exchange_for(provider, call), relay) if relay else await self.reach(call)
             outcome = await self._try(exchange, send, on_fault)
             if isinstance(outcome, Reply):
-                return self._result(outcome, exchange)
+                return self.result(outcome, exchange)
             wait = _wait_after(outcome, tries)
             if outcome.permanent in ("model", "provider"):
                 limits.disable(model if outcome.permanent == "model" else None, outcome)
@@ -91,7 +93,7 @@ class Models:
             else:
                 raise replace(outcome, message=outcome.message + _retry_note(tries, wait))
 
-    async def _endpoint(self, name: str, model: str) -> tuple[Provider, str | None]:
+    async def access(self, name: str, model: str = "") -> Access:
         """The provider, with its address, and its key. Starts a local model's server if need be."""
         if not (provider := self._settings.providers.get(name)):  # only on a worker, which has its own settings
             raise ProviderError(f"its ditto.yaml has no provider '{name}'", permanent="provider")
@@ -100,10 +102,14 @@ class Models:
                 address, key = await self._local.serve(model)
             except Failure as failure:
                 raise ProviderError(failure.message.removeprefix(f"local/{model}: "), permanent="model") from None
-            return replace(provider, base_url=address), key
+            return Access(replace(provider, base_url=address), key)
         if missing := self._settings.missing_key(provider):
             raise ProviderError(missing, permanent="provider")
-        return provider, self._settings.key_for(provider)
+        return Access(provider, self._settings.key_for(provider))
+
+    async def authorized(self, name: str, action: Callable[[Access], Awaitable[T]]) -> T:
+        """Calls `action` with access to a provider."""
+        return await action(await self.access(name))
 
     async def _try(self, exchange: Exchange, send: Send, on_fault: OnFault) -> Reply | ProviderError:
         """Raises ProviderError, having sent nothing, if an earlier call disabled the model or provider."""
@@ -118,28 +124,29 @@ class Models:
                     on_fault("cut off", self._failed_usage(exchange))
                 raise
 
-    async def _send(self, exchange: Exchange, key: str | None) -> Reply:
-        provider, request = exchange.provider, exchange.request(key)
-        url, body = provider.base_url.rstrip("/") + request.path, json.dumps(request.body).encode()
-        headers = {"content-type": "application/json", "accept": "text/event-stream", **request.headers}
+    async def _send(self, exchange: Exchange, access: Access) -> Reply:
+        request, timeout = exchange.request(), access.provider.timeout
+        url, body = access.url(request.path), json.dumps(request.body).encode()
+        accepted = "text/event-stream" if exchange.streaming else "application/json"
+        headers = {"content-type": "application/json", "accept": accepted, **request.headers, **access.headers}
         prices.preload(self._settings, exchange.call.model)
         try:
-            async with self._http.request(
-                "POST", url, headers=headers, body=body, timeout=provider.timeout
-            ) as response:
+            async with self._http.request("POST", url, headers=headers, body=body, timeout=timeout) as response:
                 if response.status != 200:
                     raise faults.of_response(response.status, response.headers, await response.text())
-                if "text/event-stream" not in response.headers.get("content-type", ""):
-                    raise faults.of_whole_reply(await response.text())
-                await response.each_event(exchange.read_event)
-            return exchange.reply()
+                if "text/event-stream" in response.headers.get("content-type", ""):
+                    with exchange.reading():
+                        await response.each_event(exchange.read_event)
+                        return exchange.reply()
+                text = await response.text()
         except ConnectionFailed as error:
             raise ProviderError(str(error), transient=error.transient) from None
-        except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError) as error:
-            message = f"the reply is not in the `{provider.api}` format ({type(error).__name__}: {error})"
-            raise ProviderError(message, transient=True) from None
+        try:
+            return exchange.read_whole(json.loads(text))
+        except (ValueError, RecursionError):
+            raise ProviderError(f"this is no model's reply; check `base_url`: {shorten(text)}") from None
 
-    def _result(self, reply: Reply, exchange: Exchange) -> ModelReply:
+    def result(self, reply: Reply, exchange: Exchange, *, batch: bool = False) -> ModelReply:
         self._limits[exchange.provider.name].has_answered = True
         model = exchange.call.model
         native = {exchange.provider.api: reply.native}  # keyed by format, since `api` may change before a resume
@@ -149,18 +156,11 @@ class Models:
             "problem": reply.problem,
             "model": model,
             "native": None if reply.problem else native,
-            "usage": prices.priced(self._settings, model, exchange.usage),
+            "usage": prices.priced(self._settings, model, exchange.usage, batch=batch),
         }
 
     def _failed_usage(self, failed: Exchange) -> Usage:
         return prices.priced(self._settings, failed.call.model, failed.usage) if any(failed.usage.values()) else {}
-
-
-def _exchange(provider: Provider, call: ModelCall) -> Exchange:
-    """Imports only the adapter that is needed, to keep start-up quick."""
-    adapter = pkgutil.resolve_name(f"ditto.providers.{provider.api}:{provider.api.title()}")
-    exchange: Exchange = adapter(provider, call.model.partition("/")[2], call)
-    return exchange
 
 
 def _retries(provider: Provider, limits: Limits, fault: ProviderError) -> int:

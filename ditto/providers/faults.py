@@ -52,13 +52,6 @@ def of_stream(error: Json) -> ProviderError:
     return _classify(status, error, None, label="error")
 
 
-def of_whole_reply(text: str) -> ProviderError:
-    """A 200 response that is not an event stream."""
-    with suppress(ValueError, TypeError, LookupError, RecursionError):
-        return of_stream(json.loads(text)["error"])
-    return ProviderError(f"expected a stream of events; check `base_url`. The server sent: {shorten(text)}")
-
-
 def _classify(status: int, body: Json, retry_after: float | None, label: str = "") -> ProviderError:
     text = as_text(body)
     explanation = shorten(" ".join(_message_in(body).split()), 500)

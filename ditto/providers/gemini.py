@@ -30,7 +30,7 @@ class Gemini(Exchange):
     _finish_reason: str | None = None
     _block_reason: str | None = None
 
-    def request(self, key: str | None) -> Request:
+    def request(self) -> Request:
         call = self.call
         config = {_camel_case(name): value for name, value in call.params.items()}
         body = {"store": False} | {name: config.pop(name) for name in _TOP_LEVEL_PARAMS if name in config}
@@ -56,8 +56,8 @@ class Gemini(Exchange):
                 config["responseJsonSchema"] = schema
         if config:
             body["generationConfig"] = config
-        path = f"/models/{quote(self.model.removeprefix('models/'), safe='')}:streamGenerateContent?alt=sse"
-        return Request(path, {"x-goog-api-key": key} if key else {}, body)
+        method = "streamGenerateContent?alt=sse" if self.streaming else "generateContent"
+        return Request(f"/models/{quote(self.model.removeprefix('models/'), safe='')}:{method}", {}, body)
 
     def _contents(self) -> Iterator[Json]:
         call_ids: set[str | None] = set()  # a result may have an id only if its call had one
@@ -68,7 +68,13 @@ class Gemini(Exchange):
             yield {"role": "model" if role == "assistant" else "user", "parts": parts}
 
     def read_event(self, data: str) -> None:
-        chunk = json.loads(data)
+        self._read_chunk(json.loads(data))
+
+    def _read_body(self, body: Json) -> None:
+        for chunk in body if isinstance(body, list) else [body]:  # a list, if a gateway has dropped `alt=sse`
+            self._read_chunk(chunk)
+
+    def _read_chunk(self, chunk: Json) -> None:
         if usage := chunk.get("usageMetadata"):
             input_tokens = usage.get("promptTokenCount", 0) + usage.get("toolUsePromptTokenCount", 0)
             output_tokens = usage.get("candidatesTokenCount", 0) + usage.get("thoughtsTokenCount", 0)

@@ -12,12 +12,15 @@ _SAMPLE: Usage = {"input_tokens": 1, "output_tokens": 1}
 
 def is_priced(settings: Settings, model: str) -> bool:
     """`model` is provider/name."""
-    return _cost(settings, model, _SAMPLE) is not None
+    return _cost(settings, model, _SAMPLE, {}) is not None
 
 
-def priced(settings: Settings, model: str, usage: Usage) -> Usage:
+def priced(settings: Settings, model: str, usage: Usage, *, batch: bool = False) -> Usage:
     """The usage, with `cost_usd` or else `unpriced_calls`."""
-    cost = _cost(settings, model, usage)
+    cost = _cost(settings, model, usage, {})
+    if cost and batch:
+        listed = _cost(settings, model, usage, {"processing": "batch"})
+        cost = listed if listed != cost else cost / 2  # half is the usual discount, if none is listed
     charge: Usage = {"unpriced_calls": 1} if cost is None else {"cost_usd": cost}
     return Usage(input_tokens=0, output_tokens=0) | usage | charge
 
@@ -28,7 +31,7 @@ def preload(settings: Settings, model: str) -> None:
         _loading()
 
 
-def _cost(settings: Settings, model: str, usage: Usage) -> float | None:
+def _cost(settings: Settings, model: str, usage: Usage, terms: dict[str, str]) -> float | None:
     provider, _, name = model.partition("/")
     if provider == "local" and model not in settings.prices:
         return 0.0
@@ -39,7 +42,7 @@ def _cost(settings: Settings, model: str, usage: Usage) -> float | None:
     if provider not in _LISTED_PROVIDERS:
         return None
     _loading().result()
-    return _listed_cost(provider, name, usage)
+    return _listed_cost(provider, name, usage, terms)
 
 
 def _configured_cost(price: Price, usage: Usage) -> float:
@@ -49,7 +52,7 @@ def _configured_cost(price: Price, usage: Usage) -> float:
     return (uncached * price.input + cached * cached_price + usage["output_tokens"] * price.output) / 1e6
 
 
-def _listed_cost(provider: str, name: str, usage: Usage) -> float | None:
+def _listed_cost(provider: str, name: str, usage: Usage, terms: dict[str, str]) -> float | None:
     import genai_prices
 
     tokens = genai_prices.Usage(
@@ -59,7 +62,7 @@ def _listed_cost(provider: str, name: str, usage: Usage) -> float | None:
         cache_write_tokens=usage.get("cache_write_tokens"),
     )
     try:
-        cost = float(genai_prices.calc_price(tokens, name, provider_id=provider).total_price)
+        cost = float(genai_prices.calc_price(tokens, name, provider_id=provider, price_context=terms).total_price)
     except (LookupError, ValueError):
         return None
     return cost if cost or name.endswith(":free") else None  # some entries have no price for tokens
@@ -69,6 +72,6 @@ def _listed_cost(provider: str, name: str, usage: Usage) -> float | None:
 def _loading() -> Future[float | None]:
     """Loads the price list on a thread, once, by making a dummy query."""
     pool = ThreadPoolExecutor(1)
-    loading = pool.submit(_listed_cost, "openai", "", _SAMPLE)
+    loading = pool.submit(_listed_cost, "openai", "", _SAMPLE, {})
     pool.shutdown(wait=False)
     return loading

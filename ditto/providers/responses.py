@@ -17,10 +17,10 @@ class Responses(Exchange):
     _items: list[Json] = field(default_factory=list)
     _response: Json = None  # from the stream's last event
 
-    def request(self, key: str | None) -> Request:
+    def request(self) -> Request:
         call = self.call
         params = {"store": False, **call.params}
-        body: dict[str, Json] = {"model": self.model, "input": list(self._input()), "stream": True}
+        body: dict[str, Json] = {"model": self.model, "input": list(self._input())}
         if system := history.system_prompt(call):
             body["instructions"] = system
         if "max_tokens" in params:
@@ -34,7 +34,7 @@ class Responses(Exchange):
                 body["tool_choice"] = "none"
         if not self.schema_hinders_tools and (described := schemas.openai_format(call.schema)):
             body["text"] = {"format": {"type": "json_schema", **described}}
-        return Request("/responses", wire.bearer(key), wire.merged(params, body))
+        return Request("/responses", {}, self.body_with(params, body))
 
     def _input(self) -> Iterator[Json]:
         for turn in history.turns(self.call, "responses"):
@@ -64,15 +64,18 @@ class Responses(Exchange):
             case "response.output_item.done":
                 self._items.append(event["item"])
             case "response.completed" | "response.incomplete" | "response.failed":
-                self._response = event["response"]
-                if usage := self._response.get("usage"):
-                    details = usage.get("input_tokens_details") or {}
-                    cache_read, cache_write = details.get("cached_tokens"), details.get("cache_write_tokens")
-                    self.set_usage(usage.get("input_tokens"), usage.get("output_tokens"), cache_read, cache_write)
-                if event["type"] == "response.failed":
-                    raise faults.of_stream(self._response.get("error") or "the response failed")
+                self._read_body(event["response"])
             case kind if kind == "error" or event.get("error"):
                 raise faults.of_stream(event.get("error") or event)
+
+    def _read_body(self, body: Json) -> None:
+        self._response = body
+        if usage := body.get("usage"):
+            details = usage.get("input_tokens_details") or {}
+            cache_read, cache_write = details.get("cached_tokens"), details.get("cache_write_tokens")
+            self.set_usage(usage.get("input_tokens"), usage.get("output_tokens"), cache_read, cache_write)
+        if body.get("error") or body.get("status") == "failed":
+            raise faults.of_stream(body.get("error") or "the response failed")
 
     def reply(self) -> Reply:
         if self._response is None:

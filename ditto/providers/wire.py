@@ -1,7 +1,9 @@
 """The interface that each wire format's adapter implements, and what the adapters share."""
 
+import pkgutil
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -19,7 +21,7 @@ FILTERED = "the reply was stopped by the provider's content filter"
 @frozen
 class Request:
     path: str  # after the provider's `base_url`
-    headers: Mapping[str, str]
+    headers: Mapping[str, str]  # those of the format; `Access` adds the key and the user's own
     body: Json
 
 
@@ -45,28 +47,55 @@ class ProviderError(Exception):
 
 @dataclass(eq=False, repr=False)
 class Exchange(ABC):
-    """One request and its streamed reply, in one wire format."""
+    """One request and its reply, in one wire format."""
 
     provider: Provider
     model: str  # as the provider names it
     call: ModelCall
+    streaming: bool = True  # whether to ask for a stream; either kind of reply is read
     usage: Usage = field(default_factory=Usage)  # updated as events arrive, since a broken stream is billed too
 
     @abstractmethod
-    def request(self, key: str | None) -> Request: ...
+    def request(self) -> Request: ...
 
     @abstractmethod
     def read_event(self, data: str) -> None:
-        """Reads the data of one server-sent event. Raises CallFailed for an error in the stream."""
+        """Reads the data of one server-sent event. Raises ProviderError for an error in the stream."""
+
+    @abstractmethod
+    def _read_body(self, body: Json) -> None: ...
 
     @abstractmethod
     def reply(self) -> Reply:
-        """Raises CallFailed if the stream ended early."""
+        """Raises ProviderError if the stream ended early."""
+
+    def read_whole(self, body: Json) -> Reply:
+        """Reads a reply that was not streamed. Raises ProviderError if it is an error, or is malformed."""
+        with self.reading():
+            self._read_body(body)
+            return self.reply()
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Adapters take a reply's shape on trust. This turns what a wrong shape raises into a ProviderError."""
+        try:
+            yield
+        except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError) as error:
+            message = f"the reply is not in the `{self.provider.api}` format ({type(error).__name__}: {error})"
+            raise ProviderError(message, transient=True) from None
 
     @property
     def schema_hinders_tools(self) -> bool:
         """On any server but OpenAI's own, enforcing an output schema keeps the model from calling tools."""
         return bool(self.call.tools) and self.call.may_call_tools and self.provider.name not in OPENAI_HOSTS
+
+    def body_with(self, params: Mapping[str, Json], body: dict[str, Json]) -> Json:
+        """The user's parameters and the adapter's body as one, with `stream` as the exchange has it."""
+        whole = merged(dict(params), body | {"stream": True})
+        if not self.streaming:
+            del whole["stream"]
+            whole.pop("stream_options", None)
+        return whole
 
     def set_usage(self, input_tokens: Json, output_tokens: Json, cache_read: Json = 0, cache_write: Json = 0) -> None:
         """`input_tokens` includes both kinds of cached token, and `output_tokens` includes reasoning."""
@@ -91,8 +120,11 @@ def short_id(turn: int, position: int) -> str:
     return digest(turn, position)[:9]
 
 
-def bearer(key: str | None) -> dict[str, str]:
-    return {"authorization": f"Bearer {key}"} if key else {}
+def exchange_for(provider: Provider, call: ModelCall, *, streaming: bool = True) -> Exchange:
+    """Imports only the adapter that is needed, to keep start-up quick."""
+    adapter = pkgutil.resolve_name(f"ditto.providers.{provider.api}:{provider.api.title()}")
+    exchange: Exchange = adapter(provider, call.model.partition("/")[2], call, streaming)
+    return exchange
 
 
 def merged(base: Json, extra: Json) -> Json:

@@ -20,6 +20,7 @@ class Provider:
     requests_per_minute: int | None = None
     tokens_per_minute: int | None = None
     concurrency: int | None = None
+    dialect: str = ""  # the built-in provider whose quirks apply, if any
     address_variable: str | None = None  # the variable that must give `base_url`, for a provider with no default
 
 
