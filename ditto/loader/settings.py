@@ -2,19 +2,18 @@
 
 import io
 import os
-import re
 from collections.abc import Mapping
 from pathlib import Path
 
 from ditto.data import Json
 from ditto.errors import InvalidFile, Problem
 from ditto.formats.yaml_reader import Document, Where
-from ditto.frozen import replace
+from ditto.loader.providers import load_providers
 from ditto.specs.references import ReferenceChecker
 from ditto.specs.validation import as_list, read_source, seconds, validated
 from ditto.workflow.project import Project, shown
 from ditto.workflow.references import named
-from ditto.workflow.settings import McpServer, Price, Provider, Settings, Temporal
+from ditto.workflow.settings import McpServer, Price, Settings, Temporal
 
 
 def load_settings(project: Project, overrides: Mapping[str, str]) -> Settings:
@@ -24,14 +23,7 @@ def load_settings(project: Project, overrides: Mapping[str, str]) -> Settings:
     name = shown(project.config) if project.config else ""
     document = validated(read_source(project.config, name), name, "settings") if project.config else Document("", name)
     data = document.data or {}
-    providers = _built_in_providers(variables)
-    for key, spec in data.get("providers", {}).items():
-        has_address = key in providers or "base_url" in spec
-        providers[key] = _provider(providers.get(key, Provider(key)), spec)
-        if key == "local":
-            document.report(("providers", key), "`local` is the embedded provider; choose another name", at_key=True)
-        elif not has_address and ("providers", key, "base_url") not in document.discarded:
-            document.report(("providers", key), f"provider '{key}' needs a `base_url`", at_key=True)
+    providers = load_providers(data.get("providers", {}), variables, document)
     specs = {
         alias: spec if isinstance(spec, dict) else {"name": spec} for alias, spec in data.get("models", {}).items()
     }
@@ -62,15 +54,6 @@ def load_settings(project: Project, overrides: Mapping[str, str]) -> Settings:
     return settings
 
 
-def _provider(base: Provider, spec: Json) -> Provider:
-    changes = {key: value for key, value in spec.items() if key != "api_key_env"}
-    if "timeout" in spec:
-        changes["timeout"] = seconds(spec["timeout"])
-    if "api_key_env" in spec:
-        changes |= {"key_variables": (spec["api_key_env"],), "needs_key": True}
-    return replace(base, **changes)
-
-
 def _prices(specs: Mapping[str, Json], document: Document) -> dict[str, Price]:
     prices: dict[str, Price] = {}
     for alias, spec in specs.items():
@@ -79,33 +62,6 @@ def _prices(specs: Mapping[str, Json], document: Document) -> dict[str, Price]:
             if prices.setdefault(model, price) != price:
                 document.report(("models", alias, "price"), f"{model} already has another price", at_key=True)
     return prices
-
-
-def _built_in_providers(variables: Mapping[str, str]) -> dict[str, Provider]:
-    """The providers that need no entry in `ditto.yaml`."""
-
-    def address(variable: str, default: str) -> str:
-        return (variables.get(variable, "").strip() or default).rstrip("/")
-
-    anthropic = address("ANTHROPIC_BASE_URL", "https://api.anthropic.com")
-    google = address("GOOGLE_GEMINI_BASE_URL", "https://generativelanguage.googleapis.com")
-    azure = address("AZURE_OPENAI_ENDPOINT", "").removesuffix("/v1").removesuffix("/openai")
-    azure = azure and f"{azure}/openai/v1"
-    ollama = address("OLLAMA_HOST", "127.0.0.1")
-    if "://" not in ollama:  # Ollama takes a bare host, with or without a port
-        ollama = f"http://{ollama}" if re.search(r":\d+$", ollama) else f"http://{ollama}:11434"
-    providers = [
-        Provider("openai", "responses", address("OPENAI_BASE_URL", "https://api.openai.com/v1"), ("OPENAI_API_KEY",)),
-        Provider("anthropic", "anthropic", f"{anthropic}/v1", ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")),
-        Provider("google", "gemini", f"{google}/v1beta", ("GOOGLE_API_KEY", "GEMINI_API_KEY")),
-        Provider("azure", "chat", azure, ("AZURE_OPENAI_API_KEY",), address_variable="AZURE_OPENAI_ENDPOINT"),
-        Provider("mistral", "chat", "https://api.mistral.ai/v1", ("MISTRAL_API_KEY",)),
-        Provider("deepseek", "chat", "https://api.deepseek.com", ("DEEPSEEK_API_KEY",)),
-        Provider("openrouter", "chat", "https://openrouter.ai/api/v1", ("OPENROUTER_API_KEY",)),
-        Provider("ollama", "chat", f"{ollama}/v1", ("OLLAMA_API_KEY",), needs_key=False),
-        Provider("local"),
-    ]
-    return {provider.name: replace(provider, dialect=provider.name) for provider in providers}
 
 
 def _mcp_servers(specs: Json, document: Document) -> dict[str, McpServer]:

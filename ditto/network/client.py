@@ -1,12 +1,12 @@
 """The one module that speaks HTTP."""
 
+import math
 import os
 import ssl
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import aclosing, asynccontextmanager
 from functools import cached_property, lru_cache
 from typing import NamedTuple
-from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
 import httpx
 import httpx_sse
@@ -14,8 +14,10 @@ import trio
 
 from ditto import limits
 from ditto.errors import Code, Failure
+from ditto.network.proxies import proxy_for
 
 CONNECT_TIMEOUT = 10.0
+_WAIT_FOR_END = 0.25  # seconds after a stream's last event. A connection can be reused only if its body ends
 _DEFAULT_HEADERS = {"accept": "*/*", "accept-encoding": "gzip, deflate", "user-agent": "ditto"}
 _CA_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 
@@ -23,9 +25,10 @@ _CA_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA
 class ConnectionFailed(Exception):
     """No complete reply arrived."""
 
-    def __init__(self, message: str, *, transient: bool = True) -> None:
+    def __init__(self, message: str, *, transient: bool = True, had_replied: bool = False) -> None:
         super().__init__(message)
         self.transient = transient
+        self.had_replied = had_replied  # the response had begun
 
 
 class Origin(NamedTuple):
@@ -59,22 +62,34 @@ class Response:
         self.status = response.status_code
         self.headers: Mapping[str, str] = response.headers
 
-    async def text(self) -> str:
+    async def text(self, timeout: float = math.inf) -> str:
+        """`timeout` is for the whole body."""
         parts = []
         size = 0
-        async with aclosing(self._response.aiter_text()) as chunks:  # type: ignore[type-var]
-            async for chunk in chunks:
-                parts.append(chunk)
-                size += len(chunk)
-                _check_size(size)
+        with trio.fail_after(timeout):
+            async with aclosing(self._response.aiter_text()) as chunks:  # type: ignore[type-var]
+                async for chunk in chunks:
+                    parts.append(chunk)
+                    size += len(chunk)
+                    _check_size(size)
         return "".join(parts)
 
-    async def each_event(self, on_data: Callable[[str], None]) -> None:
-        """Calls `on_data` with the data of each server-sent event."""
-        async with aclosing(httpx_sse.EventSource(self._response).aiter_sse()) as events:
-            async for event in events:
-                if event.data:
-                    on_data(event.data)
+    async def each_event(self, on_data: Callable[[str], bool], timeout: float) -> None:
+        """Calls `on_data` with the data of each server-sent event, until it says that one was the last.
+
+        `timeout` is for each event with data, so that a server cannot stall for ever by sending only comments.
+        """
+        has_ended = False
+        try:
+            with trio.fail_after(timeout) as waiting:
+                async with aclosing(httpx_sse.EventSource(self._response).aiter_sse()) as events:
+                    async for event in events:
+                        if event.data and not has_ended:
+                            has_ended = on_data(event.data)
+                            waiting.relative_deadline = _WAIT_FOR_END if has_ended else timeout
+        except (trio.TooSlowError, httpx.RequestError, ssl.SSLError):
+            if not has_ended:
+                raise
 
 
 class _SizeLimitedStream(httpx.AsyncByteStream):
@@ -152,6 +167,7 @@ class HttpClient:
         except (OSError, ValueError, ImportError, httpx.InvalidURL) as error:
             message = f"check the proxy and certificate variables: {error}"
             raise ConnectionFailed(message, transient=False) from None
+        response = None
         try:
             request = _request(method, _parse(url), headers, body, timeout)
             async with aclosing(await transport.handle_async_request(request)) as response:
@@ -167,10 +183,11 @@ class HttpClient:
             # The library's message would quote the header, which may be a key.
             message = f"the address or a header for {host} is not valid in HTTP"
             raise ConnectionFailed(message, transient=False) from None
-        except httpx.TimeoutException:
-            raise ConnectionFailed(f"{host} was silent for {timeout:g} s") from None
+        except (httpx.TimeoutException, trio.TooSlowError):
+            raise ConnectionFailed(f"{host} was silent for {timeout:g} s", had_replied=bool(response)) from None
         except (httpx.RequestError, ssl.SSLError) as error:
-            raise ConnectionFailed(f"the connection to {host} broke: {error}".rstrip(": ")) from None
+            message = f"the connection to {host} broke: {error}".rstrip(": ")
+            raise ConnectionFailed(message, had_replied=bool(response)) from None
         finally:
             await self._keep_idle(origin, transport)
 
@@ -194,25 +211,18 @@ class HttpClient:
         return httpx.AsyncHTTPTransport(verify=context, proxy=self._proxy_for(origin), trust_env=False)
 
     def _proxy_for(self, origin: Origin) -> httpx.Proxy | None:
-        """httpx reads proxies only from os.environ, not from .env, and does not exempt loopback."""
-
-        def setting(name: str) -> str:
-            return self._variables.get(name) or self._variables.get(name.upper(), "")
-
-        address = setting(f"{origin.scheme}_proxy") or setting("all_proxy")
-        if not address or origin.host in ("127.0.0.1", "localhost", "::1"):  # a proxy cannot reach our loopback
+        if not (address := proxy_for(*origin, self._variables)):
             return None
-        if proxy_bypass_environment(f"{origin.host}:{origin.port}", {"no": setting("no_proxy")}):
-            return None
-        context = self._tls_context if address.startswith("https://") else None
-        return httpx.Proxy(address if "://" in address else f"http://{address}", ssl_context=context)
+        return httpx.Proxy(address, ssl_context=self._tls_context if address.startswith("https://") else None)
 
     @cached_property
     def _tls_context(self) -> ssl.SSLContext:
         """Not truststore's: on Linux, that reloads every certificate for each connection, at 20 ms of CPU a time."""
         path = next((self._variables[name] for name in _CA_VARIABLES if self._variables.get(name)), None)
         if path is None:
-            return httpx.create_ssl_context(trust_env=False)
+            context = httpx.create_ssl_context(trust_env=False)
+            context.load_default_certs()  # the system's, beside certifi's
+            return context
         if os.path.isdir(path):
             return ssl.create_default_context(capath=path)
         return ssl.create_default_context(cafile=path)

@@ -5,15 +5,18 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
+from urllib.parse import quote
 
 from ditto.data import Json, to_json
-from ditto.providers import faults, history, schemas, wire
+from ditto.providers import dialects, faults, history, prompt_cache, schemas, wire
 from ditto.providers.wire import Exchange, ProviderError, Reply, Request
 
 _VERSION = "2026-10-21"
 _VERSION_WITH_SAMPLING = "2023-06-01"
+_VERTEX_VERSION_WITH_SAMPLING = "vertex-2023-10-16"
 _SAMPLING = {"temperature", "top_p", "top_k"}
 _MAX_TOKENS = 32_000  # the API has no default, and thinking counts towards the limit
+_LEAST_BUDGET = 1024
 _PROBLEMS = {
     "end_turn": None,
     "stop_sequence": None,
@@ -21,16 +24,20 @@ _PROBLEMS = {
     "max_tokens": wire.CUT_OFF,
     "model_context_window_exceeded": "the reply was cut off at the end of the model's context window; send less",
 }
-_DELTA_FIELDS = {"text_delta": "text", "thinking_delta": "thinking", "signature_delta": "signature"}
+_DELTA_FIELDS = {
+    "text_delta": "text",
+    "thinking_delta": "thinking",
+    "signature_delta": "signature",
+    "input_json_delta": "partial_json",
+}
 
 
 @dataclass(eq=False, repr=False)
 class Anthropic(Exchange):
-    _blocks: dict[int, Json] = field(default_factory=dict)  # by index, as are `_arguments`
-    _arguments: defaultdict[int, str] = field(default_factory=lambda: defaultdict(str))
+    _blocks: dict[int, Json] = field(default_factory=dict)  # by index
+    _pieces: defaultdict[tuple[int, str], list[str]] = field(default_factory=lambda: defaultdict(list))  # and by field
     _token_counts: dict[str, Json] = field(default_factory=dict)
     _ending: dict[str, Json] = field(default_factory=dict)
-    _stopped: bool = False
 
     def request(self) -> Request:
         call = self.call
@@ -39,20 +46,33 @@ class Anthropic(Exchange):
         if system := history.system_prompt(call):
             body["system"] = system
         if effort := params.pop("reasoning", None):
-            params.setdefault("thinking", {"type": "disabled" if effort == "none" else "adaptive"})
-            if effort != "none":
-                body["output_config"] = {"effort": "low" if effort == "minimal" else effort}
+            reasoning = self._reasoning(effort, params["max_tokens"])
+            params.setdefault("thinking", reasoning.pop("thinking"))
+            body |= reasoning
         if call.tools:
             body["tools"] = [
                 {"name": tool["name"], "description": tool["description"], "input_schema": tool["parameters"]}
-                for tool in call.tools
+                for tool in self.tools
             ]
             if not call.may_call_tools:
                 body["tool_choice"] = {"type": "none"}
         if schema := schemas.fitted(call.schema, schemas.ANTHROPIC):
             body.setdefault("output_config", {})["format"] = {"type": "json_schema", "schema": schema}
-        version = _VERSION_WITH_SAMPLING if _SAMPLING & params.keys() else _VERSION
-        return Request("/messages", {"anthropic-version": version}, self.body_with(params, body))
+        has_sampling = bool(_SAMPLING & params.keys())
+        body = self.body_with(params, body)
+        if not self.dialect.model_in_path:
+            version = _VERSION_WITH_SAMPLING if has_sampling else _VERSION
+            return Request("/messages", {"anthropic-version": version}, body)
+        body["anthropic_version"] = _VERTEX_VERSION_WITH_SAMPLING if has_sampling else _VERSION
+        method = "streamRawPredict" if self.streaming else "rawPredict"
+        return Request(f"/models/{quote(body.pop('model'), safe='@')}:{method}", {}, body)
+
+    def _reasoning(self, effort: str, max_tokens: int) -> dict[str, Json]:
+        if effort == "none":
+            return {"thinking": {"type": "disabled"}}
+        if budget := dialects.thinking_budget(self.model, effort):
+            return {"thinking": {"type": "enabled", "budget_tokens": max(_LEAST_BUDGET, min(budget, max_tokens // 2))}}
+        return {"thinking": {"type": "adaptive"}, "output_config": {"effort": "low" if effort == "minimal" else effort}}
 
     def _messages(self) -> Iterator[Json]:
         """Groups turns by role: the API wants all the results of one turn's tool calls at the start of one message."""
@@ -60,24 +80,20 @@ class Anthropic(Exchange):
         for role, group in groupby(turns, lambda turn: "assistant" if turn["role"] == "assistant" else "user"):
             yield {"role": role, "content": [block for turn in group for block in _blocks_of(turn)]}
 
-    def read_event(self, data: str) -> None:
-        event = {} if data == "[DONE]" else json.loads(data)  # some gateways add [DONE]
+    def _read_event(self, event: Json) -> None:
         match event.get("type"):
             case "message_start":
                 self._read_usage(event["message"].get("usage"))
             case "content_block_start":
                 self._blocks[event["index"]] = event["content_block"]
             case "content_block_delta":
-                block, delta = self._blocks[event["index"]], event["delta"]
-                if name := _DELTA_FIELDS.get(delta["type"]):
-                    block[name] = block.get(name, "") + delta[name]
-                elif delta["type"] == "input_json_delta":
-                    self._arguments[event["index"]] += delta["partial_json"]
+                if name := _DELTA_FIELDS.get(event["delta"]["type"]):
+                    self._pieces[event["index"], name].append(event["delta"][name])
             case "message_delta":
                 self._ending |= event["delta"]
                 self._read_usage(event.get("usage"))
             case "message_stop":
-                self._stopped = True
+                self.has_ended = True
             case kind if kind == "error" or event.get("error"):
                 raise faults.of_stream(event.get("error") or event)
 
@@ -85,7 +101,7 @@ class Anthropic(Exchange):
         self._read_usage(body.get("usage"))
         if body.get("error"):
             raise faults.of_stream(body["error"])
-        self._blocks, self._ending, self._stopped = dict(enumerate(body["content"])), body, True
+        self._blocks, self._ending = dict(enumerate(body["content"])), body
 
     def _read_usage(self, usage: Json) -> None:
         """Each figure is a running total, and an event may leave some out."""
@@ -95,20 +111,27 @@ class Anthropic(Exchange):
         names = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
         uncached, output, cache_read, cache_write = (self._token_counts.get(name, 0) for name in names)
         self.set_usage(uncached + cache_read + cache_write, output, cache_read, cache_write)
+        self.set_stated_cost(self._token_counts)
+        self.set_term("speed", usage.get("speed"))
 
-    def reply(self) -> Reply:
-        if not self._stopped or not (reason := self._ending.get("stop_reason")):
+    def _reply(self) -> Reply:
+        if not self.has_ended or not (reason := self._ending.get("stop_reason")):
             raise wire.ended_early()
         if reason == "schema_enforcement_failed":
             raise ProviderError(wire.ended_with(reason), transient=True)
         problem = _PROBLEMS.get(reason, wire.ended_with(reason))
         if reason == "refusal":
             problem = wire.refused((self._ending.get("stop_details") or {}).get("explanation"))
+        for (index, name), pieces in self._pieces.items():
+            self._blocks[index][name] = self._blocks[index].get(name, "") + "".join(pieces)
         calls = []
         for index, block in self._blocks.items():
+            streamed = block.pop("partial_json", "")
             if block["type"] == "tool_use":
-                arguments = self._arguments[index] or to_json(block.get("input") or {})
-                block["input"] = json.loads(history.valid_arguments(arguments))
+                arguments = streamed or to_json(block.get("input") or {})
+                block["input"] = json.loads(valid := history.valid_arguments(arguments))
+                if valid == arguments:  # spelled as a whole reply would give it
+                    arguments = to_json(block["input"])
                 calls.append(self.tool_call(index, block["id"], block["name"], arguments))
         text = "".join(block["text"] for block in self._blocks.values() if block["type"] == "text")
         # The API sends blank text blocks, but refuses to take them back.
@@ -124,7 +147,8 @@ def _blocks_of(turn: history.Turn) -> Iterator[Json]:
         for file in turn.get("attachments") or ():
             source = {"type": "base64", "media_type": file["media_type"], "data": file["data"]}
             yield {"type": "image" if history.is_image(file) else "document", "source": source}
-        yield from _text_blocks(turn["content"])
+        for section in prompt_cache.sections(turn["content"]):
+            yield from _text_blocks(section)
     elif turn["native"]:
         yield from turn["native"]
     else:

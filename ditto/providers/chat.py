@@ -1,9 +1,9 @@
 """OpenAI's Chat Completions format, which most servers speak, each with a few differences."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import TypedDict
 
 from ditto.data import Json, as_text
@@ -12,12 +12,12 @@ from ditto.providers import faults, history, schemas, wire
 from ditto.providers.wire import Exchange, ProviderError, Reply, Request
 
 _PROBLEMS = {
-    "stop": None,
-    "tool_calls": None,
-    "length": wire.CUT_OFF,
-    "model_length": wire.CUT_OFF,
+    **dict.fromkeys(("stop", "eos", "eos_token", "end", "end_turn", "stop_sequence", "complete")),
+    **dict.fromkeys(("tool_calls", "tool_call", "tool_use", "function_call")),
+    **dict.fromkeys(("length", "model_length", "max_tokens"), wire.CUT_OFF),
     "content_filter": wire.FILTERED,
 }
+_REASONING_TEXTS = ("text", "summary", "thinking")  # the keys whose values arrive in pieces
 _TRANSIENT_ENDINGS = ("error", "aborted", "insufficient_system_resource")
 
 
@@ -35,59 +35,50 @@ class _PartialCall:
     index: int | None
     id: str | None
     name: str = ""
-    arguments: str = ""
+    arguments: list[str] = field(default_factory=list)
     extra_content: Json = None  # Gemini's signature
 
 
 @dataclass(eq=False, repr=False)
 class Chat(Exchange):
-    _texts: defaultdict[str, str] = field(default_factory=lambda: defaultdict(str))
-    _thinking: list[Json] = field(default_factory=list)  # Mistral's reasoning
-    _details: list[Json] = field(default_factory=list)  # OpenRouter's reasoning
+    _texts: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    _thinking: list[Json] = field(default_factory=list)  # pieces of Mistral's reasoning
+    _details: list[Json] = field(default_factory=list)  # pieces of OpenRouter's
+    _extra_content: Json = None  # Gemini's signature
     _calls: list[_PartialCall] = field(default_factory=list)
     _finish_reason: str | None = None
-    _done: bool = False
 
     def request(self) -> Request:
-        call, name = self.call, self.provider.name
         body: dict[str, Json] = {"model": self.model, "messages": list(self._messages())}
-        if name != "mistral":  # Mistral always sends usage, and refuses unknown keys
+        if "stream_options" not in self.omitted:
             body["stream_options"] = {"include_usage": True}
-        if call.tools:
-            body["tools"] = [{"type": "function", "function": dict(tool)} for tool in call.tools]
-            if not call.may_call_tools:
+        if self.call.tools:
+            body["tools"] = [{"type": "function", "function": tool} for tool in self.tools]
+            if not self.call.may_call_tools:
                 body["tool_choice"] = "none"
         if response_format := self._response_format():
             body["response_format"] = response_format
         return Request("/chat/completions", {}, self.body_with(self._params(), body))
 
     def _params(self) -> dict[str, Json]:
-        params, name = dict(self.call.params), self.provider.name
-        if name in wire.OPENAI_HOSTS:
-            params.setdefault("store", False)
-            if "max_tokens" in params:
-                params["max_completion_tokens"] = params.pop("max_tokens")
-        if name == "mistral" and "seed" in params:
-            params["random_seed"] = params.pop("seed")
-        if effort := params.pop("reasoning", None):
-            if name == "openrouter":
-                params["reasoning"] = {"effort": effort}
-            elif name == "deepseek" and effort == "none":
-                params["thinking"] = {"type": "disabled"}
-            else:
-                params["reasoning_effort"] = effort
-        return params
+        dialect = self.dialect
+        given = {dialect.renamed_params.get(name, name): value for name, value in self.call.params.items()}
+        params = {**dialect.default_params, **given}
+        if not (setting := params.pop("reasoning", None)):
+            return params
+        if setting == "none" and dialect.without_reasoning:
+            return {**params, **dialect.without_reasoning}
+        for key in reversed(dialect.effort_path):
+            setting = {key: setting}
+        return {**params, **setting}
 
     def _response_format(self) -> Json:
-        call, name = self.call, self.provider.name
-        if call.schema is None or self.schema_hinders_tools:
+        schema, form = self.call.schema, self.dialect.output_format
+        if schema is None or self.schema_hinders_tools:
             return None
-        if name == "deepseek":
-            return {"type": "json_object"} if schemas.is_object(call.schema) else None
-        if name in (*wire.OPENAI_HOSTS, "mistral", "openrouter"):
-            described = schemas.openai_format(call.schema)
-        else:
-            described = {"name": "output", "schema": call.schema}
+        if form == "json_object":
+            return {"type": "json_object"} if schemas.is_object(schema) else None
+        described = schemas.openai_format(schema) if form == "strict_schema" else {"name": "output", "schema": schema}
         return {"type": "json_schema", "json_schema": described} if described else None
 
     def _messages(self) -> Iterator[Json]:
@@ -100,7 +91,7 @@ class Chat(Exchange):
             elif turn["role"] == "tool":
                 yield {"role": "tool", "tool_call_id": turn["id"], "content": history.result_text(turn)}
             else:
-                if previous_role == "tool" and self.provider.name == "mistral":  # Mistral refuses user after tool
+                if previous_role == "tool" and not self.dialect.user_may_follow_tool:
                     yield {"role": "assistant", "content": "I have the results."}
                 files = [self._attachment(each) for each in turn.get("attachments") or ()]
                 content = [*files, {"type": "text", "text": turn["content"]}] if files else turn["content"]
@@ -110,7 +101,7 @@ class Chat(Exchange):
     def _assistant(self, turn: history.AssistantTurn) -> Json:
         native: _Native = turn["native"] or {}
         message: dict[str, Json] = {"role": "assistant", "content": turn["content"]}
-        if self.provider.name == "deepseek" and self.call.tools:  # required even on another model's turn
+        if self.dialect.needs_reasoning_content and self.call.tools:  # even on another model's turn
             message["reasoning_content"] = ""
         if turn["tool_calls"]:
             message["tool_calls"] = [
@@ -128,47 +119,45 @@ class Chat(Exchange):
         url = history.data_url(file)
         if history.is_image(file):
             return {"type": "image_url", "image_url": {"url": url}}
-        if self.provider.name == "mistral":
+        if self.dialect.document_part == "document_url":
             return {"type": "document_url", "document_url": url, "document_name": file["name"]}
         return {"type": "file", "file": {"filename": file["name"], "file_data": url}}
 
-    def read_event(self, data: str) -> None:
-        if data == "[DONE]":
-            self._done = True
-            return
-        self._read_chunk(json.loads(data))
-
     def _read_body(self, body: Json) -> None:
-        for choice in body.get("choices") or ():
-            choice["delta"] = message = choice["message"]
-            for index, call in enumerate(message.get("tool_calls") or ()):
-                call["index"] = index
-        self._read_chunk(body)
-        self._done = True
+        self._read_event(body)
+        if "choices" not in body:
+            raise ValueError("it has no `choices`")
 
-    def _read_chunk(self, chunk: Json) -> None:
-        if usage := chunk.get("usage"):
-            details = usage.get("prompt_tokens_details") or {}
-            cache_read = details.get("cached_tokens") or usage.get("prompt_cache_hit_tokens")
-            cache_write = details.get("cache_write_tokens")
-            self.set_usage(usage.get("prompt_tokens"), usage.get("completion_tokens"), cache_read, cache_write)
-        if chunk.get("error"):
-            raise faults.of_stream(chunk["error"])
-        for choice in chunk.get("choices") or ():
+    def _read_event(self, event: Json) -> None:
+        self.set_term("service_tier", event.get("service_tier"))
+        if usage := event.get("usage") or (event.get("x_groq") or {}).get("usage"):
+            self._read_usage(usage)
+        if event.get("error"):
+            raise faults.of_stream(event["error"])
+        for choice in event.get("choices") or ():
+            if choice.get("error"):
+                raise faults.of_stream(choice["error"])
             if not choice.get("index"):
-                self._read_delta(choice.get("delta") or {})
+                self._read_delta((choice["delta"] or {}) if "delta" in choice else _as_delta(choice.get("message")))
                 self._finish_reason = choice.get("finish_reason") or self._finish_reason
+
+    def _read_usage(self, usage: dict[str, Json]) -> None:
+        details = usage.get("prompt_tokens_details") or {}
+        elsewhere = (usage.get(name) for name in ("prompt_cache_hit_tokens", "num_cached_tokens", "cached_tokens"))
+        cache_read = details.get("cached_tokens") or next(filter(None, elsewhere), 0)
+        read, written, total = (usage.get(f"{kind}_tokens") for kind in ("prompt", "completion", "total"))
+        self.set_usage(read, written, cache_read, details.get("cache_write_tokens"), total)
+        self.set_stated_cost(usage)
 
     def _read_delta(self, delta: dict[str, Json]) -> None:
         if isinstance(chunks := delta.get("content"), list):
-            delta["content"] = "".join(each["text"] for each in chunks if each["type"] == "text")
-            for each in chunks:
-                if each["type"] == "thinking":
-                    _extend(self._thinking, each, ("thinking",))
+            delta = delta | {"content": "".join(each["text"] for each in chunks if each["type"] == "text")}
+            self._thinking += [each for each in chunks if each["type"] == "thinking"]
         for name in ("content", "refusal", "reasoning", "reasoning_content"):
-            self._texts[name] += delta.get(name) or ""
-        for each in delta.get("reasoning_details") or ():
-            _extend(self._details, each, ("text", "summary"))
+            if piece := delta.get(name):
+                self._texts[name].append(piece)
+        self._details += delta.get("reasoning_details") or ()
+        self._extra_content = delta.get("extra_content") or self._extra_content
         for fragment in delta.get("tool_calls") or ():
             self._read_tool_call(fragment)
 
@@ -180,18 +169,15 @@ class Chat(Exchange):
             call = _PartialCall(index, call_id)
             self._calls.append(call)
         call.name = function.get("name") or call.name
-        call.arguments += as_text(function.get("arguments") or "")
+        call.arguments.append(as_text(function.get("arguments") or ""))
         call.extra_content = fragment.get("extra_content") or call.extra_content
 
-    def reply(self) -> Reply:
-        if not self._finish_reason or not (self._done or self.usage):
-            raise wire.ended_early()
-        if self._finish_reason in _TRANSIENT_ENDINGS:
-            raise ProviderError(wire.ended_with(self._finish_reason), transient=True)
-        text, refusal = self._texts["content"], self._texts["refusal"]
-        problem = _PROBLEMS.get(self._finish_reason, wire.ended_with(self._finish_reason))
+    def _reply(self) -> Reply:
+        problem = self._problem()
+        text, refusal = self._text("content"), self._text("refusal")
         calls = [
-            self.tool_call(position, each.id, each.name, each.arguments) for position, each in enumerate(self._calls)
+            self.tool_call(position, each.id, each.name, "".join(each.arguments))
+            for position, each in enumerate(self._calls)
         ]
         signatures = {
             call["id"]: {"extra_content": partial.extra_content}
@@ -201,28 +187,56 @@ class Chat(Exchange):
         native = _Native(message=self._reasoning_fields(), calls=signatures)
         return Reply(text, calls, wire.refused(refusal) if refusal else problem, native)
 
+    def _problem(self) -> str | None:
+        if not self._finish_reason:
+            if not (self.has_ended and (self._texts or self._calls)):
+                raise wire.ended_early()
+            return wire.CUT_OFF if self.used_all_tokens else None  # some servers never give a reason
+        if not (self.has_ended or self.usage or "stream_options" in self.omitted):
+            raise wire.ended_early()
+        if self._finish_reason in _TRANSIENT_ENDINGS:
+            raise ProviderError(wire.ended_with(self._finish_reason), transient=True)
+        return _PROBLEMS.get(self._finish_reason.lower(), wire.ended_with(self._finish_reason))
+
+    def _text(self, name: str) -> str:
+        return "".join(self._texts.get(name, ()))
+
     def _reasoning_fields(self) -> dict[str, Json]:
         """The model's reasoning, under the keys that its server expects back."""
-        fields: dict[str, Json] = {}
-        if self._texts["reasoning"] and not self._details:
-            fields["reasoning"] = self._texts["reasoning"]
-        if self._texts["reasoning_content"]:
-            fields["reasoning_content"] = self._texts["reasoning_content"]
-        if self._details:
-            fields["reasoning_details"] = self._details
-        if self._thinking:
-            text = self._texts["content"]
-            fields["content"] = [*self._thinking, {"type": "text", "text": text}] if text else self._thinking
-        return fields
+        fields: dict[str, Json] = {
+            "reasoning": None if self._details else self._text("reasoning"),
+            "reasoning_content": self._text("reasoning_content"),
+            "reasoning_details": _blocks_from(self._details),
+            "extra_content": self._extra_content,
+        }
+        if thinking := _blocks_from(self._thinking):
+            text = self._text("content")
+            fields["content"] = [*thinking, {"type": "text", "text": text}] if text else thinking
+        return {name: value for name, value in fields.items() if value}
 
 
-def _extend(blocks: list[Json], piece: dict[str, Json], text_keys: tuple[str, ...]) -> None:
-    """Appends a piece of reasoning to the last block if it continues that block. A signature ends a block."""
-    last = blocks[-1] if blocks else {}
-    continues = all(last.get(key) == piece.get(key) for key in ("type", "index")) and not last.get("signature")
-    if not continues or not any(key in last for key in text_keys):
-        blocks.append(piece)
-        return
-    for key, value in piece.items():
-        if value is not None:
-            last[key] = last[key] + value if key in text_keys and last.get(key) else value
+def _as_delta(message: Json) -> dict[str, Json]:
+    """A whole message as one delta."""
+    calls = (message or {}).get("tool_calls") or ()
+    return {**(message or {}), "tool_calls": [call | {"index": index} for index, call in enumerate(calls)]}
+
+
+def _blocks_from(pieces: list[Json]) -> list[Json]:
+    """Joins each run of pieces of reasoning that have the same type and index. A signature ends a block."""
+    runs: list[list[Json]] = []
+    for piece in pieces:
+        first, last = (runs[-1][0], runs[-1][-1]) if runs else ({}, {})
+        is_open = any(key in first for key in _REASONING_TEXTS) and not last.get("signature")
+        if is_open and all(first.get(key) == piece.get(key) for key in ("type", "index")):
+            runs[-1].append(piece)
+        else:
+            runs.append([piece])
+    return [_joined(run) for run in runs]
+
+
+def _joined(pieces: list[Json]) -> Json:
+    block = pieces[0] | {key: value for piece in pieces for key, value in piece.items() if value is not None}
+    for key in _REASONING_TEXTS:
+        if parts := [piece[key] for piece in pieces if piece.get(key)]:
+            block[key] = "".join(parts) if isinstance(parts[0], str) else list(chain.from_iterable(parts))
+    return block

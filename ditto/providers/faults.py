@@ -12,12 +12,25 @@ from ditto.providers.wire import ProviderError
 from ditto.words import shorten
 
 _OUT_OF_MONEY = re.compile(r"insufficient_quota|billing_not_active|credit_balance|spend_limit")
-_OUT_OF_QUOTA = re.compile(r"quota_exceeded|PerDay|limit: 0\b")  # Google's quotas, which are per model
-# Account errors that come with status 400.
-_ACCOUNT_FAULT = re.compile(r"API key (not valid|expired)|credit balance is too low|specified .*usage limits")
-_OVERFLOW = re.compile(
-    r"context[ _](length|size|window)|prompt is too long|input token count.* exceeds|too large for model", re.IGNORECASE
+_NO_CREDIT = re.compile(
+    r"credits? (are|is) depleted|credit balance is too low|used all available credits|insufficient (account )?balance",
+    re.IGNORECASE,
 )
+_OUT_OF_QUOTA = re.compile(r"PerDay|limit: 0\b")  # Google's quotas, which are per model
+_SHORT_QUOTA = re.compile(r"per[ _-]?(second|min|hour)", re.IGNORECASE)
+_BAD_ACCOUNT = re.compile(
+    r"API key (not valid|expired)|(incorrect|invalid) API key|specified .*usage limits", re.IGNORECASE
+)
+_EXPIRED_TOKEN = re.compile(r"token .{0,40}expired|ExpiredToken", re.IGNORECASE)
+_NO_SUCH_MODEL = re.compile(r"model_not_found|invalid_model|DeploymentNotFound")
+_NO_ROUTE_FOR_REQUEST = re.compile(r"No endpoints found (that|matching)")  # OpenRouter, if no host takes a parameter
+_OVERFLOW = re.compile(
+    r"context[ _](length|size|window)|(prompt|input|messages) (is )?too long|input token count.* exceeds|"
+    r"too large for model|maximum prompt length|reduce the length of the messages",
+    re.IGNORECASE,
+)
+_TOO_LARGE_FOR_LIMIT = re.compile(r"Request too large", re.IGNORECASE)
+_BOTCHED_OUTPUT = re.compile(r"tool_use_failed|output_parse_failed")  # Groq blames the request for the model's slip
 _ABOUT_SCHEMA = re.compile(r"schema|response_format|(text|output_config)\.format|output format|grammar", re.IGNORECASE)
 _RETRY_DELAY = re.compile(r'"retryDelay": "(\d+(?:\.\d+)?)s"')  # Google sends no header
 _STATUS_OF_ERROR = {
@@ -36,7 +49,11 @@ def of_response(status: int, headers: Mapping[str, str], text: str) -> ProviderE
         body = json.loads(text)
     except (ValueError, RecursionError):
         body = "there is no such address; check `base_url`, which usually ends in /v1" if status == 404 else text
-    fault = _classify(status, body, _retry_after(headers))
+    if status == 403 and _EXPIRED_TOKEN.search(text):  # as AWS puts it
+        fault, status = ProviderError(_classify(status, body, None).message, permanent="provider"), 401
+    else:
+        fault = _classify(status, body, _retry_after(headers))
+    fault.status = status
     if headers.get("x-should-retry") == "false":
         fault.transient = False
     return fault
@@ -58,17 +75,23 @@ def _classify(status: int, body: Json, retry_after: float | None, label: str = "
     message = f"{label or f'HTTP {status}'}: {explanation}".rstrip(": ")
     if retry_after is None and (delay := _RETRY_DELAY.search(text)):
         retry_after = float(delay[1])
+    if _BOTCHED_OUTPUT.search(text):
+        return ProviderError(message, transient=True)
     if (
         status == 401
         or (status == 402 and retry_after is None)
         or (status == 429 and _OUT_OF_MONEY.search(text))
-        or (status == 400 and _ACCOUNT_FAULT.search(explanation))
+        or (status == 400 and _BAD_ACCOUNT.search(explanation))
+        or (status in (400, 403, 429) and _NO_CREDIT.search(explanation))
     ):
         return ProviderError(message, permanent="provider")
     if status == 403:  # OpenRouter also sends 403 for a single prompt that its moderation flags
         return ProviderError(message, permanent="call" if "flagged" in text else "model")
-    if status == 429 and _OUT_OF_QUOTA.search(text):
+    if _is_about_the_model(status, text, explanation):
         return ProviderError(message, permanent="model")
+    if status == 429 and _TOO_LARGE_FOR_LIMIT.search(explanation):
+        advice = "one call is more than the account's rate limit allows; send less, or lower `max_tokens`"
+        return ProviderError(f"{advice} ({message})", permanent="call")
     if status == 413 or (status in (400, 422) and _OVERFLOW.search(explanation)):
         advice = "the conversation does not fit in the model's context window; send less, or use a larger model"
         return ProviderError(f"{advice} ({message})", permanent="call")
@@ -81,10 +104,24 @@ def _classify(status: int, body: Json, retry_after: float | None, label: str = "
     )
 
 
+def _is_about_the_model(status: int, text: str, explanation: str) -> bool:
+    """Whether the model does not exist, or has a quota that will not return soon."""
+    if status == 429:
+        return bool(_OUT_OF_QUOTA.search(text) or ("quota_exceeded" in text and not _SHORT_QUOTA.search(text)))
+    if status == 404 and "model" in explanation.lower():
+        return not _NO_ROUTE_FOR_REQUEST.search(explanation)
+    return status in (400, 404) and bool(_NO_SUCH_MODEL.search(text))
+
+
 def _message_in(body: Json) -> str:
     if isinstance(body, list) and body:
         return _message_in(body[0])
     if isinstance(body, dict):
+        metadata = body.get("metadata")
+        if isinstance(metadata, dict) and (raw := metadata.get("raw")):  # OpenRouter passes on its upstream's error
+            with suppress(ValueError, TypeError, RecursionError):
+                raw = json.loads(raw)
+            return f"{as_text(body.get('message', ''))}: {_message_in(raw)}"
         for key in ("error", "message", "detail"):
             if body.get(key):
                 return _message_in(body[key])

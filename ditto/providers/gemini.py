@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from ditto.data import Json, to_json
 from ditto.effects.models import ToolMessage
-from ditto.providers import faults, history, schemas, wire
+from ditto.providers import dialects, faults, history, schemas, wire
 from ditto.providers.wire import Exchange, ProviderError, Reply, Request
 
 _FILTERS = ("SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "ESCALATION", "MODEL_ARMOR")
@@ -33,19 +33,21 @@ class Gemini(Exchange):
     def request(self) -> Request:
         call = self.call
         config = {_camel_case(name): value for name, value in call.params.items()}
-        body = {"store": False} | {name: config.pop(name) for name in _TOP_LEVEL_PARAMS if name in config}
+        body: dict[str, Json] = {"store": False} if self.dialect.takes_store else {}
+        body |= {name: config.pop(name) for name in _TOP_LEVEL_PARAMS if name in config}
         body["contents"] = list(self._contents())
         if system := history.system_prompt(call):
             body["systemInstruction"] = {"parts": [{"text": system}]}
         if "maxTokens" in config:
             config["maxOutputTokens"] = config.pop("maxTokens")
         if effort := config.pop("reasoning", None):
-            thinking = {"thinkingBudget": 0} if effort == "none" else {"thinkingLevel": effort.upper()}
+            budget = 0 if effort == "none" else dialects.thinking_budget(self.model, effort)
+            thinking = {"thinkingLevel": effort.upper()} if budget is None else {"thinkingBudget": budget}
             config = wire.merged(config, {"thinkingConfig": thinking})
         if call.tools:
             functions = [
                 {"name": tool["name"], "description": tool["description"], "parametersJsonSchema": tool["parameters"]}
-                for tool in call.tools
+                for tool in self.tools
             ]
             body["tools"] = [{"functionDeclarations": functions}]
             if not call.may_call_tools:
@@ -67,35 +69,28 @@ class Gemini(Exchange):
                 call_ids = {part["functionCall"].get("id") for part in parts if "functionCall" in part}
             yield {"role": "model" if role == "assistant" else "user", "parts": parts}
 
-    def read_event(self, data: str) -> None:
-        self._read_chunk(json.loads(data))
-
     def _read_body(self, body: Json) -> None:
         for chunk in body if isinstance(body, list) else [body]:  # a list, if a gateway has dropped `alt=sse`
-            self._read_chunk(chunk)
+            self._read_event(chunk)
+        if not (self._finish_reason or self._block_reason or self.usage):
+            raise ValueError("it has no `candidates`")
 
-    def _read_chunk(self, chunk: Json) -> None:
-        if usage := chunk.get("usageMetadata"):
+    def _read_event(self, event: Json) -> None:
+        if usage := event.get("usageMetadata"):
             input_tokens = usage.get("promptTokenCount", 0) + usage.get("toolUsePromptTokenCount", 0)
             output_tokens = usage.get("candidatesTokenCount", 0) + usage.get("thoughtsTokenCount", 0)
             self.set_usage(input_tokens, output_tokens, usage.get("cachedContentTokenCount"))
-        if chunk.get("error"):
-            raise faults.of_stream(chunk["error"])
-        self._block_reason = (chunk.get("promptFeedback") or {}).get("blockReason") or self._block_reason
-        for candidate in chunk.get("candidates") or ():
+            tier = usage.get("serviceTier") or usage.get("trafficType") or ""
+            self.set_term("service_tier", tier.lower().removeprefix("on_demand_"))
+        if event.get("error"):
+            raise faults.of_stream(event["error"])
+        self._block_reason = (event.get("promptFeedback") or {}).get("blockReason") or self._block_reason
+        for candidate in event.get("candidates") or ():
             if not candidate.get("index"):
-                for part in (candidate.get("content") or {}).get("parts") or ():
-                    self._read_part(part)
+                self._parts += (candidate.get("content") or {}).get("parts") or ()
                 self._finish_reason = candidate.get("finishReason") or self._finish_reason
 
-    def _read_part(self, part: dict[str, Json]) -> None:
-        """Only plain text is joined: a signature must stay on the part that it came with."""
-        if self._parts and part.keys() == self._parts[-1].keys() == {"text"}:
-            self._parts[-1]["text"] += part["text"]
-        elif part != {"text": ""}:
-            self._parts.append(part)
-
-    def reply(self) -> Reply:
+    def _reply(self) -> Reply:
         if self._block_reason:
             return Reply(
                 "", [], f"the prompt was stopped by the provider's content filter ({self._block_reason})", None
@@ -104,13 +99,23 @@ class Gemini(Exchange):
             raise wire.ended_early()
         if self._finish_reason in _TRANSIENT_ENDINGS:
             raise ProviderError(wire.ended_with(self._finish_reason), transient=True)
+        parts = list(_joined(self._parts))
         calls = [
             self.tool_call(position, each.get("id"), each["name"], to_json(each.get("args") or {}))
-            for position, part in enumerate(self._parts)
+            for position, part in enumerate(parts)
             if (each := part.get("functionCall"))
         ]
-        text = "".join(part.get("text", "") for part in self._parts if not part.get("thought"))
-        return Reply(text, calls, _PROBLEMS.get(self._finish_reason, wire.ended_with(self._finish_reason)), self._parts)
+        text = "".join(part.get("text", "") for part in parts if not part.get("thought"))
+        return Reply(text, calls, _PROBLEMS.get(self._finish_reason, wire.ended_with(self._finish_reason)), parts)
+
+
+def _joined(parts: list[Json]) -> Iterator[Json]:
+    """Only plain text is joined: a signature must stay on the part that it came with."""
+    for is_plain, run in groupby(parts, lambda part: part.keys() == {"text"}):
+        if not is_plain:
+            yield from run
+        elif text := "".join(part["text"] for part in run):
+            yield {"text": text}
 
 
 def _parts_of(turn: history.Turn, call_ids: set[str | None]) -> Iterator[Json]:

@@ -1,12 +1,13 @@
 """One provider's rate limits and health, which all the calls of a run share."""
 
 from collections import deque
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass
 
 import trio
 
+from ditto.providers.pace import Pace, Sent
 from ditto.providers.wire import Exchange, ProviderError
 from ditto.workflow.settings import Provider
 
@@ -55,43 +56,56 @@ class _Window:
 
 
 class Limits:
-    def __init__(self, provider: Provider) -> None:
+    def __init__(self, provider: Provider, notify: Callable[[str], None]) -> None:
         self.has_answered = False
+        self._name, self._notify = provider.name, notify
         self._slots = trio.Semaphore(int(provider.concurrency)) if provider.concurrency else nullcontext()
         self._queue = trio.Lock()  # first come, first served, so that small calls cannot starve a large one
         self._requests = _Window(provider.requests_per_minute)
         self._tokens = _Window(provider.tokens_per_minute)
-        self._paused_until = 0.0
+        self._paces: dict[str, Pace] = {}  # by model
         self._permanent_faults: dict[str | None, ProviderError] = {}  # by model; None for the whole provider
 
     @asynccontextmanager
-    async def admitted(self, exchange: Exchange) -> AsyncIterator[None]:
-        """Waits until the limits allow the exchange. Raises CallFailed if its model or provider is disabled."""
-        estimate = _estimate_tokens(exchange)
+    async def admitted(self, exchange: Exchange) -> AsyncIterator[Sent]:
+        """Waits until the limits allow the exchange. Raises ProviderError if its model or provider is disabled."""
+        estimate, pace = _estimate_tokens(exchange), self.pace_of(exchange.model)
         async with self._slots:
+            if pace.delay() or pace.queue.locked():
+                async with pace.queue:
+                    while wait := pace.delay():
+                        self._check_enabled(exchange.model)
+                        await trio.sleep(min(wait, _POLL_INTERVAL))
+                    sent = pace.sent()
+            else:
+                sent = pace.sent()
             async with self._queue:
                 while wait := self._wait_for(exchange.model, estimate):
                     await trio.sleep(min(wait, _POLL_INTERVAL))
                 self._requests.add(1)
                 reserved = self._tokens.add(estimate)
             try:
-                yield
+                yield sent
             finally:
                 if usage := exchange.usage:
                     self._tokens.correct(reserved, usage["input_tokens"] + usage["output_tokens"])
 
-    def pause(self, seconds: float) -> None:
-        self._paused_until = max(self._paused_until, trio.current_time() + seconds)
+    def pace_of(self, model: str) -> Pace:
+        if model not in self._paces:
+            self._paces[model] = Pace(f"{self._name}/{model}", self._notify)
+        return self._paces[model]
 
     def disable(self, model: str | None, fault: ProviderError) -> None:
         """Fails later calls to `model`, or to every model if it is None, without sending them."""
         self._permanent_faults.setdefault(model, fault)
 
-    def _wait_for(self, model: str, tokens: int) -> float:
+    def _check_enabled(self, model: str) -> None:
         if fault := self._permanent_faults.get(None) or self._permanent_faults.get(model):
             raise ProviderError(fault.message, permanent=fault.permanent)
-        paused = self._paused_until - trio.current_time()
-        return max(paused, self._requests.wait_for(1), self._tokens.wait_for(tokens))
+
+    def _wait_for(self, model: str, tokens: int) -> float:
+        self._check_enabled(model)
+        return max(self._requests.wait_for(1), self._tokens.wait_for(tokens))
 
 
 def _estimate_tokens(exchange: Exchange) -> int:

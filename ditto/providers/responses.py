@@ -1,6 +1,5 @@
 """OpenAI's Responses format."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -29,7 +28,9 @@ class Responses(Exchange):
             body["reasoning"] = {"effort": params.pop("reasoning")}
         if call.tools:
             # Left to its default, `strict` makes every optional argument required.
-            body["tools"] = [{"type": "function", **tool, "strict": False} for tool in call.tools]
+            body["tools"] = [{"type": "function", **tool, "strict": False} for tool in self.tools]
+            if not params["store"] and "include" not in params and "include" not in self.omitted:
+                body["include"] = ["reasoning.encrypted_content"]  # or the next turn could not send the reasoning back
             if not call.may_call_tools:
                 body["tool_choice"] = "none"
         if not self.schema_hinders_tools and (described := schemas.openai_format(call.schema)):
@@ -45,8 +46,7 @@ class Responses(Exchange):
                 content = [*files, {"type": "input_text", "text": turn["content"]}] if files else turn["content"]
                 yield {"role": "user", "content": content}
             elif turn["native"]:
-                for item in turn["native"]:
-                    yield item | {"arguments": history.valid_arguments(item["arguments"])} if _is_call(item) else item
+                yield from _resendable(turn["native"])
             else:
                 if turn["content"]:
                     yield {"type": "message", "role": "assistant", "content": turn["content"]}
@@ -58,26 +58,34 @@ class Responses(Exchange):
                         "arguments": each["arguments"],
                     }
 
-    def read_event(self, data: str) -> None:
-        event = {} if data == "[DONE]" else json.loads(data)  # some gateways add [DONE]
+    def _read_event(self, event: Json) -> None:
         match event.get("type"):
             case "response.output_item.done":
                 self._items.append(event["item"])
             case "response.completed" | "response.incomplete" | "response.failed":
-                self._read_body(event["response"])
+                self.has_ended = True
+                self._read_response(event["response"])
             case kind if kind == "error" or event.get("error"):
                 raise faults.of_stream(event.get("error") or event)
 
     def _read_body(self, body: Json) -> None:
+        self._read_response(body)
+        if "output" not in body:
+            raise ValueError("it has no `output`")
+
+    def _read_response(self, body: Json) -> None:
         self._response = body
+        self.set_term("service_tier", body.get("service_tier"))
         if usage := body.get("usage"):
             details = usage.get("input_tokens_details") or {}
             cache_read, cache_write = details.get("cached_tokens"), details.get("cache_write_tokens")
-            self.set_usage(usage.get("input_tokens"), usage.get("output_tokens"), cache_read, cache_write)
+            read, written, total = (usage.get(f"{kind}_tokens") for kind in ("input", "output", "total"))
+            self.set_usage(read, written, cache_read, cache_write, total)
+            self.set_stated_cost(usage)
         if body.get("error") or body.get("status") == "failed":
             raise faults.of_stream(body.get("error") or "the response failed")
 
-    def reply(self) -> Reply:
+    def _reply(self) -> Reply:
         if self._response is None:
             raise wire.ended_early()
         items = self._items or self._response["output"]
@@ -94,14 +102,23 @@ class Responses(Exchange):
 
     def _problem(self) -> str | None:
         reason = (self._response.get("incomplete_details") or {}).get("reason") or self._response["status"]
-        max_tokens = self.call.params.get("max_tokens")
-        if reason == "completed" and max_tokens and self.usage.get("output_tokens", 0) >= max_tokens:
+        if reason == "completed" and self.used_all_tokens:
             return wire.CUT_OFF  # llama.cpp and Ollama call such a reply complete
         return _PROBLEMS.get(reason, wire.ended_with(reason))
 
 
 def _is_call(item: Json) -> bool:
     return bool(item["type"] == "function_call")
+
+
+def _resendable(items: list[Json]) -> Iterator[Json]:
+    """Reasoning that is only an id cannot go back, as nothing was stored, and nor can the ids that depend on it."""
+    kept = [
+        item for item in items if item["type"] != "reasoning" or item.get("encrypted_content") or item.get("content")
+    ]
+    for item in kept:
+        sent = {key: value for key, value in item.items() if key != "id" or len(kept) == len(items)}
+        yield sent | {"arguments": history.valid_arguments(item["arguments"])} if _is_call(item) else sent
 
 
 def _attachment(file: Attachment) -> Json:

@@ -7,12 +7,13 @@ express the schema's structure, no schema is sent: enforcing an approximation co
 from collections import defaultdict
 from itertools import count
 
-from ditto.data import Json
+from ditto.data import Json, to_json
 from ditto.frozen import frozen
 
 _MAX_DEPTH = 10  # also stops a recursive schema
 _MAX_SUBSCHEMAS = 5000
 _UNSUPPORTED_KEYWORDS = {"allOf", "if", "dependentSchemas", "dependentRequired", "patternProperties", "prefixItems"}
+_COMBINATORS = ("anyOf", "oneOf", "allOf")
 _FORMATS = ("date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid")
 _TYPE_NAMES = {str: "string", int: "integer", float: "number", bool: "boolean", type(None): "null"}
 
@@ -53,6 +54,30 @@ def openai_format(schema: Json) -> dict[str, Json] | None:
     return {"name": "output", "schema": schema, "strict": False} if is_object(schema) else None
 
 
+def plain_object(parameters: Json) -> Json:
+    """A tool's schema with no combinator at its root, where Anthropic and OpenAI refuse one.
+
+    Every alternative's properties are offered, and the rule itself moves to the description.
+    """
+    rules = {key: parameters[key] for key in _COMBINATORS if key in parameters} if isinstance(parameters, dict) else {}
+    if not rules:
+        return parameters
+    forms: defaultdict[str, list[Json]] = defaultdict(list)
+    for option in (option for options in rules.values() for option in options if isinstance(option, dict)):
+        for name, form in (_definition(parameters, option.get("$ref", "")) or option).get("properties", {}).items():
+            if form not in forms[name]:
+                forms[name].append(form)
+    offered = {name: each[0] if len(each) == 1 else {"anyOf": each} for name, each in forms.items()}
+    description = f"{parameters.get('description', '')} The arguments must also match {to_json(rules)}".lstrip()
+    kept = {key: value for key, value in parameters.items() if key not in rules}
+    return kept | {"type": "object", "properties": offered | kept.get("properties", {}), "description": description}
+
+
+def _definition(root: Json, reference: str) -> Json:
+    section, _, name = reference.removeprefix("#/").partition("/")
+    return root.get(section, {}).get(name) if section in ("$defs", "definitions") else None
+
+
 class _Fitter:
     def __init__(self, root: Json, subset: Subset) -> None:
         self._root = root
@@ -69,7 +94,7 @@ class _Fitter:
         if ("$ref" in schema or options) and "properties" in schema:
             raise _Inexpressible
         if "$ref" in schema:
-            return self.fit(self._resolve(schema["$ref"]), depth + 1) | description
+            return self.fit(_definition(self._root, schema["$ref"]), depth + 1) | description
         if options:
             return {"anyOf": [self.fit(option, depth + 1) for option in options]} | description
         if "enum" in schema or "const" in schema:
@@ -94,10 +119,6 @@ class _Fitter:
             result["properties"] = {name: self.fit(inner, depth + 1) for name, inner in properties.items()}
             result |= {"required": required, "additionalProperties": False}
         return result
-
-    def _resolve(self, reference: str) -> Json:
-        section, _, name = reference.removeprefix("#/").partition("/")
-        return self._root.get(section, {}).get(name) if section in ("$defs", "definitions") else None
 
 
 def _typed_enum(values: list[Json]) -> dict[str, Json]:

@@ -1,11 +1,22 @@
 """What `ditto.yaml`, `.env` and the environment say."""
 
+import re
 from collections.abc import Mapping
+from dataclasses import field
 from pathlib import Path
+from typing import NamedTuple
 
 from ditto.data import Json
-from ditto.frozen import frozen
+from ditto.frozen import frozen, replace
 from ditto.words import nearest, suggest
+
+
+class Route(NamedTuple):
+    """Where a cloud serves one maker's models."""
+
+    models: str  # a pattern for their names
+    api: str
+    base_url: str
 
 
 @frozen
@@ -15,6 +26,11 @@ class Provider:
     base_url: str = ""
     key_variables: tuple[str, ...] = ()  # the first that is set holds the key
     needs_key: bool = True
+    key_command: tuple[str, ...] = ()  # prints the key, and comes before `key_variables`
+    headers: Mapping[str, str] = field(default_factory=dict)  # with their templates unrendered
+    header_secrets: tuple[str, ...] = ()
+    stream: bool = True
+    stream_options: bool = True
     retries: int | None = None
     timeout: float = 600  # seconds of silence from the server
     requests_per_minute: int | None = None
@@ -22,6 +38,11 @@ class Provider:
     concurrency: int | None = None
     dialect: str = ""  # the built-in provider whose quirks apply, if any
     address_variable: str | None = None  # the variable that must give `base_url`, for a provider with no default
+    routes: tuple[Route, ...] = ()
+
+    def for_model(self, model: str) -> "Provider":
+        route = next((each for each in self.routes if re.search(each.models, model)), None)
+        return replace(self, api=route.api, base_url=route.base_url) if route else self
 
 
 @frozen
@@ -31,6 +52,7 @@ class Price:
     input: float
     output: float
     cached_input: float | None = None
+    cache_write: float | None = None
 
 
 @frozen
@@ -69,7 +91,7 @@ class Settings:
 
     @property
     def key_variables(self) -> set[str]:
-        names = {name for provider in self.providers.values() for name in provider.key_variables}
+        names = {name for each in self.providers.values() for name in (*each.key_variables, *each.header_secrets)}
         return names | {self.engine.key_variable} if self.engine and self.engine.key_variable else names
 
     def resolve(self, model: str) -> str:
@@ -92,4 +114,6 @@ class Settings:
             return f"{provider.name} needs an address: set {provider.address_variable} in the environment or in .env"
         if provider.needs_key and provider.key_variables and not self.key_for(provider):
             return f"{provider.name} needs a key: set {provider.key_variables[0]} in the environment or in .env"
+        if unset := [name for name in provider.header_secrets if not self.variables.get(name, "").strip()]:
+            return f"the `headers` of {provider.name} need a secret: set {unset[0]} in the environment or in .env"
         return None
