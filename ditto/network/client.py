@@ -3,10 +3,10 @@
 import math
 import os
 import ssl
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import aclosing, asynccontextmanager
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import httpx
 import httpx_sse
@@ -21,13 +21,18 @@ _WAIT_FOR_END = 0.25  # seconds after a stream's last event. A connection can be
 _DEFAULT_HEADERS = {"accept": "*/*", "accept-encoding": "gzip, deflate", "user-agent": "ditto"}
 _CA_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 
+Body: TypeAlias = bytes | AsyncIterable[bytes] | None
+
 
 class ConnectionFailed(Exception):
     """No complete reply arrived."""
 
-    def __init__(self, message: str, *, transient: bool = True, had_replied: bool = False) -> None:
+    def __init__(
+        self, message: str, *, transient: bool = True, connected: bool = True, had_replied: bool = False
+    ) -> None:
         super().__init__(message)
         self.transient = transient
+        self.connected = connected  # if not, the server cannot have had the request
         self.had_replied = had_replied  # the response had begun
 
 
@@ -74,6 +79,14 @@ class Response:
                     _check_size(size)
         return "".join(parts)
 
+    async def each_chunk(self, on_chunk: Callable[[bytes], Awaitable[None]]) -> None:
+        """For a download of any size, which is never held in memory."""
+        assert isinstance(self._response.stream, _SizeLimitedStream)
+        self._response.stream.is_limited = False
+        async with aclosing(self._response.aiter_bytes()) as chunks:  # type: ignore[type-var]
+            async for chunk in chunks:
+                await on_chunk(chunk)
+
     async def each_event(self, on_data: Callable[[str], bool], timeout: float) -> None:
         """Calls `on_data` with the data of each server-sent event, until it says that one was the last.
 
@@ -99,6 +112,7 @@ class _SizeLimitedStream(httpx.AsyncByteStream):
         self._stream = stream
         self._chunks = aiter(stream)
         self._size = 0
+        self.is_limited = True
 
     def __aiter__(self) -> AsyncIterator[bytes]:
         return self
@@ -106,7 +120,8 @@ class _SizeLimitedStream(httpx.AsyncByteStream):
     async def __anext__(self) -> bytes:
         chunk = await anext(self._chunks)
         self._size += len(chunk)
-        _check_size(self._size)
+        if self.is_limited:
+            _check_size(self._size)
         return chunk
 
     async def aclose(self) -> None:
@@ -119,9 +134,7 @@ def _check_size(size: int) -> None:
         raise Failure(Code.LIMIT_EXCEEDED, message)
 
 
-def _request(
-    method: str, url: httpx.URL, headers: Mapping[str, str], body: bytes | None, timeout: float
-) -> httpx.Request:
+def _request(method: str, url: httpx.URL, headers: Mapping[str, str], body: Body, timeout: float) -> httpx.Request:
     all_headers = _DEFAULT_HEADERS | {name.lower(): value for name, value in headers.items()}
     timeouts = httpx.Timeout(timeout, connect=CONNECT_TIMEOUT).as_dict()
     request = httpx.Request(method, url, headers=all_headers, content=body, extensions={"timeout": timeouts})
@@ -157,7 +170,7 @@ class HttpClient:
 
     @asynccontextmanager
     async def request(
-        self, method: str, url: str, *, headers: Mapping[str, str], body: bytes | None, timeout: float
+        self, method: str, url: str, *, headers: Mapping[str, str], body: Body, timeout: float
     ) -> AsyncIterator[Response]:
         """`timeout` limits each wait for data, not the whole request. Redirects are not followed."""
         origin = origin_of(url)
@@ -178,7 +191,7 @@ class HttpClient:
             if "CERTIFICATE_VERIFY_FAILED" in (reason := _reason(error)):
                 message = f"{host} is not trusted; SSL_CERT_FILE can name its certificate authority: {reason}"
                 raise ConnectionFailed(message, transient=False) from None
-            raise ConnectionFailed(f"cannot connect to {host}: {reason or 'timed out'}") from None
+            raise ConnectionFailed(f"cannot connect to {host}: {reason or 'timed out'}", connected=False) from None
         except (httpx.InvalidURL, httpx.UnsupportedProtocol, httpx.LocalProtocolError, UnicodeError):
             # The library's message would quote the header, which may be a key.
             message = f"the address or a header for {host} is not valid in HTTP"

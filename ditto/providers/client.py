@@ -124,9 +124,13 @@ class Models:
                 limits.has_answered = True
                 pace.answered()
                 return self.result(outcome, exchange)
+            if outcome.status == 404 and outcome.permanent and pace.has_answered:  # its server is probably restarting
+                outcome = replace(outcome, permanent=None, transient=True)
             if outcome.permanent in ("model", "provider"):
                 limits.disable(model if outcome.permanent == "model" else None, outcome)
-            wait = pace.failed(tries, outcome, has_answered=limits.has_answered) if outcome.transient else None
+            wait = None
+            if outcome.transient:
+                wait = pace.failed(tries, outcome, provider_has_answered=limits.has_answered)
             on_fault(outcome.message + pace.note, self._failed_usage(exchange))
             if outcome.blames_schema and call.schema is not None:
                 self._refused_schemas.add(schema_id)

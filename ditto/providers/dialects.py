@@ -13,7 +13,7 @@ from ditto.frozen import frozen
 class Dialect:
     """The defaults suit a server that is known only by its format, such as vLLM or llama.cpp."""
 
-    hosts: str = ""  # a pattern for the provider's own hosts, which speak this dialect under any name
+    hosts: tuple[str, ...] = ()  # how the provider's own hosts end. They speak this dialect under any name
     price_list: str | None = None  # its id in genai-prices
     states_cost: bool = False  # every reply says what it cost
 
@@ -46,7 +46,7 @@ _OPENAI_PARAMS = {"max_tokens": "max_completion_tokens"}
 
 DIALECTS = {
     "openai": Dialect(
-        hosts=r"(.+\.)?api\.openai\.com",
+        hosts=(".api.openai.com",),
         price_list="openai",
         schema_with_tools=True,
         default_params={"store": False},
@@ -54,25 +54,25 @@ DIALECTS = {
         output_format="strict_schema",
     ),
     "azure": Dialect(
-        hosts=r".+\.openai\.azure\.com",
+        hosts=(".openai.azure.com",),
         price_list="azure",
         schema_with_tools=True,
         default_params={"store": False},
         renamed_params=_OPENAI_PARAMS,
         output_format="strict_schema",
     ),
-    "anthropic": Dialect(hosts=r"api\.anthropic\.com", price_list="anthropic"),
-    "google": Dialect(hosts=r"generativelanguage\.googleapis\.com", price_list="google"),
+    "anthropic": Dialect(hosts=(".api.anthropic.com",), price_list="anthropic"),
+    "google": Dialect(hosts=(".generativelanguage.googleapis.com",), price_list="google"),
     "vertex": Dialect(
-        hosts=r"(.+-)?aiplatform\.(.+\.)?googleapis\.com",
+        hosts=("aiplatform.googleapis.com", ".rep.googleapis.com"),
         price_list="google",
         model_in_path=True,
         takes_store=False,
         takes_oauth=True,
     ),
-    "bedrock": Dialect(hosts=r"bedrock-mantle\..+\.api\.aws", price_list="aws"),
+    "bedrock": Dialect(hosts=(".api.aws",), price_list="aws"),
     "mistral": Dialect(
-        hosts=r".+\.mistral\.ai",
+        hosts=(".mistral.ai",),
         price_list="mistral",
         renamed_params={"seed": "random_seed"},
         stream_options=False,
@@ -81,29 +81,29 @@ DIALECTS = {
         document_part="document_url",
     ),
     "deepseek": Dialect(
-        hosts=r"api\.deepseek\.com",
+        hosts=(".deepseek.com",),
         price_list="deepseek",
         output_format="json_object",
         without_reasoning={"thinking": {"type": "disabled"}},
         needs_reasoning_content=True,
     ),
     "openrouter": Dialect(
-        hosts=r"(.+\.)?openrouter\.ai",
+        hosts=(".openrouter.ai",),
         price_list="openrouter",
         states_cost=True,
         output_format="strict_schema",
         effort_path=("reasoning", "effort"),
     ),
-    "groq": Dialect(hosts=r"api\.groq\.com", price_list="groq"),
-    "xai": Dialect(hosts=r"(.+\.)?api\.x\.ai", price_list="x-ai", states_cost=True, output_format="strict_schema"),
-    "together": Dialect(hosts=r"api\.together\.(ai|xyz)", price_list="together"),
+    "groq": Dialect(hosts=(".groq.com",), price_list="groq"),
+    "xai": Dialect(hosts=(".api.x.ai",), price_list="x-ai", states_cost=True, output_format="strict_schema"),
+    "together": Dialect(hosts=(".together.ai", ".together.xyz"), price_list="together"),
     "cerebras": Dialect(
-        hosts=r"api\.cerebras\.ai", price_list="cerebras", renamed_params=_OPENAI_PARAMS, output_format="strict_schema"
+        hosts=(".cerebras.ai",), price_list="cerebras", renamed_params=_OPENAI_PARAMS, output_format="strict_schema"
     ),
 }
 
 # Claude up to 4.5 and Gemini 2 know no levels of effort, and take a number of tokens to think with.
-_TAKES_A_BUDGET = re.compile(r"claude-3|claude-[a-z]+-4(?![-.]([6-9]|\d\d)\b)|gemini-2")
+_TAKES_A_BUDGET = r"claude-3|claude-[a-z]+-4(?![-.]([6-9]|\d\d)\b)|gemini-2"
 _THINKING_BUDGETS = {"minimal": 1024, "low": 2048, "medium": 8192, "high": 16_000, "xhigh": 24_000, "max": 24_000}
 
 
@@ -112,9 +112,9 @@ def dialect_named(name: str) -> Dialect:
 
 
 def dialect_of_host(host: str) -> str:
-    return next((name for name, dialect in DIALECTS.items() if re.fullmatch(dialect.hosts, host)), "")
+    return next((name for name, dialect in DIALECTS.items() if f".{host}".endswith(dialect.hosts)), "")
 
 
 def thinking_budget(model: str, effort: str) -> int | None:
     """The tokens that stand for a level of effort, or None if the model is to be sent the level itself."""
-    return _THINKING_BUDGETS.get(effort) if _TAKES_A_BUDGET.search(model) else None
+    return _THINKING_BUDGETS.get(effort) if re.search(_TAKES_A_BUDGET, model) else None

@@ -11,33 +11,28 @@ from ditto.data import Json, as_text
 from ditto.providers.wire import ProviderError
 from ditto.words import shorten
 
-_OUT_OF_MONEY = re.compile(r"insufficient_quota|billing_not_active|credit_balance|spend_limit")
-_NO_CREDIT = re.compile(
-    r"credits? (are|is) depleted|credit balance is too low|used all available credits|insufficient (account )?balance",
-    re.IGNORECASE,
+# Patterns are compiled when first used, which in most runs is never.
+_OUT_OF_MONEY = r"insufficient_quota|billing_not_active|credit_balance|spend_limit"
+_NO_CREDIT = r"(?i)credits are depleted|credit balance is too low|used all available credits|insufficient balance"
+_OUT_OF_QUOTA = r"PerDay|limit: 0\b"  # Google's quotas, which are per model
+_SHORT_QUOTA = r"(?i)per[ _-]?(second|min|hour)"
+_BAD_ACCOUNT = r"(?i)API key (not valid|expired)|(incorrect|invalid) API key|specified .*usage limits"
+_EXPIRED_TOKEN = r"(?i)token .{0,40}expired|ExpiredToken"
+_NO_SUCH_MODEL = r"model_not_found|invalid_model|DeploymentNotFound"
+_NO_ROUTE_FOR_REQUEST = r"No endpoints found (that|matching)"  # OpenRouter, if no host takes a parameter
+_OVERFLOW = (
+    r"(?i)context[ _](length|size|window)|(prompt|input|messages) (is )?too long|input token count.* exceeds|"
+    r"too large for model|maximum prompt length|reduce the length of the messages"
 )
-_OUT_OF_QUOTA = re.compile(r"PerDay|limit: 0\b")  # Google's quotas, which are per model
-_SHORT_QUOTA = re.compile(r"per[ _-]?(second|min|hour)", re.IGNORECASE)
-_BAD_ACCOUNT = re.compile(
-    r"API key (not valid|expired)|(incorrect|invalid) API key|specified .*usage limits", re.IGNORECASE
-)
-_EXPIRED_TOKEN = re.compile(r"token .{0,40}expired|ExpiredToken", re.IGNORECASE)
-_NO_SUCH_MODEL = re.compile(r"model_not_found|invalid_model|DeploymentNotFound")
-_NO_ROUTE_FOR_REQUEST = re.compile(r"No endpoints found (that|matching)")  # OpenRouter, if no host takes a parameter
-_OVERFLOW = re.compile(
-    r"context[ _](length|size|window)|(prompt|input|messages) (is )?too long|input token count.* exceeds|"
-    r"too large for model|maximum prompt length|reduce the length of the messages",
-    re.IGNORECASE,
-)
-_TOO_LARGE_FOR_LIMIT = re.compile(r"Request too large", re.IGNORECASE)
-_BOTCHED_OUTPUT = re.compile(r"tool_use_failed|output_parse_failed")  # Groq blames the request for the model's slip
-_ABOUT_SCHEMA = re.compile(r"schema|response_format|(text|output_config)\.format|output format|grammar", re.IGNORECASE)
-_RETRY_DELAY = re.compile(r'"retryDelay": "(\d+(?:\.\d+)?)s"')  # Google sends no header
+_TOO_LARGE_FOR_LIMIT = r"(?i)Request too large"
+_BOTCHED_OUTPUT = r"tool_use_failed|output_parse_failed"  # Groq blames the request for the model's slip
+_ABOUT_SCHEMA = r"(?i)schema|response_format|(text|output_config)\.format|output format|grammar"
+_RETRY_DELAY = r'"retryDelay": "(\d+(?:\.\d+)?)s"'  # Google sends no header
 _STATUS_OF_ERROR = {
-    429: re.compile(rf"rate_limit|{_OUT_OF_MONEY.pattern}"),
-    529: re.compile(r"overloaded"),
-    401: re.compile(r"authentication_error|invalid_api_key"),
-    400: re.compile(r"invalid_(request|prompt|image)|context_(size|length)|not_found|policy|INVALID_ARGUMENT"),
+    429: rf"rate_limit|{_OUT_OF_MONEY}",
+    529: r"overloaded",
+    401: r"authentication_error|invalid_api_key",
+    400: r"invalid_(request|prompt|image)|context_(size|length)|not_found|policy|INVALID_ARGUMENT",
 }
 
 
@@ -49,7 +44,7 @@ def of_response(status: int, headers: Mapping[str, str], text: str) -> ProviderE
         body = json.loads(text)
     except (ValueError, RecursionError):
         body = "there is no such address; check `base_url`, which usually ends in /v1" if status == 404 else text
-    if status == 403 and _EXPIRED_TOKEN.search(text):  # as AWS puts it
+    if status == 403 and re.search(_EXPIRED_TOKEN, text):  # as AWS puts it
         fault, status = ProviderError(_classify(status, body, None).message, permanent="provider"), 401
     else:
         fault = _classify(status, body, _retry_after(headers))
@@ -65,7 +60,7 @@ def of_stream(error: Json) -> ProviderError:
     if isinstance(code, int) and 400 <= code < 600:
         return _classify(code, error, None)
     text = as_text(error)
-    status = next((status for status, pattern in _STATUS_OF_ERROR.items() if pattern.search(text)), 500)
+    status = next((status for status, pattern in _STATUS_OF_ERROR.items() if re.search(pattern, text)), 500)
     return _classify(status, error, None, label="error")
 
 
@@ -73,26 +68,26 @@ def _classify(status: int, body: Json, retry_after: float | None, label: str = "
     text = as_text(body)
     explanation = shorten(" ".join(_message_in(body).split()), 500)
     message = f"{label or f'HTTP {status}'}: {explanation}".rstrip(": ")
-    if retry_after is None and (delay := _RETRY_DELAY.search(text)):
+    if retry_after is None and (delay := re.search(_RETRY_DELAY, text)):
         retry_after = float(delay[1])
-    if _BOTCHED_OUTPUT.search(text):
+    if re.search(_BOTCHED_OUTPUT, text):
         return ProviderError(message, transient=True)
     if (
         status == 401
         or (status == 402 and retry_after is None)
-        or (status == 429 and _OUT_OF_MONEY.search(text))
-        or (status == 400 and _BAD_ACCOUNT.search(explanation))
-        or (status in (400, 403, 429) and _NO_CREDIT.search(explanation))
+        or (status == 429 and re.search(_OUT_OF_MONEY, text))
+        or (status == 400 and re.search(_BAD_ACCOUNT, explanation))
+        or (status in (400, 403, 429) and re.search(_NO_CREDIT, explanation))
     ):
         return ProviderError(message, permanent="provider")
     if status == 403:  # OpenRouter also sends 403 for a single prompt that its moderation flags
         return ProviderError(message, permanent="call" if "flagged" in text else "model")
     if _is_about_the_model(status, text, explanation):
         return ProviderError(message, permanent="model")
-    if status == 429 and _TOO_LARGE_FOR_LIMIT.search(explanation):
+    if status == 429 and re.search(_TOO_LARGE_FOR_LIMIT, explanation):
         advice = "one call is more than the account's rate limit allows; send less, or lower `max_tokens`"
         return ProviderError(f"{advice} ({message})", permanent="call")
-    if status == 413 or (status in (400, 422) and _OVERFLOW.search(explanation)):
+    if status == 413 or (status in (400, 422) and re.search(_OVERFLOW, explanation)):
         advice = "the conversation does not fit in the model's context window; send less, or use a larger model"
         return ProviderError(f"{advice} ({message})", permanent="call")
     return ProviderError(
@@ -100,17 +95,17 @@ def _classify(status: int, body: Json, retry_after: float | None, label: str = "
         transient=status in (402, 408, 409, 429) or status >= 500,
         throttled=status in (429, 529),
         retry_after=retry_after,
-        blames_schema=status in (400, 422, 500) and bool(_ABOUT_SCHEMA.search(explanation)),
+        blames_schema=status in (400, 422, 500) and bool(re.search(_ABOUT_SCHEMA, explanation)),
     )
 
 
 def _is_about_the_model(status: int, text: str, explanation: str) -> bool:
     """Whether the model does not exist, or has a quota that will not return soon."""
     if status == 429:
-        return bool(_OUT_OF_QUOTA.search(text) or ("quota_exceeded" in text and not _SHORT_QUOTA.search(text)))
+        return bool(re.search(_OUT_OF_QUOTA, text) or ("quota_exceeded" in text and not re.search(_SHORT_QUOTA, text)))
     if status == 404 and "model" in explanation.lower():
-        return not _NO_ROUTE_FOR_REQUEST.search(explanation)
-    return status in (400, 404) and bool(_NO_SUCH_MODEL.search(text))
+        return not re.search(_NO_ROUTE_FOR_REQUEST, explanation)
+    return status in (400, 404) and bool(re.search(_NO_SUCH_MODEL, text))
 
 
 def _message_in(body: Json) -> str:

@@ -69,7 +69,7 @@ class Limits:
     @asynccontextmanager
     async def admitted(self, exchange: Exchange) -> AsyncIterator[Sent]:
         """Waits until the limits allow the exchange. Raises ProviderError if its model or provider is disabled."""
-        estimate, pace = _estimate_tokens(exchange), self.pace_of(exchange.model)
+        estimate, pace = estimate_tokens(exchange), self.pace_of(exchange.model)
         async with self._slots:
             if pace.delay() or pace.queue.locked():
                 async with pace.queue:
@@ -108,7 +108,7 @@ class Limits:
         return max(self._requests.wait_for(1), self._tokens.wait_for(tokens))
 
 
-def _estimate_tokens(exchange: Exchange) -> int:
+def estimate_tokens(exchange: Exchange) -> int:
     call = exchange.call
     characters = sum(len(message["content"]) for message in call.messages) + len(str(call.tools or ""))
     attachments = sum(len(message.get("attachments") or ()) for message in call.messages if message["role"] == "user")

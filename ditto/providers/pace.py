@@ -87,7 +87,7 @@ class Pace:
         self._answers += 1
         self._failing_since, self._failing_calls, self._is_down = None, 0, False
 
-    def failed(self, tries: Tries, fault: ProviderError, *, has_answered: bool) -> float | None:
+    def failed(self, tries: Tries, fault: ProviderError, *, provider_has_answered: bool) -> float | None:
         """Notes a transient fault. Gives the seconds to wait before the next try, or None if there is to be none."""
         if tries.answers_seen != self._answers:
             tries.while_others_passed += tries.made > 1 and not fault.throttled
@@ -98,12 +98,12 @@ class Pace:
         if self._failing_since is None:
             self._failing_since = trio.current_time()
         has_hope = self._outage < PATIENCE
-        is_patient = has_answered and has_hope and tries.retries is None and not tries.has_fallback
+        is_patient = provider_has_answered and has_hope and tries.retries is None and not tries.has_fallback
         if is_patient and self._is_the_providers_fault(fault, tries):
             self._announce(fault)
         else:
             tries.counted += 1
-        usual = _RETRIES_IF_REACHABLE if has_hope and (has_answered or fault.throttled) else _RETRIES
+        usual = _RETRIES_IF_REACHABLE if has_hope and (provider_has_answered or fault.throttled) else _RETRIES
         if tries.counted > (usual if tries.retries is None else tries.retries):
             return None
         return _backoff(tries, fault, is_patient=is_patient and tries.while_others_passed < _SUSPECT_AFTER)
@@ -114,6 +114,10 @@ class Pace:
         with trio.move_on_after(max(seconds, retry_after or 0)):
             await trio.sleep(retry_after or 0)
             await recovered.wait()
+
+    @property
+    def has_answered(self) -> bool:
+        return self._answers > 0
 
     @property
     def note(self) -> str:

@@ -80,6 +80,29 @@ def test_a_last_turn_may_have_both_tools_and_a_schema(caller):
     assert json.loads(reply["text"])["sky"] == "sunny"
 
 
+def marks(run):
+    return {line.split()[1]: line[0] for line in run.out.splitlines()[1:] if line[0] != " "}
+
+
+def test_whole_replies(project, lab):
+    project.write("ditto.yaml", {"model": "lab/smol", "providers": {"lab": lab | {"stream": False}}})
+    run = project.run(CAPITAL % 60)
+    assert "Paris" in run.output and run.json["stats"]["output_tokens"] > 0
+
+
+@pytest.mark.parametrize("lab", ["chat"], indirect=True)
+def test_trying_llama_server(project, lab):
+    run = project.spawn("try").wait(300)
+    assert run.code == 0, run.out
+    assert marks(run).items() >= {"answer": "✓", "streaming": "✓", "schema": "✓", "cost": "!"}.items()
+
+
+def test_trying_ollama_finds_that_this_template_has_no_tools(project, ollama):
+    run = project.spawn("try", "ollama/smol", env={"OLLAMA_HOST": ollama}).wait(300)
+    assert marks(run) == {"answer": "✓", "streaming": "✓", "tools": "✗", "schema": "✓", "cost": "!"}
+    assert "chat template with tools" in run.out
+
+
 def test_ollama(project, ollama):
     env = {"OLLAMA_HOST": ollama, "DITTO_MODEL": "ollama/smol"}
     run = project.run(EXTRACT, env=env)

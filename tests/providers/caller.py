@@ -57,6 +57,7 @@ class Caller:
         self.clock = MockClock(autojump_threshold=0)
         self.model = None
         self.faults = []
+        self.notices = []
 
     def add(self, name, server, path="/v1", **keys):
         """The first provider that is added has the default model."""
@@ -81,12 +82,13 @@ class Caller:
 
         async def main():
             http = HttpClient(self.variables)
-            models = Models(self.settings, http, LocalModels(Processes(), {}, self.folder, print))
+            local = LocalModels(Processes(), {}, self.folder, print)
+            models = Models(self.settings, http, local, notify=self.notices.append)
 
-            async def ask(messages=None, model=None, params=None, **more):
+            async def ask(messages=None, model=None, params=None, relay=None, **more):
                 call = ModelCall(model or self.model, messages or [user("hi")], params or {}, **more)
                 try:
-                    return json.loads(json.dumps(await models.call(call, self.on_fault)))  # as the journal would
+                    return json.loads(json.dumps(await models.call(call, self.on_fault, relay)))  # as if stored
                 except Failure as failure:
                     return failure
 

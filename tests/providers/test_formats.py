@@ -22,6 +22,33 @@ def test_params_land_in_the_right_place(caller, fake, params, expected):
     assert {key: fake.requests[0].json.get(key) for key in expected} == expected
 
 
+@pytest.mark.parametrize(
+    ("name", "model_name", "expected"),
+    [
+        ("anthropic", "claude-haiku-4-5-20251001", {"type": "enabled", "budget_tokens": 3000}),
+        ("anthropic", "claude-sonnet-4-20250514", {"type": "enabled", "budget_tokens": 3000}),
+        ("anthropic", "claude-opus-4-6", {"type": "adaptive"}),
+        ("google", "gemini-2.5-flash", {"thinkingBudget": 8192}),
+        ("google", "gemini-3.5-flash", {"thinkingLevel": "MEDIUM"}),
+    ],
+)
+def test_older_models_get_a_budget_for_a_level_of_reasoning(caller, fake, name, model_name, expected):
+    caller.ask(model=f"{name}/{model_name}", params={"reasoning": "medium", "max_tokens": 6000})
+    body = fake.requests[0].json
+    assert (body.get("thinking") or body["generationConfig"]["thinkingConfig"]) == expected
+    assert ("output_config" in body) == (expected == {"type": "adaptive"})
+
+
+def test_a_tool_whose_schema_is_a_choice_offers_every_property(caller, serve):
+    fake = serve("anthropic")
+    options = [{"properties": {"by": {"const": "name"}, "city": {"type": "string"}}}, {"$ref": "#/$defs/code"}]
+    code = {"properties": {"by": {"const": "code"}, "zip": {"type": "integer"}}}
+    caller.ask(tools=[WEATHER | {"parameters": {"anyOf": options, "$defs": {"code": code}}}])
+    sent = fake.requests[0].json["tools"][0]["input_schema"]
+    assert (sent["type"], list(sent["properties"])) == ("object", ["by", "city", "zip"])
+    assert sent["properties"]["by"] == {"anyOf": [{"const": "name"}, {"const": "code"}]}
+
+
 def test_a_param_may_share_a_mapping_with_the_schema(caller, serve):
     fake = serve("openai")
     caller.ask(params={"text": {"verbosity": "low"}}, schema=ANSWER)

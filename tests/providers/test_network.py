@@ -1,5 +1,6 @@
 """Proxies and certificate authorities."""
 
+import json
 import socket
 import ssl
 from contextlib import suppress
@@ -8,6 +9,8 @@ from threading import Thread
 import pytest
 import trustme
 from support.servers import Model
+
+from ditto.network.proxies import proxy_for
 
 ASK = "tasks: [{id: a, prompt: hi}]"
 # A name for loopback that ditto does not exempt from proxies.
@@ -35,6 +38,26 @@ def test_a_proxy_is_used_unless_the_host_is_exempt(project, model, proxy, variab
     (asked,) = proxy.requests
     assert asked.path == f"http://{HOST}:{model.port}/v1/chat/completions"
     assert asked.headers["proxy-authorization"] == "Basic bWU6cHc="
+
+
+@pytest.mark.parametrize(
+    ("exemption", "exempt", "proxied"),
+    [
+        ("10.0.0.0/8", "10.1.2.3", "11.1.2.3"),
+        ("fd00::/8", "fd00::7", "fe80::7"),
+        ("[fd00::7]:443", "fd00::7", "fd00::8"),
+        ("192.168.*", "192.168.0.9", "192.169.0.9"),
+        ("*.Corp.Example", "ai.eu.corp.example", "notcorp.example"),
+        (".corp.example", "corp.example", "corp.example.org"),
+        ("a.example:80 b.example:443", "b.example", "a.example"),
+    ],
+)
+def test_the_forms_of_no_proxy(exemption, exempt, proxied):
+    variables = {"HTTPS_PROXY": "proxy.example:3128", "NO_PROXY": f"other.example,{exemption}"}
+    assert [proxy_for("https", host, 443, variables) for host in (exempt, proxied)] == [
+        None,
+        "http://proxy.example:3128",
+    ]
 
 
 def test_a_proxy_may_be_named_outside_the_environment(caller, model, proxy):
@@ -79,6 +102,12 @@ def test_an_authority_may_be_named_in_the_env_file(project, authority):
         project.env.pop(variable, None)
     project.write(".env", f"CURL_CA_BUNDLE={authority}")
     assert project.run(ASK).output == "re: hi"
+
+
+def test_the_systems_authorities_are_trusted(project, authority, caller, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", authority)  # moves OpenSSL's own store; the caller's variables do not have it
+    caller.clock, caller.model, caller.config = None, "lab/m", json.loads(project.read("ditto.yaml"))
+    assert caller.ask()["text"] == "re: hi"
 
 
 def test_an_unknown_authority_is_refused_at_once(project, model, authority):

@@ -28,6 +28,7 @@ def with_responses(url):
     options = {"model": "m", "instructions": SYSTEM, "max_output_tokens": 500, "reasoning": {"effort": "low"}}
     options |= {"store": False, "text": {"format": {"type": "json_schema", **DESCRIBED}}}
     options["tools"] = [{"type": "function", **WEATHER, "strict": False}]
+    options["include"] = ["reasoning.encrypted_content"]
     *_, ending = client.responses.create(input=items, stream=True, **options)
     call, usage = ending.response.output[-1], ending.response.usage
     items += [*ending.response.output, {"type": "function_call_output", "call_id": call.call_id, "output": RESULT}]

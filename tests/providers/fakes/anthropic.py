@@ -10,11 +10,13 @@ class Anthropic(Fake):
 
     def hear(self, asked):
         body = asked.json
-        need(asked.path == "/v1/messages" and body["model"] and body["stream"], "not a streamed message")
+        need(asked.path.endswith("/v1/messages") and body["model"], "not a message")
         sampling = {"2026-10-21": "", "2023-06-01": "temperature"}[asked.headers["anthropic-version"]]
-        only(body, f"model messages system stream max_tokens tools tool_choice thinking output_config {sampling}")
+        fields = "model messages system stream max_tokens tools tool_choice thinking output_config cache_control"
+        only(body, f"{fields} {sampling}")
         for tool in body.get("tools", ()):
-            only(tool, "name description input_schema")
+            only(tool, "name description input_schema cache_control")
+            need(not tool["input_schema"].keys() & {"anyOf", "oneOf", "allOf"}, "a combinator at the top level")
         config = body.get("output_config", {})
         heard = Heard(
             system=body.get("system"),
@@ -81,6 +83,15 @@ class Anthropic(Fake):
         delta = {"stop_reason": reasons.get(turn.ending, turn.ending), "stop_sequence": None}
         usage = {"input_tokens": None, "output_tokens": WRITTEN}
         return [*events, {"type": "message_delta", "delta": delta, "usage": usage}, {"type": "message_stop"}]
+
+    def whole(self, turn):
+        start, *_, ending, _ = self.events(turn)
+        content = [{"type": "thinking", "thinking": "Hmm.", "signature": self.signature}] * turn.thinks
+        content += [{"type": "text", "text": turn.text}] * bool(turn.text)
+        for position, (name, arguments) in enumerate(turn.calls):
+            content.append({"type": "tool_use", "id": self.call_id(position, turn), "name": name, "input": arguments})
+        usage = start["message"]["usage"] | {"output_tokens": WRITTEN}
+        return start["message"] | ending["delta"] | {"content": content, "usage": usage}
 
     def error_event(self):
         return {"type": "error", "error": {"type": "api_error", "message": "The server had an error"}}

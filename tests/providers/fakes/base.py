@@ -103,7 +103,12 @@ class Fake(Server):
             return self.error(400, "malformed request")
         self.heard.append(heard)
         answer = super().respond(asked)
-        return self.streamed(self.events(answer)) if isinstance(answer, Turn) else answer
+        if not isinstance(answer, Turn):
+            return answer
+        return self.streamed(self.events(answer)) if self.wants_stream(asked) else Response(self.whole(answer))
+
+    def wants_stream(self, asked):
+        return asked.json.get("stream", False)
 
     def key_of(self, asked):
         return asked.headers.get("authorization", "").removeprefix("Bearer ")

@@ -26,7 +26,8 @@ class Chat(Fake):
 
     def hear(self, asked):
         body = asked.json
-        need(asked.path.endswith("/chat/completions") and body["model"] and body["stream"], "not a streamed chat")
+        need(asked.path.endswith("/chat/completions") and body["model"], "not a chat")
+        need(body.get("stream") or "stream_options" not in body, "stream_options needs a stream")
         only(body, f"model messages stream tools tool_choice response_format temperature {self.fields}")
         need(body.get("tools") != [] and ("tools" in body or "tool_choice" not in body), "there are no tools")
         heard = Heard(
@@ -99,6 +100,19 @@ class Chat(Fake):
         ending = self.chunk({}, finishes.get(turn.ending, turn.ending))
         return [*map(self.chunk, deltas), ending, self.chunk(usage=self.usage()), "[DONE]"]
 
+    def whole(self, turn):
+        *_, ending, _, _ = self.events(turn)
+        message = {"role": "assistant", "content": turn.text, **(self.whole_thoughts(turn) if turn.thinks else {})}
+        for index, (name, arguments) in enumerate(turn.calls):
+            function = {"name": name, "arguments": text_of(arguments)}
+            call = {"id": self.call_id(index, turn), "type": "function", "function": function}
+            message.setdefault("tool_calls", []).append(call)
+        choice = {"index": 0, "message": message, "finish_reason": ending["choices"][0]["finish_reason"]}
+        return ending | {"object": "chat.completion", "choices": [choice], "usage": self.usage()}
+
+    def whole_thoughts(self, turn):
+        return {}
+
     def error_event(self):
         return {"error": {"message": "The server had an error", "type": "server_error"}}
 
@@ -124,6 +138,9 @@ class Mistral(Chat):
         thinking = [{"type": "text", "text": "Hmm."}]
         return [{"content": [{"type": "thinking", "thinking": thinking, "signature": self.signature}]}]
 
+    def whole_thoughts(self, turn):
+        return {"content": [*self.thoughts()[0]["content"], {"type": "text", "text": turn.text}]}
+
     def call_deltas(self, index, call_id, name, arguments):
         yield {"index": index, "id": call_id, "function": {"name": name, "arguments": arguments}}
 
@@ -146,6 +163,9 @@ class DeepSeek(Chat):
     def thoughts(self):
         return [{"content": None, "reasoning_content": half} for half in halves(self.signature)]
 
+    def whole_thoughts(self, turn):
+        return {"reasoning_content": self.signature}
+
     def usage(self):
         return super().usage() | {"prompt_tokens_details": None, "prompt_cache_hit_tokens": CACHED}
 
@@ -165,6 +185,10 @@ class OpenRouter(Chat):
             {"reasoning": each.get("text"), "reasoning_details": [{"type": "reasoning.text", "index": 0, **each}]}
             for each in pieces
         ]
+
+    def whole_thoughts(self, turn):
+        detail = {"type": "reasoning.text", "index": 0, "text": "Hmm.", "signature": self.signature}
+        return {"reasoning": "Hmm.", "reasoning_details": [detail]}
 
 
 class SelfHosted(Chat):
@@ -187,3 +211,6 @@ class SelfHosted(Chat):
 
     def thoughts(self):
         return [{"reasoning": half} for half in halves(self.signature)]
+
+    def whole_thoughts(self, turn):
+        return {"reasoning": self.signature}

@@ -8,9 +8,15 @@ class Gemini(Fake):
     def key_of(self, asked):
         return asked.headers.get("x-goog-api-key")
 
+    def wants_stream(self, asked):
+        return ":stream" in asked.path
+
     def hear(self, asked):
         body = asked.json
-        need(re.fullmatch(r"/v1beta/models/[\w.-]+:streamGenerateContent\?alt=sse", asked.path), "a bad path")
+        need(
+            re.fullmatch(r"/v1beta/models/[\w.-]+:(streamGenerateContent\?alt=sse|generateContent)", asked.path),
+            "a bad path",
+        )
         only(body, "contents systemInstruction tools toolConfig generationConfig safetySettings store")
         config = body.get("generationConfig", {})
         only(config, "maxOutputTokens temperature topP thinkingConfig responseMimeType responseJsonSchema")
@@ -67,6 +73,11 @@ class Gemini(Fake):
         usage = {"promptTokenCount": READ, "cachedContentTokenCount": CACHED, "totalTokenCount": READ + WRITTEN}
         usage |= {"candidatesTokenCount": WRITTEN - REASONED, "thoughtsTokenCount": REASONED}
         return [*events, {"candidates": [{"finishReason": reason}], "usageMetadata": usage}]
+
+    def whole(self, turn):
+        *events, ending = self.events(turn)
+        parts = [part for event in events for part in event["candidates"][0]["content"]["parts"]]
+        return ending | {"candidates": [ending["candidates"][0] | {"content": {"role": "model", "parts": parts}}]}
 
     def error_event(self):
         return {"error": {"code": 500, "message": "The server had an error", "status": "INTERNAL"}}

@@ -21,10 +21,9 @@ class Responses(Fake):
 
     def hear(self, asked):
         body = asked.json
-        need(asked.path == "/v1/responses" and body["model"] and body["stream"], "not a streamed response")
-        only(
-            body, "model input instructions stream store tools tool_choice text max_output_tokens reasoning temperature"
-        )
+        need(asked.path.endswith("/v1/responses") and body["model"], "not a response")
+        fields = "model input instructions stream store include tools tool_choice text max_output_tokens reasoning"
+        only(body, f"{fields} temperature")
         for tool in body.get("tools", ()):
             only(tool, "type name description parameters strict")
         if described := body.get("text", {}).get("format"):
@@ -107,6 +106,9 @@ class Responses(Fake):
             ending |= {"status": "incomplete", "incomplete_details": {"reason": reason}}
         events.append({"type": f"response.{ending['status']}", "response": response | ending})
         return [event | {"sequence_number": number} for number, event in enumerate(events)]
+
+    def whole(self, turn):
+        return self.events(turn)[-1]["response"]
 
     def error_event(self):
         return {"type": "error", "code": "server_error", "message": "The server had an error", "sequence_number": 99}
