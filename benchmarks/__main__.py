@@ -3,7 +3,7 @@
 import compileall
 import sys
 
-from benchmarks import confinement, journal, overhead, peers, planning, web, workers
+from benchmarks import confinement, journal, overhead, pace, peers, planning, web, workers
 from benchmarks.harness import HERE, scratch_project
 
 compileall.compile_dir(HERE.parent / "ditto", quiet=1)  # as installing does, and did for the peers
@@ -11,6 +11,7 @@ missed = 0
 for benchmark in (
     *peers.BENCHMARKS,
     *overhead.BENCHMARKS,
+    *pace.BENCHMARKS,
     *journal.BENCHMARKS,
     *planning.BENCHMARKS,
     *confinement.BENCHMARKS,

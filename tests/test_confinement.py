@@ -4,8 +4,10 @@ import errno
 import json
 import os
 import select
+import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support.servers import Server, calling, shell, write
@@ -195,6 +197,27 @@ c = h.HTTPConnection(os.environ["https_proxy"][7:]); c.set_tunnel(sys.argv[1]); 
         assert f"localhost:{other.port} is not in `sandbox.network`" in [
             each["text"] for each in evidence(done, "denial")
         ]
+
+
+def test_a_listed_host_is_reached_through_the_runners_own_proxy(project, model):
+    with socket.create_server(("127.0.0.1", 0)) as upstream, ThreadPoolExecutor(1) as thread:
+
+        def serve():
+            with upstream.accept()[0] as connection:
+                asked = connection.recv(1000)
+                connection.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+                request = connection.recv(1000)
+                connection.sendall(b"HTTP/1.0 200 OK\r\n\r\nhello")
+                return asked.split(b"\r\n")[0], request.split(b"\r\n")[0]
+
+        upstream.settimeout(30)
+        seen = thread.submit(serve)
+        fetch = "python3 -c 'import urllib.request as r; print(r.urlopen(\"http://%s/x\").read())' 2>&1 | tail -1"
+        model.answer = calling(shell(fetch % "a.example.test"), shell(fetch % "example.test.other.test"))
+        workflow = AGENT.replace("[shell]", "[shell], sandbox: {network: ['*.example.test']}")
+        done = project.run(workflow, env={"HTTP_PROXY": f"http://127.0.0.1:{upstream.getsockname()[1]}"})
+        assert json.loads(done.output) == ["b'hello'\n", "urllib.error.HTTPError: HTTP Error 403: Forbidden\n"]
+        assert seen.result() == (b"CONNECT a.example.test:80 HTTP/1.1", b"GET /x HTTP/1.1")
 
 
 def test_checks_and_declared_tools_of_a_writing_agent_are_confined_too(web, box):

@@ -1,6 +1,6 @@
 """Performs effects on this machine. The other executors derive from this one."""
 
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from functools import cached_property, partial
 from pathlib import Path
@@ -59,6 +59,7 @@ class ExecutorSetup:
     mcp_specs: Mapping[str, McpSpec]
     budget: Budget
     on_progress: OnProgress
+    on_secret: Callable[[str, str], None]  # is told the name and value of each token that must be masked
 
 
 class Executor:
@@ -180,7 +181,16 @@ class Executor:
     def models(self) -> "Models":
         from ditto.providers.client import Models
 
-        return Models(self._setup.settings, self._http, self._local_models, self._setup.budget.admit_call)
+        setup = self._setup
+        return Models(
+            setup.settings,
+            self._http,
+            self._local_models,
+            setup.budget.admit_call,
+            processes=self._processes,
+            on_secret=setup.on_secret,
+            notify=lambda notice: setup.on_progress(notice, 0, 0),
+        )
 
     @cached_property
     def _in_copies(self) -> "CopyEffects":

@@ -18,6 +18,7 @@ from ditto.executors.confinement import Confinement, relocated
 from ditto.files.copies import CopyFolder
 from ditto.files.workspace import Workspace
 from ditto.frozen import replace
+from ditto.network.proxies import proxy_for
 from ditto.processes.spawning import Launch, Processes
 from ditto.sandbox import bubblewrap, landlock_wall, proxy
 from ditto.sandbox.denials import denials_in
@@ -120,13 +121,16 @@ class Sandboxes:
                 found += [path] if path.is_dir() else of_file(path)
         return toolchains.usable(found)
 
+    def _upstream_for(self, host: str, port: int) -> str | None:
+        return proxy_for("http" if port == 80 else "https", host, port, self._settings.variables)
+
     async def _add_bubblewrap(
         self, made: Sandboxed, policy: Policy, hosts: Sequence[str] | None, stack: AsyncExitStack
     ) -> None:
         made.status = stack.enter_context(tempfile.TemporaryFile(dir=self._scratch))  # noqa: SIM115
         argv, descriptors = made.launch.argv, [made.status.fileno()]
         if hosts and not policy.network:
-            way_out = proxy.Proxy(hosts, self._settings.environment)
+            way_out = proxy.Proxy(hosts, self._upstream_for)
             stack.callback(way_out.close)
             nursery = await stack.enter_async_context(trio.open_nursery())
             stack.callback(nursery.cancel_scope.cancel)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from urllib.parse import urljoin
 
 from ditto.data import encode_exact
@@ -10,6 +9,7 @@ from ditto.effects.actions import HttpRequest
 from ditto.effects.results import HttpResult
 from ditto.errors import Code, Failure
 from ditto.network.client import ConnectionFailed, HttpClient, Origin, origin_of
+from ditto.workflow.hosts import is_listed, with_brackets
 
 _MAX_REDIRECTS = 10
 _READ_TIMEOUT = 600.0
@@ -50,8 +50,7 @@ def _redirected(request: HttpRequest, status: int, url: str) -> HttpRequest:
 
 
 def _check_allowed(origin: Origin, allowed: Sequence[str]) -> None:
-    host = f"[{origin.host}]" if ":" in origin.host else origin.host
-    patterns = [pattern.lower().replace("[", "[[]") for pattern in allowed]  # an IPv6 address's bracket is literal
-    if not any(fnmatchcase(name, pattern) for name in (host, f"{host}:{origin.port}") for pattern in patterns):
-        message = f"{host}:{origin.port} is not allowed; to allow it, add it to `network.allow` in ditto.yaml"
+    if not is_listed(origin.host, origin.port, allowed):
+        address = f"{with_brackets(origin.host)}:{origin.port}"
+        message = f"{address} is not allowed; to allow it, add it to `network.allow` in ditto.yaml"
         raise Failure(Code.HOST_NOT_ALLOWED, message, final=True)

@@ -9,7 +9,7 @@ import trio
 
 from ditto.errors import Code, Failure
 from ditto.frozen import frozen
-from ditto.processes.spawning import Processes
+from ditto.processes.spawning import Launch, Processes
 from ditto.providers.dialects import dialect_named
 from ditto.providers.wire import ProviderError
 from ditto.templates.rendering import Renderer
@@ -89,7 +89,7 @@ class Credentials:
         """No message quotes the command's output, which may hold the token."""
         with trio.move_on_after(_COMMAND_TIMEOUT):
             home, env = self._settings.home, self._settings.variables
-            status, printed, complaint = await self._processes.run(argv, cwd=home, env=env, stdin=None)
+            status, printed, complaint = await self._processes.run(Launch(argv, home, env), stdin=None)
             if status:
                 reason = tail(" ".join(complaint.decode(errors="replace").split()), 300)
                 raise Failure(Code.MODEL_FAILED, f"it exited with status {status}: {reason}".rstrip(": "))

@@ -75,6 +75,7 @@ class Runner:
             prepared.mcp_specs,
             budget,
             options.on_progress,
+            prepared.masker.add,
         )
         self._executor = prepared.mode.executor(setup, prepared, log, journal)
         self._sources = SourceReader(workspace, log.state.sources, settings.variables)

@@ -3,7 +3,8 @@
 import re
 import socket
 import sys
-from collections.abc import Mapping, Sequence
+from base64 import b64encode
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -22,10 +23,11 @@ LISTENER = Path(listener.__file__).resolve()
 
 
 class Proxy:
-    def __init__(self, hosts: Sequence[str], variables: Mapping[str, str]) -> None:
+    def __init__(self, hosts: Sequence[str], upstream_for: Callable[[str, int], str | None]) -> None:
+        """`upstream_for` gives the runner's own proxy for a host and port, if it has one."""
         self.refused: list[str] = []
         self._hosts = hosts
-        self._upstream = {name.lower()[:-6]: url for name, url in variables.items() if name.lower().endswith("_proxy")}
+        self._upstream_for = upstream_for
         self._ports = list(dict.fromkeys(int(found[1]) for host in hosts if (found := _LOCAL_PORT.fullmatch(host))))
         self._outer, self.inner = socket.socketpair()
 
@@ -89,14 +91,9 @@ class Proxy:
         return server
 
     async def _open(self, host: str, port: int) -> trio.SocketStream:
-        """Goes through the runner's own proxy, if it has one."""
-        from base64 import b64encode
-        from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
-
-        address = self._upstream.get("http" if port == 80 else "https")
-        if not address or proxy_bypass_environment(f"{host}:{port}", self._upstream):
+        if not (address := self._upstream_for(host, port)):
             return await trio.open_tcp_stream(host, port)
-        upstream = urlsplit(address if "://" in address else f"//{address}")
+        upstream = urlsplit(address)
         lines = [f"CONNECT {host}:{port} HTTP/1.1", f"Host: {host}:{port}"]
         if upstream.username:
             credentials = b64encode(unquote(f"{upstream.username}:{upstream.password or ''}").encode()).decode()

@@ -23,8 +23,10 @@ def permissions_of(workflow: Workflow, settings: Settings) -> set[Permission]:
         provider = settings.providers[model.partition("/")[0]]
         if provider.base_url:
             found.add(("hosts", _host(provider.base_url)))
-        if provider.key_variables:
-            found.add(("secrets", f"{provider.key_variables[0]}, sent to {_host(provider.base_url)}"))
+        if provider.key_command:
+            found.add(("commands", f"{shlex.join(provider.key_command)}, for the key of {provider.name}"))
+        for secret in (*provider.key_variables[:1], *provider.header_secrets):
+            found.add(("secrets", f"{secret}, sent to {_host(provider.base_url)}"))
     if not settings.sandbox and ("sandbox", "") in workflow.uses:
         found.add(("write_scopes", "anywhere, with the network and every secret (sandbox: false)"))
     if workflow.workdir != ".":

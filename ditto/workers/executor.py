@@ -220,4 +220,6 @@ def _call_failed(fault: FaultData) -> ProviderError:
         throttled=fault["throttled"],
         retry_after=fault["retry_after"],
         blames_schema=fault["blames_schema"],
+        status=fault.get("status"),
+        unreachable=fault.get("unreachable", False),
     )

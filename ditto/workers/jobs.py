@@ -81,6 +81,8 @@ class FaultData(TypedDict):
     throttled: bool
     retry_after: float | None
     blames_schema: bool
+    status: NotRequired[int | None]  # these two are absent from an older worker's answer too
+    unreachable: NotRequired[bool]
 
 
 @final

@@ -4,9 +4,9 @@ import json
 import signal
 import time
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
-from weakref import WeakValueDictionary
+from weakref import WeakSet, WeakValueDictionary
 
 import trio
 
@@ -42,7 +42,9 @@ class Worker:
         self._log, self._on_progress = log, on_progress
         self._slot_count, self._slots = slots, trio.Semaphore(slots)
         self._effect_locks: WeakValueDictionary[str, trio.Lock] = WeakValueDictionary()
-        self._masker_for = lru_cache(maxsize=16)(partial(_masker_for, settings))
+        self._masker_for = lru_cache(maxsize=16)(self._new_masker)
+        self._maskers: WeakSet[Masker] = WeakSet()
+        self._tokens: list[tuple[str, str]] = []  # from `api_key_command`, each with its name
 
     async def serve(self, queue: str) -> None:
         try:
@@ -58,7 +60,20 @@ class Worker:
             raise first_of(group) from None
 
     def _new_session(self, run: RunLayout) -> WorkerSession:
-        return WorkerSession(run, self._settings, self._project, self._slot_count, self._on_progress)
+        return WorkerSession(run, self._settings, self._project, self._slot_count, self._on_progress, self._hide)
+
+    def _new_masker(self, secret_names: frozenset[str]) -> Masker:
+        of_mcp_servers = (name for server in self._settings.mcp_servers.values() for name in server.secrets)
+        masker = masker_of(secrets_in(self._settings, (*secret_names, *of_mcp_servers)))
+        for name, token in self._tokens:
+            masker.add(name, token)
+        self._maskers.add(masker)
+        return masker
+
+    def _hide(self, name: str, token: str) -> None:
+        self._tokens.append((name, token))
+        for masker in self._maskers:
+            masker.add(name, token)
 
     async def _watch_signals(self, poller: Poller, task_status: trio.TaskStatus[None]) -> None:
         with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
@@ -130,11 +145,6 @@ class Worker:
 def _placeholders_in(effect: jobs.EncodedEffect, placeholder_by_name: dict[str, str]) -> dict[str, str]:
     text = json.dumps(effect)
     return {name: each for name, each in placeholder_by_name.items() if placeholders.token_of(each) in text}
-
-
-def _masker_for(settings: Settings, secret_names: frozenset[str]) -> Masker:
-    of_mcp_servers = (name for server in settings.mcp_servers.values() for name in server.secrets)
-    return masker_of(secrets_in(settings, (*secret_names, *of_mcp_servers)))
 
 
 def _masked_try(call: ModelCall, tried: ModelTry, masker: Masker) -> ModelTry:

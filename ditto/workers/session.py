@@ -34,7 +34,15 @@ _IDLE_TIMEOUT = 120.0  # seconds that a session outlasts its last job, if the ru
 
 
 class WorkerSession:
-    def __init__(self, run: RunLayout, settings: Settings, project: Path, slots: int, on_progress: OnProgress) -> None:
+    def __init__(
+        self,
+        run: RunLayout,
+        settings: Settings,
+        project: Path,
+        slots: int,
+        on_progress: OnProgress,
+        on_secret: Callable[[str, str], None],
+    ) -> None:
         def resolve(*names: str | Path) -> tuple[Path, ...]:
             return tuple(Path(os.path.realpath(project / name)) for name in names)
 
@@ -50,7 +58,7 @@ class WorkerSession:
         unlimited = Budget({}, Counter[str]())  # the runner enforces the budget
         folder = project / run["workflow_folder"]
         self.executor = Executor(
-            ExecutorSetup(settings, self._workspace, folder, {}, self._mcp_specs, unlimited, on_progress)
+            ExecutorSetup(settings, self._workspace, folder, {}, self._mcp_specs, unlimited, on_progress, on_secret)
         )
 
     async def try_model(self, call: ModelCall) -> ModelTry:
@@ -183,4 +191,6 @@ def _fault_data(fault: ProviderError) -> FaultData:
         "throttled": fault.throttled,
         "retry_after": fault.retry_after,
         "blames_schema": fault.blames_schema,
+        "status": fault.status,
+        "unreachable": fault.unreachable,
     }
