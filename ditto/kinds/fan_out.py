@@ -35,6 +35,7 @@ class FanOutKind(TaskKind[RenderedItems]):
     on_failure: OnFailure = OnFailure.STOP
     concurrency: int | None = None
     min_success: int | str = 0  # a count, or a percentage such as "80%"
+    item_name: str = "item"  # what templates call the item
 
     @property
     def wrapped(self) -> Task:
@@ -42,7 +43,7 @@ class FanOutKind(TaskKind[RenderedItems]):
 
     def render(self, attempt: Attempt) -> RenderedItems:
         # Keys come from the whole list, so that an item has the same name with and without --limit.
-        keys, items = keyed_items(self.over, self.key, attempt)
+        keys, items = keyed_items(self.over, self.key, attempt, self.item_name)
         limit = attempt.host.item_limit
         return {"keys": keys[:limit], "items": pack(items[:limit]), "product": isinstance(self.over, dict)}
 
@@ -50,7 +51,7 @@ class FanOutKind(TaskKind[RenderedItems]):
         keys, items = rendered["keys"], rendered["items"]
 
         def namespace_of(index: int) -> Namespace:
-            return attempt.namespace.adding(item=unpack(items[index]), index=index)
+            return attempt.namespace.for_item(self.item_name, unpack(items[index]), index)
 
         if moves := moved_items(attempt.state, keys, items):
             attempt.emit(ItemsMoved(moves))
@@ -71,7 +72,7 @@ class FanOutKind(TaskKind[RenderedItems]):
 
     def started_inside(self, state: TaskState, namespace: Namespace, run: RunState) -> Iterator[InnerTask]:
         for index, item in enumerate((*state.children, *state.inner.departed)):
-            yield InnerTask(self.body, item, namespace.adding(item=unpack(item.item), index=index))
+            yield InnerTask(self.body, item, namespace.for_item(self.item_name, unpack(item.item), index))
 
 
 def _successes_needed(min_success: int | str, items: int) -> int:

@@ -13,10 +13,12 @@ from ditto.workflow.items import default_keys
 from ditto.workflow.references import Template
 
 
-def keyed_items(template: Template, key: Template, attempt: Attempt) -> tuple[list[str], list[Json]]:
+def keyed_items(
+    template: Template, key: Template, attempt: Attempt, name: str = "item"
+) -> tuple[list[str], list[Json]]:
     over = attempt.masking_renderer().data(template)
     items = _items(over)
-    keys = default_keys(items, isinstance(over, dict)) if key is None else _own_keys(key, items, attempt)
+    keys = default_keys(items, isinstance(over, dict)) if key is None else _own_keys(key, items, attempt, name)
     return keys, items
 
 
@@ -34,8 +36,8 @@ def _items(over: Json) -> list[Json]:
     return [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
 
 
-def _own_keys(template: Template, items: list[Json], attempt: Attempt) -> list[str]:
-    namespaces = (attempt.namespace.adding(item=item, index=index) for index, item in enumerate(items))
+def _own_keys(template: Template, items: list[Json], attempt: Attempt, name: str) -> list[str]:
+    namespaces = (attempt.namespace.for_item(name, item, index) for index, item in enumerate(items))
     keys = [attempt.masking_renderer(namespace).text(template) for namespace in namespaces]
     for key, times in Counter(keys).items():
         if times > 1:

@@ -45,6 +45,9 @@ class Namespace:
     def adding(self, **values: Json) -> "Namespace":
         return replace(self, values={**self.values, **values})
 
+    def for_item(self, name: str, item: Json, index: int) -> "Namespace":
+        return replace(self, values={**self.values, name: item, "index": index})
+
     def inside(self, listed: OpenList) -> "Namespace":
         return replace(self, lists=(listed, *self.lists))
 
@@ -79,10 +82,10 @@ class Namespace:
                     inputs = self.values["inputs"]
                     self._input_hashes[reference] = digest(inputs[keys[0]] if keys else inputs)
                 return self._input_hashes[reference]
-            case ("item",):
-                return without_sizes(self.values["item"])
-            case (name,):
+            case ("previous" | "upstream" as name,):
                 return self.values[name]
+            case (name,):  # an item, under any name, or a plain value such as `index`
+                return without_sizes(self.values[name])
         return None
 
 

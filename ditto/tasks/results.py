@@ -1,9 +1,13 @@
 """A task as a template sees it: `tasks.ID`."""
 
+import re
 from collections.abc import Iterator, Mapping
 
-from ditto.data import Json
+from ditto.data import Json, as_text
+from ditto.errors import Code, Failure
 from ditto.state.task import TaskState
+
+_FENCED_MARKDOWN = re.compile(r"(`{3,})(?:markdown|md)[ \t]*\n(.*)\n\1", re.DOTALL | re.IGNORECASE)
 
 
 class ResultView(Mapping[str, Json]):
@@ -29,12 +33,17 @@ class ResultView(Mapping[str, Json]):
                 return [{"key": child.name, **child.error} for child in task.children if child.error]
             case "rows" if task.has_items:
                 return [_row(item) for item in task.children if item.status.succeeded]
+            case "joined" if task.has_items:
+                return "".join(map(_in_place_of_piece, task.children))
         return dict(task.details)[key]
+
+    def __contains__(self, key: object) -> bool:
+        return any(key == each for each in self) or key in (self._task.secret or ())
 
     def __iter__(self) -> Iterator[str]:
         yield from ("output", "status", "error", *self._task.details)
         if self._task.has_items:
-            yield from ("results", "failures", "rows")
+            yield from ("results", "failures", "rows", "joined")
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
@@ -46,3 +55,19 @@ class ResultView(Mapping[str, Json]):
 def _row(item: TaskState) -> dict[str, Json]:
     """A field of the output that is itself called `key` is kept."""
     return {"key": item.name} | (item.output if isinstance(item.output, dict) else {"output": item.output})
+
+
+def _in_place_of_piece(item: TaskState) -> str:
+    """The item's output with the white space that was around its piece, since models trim that or add their own.
+
+    A piece that has no output stays as it was.
+    """
+    piece = item.item
+    if not isinstance(piece, str):
+        raise Failure(Code.TEMPLATE_ERROR, f"`joined` needs items that are text, and {item.address} is not; use `join`")
+    if not item.status.succeeded or not piece.strip():
+        return piece
+    output = as_text(item.output).strip()
+    if (fenced := _FENCED_MARKDOWN.fullmatch(output)) and not piece.lstrip().startswith("```"):
+        output = fenced[2].strip()
+    return piece.removesuffix(piece.lstrip()) + output + piece.removeprefix(piece.rstrip())

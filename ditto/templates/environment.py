@@ -20,6 +20,7 @@ from ditto import limits
 from ditto.data import File, Json, encode_exact, from_json, sha256, to_json
 from ditto.errors import Code, Failure
 from ditto.templates import numerals, rewriting, sizes, truth
+from ditto.templates.chunks import chunks
 from ditto.templates.deadline import check_deadline, leave_event_loop
 from ditto.templates.numerals import Literal
 from ditto.templates.values import plain, text
@@ -193,6 +194,7 @@ ENVIRONMENT.globals["fail"] = _fail
 ENVIRONMENT.tests |= numerals.TESTS
 ENVIRONMENT.filters |= numerals.FILTERS | {
     "string": text,
+    "chunks": chunks,
     "join": _join,
     "sum": _sum,
     "round": _round,
