@@ -192,6 +192,16 @@ def test_large_values_that_format_2_stored_can_be_read(project, model):
     assert (cached.output, model.requests) == (f"re: {prompt}", [])
 
 
+def test_the_cache_and_written_files_that_format_3_stored_can_be_read(project):
+    (project / ".ditto").mkdir()
+    with journal(project) as db:
+        db.executescript((REPOSITORY / "tests/data/journal-3.sql").read_text())
+    project.write("ditto.yaml", "model: lab/m\nproviders: {lab: {base_url: 'http://127.0.0.1:38471/v1'}}")
+    project.write("out", "mine\n\ntwo")
+    tasks = '{id: renamed, prompt: two, cache: true}, {id: b, value: "one\\n\\n{{ tasks.renamed.output }}", write: out}'
+    assert (project.run(f"tasks: [{tasks}]", "--run-id", "new").code, project.read("out")) == (0, "mine\n\nre: two")
+
+
 # One task
 
 

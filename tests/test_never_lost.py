@@ -188,4 +188,4 @@ def test_a_task_that_runs_again_does_not_write_over_an_edit_to_its_file(project)
     project.edit("first", "second")
     for _ in range(2):
         assert (project.resume().failures, project.read("a.md")) == ({"a": "WRITE_CONFLICT"}, "mine")
-    assert (project.resume("--from", "a").code, project.read("a.md").strip()) == (0, "second")
+    assert (project.resume("--overwrite").code, project.read("a.md")) == (0, "second")

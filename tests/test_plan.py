@@ -27,7 +27,7 @@ def test_order_levels_and_steps_with_no_key_input_or_trace(project):
     }
     assert (plan["pruned"], plan["estimate"], len(plan["critical_path"])) == (
         [],
-        {"seconds": None, "cost_usd": None},
+        {"seconds": None, "cost_usd": None, "least_cost_usd": None},
         3,
     )
     assert not list(project.folder.iterdir())
@@ -125,15 +125,19 @@ def test_a_plan_counts_the_calls_that_it_can_foresee(project, model):
         return project.ditto("plan", "w.yaml", "--format", "json", *arguments).json["calls"]
 
     assert calls() is None
-    assert calls("-i", "topic=x") == {"reused": 3, "paid": 0, "cost_usd": 0, "unknown": []}
+    assert calls("-i", "topic=x") == {"reused": 3, "paid": 0, "cost_usd": 0, "unknown": [], "items": []}
     project.edit("[a, b]", "[a, b, c]")
     assert calls("-i", "topic=x") == {
         "reused": 2,
         "paid": 1,
         "cost_usd": pytest.approx(0.01, abs=0.005),
         "unknown": ["sum"],
+        "items": ["each[c]"],
     }
-    assert "2 reused, 1 to make (about $0.0" in project.ditto("plan", "w.yaml", "-i", "topic=x").out
+    assert (
+        "Calls: 2 reused, 1 to make; more that only a run can tell, in sum\nWill ask: each[c]"
+        in project.ditto("plan", "w.yaml", "-i", "topic=x").out
+    )
     assert (len(model.requests), project.lines("log"), (project / "a.txt").exists()) == (3, ["ran"], False)
 
 

@@ -1,6 +1,5 @@
 """The cache, recordings, replays and `--check`."""
 
-import itertools
 import random
 import shutil
 import signal
@@ -18,25 +17,6 @@ TRANSLATE = """
         write: "i18n/{{ item.lang }}/{{ item.page.name }}"
 """
 RECORDING = "w.recording.yaml"
-
-
-@pytest.fixture
-def run(project, model):
-    """Starts a new run, and notes on its result how many calls it made."""
-
-    def run(*arguments, **options):
-        before = len(model.requests)
-        done = project.ditto("run", "w.yaml", "--json", *arguments, **options)
-        done.calls = len(model.requests) - before
-        return done
-
-    return run
-
-
-@pytest.fixture
-def numbered(model):
-    numbers = itertools.count(1)
-    model.answer = lambda asked: str(next(numbers))
 
 
 def pages(project, count):
@@ -114,9 +94,9 @@ def test_requests_that_are_the_same_on_purpose_keep_their_own_replies(project, r
     assert (done.calls, len(set(done.output)), [done.output[n] for n in (1, 3, 4)]) == (4, 5, first)
 
 
-def test_only_a_task_that_succeeded_keeps_its_replies(project, run, numbered):
+def test_only_the_replies_of_a_task_that_succeeded_are_reused(project, run, numbered):
     project.write("w.yaml", "tasks: [{id: a, prompt: go, cache: true, retries: 1, verify: [{that: output | int > 2}]}]")
-    assert (run("--record").code, (project / RECORDING).exists()) == (1, False)
+    assert run("--record").failures == run("--replay").failures == {"a": "VERIFICATION_FAILED"}
     assert run("--record").output == run().output == run("--replay").output == "3"
     project.edit("> 2", "> 3")
     assert (run().output, run().calls) == ("4", 0)
@@ -214,10 +194,10 @@ def test_a_replay_needs_no_key_and_a_miss_shows_the_difference(project, model, r
 @pytest.mark.parametrize(
     ("old", "new", "said"),
     [
-        ("  reply:", "<<<<<<< HEAD\n  reply:", f"{RECORDING}:10:1: this recording has a merge conflict"),
-        ("  reply:", "  rely:", f"{RECORDING}:10:3: unknown key 'rely'"),
-        ("'re: go'", "'re: go", f"{RECORDING}:10:"),
-        ("format: 1", "format: 2", "has recording format 2"),
+        ("  reply:", "<<<<<<< HEAD\n  reply:", f"{RECORDING}:11:1: this recording has a merge conflict"),
+        ("  reply:", "  rely:", f"{RECORDING}:11:3: unknown key 'rely'"),
+        ("'re: go'", "'re: go", f"{RECORDING}:11:"),
+        ("format: 2", "format: 3", "has recording format 3"),
     ],
 )
 def test_a_damaged_recording_is_refused_and_left_alone(project, run, old, new, said):
@@ -235,6 +215,7 @@ def test_a_recording_of_each_format_still_replays(project, stored):
     """Never record one of these again: add another."""
     shutil.copytree(stored, project.folder, dirs_exist_ok=True)
     assert project.ditto("run", "w.yaml", "--replay").json == [["one"], ["one"]]
+    assert project.read(RECORDING) == (stored / RECORDING).read_text()
 
 
 def snapshot(project):
@@ -251,12 +232,13 @@ def test_check_compares_what_would_be_written_and_touches_nothing(project, model
         (project / name).unlink()
     shutil.rmtree(project / ".ditto")
     assert run("--check").code == 0
-    project.write("i18n/de/0.md", "by hand")
+    project.write("i18n/no/0.md", "by hand")
+    project.edit("reply: 're: To de: page 0'", "reply: corrected", RECORDING)
     (project / "i18n/ja/1.md").unlink()
     before = snapshot(project)
     stale = run("--check")
     assert (stale.code, list(stale.json["differences"])) == (1, ["i18n/de/0.md", "i18n/ja/1.md"])
-    assert "-by hand\n+re: To de: page 0" in stale.err and snapshot(project) == before
+    assert "-re: To de: page 0\n+corrected" in stale.err and snapshot(project) == before
     project.write("docs/1.md", "changed")
     assert "REPLAY_MISS" in run("--check").err and len(model.requests) == 6
 

@@ -45,7 +45,8 @@ def problems_in(file: AnyPath, config: AnyPath | None = None) -> list[Problem]:
             document = open_test_file(path)
             cases_in(document, _workflow(*subject_of(document, path, config)))
         elif path.name.endswith(".recording.yaml"):
-            read_source(path, shown(path))
+            if not path.exists():
+                raise DittoError(f"{shown(path)} does not exist")
             recordings.load(path)
         else:
             _workflow(path, config)

@@ -1,4 +1,4 @@
-"""Dry replays, for `--check` and `ditto test`; and the forecast that `ditto plan` makes."""
+"""Dry replays, for `--check`, `ditto test` and `ditto plan`."""
 
 import difflib
 import tempfile
@@ -11,29 +11,32 @@ from ditto.api.launch import Launch
 from ditto.api.loops import from_sync
 from ditto.api.result import RunResult
 from ditto.api.store import Store
-from ditto.effects.models import Usage
-from ditto.errors import DittoError, first_of
-from ditto.executors.dry import UnansweredCall
-from ditto.providers.limits import CHARACTERS_PER_TOKEN
-from ditto.providers.prices import priced
-from ditto.runtime.dry_run import DryRun, Forecast
+from ditto.errors import Code, DittoError, first_of
+from ditto.runtime.dry_run import DryRun
 from ditto.runtime.mode import Prepared
 from ditto.runtime.runner import RunOptions
-from ditto.state.history import History
 from ditto.state.run import RunState
+from ditto.state.shapes import FileNote
 from ditto.state.task import TaskState
 from ditto.statuses import RunStatus
-from ditto.views.plan import Calls
+from ditto.workflow.definitions import Task
+
+_ALWAYS_OUT_OF_DATE = {
+    FileNote.WITHHELD: "{} cannot be brought up to date, since its content rests on an item that failed",
+    FileNote.ORPHAN: "{} is an orphan, since its source is gone; `run --delete-orphans` deletes it",
+    FileNote.EDITED_ORPHAN: "{} is an orphan, since its source is gone; it has been edited, so delete it by hand",
+}
 
 
 @dataclass(frozen=True)
 class CheckResult:
     result: RunResult
     differences: dict[str, str]  # each file that a run would change, with the diff
+    is_whole: bool  # whether the replay got as far as every file
 
     @property
     def passed(self) -> bool:
-        return self.result.status == RunStatus.COMPLETED and not self.differences
+        return self.is_whole and not self.differences
 
 
 @contextmanager
@@ -72,41 +75,32 @@ def check(launch: Launch) -> CheckResult:
         copy, original = prepared.workspace.root, prepared.workspace.original
         assert original
         diffs = {name: _difference(name, original / name, copy / name) for name in sorted(state.files.overwritten)}
-        return CheckResult(
-            RunResult.of(state, prepared.artifacts), {name: diff for name, diff in diffs.items() if diff}
-        )
+        notes = state.files.notes.items()
+        diffs |= {name: _ALWAYS_OUT_OF_DATE[note].format(name) for name, note in notes if note in _ALWAYS_OUT_OF_DATE}
+        differences = {name: diff for name, diff in sorted(diffs.items()) if diff}
+        return CheckResult(RunResult.of(state, prepared.artifacts), differences, _is_whole(state, prepared))
 
 
-def forecast(launch: Launch, history: History) -> Calls:
-    with dry_run(replace(launch, request=launch.request._replace(recording="record")), Forecast) as (state, prepared):
-        calls: list[tuple[str, UnansweredCall]] = [
-            (top.name, deferred.handle)
-            for top in state.root.children
-            for task in top.walk()
-            for deferred in task.work.deferred.values()
-            if deferred.handle
-        ]
-    costs = [
-        priced(prepared.settings, call["model"], _likely_usage(call, task, history)).get("cost_usd")
-        for task, call in calls
-    ]
-    asking = [task.id for task in prepared.workflow.top.tasks if any(each.kind.asks_model for each in task.walk())]
-    unknown = [name for name in asking if any(map(_has_yet_to_ask, state.tasks[name].walk()))]
-    return Calls(state.usage["cached_calls"], len(calls), None if None in costs else sum(filter(None, costs)), unknown)
-
-
-def _has_yet_to_ask(task: TaskState) -> bool:
-    """Whether the task, or a task inside it, may make a model call that the forecast did not reach."""
-    if task.status.is_clean or task.children:
+def _is_whole(run: RunState, prepared: Prepared) -> bool:
+    """A failure that the recording holds does not count, unless it has kept a file from being written."""
+    if run.status is not RunStatus.PARTIAL:
+        return run.status is RunStatus.COMPLETED
+    if any(each["code"] in (Code.REPLAY_MISS, Code.NOT_SAFE, Code.WRITE_CONFLICT) for each in run.root.failures()):
         return False
-    return not task.progress.waiting if task.traits.asks_model else not task.is_leaf
+    return _has_written(prepared.workflow.root, run.root)
 
 
-def _likely_usage(call: UnansweredCall, task: str, history: History) -> Usage:
-    """With no history to go by, an answer is taken to be as long as its question."""
-    asked, calls = call["characters"] // CHARACTERS_PER_TOKEN, history.mean(task, "calls")
-    answered = round((history.mean(task, "output_tokens") or 0) / calls) if calls else asked
-    return {"input_tokens": asked, "output_tokens": min(answered, call["max_tokens"] or answered)}
+def _has_written(task: Task, state: TaskState) -> bool:
+    if task.optional or not any(each.write is not None for each in task.walk()):
+        return True
+    if not state.status.succeeded:
+        return state.status.is_clean
+    if task.kind.accepts_gaps:
+        return True
+    if wrapped := task.kind.wrapped:
+        return all(_has_written(wrapped, each) for each in state.children)
+    by_id = {each.id: each for each in task.inner}
+    return all(_has_written(by_id[each.name], each) for each in state.children if each.name in by_id)
 
 
 def _difference(name: str, on_disk: Path, wanted: Path) -> str:

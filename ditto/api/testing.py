@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -12,6 +12,9 @@ from ditto.api.launch import Launch
 from ditto.data import to_json
 from ditto.errors import Code, DittoError, Failure
 from ditto.executors import recordings
+from ditto.executors.recordings import Recording
+from ditto.executors.reply_entries import replies_to_record
+from ditto.executors.writing import WriteOptions
 from ditto.loader.cases import SUFFIXES, Case, cases_in, open_test_file, subject_of
 from ditto.runtime.dry_run import DryRun, closest
 from ditto.runtime.mode import Prepared
@@ -66,10 +69,11 @@ def _run_file(file: Path, record: bool, config: AnyPath | None) -> Iterator[Case
             launch = Launch(
                 definition, options._replace(inputs=inputs.anchored(workflow, case.inputs, file.parent)), "", loaded
             )
+            launch = replace(launch, writes=WriteOptions("overwrite"))  # a case expects its own results in the files
             make_mode = partial(DryRun, stubs=case.stubs, approved=case.approve, recordings=(own,))
             with dry_run(launch, make_mode) as (state, prepared):
                 problems = list(_problems(case, state, prepared))
-            used |= {entry["key"]: entry for entry in recordings.used_under(state.root)}
+            used |= {each.entry["key"]: each.entry for each in replies_to_record(state.root)}
             all_passed &= not problems
             yield CaseResult(shown(file), case.name, problems)
     except BaseException:
@@ -77,9 +81,16 @@ def _run_file(file: Path, record: bool, config: AnyPath | None) -> Iterator[Case
         raise
     finally:
         if record:
-            shared = recordings.load(recordings.recording_of(path))
-            kept = used | ({} if all_passed else recordings.load(own))
-            recordings.save(own, [entry for key, entry in kept.items() if key not in shared])
+            shared = recordings.load(recordings.recording_of(path)).replies
+            new = {key: entry for key, entry in used.items() if key not in shared or "failed" in shared[key]}
+            recordings.update(own, partial(_with_replies, new, keep_others=not all_passed))
+
+
+def _with_replies(new: dict[str, ReplyEntry], now: Recording, *, keep_others: bool) -> Recording:
+    """A reply that made a task fail never replaces a good one."""
+    good = {key: entry for key, entry in now.replies.items() if "failed" not in entry}
+    replies = {key: good.get(key, entry) if "failed" in entry else entry for key, entry in new.items()}
+    return Recording(replies | {key: entry for key, entry in now.replies.items() if keep_others and key not in new})
 
 
 def _problems(case: Case, state: RunState, prepared: Prepared) -> Iterator[str]:

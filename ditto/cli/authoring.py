@@ -45,6 +45,8 @@ def validate(files: tuple[str, ...], style: str, config: str | None) -> int:
     help="How to print it.",
 )
 @click.option("--against", metavar="REF", help="Also show what has changed since this git commit or branch.")
+@click.option("--cache/--no-cache", default=None, help="Count the calls of a run with this option.")
+@click.option("--record", is_flag=True, help="Count the calls of a run with --record.")
 @options.inputs
 @options.model
 @options.project
@@ -52,20 +54,22 @@ def plan(
     file: str,
     style: str,
     against: str | None,
+    cache: bool | None,
+    record: bool,
     literals: tuple[str, ...],
     input_files: tuple[str, ...],
     inputs_file: str | None,
     model: str | None,
     **project: Unpack[options.ProjectFlags],
 ) -> None:
-    """Show what would run and in what order, with estimates from earlier runs. Runs nothing."""
+    """Show what would run and in what order, which model calls it would make, and their cost. Runs nothing."""
     from ditto.api.team import Team
     from ditto.cli.output import print_json, print_lines
     from ditto.cli.values import gather_inputs
     from ditto.views import plan_formats
 
     gc.disable()  # nearly every object lives until this short command ends
-    team = Team.from_file(file, model=model, **project)
+    team = Team.from_file(file, model=model, cache=cache, recording="record" if record else None, **project)
     made = team.plan(gather_inputs(team.workflow, literals, input_files, inputs_file), against=against)
     if style == "json":
         print_json(made.as_json())

@@ -1,15 +1,21 @@
 """Executors for runs that must not act on the world."""
 
+import base64
 from typing import TypedDict
 
-from ditto.data import to_json
+import trio
+
+from ditto.data import to_json, well_formed
 from ditto.effects.actions import Apply, Effect, FileEdit, FileRead, FileWrite, ModelCall
+from ditto.effects.models import Attachment
 from ditto.effects.results import CommandResult, EffectResult
 from ditto.errors import Code, Failure
 from ditto.executors.context import EffectContext
 from ditto.executors.local import Executor
 from ditto.state.events import EffectDeferred
 from ditto.state.waiting import Waiting
+
+_SMALL_PAGE = 3000  # bytes
 
 
 class DryExecutor(Executor):
@@ -26,8 +32,11 @@ class UnansweredCall(TypedDict):
     """The handle of a model call that a forecast has deferred."""
 
     model: str
-    characters: int
+    text_tokens: tuple[int, int]  # the least and the most that is likely
+    pages: tuple[int, int]  # of its PDFs
+    images: int
     max_tokens: int | None
+    has_tools: bool
 
 
 class ForecastExecutor(Executor):
@@ -40,10 +49,30 @@ class ForecastExecutor(Executor):
             isinstance(effect, FileWrite) or context.options.unrecorded_as == "cleanup"
         ):  # no task waits for their results
             return CommandResult(stdout="", stderr="", exit_code=0)
-        handle = None
-        if isinstance(effect, ModelCall):
-            text = to_json([[each["content"] for each in effect.messages], effect.tools])
-            handle = UnansweredCall(
-                model=effect.model, characters=len(text), max_tokens=effect.params.get("max_tokens")
-            )
+        handle = await trio.to_thread.run_sync(_unanswered, effect) if isinstance(effect, ModelCall) else None
         raise Waiting(EffectDeferred(context.key, "only a run can tell", handle))
+
+
+def _unanswered(call: ModelCall) -> UnansweredCall:
+    text = to_json([[each["content"] for each in call.messages], call.tools])
+    attached = [file for each in call.messages if each["role"] == "user" for file in each.get("attachments", ())]
+    pages = [_pages_in(each) for each in attached if each["media_type"] == "application/pdf"]
+    return UnansweredCall(
+        model=call.model,
+        text_tokens=(len(text) // 4, len(well_formed(text).encode()) // 3),  # other scripts take more bytes, and tokens
+        pages=(sum(least for least, _ in pages), sum(most for _, most in pages)),
+        images=len(attached) - len(pages),
+        max_tokens=call.params.get("max_tokens"),
+        has_tools=bool(call.tools),
+    )
+
+
+def _pages_in(pdf: Attachment) -> tuple[int, int]:
+    from ditto.formats import documents
+
+    content = base64.b64decode(pdf["data"])
+    try:
+        pages = len(documents.extracted(content, pdf["name"], ".pdf"))
+    except Failure:  # the PDF is damaged, or the `documents` extra is not installed
+        return 1, 1 + len(content) // _SMALL_PAGE
+    return pages, pages

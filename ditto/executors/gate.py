@@ -5,17 +5,18 @@ journal did not have is masked and recorded.
 """
 
 import time
+from contextlib import nullcontext
 from itertools import takewhile
 from typing import cast
 
 import trio
 
 from ditto.data import digest
-from ditto.effects.actions import Effect, FileRead, FileWrite, ModelCall, identity
+from ditto.effects.actions import MAY_CHANGE_ANY_FILE, Effect, FileRead, FileWrite, ModelCall, identity
 from ditto.effects.models import Usage
 from ditto.effects.results import AnyResult
-from ditto.errors import Code, Failure
-from ditto.executors import recordings
+from ditto.errors import Code, Failure, Refusal
+from ditto.executors.activity import Activity
 from ditto.executors.context import EffectContext, EffectOptions
 from ditto.executors.local import Executor
 from ditto.executors.replies import CacheKey, ReplyCache
@@ -25,7 +26,7 @@ from ditto.journal.log import RunLog
 from ditto.masking.masker import Masker
 from ditto.masking.results import masked_result
 from ditto.state import waiting
-from ditto.state.events import CallFailed, EffectFinished, EffectStarted, FilesChanged, ReplyUsed
+from ditto.state.events import CallFailed, EffectFinished, EffectStarted, FilesChanged
 from ditto.state.task import TaskState
 from ditto.timeouts import time_limit
 
@@ -38,6 +39,7 @@ class Gate:
         self, log: RunLog, executor: Executor, masker: Masker, replies: ReplyCache, sources: SourceReader
     ) -> None:
         self.replies = replies
+        self.activity = Activity()
         self.discard_working_copy = executor.discard_working_copy
         self._log = log
         self._executor = executor
@@ -55,7 +57,12 @@ class Gate:
         if key in task.work.effects and not options.unrecorded_as:
             result = AnyResult(**task.work.effects[key].result)
         else:
-            result = await self._perform_anew(effect, self._context(task, key, options), cache_key)
+            try:
+                result = await self._perform_anew(effect, self._context(task, key, options), cache_key)
+            except Refusal as refusal:
+                if cache_key and options.keep_reply:
+                    self.keep_reply(task, cache_key, {"text": "", "problem": self._masker.mask(refusal.message)})
+                raise
         if cache_key and options.keep_reply:
             self.keep_reply(task, cache_key, result)
         return result
@@ -65,21 +72,18 @@ class Gate:
         await self._executor.perform(effect, EffectContext(task))
 
     def keep_reply(self, task: TaskState, cache_key: CacheKey, reply: AnyResult) -> None:
-        """Notes a reply, which is kept for other runs if the task succeeds."""
-        to_cache = cache_key.cached and not reply.get("reused")
-        if (to_cache or self.replies.is_recording) and cache_key.key not in task.attempts.replies:
-            request = cache_key.describe() if self.replies.is_recording else ""
-            entry = recordings.entry_for(cache_key.task, cache_key.key, request, reply)
-            self._log.emit(task.address, ReplyUsed(entry, to_cache))
+        """Notes a reply, which is kept for other runs when the task ends."""
+        if cache_key.key not in task.attempts.replies and (used := self.replies.use(cache_key, reply)):
+            self._log.emit(task.address, used)
 
     def amend_recording(self, task: TaskState, answer: str | None) -> None:
         """Records an answer that came of a person's feedback or correction as the reply to the task's first request."""
         if (call := self._first_calls.pop((task, task.basis.since), None)) and answer is not None:
             opening = list(takewhile(lambda message: message["role"] != "assistant", call.messages))
             cache_key = self.replies.key_for(task, "", replace(call, messages=opening), False)
-            assert cache_key
-            entry = recordings.entry_for(cache_key.task, cache_key.key, cache_key.describe(), {"text": answer})
-            self._log.emit(task.address, ReplyUsed(entry, to_cache=False, replaces_others=True))
+            used = cache_key and self.replies.use(cache_key, {"text": answer})
+            assert used
+            self._log.emit(task.address, used._replace(to_cache=False, replaces_others=True))
 
     def _context(self, task: TaskState, key: str, options: EffectOptions) -> EffectContext:
         def on_fault(message: str, usage: Usage) -> None:
@@ -129,7 +133,8 @@ class Gate:
     async def _execute_noting_sources(self, effect: Effect, context: EffectContext) -> AnyResult:
         before = self._sources.files_named_by(effect)
         try:
-            result = await self._execute(effect, context)
+            with self.activity.working() if effect.kind in MAY_CHANGE_ANY_FILE else nullcontext():
+                result = await self._execute(effect, context)
         finally:
             if changes := self._sources.changes_since(before, effect):
                 self._log.emit(context.task.address, FilesChanged(changes))

@@ -1,37 +1,98 @@
-"""The recording: model replies in a file that is made to be committed and reviewed."""
+"""The recording: model replies, and what was written, in a file that is made to be committed and reviewed."""
 
+import fcntl
+import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from ditto.data import Json, digest, from_json, to_json, well_formed
-from ditto.effects.actions import ModelCall
-from ditto.effects.results import AnyResult
+import yaml
+
+from ditto.data import EMPTY, Json, from_json
 from ditto.errors import DittoError, Failure, InvalidFile, Problem
 from ditto.files import disk
-from ditto.specs.validation import validated
-from ditto.state.shapes import ReplyEntry
-from ditto.state.task import TaskState
+from ditto.formats.yaml_blocks import list_of_mappings
+from ditto.memory import building
+from ditto.specs.keywords import Checker
+from ditto.specs.validation import schema_text, validated
+from ditto.state.shapes import FileEntry, ReplyEntry
 from ditto.workflow.project import shown
 
-FORMAT = 1
+FORMAT = 2
 _HEADER = (
     "# Written by ditto. Commit it with the workflow; after a merge conflict, take either side and record again.\n"
 )
+_FILES_HEADER = (
+    "# What ditto last wrote, to tell your edits from its own. Correct a reply above or the file, not this.\n"
+)
+
+
+class Recording(NamedTuple):
+    replies: Mapping[str, ReplyEntry] = EMPTY  # by key
+    files: Mapping[str, FileEntry] = EMPTY  # by path, from the recording's folder
+    version: tuple[int, ...] | None = None  # of the file that this was read from
 
 
 def recording_of(path: Path) -> Path:
     return path.with_name(f"{path.stem}.recording.yaml")
 
 
-def load(path: Path) -> dict[str, ReplyEntry]:
-    """Entries by key. A file that is not there has none."""
-    if not path.exists():
-        return {}
+def load(path: Path) -> Recording:
+    """A file that is not there holds nothing."""
+    if not (version := _version_of(path)):
+        return Recording()
+    name = shown(path)
     try:
-        text = disk.read_text(path, name := shown(path))
+        text = disk.decode(path.read_bytes(), name)  # with no limit, since ditto must read whatever it has recorded
+    except OSError as error:
+        raise DittoError(f"cannot read {name}: {error.strerror}") from None
     except Failure as failure:
         raise DittoError(failure.message) from None
+    data = _if_valid(text) or _checked(text, name)
+    replies = {entry["key"]: entry for entry in data["replies"]}
+    return Recording(replies, {entry["path"]: entry for entry in data.get("files", ())}, version)
+
+
+def update(path: Path, change: Callable[[Recording], Recording], known: Recording | None = None) -> None:
+    """Applies a change to the file as it is now, with no other writer between. `known` saves reading it again."""
+    try:
+        with _locked(Path(os.path.realpath(path)).parent):
+            now = known if known and known.version == _version_of(path) else load(path)
+            if (lists := _sorted(change(now))) != _sorted(now):
+                disk.replace(Path(os.path.realpath(path)), "".join(_as_yaml(*lists)).encode())
+    except OSError as error:
+        raise DittoError(f"cannot write {shown(path)}: {error.strerror}; `resume` will try again") from None
+
+
+def _sorted(recording: Recording) -> tuple[list[ReplyEntry], list[FileEntry]]:
+    """Each task's own replies stay in order."""
+    replies = sorted(recording.replies.values(), key=lambda entry: entry["task"])
+    return replies, sorted(recording.files.values(), key=lambda entry: entry["path"])
+
+
+def _as_yaml(replies: list[ReplyEntry], files: list[FileEntry]) -> Iterator[str]:
+    yield f"{_HEADER}format: {FORMAT}\n"
+    yield from list_of_mappings("replies", replies)
+    if files:
+        yield _FILES_HEADER
+        yield from list_of_mappings("files", files)
+
+
+def _if_valid(text: str) -> Json:
+    """The data, or None if anything is amiss. Much quicker than `_checked`, which keeps positions and has limits."""
+    with suppress(yaml.YAMLError, ValueError, LookupError, TypeError, RecursionError), building():
+        data = yaml.load(text, yaml.CBaseLoader)
+        data["format"] = int(data["format"])
+        if data["format"] <= FORMAT and not any(Checker(schema_text("recording")).errors(data)):
+            for entry in data["replies"]:
+                from_json(entry.get("native", "null"))
+            return data
+    return None
+
+
+def _checked(text: str, name: str) -> Json:
     if marker := re.search(r"^(<{7}|={7}|>{7}).*", text, re.MULTILINE):
         message = "this recording has a merge conflict; take either side, and record again"
         raise InvalidFile([Problem(name, text.count("\n", 0, marker.start()) + 1, 1, message, marker[0])])
@@ -47,69 +108,24 @@ def load(path: Path) -> dict[str, ReplyEntry]:
         except ValueError as error:
             document.report(("replies", index, "native"), f"not valid JSON: {error}")
     document.check()
-    return {entry["key"]: entry for entry in document.data["replies"]}
+    return document.data
 
 
-def save(path: Path, entries: Iterable[ReplyEntry]) -> None:
-    """Sorts entries by task, keeping each task's own in order. Leaves the file alone if nothing has changed."""
-    from ditto.formats.yaml_writer import to_yaml
-
-    ordered = sorted(entries, key=lambda entry: entry["task"])
-    if ordered != list(load(path).values()):
-        try:
-            disk.replace(path, (_HEADER + to_yaml({"format": FORMAT, "replies": ordered})).encode())
-        except OSError as error:
-            raise DittoError(f"cannot write {shown(path)}: {error.strerror}; `resume` will try again") from None
+def _version_of(path: Path) -> tuple[int, ...] | None:
+    try:
+        found = path.stat()
+    except OSError:
+        return None
+    return found.st_ino, found.st_size, found.st_ctime_ns
 
 
-def entry_for(task: str, key: str, request: str, reply: AnyResult) -> ReplyEntry:
-    """An entry has no time, token count or request id, so that the same replies give the same bytes."""
-    entry = ReplyEntry(task=well_formed(task), key=key, request=well_formed(request), reply=well_formed(reply["text"]))
-    if reply.get("tool_calls"):
-        entry |= {"tool_calls": reply["tool_calls"], "model": reply["model"], "native": to_json(reply["native"])}
-    return entry
-
-
-def reply_in(entry: ReplyEntry) -> AnyResult:
-    return {
-        "text": entry["reply"],
-        "tool_calls": entry.get("tool_calls", []),
-        "problem": None,
-        "model": entry.get("model"),
-        "native": from_json(entry.get("native", "null")),
-        "reused": True,
-    }
-
-
-def used_under(task: TaskState) -> Iterator[ReplyEntry]:
-    """The replies of the tasks that succeeded and, of candidates, only the winner's."""
-    if task.status.succeeded:
-        yield from (reply.entry for reply in task.attempts.replies.values())
-    if task.defers_caching and task.error:
-        return
-    for child in task.children:
-        if not child.is_candidate or child.name == task.winner:
-            yield from used_under(child)
-
-
-def as_text(call: ModelCall) -> str:
-    """A request as a recording shows it: the messages since the model's last reply, with settings in the first turn."""
-    last_reply = max((index for index, each in enumerate(call.messages) if each["role"] == "assistant"), default=-1)
-    settings: Mapping[str, Json] = {
-        "params": call.params,
-        "schema": call.schema,
-        "tools": call.tools,
-        "fallback": call.fallback,
-    }
-    lines = []
-    if last_reply < 0:
-        lines = [f"model: {call.model}", *(f"{name}: {to_json(value)}" for name, value in settings.items() if value)]
-    for message in call.messages[last_reply + 1 :]:
-        lines.append(f"[{message['role']}]")
-        if message["role"] == "user":
-            lines.append(message.get("gist", message["content"]))
-            lines += [f"attachment: {each['name']} {digest(each['data'])}" for each in message.get("attachments", ())]
-        else:
-            lines.append(message["content"])
-    # YAML can show text as it is only if no line ends in a space and none holds a tab.
-    return "".join(f"{line.expandtabs(4).rstrip()}\n" for line in "\n".join(lines).split("\n"))
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Locks the folder, since the file itself is replaced, and a lock file would litter the repository."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # a file system without locks can still be written to
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)

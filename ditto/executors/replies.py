@@ -1,21 +1,29 @@
-"""Replies from other runs: the recording, and the cache."""
+"""Replies from other runs. A request is looked up in the recording, and then in the cache."""
 
 import difflib
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
-from typing import cast
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+from itertools import chain, islice, takewhile
 
-from ditto.data import Json, digest, unpack
+from ditto.data import Json, digest
 from ditto.effects.actions import ModelCall, identity
 from ditto.effects.results import AnyResult
 from ditto.errors import Code, Failure
-from ditto.executors import recordings
+from ditto.executors.reply_entries import as_text, entry_for, reply_in
+from ditto.executors.task_names import TaskNames
 from ditto.frozen import frozen
-from ditto.state.events import RunRequest
-from ditto.state.shapes import RenderedItems, ReplyEntry
+from ditto.journal.store import Journal
+from ditto.state.events import ReplyUsed, RunRequest
+from ditto.state.run import RunState
+from ditto.state.shapes import ReplyEntry
 from ditto.state.task import TaskState
 from ditto.words import shorten
-from ditto.workflow.items import natural_key
+from ditto.workflow.settings import Settings
+
+_MOST_TO_COMPARE = 100  # replies to one request, which a fan-out may make a million times
+_TOP_LEVEL_ID = re.compile(r"\A[^.\[]*")
 
 
 @frozen
@@ -23,73 +31,141 @@ class CacheKey:
     """Identifies a request in the cache and the recording, in a way that is the same in every run."""
 
     task: str
-    key: str
+    key: str  # of the task and its request, since some requests are the same on purpose
+    request_key: str  # of the request alone
+    server: str  # a hash of where the request goes. A recording ignores it, so as to replay anywhere
     describe: Callable[[], str]  # gives the request as text for a recording
     cached: bool  # whether the cache is used for this request
 
 
+class _SameRequest:
+    """The replies that tasks of any name have had to one request."""
+
+    def __init__(self, entries: Iterable[ReplyEntry]) -> None:
+        self._unclaimed = {entry["key"]: entry for entry in entries}
+        self._by_place = {_place(entry["task"]): key for key, entry in self._unclaimed.items()}
+
+    def claim(self, name: str, is_free: Callable[[ReplyEntry], bool]) -> ReplyEntry | None:
+        """Takes the free reply whose task's name ends most like `name`, so that each round or item gets its own."""
+        same_place = self._unclaimed.get(self._by_place.get(_place(name), ""))
+        if same_place and is_free(same_place):
+            return self._unclaimed.pop(same_place["key"])
+        free = filter(is_free, islice(self._unclaimed.values(), _MOST_TO_COMPARE))
+        best = max(free, key=lambda entry: _common_ending(name, entry["task"]), default=None)
+        return best and self._unclaimed.pop(best["key"])
+
+
 class ReplyCache:
     def __init__(
-        self, request: RunRequest, recorded: Mapping[str, ReplyEntry], look_up: Callable[[str], ReplyEntry | None]
+        self,
+        request: RunRequest,
+        run: RunState,
+        settings: Settings,
+        recorded: Mapping[str, ReplyEntry],
+        journal: Journal,
     ) -> None:
         self.is_recording = request.recording == "record"
         self.is_replaying = request.recording == "replay"
-        self._recorded = recorded
+        # A reply that led to a failure lets a replay fail alike. Any other run asks again.
+        self._recorded = {key: each for key, each in recorded.items() if self.is_replaying or "failed" not in each}
         self._cache = False if self.is_replaying else request.cache  # overrides each task's own choice
-        self._look_up = look_up
-        self._item_names: dict[TaskState, dict[TaskState, str]] = {}
+        self._settings = settings
+        self._journal = journal
+        self._names = TaskNames(sees_all_items=request.limit is None)
+        self._cached_by_request: dict[tuple[str, str], _SameRequest] = {}
+        self._to_move: dict[str, tuple[str, bool]] = {}  # key → the key it was found under, and whether in the cache
+        replies = chain.from_iterable(task.attempts.replies.values() for task in run.tasks.values())
+        self._claimed = {reply.moved_from for reply in replies}
 
     def key_for(self, task: TaskState, step: str, request: ModelCall | str, wants_cache: bool) -> CacheKey | None:
         """None if the run neither reuses nor keeps the reply."""
         cached = wants_cache if self._cache is None else self._cache
         if not (cached or self.is_recording or self.is_replaying):
             return None
-        name = self._lasting_name(task)
+        name = self._names.of(task)
         if isinstance(request, str):
-            return CacheKey(name, digest(name, step, request), lambda: request, cached)
-        return CacheKey(name, digest(name, step, _essence(request)), lambda: recordings.as_text(request), cached)
+            return CacheKey(name, digest(name, step, request), digest(step, request), "", lambda: request, cached)
+        essence, server = _essence(request), self._server_of(request) if cached else ""
+        return CacheKey(
+            name, digest(name, step, essence), digest(step, essence), server, lambda: as_text(request), cached
+        )
 
     def find(self, cache_key: CacheKey, task: TaskState) -> AnyResult | None:
+        """The task's own reply, or else the reply that a task which is gone had to the same request."""
         if task.attempts.bypass_cache and not self.is_replaying:
             return None
-        entry = self._recorded.get(cache_key.key) or (self._look_up(cache_key.key) if cache_key.cached else None)
-        return recordings.reply_in(entry) if entry else None
+        entry = self._recorded.get(cache_key.key) or self._claim(self._recorded_for(cache_key), cache_key, task)
+        is_from_cache = not entry and cache_key.cached
+        if is_from_cache:
+            entry = self._journal.cached_reply(cache_key.request_key, cache_key.server, cache_key.key)
+            entry = entry or self._claim(self._cached_for(cache_key), cache_key, task)
+        if entry and (entry["key"] != cache_key.key or (is_from_cache and "request_key" not in entry)):
+            self._to_move[cache_key.key] = entry["key"], is_from_cache
+        return reply_in(entry) if entry else None
+
+    def use(self, cache_key: CacheKey, reply: AnyResult) -> ReplyUsed | None:
+        """The event that keeps a reply for other runs, or None if there is nothing to keep."""
+        moved_from, is_in_cache = self._to_move.pop(cache_key.key, (None, False))
+        to_cache = cache_key.cached and (is_in_cache or not reply.get("reused"))
+        if not (to_cache or self.is_recording):
+            return None
+        request = cache_key.describe() if self.is_recording else ""
+        entry = entry_for(cache_key.task, cache_key.key, cache_key.request_key, request, reply)
+        return ReplyUsed(entry, to_cache, server=cache_key.server, moved_from=moved_from)
 
     def miss(self, cache_key: CacheKey) -> Failure:
         asked = cache_key.describe().splitlines()
-        theirs = [entry["request"].splitlines() for entry in self._recorded.values() if entry["task"] == cache_key.task]
         said = "the recording has nothing for this task"
-        if theirs:
+        if theirs := [request.splitlines() for request in self._requests_by_task.get(cache_key.task, ())]:
             nearest = max(theirs, key=lambda lines: len(set(lines) & set(asked)))
             diff = list(difflib.unified_diff(nearest[:5000], asked[:5000], lineterm="", n=1))[2:]
             lines = "\n".join(shorten(line, 300) for line in diff[:30]) or "only in white space, or in an earlier turn"
             said = f"the request differs from the recorded one:\n{lines}"
         return Failure(Code.REPLAY_MISS, f"{said}\nRecord it again with --record.", final=True)
 
-    def _lasting_name(self, task: TaskState) -> str:
-        """The task's address, but with each item named for its value, so that inserting one disturbs no other."""
-        if not task.parent or not task.parent.parent:
-            return task.name
-        outer = self._lasting_name(task.parent)
-        if not task.is_item:
-            return f"{outer}[{task.name}]" if task.is_bracketed else f"{outer}.{task.name}"
-        if task not in self._item_names.get(task.parent, ()):
-            self._item_names[task.parent] = _names_of_items(task.parent)
-        return f"{outer}[{self._item_names[task.parent][task]}]"
+    def _claim(self, same: _SameRequest | None, cache_key: CacheKey, task: TaskState) -> ReplyEntry | None:
+        def is_free(entry: ReplyEntry) -> bool:
+            return entry["key"] not in self._claimed and self._names.is_gone(entry["task"], task)
+
+        entry = same.claim(cache_key.task, is_free) if same else None
+        if entry:
+            self._claimed.add(entry["key"])
+        return entry
+
+    def _recorded_for(self, cache_key: CacheKey) -> _SameRequest | None:
+        return self._recorded_by_request.get(cache_key.request_key)
+
+    def _cached_for(self, cache_key: CacheKey) -> _SameRequest:
+        if (request := (cache_key.request_key, cache_key.server)) not in self._cached_by_request:
+            self._cached_by_request[request] = _SameRequest(self._journal.cached_replies(*request))
+        return self._cached_by_request[request]
+
+    @cached_property
+    def _recorded_by_request(self) -> dict[str, _SameRequest]:
+        groups = defaultdict(list)
+        for entry in self._recorded.values():
+            groups[entry.get("request_key", "")].append(entry)
+        return {key: _SameRequest(entries) for key, entries in groups.items()}
+
+    @cached_property
+    def _requests_by_task(self) -> dict[str, list[str]]:
+        groups = defaultdict(list)
+        for entry in self._recorded.values():
+            groups[entry["task"]].append(entry["request"])
+        return groups
+
+    def _server_of(self, call: ModelCall) -> str:
+        providers = (self._settings.providers.get(model.partition("/")[0]) for model in (call.model, *call.fallback))
+        return digest([provider and provider.base_url.rstrip("/") for provider in providers])
 
 
-def _names_of_items(parent: TaskState) -> dict[TaskState, str]:
-    items, is_product = parent.children, cast(RenderedItems, parent.work.rendered)["product"]
-    if any(item.name != str(index) for index, item in enumerate(items)):
-        return {item: item.name for item in items}
-    seen: Counter[str] = Counter()
-    names = {}
-    for item in items:
-        value = unpack(item.item)
-        name = natural_key(value, is_product) or digest(value)[:12]
-        seen[name] += 1
-        names[item] = name if seen[name] == 1 else f"{name} #{seen[name]}"
-    return names
+def _common_ending(one: str, other: str) -> int:
+    return sum(1 for _ in takewhile(bool, map(str.__eq__, reversed(one), reversed(other))))
+
+
+def _place(name: str) -> str:
+    """Where a task is inside its top-level task, which stays the same when that one is renamed."""
+    return _TOP_LEVEL_ID.sub("", name)
 
 
 def _essence(call: ModelCall) -> Json:
@@ -100,12 +176,3 @@ def _essence(call: ModelCall) -> Json:
         for each in call.messages
     ]
     return identity(call) | {"messages": messages}
-
-
-def replies_to_cache(succeeded: TaskState) -> Iterator[ReplyEntry]:
-    """The replies of rounds and candidates are cached only when the task that holds them succeeds."""
-    if any(each.parent and each.parent.defers_caching for each in succeeded.lineage()):
-        return
-    for task in succeeded.walk() if succeeded.defers_caching else [succeeded]:
-        if task is succeeded or task.status.succeeded:
-            yield from (reply.entry for reply in task.attempts.replies.values() if reply.to_cache)

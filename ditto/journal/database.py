@@ -38,6 +38,7 @@ class Database:
             if version == 0 or (create and version < migrations.VERSION):
                 self._migrate()
                 version = migrations.VERSION
+            self.format = version  # when it was opened
             self.has_task_index = version >= 2
             self._task = "task" if self.has_task_index else "task_in(body)"
             self._opened_files = self._file_ids() if create else []

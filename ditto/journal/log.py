@@ -8,14 +8,15 @@ from contextlib import asynccontextmanager
 import trio
 
 from ditto.errors import JournalError, first_of
+from ditto.journal.lasting import Kept
 from ditto.journal.store import Journal, RunSummary
 from ditto.processes.host import JOURNAL_THREAD
 from ditto.state import fold
 from ditto.state.envelope import Event
-from ditto.state.events import Body, RunFinished
+from ditto.state.events import Body, ReplyUsed, RunFinished
 from ditto.state.history import HistorySummary
 from ditto.state.run import RunState
-from ditto.state.shapes import ReplyEntry
+from ditto.state.shapes import FileEntry
 
 POLL = 0.2  # seconds between checks for decisions, when nothing is being written
 LINGER = 0.02  # group-commit delay in seconds, which a flush cuts short
@@ -32,7 +33,7 @@ class RunLog:
         self._on_event = on_event
         self._own_thread = trio.CapacityLimiter(1)
         self.unwritten: list[Event] = []
-        self._replies: list[ReplyEntry] = []
+        self._kept = Kept()
         self._first_seq = self._committed = self._committing = state.seq
         self._arrived = trio.Event()
         self._flush_wanted = trio.Event()
@@ -49,9 +50,13 @@ class RunLog:
         self._arrived.set()
         return event
 
-    def cache(self, entries: Iterable[ReplyEntry]) -> None:
+    def cache(self, replies: Iterable[ReplyUsed]) -> None:
         """Adds replies to the cache. They are committed with the next events."""
-        self._replies += entries
+        self._kept.replies += replies
+
+    def remember_file(self, path: str, entry: FileEntry | None) -> None:
+        """Changes the record of a written file. It is committed with the next events."""
+        self._kept.files[path] = entry
 
     async def flush(self) -> None:
         """Returns once all that has been emitted is on disk."""
@@ -125,13 +130,13 @@ class RunLog:
             state.delivery_failed,
         )
         history = state.history.summary(state.root) if isinstance(events[-1].body, RunFinished) else None
-        replies, self._replies = self._replies, []
+        kept, self._kept = self._kept, Kept()
         if state.working:
             await trio.to_thread.run_sync(
-                self._append, events, summary, history, replies, thread_name=JOURNAL_THREAD, limiter=self._own_thread
+                self._append, events, summary, history, kept, thread_name=JOURNAL_THREAD, limiter=self._own_thread
             )
         else:  # no task is held up; a thread here too costs 10% on a chain of 200 prompts, and 15% on 10,000 values
-            self._append(events, summary, history, replies)
+            self._append(events, summary, history, kept)
         self._committed = events[-1].seq
         del self.unwritten[: len(events)]
         for event in events:
@@ -139,11 +144,9 @@ class RunLog:
         self._progress.set()
         self._progress = trio.Event()
 
-    def _append(
-        self, events: list[Event], summary: RunSummary, history: HistorySummary | None, replies: list[ReplyEntry]
-    ) -> None:
+    def _append(self, events: list[Event], summary: RunSummary, history: HistorySummary | None, kept: Kept) -> None:
         with self._connection_lock:
             try:
-                self._journal.append(self.state.id, events, summary, history, replies)
+                self._journal.append(self.state.id, events, summary, history, kept)
             finally:
                 self._journal.check_in_place(self.state.id)

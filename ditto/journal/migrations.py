@@ -57,6 +57,13 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         )""",
         "CREATE TABLE chunks (id INTEGER PRIMARY KEY, hash BLOB NOT NULL UNIQUE, content BLOB NOT NULL)",
     ),
+    (
+        # What `write` last put in each file. Paths are from the folder above the state folder, with JSON's escapes.
+        "CREATE TABLE written_files (path TEXT PRIMARY KEY, workflow TEXT, sources TEXT NOT NULL, entry TEXT NOT NULL)",
+        "CREATE INDEX written_files_by_workflow ON written_files (workflow, path, sources)",
+        # The runs that have yet to save to a recording, so that another run can if they are killed.
+        "CREATE TABLE unsaved_runs (run TEXT NOT NULL, recording TEXT NOT NULL, PRIMARY KEY (recording, run))",
+    ),
 )
 VERSION = len(MIGRATIONS)
 

@@ -1,25 +1,24 @@
-"""Reading and writing a project's runs, their events and decisions, and the cache of replies."""
+"""Reading and writing a project's runs, with their events and decisions."""
 
 import json
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TypeAlias, cast
+from typing import TypeAlias
 
 from ditto.data import Json
 from ditto.errors import DittoError
 from ditto.frozen import frozen
 from ditto.journal import migrations, ownership
-from ditto.journal.database import Database
 from ditto.journal.database import JournalGone as JournalGone
+from ditto.journal.lasting import LARGE, Kept, Lasting
 from ditto.memory import building
 from ditto.state import fold
 from ditto.state.envelope import Event
 from ditto.state.events import ROOT, Proposal, RunStarted
 from ditto.state.history import History, HistorySummary
 from ditto.state.run import RunState
-from ditto.state.shapes import ReplyEntry
 from ditto.statuses import RunStatus
 from ditto.words import listing, suggest
 
@@ -29,9 +28,6 @@ _parse = json.JSONDecoder().raw_decode  # half the time of `json.loads` on a sma
 _EventRow: TypeAlias = tuple[int, int, float, str, str]
 
 _to_json = json.JSONEncoder(check_circular=False).encode  # gives the same text as json.dumps, sooner
-
-_LARGE = 2048  # characters of JSON; a longer value is stored in chunks
-_CACHE = 0  # owns the cache's large values, as a run's number owns the run's
 
 # The events that take back the results of the tasks around their own. An index has the same condition.
 _REOPENS = "(type = 'feedback_given' OR type = 'task_withdrawn' OR type = 'task_undone')"
@@ -50,7 +46,7 @@ class RunSummary:
     undelivered: bool
 
 
-class Journal(Database):
+class Journal(Lasting):
     def runs(self) -> list[RunSummary]:
         """Every run, newest first."""
         with self.explained():
@@ -176,7 +172,7 @@ class Journal(Database):
         events: Sequence[Event],
         summary: RunSummary,
         history: HistorySummary | None,
-        replies: Sequence[ReplyEntry],
+        kept: Kept,
     ) -> None:
         figures = json.dumps({"duration": summary.duration, "usage": summary.usage, "undelivered": summary.undelivered})
         with self.explained(), self._transaction():
@@ -186,9 +182,7 @@ class Journal(Database):
                 self._db.execute(insert, (*row, summary.started))
             if history:
                 self._db.execute("UPDATE runs SET history = ? WHERE id = ?", (json.dumps(history), run_id))
-            if replies:
-                entries = [(entry["key"], self._encode_entry(entry)) for entry in replies]
-                self._db.executemany("REPLACE INTO replies VALUES (?, ?)", entries)
+            self._keep(kept)
             (run,) = self._db.execute(f"SELECT {_RUN}", (run_id,)).fetchone()
             rows = [self._encode(run, event) for event in events]
             self._db.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)", rows)
@@ -225,25 +219,6 @@ class Journal(Database):
             for table, column in (("events", "run"), ("decisions", "run"), ("runs", "number")):
                 self._db.execute(f"DELETE FROM {table} WHERE {column} = {_RUN}", (run_id,))
 
-    def cached_reply(self, key: str) -> ReplyEntry | None:
-        with self.explained():
-            if isinstance(entry := self._stored_reply(key), str):
-                with self.snapshot():  # or `clean --cache` could come between a large entry and its chunks
-                    if isinstance(entry := self._stored_reply(key), str):
-                        return cast(ReplyEntry, self._load(_CACHE, entry))
-            return entry
-
-    def _stored_reply(self, key: str) -> ReplyEntry | str | None:
-        """The entry itself, or the hash of a large one."""
-        row = self._db.execute("SELECT entry FROM replies WHERE key = ?", (key,)).fetchone()
-        return json.loads(row[0]) if row else None
-
-    def clear_cache(self) -> None:
-        with self.explained(), self._transaction():
-            if self._has_chunks():
-                self._db.execute("DELETE FROM large_values WHERE owner = ?", (_CACHE,))
-            self._db.execute("DELETE FROM replies")
-
     def shrink(self) -> None:
         from ditto.journal import large_values
 
@@ -261,22 +236,13 @@ class Journal(Database):
 
     def _encode(self, run: int, event: Event) -> tuple[int, int, float, str, str, str]:
         body = _to_json([event.task, event.data])
-        if len(body) > _LARGE:
+        if len(body) > LARGE:
             from ditto.journal import large_values
 
             body = json.dumps(
-                [event.task, *large_values.Writer(self._db, run, _LARGE).take_from(event.type, event.data)]
+                [event.task, *large_values.Writer(self._db, run, LARGE).take_from(event.type, event.data)]
             )
         return run, event.seq, event.time, str(event.type), body, migrations.task_column(event.task)
-
-    def _encode_entry(self, entry: ReplyEntry) -> str:
-        """The entry itself, or the hash of a large one."""
-        text = json.dumps(entry)
-        if len(text) <= _LARGE:
-            return text
-        from ditto.journal import large_values
-
-        return json.dumps(large_values.Writer(self._db, _CACHE, _LARGE).store(text))
 
     def _decode(self, row: _EventRow, *, lazy: bool = False, left_out: str | None = None) -> Event:
         run, seq, when, kind, body = row
@@ -288,12 +254,6 @@ class Journal(Database):
             references = [(field, key, value_hash) for field, key, value_hash in parts[2] if field != left_out]
             large_values.put_back(parts[1], references, partial(self._load, run), load_later)
         return Event.from_stored(seq, when, kind, parts[0], parts[1])
-
-    def _load(self, owner: int, value_hash: str) -> Json:
-        from ditto.journal import large_values
-
-        with self.explained():
-            return large_values.read(self._db, owner, value_hash)
 
     def _read_in_order(self, run_id: str, after: int, *, lazy: bool) -> Iterator[Event]:
         query = f"SELECT {_EVENT} FROM events WHERE run = {_RUN} AND seq > ? ORDER BY seq"

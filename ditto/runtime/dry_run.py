@@ -10,14 +10,18 @@ from ditto.errors import Code, DittoError, Failure, Problem
 from ditto.executors import recordings
 from ditto.executors.dry import DryExecutor, ForecastExecutor
 from ditto.executors.local import Executor, ExecutorSetup
+from ditto.executors.recordings import Recording
+from ditto.executors.written import WrittenFiles
 from ditto.files.copies import CopyFolder
 from ditto.files.workspace import Workspace
 from ditto.frozen import frozen, replace
 from ditto.journal.log import RunLog
 from ditto.journal.store import Journal
+from ditto.runtime import recording
 from ditto.runtime.mode import Mode, Prepared
+from ditto.runtime.recording import Records
 from ditto.state.run import RunState
-from ditto.state.shapes import Rendered, ReplyEntry
+from ditto.state.shapes import Rendered
 from ditto.state.task import TaskState
 from ditto.statuses import RunStatus
 from ditto.tasks.attempt import Attempt, Result
@@ -71,11 +75,17 @@ class DryRun(Mode):
             return replace(attempt, task=replace(task, approval=False))
         return attempt
 
-    def recorded_replies(self, prepared: Prepared, journal: Journal) -> dict[str, ReplyEntry]:
-        paths = (*self.recordings, recordings.recording_of(prepared.workflow.path))
-        return {key: entry for path in paths for key, entry in recordings.load(path).items()}
+    def open_recording(self, prepared: Prepared, run: RunState, journal: Journal, files: WrittenFiles) -> Recording:
+        """The recording as a live run would find it, with what killed runs have left unsaved."""
+        own = recordings.load(recordings.recording_of(prepared.workflow.path))
+        for killed in recording.unsaved_runs(journal, prepared.workflow):
+            own = recording.with_run(own, killed, files)
+        others = {key: entry for path in self.recordings for key, entry in recordings.load(path).replies.items()}
+        # A reply that was recorded for a test is better than one that made a run fail.
+        replies = {key: entry for key, entry in own.replies.items() if "failed" not in entry or key not in others}
+        return own._replace(replies=others | replies)
 
-    def save_recording(self, prepared: Prepared, run: RunState, status: RunStatus) -> None:
+    def save_recording(self, prepared: Prepared, records: Records, run: RunState, status: RunStatus) -> None:
         """Saves nothing: `ditto test` saves the replies of all its cases together."""
 
 

@@ -1,40 +1,125 @@
-"""When a live run reads and writes its recording."""
+"""What a runner knows from other runs, and how a live one brings its recording up to date."""
 
+import os
+from functools import partial
+
+from ditto.errors import Code
 from ditto.executors import recordings
+from ditto.executors.recordings import Recording
+from ditto.executors.replies import ReplyCache
+from ditto.executors.reply_entries import replies_to_record
+from ditto.executors.written import WrittenFiles
+from ditto.frozen import frozen
 from ditto.journal.store import Journal
-from ditto.state.events import RunStarted
+from ditto.state.events import RunRequest
 from ditto.state.run import RunState
-from ditto.state.shapes import ReplyEntry
+from ditto.state.shapes import FileEntry, ReplyEntry
 from ditto.statuses import RunStatus
 from ditto.workflow.definitions import Workflow
 
-
-def read(workflow: Workflow, setup: RunStarted, journal: Journal) -> dict[str, ReplyEntry]:
-    if setup.request.recording == "record":
-        _salvage(workflow, setup, journal)
-    return recordings.load(recordings.recording_of(workflow.path)) if setup.request.recording else {}
+# A task that fails with one of these has made all the requests that it will make in a replay.
+_BAD_ANSWERS = (Code.MODEL_FAILED, Code.INVALID_MODEL_OUTPUT, Code.VERIFICATION_FAILED, Code.MAX_ITERATIONS)
 
 
-def write(workflow: Workflow, run: RunState, status: RunStatus) -> None:
-    """Drops unused entries only after a full run with no failure, since any other run may have missed some."""
+@frozen
+class Records:
+    journal: Journal  # the project's own, even in a dry run
+    recording: Recording | None  # as it was when the runner began, if the run has any use for it
+    replies: ReplyCache
+    files: WrittenFiles
+
+
+def is_needed(workflow: Workflow, request: RunRequest, journal: Journal) -> bool:
+    """Whether the run has any use for its recording."""
+    if request.recording:
+        return True
+    if not (recordings.recording_of(workflow.path).exists() or journal.unsaved_runs(_name_in(journal, workflow))):
+        return False
+    return bool(request.cache) or any(task.cache or task.write is not None for task in workflow.root.walk())
+
+
+def unsaved_runs(journal: Journal, workflow: Workflow) -> list[RunState]:
+    """The runs that were killed before they could save to the recording, or that failed to, oldest first."""
+    ids = journal.unsaved_runs(_name_in(journal, workflow))
+    return [journal.replay(run_id) for run_id in ids if not journal.is_live(run_id)]
+
+
+def begin(workflow: Workflow, run: RunState, journal: Journal, files: WrittenFiles) -> Recording:
+    """Reads the recording for a live runner, having first saved what killed runners left unsaved."""
+    path, name = recordings.recording_of(workflow.path), _name_in(journal, workflow)
+    for killed in (*unsaved_runs(journal, workflow), *([run] if run.id in journal.unsaved_runs(name) else [])):
+        recordings.update(path, partial(with_run, run=killed, files=files))
+        journal.mark_saved(killed.id)
+    found = recordings.load(path)
+    journal.mark_unsaved(run.id, name)
+    return found
+
+
+def finish(workflow: Workflow, run: RunState, status: RunStatus, records: Records) -> None:
+    if (loaded := records.recording) is not None:
+        prune = _reached_everything(run, status)
+        change = partial(with_run, run=run, files=records.files, loaded=loaded, prune=prune)
+        recordings.update(recordings.recording_of(workflow.path), change, loaded)
+        records.journal.mark_saved(run.id)
+
+
+def with_run(
+    now: Recording, run: RunState, files: WrittenFiles, loaded: Recording | None = None, prune: bool = False
+) -> Recording:
+    """The recording with what the run adds to it. `loaded` is what the run began with, if that is known."""
+    return Recording(_with_replies(now, run, loaded, prune), _with_files(now, run, files))
+
+
+def _name_in(journal: Journal, workflow: Workflow) -> str:
+    return os.path.relpath(recordings.recording_of(workflow.path), journal.folder.parent)
+
+
+def _with_replies(now: Recording, run: RunState, loaded: Recording | None, prune: bool) -> dict[str, ReplyEntry]:
+    """What another run or a person has put in the recording meanwhile stays, unless this runner has asked anew."""
+    used: dict[str, ReplyEntry] = {}
+    unused = set(loaded.replies if loaded and prune else ())
+    for task, entry, moved_from in replies_to_record(run.root):
+        key = entry["key"]
+        is_new = loaded and task.attempts.began >= run.runner_began and not _same_reply(entry, loaded.replies.get(key))
+        if (there := now.replies.get(key)) and "failed" not in there and ("failed" in entry or not is_new):
+            entry = _with_reply_of(there, entry)
+        used[key] = entry
+        if moved_from and "failed" not in entry:
+            unused.add(moved_from)
+    return used | {key: entry for key, entry in now.replies.items() if key not in used and key not in unused}
+
+
+def _with_files(now: Recording, run: RunState, files: WrittenFiles) -> dict[str, FileEntry]:
+    """A replay adds no file, so that it leaves alone a recording whose files are as they were."""
+    entries = dict(now.files)
+    for path, entry in files.for_recording(run.files.overwritten):
+        if not entry:
+            entries.pop(path, None)
+        elif path in entries or run.setup.request.recording != "replay":
+            entries[path] = entry
+    return entries
+
+
+def _same_reply(entry: ReplyEntry, other: ReplyEntry | None) -> bool:
+    return bool(other and (entry["reply"], entry.get("tool_calls")) == (other["reply"], other.get("tool_calls")))
+
+
+def _with_reply_of(recorded: ReplyEntry, entry: ReplyEntry) -> ReplyEntry:
+    """The recorded entry. One from format 1 gains the key of its request."""
+    if "request_key" in recorded or "request_key" not in entry:
+        return recorded
+    return ReplyEntry(task="", key="", request_key=entry["request_key"], request="", reply="") | recorded
+
+
+def _reached_everything(run: RunState, status: RunStatus) -> bool:
+    """Whether a reply that the run did not use is of no further use."""
     request = run.setup.request
-    if request.recording == "record":
-        ran_everything = not (request.only or request.limit or run.skips or run.setup.pruned)
-        is_whole = ran_everything and run.recordings == {"record"} and status is RunStatus.COMPLETED
-        _merge(workflow, run, keep_others=not is_whole or bool(run.root.failures()))
-
-
-def _merge(workflow: Workflow, run: RunState, *, keep_others: bool) -> None:
-    path = recordings.recording_of(workflow.path)
-    used = {entry["key"]: entry for entry in recordings.used_under(run.root) if entry["request"]}
-    others = [entry for key, entry in recordings.load(path).items() if key not in used] if keep_others else []
-    recordings.save(path, [*used.values(), *others])
-
-
-def _salvage(workflow: Workflow, setup: RunStarted, journal: Journal) -> None:
-    """Saves the replies of the previous run, if it was killed before it could write them to the recording."""
-    earlier = (run for run in journal.runs() if run.workflow == workflow.name and not journal.is_live(run.id))
-    if (last := next(earlier, None)) and last.status is RunStatus.INTERRUPTED:
-        run = journal.replay(last.id)
-        if run.status is RunStatus.RUNNING and run.setup.file_in_project == setup.file_in_project:
-            _merge(workflow, run, keep_others=True)
+    if request.only or request.limit or run.skips or run.setup.pruned or run.recordings != {"record"}:
+        return False
+    if status not in (RunStatus.COMPLETED, RunStatus.PARTIAL):
+        return False
+    if not (failures := run.root.failures()):
+        return status is RunStatus.COMPLETED
+    return all(task.status.has_ended for task in run.tasks.values()) and all(
+        each["code"] in _BAD_ANSWERS and run.tasks[each["task"] or ""].attempts.replies for each in failures
+    )

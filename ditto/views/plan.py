@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Callable
 from functools import cached_property
-from typing import NotRequired, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
 
 from ditto.errors import MissingInputs
 from ditto.frozen import frozen
@@ -35,8 +35,26 @@ class Calls:
 
     reused: int
     paid: int
-    cost_usd: float | None
+    cost_usd: float | None  # the most that the paid ones are likely to cost
     unknown: list[str]  # the tasks whose requests cannot be rendered yet
+    items: list[str]  # the address of each task or item that makes a paid one
+
+
+class Range(NamedTuple):
+    low: float
+    high: float | None  # None if only a run can tell
+
+
+@frozen
+class Outlook:
+    """What comes of trying the workflow on the replies that are already known."""
+
+    calls: Calls
+    cost: Range | None  # in US dollars; None if a price is unknown
+    calls_by_item: dict[str, int]  # paid calls, by the outermost item or else the task
+    warnings: list[str]  # about the budget
+    orphans: list[str]
+    paid_if_recording: int | None  # the calls that `--record` would make, if it would reuse more
 
 
 class PrunedTask(TypedDict):
@@ -47,7 +65,8 @@ class PrunedTask(TypedDict):
 
 class Estimate(TypedDict):
     seconds: float | None
-    cost_usd: float | None
+    cost_usd: float | None  # the top of the range
+    least_cost_usd: float | None
 
 
 class PlanJson(TypedDict):
@@ -63,6 +82,8 @@ class PlanJson(TypedDict):
     critical_path: list[str]
     estimate: Estimate
     calls: dict[str, object] | None  # the fields of `Calls`
+    warnings: list[str]
+    orphans: list[str]
     changes: NotRequired[dict[str, object]]  # the fields of `WorkflowChanges`
 
 
@@ -75,7 +96,7 @@ class ExecutionPlan:
         workflow: Workflow,
         history: History,
         is_resolved: Callable[[str], bool],
-        forecast: Callable[[], Calls],
+        forecast: Callable[[], Outlook],
         changes: WorkflowChanges | None,
     ) -> None:
         self.changes = changes
@@ -162,20 +183,36 @@ class ExecutionPlan:
             scheduler.finish(node, Status.COMPLETED)
 
     @cached_property
-    def cost_usd(self) -> float | None:
+    def cost(self) -> Range | None:
+        """In US dollars. With no outlook, it is what recent runs have cost."""
+        if self.outlook:
+            return self.outlook.cost
         paying = [name for name in self.order if named("model", self.workflow.top.by_id[name].uses)]
         if any(self._history.mean(name, "unpriced_calls") != 0 for name in paying):
             return None
-        return round(sum(self._history.mean(name, "cost_usd") or 0 for name in paying), 8)
+        usual = sum(self._history.mean(name, "cost_usd") or 0 for name in paying)
+        return Range(usual, usual)
+
+    @property
+    def cost_usd(self) -> float | None:
+        return round(self.cost.high, 8) if self.cost and self.cost.high is not None else None
+
+    @property
+    def calls(self) -> Calls | None:
+        return self.outlook.calls if self.outlook and named("model", self.workflow.uses) else None
+
+    @property
+    def orphans(self) -> list[str]:
+        return self.outlook.orphans if self.outlook else []
 
     @cached_property
-    def calls(self) -> Calls | None:
-        """None if there is no model, a required input is missing, or the workflow is too large to render quickly."""
-        models = named("model", self.workflow.uses)
-        if not models or "" in models or sum(1 for _ in self.workflow.root.walk()) > _MOST_TASKS_TO_FORECAST:
+    def outlook(self) -> Outlook | None:
+        """None if a model or a required input is missing, or the workflow is too large to render quickly."""
+        models, tasks = named("model", self.workflow.uses), list(self.workflow.root.walk())
+        if "" in models or len(tasks) > _MOST_TASKS_TO_FORECAST:
             return None
         try:
-            return self._forecast()
+            return self._forecast() if models or any(task.write is not None for task in tasks) else None
         except MissingInputs:
             return None
 
@@ -189,8 +226,14 @@ class ExecutionPlan:
             "output_task": self.output_task,
             "pruned": self.pruned,
             "critical_path": self.critical_path,
-            "estimate": {"seconds": self.seconds and round(self.seconds, 3), "cost_usd": self.cost_usd},
+            "estimate": {
+                "seconds": self.seconds and round(self.seconds, 3),
+                "cost_usd": self.cost_usd,
+                "least_cost_usd": round(self.cost.low, 8) if self.cost else None,
+            },
             "calls": vars(self.calls) if self.calls else None,
+            "warnings": self.outlook.warnings if self.outlook else [],
+            "orphans": self.orphans,
         }
         if self.changes:
             plan["changes"] = vars(self.changes)

@@ -8,12 +8,13 @@ from ditto.frozen import frozen
 from ditto.kinds.plan.kind import PlanKind
 from ditto.views.comparison import WorkflowChanges
 from ditto.views.figures import dollars
-from ditto.views.plan import ExecutionPlan
+from ditto.views.plan import ExecutionPlan, Range
 from ditto.views.text import columns, harmless, indented, one_line
 from ditto.words import count, duration, listing, shorten
 from ditto.workflow.definitions import Task
 
 MOST_BOXES_IN_MARKDOWN = 100  # GitHub refuses to draw much more
+_MOST_NAMED = 20  # the JSON has them all
 # By whether a task is the first of its level, and whether it is the last.
 _STEMS = {(True, True): "─", (True, False): "┬", (False, False): "├", (False, True): "└"}
 
@@ -160,20 +161,33 @@ def _facts(plan: ExecutionPlan) -> Iterator[tuple[str, str]]:
         yield "Output", f"that of {plan.output_task}"
     yield "Critical path", shorten(" → ".join(plan.critical_path), 1000) or "none"
     yield "Time", "unknown" if plan.seconds is None else f"about {duration(plan.seconds)}"
-    yield "Cost", _cost(plan.cost_usd, if_unknown="unknown", if_zero="nothing")
+    yield "Cost", _cost(plan.cost)
     if calls := plan.calls:
         text = f"{calls.reused:,} reused, {calls.paid:,} to make"
-        if calls.paid:
-            text += f" ({_cost(calls.cost_usd, if_unknown='at an unknown price', if_zero='free')})"
         if calls.unknown:
             text += f"; more that only a run can tell, in {listing(calls.unknown)}"
+        if plan.outlook and (paid := plan.outlook.paid_if_recording) is not None:
+            text += f"; {paid:,} to make with --record"
         yield "Calls", text
+        if plan.outlook and calls.paid:
+            by_item = plan.outlook.calls_by_item.items()
+            names = [name if paid == 1 else f"{name} ({paid:,} calls)" for name, paid in by_item]
+            yield "Will ask", listing(names, _MOST_NAMED)
+    yield from (("Warning", each) for each in (plan.outlook.warnings if plan.outlook else ()))
+    if plan.orphans:
+        yield "Orphans", listing(plan.orphans, _MOST_NAMED)
 
 
-def _cost(usd: float | None, *, if_unknown: str, if_zero: str) -> str:
-    if usd is None:
-        return if_unknown
-    return f"about {dollars(usd)}" if usd else if_zero
+def _cost(usd: Range | None) -> str:
+    if usd is None or (usd.high is None and not usd.low):
+        return "unknown"
+    if usd.high is None:
+        return f"at least {dollars(usd.low)}"
+    if not usd.high:
+        return "nothing"
+    if usd.low >= 0.7 * usd.high or usd.high < 0.0001:
+        return f"about {dollars(usd.high)}"
+    return f"{dollars(usd.low)} to {dollars(usd.high)}" if usd.low >= 0.0001 else f"up to {dollars(usd.high)}"
 
 
 def _changes(changes: WorkflowChanges) -> Iterator[tuple[str, list[str]]]:

@@ -2,8 +2,8 @@ workflow: translate.yaml
 cases:
   - name: each page is written in each language
     stubs:
-      translate: {output: A translation}
-      "translate[docs/index.md,French]": {output: "# Bienvenue"}
+      translate.pieces: {output: A translation}
+      "translate[docs/index.md,French].pieces": {output: "# Bienvenue"}
     expect:
       - files('i18n/*/docs/*.md') | length == 4
-      - "read('i18n/french/docs/index.md') == '# Bienvenue'"
+      - "read('i18n/french/docs/index.md') | trim == '# Bienvenue'"

@@ -1,0 +1,127 @@
+"""The forecast that `ditto plan` makes: which calls a run would make, and what they would cost."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+
+from ditto.api.dry_runs import dry_run
+from ditto.api.launch import Launch
+from ditto.effects.models import Usage
+from ditto.executors import recordings
+from ditto.executors.dry import UnansweredCall
+from ditto.providers.prices import priced
+from ditto.runtime.dry_run import Forecast
+from ditto.state.history import History
+from ditto.state.run import RunState
+from ditto.state.shapes import FileNote
+from ditto.state.task import TaskState
+from ditto.views.plan import Calls, Outlook, Range
+from ditto.workflow.definitions import Workflow
+
+_SHORT_ANSWER = 20  # tokens
+_LONG_ANSWER = 500  # tokens; with no history, an answer may also be as long as its question
+_TOKENS_PER_PAGE = (250, 3000)  # of a PDF; providers differ, and some send each page as both text and image
+_TOKENS_PER_IMAGE = (250, 1600)
+
+
+def forecast(launch: Launch, history: History) -> Outlook:
+    with dry_run(launch, Forecast) as (state, prepared):
+        workflow, settings = prepared.workflow, prepared.settings
+    unanswered = _unanswered(state)
+    counts = Counter(_top_of(task) for task, _ in unanswered)
+    usages = [(call["model"], _likely_usage(call, _top_of(task), counts, history)) for task, call in unanswered]
+    low, high = (_total(priced(settings, model, usage[end]) for model, usage in usages) for end in (0, 1))
+    asking = [task.id for task in workflow.top.tasks if any(each.kind.asks_model for each in task.walk())]
+    unknown = [name for name in asking if any(map(_may_ask_more, state.tasks[name].walk()))]
+    items = list(dict.fromkeys(task.address for task, _ in unanswered))
+    calls = Calls(state.usage["cached_calls"], len(unanswered), high, unknown, items)
+
+    cost = None if low is None or high is None else Range(low, high)
+    for name in unknown:
+        cost = cost and _with_earlier_cost(cost, state.tasks[name], workflow, launch, history)
+    tokens = Range(*(sum(u[end]["input_tokens"] + u[end]["output_tokens"] for _, u in usages) for end in (0, 1)))
+    amounts = {"calls": Range(len(unanswered), len(unanswered)), "tokens": tokens, "usd": cost}
+    orphans = [name for name, note in state.files.notes.items() if note in (FileNote.ORPHAN, FileNote.EDITED_ORPHAN)]
+    by_item = Counter(_outermost_item(task).address for task, _ in unanswered)
+    return Outlook(
+        calls, cost, by_item, _budget_warnings(workflow, amounts), orphans, _paid_if_recording(launch, workflow, calls)
+    )
+
+
+def _unanswered(run: RunState) -> list[tuple[TaskState, UnansweredCall]]:
+    return [(task, each.handle) for task in run.root.walk() for each in task.work.deferred.values() if each.handle]
+
+
+def _top_of(task: TaskState) -> str:
+    return list(task.lineage())[-2].name
+
+
+def _outermost_item(task: TaskState) -> TaskState:
+    return next((each for each in reversed(list(task.lineage())) if each.is_item), task)
+
+
+def _may_ask_more(task: TaskState) -> bool:
+    """Whether the task, or a task inside it, may make a model call that the forecast did not reach."""
+    if task.status.is_clean:
+        return False
+    if task.children:
+        return task.defers_caching and not task.status.has_ended  # another round, or a judge
+    if not task.traits.asks_model:
+        return not task.is_leaf
+    handles = [each.handle for each in task.work.deferred.values()]
+    return not task.is_leaf or not handles or any(not each or each["has_tools"] for each in handles)
+
+
+def _likely_usage(call: UnansweredCall, task: str, counts: Counter[str], history: History) -> tuple[Usage, Usage]:
+    """The least and the most that the call is likely to use. `counts` has each top-level task's calls."""
+    least, most = (
+        call["text_tokens"][end] + call["pages"][end] * _TOKENS_PER_PAGE[end] + call["images"] * _TOKENS_PER_IMAGE[end]
+        for end in (0, 1)
+    )
+    answers = [_SHORT_ANSWER, max(call["text_tokens"][1], _LONG_ANSWER)]
+    calls, asked, answered = (history.mean(task, each) or 0 for each in ("calls", "input_tokens", "output_tokens"))
+    if calls and asked:  # answers may be of a usual length, as labels are, or in proportion, as translations are
+        answers = sorted(round(each) for each in (answered / calls, answered / asked * least, answered / asked * most))
+        del answers[1]
+    if calls == counts[task]:  # the task may be doing all that it usually does
+        most = max(most, round(asked / calls))
+    shortest, longest = (min(each, call["max_tokens"] or each) for each in answers)
+    return Usage(input_tokens=least, output_tokens=shortest), Usage(input_tokens=most, output_tokens=longest)
+
+
+def _total(usages: Iterable[Usage]) -> float | None:
+    costs = [each.get("cost_usd") for each in usages]
+    return None if None in costs else sum(filter(None, costs))
+
+
+def _with_earlier_cost(cost: Range, task: TaskState, workflow: Workflow, launch: Launch, history: History) -> Range:
+    """Adds a task whose requests only a run can tell, going by what it has cost before."""
+    if not history.mean(task.name, "calls") or history.mean(task.name, "unpriced_calls"):
+        return Range(cost.low, None)
+    earlier, request = history.mean(task.name, "cost_usd") or 0, launch.request
+    cached = (
+        any(each.cache for each in workflow.top.by_id[task.name].walk()) if request.cache is None else request.cache
+    )
+    is_sure = not (cached or request.recording or any(each.work.deferred for each in task.walk()))
+    return Range(cost.low + earlier * is_sure, None if cost.high is None else cost.high + earlier)
+
+
+def _budget_warnings(workflow: Workflow, amounts: dict[str, Range | None]) -> list[str]:
+    warnings = []
+    for name, limit in workflow.budget.items():
+        if (amount := amounts[name]) and max(amount.low, amount.high or 0) > limit:
+            verb = "will" if amount.low > limit else "may"
+            warnings.append(f"`budget.{name}` of {limit:,} {verb} run out before the work is done")
+    return warnings
+
+
+def _paid_if_recording(launch: Launch, workflow: Workflow, calls: Calls) -> int | None:
+    """How many calls `--record` would make, if that is fewer. Without `cache`, a plain run ignores the recording."""
+    request = launch.request
+    is_all_cached = all(task.cache for task in workflow.root.walk() if task.kind.asks_model)
+    if request.recording or not calls.paid or (is_all_cached if request.cache is None else request.cache):
+        return None
+    if not recordings.recording_of(workflow.path).exists():
+        return None
+    with dry_run(replace(launch, request=request._replace(recording="record")), Forecast) as (state, _):
+        return len(_unanswered(state)) if state.usage["cached_calls"] > calls.reused else None

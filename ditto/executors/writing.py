@@ -1,0 +1,285 @@
+"""`write`, which puts a result in the workdir without losing what a person has done to the file."""
+
+import os
+import posixpath
+from collections.abc import Callable
+from functools import partial
+from typing import Literal, NamedTuple, NoReturn
+
+import trio
+
+from ditto.data import decode_exact, encode_exact, sha256, well_formed
+from ditto.effects.actions import FileWrite
+from ditto.effects.results import Version
+from ditto.errors import Code, Failure
+from ditto.executors.contents import fault_in_text, saved_contents
+from ditto.executors.gate import Gate
+from ditto.executors.publishing import Publisher, sha256_of, writing
+from ditto.executors.written import WrittenFiles
+from ditto.files import merging
+from ditto.files.artifacts import REPLACED, UNWRITTEN
+from ditto.files.workspace import Workspace
+from ditto.journal.log import RunLog
+from ditto.masking.masker import Masker
+from ditto.state.events import ROOT, FileNoted, FilePublished
+from ditto.state.shapes import FileNote, Written
+from ditto.state.sources import Cause, SourceKind
+from ditto.state.task import TaskState
+
+_CHOICES = "Run with --keep-edits to keep the edited lines and take the rest, or with --overwrite to take it all"
+
+
+class WriteOptions(NamedTuple):
+    """What the user has chosen for this runner. A resume does not inherit it."""
+
+    edits: Literal["merge", "keep", "overwrite"] = "merge"
+    delete_orphans: bool = False
+
+
+class Write(NamedTuple):
+    name: str
+    content: bytes
+    sources: list[str]  # the files that this one is written for
+    may_replace: Callable[[str], bool]  # given an edited file's hash, says whether the task may discard the edit
+
+
+class _Outcome(NamedTuple):
+    content: bytes  # what the file is to hold
+    note: FileNote | None = None
+    base: Written | None = None  # what ditto had written, if a person has edited that
+
+
+class Writer:
+    def __init__(
+        self,
+        log: RunLog,
+        workspace: Workspace,
+        gate: Gate,
+        publisher: Publisher,
+        record: WrittenFiles,
+        masker: Masker,
+        options: WriteOptions,
+    ) -> None:
+        self._log = log
+        self._workspace = workspace
+        self._gate = gate
+        self._publisher = publisher
+        self._record = record
+        self._masker = masker
+        self._options = options
+        self._claimed: set[str] = set()
+        self._writers: dict[tuple[TaskState, str], TaskState] = {}  # fan-out and path → the item that writes it
+        self._changed_while_idle: set[str] = set()
+        gate.activity.on_start = self._look_before_commands
+        files = log.state.files
+        # Files that an earlier runner wrote, and that are as they were before, as in a new CI job's checkout.
+        self._lost = {
+            name for name in files.intact if self._hash_of(name) == files.overwritten[name] != files.written[name]
+        }
+
+    def claim(self, task: TaskState, name: str) -> None:
+        """Fails if another item of a fan-out that the task is in writes the same file."""
+        self._claimed.add(name)
+        for item in task.lineage():
+            if item.parent and item.parent.has_items:
+                first = self._writers.setdefault((item.parent, name), item)
+                if first is not item:
+                    raise Failure(Code.ARTIFACT_CONFLICT, f"{first.address} also writes {name}", final=True)
+
+    def forget_claims(self) -> None:
+        self._writers.clear()
+
+    def version_of(self, name: str) -> Version:
+        return sha256_of(self._workspace.locate(name, writing=True))
+
+    async def set_aside(self, task: TaskState, name: str, content: bytes) -> str:
+        """Publishes content that may not go to the workdir. Returns the artifact's name."""
+        await self._publisher.publish(task, aside := posixpath.normpath(f"{UNWRITTEN}/{name}"), content)
+        return aside
+
+    async def write(self, task: TaskState, write: Write) -> None:
+        name, content = write.name, write.content
+        old = self._read(name)
+        before = None if old is None else sha256(old)
+        outcome = _Outcome(content)
+        if old != content:
+            self._workspace.locate(name, writing=True)  # a link may have appeared since the name was rendered
+            if reader := self._outdated_reader(task, name, before):
+                await self._conflict(task, name, content, f"changed after {reader} read it")
+            if old is not None:
+                outcome = await self._reconcile(task, write, old)
+        is_change = outcome.content != old
+        if is_change and old is not None and outcome.note:
+            await self._keep_copy(name, old)
+        was = decode_exact(old) if old is not None and self._log.state.sources.needs_text_of(before) else None
+        self._log.emit(task.address, FilePublished(name, sha256(outcome.content), False, before, was))
+        self._lost.discard(name)
+        if outcome.note:
+            self._log.emit(task.address, FileNoted(name, outcome.note))
+        if is_change:
+            self._record.expect(name, sha256(content))
+            await self._log.flush()
+            await self._put(task, name, outcome.content)
+        self._changed_while_idle.discard(name)
+        edit = (before, outcome.base) if is_change and before and outcome.base else None
+        self._record.remember(name, self._as_remembered(content), write.sources, edit)
+
+    async def _reconcile(self, task: TaskState, write: Write, old: bytes) -> _Outcome:
+        name, new, on_disk = write.name, write.content, sha256(old)
+        if self._record.is_latest(name, on_disk):
+            return _Outcome(new)
+        if self._record.is_unedited(name, on_disk) or self._is_changed_by_a_command(name):
+            return _Outcome(new, FileNote.REPLACED)
+        base = self._record.base_of(name, on_disk)
+        if not base or self._options.edits == "overwrite" or write.may_replace(on_disk):
+            return _Outcome(new, FileNote.REPLACED, base)
+        try:
+            outcome = await self._merged(name, base, old, new, edits_win=self._options.edits == "keep")
+        except OSError as error:
+            await self._conflict(task, name, new, f"was edited, and git cannot be run to merge it ({error.strerror})")
+        if not outcome:
+            await self._conflict(task, name, new, "has an edit that clashes with the new content", f". {_CHOICES}")
+        return outcome
+
+    async def _merged(self, name: str, base: Written, old: bytes, new: bytes, *, edits_win: bool) -> _Outcome | None:
+        """None if the edit and the new content clash."""
+        kept = _Outcome(old, FileNote.KEPT, base)
+        was = merging.lines_of(base["text"].encode()) if "text" in base else None
+        edited, wanted = merging.lines_of(old), merging.lines_of(new)
+        if edited is not None and edited == wanted:
+            return _Outcome(old)
+        if was is None or edited is None or wanted is None:
+            return kept if edits_win or base["sha256"] == sha256(new) else None
+        merged = await trio.to_thread.run_sync(partial(merging.merge, was, edited, wanted, edits_win=edits_win))
+        if merged == edited:
+            return kept
+        if merged is None or fault_in_text(merged, name):
+            return kept if edits_win else None
+        return _Outcome(merging.saved_like(merged, old), None if edited == was else FileNote.MERGED, base)
+
+    async def _conflict(self, task: TaskState, name: str, content: bytes, cause: str, advice: str = "") -> NoReturn:
+        aside = await self.set_aside(task, name, content)
+        message = f"{name} {cause}, so it was left as it is; the new content is the artifact {aside}{advice}"
+        raise Failure(Code.WRITE_CONFLICT, message, final=True)
+
+    def _outdated_reader(self, writer: TaskState, name: str, on_disk: Version) -> str | None:
+        """The address of a task that read the file before someone else changed it. Writing would lose that change."""
+        state, key = self._log.state, SourceKind.FILE.key(name)
+        readers = {
+            address: version
+            for address, version in state.sources.readers_before(writer.address, key).items()
+            if address in state.tasks and version in state.tasks[address].work.reads.values()
+        }
+        if writer.address in readers:
+            readers = {writer.address: readers[writer.address]}
+        # A change by one of the run's commands may be overwritten only if a task has read the changed file.
+        causes = [Cause.WRITE, Cause.COMMAND] if on_disk in readers.values() else [Cause.WRITE]
+        outdated = (
+            address for address in readers if not state.sources.leads_to([key], readers[address], on_disk, causes)
+        )
+        return next((address or "the run" for address in outdated), None)
+
+    def _is_changed_by_a_command(self, name: str) -> bool:
+        """Whether the run wrote the file, and only its own commands have changed it since."""
+        files = self._log.state.files
+        has_an_edit = name in self._changed_while_idle or files.notes.get(name) in (FileNote.KEPT, FileNote.MERGED)
+        if has_an_edit or name not in files.overwritten:
+            return False
+        with writing(name):
+            return self._gate.activity.covers((self._workspace.root / name).stat().st_ctime)
+
+    def _look_before_commands(self) -> None:
+        files = self._log.state.files
+        self._changed_while_idle.update(name for name in files.intact if self._hash_of(name) != files.written[name])
+
+    def _as_remembered(self, content: bytes) -> Written:
+        """Only the hash is kept of content that is not text, or that holds a secret."""
+        text = decode_exact(content)
+        if "\0" in text or text != well_formed(text) or self._masker.names_in(text):
+            return Written(sha256=sha256(content))
+        return Written(sha256=sha256(content), text=text)
+
+    # Resuming
+
+    async def restore(self, task: TaskState) -> None:
+        """Puts back the files of completed work, which a new CI job's checkout lacks."""
+        files = self._log.state.files
+        for each in task.walk():
+            for name, digest in each.footprint.files.items():
+                if files.written.get(name) == digest and name in files.overwritten:
+                    self.claim(each, name)
+                    if name in self._lost and self.version_of(name) == files.overwritten[name]:
+                        await self._restore_file(each, name, digest)
+                    self._lost.discard(name)
+
+    async def _restore_file(self, task: TaskState, name: str, digest: str) -> None:
+        old = self._read(name)
+        base = self._record.base_of(name, sha256(old)) if old else None
+        for content in saved_contents(task, name):
+            if old and base and self._log.state.files.notes.get(name) == FileNote.MERGED:
+                with writing(name):
+                    outcome = await self._merged(name, base, old, content, edits_win=True)
+                content = outcome.content if outcome else content
+            if sha256(content) == digest:
+                return await self._put(task, name, content)
+        return None
+
+    # As the runner ends
+
+    def note_changes_by_commands(self) -> list[str]:
+        """Returns the written files that have changed since, which a resume must not put back."""
+        files = self._log.state.files
+        now = {name: self._hash_of(name) for name in files.overwritten.keys() - files.intact - self._lost}
+        changed = sorted(name for name in now if now[name] != files.written[name])
+        for name in changed:
+            if (on_disk := now[name]) and self._is_changed_by_a_command(name):
+                self._record.note_left(name, on_disk)
+        if self._log.state.last_command:
+            self._record.drop_lost_sources()
+        return changed
+
+    def look_for_orphans(self) -> None:
+        """Notes each file whose source is gone. If asked to, deletes those that nobody has edited."""
+        for name in self._record.orphans():
+            if name in self._claimed:
+                continue
+            try:
+                path = self._workspace.locate(name, writing=True)
+            except Failure:  # a recording can name any path
+                continue
+            if (content := self._read(name)) is None or self._workspace.name_of(path) != name:
+                self._record.forget(name)
+            elif self._is_edited(name, content) or self._workspace.defines_the_run(name):
+                self._log.emit(ROOT, FileNoted(name, FileNote.EDITED_ORPHAN))
+            elif self._options.delete_orphans:
+                with writing(name):
+                    path.unlink()
+                self._record.forget(name)
+                self._log.emit(ROOT, FileNoted(name, FileNote.DELETED))
+            else:
+                self._log.emit(ROOT, FileNoted(name, FileNote.ORPHAN))
+
+    def _is_edited(self, name: str, content: bytes) -> bool:
+        if self._record.is_unedited(name, on_disk := sha256(content)):
+            return False
+        base = self._record.base_of(name, on_disk)
+        return not base or "text" not in base or merging.lines_of(base["text"].encode()) != merging.lines_of(content)
+
+    # Files
+
+    def _read(self, name: str) -> bytes | None:
+        path = self._workspace.root / name
+        with writing(name):
+            return path.read_bytes() if os.path.isfile(path) else None
+
+    def _hash_of(self, name: str) -> Version:
+        return sha256_of(self._workspace.root / name)
+
+    async def _put(self, task: TaskState, name: str, content: bytes) -> None:
+        with writing(name):
+            await self._gate.write(task, FileWrite(name, content))
+
+    async def _keep_copy(self, name: str, content: bytes) -> None:
+        """The run's folder may be uploaded, so the copy has its secrets masked."""
+        masked = encode_exact(self._masker.mask(decode_exact(content)))
+        await self._publisher.keep_copy(posixpath.normpath(f"{REPLACED}/{name}"), masked)

@@ -1,0 +1,118 @@
+"""What `write` must know about a task: whether its result has a gap, what it was written for, and what it has read."""
+
+import posixpath
+from collections.abc import Iterator
+from functools import partial
+
+from ditto.data import File, Json, as_text, unpack
+from ditto.executors.writing import Write
+from ditto.state.shapes import Rendered
+from ditto.state.sources import SourceKind
+from ditto.state.task import TaskState
+from ditto.statuses import Status
+from ditto.tasks.attempt import Attempt
+from ditto.tasks.prompt_context import given_to
+from ditto.templates.rendering import compile_template, is_template, strings_in
+from ditto.workflow.actions import CommandTemplate
+from ditto.workflow.definitions import TaskList
+from ditto.workflow.references import named, omits_failures
+
+
+def write_for(name: str, content: bytes, rendered: Rendered, attempt: Attempt) -> Write:
+    return Write(name, content, _sources(attempt), partial(_may_replace, name, rendered, attempt))
+
+
+def gap_in(attempt: Attempt) -> str | None:
+    """The address of a failed task or item that the result silently lacks, unless the author has accepted that."""
+    task, state = attempt.task, attempt.state
+    if not attempt.run.has_failed or task.settled:
+        return None
+    if listed := task.kind.task_list:
+        names = _names_in_output(listed)
+        inner = [each for each in state.children if each.name in names]
+    elif state.has_items:
+        inner = [] if task.kind.accepts_gaps else state.children
+    else:  # of rounds, candidates and plans, only those that succeeded count
+        inner = [each for each in state.children if each.status.succeeded]
+    return next(filter(None, map(_gap_of, inner)), None) or gap_in_data(attempt)
+
+
+def gap_in_data(attempt: Attempt) -> str | None:
+    """As `gap_in`, for what the task is given."""
+    task, namespace = attempt.task, attempt.namespace
+    if not attempt.run.has_failed or task.settled:
+        return None
+    if namespace.gap_in_inputs and any(each[0] == "inputs" for each in task.uses):
+        return namespace.gap_in_inputs
+    used = [namespace.find(name) for name in named("successes", task.uses)] + given_to(task, attempt.state, namespace)
+    return next(filter(None, map(_gap_of, used)), None)
+
+
+def _gap_of(task: TaskState) -> str | None:
+    if task.is_rejected or (task.outline.optional and task.status is not Status.COMPLETED):
+        return None
+    if task.status in (Status.FAILED, Status.BLOCKED):
+        return next((each["task"] for each in task.failures()), task.address)
+    return task.result.gap
+
+
+def _names_in_output(listed: TaskList) -> set[str]:
+    if listed.output is None:
+        return {listed.final_task.id} if listed.final_task else set()
+    texts = (text for _, text in strings_in(listed.output) if is_template(text))
+    return {each[1] for text in texts for each in compile_template(text).references if omits_failures(each)}
+
+
+def _sources(attempt: Attempt) -> list[str]:
+    """The files that the items around the task stand for: those from `files()`, and paths that the task has read."""
+    workspace, history = attempt.workspace, attempt.run.sources
+    found = []
+    for item in attempt.state.lineage():
+        for value in _leaves(unpack(item.item)) if item.is_item else ():
+            path = workspace.key_for(value["path"] if isinstance(value, File) else value)
+            if (isinstance(value, File) or history.was_read(path)) and (workspace.root / path).is_file():
+                found.append(posixpath.normpath(path))
+    return list(dict.fromkeys(found))
+
+
+def _leaves(value: Json) -> Iterator[File | str]:
+    """Lists are passed over: a file that is written for several sources outlives any one of them."""
+    if isinstance(value, File | str):
+        yield value
+    elif isinstance(value, dict):
+        for inner in value.values():
+            yield from _leaves(inner)
+
+
+def _may_replace(name: str, rendered: Rendered, attempt: Attempt, on_disk: str) -> bool:
+    """Whether the task is told to overwrite the file, or its result was made from the file as it is now."""
+    if attempt.task.overwrite:
+        return True
+    command = {key: value for key, value in rendered.items() if key not in ("write", "artifact")}
+    if isinstance(attempt.task.kind, CommandTemplate) and attempt.workspace.name_from_base(name) in as_text(command):
+        return True
+    key, reads = SourceKind.FILE.key(name), attempt.sources.reads
+    readers = attempt.run.sources.readers_of(key, on_disk)
+    if reads.get(key) == on_disk or any(each.address in readers for each in attempt.state.lineage()):
+        return True
+    return bool(readers) and any(each.address in readers for task in _suppliers(attempt) for each in task.walk())
+
+
+def _suppliers(attempt: Attempt) -> set[TaskState]:
+    """In each list around the task, the one that holds it, and those whose results have gone into that one."""
+    found, around = {attempt.state}, set(attempt.state.lineage())
+    found.update(given_to(attempt.task, attempt.state, attempt.namespace))
+    wanted: set[str] = set()
+    for listed in attempt.namespace.lists:
+        by_id = listed.tasks.by_id
+        wanted.update(each.name for each in around | found if each.parent is listed.owner)
+        pending, seen = list(wanted & by_id.keys()), set()
+        while pending:
+            if (name := pending.pop()) in by_id and name not in seen:
+                seen.add(name)
+                more = [*named("results", by_id[name].uses), *by_id[name].body.context.named]
+                wanted.update(more)
+                pending += more
+        found.update(state for name in seen if (state := listed.get(name)) and state not in around)
+        wanted -= seen
+    return found

@@ -1,0 +1,56 @@
+"""What `ditto plan` says that a run will ask for, and what it will cost."""
+
+import pytest
+from support.project import EXAMPLES
+from support.servers import Say
+
+ITEMS = """tasks: [{id: a, for_each: "{{ files('docs/*') }}", prompt: "{{ item.text }}"}]"""
+
+
+@pytest.fixture(autouse=True)
+def priced(project, model):
+    project.append("ditto.yaml", "models: {m: {name: lab/m, price: {input: 10, output: 30}}}")
+    model.answer = lambda asked: Say("ok", tokens=(len(asked.prompt) // 4, len(asked.prompt) // 4))
+    for n in range(20):
+        project.write(f"docs/{n}", f"page {n} " * 500)
+
+
+def plan(project, *flags):
+    return project.ditto("plan", "w.yaml", "--format", "json", *flags).json
+
+
+@pytest.mark.parametrize("flags", [(), ("--cache",), ("--no-cache",), ("--record",)])
+def test_it_counts_as_the_run_does_and_its_range_holds_the_cost(project, run, flags):
+    project.run(ITEMS, "--record")
+    project.write("docs/3", "a new page " * 400)
+    said, shown, done = plan(project, *flags), project.ditto("plan", "w.yaml", *flags).out, run(*flags)
+    low, high = said["estimate"]["least_cost_usd"], said["estimate"]["cost_usd"]
+    assert said["calls"]["paid"] == done.calls and "a[docs/3]" in said["calls"]["items"]
+    assert high / 2 < low <= done.json["stats"]["cost_usd"] <= high
+    assert [line[:5] for line in shown.splitlines() if "$" in line] == ["Cost:"]
+    assert ("1 to make with --record" in shown) == (done.calls == 20)
+
+
+def test_an_attachment_has_a_price(project):
+    project.write("scan.pdf", (EXAMPLES / "invoices/scans/1041.pdf").read_bytes())
+    project.write("w.yaml", "tasks: [{id: a, prompt: go}]")
+    without = plan(project)["estimate"]
+    project.edit("go", "go, attachments: scan.pdf")
+    more = [plan(project)["estimate"][key] - without[key] for key in ("least_cost_usd", "cost_usd")]
+    assert more == pytest.approx([250 * 10 / 1e6, 3000 * 10 / 1e6])
+
+
+@pytest.mark.parametrize(
+    ("budget", "said"),
+    [("calls: 19", "will"), ("calls: 20", None), ("tokens: 9000", "will"), ("usd: 0.5", "may"), ("usd: 5", None)],
+)
+def test_it_warns_of_the_budget(project, budget, said):
+    project.write("w.yaml", f"budget: {{{budget}}}\n{ITEMS}")
+    assert [each.split()[3] for each in plan(project)["warnings"]] == ([said] if said else [])
+
+
+def test_work_that_only_a_run_can_tell_leaves_the_range_open_until_it_has_run(project, run):
+    project.write("w.yaml", ITEMS.replace("}]", "}, {id: b, prompt: '{{ tasks.a.output * 50 }}'}]"))
+    assert "Cost: at least $0." in project.ditto("plan", "w.yaml").out
+    cost, said = run().json["stats"]["cost_usd"], plan(project)["estimate"]
+    assert said["least_cost_usd"] <= cost <= said["cost_usd"]
