@@ -112,3 +112,35 @@ def test_nested_graphs_see_their_own_tasks_then_the_enclosing_ones(project):
     """)
     assert done.output == ["Hello inner late 1, inner late 2"]
     assert project.show("page[intro.md].check[2]")["output"] == "inner late 2"
+
+
+def test_a_table_has_a_row_for_every_item(project):
+    done = project.run("""
+        tasks:
+          - id: a
+            for_each: [{id: x, n: 0}, {id: y, n: 2}, {id: z, n: 3}]
+            on_failure: continue
+            when: item.n != 3
+            value: {half: "{{ item.n // 2 or fail('nothing to halve') }}"}
+          - {id: files, for_each: {page: "{{ files('*.yaml') }}", row: [{n: 1}], to: [de]}, value: ok}
+          - {id: words, for_each: [hi], value: 1}
+        output: ["{{ tasks.a.table }}", "{{ tasks.files.table | selectattr('page', 'eq', 'w.yaml') | list }}", "{{ tasks.words.table }}"]
+    """)
+    assert done.json["output"] == [
+        [
+            {"id": "x", "n": 0, "half": None, "error": "TASK_EXECUTION_FAILED: nothing to halve"},
+            {"id": "y", "n": 2, "half": 1, "error": None},
+            {"id": "z", "n": 3, "half": None, "error": "skipped"},
+        ],
+        [{"page": "w.yaml", "n": 1, "to": "de", "output": "ok", "error": None}],
+        [{"item": "hi", "output": 1, "error": None}],
+    ]
+    assert list(done.json["output"][0][0]) == ["id", "n", "half", "error"]
+
+
+@pytest.mark.parametrize(("item", "answer"), [("{Label: a}", "{label: b}"), ("{error: a}", "b")])
+def test_a_table_refuses_two_columns_with_one_name(project, item, answer):
+    done = project.run(
+        f"tasks: [{{id: a, for_each: [{item}], value: {answer}}}, {{id: b, value: '{{{{ tasks.a.table }}}}'}}]"
+    )
+    assert done.failures == {"b": "TEMPLATE_ERROR"} and "comes from both the item and" in done.err

@@ -81,3 +81,42 @@ def test_a_redirect_needs_the_allowlist_and_carries_no_credentials(project, web)
 def test_a_post_is_never_turned_into_a_get(project, web):
     web.script(Response("", 301, {"location": "/new"}), Response("welcome"))
     assert (request(project, url=web.url, json={}).code, len(web.requests)) == (1, 1)
+
+
+LATIN_XML = '<?xml version="1.0" encoding="ISO-8859-1"?><a>Região</a>'
+
+
+@pytest.mark.parametrize(
+    ("content_type", "content"),
+    [
+        ("image/png", bytes(range(256))),
+        ("application/pdf; charset=ISO-8859-1", b"\xff\xfe%PDF\r\n\xe9"),
+        ("text/csv", "\ufeffa\r\né\r\n".encode()),
+        ("text/plain", "é".encode("cp1252")),
+        ("application/xml", LATIN_XML.encode("latin-1")),
+    ],
+)
+def test_a_download_is_written_exactly(project, web, content_type, content):
+    web.script(Response(content, headers={"content-type": content_type}))
+    assert project.run(f"tasks: [{{id: a, http: {{url: '{web.url}'}}, write: saved.bin}}]").code == 0
+    assert (project / "saved.bin").read_bytes() == content
+
+
+@pytest.mark.parametrize(
+    ("content_type", "text", "encoding"),
+    [
+        ("application/rss+xml", LATIN_XML, "latin-1"),
+        ("text/html", "<meta charset=windows-1252>€", "cp1252"),
+        ("text/plain; charset=Shift_JIS", "日本", "shift_jis"),
+        ("text/plain", "Região", "utf-16"),
+    ],
+)
+def test_a_reply_is_read_in_the_encoding_that_it_declares(project, web, content_type, text, encoding):
+    web.script(Response(text.encode(encoding), headers={"content-type": content_type}))
+    assert request(project, url=web.url).output == text
+
+
+def test_bytes_that_are_not_text_are_not_sent_to_a_model(project, model):
+    done = project.run("tasks: [{id: a, run: printf 'caf\\351'}, {id: b, prompt: 'Spell {{ tasks.a.output }}'}]")
+    assert (done.failures, model.requests) == ({"b": "INVALID_SOURCE"}, [])
+    assert "not UTF-8, near 'Spell caf?'" in done.err

@@ -98,6 +98,7 @@ def test_later_turns_repeat_a_reply_as_it_came(project, model):
     "task",
     [
         "for_each: [3.9, 3.10], value: 1",
+        "for_each: [{os: a, python: 3.10}], value: 1",
         "for_each: {os: [a], python: [3.10]}, value: 1",
         "plan: {agent: x, objective: go, operations: {o: {each: [3.10], value: 1}}}",
     ],

@@ -14,6 +14,7 @@ from ditto.effects.actions import Checks, Command, Effect, FileRead, FunctionCal
 from ditto.effects.results import Reads, Version
 from ditto.errors import Failure
 from ditto.files.copies import is_passed_over
+from ditto.files.disk import decode
 from ditto.files.workspace import Workspace
 from ditto.state.sources import SourceHistory, SourceKind, parse_key
 from ditto.templates.rendering import strings_in
@@ -136,8 +137,8 @@ class SourceReader:
 
     def _found(self, text: str, pattern: str) -> list[str]:
         def holds_text(name: str) -> bool:
-            with suppress(Failure, UnicodeDecodeError):
-                return text.casefold() in self._workspace.read_bytes(name).decode().casefold()
+            with suppress(Failure):
+                return text.casefold() in decode(self._workspace.read_bytes(name), name).casefold()
             return False
 
         return list(islice(filter(holds_text, self._listed(pattern)), _MOST_MATCHING_FILES))

@@ -2,41 +2,139 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import PurePath
+from typing import Literal, NamedTuple, TypeAlias
 
-from ditto.data import Json, encode_exact, from_json, to_json
+from ditto.data import Json, from_json, to_json
 from ditto.errors import Code, Failure, InvalidFile
-from ditto.formats.table_reader import parse_table
-from ditto.formats.table_writer import to_table
+from ditto.files import disk
+from ditto.formats.csv_reader import read_csv
+from ditto.formats.declared_encodings import encode_text
+from ditto.formats.documents import missing_extra
+from ditto.formats.table_writer import grid_of, to_csv, to_workbook
+from ditto.formats.tables import Skip, TableError
 from ditto.formats.yaml_reader import Document
 from ditto.words import listing, shorten
 
 _STRING_OR_BRACE = re.compile(r'("[^"\\]*(?:\\.[^"\\]*)*+")(\s*:)?|[{}]')
 
+_SEPARATORS = {".csv": ",", ".tsv": "\t"}
+_TABLES = (*_SEPARATORS, ".xlsx")
+# Formats that ditto cannot make. A command or a request may still give the bytes of one.
+_BINARY = (
+    *(".parquet", ".feather", ".arrow", ".orc", ".avro", ".sqlite", ".pkl", ".pickle", ".h5"),
+    *(".xls", ".xlsm", ".xlsb", ".ods", ".docx", ".pdf"),
+)
+_TEXT_ONLY = (".toml", ".xml")
 
-def parse(text: str, name: str, otherwise: str = "") -> Json:
+Output: TypeAlias = Literal["bytes", "text", "data", "unknown"]  # "bytes" may be a file of any format
+
+
+class Options(NamedTuple):
+    """What an author may say to `load` about a file that could be read in two ways."""
+
+    separator: str | None = None
+    skip: Skip = Skip()
+    encoding: str | None = None
+    sheet: str | None = None
+
+
+_NO_OPTIONS = Options()
+
+
+def load(content: bytes, name: str, options: Options = _NO_OPTIONS, otherwise: str = "") -> Json:
     """`otherwise` is the extension to go by if the name has none that is known."""
-    parser = _PARSERS.get(PurePath(name).suffix.lower()) or _PARSERS.get(otherwise)
-    if not parser:
-        raise Failure(Code.INVALID_SOURCE, f"cannot tell the format of {name}; use one of {listing(_PARSERS)}")
+    suffix = _suffix(name) if is_data(name) or not otherwise else otherwise
+    if options.separator and not is_data(name):
+        suffix = ".csv"
+    _check_options(options, suffix, name)
+    if suffix == ".xlsx":
+        from ditto.formats.workbooks import read_workbook
+
+        with _reading_table(name):
+            return read_workbook(content, name, options.sheet, options.skip)
+    if suffix in _BINARY:
+        advice = "read() gives its text" if suffix in (".pdf", ".docx") else "save it as .xlsx or .csv"
+        raise Failure(Code.INVALID_SOURCE, f"cannot load {name} as data; {advice}")
+    text = disk.decode(content, name, options.encoding or "utf-8")
+    if not text.strip():
+        raise Failure(Code.EMPTY_SOURCE, f"{name} is empty")
+    return _parse(text, name, suffix, options)
+
+
+def parse(text: str, name: str) -> Json:
+    return _parse(text, name, _suffix(name), _NO_OPTIONS)
+
+
+def _parse(text: str, name: str, suffix: str, options: Options) -> Json:
+    if suffix not in _PARSERS and suffix not in _SEPARATORS:
+        raise Failure(
+            Code.INVALID_SOURCE, f"cannot tell the format of {name}; use one of {listing([*_PARSERS, *_TABLES], 10)}"
+        )
     if text.startswith("```"):
         raise Failure(Code.INVALID_SOURCE, f"{name}:1: remove the Markdown code fence around the data")
-    return parser(text, name)
+    if suffix in _PARSERS:
+        return _PARSERS[suffix](text, name)
+    with _reading_table(name):
+        return read_csv(text, _SEPARATORS[suffix], options.separator, options.skip)
+
+
+def _check_options(options: Options, suffix: str, name: str) -> None:
+    for option, is_misplaced in (
+        ("separator", options.separator and suffix not in _SEPARATORS),
+        ("skip", options.skip != Skip() and suffix not in _TABLES),
+        ("encoding", options.encoding and suffix == ".xlsx"),
+        ("sheet", options.sheet and suffix != ".xlsx"),
+    ):
+        if is_misplaced:
+            raise Failure(Code.TEMPLATE_ERROR, f"`{option}` means nothing for {name}")
+
+
+@contextmanager
+def _reading_table(name: str) -> Iterator[None]:
+    try:
+        yield
+    except TableError as error:
+        raise Failure(Code.INVALID_SOURCE, f"{name}:{error.line}: {error.cause}") from None
 
 
 def is_data(name: str) -> bool:
-    return PurePath(name).suffix.lower() in _PARSERS
+    return _suffix(name) in (*_PARSERS, *_TABLES)
 
 
 def serialize(value: Json, name: str) -> bytes:
-    if isinstance(value, str):
-        return encode_exact(value)
-    if PurePath(name).suffix.lower() in (".xlsx", ".xls", ".ods"):
-        raise Failure(Code.WRITE_FAILED, f"cannot write {name}; a spreadsheet opens .csv", final=True)
-    writer = _WRITERS.get(PurePath(name).suffix.lower(), _write_json)
-    return writer(value, name).encode("utf-8", "backslashreplace")
+    suffix = _suffix(name)
+    if isinstance(value, str) and (suffix != ".xlsx" or value.startswith("PK")):  # a workbook is a ZIP file
+        return encode_text(value)
+    if suffix in (*_BINARY, *_TEXT_ONLY):
+        raise Failure(Code.WRITE_FAILED, _cannot_write(name), final=True)
+    if suffix == ".xlsx":
+        return to_workbook(grid_of(value, name), name)
+    return _WRITERS.get(suffix, _write_json)(value, name).encode("utf-8", "backslashreplace")
+
+
+def fault_in_saving(name: str, output: Output) -> str | None:
+    """Why an output of this sort cannot be saved under this name, if that can be told before the run."""
+    suffix = _suffix(name)
+    if output == "bytes":
+        return None
+    if suffix in _BINARY or (suffix in _TEXT_ONLY and output == "data"):
+        return _cannot_write(name)
+    if suffix == ".xlsx" and output == "text":
+        return f"a model's text is no workbook; give the task `fields` or a `schema` to write {name}"
+    return missing_extra(suffix, name)
+
+
+def _cannot_write(name: str) -> str:
+    known = listing([".json", ".jsonl", ".yaml", *_TABLES], 10)
+    return f"ditto cannot make a {_suffix(name)} file; it saves data as {known}, which a command could convert"
+
+
+def _suffix(name: str) -> str:
+    return PurePath(name).suffix.lower()
 
 
 def _parse_json(text: str, name: str, lines_above: int = 0) -> Json:
@@ -111,14 +209,12 @@ _PARSERS: dict[str, Callable[[str, str], Json]] = {
     ".ndjson": _parse_json_lines,
     ".yaml": _parse_yaml,
     ".yml": _parse_yaml,
-    ".csv": partial(parse_table, usual_separator=","),
-    ".tsv": partial(parse_table, usual_separator="\t"),
 }
 _WRITERS: dict[str, Callable[[Json, str], str]] = {
     ".jsonl": _write_json_lines,
     ".ndjson": _write_json_lines,
     ".yaml": _write_yaml,
     ".yml": _write_yaml,
-    ".csv": partial(to_table, separator=","),
-    ".tsv": partial(to_table, separator="\t"),
+    ".csv": partial(to_csv, separator=","),
+    ".tsv": partial(to_csv, separator="\t"),
 }

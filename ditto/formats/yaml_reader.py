@@ -30,6 +30,9 @@ _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 # Digits that are not a quantity, such as a postcode or a phone number.
 _DIGIT_CODE = re.compile(r"[-+]?0[0-9]+(\.[0-9]*)?|0[0-9]+[eE][0-9]+|\+[0-9]{7,}")
 _IDENTIFIER_KEY = re.compile(r"(^|[_-])(?i:id|version)s?$|[a-z](Id|ID|Version)s?$")
+# 3.10 may be a version, unless its key says that it is an amount.
+_LIKE_VERSION = re.compile(r"[1-9][0-9]*\.[1-9][0-9]*0")
+_AMOUNT_KEY = re.compile(r"(?i)price|cost|amount|total|fee|rate|tax|balance|budget|salary|weight|score|temperature")
 _STANDARD_TAG = re.compile(r"!!(str|int|float|bool|null|map|seq)\b")
 _QUOTE_TEMPLATE = 'a value that starts with {{ must be in quotes: "{{ … }}"'
 _NO_BREAK_SPACE = "this is a no-break space, as in text copied from a web page; type an ordinary one"
@@ -148,7 +151,11 @@ class Document:
         line = self._problem_at(mark.line, 0, "").source_line
         if error.context_mark and (mark.index >= len(self._text) or "simple key" in message):
             mark = error.context_mark
-        if "nesting depth" in message:
+        if "duplicate anchor" in message and error.context_mark:
+            message = f"this anchor is also on line {error.context_mark.line + 1}; give each anchor its own name"
+        elif "undefined alias" in message:
+            message = "no anchor above has this name; put text that starts with * in quotes"
+        elif "nesting depth" in message:
             message = f"nested more than the limit of {limits.NESTING} levels"
         elif re.match(r"\s*(- )?([\w-]+:\s+)?\{[{%]", line):
             message = _QUOTE_TEMPLATE
@@ -215,7 +222,7 @@ class Document:
             named = named | {"default": own, "const": own, "enum": {"items": own}}
             if "items" in entries and isinstance(inner := self._value(entries["items"][1], None), dict):
                 named["default"] = {"items": {"type": str(inner.get("type"))}}
-        other = schema.get("additionalProperties")
+        other = schema.get("additionalProperties", {"x-may-be-version": True} if schema.get("x-exact") else None)
         return {
             key: self._value(value, named.get(key, other), name if key in ("default", "enum") else key)
             for key, (_, value) in entries.items()
@@ -230,7 +237,8 @@ class Document:
             return value
         if _DIGIT_CODE.fullmatch(text) or _IDENTIFIER_KEY.search(name):
             return text
-        if schema.get("x-exact"):
+        is_doubtful = schema.get("x-may-be-version") and _LIKE_VERSION.fullmatch(text) and not _AMOUNT_KEY.search(name)
+        if schema.get("x-exact") or is_doubtful:
             message = f'{text} would be read as {value}; write "{text}" for text, or {value} for the number'
             self.problems.append(self._problem_with(node, message))
         return value

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from ditto.data import Json, as_text
 from ditto.errors import Code, Failure
 from ditto.state.task import TaskState
+from ditto.tasks.item_table import table_of
 
 _FENCED_MARKDOWN = re.compile(r"(`{3,})(?:markdown|md)[ \t]*\n(.*)\n\1", re.DOTALL | re.IGNORECASE)
 
@@ -33,6 +34,8 @@ class ResultView(Mapping[str, Json]):
                 return [{"key": child.name, **child.error} for child in task.children if child.error]
             case "rows" if task.has_items:
                 return [_row(item) for item in task.children if item.status.succeeded]
+            case "table" if task.has_items:
+                return table_of(task)
             case "joined" if task.has_items:
                 return "".join(map(_in_place_of_piece, task.children))
         return dict(task.details)[key]
@@ -43,7 +46,7 @@ class ResultView(Mapping[str, Json]):
     def __iter__(self) -> Iterator[str]:
         yield from ("output", "status", "error", *self._task.details)
         if self._task.has_items:
-            yield from ("results", "failures", "rows", "joined")
+            yield from ("results", "failures", "rows", "table", "joined")
 
     def __len__(self) -> int:
         return sum(1 for _ in self)

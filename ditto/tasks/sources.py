@@ -11,9 +11,10 @@ from ditto.effects.results import Reads, Version
 from ditto.errors import Code, Failure
 from ditto.executors.sources import SourceReader
 from ditto.files.artifacts import fault_in_name
-from ditto.files.disk import decode, read_text
+from ditto.files.disk import read_bytes
 from ditto.files.workspace import Workspace
-from ditto.formats import data_files
+from ditto.formats import data_files, documents
+from ditto.formats.tables import Skip
 from ditto.frozen import frozen
 from ditto.masking.masker import Masker
 from ditto.state.sources import SourceHistory, SourceKind
@@ -104,22 +105,23 @@ class _MaskingRenderer(Renderer):
         return str(self.mask(text)) if is_template(template) else text
 
 
-def _template_function(method: Callable[["_Folder", str], Json]) -> Callable[..., Json]:
+def _template_function(method: Callable[..., Json]) -> Callable[..., Json]:
     """Lets a template pass a file in place of a path, and a `default` for a file that is missing or empty."""
 
-    def call(folder: "_Folder", path: object, default: Json = ABSENT) -> Json:
+    def call(folder: "_Folder", path: object, default: Json = ABSENT, **options: object) -> Json:
         if isinstance(path, File):
             path = path["path"]
         if not isinstance(path, str):
             raise TypeError(f"expected a path, not {path}")
         try:
-            return method(folder, path)
+            return method(folder, path, **options)
         except Failure as failure:
             if default is ABSENT or failure.code not in (Code.SOURCE_NOT_FOUND, Code.EMPTY_SOURCE):
                 raise
             return default
 
-    call.__qualname__ = method.__name__  # so that a TypeError about the arguments names the template function
+    # So that a TypeError about the arguments names the template function.
+    call.__qualname__ = method.__qualname__ = method.__name__
     return call
 
 
@@ -148,25 +150,30 @@ class _Folder:
             reads[SourceKind.FILE.key(target)] = reads[key]
         return content
 
-    def part_of(self, file: File, part: str) -> str | int:
+    def part_of(self, file: File, part: str) -> Json:
         name = file["path"]
         if part == "size":
             key = SourceKind.SIZE.key(self.workspace.key_for(name))
             size = self.sources.reads[key] = self._reader.version(key)
             return file["size"] if size is None else int(size)  # the file may have moved since it was listed
         content = self.bytes_of(name)
-        return sha256(content) if part == "sha256" else decode(content, name)
+        if part == "pages":
+            return documents.pages_of(content, name)
+        return sha256(content) if part == "sha256" else documents.text_of(content, name)
 
     @_template_function
-    def read(self, name: str) -> str:
-        text = decode(self.bytes_of(name), name)
+    def read(self, name: str, encoding: object = "utf-8") -> str:
+        text = documents.text_of(self.bytes_of(name), name, str(encoding))
         if not text.strip():
             raise Failure(Code.EMPTY_SOURCE, f"{name} is empty")
         return text
 
     @_template_function
-    def load(self, name: str) -> Json:
-        return data_files.parse(self.read(name), name)
+    def load(
+        self, name: str, separator: object = None, skip: object = None, encoding: object = None, sheet: object = None
+    ) -> Json:
+        options = data_files.Options(_separator(separator), _skip(skip), _text(encoding), _text(sheet))
+        return data_files.load(self.bytes_of(name), name, options)
 
     @_template_function
     def file(self, name: str) -> File:
@@ -195,5 +202,26 @@ class _Folder:
     def artifact(self, name: str) -> Json:
         if fault := fault_in_name(name):
             raise Failure(Code.OUTSIDE_WORKDIR, fault)
-        text = read_text(self.sources.artifacts / name, f"the artifact {name}")
-        return data_files.parse(text, name) if data_files.is_data(name) else text
+        content = read_bytes(self.sources.artifacts / name, f"the artifact {name}")
+        return data_files.load(content, name) if data_files.is_data(name) else documents.text_of(content, name)
+
+
+def _text(given: object) -> str | None:
+    return None if given is None else str(given)
+
+
+def _separator(given: object) -> str | None:
+    if given is not None and (not isinstance(given, str) or len(given) != 1 or given in '"\r\n'):
+        raise ValueError(f"`separator` is one character, such as ';' or '\\t', not {given!r}")
+    return _text(given)
+
+
+def _skip(given: object) -> Skip:
+    match given:
+        case None:
+            return Skip()
+        case int(above) if above >= 0:
+            return Skip(above)
+        case [int(above), int(below)] if above >= 0 and below >= 0:
+            return Skip(above, below)
+    raise ValueError(f"`skip` is the number of lines above the header, or [above, below], not {given!r}")

@@ -63,7 +63,7 @@ class Compiled:
         """Whether the template does more with a value under `name` than insert it."""
         return _computes_with(ENVIRONMENT.parse(self.source), name)
 
-    def render(self, names: _Names, read_file: Callable[[File, str], str | int], *, typed: bool) -> Json:
+    def render(self, names: _Names, read_file: Callable[[File, str], Json], *, typed: bool) -> Json:
         """With `typed`, a template that is one {{ … }} gives its value, and not that value as text."""
         check_deadline()
         token = file_reader.set(read_file)

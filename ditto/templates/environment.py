@@ -5,7 +5,7 @@ Jinja passes any value to hooks and filters, hence `Any`.
 
 import json
 import posixpath
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextvars import ContextVar
 from functools import wraps
 from itertools import chain
@@ -29,8 +29,8 @@ from ditto.words import shorten, suggest
 if TYPE_CHECKING:
     from ditto.templates.patterns import Pattern
 
-# Reads a File's `text`, `sha256` or `size` for whichever task is rendering.
-file_reader: ContextVar[Callable[[File, str], str | int]] = ContextVar("file_reader")
+# Reads a File's `text`, `pages`, `sha256` or `size` for whichever task is rendering.
+file_reader: ContextVar[Callable[[File, str], Json]] = ContextVar("file_reader")
 
 _MAX_PRECISION = 1000
 _MAX_INDENT = 100
@@ -52,15 +52,20 @@ class _Environment(ImmutableSandboxedEnvironment):
         return self.getitem(obj, attribute)
 
     def getitem(self, obj: Any, argument: Any) -> Any:
+        """A name that the author wrote also finds the one key that differs in letter case, as a table's header may."""
         if obj is None:
             return self.undefined(f"cannot take '{argument}' of null")
         if not isinstance(obj, Mapping):
             return super().getitem(obj, argument)
-        if isinstance(obj, File) and argument in ("text", "sha256", "size"):
+        if isinstance(obj, File) and argument in ("text", "pages", "sha256", "size"):
             return file_reader.get()(obj, argument)
         key = text(argument)
         if key in obj:
             return obj[key]
+        if type(obj) is dict and isinstance(argument, str) and not isinstance(argument, rewriting.Computed):
+            alike = [each for each in obj if isinstance(each, str) and each.casefold() == key.casefold()]
+            if len(alike) == 1:
+                return obj[alike[0]]
         return self.undefined(obj=obj, name=key)
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
@@ -120,6 +125,22 @@ def _sum(environment: Any, iterable: Iterable[Any], attribute: str | None = None
     if isinstance(start, list | tuple) and all(isinstance(value, type(start)) for value in values):
         return type(start)(chain(start, *values))  # `sum` would copy the list at every step
     return sum(values, start)
+
+
+@pass_environment
+def _unique(
+    environment: Any, value: Iterable[Any], case_sensitive: bool = False, attribute: str | int | None = None
+) -> Iterator[Any]:
+    """Jinja's own cannot compare rows or lists. Those are compared exactly, whatever the order of their keys."""
+    key_of = filters.make_attrgetter(environment, attribute, None if case_sensitive else filters.ignore_case)
+    seen = set()
+    for element in value:
+        key = key_of(element)
+        if isinstance(key, dict | list):
+            key = (json.dumps(plain(key), sort_keys=True),)
+        if key not in seen:
+            seen.add(key)
+            yield element
 
 
 def _round(value: float, precision: int = 0, method: Any = "common") -> float:
@@ -197,6 +218,7 @@ ENVIRONMENT.filters |= numerals.FILTERS | {
     "chunks": chunks,
     "join": _join,
     "sum": _sum,
+    "unique": _unique,
     "round": _round,
     "tojson": _to_json,
     "fromjson": lambda value: from_json(text(value)),

@@ -41,7 +41,7 @@ class Renderer:
     """Renders templates with these names. A name's value is never itself rendered, so data cannot run code."""
 
     names: Mapping[str, Json]
-    read_file: Callable[[File, str], str | int]
+    read_file: Callable[[File, str], Json]
 
     def data(self, template: Template) -> Json:
         if is_template(template):

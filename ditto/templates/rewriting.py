@@ -13,16 +13,24 @@ from ditto.templates.values import text
 from ditto.words import shorten
 
 
+class Computed(str):
+    """A key that comes from data, as in prices[item.code]. It must match exactly."""
+
+    __slots__ = ()
+
+
 def apply_data_rules(tree: nodes.Template) -> None:
     """Makes `~` write JSON, comparisons and arithmetic strict, loops interruptible, and `else` optional."""
     kinds = (nodes.Concat, nodes.CondExpr, nodes.Call, nodes.Compare, nodes.Operand, nodes.BinExpr, nodes.For)
-    for node in tree.find_all(kinds):
+    for node in tree.find_all((*kinds, nodes.Getitem)):
         if isinstance(node, nodes.Concat):
             node.nodes = [filtered(nodes.List(node.nodes), "join")]
         elif isinstance(node, nodes.Compare | nodes.Operand):
             node.expr = filtered(node.expr, "_compared")
         elif isinstance(node, nodes.Add | nodes.Mul):
             node.left, node.right = _marked_if_literal(node.left), _marked_if_literal(node.right)
+        elif isinstance(node, nodes.Getitem) and not isinstance(node.arg, nodes.Const | nodes.Slice):
+            node.arg = filtered(node.arg, "_computed")
         elif isinstance(node, nodes.For):
             node.body.insert(0, nodes.ExprStmt(filtered(nodes.Const(None), "_check_deadline")))
         elif isinstance(node, nodes.CondExpr):
@@ -69,6 +77,7 @@ def filtered(node: nodes.Node, name: str, *arguments: nodes.Expr) -> nodes.Filte
 FILTERS: dict[str, Callable[..., object]] = {
     "_check_deadline": lambda _: check_deadline(),
     "_compared": Compared,
+    "_computed": lambda key: Computed(key) if isinstance(key, str) else key,
     "_literal": as_literal,
     "_url_part": _url_part,
 }

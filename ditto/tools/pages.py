@@ -1,13 +1,27 @@
-"""A web page as text, so that markup does not fill the result of `fetch`."""
+"""What `fetch` gets, as text for a model: a page without its markup, or the words of a document."""
 
 import re
 from html.parser import HTMLParser
+
+from ditto.data import encode_exact
+from ditto.errors import Code, Failure
+from ditto.formats import documents
+from ditto.formats.declared_encodings import RAW_BYTE, is_text_type
 
 _HIDDEN = ("script", "style", "svg", "template")
 _INLINE = ("a", "b", "i", "em", "strong", "code", "span", "sub", "sup", "td", "th")
 
 
-def text_of(html: str) -> str:
+def readable(body: str, content_type: str) -> str:
+    """Raises Failure if the body holds no text."""
+    if body.startswith("%PDF-") or "wordprocessingml" in content_type:
+        return documents.text_of(encode_exact(body), "the download" + (".pdf" if body[0] == "%" else ".docx"))
+    if not is_text_type(content_type) and ("\0" in body or RAW_BYTE.search(body)):
+        raise Failure(Code.INVALID_SOURCE, f"the download is {content_type or 'a binary file'}, which is not text")
+    return _text_of(body) if "html" in content_type else body
+
+
+def _text_of(html: str) -> str:
     reader = _Reader()
     reader.feed(html)
     reader.close()

@@ -1,0 +1,65 @@
+"""`tasks.ID.table`: a row for every item of a fan-out, with its own columns, its answer and its error."""
+
+from collections.abc import Sequence
+
+from ditto.data import File, Json, unpack
+from ditto.errors import Code, Failure
+from ditto.state.task import TaskState
+
+
+def table_of(fan_out: TaskState) -> list[dict[str, Json]]:
+    """Every row has every column, so that a template need not ask."""
+    rendered = fan_out.inner.rendered_at_opening or {}
+    own = [_own_columns(unpack(item.item), bool(rendered.get("product")), fan_out) for item in fan_out.items]
+    answers = [_answer(item) for item in fan_out.items]
+    columns = _distinct(fan_out, {"the item": _names(own), "the answer": _names(answers), "`table` itself": ["error"]})
+    blank = dict.fromkeys(columns)
+    return [
+        blank | row | answer | {"error": _error(item)}
+        for item, row, answer in zip(fan_out.items, own, answers, strict=True)
+    ]
+
+
+def _own_columns(item: Json, is_product: bool, fan_out: TaskState) -> dict[str, Json]:
+    if isinstance(item, File):
+        return {"path": item["path"]}
+    if not isinstance(item, dict):
+        return {"item": item}
+    if not is_product:
+        return item
+    parts = {
+        f"`{name}`": part if type(part) is dict else {name: part["path"] if isinstance(part, File) else part}
+        for name, part in item.items()
+    }
+    _distinct(fan_out, {name: list(part) for name, part in parts.items()})
+    return {column: value for part in parts.values() for column, value in part.items()}
+
+
+def _answer(item: TaskState) -> dict[str, Json]:
+    if not item.status.succeeded:
+        return {}
+    return item.output if isinstance(item.output, dict) else {"output": item.output}
+
+
+def _error(item: TaskState) -> str | None:
+    """Why the row has no answer, or only part of one."""
+    if failure := item.error or next(iter(item.failures()), None):
+        return f"{failure['code']}: {failure['message']}"
+    return None if item.status.succeeded else item.status.value
+
+
+def _names(rows: Sequence[dict[str, Json]]) -> list[str]:
+    return list(dict.fromkeys(name for row in rows for name in row))
+
+
+def _distinct(fan_out: TaskState, names: dict[str, list[str]]) -> list[str]:
+    """All the names, which are given by where they come from. Spreadsheets and `merge` ignore letter case."""
+    sources: dict[str, str] = {}
+    for source, columns in names.items():
+        for column in columns:
+            if (first := sources.setdefault(column.casefold(), source)) != source:
+                clash = f"the column `{column}` comes from both {first} and {source}"
+                raise Failure(
+                    Code.TEMPLATE_ERROR, f"in tasks.{fan_out.name}.table, {clash}; rename one, or use `results`"
+                )
+    return [column for columns in names.values() for column in columns]
