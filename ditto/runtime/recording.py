@@ -58,6 +58,8 @@ def begin(workflow: Workflow, run: RunState, journal: Journal, files: WrittenFil
 def finish(workflow: Workflow, run: RunState, status: RunStatus, records: Records) -> None:
     if (loaded := records.recording) is not None:
         prune = _reached_everything(run, status)
+        if prune:
+            records.files.forget_missing()
         change = partial(with_run, run=run, files=records.files, loaded=loaded, prune=prune)
         recordings.update(recordings.recording_of(workflow.path), change, loaded)
         records.journal.mark_saved(run.id)
@@ -91,11 +93,12 @@ def _with_replies(now: Recording, run: RunState, loaded: Recording | None, prune
 
 def _with_files(now: Recording, run: RunState, files: WrittenFiles) -> dict[str, FileEntry]:
     """A replay adds no file, so that it leaves alone a recording whose files are as they were."""
-    entries = dict(now.files)
+    entries, use = dict(now.files), run.setup.request.recording
+    may_add = use == "record" or (use is None and bool(now.replies or now.files))
     for path, entry in files.for_recording(run.files.overwritten):
         if not entry:
             entries.pop(path, None)
-        elif path in entries or run.setup.request.recording != "replay":
+        elif may_add or path in entries:
             entries[path] = entry
     return entries
 
