@@ -136,6 +136,7 @@ def test_a_checkout_of_an_older_version_is_no_edit(project, run):
         project.write("in.md", text(words))
         run()
     project.write("out.md", text("A B C"))
+    (project / "w.yaml").touch()
     assert (run().code, project.read("out.md")) == (0, text("A B X"))
     project.write("in.md", text("a b y"))
     for _ in range(2):  # the committed edit comes back in each new checkout
@@ -143,6 +144,19 @@ def test_a_checkout_of_an_older_version_is_no_edit(project, run):
         assert (run("--run-id", f"r{_}").code, project.read("out.md")) == (0, text("mine B Y"))
     project.write("out.md", text("mine B X"))
     assert (project.ditto("resume", "r1").code, project.read("out.md")) == (0, text("mine B Y"))
+
+
+@pytest.mark.parametrize("older", ["a b", "placeholder b"])
+def test_going_back_to_an_older_version_by_hand_is_an_edit(project, run, older):
+    project.write("w.yaml", COPY)
+    project.write("out.md", text("PLACEHOLDER B"))
+    for words in ("a b", "x b"):
+        project.write("in.md", text(words))
+        run()
+    project.write("out.md", text(older.upper()))
+    assert run().json["files"] == {"out.md": "kept"}
+    project.write("in.md", text("x y"))
+    assert (run().code, project.read("out.md")) == (0, text(older.upper().replace("B", "Y")))
 
 
 def die_around_the_write(replace=disk.replace):
@@ -269,6 +283,21 @@ def test_orphans_are_named_and_deleted_unless_edited(project, run, flags):
     (project / "out/c").unlink()
     assert (run().json["files"], run("--check").code) == ({}, 0)
     assert not flags or project.read("w.recording.yaml").count("- path:") == 2
+
+
+@pytest.mark.parametrize("is_moved_too", [False, True])
+def test_an_edit_follows_its_renamed_source(project, run, is_moved_too):
+    project.write("docs/old", text("a b c"))
+    project.run(PAGES, "--record")
+    shutil.rmtree(project / ".ditto")
+    project.write("out/old", text("mine B C"))
+    for folder in ("docs", "out")[: 1 + is_moved_too]:
+        (project / folder / "old").rename(project / folder / "new")
+    project.write("docs/other", text("A b c"))  # has the same result, and is another page
+    assert run("--delete-orphans").json["files"]["out/new"] == "kept"
+    project.write("docs/new", text("a b x"))
+    assert (run().code, sorted(os.listdir(project / "out"))) == (0, ["new", "other"])
+    assert (project.read("out/new"), project.read("out/other")) == (text("mine B X"), text("A B C"))
 
 
 def test_a_source_that_the_run_itself_moves_makes_no_orphan(project, run):

@@ -15,7 +15,7 @@ from ditto.errors import Code, Failure
 from ditto.executors.contents import fault_in_text, saved_contents
 from ditto.executors.gate import Gate
 from ditto.executors.publishing import Publisher, sha256_of, writing
-from ditto.executors.written import WrittenFiles
+from ditto.executors.written import SourceFiles, WrittenFiles
 from ditto.files import merging
 from ditto.files.artifacts import REPLACED, UNWRITTEN
 from ditto.files.workspace import Workspace
@@ -39,7 +39,7 @@ class WriteOptions(NamedTuple):
 class Write(NamedTuple):
     name: str
     content: bytes
-    sources: list[str]  # the files that this one is written for
+    sources: SourceFiles
     may_replace: Callable[[str], bool]  # given an edited file's hash, says whether the task may discard the edit
 
 
@@ -106,7 +106,9 @@ class Writer:
             self._workspace.locate(name, writing=True)  # a link may have appeared since the name was rendered
             if reader := self._outdated_reader(task, name, before):
                 await self._conflict(task, name, content, f"changed after {reader} read it")
-            if old is not None:
+            if (followed := self._edit_before_a_rename(write, old)) is not None:
+                outcome = _Outcome(followed, FileNote.KEPT)
+            elif old is not None:
                 outcome = await self._reconcile(task, write, old)
         is_change = outcome.content != old
         if is_change and old is not None and outcome.note:
@@ -116,19 +118,35 @@ class Writer:
         self._lost.discard(name)
         if outcome.note:
             self._log.emit(task.address, FileNoted(name, outcome.note))
+        if before and old != content:
+            self._record.note_version(name, before, is_unedited=is_change and not outcome.base)
         if is_change:
-            self._record.expect(name, sha256(content))
+            # Noted first, so that no run takes the new content for an edit, even after a kill.
+            self._record.note_version(name, sha256(content), is_unedited=True)
             await self._log.flush()
             await self._put(task, name, outcome.content)
         self._changed_while_idle.discard(name)
         edit = (before, outcome.base) if is_change and before and outcome.base else None
         self._record.remember(name, self._as_remembered(content), write.sources, edit)
 
+    def _edit_before_a_rename(self, write: Write, old: bytes | None) -> bytes | None:
+        """If the file's source has only been renamed, the edited file: moved along with it, or under its old name."""
+        former = self._record.former_name(write.name, sha256(write.content), write.sources)
+        if not former or not self._is_in_the_workdir(former):
+            return None
+        content = self._read(former) if old is None else old
+        if content is None or not self._is_edited(former, content):
+            return None
+        return None if self._options.edits == "overwrite" or write.may_replace(sha256(content)) else content
+
     async def _reconcile(self, task: TaskState, write: Write, old: bytes) -> _Outcome:
         name, new, on_disk = write.name, write.content, sha256(old)
         if self._record.is_latest(name, on_disk):
             return _Outcome(new)
-        if self._record.is_unedited(name, on_disk) or self._is_changed_by_a_command(name):
+        is_unedited = self._record.is_unedited(name, on_disk)
+        if is_unedited and self._record.is_put_back(name, on_disk, sha256(new), task.work.reads):
+            is_unedited = False
+        if is_unedited or self._is_changed_by_a_command(name):
             return _Outcome(new, FileNote.REPLACED)
         base = self._record.base_of(name, on_disk)
         if not base or self._options.edits == "overwrite" or write.may_replace(on_disk):
@@ -240,24 +258,34 @@ class Writer:
 
     def look_for_orphans(self) -> None:
         """Notes each file whose source is gone. If asked to, deletes those that nobody has edited."""
+        files = self._log.state.files
+        kept = {  # an edit that has followed a rename is among these
+            (files.written[name], self._record.origin_of(name))
+            for name, note in files.notes.items()
+            if note is FileNote.KEPT
+        }
         for name in self._record.orphans():
             if name in self._claimed:
                 continue
-            try:
-                path = self._workspace.locate(name, writing=True)
-            except Failure:  # a recording can name any path
-                continue
-            if (content := self._read(name)) is None or self._workspace.name_of(path) != name:
+            if not self._is_in_the_workdir(name) or (content := self._read(name)) is None:
                 self._record.forget(name)
-            elif self._is_edited(name, content) or self._workspace.defines_the_run(name):
+            elif self._is_edited(name, content) and (sha256(content), self._record.origin_of(name)) not in kept:
                 self._log.emit(ROOT, FileNoted(name, FileNote.EDITED_ORPHAN))
             elif self._options.delete_orphans:
                 with writing(name):
-                    path.unlink()
+                    (self._workspace.root / name).unlink()
                 self._record.forget(name)
                 self._log.emit(ROOT, FileNoted(name, FileNote.DELETED))
             else:
                 self._log.emit(ROOT, FileNoted(name, FileNote.ORPHAN))
+
+    def _is_in_the_workdir(self, name: str) -> bool:
+        """Whether `write` could have made this file. A recording can name any path."""
+        try:
+            path = self._workspace.locate(name, writing=True)
+        except Failure:
+            return False
+        return path == self._workspace.root / name and not self._workspace.defines_the_run(name)
 
     def _is_edited(self, name: str, content: bytes) -> bool:
         if self._record.is_unedited(name, on_disk := sha256(content)):

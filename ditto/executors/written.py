@@ -4,16 +4,29 @@ The state folder keeps one entry for each file, whichever workflow wrote it. A r
 entries, so that they reach a fresh clone.
 """
 
+import difflib
 import os
-from collections.abc import Collection, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple, TypeAlias
 
 from ditto.data import sha256
 from ditto.journal.log import RunLog
 from ditto.journal.store import Journal
 from ditto.state.shapes import FileEntry, Written
 
-_MOST_EARLIER_VERSIONS = 20
+_MOST_TO_COMPARE = 100
+
+Origin: TypeAlias = tuple[str, str | None]  # the hashes of what ditto wrote, and of the sources that it was for
+
+
+class SourceFiles(NamedTuple):
+    """The files that a file is written for."""
+
+    names: list[str]
+    content_hash: str | None  # None unless the run has read them all
 
 
 class WrittenFiles:
@@ -31,7 +44,7 @@ class WrittenFiles:
         self._home = Path(os.path.realpath(journal.folder.parent))
         self._folder = Path(os.path.realpath(workflow.parent))
         self._workflow = os.path.relpath(self._folder / workflow.name, self._home)
-        self._recorded = {os.path.relpath(self._folder / path, root): entry for path, entry in recorded.items()}
+        self._recorded = {self._name_of(self._folder / path): entry for path, entry in recorded.items()}
         self._changed: dict[str, FileEntry | None] = {}  # by this runner; None if forgotten
 
     def is_latest(self, name: str, on_disk: str) -> bool:
@@ -40,9 +53,22 @@ class WrittenFiles:
 
     def is_unedited(self, name: str, on_disk: str) -> bool:
         """Whether the file is as some run left it. It may be an older version, as after `git checkout`."""
-        return any(
-            on_disk in (entry["sha256"], entry.get("left"), *entry.get("earlier", ())) for entry in self._entries(name)
-        )
+        is_in_an_entry = any(on_disk in (entry["sha256"], entry.get("left")) for entry in self._entries(name))
+        return is_in_an_entry or on_disk in self._journal.versions_of(self._path_of(name))
+
+    def is_put_back(self, name: str, on_disk: str, new: str, read: Iterable[str]) -> bool:
+        """Whether a person has returned the file to an older version, when ditto has nothing new for it.
+
+        A checkout does that too, but also touches the workflow or a file that the task has `read`, and a recording.
+        """
+        entries = self._entries(name)
+        if not entries or entries[0]["sha256"] != new or any(on_disk == each.get("left") for each in entries):
+            return False
+        if on_disk not in (versions := self._journal.versions_of(self._path_of(name))):
+            return False
+        paths = [self._home / self._workflow, *(self._root / each for each in read)]
+        touched = max((path.stat().st_ctime for path in paths if os.path.isfile(path)), default=0)
+        return name in self._recorded or touched < max(versions.values())
 
     def base_of(self, name: str, on_disk: str) -> Written | None:
         """What ditto wrote, before a person made the file what it is now. None if there is no record of the file."""
@@ -56,25 +82,20 @@ class WrittenFiles:
         texts = (entry["text"] for entry in entries if "text" in entry and sha256(entry["text"].encode()) == wanted)
         return Written(sha256=wanted) if (text := next(texts, None)) is None else Written(sha256=wanted, text=text)
 
-    def expect(self, name: str, digest: str) -> None:
-        """Notes content that is about to be written, so that after a kill it is not taken for an edit."""
-        if entry := self._stored(name) or self._from_recording(name):
-            self._store(name, entry | {"earlier": _latest(*entry.get("earlier", ()), digest)})
+    def note_version(self, name: str, digest: str, *, is_unedited: bool) -> None:
+        self._log.remember_version(self._path_of(name), digest, is_unedited=is_unedited)
 
-    def remember(self, name: str, written: Written, sources: list[str], edit: tuple[str, Written] | None) -> None:
+    def remember(self, name: str, written: Written, sources: SourceFiles, edit: tuple[str, Written] | None) -> None:
         """`edit` is the hash of an edited file that has been merged or replaced, and what that file came from."""
-        stored, recorded = self._stored(name), self._recorded.pop(name, None)
+        stored = self._stored(name)
+        self._recorded.pop(name, None)
         entry = FileEntry(path=self._path_of(name), sha256=written["sha256"])
-        if sources:
-            entry["sources"] = [self._path_of(each) for each in sources]
+        if sources.names:
+            entry["sources"] = [self._path_of(each) for each in sources.names]
+        if sources.content_hash:
+            entry["sources_hash"] = sources.content_hash
         if "text" in written:
             entry["text"] = written["text"]
-        known = [
-            *(stored.get("earlier", ()) if stored else ()),
-            *(each["sha256"] for each in (recorded, stored) if each),
-        ]
-        if earlier := _latest(*(each for each in known if each != written["sha256"])):
-            entry["earlier"] = earlier
         if edit:
             entry["last_edit"] = {"on_disk": edit[0], "base": edit[1]}
         elif stored and "last_edit" in stored and stored["sha256"] == written["sha256"]:
@@ -99,10 +120,16 @@ class WrittenFiles:
         self._changed[name] = None
         self._log.remember_file(self._path_of(name), None)
 
+    def forget_missing(self) -> None:
+        """Drops the recording's entries for files that are neither written any more nor there."""
+        for name in list(self._recorded):
+            if not os.path.lexists(self._root / name) and not name.startswith("../"):
+                self.forget(name)
+
     def orphans(self) -> list[str]:
         """The files in this workdir that this workflow wrote for a source which is gone."""
         sources = {
-            os.path.relpath(self._home / path, self._root): [self._home / each for each in paths]
+            self._name_of(self._home / path): [self._home / each for each in paths]
             for path, paths in self._journal.sources_of_files(self._workflow)
         }
         sources |= {
@@ -113,6 +140,23 @@ class WrittenFiles:
             for name, paths in sources.items()
             if name not in self._changed and not name.startswith("../") and not all(map(os.path.lexists, paths))
         )
+
+    def former_name(self, name: str, digest: str, sources: SourceFiles) -> str | None:
+        """For a file with no record: the orphan that was given the same content, for a source that has been renamed."""
+        if not sources.content_hash or self._entries(name):
+            return None
+        names = self._orphans_by_origin.get((digest, sources.content_hash), [])
+        return next(iter(difflib.get_close_matches(name, names[:_MOST_TO_COMPARE], 1, 0)), None)
+
+    def origin_of(self, name: str) -> Origin:
+        return next(((each["sha256"], each.get("sources_hash")) for each in self._entries(name)), ("", None))
+
+    @cached_property
+    def _orphans_by_origin(self) -> dict[Origin, list[str]]:
+        found = defaultdict(list)
+        for name in self.orphans():
+            found[self.origin_of(name)].append(name)
+        return found
 
     def for_recording(self, names: Collection[str]) -> Iterator[tuple[str, FileEntry | None]]:
         """The recording's entry for each of these files by its path there, and None for each that is forgotten."""
@@ -130,6 +174,8 @@ class WrittenFiles:
                     entry["left"] = stored["left"]
                 if stored.get("sources"):
                     entry["sources"] = [moved(each) for each in stored["sources"]]
+                if "sources_hash" in stored:
+                    entry["sources_hash"] = stored["sources_hash"]
                 yield path, entry | {"text": stored["text"]} if "text" in stored else entry
             elif name in self._changed:
                 yield path, None
@@ -140,19 +186,13 @@ class WrittenFiles:
     def _stored(self, name: str) -> FileEntry | None:
         return self._changed[name] if name in self._changed else self._journal.written_file(self._path_of(name))
 
-    def _from_recording(self, name: str) -> FileEntry | None:
-        """The recording's entry, as the state folder would keep it."""
-        if not (entry := self._recorded.get(name)):
-            return None
-        return entry | {"path": self._path_of(name), "sources": [], "workflow": self._workflow}
-
     def _store(self, name: str, entry: FileEntry) -> None:
         self._changed[name] = entry
         self._log.remember_file(entry["path"], entry)
 
+    def _name_of(self, path: Path) -> str:
+        name = os.path.relpath(path, self._root)
+        return f"./{name}" if name.startswith("-") else name  # as `Workspace.name_of` gives it
+
     def _path_of(self, name: str) -> str:
         return os.path.relpath(os.path.join(self._root, name), self._home)
-
-
-def _latest(*hashes: str) -> list[str]:
-    return list(dict.fromkeys(hashes))[-_MOST_EARLIER_VERSIONS:]

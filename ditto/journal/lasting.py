@@ -1,6 +1,7 @@
 """What the journal keeps from one run for the next: cached replies, written files, and unsaved recordings."""
 
 import json
+import time
 from dataclasses import dataclass, field
 from typing import cast
 
@@ -12,6 +13,7 @@ from ditto.state.shapes import FileEntry, ReplyEntry
 
 LARGE = 2048  # characters of JSON; a longer value is stored in chunks
 _CACHE = 0  # owns the cache's large values, as a run's number owns the run's
+_MOST_VERSIONS = 20  # of one written file
 
 
 @dataclass
@@ -20,6 +22,7 @@ class Kept:
 
     replies: list[ReplyUsed] = field(default_factory=list)
     files: dict[str, FileEntry | None] = field(default_factory=dict)  # by path; None forgets the file
+    versions: dict[tuple[str, str], bool] = field(default_factory=dict)  # by path and hash; False forgets it
 
 
 class Lasting(Database):
@@ -65,6 +68,11 @@ class Lasting(Database):
         with self.explained():
             return cast(FileEntry, json.loads(rows[0][0])) if rows else None
 
+    def versions_of(self, path: str) -> dict[str, float]:
+        """The hash of each, and when it was noted."""
+        rows = self._rows_of_format_3("SELECT sha256, time FROM written_versions WHERE path = ?", escaped(path))
+        return {sha256: float(when) for sha256, when in rows}
+
     def sources_of_files(self, workflow: str) -> list[tuple[str, list[str]]]:
         """Each file that the workflow was the last to write, with the sources that it was written for."""
         query = "SELECT path, sources FROM written_files WHERE workflow = ? AND sources != '[]'"
@@ -75,9 +83,18 @@ class Lasting(Database):
     def _remember(self, path: str, entry: FileEntry | None) -> None:
         if not entry:
             self._db.execute("DELETE FROM written_files WHERE path = ?", (escaped(path),))
+            self._db.execute("DELETE FROM written_versions WHERE path = ?", (escaped(path),))
             return
         row = escaped(path), escaped(entry["workflow"]), json.dumps(entry.get("sources", [])), json.dumps(entry)
         self._db.execute("REPLACE INTO written_files VALUES (?, ?, ?, ?)", row)
+
+    def _note_version(self, path: str, sha256: str, is_unedited: bool) -> None:
+        if not is_unedited:
+            self._db.execute("DELETE FROM written_versions WHERE path = ? AND sha256 = ?", (escaped(path), sha256))
+            return
+        self._db.execute("REPLACE INTO written_versions VALUES (?, ?, ?)", (escaped(path), sha256, time.time()))
+        older = "SELECT rowid FROM written_versions WHERE path = ? ORDER BY rowid DESC LIMIT -1 OFFSET ?"
+        self._db.execute(f"DELETE FROM written_versions WHERE rowid IN ({older})", (escaped(path), _MOST_VERSIONS))
 
     # Unsaved recordings
 
@@ -100,6 +117,8 @@ class Lasting(Database):
             self._cache(used)
         for path, entry in kept.files.items():
             self._remember(path, entry)
+        for (path, sha256), is_unedited in kept.versions.items():
+            self._note_version(path, sha256, is_unedited)
 
     def _rows_of_format_3(self, query: str, value: str) -> list[tuple[str, ...]]:
         """Only a runner migrates the journal, so `plan` and `--check` may meet one that lacks the table."""

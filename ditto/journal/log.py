@@ -58,6 +58,9 @@ class RunLog:
         """Changes the record of a written file. It is committed with the next events."""
         self._kept.files[path] = entry
 
+    def remember_version(self, path: str, sha256: str, *, is_unedited: bool) -> None:
+        self._kept.versions[path, sha256] = is_unedited
+
     async def flush(self) -> None:
         """Returns once all that has been emitted is on disk."""
         target = self.state.seq

@@ -61,6 +61,13 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         # What `write` last put in each file. Paths are from the folder above the state folder, with JSON's escapes.
         "CREATE TABLE written_files (path TEXT PRIMARY KEY, workflow TEXT, sources TEXT NOT NULL, entry TEXT NOT NULL)",
         "CREATE INDEX written_files_by_workflow ON written_files (workflow, path, sources)",
+        # What each file has held with no person's edit in it. Rows are added, so that runs at once lose none.
+        """CREATE TABLE written_versions (
+            path TEXT NOT NULL,
+            sha256 TEXT NOT NULL,
+            time REAL NOT NULL,
+            UNIQUE (path, sha256)
+        )""",
         # The runs that have yet to save to a recording, so that another run can if they are killed.
         "CREATE TABLE unsaved_runs (run TEXT NOT NULL, recording TEXT NOT NULL, PRIMARY KEY (recording, run))",
     ),

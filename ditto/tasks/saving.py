@@ -4,8 +4,9 @@ import posixpath
 from collections.abc import Iterator
 from functools import partial
 
-from ditto.data import File, Json, as_text, unpack
+from ditto.data import File, Json, as_text, digest, unpack
 from ditto.executors.writing import Write
+from ditto.executors.written import SourceFiles
 from ditto.state.shapes import Rendered
 from ditto.state.sources import SourceKind
 from ditto.state.task import TaskState
@@ -63,7 +64,7 @@ def _names_in_output(listed: TaskList) -> set[str]:
     return {each[1] for text in texts for each in compile_template(text).references if omits_failures(each)}
 
 
-def _sources(attempt: Attempt) -> list[str]:
+def _sources(attempt: Attempt) -> SourceFiles:
     """The files that the items around the task stand for: those from `files()`, and paths that the task has read."""
     workspace, history = attempt.workspace, attempt.run.sources
     found = []
@@ -72,7 +73,9 @@ def _sources(attempt: Attempt) -> list[str]:
             path = workspace.key_for(value["path"] if isinstance(value, File) else value)
             if (isinstance(value, File) or history.was_read(path)) and (workspace.root / path).is_file():
                 found.append(posixpath.normpath(path))
-    return list(dict.fromkeys(found))
+    names = list(dict.fromkeys(found))
+    versions = [sorted(filter(None, history.versions_read(SourceKind.FILE.key(name)))) for name in names]
+    return SourceFiles(names, digest(versions) if names and all(versions) else None)
 
 
 def _leaves(value: Json) -> Iterator[File | str]:
