@@ -31,6 +31,14 @@ def test_it_counts_as_the_run_does_and_its_range_holds_the_cost(project, run, fl
     assert ("1 to make with --record" in shown) == (done.calls == 20)
 
 
+@pytest.mark.parametrize("read", ["read('out/one')", "files('out/*') | length"])
+def test_it_counts_on_what_earlier_tasks_would_write(project, run, read):
+    writer = """{id: a, for_each: [one], value: old, write: "out/{{ item }}"}"""
+    project.run(f"""tasks: [{writer}, {{id: b, prompt: "{{{{ {read} }}}}", cache: true}}]""")
+    project.edit("[one], value: old", "[one, two], value: new")
+    assert (plan(project)["calls"]["items"], project.read("out/one"), run().calls) == (["b"], "old", 1)
+
+
 def test_an_attachment_has_a_price(project):
     project.write("scan.pdf", (EXAMPLES / "invoices/scans/1041.pdf").read_bytes())
     project.write("w.yaml", "tasks: [{id: a, prompt: go}]")

@@ -3,17 +3,21 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 
 from ditto.api.dry_runs import dry_run
 from ditto.api.launch import Launch
 from ditto.effects.models import Usage
 from ditto.executors import recordings
 from ditto.executors.dry import UnansweredCall
+from ditto.files.workspace import Workspace
 from ditto.providers.prices import priced
 from ditto.runtime.dry_run import Forecast
+from ditto.runtime.mode import Prepared
 from ditto.state.history import History
 from ditto.state.run import RunState
 from ditto.state.shapes import FileNote
+from ditto.state.sources import SourceKind, parse_key
 from ditto.state.task import TaskState
 from ditto.views.plan import Calls, Outlook, Range
 from ditto.workflow.definitions import Workflow
@@ -25,8 +29,8 @@ _TOKENS_PER_IMAGE = (250, 1600)
 
 
 def forecast(launch: Launch, history: History) -> Outlook:
-    with dry_run(launch, Forecast) as (state, prepared):
-        workflow, settings = prepared.workflow, prepared.settings
+    state, prepared = _try(launch)
+    workflow, settings = prepared.workflow, prepared.settings
     unanswered = _unanswered(state)
     counts = Counter(_top_of(task) for task, _ in unanswered)
     usages = [(call["model"], _likely_usage(call, _top_of(task), counts, history)) for task, call in unanswered]
@@ -46,6 +50,20 @@ def forecast(launch: Launch, history: History) -> Outlook:
     return Outlook(
         calls, cost, by_item, _budget_warnings(workflow, amounts), orphans, _paid_if_recording(launch, workflow, calls)
     )
+
+
+def _try(launch: Launch) -> tuple[RunState, Prepared]:
+    with dry_run(launch, Forecast) as (state, prepared):
+        if not _reads_what_it_writes(state, prepared.workspace):
+            return state, prepared
+    with dry_run(launch, partial(Forecast, in_a_copy=True)) as ended:
+        return ended
+
+
+def _reads_what_it_writes(run: RunState, workspace: Workspace) -> bool:
+    changed = [name for name, before in run.files.overwritten.items() if before != run.files.written[name]]
+    patterns = (subject for kind, subject in map(parse_key, run.sources.keys_read()) if kind is SourceKind.GLOB)
+    return any(map(run.sources.was_read, changed)) or any(workspace.matching(changed, each) for each in patterns)
 
 
 def _unanswered(run: RunState) -> list[tuple[TaskState, UnansweredCall]]:
@@ -123,5 +141,5 @@ def _paid_if_recording(launch: Launch, workflow: Workflow, calls: Calls) -> int 
         return None
     if not recordings.recording_of(workflow.path).exists():
         return None
-    with dry_run(replace(launch, request=request._replace(recording="record")), Forecast) as (state, _):
-        return len(_unanswered(state)) if state.usage["cached_calls"] > calls.reused else None
+    state, _ = _try(replace(launch, request=request._replace(recording="record")))
+    return len(_unanswered(state)) if state.usage["cached_calls"] > calls.reused else None

@@ -40,14 +40,13 @@ class UnansweredCall(TypedDict):
 
 
 class ForecastExecutor(Executor):
-    """Only reads. A task stops at its first effect whose result is not already known."""
+    """Only reads, and writes to a copy of the workdir. A task stops at its first other effect with no known result."""
 
     async def perform(self, effect: Effect, context: EffectContext) -> EffectResult:
-        if isinstance(effect, FileRead):
+        is_write = isinstance(effect, FileWrite)
+        if isinstance(effect, FileRead) or (is_write and self._setup.workspace.original):
             return await super().perform(effect, context)
-        if (
-            isinstance(effect, FileWrite) or context.options.unrecorded_as == "cleanup"
-        ):  # no task waits for their results
+        if is_write or context.options.unrecorded_as == "cleanup":  # no task waits for their results
             return CommandResult(stdout="", stderr="", exit_code=0)
         handle = await trio.to_thread.run_sync(_unanswered, effect) if isinstance(effect, ModelCall) else None
         raise Waiting(EffectDeferred(context.key, "only a run can tell", handle))

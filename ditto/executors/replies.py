@@ -73,6 +73,7 @@ class ReplyCache:
         self._journal = journal
         self._names = TaskNames(sees_all_items=request.limit is None)
         self._cached_by_request: dict[tuple[str, str], _SameRequest] = {}
+        self._first_choices: dict[str, ReplyEntry] = {}  # by key: what the recording gave, ahead of the cache
         self._to_move: dict[str, tuple[str, bool]] = {}  # key → the key it was found under, and whether in the cache
         replies = chain.from_iterable(task.attempts.replies.values() for task in run.tasks.values())
         self._claimed = {reply.moved_from for reply in replies}
@@ -93,8 +94,10 @@ class ReplyCache:
     def find(self, cache_key: CacheKey, task: TaskState) -> AnyResult | None:
         """The task's own reply, or else the reply that a task which is gone had to the same request."""
         if task.attempts.bypass_cache and not self.is_replaying:
-            return None
+            return self._second_choice(cache_key)
         entry = self._recorded.get(cache_key.key) or self._claim(self._recorded_for(cache_key), cache_key, task)
+        if entry and cache_key.cached:
+            self._first_choices[cache_key.key] = entry
         is_from_cache = not entry and cache_key.cached
         if is_from_cache:
             entry = self._journal.cached_reply(cache_key.request_key, cache_key.server, cache_key.key)
@@ -122,6 +125,13 @@ class ReplyCache:
             lines = "\n".join(shorten(line, 300) for line in diff[:30]) or "only in white space, or in an earlier turn"
             said = f"the request differs from the recorded one:\n{lines}"
         return Failure(Code.REPLAY_MISS, f"{said}\nRecord it again with --record.", final=True)
+
+    def _second_choice(self, cache_key: CacheKey) -> AnyResult | None:
+        """A recorded reply has just failed. The cache may have the one that an earlier run got on its retry."""
+        if not (failed := self._first_choices.pop(cache_key.key, None)):
+            return None
+        entry = self._journal.cached_reply(cache_key.request_key, cache_key.server, cache_key.key)
+        return reply_in(entry) if entry and reply_in(entry) != reply_in(failed) else None
 
     def _claim(self, same: _SameRequest | None, cache_key: CacheKey, task: TaskState) -> ReplyEntry | None:
         def is_free(entry: ReplyEntry) -> bool:

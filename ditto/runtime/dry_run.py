@@ -89,13 +89,16 @@ class DryRun(Mode):
         """Saves nothing: `ditto test` saves the replies of all its cases together."""
 
 
+@frozen
 class Forecast(DryRun):
-    """Goes as far as it can on recorded and cached replies. It changes no file, so needs no copy of the workdir."""
+    """Goes as far as it can on recorded and cached replies."""
 
     asks_models = False
 
+    in_a_copy: bool = False  # otherwise it writes nothing, which is quicker, and enough unless tasks read the files
+
     def workspace(self, original: Workspace, workflow: Workflow, settings: Settings) -> Workspace:
-        return original
+        return super().workspace(original, workflow, settings) if self.in_a_copy else original
 
     def executor(self, setup: ExecutorSetup, prepared: Prepared, log: RunLog, journal: Journal) -> Executor:
         return ForecastExecutor(setup)
