@@ -144,3 +144,8 @@ def test_a_table_refuses_two_columns_with_one_name(project, item, answer):
         f"tasks: [{{id: a, for_each: [{item}], value: {answer}}}, {{id: b, value: '{{{{ tasks.a.table }}}}'}}]"
     )
     assert done.failures == {"b": "TEMPLATE_ERROR"} and "comes from both the item and" in done.err
+
+
+def test_a_whole_fan_out_can_be_used_though_it_makes_no_table(project):
+    done = project.run("{tasks: [{id: a, for_each: [{error: 1}], value: 1}], output: '{{ tasks.a }}'}")
+    assert list(done.output) == ["output", "status", "error", "results", "failures", "rows"]

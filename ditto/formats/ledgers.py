@@ -20,6 +20,7 @@ OnClash: TypeAlias = Literal["merge", "keep", "overwrite"]  # "merge" fails
 class Merged(NamedTuple):
     content: bytes
     own: Cells  # what ditto has now put in each cell, which the next merge needs
+    may_lose_edits: bool  # a value was replaced that ditto had not put there
 
 
 def fault_in_name(name: str) -> str | None:
@@ -37,9 +38,9 @@ def merge(old: bytes | None, value: Json, key: str, name: str, own: Cells, on_cl
     positions: dict[str, list[int]] = {}
     for position in range(len(ledger)):
         positions.setdefault(ledger.text(position, key).strip(), []).append(position)
-    now_own, is_changed = dict(own), False
+    now_own, is_changed, may_lose_edits = dict(own), False, False
     for identity, row in rows.items():
-        found = positions.get(identity, [])
+        found, earlier = positions.get(identity, []), own.get(identity, {})
         if len(found) > 1:
             raise refusal(name, f"{len(found)} of its rows have the {key} {shorten(identity, 60)!r}; keep one")
         if not found:
@@ -47,12 +48,13 @@ def merge(old: bytes | None, value: Json, key: str, name: str, own: Cells, on_cl
         elif row.get("error") and not ledger.text(found[0], "error"):
             continue  # a row of `table` that has no answer must not wipe out one that has
         else:
-            position, changes = found[0], _changes(ledger, found[0], row, own.get(identity, {}), on_clash, identity)
+            position, changes = found[0], _changes(ledger, found[0], row, earlier, on_clash, identity)
         for column, cell in changes.items():
+            may_lose_edits |= ledger.text(position, column).strip() not in ("", earlier.get(column))
             ledger.put(position, column, cell)
         is_changed |= bool(changes)
-        now_own[identity] = {**own.get(identity, {}), **{column: _text(cell) for column, cell in row.items()}}
-    return Merged(ledger.content() if is_changed or old is None else old, now_own)
+        now_own[identity] = {**earlier, **{column: _text(cell) for column, cell in row.items()}}
+    return Merged(ledger.content() if is_changed or old is None else old, now_own, may_lose_edits)
 
 
 def _by_key(value: Json, key: str, name: str) -> dict[str, dict[str, Json]]:

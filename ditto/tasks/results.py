@@ -41,12 +41,14 @@ class ResultView(Mapping[str, Json]):
         return dict(task.details)[key]
 
     def __contains__(self, key: object) -> bool:
-        return any(key == each for each in self) or key in (self._task.secret or ())
+        """`table` and `joined` can fail, so they are left out when a template takes the task as a whole."""
+        is_on_request = self._task.has_items and key in ("table", "joined")
+        return is_on_request or any(key == each for each in self) or key in (self._task.secret or ())
 
     def __iter__(self) -> Iterator[str]:
         yield from ("output", "status", "error", *self._task.details)
         if self._task.has_items:
-            yield from ("results", "failures", "rows", "table", "joined")
+            yield from ("results", "failures", "rows")
 
     def __len__(self) -> int:
         return sum(1 for _ in self)

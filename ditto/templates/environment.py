@@ -39,8 +39,9 @@ _QUADRATIC_FILTERS = {"striptags", "urlize", "wordwrap"}
 # Filters that only pick from their value, or that measure it themselves.
 _UNMEASURED_FILTERS = {
     *("attr", "count", "d", "default", "first", "items", "last", "length", "map", "reverse"),
-    *("reject", "rejectattr", "select", "selectattr", "join", "string", "tojson"),
+    *("join", "string", "tojson"),
 }
+_SEARCHING_FILTERS = {"reject", "rejectattr", "select", "selectattr"}
 
 
 class _Environment(ImmutableSandboxedEnvironment):
@@ -188,6 +189,8 @@ def _limited(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(function)
     def call(*arguments: Any, **options: Any) -> Any:
         check_deadline()
+        if name in _SEARCHING_FILTERS:
+            return function(*arguments[: at + 1], *map(numerals.indexed, arguments[at + 1 :]), **options)
         if name in _UNMEASURED_FILTERS:
             return function(*arguments, **options)
         value, *rest = map(_listed, arguments[at:])

@@ -80,6 +80,18 @@ def _comparison(compare: Callable[[Any, Any], bool], *, orders: bool) -> Callabl
     return strictly
 
 
+class Texts(list[str]):
+    """A list that is searched once for each row of a table, as by rejectattr('id', 'in', known)."""
+
+    def __init__(self, texts: list[str]) -> None:
+        super().__init__(texts)
+        self.members = frozenset(texts)
+
+
+def indexed(value: Any) -> Any:
+    return Texts(value) if type(value) is list and all(isinstance(each, str) for each in value) else value
+
+
 def check_membership(value: Any, among: Any) -> None:
     """Refuses a search that finds nothing only because one side is text. A list may hold both kinds."""
     if isinstance(among, str):
@@ -103,6 +115,8 @@ def check_membership(value: Any, among: Any) -> None:
 
 def is_in(value: Any, seq: Any) -> bool:
     check_deadline()
+    if isinstance(seq, Texts) and isinstance(value, str):
+        return value in seq.members
     among = list(seq) if isinstance(seq, Iterator) else seq
     if isinstance(value, list | tuple | dict) and isinstance(among, list | tuple):
         return any(_equal(value, each) for each in among)

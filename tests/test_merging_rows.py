@@ -1,0 +1,180 @@
+"""`write` with `merge`."""
+
+import datetime
+import json
+import shutil
+import signal
+
+import pytest
+from support.documents import workbook
+
+from ditto.errors import Failure
+from ditto.formats import data_files, ledgers
+from ditto.formats.workbooks import sheets_of
+
+MERGE = "write: {path: ledger.csv, merge: id}"
+WORKFLOW = f"tasks: [{{id: a, value: \"{{{{ load('rows.json') }}}}\", {MERGE}}}]"
+
+
+def merged(old, rows, name="t.csv"):
+    return ledgers.merge(old.encode() if isinstance(old, str) else old, rows, "id", name, {}).content
+
+
+def night(project, rows, *arguments):
+    project.write("rows.json", rows)
+    project.write("w.yaml", WORKFLOW)
+    return project.ditto("run", "w.yaml", *arguments)
+
+
+def ledger(project):
+    return {row.pop("id"): row for row in data_files.load((project / "ledger.csv").read_bytes(), "ledger.csv")}
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.tsv", "t.xlsx", "t.jsonl", "t.json"])
+def test_every_key_matches_again(name):
+    keys = ["@bob", "-x", "=1", "+44", "'@q", "007", "-5", "a;b"]
+    first = merged(None, [{"id": key, "n": "old"} for key in keys], name)
+    assert merged(first, [{"id": "@bob", "n": "old"}], name) == first
+    second = merged(first, [{"id": key, "n": "new"} for key in [*reversed(keys[1:]), "more"]], name)
+    assert data_files.load(second, name) == [
+        {"id": key, "n": "old" if key == "@bob" else "new"} for key in [*keys, "more"]
+    ]
+
+
+def test_what_a_person_has_put_in_the_file_stays():
+    old = "Our ledger;;\r\n;;\r\nNotes;ID;N\r\n=A1+1;@bob;1;see me\r\n\r\ncall;7;2\r\n;;\r\n"
+    new = merged(old, [{"id": "@bob", "n": 5, "tag": "=x"}, {"id": 8, "n": 1}])
+    assert new.decode("utf-8-sig").split("\r\n") == [
+        *("Our ledger;;", ";;", "Notes;ID;N;;tag", "=A1+1;@bob;5;see me;'=x", "", "call;7;2;;", ";8;1;;", ""),
+    ]
+
+
+def test_a_workbook_keeps_its_dates_and_numbers_or_is_left_alone():
+    rows = [["id", "seen", "n"], [7, datetime.date(2026, 3, 1), 1.5]]
+    [sheet] = sheets_of(merged(workbook(Log=rows), {"id": "7", "tag": "x"}, "t.xlsx"), "t.xlsx")
+    assert (sheet.name, sheet.rows) == ("Log", [[*rows[0], "tag"], [*rows[1], "x"]])
+    for content in (workbook(Log=[*rows, [8, "=1+1"]]), workbook(Log=rows, More=rows)):
+        with pytest.raises(Failure, match="would be lost"):
+            merged(content, {"id": "9"}, "t.xlsx")
+
+
+def test_a_failed_row_does_not_replace_an_answer():
+    rows = [{"id": key, "n": None, "error": "new"} for key in "abc"]
+    assert merged("id,n,error\na,1,\nb,,old\n", rows).decode("utf-8-sig") == "id,n,error\na,1,\nb,,new\nc,,new\n"
+
+
+def test_no_rows_make_a_file_that_can_be_merged_into():
+    assert merged(merged(None, []), {"id": "a"}).decode("utf-8-sig") == "id\na\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "rows", "said"),
+    [
+        ("name\nx\n", {"id": 1}, "it has no column `id`"),
+        ("id,n\n1,a\n1,b\n", {"id": 1}, "2 of its rows have the id '1'"),
+        ('id,n\n1,"a\n', {"id": 1}, "line 2: a quote"),
+        (None, [{"id": 1}, {"n": 2}], "row 2 has no `id`"),
+        (None, {"id": " "}, "row 1 has a blank `id`"),
+        (None, [{"id": 1, "n": 1}, {"id": "1", "n": 2}], "two different rows have the id '1'"),
+        (None, "id\n1", "expected mappings"),
+    ],
+)
+def test_what_cannot_be_merged_is_refused(old, rows, said):
+    with pytest.raises(Failure, match=said):
+        merged(old, rows)
+
+
+@pytest.mark.parametrize(
+    ("task", "said"),
+    [
+        ("value: [], write: {path: a.md, merge: id}", "needs a file of rows"),
+        ("value: [], write: {path: a.csv}", "merge"),
+        (f"prompt: go, {MERGE}", "takes rows"),
+    ],
+)
+def test_a_mistake_is_found_before_the_run(project, model, task, said):
+    done = project.run(f"tasks: [{{id: a, {task}}}]")
+    assert done.code == 2 and said in done.err
+
+
+def test_a_corrected_cell_stays_until_the_workflow_changes_its_mind(project):
+    rows = [{"id": "a", "mood": "sad", "n": 1}]
+    night(project, rows)
+    project.edit("sad", "glad", "ledger.csv")
+    assert night(project, rows, "--check").code == 0
+    assert night(project, [rows[0] | {"n": 2}], "--check").code != 0
+    assert night(project, [rows[0] | {"n": 2}]).code == 0
+    assert ledger(project) == {"a": {"mood": "glad", "n": "2"}}
+
+    changed = [{"id": "a", "mood": "cross", "n": 3}]
+    clash = night(project, changed)
+    assert "WRITE_CONFLICT" in clash.err and "the mood of 'a' was edited to 'glad'" in clash.err
+    assert ledger(project) == {"a": {"mood": "glad", "n": "2"}}
+    assert night(project, changed, "--keep-edits").code == night(project, changed).code == 0
+    assert ledger(project) == {"a": {"mood": "glad", "n": "3"}}
+    assert night(project, changed, "--overwrite").code == 0
+    assert ledger(project) == {"a": {"mood": "cross", "n": "3"}}
+
+
+def test_a_corrected_cell_stays_in_a_fresh_clone(project):
+    night(project, [{"id": "a", "mood": "sad"}], "--record")
+    project.edit("sad", "glad", "ledger.csv")
+    shutil.rmtree(project / ".ditto")
+    assert night(project, [{"id": "a", "mood": "sad"}, {"id": "b", "mood": "sad"}]).code == 0
+    assert ledger(project) == {"a": {"mood": "glad"}, "b": {"mood": "sad"}}
+
+
+def test_a_value_that_ditto_did_not_write_is_copied_before_it_is_replaced(project):
+    project.write("ledger.csv", "id,mood\na,mine\n")
+    night(project, [{"id": "a", "mood": "sad"}], "--run-id", "r")
+    assert ledger(project) == {"a": {"mood": "sad"}}
+    assert project.read(".ditto/runs/r/replaced/ledger.csv") == "id,mood\na,mine\n"
+
+
+def test_items_and_runs_that_merge_at_once_lose_no_row(project):
+    each = "for_each: '{{ range(25) | list }}', value: {id: '{{ run.id }}{{ item }}'}"
+    project.write("w.yaml", f"{{concurrency: 25, tasks: [{{id: a, {each}, {MERGE}}}]}}")
+    runs = [project.spawn("run", "w.yaml", "--run-id", name) for name in "xyz"]
+    assert [run.wait().code for run in runs] == [0, 0, 0]
+    assert ledger(project).keys() == {f"{name}{number}" for name in "xyz" for number in range(25)}
+
+
+def test_each_approved_row_is_merged_into_the_file_as_it_is_then(project):
+    assert (
+        project.run(
+            f"tasks: [{{id: a, for_each: [x, y], value: {{id: '{{{{ item }}}}'}}, approval: true, {MERGE}}}]"
+        ).code
+        == 4
+    )
+    assert not (project / "ledger.csv").exists()
+    project.write("ledger.csv", "id\nmine\n")
+    for item in "xy":
+        project.ditto("approve", "r", f"a[{item}]")
+    assert project.resume().code == 0
+    assert ledger(project).keys() == {"mine", "x", "y"}
+
+
+@pytest.mark.parametrize("is_new_checkout", [False, True])
+def test_a_resume_ends_with_every_row_once(project, is_new_checkout):
+    night(project, [{"id": "x", "n": "old"}, {"id": "w", "n": "old"}])
+    committed = (project / "ledger.csv").read_bytes()
+    running = project.start(f"""
+        tasks:
+          - {{id: known, value: "{{{{ load('ledger.csv') | length }}}}"}}
+          - {{id: a, for_each: [x, y], value: {{id: "{{{{ item }}}}", n: new}}, {MERGE}}}
+          - {{id: gate, value: 1, approval: {json.dumps(is_new_checkout)}}}
+          - {{id: wait, run: "test -e up || {{ touch up; sleep 60; }}"}}
+          - {{id: b, value: {{id: z, n: new}}, {MERGE}}}
+    """)
+    if is_new_checkout:
+        assert running.wait().code == 4
+        project.write("ledger.csv", committed)
+        project.write("up", "")
+        project.ditto("approve", "r", "gate")
+    else:
+        project.await_file("up")
+        running.signal(signal.SIGKILL)
+        running.wait()
+    assert project.resume().code == 0
+    assert ledger(project) == {"x": {"n": "new"}, "w": {"n": "old"}, "y": {"n": "new"}, "z": {"n": "new"}}
+    assert project.read("ledger.csv").count("\n") == 5
