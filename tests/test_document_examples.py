@@ -35,7 +35,9 @@ def test_300_pages_are_summarised_inside_8000_tokens(project, model):
 
 def test_a_spreadsheet_is_classified_with_its_own_columns_and_failed_rows(project, model):
     copy_example(project, "classify")
-    model.answer = lambda asked: REFUSED if "twice" in asked.prompt else {"team": "repairs", "urgent": "leaks" in asked.prompt}
+    model.answer = lambda asked: (
+        REFUSED if "twice" in asked.prompt else {"team": "repairs", "urgent": "leaks" in asked.prompt}
+    )
     assert project.ditto("run", "classify.yaml", "--json").json["status"] == "partial"
     rows = rows_in(project, "classified.xlsx")
     assert list(rows[0]) == ["id", "Customer", "Message", "team", "urgent", "error"]
