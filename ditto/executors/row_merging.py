@@ -16,7 +16,7 @@ from ditto.errors import Code, Failure
 from ditto.executors.gate import Gate
 from ditto.executors.publishing import writing
 from ditto.executors.writing import WriteOptions, Writer
-from ditto.executors.written import WrittenFiles
+from ditto.executors.written import SourceFiles, WrittenFiles
 from ditto.files import disk
 from ditto.files.workspace import Workspace
 from ditto.formats import data_files, ledgers
@@ -69,7 +69,7 @@ class RowMerger:
                 await self._put(task, name, merged.content)
                 if before:  # if the file comes back as it was, as in a new checkout, its old values are no edits
                     self._at_start.setdefault(name, (before, record or _as_record({})))
-            self._record.remember(name, _as_record(merged.own), [], self._at_start.get(name))
+            self._record.remember(name, _as_record(merged.own), SourceFiles([], None), self._at_start.get(name))
 
     async def restore(self) -> None:
         """Merges again the rows of completed work, where a file is as it was before the run, as in a new CI job."""
