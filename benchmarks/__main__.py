@@ -3,7 +3,7 @@
 import compileall
 import sys
 
-from benchmarks import confinement, journal, overhead, pace, peers, planning, web, workers
+from benchmarks import confinement, journal, overhead, pace, peers, planning, recording, web, workers
 from benchmarks.harness import HERE, scratch_project
 
 compileall.compile_dir(HERE.parent / "ditto", quiet=1)  # as installing does, and did for the peers
@@ -13,6 +13,7 @@ for benchmark in (
     *overhead.BENCHMARKS,
     *pace.BENCHMARKS,
     *journal.BENCHMARKS,
+    *recording.BENCHMARKS,
     *planning.BENCHMARKS,
     *confinement.BENCHMARKS,
     *web.BENCHMARKS,

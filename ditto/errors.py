@@ -131,6 +131,10 @@ class Failure(Exception):
         return {"code": str(self.code), "message": self.message}
 
 
+class Refusal(Failure):
+    """A provider has refused this request for what it holds, so a replay must fail alike."""
+
+
 class CutOff(Exception):
     """The task cannot finish in this pass, because of a failure elsewhere, a pause or a withdrawn result."""
 

@@ -1,3 +1,4 @@
+import itertools
 import os
 
 import pytest
@@ -55,6 +56,26 @@ def model(project):
     with Model() as server:
         project.write("ditto.yaml", f"model: lab/m\nproviders:\n  lab:\n    base_url: {server.url}/v1\n")
         yield server
+
+
+@pytest.fixture
+def run(project, model):
+    """Starts a new run of w.yaml, and notes on its result how many calls it made."""
+
+    def run(*arguments, **options):
+        before = len(model.requests)
+        done = project.ditto("run", "w.yaml", "--json", *arguments, **options)
+        done.calls = len(model.requests) - before
+        return done
+
+    return run
+
+
+@pytest.fixture
+def numbered(model):
+    """The model's replies are 1, 2, 3 and so on."""
+    numbers = itertools.count(1)
+    model.answer = lambda asked: str(next(numbers))
 
 
 @pytest.fixture

@@ -119,7 +119,8 @@ class Conversation:
         else:
             reply = await self._ask_model(toolbox, may_call_tools)
         if problem := reply["problem"]:
-            raise self._failure("too long" if TOO_LONG in problem else "refused or cut off", Code.MODEL_FAILED, problem)
+            cause: EscalationCause = "too long" if TOO_LONG in problem else "refused or cut off"
+            raise self._failure(cause, Code.MODEL_FAILED, problem, final=reply.get("final", False))
         self._messages.append(_as_message(reply))
         return answer_in(reply["text"]), reply["tool_calls"]
 
@@ -146,9 +147,8 @@ class Conversation:
         for index in self._with_files:
             self._messages[index] = UserMessage(role="user", content=_FILES_NOT_SHOWN)
 
-    def _failure(self, cause: EscalationCause, code: str, message: str) -> Failure:
+    def _failure(self, cause: EscalationCause, code: str, message: str, *, final: bool = False) -> Failure:
         """A judge's failure says nothing about the work, so is no reason to escalate."""
-        final = cause == "too long"
         return Failure(code, message, final=final) if self._is_judge else BadAnswer(cause, code, message, final=final)
 
 

@@ -8,6 +8,7 @@ from ditto.agent import attachments
 from ditto.data import Json, to_json
 from ditto.effects.models import Message, UserMessage
 from ditto.errors import Code, Failure
+from ditto.formats.declared_encodings import refuse_raw_bytes
 from ditto.state.shapes import Rendered
 from ditto.state.task import Revision
 from ditto.tasks.attempt import Attempt
@@ -41,6 +42,7 @@ def render_prompt(prompt: Prompt, attempt: Attempt) -> RenderedPrompt:
     if prompt.expected_output is not None:
         parts.append(f"Expected output: {renderer.text(prompt.expected_output)}")
     rendered = _with_persona(prompt, "\n\n".join(parts), attempt)
+    refuse_raw_bytes(rendered["prompt"], "the prompt")
     if prompt.attachments:
         rendered["attachments"] = attachments.paths_of(prompt.attachments, attempt)
     return rendered

@@ -143,9 +143,11 @@ class Toolbox:
 
     async def _fetch(self, url: str, step: str) -> str:
         reply = await self._perform(HttpRequest("GET", url, {}), step, _FETCH_TIMEOUT)
-        if "html" in reply["headers"].get("content-type", ""):  # stripping markup may reveal a secret
-            reply = reply | {"text": self._attempt.sources.quotable(pages.text_of(reply["text"]))}
-        return _reply_text(reply, ())
+        try:
+            text = await interruptible(pages.readable, reply["text"], reply["headers"].get("content-type", ""))
+        except Failure as failure:
+            raise _Mistake(failure.message) from None
+        return _reply_text(reply | {"text": self._attempt.sources.quotable(text)}, ())  # the text may reveal a secret
 
     async def _shell(self, script: str, timeout: float, step: str) -> str:
         plain = Command(["bash", "-c", script], {}, None, self._attempt.namespace.folder)

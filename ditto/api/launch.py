@@ -11,7 +11,7 @@ from ditto.api import decisions
 from ditto.api.definition import Definition
 from ditto.api.store import Store
 from ditto.errors import DittoError
-from ditto.executors.replies import ReplyCache
+from ditto.executors.writing import WriteOptions
 from ditto.frozen import frozen
 from ditto.journal.log import RunLog
 from ditto.journal.ownership import owning
@@ -42,6 +42,7 @@ class Launch:
     failed_model: str | None = None  # from --failed --model
     skips: Sequence[str] = ()
     to_clean_up: bool = False  # only run the cleanups that a stopped run owes
+    writes: WriteOptions = WriteOptions()
     mode: Mode | None = None  # by default, the one that the settings ask for
 
     @contextmanager
@@ -64,12 +65,11 @@ class Launch:
             if not self.to_clean_up:
                 opening = resumption.opening_events(state, prepared, self.again, self.keep_completed)
             opening += [(ROOT, SkipRequested(address)) for address in self.skips]
-            recorded = prepared.mode.recorded_replies(prepared, journal)
-            store.run_id, store.live, store.unwritten = self.run_id, state, log.unwritten
             try:
-                with Journal(self.definition.project.state) as cache:  # its own connection, so reads never wait
-                    replies = ReplyCache(prepared.request, recorded, cache.cached_reply)
-                    yield Runner(prepared, log, journal, replies, options, opening, self.keep_completed)
+                with Journal(self.definition.project.state) as own:  # another connection, so reads never wait
+                    records = prepared.mode.records(prepared, log, own)
+                    store.run_id, store.live, store.unwritten = self.run_id, state, log.unwritten
+                    yield Runner(prepared, log, journal, records, options, opening, self.keep_completed, self.writes)
             finally:
                 store.live, store.unwritten = None, []
 

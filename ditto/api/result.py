@@ -69,6 +69,11 @@ class RunResult:
     def branch(self) -> outcome.BranchJson | None:
         return outcome.branch(self.state)
 
+    @property
+    def files(self) -> dict[str, str]:
+        """What became of each file in the workdir that was not simply written, such as "merged" or "orphan"."""
+        return {path: note.value for path, note in sorted(self.state.files.notes.items())}
+
     @cached_property
     def tasks(self) -> dict[str, outcome.TaskJson]:
         return outcome.children_as_json(self.state.root)
@@ -85,6 +90,7 @@ class RunResult:
             "artifacts": shown(self.artifacts),
             "delivery": self.delivery,
             "stats": self.stats,
+            "files": self.files,
         }
         if self.branch:
             described["branch"] = self.branch

@@ -27,9 +27,10 @@ if TYPE_CHECKING:  # looking at a run, or deciding on one, needs neither the loa
     from ditto.api.definition import Definition
     from ditto.api.dry_runs import CheckResult
     from ditto.api.launch import Launch
+    from ditto.executors.writing import WriteOptions
     from ditto.masking.masker import Masker
     from ditto.runtime.runner import Runner
-    from ditto.views.plan import Calls, ExecutionPlan
+    from ditto.views.plan import ExecutionPlan, Outlook
     from ditto.workflow.definitions import Workflow
     from ditto.workflow.settings import Settings
 
@@ -51,7 +52,13 @@ class TeamOptions(TypedDict, total=False):
     on_progress: Callable[[str, int, int], None]  # a notice, or how much of a download is done
 
 
-class StartOptions(TypedDict, total=False):
+class FileOptions(TypedDict, total=False):
+    overwrite: bool  # `write` replaces files that a person has edited
+    keep_edits: bool  # where an edit clashes with new content, the edit stays
+    delete_orphans: bool
+
+
+class StartOptions(FileOptions, total=False):
     run_id: str | None
     only: Sequence[str]
     limit: int | None
@@ -59,7 +66,7 @@ class StartOptions(TypedDict, total=False):
     wait: bool  # waits for approvals, rather than return a blocked run
 
 
-class ResumeOptions(TypedDict, total=False):
+class ResumeOptions(FileOptions, total=False):
     from_tasks: Sequence[str]
     keep_completed: bool
     failed_model: str | None  # answers for the prompts that failed
@@ -200,10 +207,10 @@ class Team:
         with Journal(self.store.folder) as journal:
             history = journal.history(self.workflow.name)
 
-        def forecast() -> "Calls":
-            from ditto.api import dry_runs
+        def outlook() -> "Outlook":
+            from ditto.api.forecast import forecast
 
-            return dry_runs.forecast(self._new_run(inputs, {}), history)
+            return forecast(self._new_run(inputs, {}), history)
 
         changes = None
         if against is not None:
@@ -211,7 +218,7 @@ class Team:
 
             overrides = self._options.get("model"), self._options.get("on_failure")
             changes = compare(self._definition.load_at_commit(against, *overrides), self._load())
-        return ExecutionPlan(self.workflow, history, is_resolved, forecast, changes)
+        return ExecutionPlan(self.workflow, history, is_resolved, outlook, changes)
 
     def get_tasks(self) -> list[TaskInfo]:
         """Every task and item that the run knows of, in list order."""
@@ -294,15 +301,17 @@ class Team:
             limit=options.get("limit"),
             branch=options.get("branch"),
         )
-        return Launch(self._definition, request, checked_id(options.get("run_id")), self._load(), skips=self._skips)
+        run_id, writes = checked_id(options.get("run_id")), _write_options(options)
+        return Launch(self._definition, request, run_id, self._load(), skips=self._skips, writes=writes)
 
     def _same_run(self, options: ResumeOptions) -> "Launch":
         from ditto.api.launch import Launch
 
         _check_names(options, ResumeOptions)
         again, keep = _listed(options.get("from_tasks", ())), options.get("keep_completed", False)
+        run_id, model = self.store.require_run(), options.get("failed_model")
         return Launch(
-            self._definition, self._request(), self.store.require_run(), None, again, keep, options.get("failed_model")
+            self._definition, self._request(), run_id, None, again, keep, model, writes=_write_options(options)
         )
 
     async def _await(self, launch: "Launch", wait: bool) -> RunResult:
@@ -349,6 +358,17 @@ def _check_names(options: Mapping[str, object], known: type) -> None:
     for name in options:
         if name not in known.__annotations__:
             raise TypeError(f"unknown option '{name}'{suggest(name, known.__annotations__)}")
+
+
+def _write_options(options: FileOptions) -> "WriteOptions":
+    from ditto.executors.writing import WriteOptions
+
+    if options.get("overwrite") and options.get("keep_edits"):
+        raise DittoError("--overwrite and --keep-edits cannot go together")
+    delete_orphans = options.get("delete_orphans", False)
+    if options.get("overwrite"):
+        return WriteOptions("overwrite", delete_orphans)
+    return WriteOptions("keep" if options.get("keep_edits") else "merge", delete_orphans)
 
 
 def _listed(names: Sequence[str]) -> list[str]:

@@ -25,6 +25,9 @@ class RunFlags(ProjectFlags):
     cache: bool | None
     record: bool
     replay: bool
+    overwrite: bool
+    keep_edits: bool
+    delete_orphans: bool
     wait: bool
     as_json: bool
     events: str | None

@@ -22,6 +22,11 @@ _shared = options.combined(
         "--record", is_flag=True, help="Keep model replies in the workflow's recording, reusing those that match."
     ),
     click.option("--replay", is_flag=True, help="Answer only from the recording. All else really happens."),
+    click.option("--overwrite", is_flag=True, help="Let `write` replace files that a person has edited."),
+    click.option("--keep-edits", is_flag=True, help="Where an edit clashes with what `write` has, keep the edit."),
+    click.option(
+        "--delete-orphans", is_flag=True, help="Delete unedited files that were written for a source now gone."
+    ),
     click.option("--wait", is_flag=True, help="Stay for approvals from another process, rather than exit 4."),
     click.option("--json", "as_json", is_flag=True, help="Print the whole outcome as JSON, whatever the status."),
     click.option("--events", metavar="FILE", help="Add each event to this file, as JSON Lines."),
@@ -71,7 +76,9 @@ def run(
             raise click.UsageError(
                 "--check keeps nothing, so it cannot go with --record, --events, --junit or --run-id"
             )
-        return session.report_check(session.team.check(inputs, only=only, limit=limit, branch=branch))
+        if flags["delete_orphans"] or branch:
+            raise click.UsageError("--check changes nothing, so it cannot go with --delete-orphans or --branch")
+        return session.report_check(session.team.check(inputs, only=only, limit=limit, **session.file_options))
     return session.run(partial(session.team.start, inputs, run_id=run_id, only=only, limit=limit, branch=branch))
 
 

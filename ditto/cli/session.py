@@ -13,13 +13,12 @@ import trio
 
 from ditto import limits
 from ditto.api.result import RunResult, WorkflowFailed
-from ditto.api.team import Team, TeamOptions
+from ditto.api.team import FileOptions, Team, TeamOptions
 from ditto.cli import output
 from ditto.cli.options import RunFlags
 from ditto.data import as_text
 from ditto.errors import DittoError, first_of
 from ditto.state.envelope import Event
-from ditto.statuses import RunStatus
 from ditto.views import outcome, summary
 from ditto.views.lines import to_stderr
 from ditto.views.text import harmless
@@ -38,6 +37,9 @@ class Session:
             raise DittoError("--record and --replay cannot go together")
         self._wait, self._as_json, self._log_level = flags["wait"], flags["as_json"], flags["log_level"]
         self._config, self._events, self._junit = flags["config"], flags["events"], flags["junit"]
+        self.file_options = FileOptions(
+            overwrite=flags["overwrite"], keep_edits=flags["keep_edits"], delete_orphans=flags["delete_orphans"]
+        )
         if self._junit:
             _clear_report(self._junit)
         options = _team_options(flags)
@@ -79,7 +81,7 @@ class Session:
         result, differences = checked.result, checked.differences
         failures = [outcome.failure_line(each) for each in result.failures]
         verdict = f"{count(len(differences), 'file')} would change." if differences else "Every file is up to date."
-        if result.status != RunStatus.COMPLETED:
+        if not checked.is_whole:
             verdict = f"The replay ended as {result.status}, so not every file could be checked."
         if self._log_level != "silent":
             to_stderr(harmless("\n".join([*failures[:20], *differences.values(), verdict])))
@@ -98,7 +100,7 @@ class Session:
 
                 nursery.start_soon(ask_about_approvals, self.team, self._screen, self._wait)
             try:
-                result = await begin(wait=self._wait or asking)
+                result = await begin(wait=self._wait or asking, **self.file_options)
             except WorkflowFailed as failed:
                 result = failed.result
             nursery.cancel_scope.cancel()

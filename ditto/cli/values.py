@@ -6,7 +6,7 @@ from pathlib import Path
 from ditto.data import Json
 from ditto.errors import DittoError, Failure
 from ditto.files import disk
-from ditto.formats import data_files
+from ditto.formats import data_files, documents
 from ditto.specs import inputs
 from ditto.workflow.definitions import Workflow
 
@@ -30,8 +30,8 @@ def gather_inputs(
 def read_value(path: str, *, as_data: bool = False) -> Json:
     """`-` is stdin."""
     try:
-        text = disk.read_text(Path("/dev/stdin" if path == "-" else path), path)
-        return data_files.parse(text, path, otherwise=".json") if as_data else text
+        content = disk.read_bytes(Path("/dev/stdin" if path == "-" else path), path)
+        return data_files.load(content, path, otherwise=".json") if as_data else documents.text_of(content, path)
     except Failure as failure:
         raise DittoError(failure.message) from None
 

@@ -72,6 +72,7 @@ class ModelReply(TypedDict):
     text: str
     tool_calls: list[ToolCall]
     problem: str | None  # set if the reply was cut off or refused
+    final: NotRequired[bool]  # the provider would refuse the same request again
     model: str | None  # the model that answered, as provider/name
     native: Json  # the reply in the provider's own format, by `api`; sent back unchanged in later turns
     usage: NotRequired[Usage]

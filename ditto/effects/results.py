@@ -66,6 +66,7 @@ class AnyResult(EffectResult, total=False):
     text: Json
     tool_calls: list[ToolCall]
     problem: str | None
+    final: bool
     model: str | None
     native: Json
     stdout: str

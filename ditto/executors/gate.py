@@ -14,7 +14,6 @@ import trio
 from ditto.data import digest
 from ditto.effects.actions import MAY_CHANGE_ANY_FILE, Effect, FileRead, FileWrite, ModelCall, identity
 from ditto.effects.models import Usage
-from ditto.effects.refusals import is_refusal
 from ditto.effects.results import AnyResult
 from ditto.errors import Code, Failure, Refusal
 from ditto.executors.activity import Activity
@@ -58,12 +57,7 @@ class Gate:
         if key in task.work.effects and not options.unrecorded_as:
             result = AnyResult(**task.work.effects[key].result)
         else:
-            try:
-                result = await self._perform_anew(effect, self._context(task, key, options), cache_key)
-            except Refusal as refusal:
-                if cache_key and options.keep_reply:
-                    self.keep_reply(task, cache_key, {"text": "", "problem": self._masker.mask(refusal.message)})
-                raise
+            result = await self._perform_anew(effect, self._context(task, key, options), cache_key)
         if cache_key and options.keep_reply:
             self.keep_reply(task, cache_key, result)
         return result
@@ -147,9 +141,10 @@ class Gate:
         try:
             with time_limit(context.options.timeout):
                 return cast(AnyResult, await self._executor.perform(effect, context))
+        except Refusal as refusal:  # recorded as a reply, so that a resume or a replay goes the same way
+            problem, final = refusal.message, refusal.final
+            return {"text": "", "tool_calls": [], "problem": problem, "model": None, "native": None, "final": final}
         except Failure as failure:
-            if isinstance(effect, ModelCall) and is_refusal(effect, failure):
-                return {"text": "", "tool_calls": [], "problem": failure.message, "model": None, "native": None}
             if not context.options.as_tool or failure.code in _NOT_THE_MODELS_FAULT:
                 raise
             return {"error": failure.message}

@@ -112,7 +112,7 @@ class Writer:
                 outcome = await self._reconcile(task, write, old)
         is_change = outcome.content != old
         if is_change and old is not None and outcome.note:
-            await self._keep_copy(name, old)
+            await self.keep_copy(name, old)
         was = decode_exact(old) if old is not None and self._log.state.sources.needs_text_of(before) else None
         self._log.emit(task.address, FilePublished(name, sha256(outcome.content), False, before, was))
         self._lost.discard(name)
@@ -224,6 +224,8 @@ class Writer:
         files = self._log.state.files
         for each in task.walk():
             for name, digest in each.footprint.files.items():
+                if name in files.merges:  # `RowMerger` puts those back
+                    continue
                 if files.written.get(name) == digest and name in files.overwritten:
                     self.claim(each, name)
                     if name in self._lost and self.version_of(name) == files.overwritten[name]:
@@ -307,7 +309,7 @@ class Writer:
         with writing(name):
             await self._gate.write(task, FileWrite(name, content))
 
-    async def _keep_copy(self, name: str, content: bytes) -> None:
+    async def keep_copy(self, name: str, content: bytes) -> None:
         """The run's folder may be uploaded, so the copy has its secrets masked."""
         masked = encode_exact(self._masker.mask(decode_exact(content)))
         await self._publisher.keep_copy(posixpath.normpath(f"{REPLACED}/{name}"), masked)

@@ -8,7 +8,8 @@ from ditto.words import shorten
 REPORT = "report.json"
 RECEIPT = "delivery.json"
 SUPERSEDED = "superseded"
-LIMITED = "written"  # the subfolder that gets the file when a `write` may not replace its target in the workdir
+UNWRITTEN = "written"  # the subfolder that gets the file when a `write` may not replace its target in the workdir
+REPLACED = "replaced"  # the subfolder for copies of the files that `write` replaced, unless they were its own
 
 
 def fault_in_name(name: str) -> str | None:

@@ -8,6 +8,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+import webencodings
+
 from ditto import limits
 from ditto.data import encode_exact, sha256
 from ditto.errors import Code, Failure
@@ -30,13 +32,16 @@ def read_bytes(path: Path, name: str, limit: int = limits.PAYLOAD_BYTES) -> byte
     return content
 
 
-def decode(content: bytes, name: str) -> str:
-    """The same text whatever the locale, with or without a BOM, with LF or CRLF."""
+def decode(content: bytes, name: str, encoding: str = "utf-8") -> str:
+    """The same text whatever the locale, with LF or CRLF. A BOM overrides `encoding`."""
     try:
-        return content.decode("utf-8-sig").replace("\r\n", "\n")
+        return webencodings.decode(content, encoding, "strict")[0].replace("\r\n", "\n")
+    except LookupError:
+        raise Failure(Code.INVALID_SOURCE, f"unknown encoding {encoding!r}; use one such as windows-1252") from None
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        raise Failure(Code.INVALID_SOURCE, f"{name} is not UTF-8 text (line {line}); save it as UTF-8") from None
+        advice = "save it as UTF-8, or tell read() or load() its encoding, as in encoding='windows-1252'"
+        raise Failure(Code.INVALID_SOURCE, f"{name} is not {encoding.upper()} text (line {line}); {advice}") from None
 
 
 def read_text(path: Path, name: str, limit: int = limits.PAYLOAD_BYTES) -> str:

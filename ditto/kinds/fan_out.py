@@ -41,6 +41,10 @@ class FanOutKind(TaskKind[RenderedItems]):
     def wrapped(self) -> Task:
         return self.body
 
+    @property
+    def accepts_gaps(self) -> bool:
+        return bool(self.min_success)
+
     def render(self, attempt: Attempt) -> RenderedItems:
         # Keys come from the whole list, so that an item has the same name with and without --limit.
         keys, items = keyed_items(self.over, self.key, attempt, self.item_name)

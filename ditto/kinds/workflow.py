@@ -8,7 +8,7 @@ from typing import cast
 from ditto.data import File, Json, as_text, pack, unpack
 from ditto.errors import Code, Failure
 from ditto.formats.json_schema import mismatches
-from ditto.frozen import frozen
+from ditto.frozen import frozen, replace
 from ditto.specs.inputs import wants_text
 from ditto.state.run import RunState
 from ditto.state.shapes import Rendered
@@ -18,6 +18,7 @@ from ditto.tasks.conformance import conforming
 from ditto.tasks.kind import InnerTask, TaskKind
 from ditto.tasks.lists import run_list, started_in_list
 from ditto.tasks.namespace import Namespace
+from ditto.tasks.saving import gap_in_data
 from ditto.traits import Children
 from ditto.workflow.definitions import Input, TaskList
 from ditto.workflow.references import Template
@@ -61,7 +62,8 @@ class WorkflowKind(TaskKind[RenderedWorkflow]):
         return {"workflow": self.path.name, "folder": os.path.relpath(folder, ours.root), "inputs": pack(inputs)}
 
     async def perform(self, rendered: RenderedWorkflow, attempt: Attempt) -> Result:
-        result = await run_list(self.listed, _namespace(attempt.namespace, rendered), attempt)
+        namespace = replace(_namespace(attempt.namespace, rendered), gap_in_inputs=gap_in_data(attempt))
+        result = await run_list(self.listed, namespace, attempt)
         output = _moved(result.output, attempt.workspace.at(rendered["folder"]).base, attempt.workspace.base)
         return result._replace(output=await conforming(output, rendered.get("schema")))
 

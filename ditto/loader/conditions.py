@@ -59,8 +59,8 @@ class ConditionChecker:
                 own = {**names, "output": [Output(task, lineage)]}
                 self.check(check.that, (*where, "verify", index, "that"), lineage, own)
         match task.kind:
-            case FanOutKind(over=over, body=body):
-                self._check_task(body, where, lineage, {**names, "item": list(_outputs_in(over, ("0",), lineage))})
+            case FanOutKind(over=over, body=body, item_name=name):
+                self._check_task(body, where, lineage, {**names, name: list(_outputs_in(over, ("0",), lineage))})
             case BestOfKind(body=body):
                 self._check_task(body, where, lineage, names)
             case RepeatKind(body=body, until=until):

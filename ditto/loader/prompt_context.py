@@ -30,15 +30,17 @@ def build_context(
     names = as_list(spec.get(key))
     known = references.of_ids(names, spec.at(key))
     names = [name for name in dict.fromkeys(names) if ("tasks", name) in known]
-    return Context(tuple(names), _reach(spec, in_prompt), mentioned)
+    return Context(tuple(names), _reach(spec, in_prompt, references.items), mentioned)
 
 
-def _reach(spec: Spec, in_prompt: set[Reference]) -> Literal["none", "mentioned", "followed", "planned"]:
+def _reach(
+    spec: Spec, in_prompt: set[Reference], items: frozenset[str]
+) -> Literal["none", "mentioned", "followed", "planned"]:
     if spec.planned:
         return "planned"
     if "context" in spec or "for_each" in spec:
         return "none"
-    return "mentioned" if ("item",) in in_prompt or named("tasks", in_prompt) else "followed"
+    return "mentioned" if any((name,) in in_prompt for name in items) or named("tasks", in_prompt) else "followed"
 
 
 @frozen

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from ditto.data import Json
 from ditto.errors import Failure
@@ -25,6 +25,7 @@ class ResultKeys(TypedDict):
     schema: Template
     artifact: Template
     write: Template
+    merge: NotRequired[Template]  # absent unless it is used, so that other tasks keep their hashes
 
 
 def result_keys(spec: Spec, context: LoadContext, references: ReferenceChecker) -> tuple[ResultKeys, set[Reference]]:
@@ -38,10 +39,35 @@ def result_keys(spec: Spec, context: LoadContext, references: ReferenceChecker) 
     artifact = spec.get("artifact")
     if artifact is not None and not is_template(artifact) and (fault := fault_in_name(artifact)):
         references.document.report(spec.at("artifact"), fault)
-    if "for_each" in spec and "write" in spec and not is_template(spec.data["write"]):
+    target = spec.get("write")
+    write, merge = (target.get("path"), target.get("merge")) if isinstance(target, dict) else (target, None)
+    for key, name in (("artifact", artifact), ("write", write)):
+        if isinstance(name, str) and (fault := data_files.fault_in_saving(name, _sort_of_output(spec))):
+            references.document.report(spec.at(key), fault)
+    if merge is not None:
+        if isinstance(write, str) and (fault := _fault_in_merge(write, spec)):
+            references.document.report(spec.at("write"), fault)
+    elif "for_each" in spec and "write" in spec and not is_template(write):
         message = "every item would write this one file; put `item` in the path, or write from a later task"
         references.document.report(spec.at("write"), message)
-    return {"schema": _schema(spec, context, references), "artifact": artifact, "write": spec.get("write")}, uses
+    keys = ResultKeys(schema=_schema(spec, context, references), artifact=artifact, write=write)
+    return keys if merge is None else keys | {"merge": merge}, uses
+
+
+def _fault_in_merge(path: str, spec: Spec) -> str | None:
+    from ditto.formats import ledgers
+
+    if _sort_of_output(spec) == "text":
+        return "`merge` takes rows, not a model's text; give the task `fields` or a `schema`"
+    return None if path.endswith("}") else ledgers.fault_in_name(path)
+
+
+def _sort_of_output(spec: Spec) -> data_files.Output:
+    if "fields" in spec or "schema" in spec or isinstance(spec.get("value"), dict | list):
+        return "data"
+    if "prompt" in spec:
+        return "text" if "repeat" not in spec and "best_of" not in spec else "unknown"  # a layer is not shown `fields`
+    return "bytes" if "run" in spec or "http" in spec else "unknown"
 
 
 def _schema(spec: Spec, context: LoadContext, references: ReferenceChecker) -> Json:

@@ -1,12 +1,10 @@
 """Finds and reads `ditto.yaml` and `.env`."""
 
-import io
 import os
 from collections.abc import Mapping
 from pathlib import Path
 
 from ditto.data import Json
-from ditto.errors import InvalidFile, Problem
 from ditto.formats.yaml_reader import Document, Where
 from ditto.loader.providers import load_providers
 from ditto.specs.references import ReferenceChecker
@@ -19,7 +17,7 @@ from ditto.workflow.settings import McpServer, Price, Settings, Temporal
 def load_settings(project: Project, overrides: Mapping[str, str]) -> Settings:
     """A variable comes from `overrides`, else the environment, else `.env`."""
     environment = {**os.environ, **overrides}
-    variables = _read_dotenv(project.home / ".env") | environment
+    variables = _read_dotenv(project.home / ".env", environment) | environment
     name = shown(project.config) if project.config else ""
     document = validated(read_source(project.config, name), name, "settings") if project.config else Document("", name)
     data = document.data or {}
@@ -92,20 +90,9 @@ def _engine(spec: Json, home: Path, document: Document) -> Temporal | None:
     )
 
 
-def _read_dotenv(path: Path) -> dict[str, str]:
+def _read_dotenv(path: Path, environment: Mapping[str, str]) -> dict[str, str]:
     if not path.exists() or path.is_dir():  # a virtual environment is often called .env
         return {}
-    from dotenv.parser import parse_stream
+    from ditto.formats.env_file import parse_env
 
-    variables, problems = {}, []
-    for binding in parse_stream(io.StringIO(read_source(path, shown(path)))):
-        if binding.error or (binding.key and binding.value is None):
-            text = binding.original.string
-            line = binding.original.line + text.count("\n", 0, len(text) - len(text.lstrip()))
-            # The line itself is not shown, as it may hold a key.
-            problems.append(Problem(shown(path), line, 1, "expected NAME=value, with any quotes closed"))
-        elif binding.key and binding.value is not None:
-            variables[binding.key] = binding.value
-    if problems:
-        raise InvalidFile(problems)
-    return variables
+    return parse_env(read_source(path, shown(path)), shown(path), environment)

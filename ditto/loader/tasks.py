@@ -17,7 +17,7 @@ from ditto.loader.results import result_keys
 from ditto.loader.verification import VerificationLoader
 from ditto.specs.defaults import with_defaults
 from ditto.specs.loading import LoadContext, LoadedKind
-from ditto.specs.references import ReferenceChecker
+from ditto.specs.references import RESERVED_NAMES, ReferenceChecker
 from ditto.specs.spec import Spec
 from ditto.specs.validation import as_list, seconds
 from ditto.workflow.actions import CommandTemplate
@@ -25,8 +25,6 @@ from ditto.workflow.agents import Prompt, Verification
 from ditto.workflow.definitions import Approves, Cleanup, Join, OnFailure, Task
 from ditto.workflow.keys import CARRIED, FINAL_RESULT_ONLY, INHERITED, NOT_HASHED
 from ditto.workflow.references import TASK_REFERENCES, Reference, named
-
-_ITEM_NAMES = {("item",), ("index",)}
 
 
 def build_list(
@@ -51,13 +49,13 @@ def build_task(spec: Spec, context: LoadContext, references: ReferenceChecker) -
     if context.kept_approvals:
         spec, context = _with_kept_approval(spec, context)
     context = _with_inherited_keys(spec, context)
-    per_item = references.adding("item", "index") if "for_each" in spec else references
+    per_item = references.adding_item(_item_name(spec)) if "for_each" in spec else references
     task = _repeat(spec, context, per_item) if "repeat" in spec else _best_of_or_work(spec, context, per_item)
     if "cleanup" in spec:
         task = _with_cleanup(task, Spec(spec.data["cleanup"], spec.at("cleanup")), context, per_item)
     when, tested = per_item.condition(spec.get("when"), spec.at("when"))
     if "for_each" in spec:
-        if tested & _ITEM_NAMES:  # the condition skips single items, so it goes inside the fan-out
+        if tested & _per_item(spec):  # the condition skips single items, so it goes inside the fan-out
             task, when = _with_condition(task, when, tested), None
         task = _fan_out(task, spec, context, references)
     if when is not None:
@@ -143,6 +141,7 @@ def _work(spec: Spec, context: LoadContext, references: ReferenceChecker) -> Tas
         recoverable=context.recoverable,
         cache=context.cache,
         safe=context.safe,
+        overwrite=context.overwrite,
         secret=spec.get("secret", False),
         queue=_queue(spec, context),
         write_scope=as_list(spec.data["write_scope"]) if "write_scope" in spec else None,
@@ -214,6 +213,7 @@ def _best_of_or_work(spec: Spec, context: LoadContext, references: ReferenceChec
         schema=body.schema,
         artifact=saving["artifact"],
         write=saving["write"],
+        merge=saving.get("merge"),
     )
     return _with_references(task, verification_loader.uses | saved_uses)
 
@@ -266,12 +266,25 @@ def _with_condition(task: Task, when: str, tested: set[Reference]) -> Task:
     return _with_references(replace(task, when=when, definition_hash=digest(task.definition_hash, when)), tested)
 
 
+def _item_name(spec: Spec) -> str:
+    return str(spec.get("as", "item"))
+
+
+def _per_item(spec: Spec) -> set[Reference]:
+    return {(_item_name(spec),), ("index",)}
+
+
 def _fan_out(body: Task, spec: Spec, context: LoadContext, references: ReferenceChecker) -> Task:
     mode = OnFailure.CONTINUE if "min_success" in spec else context.on_failure
     if spec.get("on_failure", mode) != mode and "on_failure" not in spec.defaulted:
         references.document.report(spec.at("on_failure"), "`min_success` needs `on_failure: continue`")
     over, key, min_success = spec.data["for_each"], spec.get("key"), spec.get("min_success", 0)
-    kind = FanOutKind(over, replace(body, parallel=True, join=Join()), key, mode, spec.get("concurrency"), min_success)
+    if (name := _item_name(spec)) in RESERVED_NAMES:
+        references.document.report(
+            spec.at("as"), f"`{name}` already means something in a template; choose another name"
+        )
+    each = replace(body, parallel=True, join=Join())
+    kind = FanOutKind(over, each, key, mode, spec.get("concurrency"), min_success, name)
     return _with_references(
-        _layer(body, kind, _ITEM_NAMES, repr(over), key, min_success), references.of_items(spec, "for_each")
+        _layer(body, kind, _per_item(spec), repr(over), key, min_success), references.of_items(spec, "for_each")
     )

@@ -79,6 +79,14 @@ class Response:
                     _check_size(size)
         return "".join(parts)
 
+    async def content(self) -> bytes:
+        content = bytearray()
+        async with aclosing(self._response.aiter_bytes()) as chunks:  # type: ignore[type-var]
+            async for chunk in chunks:
+                content += chunk
+                _check_size(len(content))
+        return bytes(content)
+
     async def each_chunk(self, on_chunk: Callable[[bytes], Awaitable[None]]) -> None:
         """For a download of any size, which is never held in memory."""
         assert isinstance(self._response.stream, _SizeLimitedStream)

@@ -8,6 +8,7 @@ from ditto.data import encode_exact
 from ditto.effects.actions import HttpRequest
 from ditto.effects.results import HttpResult
 from ditto.errors import Code, Failure
+from ditto.formats.declared_encodings import decode_reply
 from ditto.network.client import ConnectionFailed, HttpClient, Origin, origin_of
 from ditto.workflow.hosts import is_listed, with_brackets
 
@@ -30,7 +31,8 @@ async def send(http: HttpClient, request: HttpRequest, allowed: Sequence[str]) -
             ) as response:
                 if response.status not in (301, 302, 303, 307, 308) or "location" not in response.headers:
                     headers = {name: value for name, value in response.headers.items() if name != "set-cookie"}
-                    return {"http_status": response.status, "headers": headers, "text": await response.text()}
+                    text = decode_reply(await response.content(), headers.get("content-type", ""))
+                    return {"http_status": response.status, "headers": headers, "text": text}
                 request = _redirected(request, response.status, urljoin(request.url, response.headers["location"]))
     except (ConnectionFailed, ValueError) as error:
         raise Failure(Code.TASK_EXECUTION_FAILED, str(error)) from None

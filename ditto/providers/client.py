@@ -10,7 +10,7 @@ import trio
 from ditto.data import digest
 from ditto.effects.actions import ModelCall
 from ditto.effects.models import ModelReply, Usage
-from ditto.errors import Code, Failure
+from ditto.errors import Code, Failure, Refusal
 from ditto.network.client import HttpClient
 from ditto.processes.spawning import Processes
 from ditto.providers import markup, prices
@@ -62,7 +62,9 @@ class Models:
             except ProviderError as fault:
                 failed[model] = fault
         message = "; then ".join(f"{model}: {fault.message}" for model, fault in failed.items())
-        raise Failure(Code.MODEL_FAILED, message, final=all(fault.permanent for fault in failed.values()))
+        is_refused = all(not fault.transient and fault.permanent in (None, "call") for fault in failed.values())
+        kind = Refusal if is_refused else Failure
+        raise kind(Code.MODEL_FAILED, message, final=all(fault.permanent for fault in failed.values()))
 
     async def reach(self, call: ModelCall) -> tuple[Exchange, Send]:
         """Prepares one try from this machine: the exchange, and the function that sends it."""

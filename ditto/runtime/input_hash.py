@@ -11,11 +11,15 @@ from ditto.workflow.references import Reference
 
 
 def input_hash(task: Task, state: TaskState, namespace: Namespace) -> str:
-    used = [(reference, namespace.hash_of(reference)) for reference in sorted(task.uses)]
+    used = [(reference, namespace.hash_of(reference)) for reference in _hashed(task)]
     current, recorded = _hash(task, state, namespace, used), state.basis.input_hash
     if recorded and recorded != current and recorded == _first_release_hash(task, state, namespace):
         return recorded
     return current
+
+
+def _hashed(task: Task) -> list[Reference]:
+    return sorted(each for each in task.uses if each[0] != "successes")
 
 
 def _hash(task: Task, state: TaskState, namespace: Namespace, used: list[tuple[Reference, object]]) -> str:
@@ -37,4 +41,4 @@ def _first_release_hash(task: Task, state: TaskState, namespace: Namespace) -> s
 
     if task.context.reach == "mentioned":
         task = replace(task, context=replace(task.context, reach="followed"))
-    return _hash(task, state, namespace, [(each, hash_of(each)) for each in sorted(task.uses) if each[0] != "details"])
+    return _hash(task, state, namespace, [(each, hash_of(each)) for each in _hashed(task) if each[0] != "details"])

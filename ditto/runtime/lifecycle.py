@@ -10,9 +10,12 @@ from ditto.agent.verification import apply_checked, fault_in_correction, needs_c
 from ditto.data import ABSENT, Json, as_text, pack
 from ditto.effects.results import Reads, Version
 from ditto.errors import Code, CutOff, Failure
+from ditto.executors.contents import content_for
 from ditto.executors.gate import Gate
 from ditto.executors.publishing import Publisher
-from ditto.executors.replies import replies_to_cache
+from ditto.executors.reply_entries import replies_to_cache
+from ditto.executors.row_merging import RowMerger
+from ditto.executors.writing import Writer
 from ditto.files.workspace import Workspace
 from ditto.formats import data_files
 from ditto.formats.json_schema import validator_for
@@ -26,12 +29,21 @@ from ditto.runtime.mode import Prepared
 from ditto.runtime.resumption import withdrawal_if_outdated
 from ditto.runtime.secrecy import hiding_failures, kept_secret
 from ditto.state import waiting
-from ditto.state.events import Body, TaskFinished, TaskKept, TaskRendered, TaskRetrying, TaskSkipped, TaskStarted
+from ditto.state.events import (
+    Body,
+    FileNoted,
+    TaskFinished,
+    TaskKept,
+    TaskRendered,
+    TaskRetrying,
+    TaskSkipped,
+    TaskStarted,
+)
 from ditto.state.reuse import Action, Facts, Ruling, decide, has_acted_once
-from ditto.state.shapes import CandidateWork, Rendered
+from ditto.state.shapes import CandidateWork, FileNote, Rendered
 from ditto.state.waiting import Waiting
 from ditto.statuses import Status
-from ditto.tasks import cleanup, destinations
+from ditto.tasks import cleanup, destinations, saving
 from ditto.tasks.approval import Approval
 from ditto.tasks.attempt import Attempt, Result, Subgraph, SubgraphOutcome
 from ditto.tasks.kind import kind_of
@@ -55,6 +67,8 @@ class Services:
     log: RunLog
     gate: Gate
     publisher: Publisher
+    writer: Writer
+    merger: RowMerger
     workspace: Workspace  # for templates
     keep_completed: bool
     applying: trio.Lock = field(default_factory=trio.Lock)  # so that changes are checked together with those before
@@ -179,6 +193,7 @@ class TaskRun:
             self._emit(TaskKept(facts.input_hash, facts.definition_hash))
         try:
             await self._services.publisher.restore(self._state)
+            await self._services.writer.restore(self._state)
         except Failure as failure:
             return await self._fail(failure)
         return self._state.status
@@ -192,8 +207,8 @@ class TaskRun:
         else:
             with time_limit(self._task.timeout):
                 rendered = await self._render_anew(attempt)
-        if "write" in rendered:
-            self._services.publisher.claim(self._state, rendered["write"])
+        if "write" in rendered and "merge" not in rendered:
+            self._services.writer.claim(self._state, rendered["write"])
         return rendered
 
     async def _render_anew(self, attempt: Attempt) -> Rendered:
@@ -207,6 +222,8 @@ class TaskRun:
             common["artifact"] = await interruptible(destinations.artifact_name, task.artifact, attempt)
         if task.write is not None:
             common["write"] = await interruptible(destinations.write_name, task.write, attempt)
+        if task.merge is not None:
+            common["merge"] = await interruptible(attempt.masking_renderer().text, task.merge)
         recorded = redacted_form(own, self._services.prepared.masker) if kind.sends_secrets else own
         self._emit(TaskRendered(recorded | common, self._take_reads(attempt), secrets_masked_in(own, attempt)))
         return own | common
@@ -237,7 +254,7 @@ class TaskRun:
         task, state = attempt.task, self._state
         was_steered = bool(state.review.revisions)
         if task.approval and task.kind.approves is Approves.RESULT:
-            target = self._target_of(rendered["write"]) if "write" in rendered else None
+            target = self._target_of(rendered["write"]) if "write" in rendered and "merge" not in rendered else None
             approval = Approval.of_output(state, result.output, rendered.get("schema"), result.changes, target)
             if (corrected := approval.require()) is not ABSENT:
                 result, was_steered = result._replace(output=corrected), True
@@ -252,7 +269,7 @@ class TaskRun:
 
         After a crash that followed the task's own write, this is the earlier hash, so the approval still holds.
         """
-        version, verdict = self._services.publisher.version_of(name), self._state.review.verdict
+        version, verdict = self._services.writer.version_of(name), self._state.review.verdict
         if verdict and version and self._state.footprint.files.get(name) == version:
             return verdict.target
         return name, version
@@ -273,21 +290,37 @@ class TaskRun:
         if result.changes and not state.is_candidate:
             async with self._services.applying:
                 await apply_checked(result, attempt)
+        gap, content = saving.gap_in(attempt), None
         if "write" in rendered:
             refuse_masked(result.content, attempt, rendered["write"], is_result=True)
-        # With --limit, a result that rests on a fan-out is incomplete, and must not replace the real file.
-        is_trial = self.item_limit is not None and (self._job.upstream.has_items or self._task.holds_items)
-        await self._services.publisher.save(state, rendered, result.content, aside=is_trial)
-        self._log.cache(replies_to_cache(state))
+            content = content_for(state, result.content, rendered["write"])
+        self._log.cache(replies_to_cache(state))  # the replies are good, even if a file is in the way
+        if "artifact" in rendered:
+            await self.publish(rendered["artifact"], result.content)
+        if content is not None:
+            await self._write(result.content, content, gap, rendered, attempt)
         shown = [item.output for item in state.items] if state.has_items else [result.output, result.details]
         masked = () if task.secret else secrets_masked_in(shown, attempt, is_result=True)
         finished = TaskFinished(
-            result.status, pack(result.output), result.details, reads=self._take_reads(attempt), masked=masked
+            result.status, pack(result.output), result.details, reads=self._take_reads(attempt), masked=masked, gap=gap
         )
         if state.is_candidate:
             work = CandidateWork(changes=dict(result.changes), checking=result.checking, tree=result.checked_tree)
             finished = finished._replace(candidate=work, masked=secrets_masked_in([shown, work["changes"]], attempt))
         return await self._finish(finished)
+
+    async def _write(self, value: Json, content: bytes, gap: str | None, rendered: Rendered, attempt: Attempt) -> None:
+        state, writer, name = self._state, self._services.writer, rendered["write"]
+        # With --limit, a result that rests on a fan-out is incomplete, and must not replace the real file.
+        is_trial = self.item_limit is not None and (self._job.upstream.has_items or self._task.holds_items)
+        if is_trial or gap:
+            await writer.set_aside(state, name, content)
+        elif "merge" in rendered:
+            await self._services.merger.merge(state, name, rendered["merge"], value, overwrite=attempt.task.overwrite)
+        else:
+            await writer.write(state, saving.write_for(name, content, rendered, attempt))
+        if gap:
+            self._emit(FileNoted(name, FileNote.WITHHELD))
 
     async def _finish(self, event: TaskFinished) -> Status:
         self._emit(event)

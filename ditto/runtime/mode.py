@@ -3,20 +3,24 @@
 `Mode` is a live run on this machine. Its subclasses are `DryRun`, `Forecast` and `workers.mode.Remote`.
 """
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from ditto.errors import Problem
 from ditto.executors.local import Executor, ExecutorSetup
+from ditto.executors.recordings import Recording
+from ditto.executors.replies import ReplyCache
+from ditto.executors.written import WrittenFiles
 from ditto.files.workspace import Workspace
 from ditto.frozen import frozen
 from ditto.journal.log import RunLog
 from ditto.journal.store import Journal
 from ditto.masking.masker import Masker
 from ditto.runtime import needs, recording
+from ditto.runtime.recording import Records
 from ditto.state.events import RunRequest, RunStarted
 from ditto.state.run import RunState
-from ditto.state.shapes import ReplyEntry
 from ditto.statuses import RunStatus
 from ditto.tasks.attempt import Attempt
 from ditto.tasks.namespace import Namespace
@@ -79,8 +83,18 @@ class Mode:
         """Lets a mode change a task after it is rendered and before it is performed."""
         return attempt
 
-    def recorded_replies(self, prepared: Prepared, journal: Journal) -> dict[str, ReplyEntry]:
-        return recording.read(prepared.workflow, prepared.setup, journal)
+    def records(self, prepared: Prepared, log: RunLog, journal: Journal) -> Records:
+        """What the run knows from other runs. `journal` is the project's own, even in a dry run."""
+        workflow, workspace = prepared.workflow, prepared.workspace
+        files = partial(WrittenFiles, journal, log, workspace.original or workspace.root, workflow.path)
+        found = None
+        if recording.is_needed(workflow, prepared.request, journal):
+            found = self.open_recording(prepared, log.state, journal, files({}))
+        replies = ReplyCache(prepared.request, log.state, prepared.settings, found.replies if found else {}, journal)
+        return Records(journal, found, replies, files(found.files if found else {}))
 
-    def save_recording(self, prepared: Prepared, run: RunState, status: RunStatus) -> None:
-        recording.write(prepared.workflow, run, status)
+    def open_recording(self, prepared: Prepared, run: RunState, journal: Journal, files: WrittenFiles) -> Recording:
+        return recording.begin(prepared.workflow, run, journal, files)
+
+    def save_recording(self, prepared: Prepared, records: Records, run: RunState, status: RunStatus) -> None:
+        recording.finish(prepared.workflow, run, status, records)

@@ -11,6 +11,7 @@ from ditto.journal.store import Journal
 from ditto.loader import selection
 from ditto.masking.masker import masker_of, secrets_in
 from ditto.runtime import edits, needs
+from ditto.runtime.document_needs import lacking_libraries
 from ditto.runtime.mode import Mode, Prepared
 from ditto.runtime.skipping import agents_to_prune
 from ditto.specs import inputs as declared
@@ -40,6 +41,7 @@ def prepare(
     models = needs.models_needed(workflow, run) if mode.asks_models and request.recording != "replay" else []
     problems = needs.lacking_models_or_prices(workflow, settings, models)
     problems += mode.unmet_needs(workflow, settings, secrets, models)
+    problems += lacking_libraries(workflow, values)
     if problems:
         raise InvalidFile(problems)
 

@@ -11,8 +11,9 @@ from ditto.executors.budget import Budget
 from ditto.executors.gate import Gate
 from ditto.executors.local import ExecutorSetup
 from ditto.executors.publishing import Publisher
-from ditto.executors.replies import ReplyCache
+from ditto.executors.row_merging import RowMerger
 from ditto.executors.sources import SourceReader
+from ditto.executors.writing import WriteOptions, Writer
 from ditto.frozen import frozen, replace
 from ditto.journal.log import RunLog
 from ditto.journal.store import Journal
@@ -22,6 +23,7 @@ from ditto.runtime import needs, reporting, resumption
 from ditto.runtime.dispatcher import Dispatcher
 from ditto.runtime.lifecycle import Services, run_task
 from ditto.runtime.mode import Prepared
+from ditto.runtime.recording import Records
 from ditto.state.envelope import Event
 from ditto.state.events import (
     ROOT,
@@ -52,10 +54,11 @@ class Runner:
         prepared: Prepared,
         log: RunLog,
         journal: Journal,
-        replies: ReplyCache,
+        records: Records,
         options: RunOptions,
         opening: list[Proposal],
         keep_completed: bool,
+        writes: WriteOptions,
     ) -> None:
         """`opening` are the events that prepare a resume."""
         workflow, settings, workspace = prepared.workflow, prepared.settings, prepared.workspace
@@ -64,6 +67,7 @@ class Runner:
         self._log = log
         self._options = options
         self._opening = opening
+        self._records = records
         self._token = trio.lowlevel.current_trio_token()
         log.redact = partial(redacted, masker=prepared.masker)
         budget = Budget(workflow.budget, log.state.usage)
@@ -79,10 +83,19 @@ class Runner:
         )
         self._executor = prepared.mode.executor(setup, prepared, log, journal)
         self._sources = SourceReader(workspace, log.state.sources, settings.variables)
-        gate = Gate(log, self._executor, prepared.masker, replies, self._sources)
-        self._publisher = Publisher(log, prepared.artifacts, workspace, gate)
+        gate = Gate(log, self._executor, prepared.masker, records.replies, self._sources)
+        self._publisher = Publisher(log, prepared.artifacts)
+        self._writer = Writer(log, workspace, gate, self._publisher, records.files, prepared.masker, writes)
+        merger = RowMerger(log, workspace, gate, self._writer, records.files, writes)
         self._services = Services(
-            prepared, log, gate, self._publisher, self._executor.template_workspace, keep_completed
+            prepared,
+            log,
+            gate,
+            self._publisher,
+            self._writer,
+            merger,
+            self._executor.template_workspace,
+            keep_completed,
         )
         self._dispatcher = self._new_dispatcher()
         self._deadline = trio.CancelScope()  # cancels the work that is left when draining takes too long
@@ -123,18 +136,22 @@ class Runner:
                 self._options.on_progress(f"Run {log.state.id} had already completed, so nothing ran.", 0, 0)
         finally:
             log.on_decision = lambda event: None
+            undone = self._writer.note_changes_by_commands()
             try:
-                self.prepared.mode.save_recording(self.prepared, log.state, status)
+                self.prepared.mode.save_recording(self.prepared, self._records, log.state, status)
             except DittoError as error:
                 status, self._error = RunStatus.FAILED, Failure(Code.WRITE_FAILED, str(error)).error
             if log.state.last_command > began and (listings := resumption.listings_now(log.state, self._sources)):
                 log.emit(ROOT, SourcesAccepted(listings))
             output = log.state.root.output if status.has_report else None
-            undone = self._publisher.undone_writes()
             log.emit(ROOT, RunFinished(status, pack(output), self._error, undone))
 
     async def _work(self) -> Status:
         state = self._log.state
+        try:
+            await self._services.merger.restore()
+        except Failure as failure:
+            self._error = failure.error
         with self._deadline:
             while not (self._interrupted or self._error or state.pausing):
                 status = await self._dispatcher.run()
@@ -148,6 +165,8 @@ class Runner:
         self._deadline = trio.CancelScope()
         try:
             self._publisher.supersede()
+            if status.has_report or status is RunStatus.BLOCKED:
+                self._writer.look_for_orphans()
             if self.prepared.worktree and status in (RunStatus.COMPLETED, RunStatus.PARTIAL):
                 from ditto.runtime.branches import commit
 
@@ -176,7 +195,7 @@ class Runner:
         return RunStatus.FAILED if self._error or self._dispatcher.was_cut_short else RunStatus.BLOCKED
 
     def _new_dispatcher(self) -> Dispatcher:
-        self._publisher.forget_claims()
+        self._writer.forget_claims()
         concurrency = self.prepared.request.concurrency or self._workflow.concurrency
         return Dispatcher(
             self._workflow.root,

@@ -48,6 +48,7 @@ class LoadContext:
     recoverable: bool = True
     cache: bool = False
     safe: bool = False
+    overwrite: bool = False
     queue: str | None = None
 
     @property

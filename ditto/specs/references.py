@@ -9,15 +9,31 @@ from ditto.formats.yaml_reader import Document, Where
 from ditto.frozen import frozen, replace
 from ditto.specs.spec import Spec
 from ditto.templates.rendering import compile_template, is_template, strings_in
-from ditto.words import nearest, suggest
-from ditto.workflow.references import Reference, Template
+from ditto.words import either, nearest, suggest
+from ditto.workflow.references import Reference, Template, omits_failures
 
 _FUNCTIONS = ("read", "load", "files", "file", "artifact")
 _GLOBAL_NAMES = ("inputs", "env", "run", "tasks", "secrets", *_FUNCTIONS)
 _ONLY_WITH = {"item": "for_each", "index": "for_each", "report": "deliver", "args": "tools"}
 _ONLY_WITH |= {"round": "repeat", "previous": "repeat", "upstream": "after", "candidate": "best_of"}
+RESERVED_NAMES = frozenset(
+    {
+        *_GLOBAL_NAMES,
+        *_ONLY_WITH,
+        "output",
+        "contract",
+        "planned_after",
+        "model",
+        "sandbox",
+        "results",
+        "details",
+        "outputs",
+        "successes",
+    }
+    | {"fail", "range", "dict", "cycler", "joiner", "namespace", "loop", "self", "true", "false", "none"}
+) - {"item"}
 _RESULT_KEYS = (
-    *("output", "status", "error", "results", "failures", "rows"),
+    *("output", "status", "error", "results", "failures", "rows", "table", "joined"),
     *("stdout", "stderr", "exit_code", "http_status", "headers"),
 )
 # Matches {{ … }} only if it uses one of ditto's names, since a script may hold another tool's template.
@@ -36,6 +52,7 @@ class ReferenceChecker:
     positions: dict[Reference, Problem] = field(default_factory=dict)  # filled by `note`, and shared by copies
     lists: tuple[Mapping[str, bool], ...] = ()  # each enclosing list of tasks: id → whether it is secret
     extra: frozenset[str] = frozenset()  # names that exist only here, such as `item`
+    items: frozenset[str] = frozenset({"item"})  # the names that stand for a fan-out's item
     secrets_are_remote: bool = False  # with an `engine`, only workers know the secrets
 
     def inside(self, ids: Mapping[str, bool]) -> "ReferenceChecker":
@@ -43,6 +60,9 @@ class ReferenceChecker:
 
     def adding(self, *names: str) -> "ReferenceChecker":
         return replace(self, extra=self.extra.union(names))
+
+    def adding_item(self, name: str) -> "ReferenceChecker":
+        return replace(self.adding(name, "index"), items=self.items | {name})
 
     def of(self, template: Template, where: Where, *, secrets: bool = False) -> set[Reference]:
         """Reports each mistake, and gives the references in their short form, such as ("tasks", "draft")."""
@@ -79,7 +99,8 @@ class ReferenceChecker:
             if not isinstance(each, list) and not is_template(each):
                 where = (*spec.at(key), name) if name else spec.at(key)
                 self.document.report(where, 'expected a list, or a template that gives one: "{{ … }}"')
-        keyed = self.adding("item", "index").of(spec.get("key"), spec.at("key")) - {("item",), ("index",)}
+        item = spec.get("as", "item")
+        keyed = self.adding_item(item).of(spec.get("key"), spec.at("key")) - {(item,), ("index",)}
         return keyed | self.of(over, spec.at(key))
 
     def of_ids(self, ids: list[str | None], where: Where) -> set[Reference]:
@@ -148,6 +169,8 @@ class ReferenceChecker:
         return None
 
     def _unknown_name(self, name: str) -> str:
+        if name == "item" and (renamed := sorted(self.items - {name})):
+            return f"`as` has given the item another name; use {either(renamed)}"
         if name in _ONLY_WITH:
             return f"`{name}` exists only with `{_ONLY_WITH[name]}`"
         if name in self.inputs:
@@ -173,6 +196,8 @@ def _parts_used(reference: Reference) -> Iterator[Reference]:
         yield "outputs", name
     if key not in ("output", "status"):
         yield "details", name
+    if omits_failures(reference):
+        yield "successes", name
 
 
 def _hyphen_hint(holder: str, name: str, known: Collection[str], text: str) -> str | None:

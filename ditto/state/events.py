@@ -180,6 +180,7 @@ class TaskFinished(NamedTuple):
     reads: Reads = EMPTY
     masked: Sequence[str] = ()
     candidate: CandidateWork | None = None
+    gap: str | None = None  # the address of a failed task or item that the output lacks
 
 
 class TaskSkipped(NamedTuple):
@@ -261,6 +262,8 @@ class ReplyUsed(NamedTuple):
     entry: ReplyEntry
     to_cache: bool
     replaces_others: bool = False  # the task's other replies
+    server: str = ""  # a hash of where the request goes, for the cache
+    moved_from: str | None = None  # the key that the reply was found under, if that is to be replaced
 
 
 class EvidenceGiven(NamedTuple):
@@ -279,6 +282,12 @@ class FilePublished(NamedTuple):
     artifact: bool
     before: Version = None
     was: str | None = None  # the file's previous text, if a task read it and may need it again
+    merge: str | None = None  # the column by which the task's rows were merged into the file
+
+
+class FileNoted(NamedTuple):
+    path: str
+    note: str  # a `FileNote`
 
 
 class FilesSuperseded(NamedTuple):
@@ -337,7 +346,7 @@ Body: TypeAlias = (
     | (TaskSkipped | TaskWithdrawn | TaskUndone | TaskKept | CleanupOwed | CleanupFinished)
     | (EffectStarted | EffectDeferred | EffectFinished | CallFailed | ReplyRejected | ToolRefused)
     | (ReplyUsed | EvidenceGiven)
-    | (FilePublished | FilesSuperseded | FilesChanged | SourcesAccepted)
+    | (FilePublished | FileNoted | FilesSuperseded | FilesChanged | SourcesAccepted)
     | (Approved | Rejected | FeedbackGiven | SkipRequested | PauseRequested | StopRequested)
 )
 Proposal: TypeAlias = tuple[str, Body]  # a task's address, and an event that is yet to be journaled

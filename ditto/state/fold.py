@@ -12,6 +12,7 @@ from ditto.state.events import Body
 from ditto.state.first_format import FIRST_FORMAT_KINDS
 from ditto.state.reuse import mark_failures
 from ditto.state.run import RunState
+from ditto.state.shapes import FileNote
 from ditto.state.sources import Cause, Change
 from ditto.state.task import CleanupState, PlanVersion, Progress, TaskState
 from ditto.state.withdrawal import forget_effects
@@ -100,6 +101,8 @@ def _apply_to(run: RunState, task: TaskState, event: Body) -> None:
 
         case events.FilePublished():
             _publish(run, task, event)
+        case events.FileNoted():
+            run.files.notes[event.path] = FileNote(event.note)
         case events.FilesSuperseded():
             for name in event.names:
                 del run.files.withdrawn[name]
@@ -134,6 +137,8 @@ def _start_run(run: RunState, event: events.RunStarted) -> None:
     run.lose_runner()
     run.setup, run.runner_began, run.status, run.pausing = event, run.time, RunStatus.RUNNING, False
     run.output = run.error = None
+    orphans = (FileNote.ORPHAN, FileNote.EDITED_ORPHAN)  # each runner looks for them again
+    run.files.notes = {path: note for path, note in run.files.notes.items() if note not in orphans}
     run.recordings.add(event.request.recording)
     for keyword, children, asks_model in event.kinds or FIRST_FORMAT_KINDS:
         run.kinds[keyword] = Traits(keyword, Children(children), asks_model)
@@ -231,6 +236,12 @@ def _publish(run: RunState, task: TaskState, event: events.FilePublished) -> Non
         files.written[path] = sha256
         files.overwritten.setdefault(path, event.before)
         files.intact.add(path)
+        if event.merge is None:
+            files.merges.pop(path, None)
+        else:
+            files.merges.setdefault(path, {})[task.address] = event.merge
+        if files.notes.get(path) is not FileNote.REPLACED:
+            files.notes.pop(path, None)
         run.sources.note_write(task.address, path, sha256, run.seq, event.before, event.was)
     if task.footprint.files.get(path) != sha256 or (not event.artifact and event.before != sha256):
         task.footprint = task.footprint._replace(files={**task.footprint.files, path: sha256}, touched=run.seq)

@@ -7,6 +7,7 @@ from ditto.data import Json
 from ditto.errors import DittoError, ErrorInfo
 from ditto.state.events import ROOT, Body, BranchCommitted, DeliveryFinished, RunStarted
 from ditto.state.history import History
+from ditto.state.shapes import FileNote
 from ditto.state.sources import SourceHistory
 from ditto.state.task import Progress, TaskState
 from ditto.statuses import RunStatus, Status
@@ -25,6 +26,8 @@ class RunFiles:
     written: dict[str, str] = field(default_factory=dict)  # path in the workdir → hash
     overwritten: dict[str, str | None] = field(default_factory=dict)  # path → hash before the run first wrote it
     intact: set[str] = field(default_factory=set)  # written files that no command can have changed since
+    merges: dict[str, dict[str, str]] = field(default_factory=dict)  # path → each merging task, in order → its column
+    notes: dict[str, FileNote] = field(default_factory=dict)  # by path in the workdir
 
 
 class RunState:
@@ -60,6 +63,7 @@ class RunState:
         self.ended_at = 0  # the seq at which the run last ended with a report
         self.orphaned_effects: dict[str, str] = {}  # key of an unrecoverable effect → address of a task that is gone
         self.has_masked = False  # whether `***` stands for a secret in any task's data
+        self.has_failed = False  # whether any task or item has ever failed
 
         self.has_moved_items = False  # if so, an item's earlier events are under another address
 

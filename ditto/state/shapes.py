@@ -1,5 +1,6 @@
 """The JSON objects that events hold. The journal stores them as they are, so their keys are part of its format."""
 
+from enum import StrEnum, auto
 from typing import Literal, NotRequired, TypeAlias, TypedDict
 
 from ditto.data import Json
@@ -26,6 +27,7 @@ class Rendered(TypedDict, total=False):
     schema: Json
     artifact: str
     write: str
+    merge: str  # the column by which rows are merged into that file
     masked: bool  # a secret was taken out, so this form can be shown but not performed
 
 
@@ -48,12 +50,50 @@ class ReplyEntry(TypedDict):
 
     task: str
     key: str
+    request_key: NotRequired[str]  # not in a recording of format 1, nor in the cache of that time
     request: str
     reply: str
-    tool_calls: NotRequired[list[ToolCall]]
     problem: NotRequired[str]
-    model: NotRequired[str | None]
+    failed: NotRequired[str]  # the code that the task failed with
+    tool_calls: NotRequired[list[ToolCall]]
+    model: NotRequired[str]
     native: NotRequired[str]  # JSON text
+
+
+class Written(TypedDict):
+    """What `write` gave a file, before any merge with a person's edits."""
+
+    sha256: str
+    text: NotRequired[str]
+
+
+class LastEdit(TypedDict):
+    on_disk: str  # the hash of an edited file that was merged or replaced, and that a checkout may bring back
+    base: Written
+
+
+class FileEntry(Written):
+    """A written file, as a recording and the state folder keep it."""
+
+    path: str
+    left: NotRequired[str]  # the file's hash after the run's own commands had changed it
+    sources: NotRequired[list[str]]
+    sources_hash: NotRequired[str]  # of their content, by which a renamed source is known
+    # Only in the state folder:
+    workflow: NotRequired[str]
+    last_edit: NotRequired[LastEdit]
+
+
+class FileNote(StrEnum):
+    """What became of a file in the workdir, if it was not simply written."""
+
+    KEPT = auto()  # with a person's edit
+    MERGED = auto()
+    REPLACED = auto()  # and a copy was kept
+    WITHHELD = auto()  # because the content has a gap
+    ORPHAN = auto()
+    EDITED_ORPHAN = auto()
+    DELETED = auto()
 
 
 class WorkerSite(TypedDict):

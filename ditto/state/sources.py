@@ -120,6 +120,9 @@ class SourceHistory:
     def versions_read(self, key: str) -> set[Version]:
         return set(self._versions.get(_normal(key), ()))
 
+    def readers_of(self, key: str, version: Version) -> set[str]:
+        return {address for address, each in self._reads.get(_normal(key), {}).items() if each.version == version}
+
     def readers_before(self, writer: str, name: str) -> dict[str, Version]:
         """The tasks that read the file before the writer first wrote it, each with the version that it last read."""
         path = _normal(name)

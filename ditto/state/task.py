@@ -49,6 +49,7 @@ class TaskResult(NamedTuple):
     inherited: bool = False  # the error is that of a task inside this one
     masked: tuple[str, ...] = ()  # the secrets that `***` stands for in the output and details
     candidate: CandidateWork | None = None
+    gap: str | None = None  # the address of a failed task or item that the output lacks
     retry_due: bool = False  # the task, or one inside it, failed and is to be tried again
 
 
@@ -353,7 +354,7 @@ class TaskState:
     @property
     def result_hashes(self) -> ResultHashes:
         if self._hashes is None:
-            output = digest(self.status, self.output)
+            output = digest(self.status, self.output, *filter(None, [self.result.gap]))
             items = [(each.name, each.item, each.status, each.error) for each in self.items]
             self._hashes = ResultHashes(output, digest(output, self.error, self.details, items))
         return self._hashes

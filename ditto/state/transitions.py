@@ -1,6 +1,6 @@
 """How each event in a task's life changes its state. docs/architecture.md has these as a table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from ditto.data import ABSENT, EMPTY, digest, unpack
 from ditto.effects.actions import ModelCall
@@ -8,6 +8,7 @@ from ditto.effects.results import Reads
 from ditto.errors import Code, ErrorInfo
 from ditto.state.events import (
     Approved,
+    EffectFinished,
     FeedbackGiven,
     Rejected,
     TaskBlocked,
@@ -69,12 +70,15 @@ def start(run: RunState, task: TaskState, event: TaskStarted) -> None:
 def _start_over(run: RunState, task: TaskState, event: TaskStarted) -> None:
     task.basis = Basis(event.input_hash, event.definition_hash, run.seq)
     # A model's reply to the same request is still good, but a command may now find the world changed.
-    replies = {key: done for key, done in task.work.effects.items() if done.kind == ModelCall.kind}
-    task.work = Work(run.seq, effects=replies or EMPTY, deferred=task.work.deferred, in_flight=task.work.in_flight)
+    task.work = Work(run.seq, effects=_model_replies(task), deferred=task.work.deferred, in_flight=task.work.in_flight)
     if task.attempts.total:
         task.review = task.review._replace(verdict=None)
         task.inner = task.inner._replace(plans=())
         task.footprint = task.footprint._replace(touched_at_failure=None)
+
+
+def _model_replies(task: TaskState) -> Mapping[str, EffectFinished]:
+    return {key: done for key, done in task.work.effects.items() if done.kind == ModelCall.kind} or EMPTY
 
 
 def note_rendered(run: RunState, task: TaskState, event: TaskRendered) -> None:
@@ -147,6 +151,7 @@ def finish(run: RunState, task: TaskState, event: TaskFinished) -> None:
         event.inherited,
         tuple(event.masked),
         event.candidate,
+        event.gap,
     )
     run.has_masked |= bool(event.masked)
     note_reads(run, task, event.reads)
@@ -163,15 +168,20 @@ def finish(run: RunState, task: TaskState, event: TaskFinished) -> None:
 
 
 def _fail(run: RunState, task: TaskState) -> None:
+    run.has_failed = True
     # A repeated failure keeps the first one's `touched`, so that dependents which have already run do not start over.
     footprint = task.footprint
     touched = footprint.touched if footprint.touched_at_failure is None else footprint.touched_at_failure
     task.footprint = footprint._replace(touched=touched, touched_at_failure=touched)
-    task.attempts = task.attempts._replace(bypass_cache=True)
+    is_answer_good = bool(task.error and task.error["code"] == Code.WRITE_CONFLICT)  # only the file was in the way
+    if not is_answer_good:
+        task.attempts = task.attempts._replace(bypass_cache=True)
     if task.own_error:
         task.review = task.review._replace(verdict=None, rejection=task.error if task.is_rejected else None)
         if task.inner.plans:
             forget_effects(run, task)  # but keep the plan, and the rendered items that the plan was made for
+        elif is_answer_good:
+            task.work = Work(run.seq, effects=_model_replies(task))
         else:
             discard_attempt(run, task)
     elif not task.is_rejected:

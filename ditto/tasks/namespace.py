@@ -36,6 +36,7 @@ class Namespace:
     folder: str = "."  # what the task's paths are relative to, within the run's workdir
     writable: tuple[str, ...] | None = None  # the write scope in force
     named_files: frozenset[str] = frozenset()  # the literal entries of this and enclosing write scopes
+    gap_in_inputs: str | None = None  # in an included file: a failed task or item that its inputs lack
     _input_hashes: dict[Reference, str] = field(default_factory=dict)
 
     @property

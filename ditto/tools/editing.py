@@ -1,9 +1,10 @@
 """`write_file` and `edit_file`, which act on a task's working copy."""
 
-import codecs
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+
+import webencodings
 
 from ditto.data import Json, well_formed
 from ditto.errors import Code, Failure
@@ -21,13 +22,14 @@ def edit(workspace: CopyWorkspace, scope: Sequence[str], arguments: Json) -> Pat
     path = _in_scope(workspace, scope, name)
     text = arguments["content"] if "content" in arguments else _replaced(workspace, **arguments)
     try:
-        # Models see LF and no BOM, so restore the file's line endings and BOM.
+        # Models see LF and no BOM, so restore the file's line endings, BOM and encoding.
         old = path.read_bytes() if path.is_file() else b""
-        if b"\r\n" in old and old.count(b"\r\n") == old.count(b"\n"):
+        old_text, encoding = webencodings.decode(old, "utf-8")
+        if "\r\n" in old_text and old_text.count("\r\n") == old_text.count("\n"):
             text = text.replace("\r\n", "\n").replace("\n", "\r\n")
-        bom = codecs.BOM_UTF8 if old.startswith(codecs.BOM_UTF8) else b""
+        bom = webencodings.encode("\ufeff", encoding)
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(bom + well_formed(text).encode())
+        path.write_bytes((bom if old.startswith(bom) else b"") + webencodings.encode(well_formed(text), encoding))
     except OSError as error:
         raise Failure(Code.WRITE_FAILED, f"cannot write {name}: {error.strerror}") from None
     return path

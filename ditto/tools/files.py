@@ -11,6 +11,7 @@ from ditto.effects.results import ToolResult
 from ditto.errors import Code, Failure
 from ditto.files import disk
 from ditto.files.workspace import Workspace
+from ditto.formats import documents
 from ditto.words import shorten
 from ditto.workflow.write_scopes import is_private
 
@@ -34,7 +35,7 @@ def check_in_bounds(workspace: Workspace, name: str, *, writing: bool = False) -
 def _read_file(workspace: Workspace, path: str, first_line: int = 1) -> ToolResult:
     check_in_bounds(workspace, path)
     content = workspace.read_bytes(path)
-    lines = disk.decode(content, path).split("\n")
+    lines = documents.text_of(content, path).split("\n")
     return {
         "text": "\n".join(lines[max(0, int(first_line) - 1) :]),
         "reads": {workspace.key_for(path): sha256(content)},

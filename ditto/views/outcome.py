@@ -92,6 +92,7 @@ class RunJson(TypedDict):
     branch: NotRequired[BranchJson]  # only with `--branch`
     answered_by: NotRequired[dict[str, str]]
     escalations: NotRequired[list[EscalationJson]]
+    files: dict[str, str]  # path → a `FileNote`
     differences: NotRequired[dict[str, str]]  # only for `--check`
 
 

@@ -4,12 +4,12 @@ import shlex
 from collections.abc import Callable, Iterator
 
 from ditto.data import ABSENT
-from ditto.files.artifacts import LIMITED
+from ditto.files.artifacts import UNWRITTEN
 from ditto.state.run import RunState
 from ditto.state.shapes import Rendered
 from ditto.state.task import TaskState
 from ditto.statuses import RunStatus
-from ditto.views import answers, figures, outcome
+from ditto.views import answers, figures, file_notes, outcome
 from ditto.views.text import LOOKS, indented, one_line, readable
 from ditto.words import count, duration, listing, shorten
 
@@ -73,8 +73,8 @@ def _notes(state: RunState, artifacts: str) -> Iterator[str]:
     request = state.setup.request
     if request.limit:
         where = ""
-        if any(name.startswith(f"{LIMITED}/") for name in state.files.artifacts):
-            where = f" What comes after one was written to {one_line(artifacts, 1000)}/{LIMITED}/."
+        if any(name.startswith(f"{UNWRITTEN}/") for name in state.files.artifacts):
+            where = f" What comes after one was written to {one_line(artifacts, 1000)}/{UNWRITTEN}/."
         yield f"A trial: only the first {count(request.limit, 'item')} of each fan-out ran.{where}"
     with_evidence = (task for task in state.tasks.values() if task.evidence and not task.is_candidate)
     succeeded = [task for task in with_evidence if task.status.succeeded]
@@ -82,6 +82,7 @@ def _notes(state: RunState, artifacts: str) -> Iterator[str]:
         yield one_line(f"{listing(idle)} changed no file.", 1000)
     if strayed := [task.address for task in succeeded if any(key.startswith("undone") for key in task.evidence)]:
         yield one_line(f"Some changes by {listing(strayed)} were outside the write scope, and were undone.", 1000)
+    yield from file_notes.lines(state, artifacts)
     owing = [task.address for task in state.tasks.values() if task.cleanup.owed_since and not task.cleanup.has_run]
     if owing and state.status.has_ended:
         yield one_line(f"No cleanup ran for {listing(owing)}: the run no longer reaches it.", 1000)

@@ -9,7 +9,7 @@ from ditto.errors import TaskError
 from ditto.state.envelope import timestamp
 from ditto.state.task import TaskState
 from ditto.statuses import RunStatus, Status
-from ditto.views import outcome
+from ditto.views import file_notes, outcome
 from ditto.web import rows, steering
 from ditto.web.watch import RunSnapshot
 
@@ -35,6 +35,7 @@ class Results(TypedDict):
     output: str | None
     inputs: str | None
     delivery: str | None
+    files: str | None  # what became of those that were not simply written
     failures: list[TaskError]
     failure_count: int
     artifacts: list[rows.Artifact]
@@ -87,6 +88,7 @@ def results(snapshot: RunSnapshot) -> Results:
         "output": rows.display_text(state.output),
         "inputs": rows.display_text(state.setup.request.inputs or None),
         "delivery": rows.display_text(outcome.delivery(state)),
+        "files": rows.display_text("\n".join(file_notes.lines(state, "the run's folder")) or None),
         "failures": [{**each, "message": rows.clipped(each["message"])} for each in failures[:_MOST_LISTED]],
         "failure_count": len(failures),
         "artifacts": rows.artifacts(snapshot, names[-_MOST_LISTED:]),

@@ -56,6 +56,11 @@ class Kind:
         return False
 
     @property
+    def accepts_gaps(self) -> bool:
+        """Whether the author has said that the task's output may lack items that failed."""
+        return False
+
+    @property
     def asks(self) -> Prompt | None:
         """The task's own prompt, or its leader's."""
         return None
@@ -169,6 +174,8 @@ class Task:
     timeout: float | None = None
     artifact: Template = None
     write: Template = None
+    merge: Template = None  # the column by which `write` merges rows
+    overwrite: bool = False
     approval: bool = False
     recoverable: bool = True
     cache: bool = False

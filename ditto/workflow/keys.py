@@ -67,6 +67,7 @@ TASK_KEYS = {
     "cleanup": Key(hashed=False, no_default_with=_LISTS),
     # Fan-out
     "for_each": Key(hashed=False, defaulted=False, stores_output=True),
+    "as": Key(defaulted=False),
     "key": Key(hashed=False),
     "concurrency": Key(hashed=False),
     "on_failure": Key(hashed=False, inherited=True),
@@ -76,6 +77,7 @@ TASK_KEYS = {
     "schema": Key(no_default_with=(*_LISTS, "fields")),
     "artifact": Key(no_default_with=_LISTS, final_result_only=True, stores_output=True),
     "write": Key(no_default_with=_LISTS, final_result_only=True, stores_output=True),
+    "overwrite": Key(hashed=False, inherited=True, carried=True),
     "secret": Key(),
     # How the task runs
     "retries": Key(hashed=False, no_default_with=_LISTS),

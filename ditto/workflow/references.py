@@ -9,15 +9,21 @@ Template: TypeAlias = Json  # data whose strings may hold {{ … }}
 Reference: TypeAlias = tuple[str, ...]  # ("tasks", "draft"), ("inputs", "topic"), ("item",), ("model", "lab/qwen")
 
 # The kinds of reference that name a task:
-#   tasks    waits for the task
-#   results  mentions the task in a template
-#   details  mentions more than its output or status
-# A fourth, "outputs", is used only to build a `Join`, and is not kept in `Task.uses`.
-TASK_REFERENCES = ("tasks", "results", "details")
+#   tasks      waits for the task
+#   results    mentions the task in a template
+#   details    mentions more than its output or status
+#   successes  mentions a part that leaves out what failed; it is no part of an input hash
+# A fifth, "outputs", is used only to build a `Join`, and is not kept in `Task.uses`.
+TASK_REFERENCES = ("tasks", "results", "details", "successes")
 
 
 class Verbatim(dict[str, Json]):
     """Data from another file that is used where a template may be, but is not rendered."""
+
+
+def omits_failures(reference: Reference) -> bool:
+    """Whether a reference in a template, such as ("tasks", "each", "output"), shows nothing of items that failed."""
+    return reference[0] == "tasks" and reference[2:3] in ((), ("output",), ("rows",), ("joined",))
 
 
 def named(kind: str, references: Iterable[Reference]) -> list[str]:

@@ -14,6 +14,7 @@ function draw(found) {
       found.failures.map((each) => failure(each, where(each.task))),
       andMore(found.failure_count - found.failures.length),
     ),
+    section("Files", passage(found.files)),
     section("Artifacts", found.artifacts.map(artifactLink), andMore(found.artifact_count - found.artifacts.length)),
     section("Delivery", passage(found.delivery)),
     section("Inputs", passage(found.inputs)),
