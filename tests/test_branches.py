@@ -104,6 +104,29 @@ def test_commands_writes_inputs_and_delivery_use_the_worktree(project, repositor
     assert "different --branch" in project.run(workflow, "-i", "issue=issue.md", "-i", "target=src/a.txt").err
 
 
+def test_a_recording_and_a_persons_edit_go_along_on_the_branch(project, model, repository):
+    model.answer = lambda asked: asked.prompt.upper()
+    project.write("src/a.txt", "one\n\ntwo\n\nthree\n")
+    project.write("src/b.txt", "b\n")
+    project.write(
+        "t.yaml",
+        "tasks: [{id: t, for_each: \"{{ files('src/*') }}\", prompt: '{{ item.text }}', write: 'out/{{ item.name }}'}]",
+    )
+    repository("git add -A; git commit -qm Pages")
+    assert project.ditto("run", "t.yaml", "--record", "--branch", "first").code == 0
+    assert repository("git status -s; git diff --name-only main first") == "out/a.txt\nout/b.txt\nt.recording.yaml\n"
+    repository(
+        "git merge -q first; sed -i s/ONE/Uno/ out/a.txt; sed -i s/three/four/ src/a.txt; git rm -q src/b.txt; git commit -qam Edits"
+    )
+    shutil.rmtree(project / ".ditto")
+    done = project.ditto("run", "t.yaml", "--record", "--delete-orphans", "--branch", "second")
+    assert (done.code, repository("git status -s; git show second:out/a.txt").strip()) == (0, "Uno\n\nTWO\n\nFOUR"), (
+        done.err
+    )
+    assert repository("git diff --name-status main second") == "M\tout/a.txt\nD\tout/b.txt\nM\tt.recording.yaml\n"
+    assert repository("git worktree list | wc -l") == "1\n"
+
+
 def test_a_second_run_adds_to_the_branch_and_one_that_changes_nothing_commits_nothing(project, repository):
     project.write("w.yaml", "tasks: [{id: a, run: echo more >> src/a.txt}]")
     assert [project.ditto("run", "w.yaml", "--branch", "work").code for _ in range(2)] == [0, 0]

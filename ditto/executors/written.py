@@ -7,7 +7,7 @@ entries, so that they reach a fresh clone.
 import difflib
 import os
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
@@ -36,8 +36,16 @@ class WrittenFiles:
     """
 
     def __init__(
-        self, journal: Journal, log: RunLog, root: Path, workflow: Path, recorded: Mapping[str, FileEntry]
+        self,
+        journal: Journal,
+        log: RunLog,
+        root: Path,
+        workflow: Path,
+        where_now: Callable[[Path], Path],
+        recorded: Mapping[str, FileEntry],
     ) -> None:
+        """A run on a branch names its files as in the user's checkout, and `where_now` finds them in its worktree."""
+        self._where_now = where_now
         self._journal = journal
         self._log = log
         self._root = root
@@ -66,7 +74,7 @@ class WrittenFiles:
             return False
         if on_disk not in (versions := self._journal.versions_of(self._path_of(name))):
             return False
-        paths = [self._home / self._workflow, *(self._root / each for each in read)]
+        paths = [self._home / self._workflow, *(self._where_now(self._root / each) for each in read)]
         touched = max((path.stat().st_ctime for path in paths if os.path.isfile(path)), default=0)
         return name in self._recorded or touched < max(versions.values())
 
@@ -112,7 +120,7 @@ class WrittenFiles:
     def drop_lost_sources(self) -> None:
         """A source that the run itself has moved away, as out of an inbox, makes no orphan."""
         for name, entry in self._changed.items():
-            if entry and not all(os.path.lexists(self._home / each) for each in entry.get("sources", ())):
+            if entry and not all(self._exists(self._home / each) for each in entry.get("sources", ())):
                 self._store(name, entry | {"sources": []})
 
     def forget(self, name: str) -> None:
@@ -123,7 +131,7 @@ class WrittenFiles:
     def forget_missing(self) -> None:
         """Drops the recording's entries for files that are neither written any more nor there."""
         for name in list(self._recorded):
-            if not os.path.lexists(self._root / name) and not name.startswith("../"):
+            if not self._exists(self._root / name) and not name.startswith("../"):
                 self.forget(name)
 
     def orphans(self) -> list[str]:
@@ -138,7 +146,7 @@ class WrittenFiles:
         return sorted(
             name
             for name, paths in sources.items()
-            if name not in self._changed and not name.startswith("../") and not all(map(os.path.lexists, paths))
+            if name not in self._changed and not name.startswith("../") and not all(map(self._exists, paths))
         )
 
     def former_name(self, name: str, digest: str, sources: SourceFiles) -> str | None:
@@ -179,6 +187,9 @@ class WrittenFiles:
                 yield path, entry | {"text": stored["text"]} if "text" in stored else entry
             elif name in self._changed:
                 yield path, None
+
+    def _exists(self, path: Path) -> bool:
+        return os.path.lexists(self._where_now(path))
 
     def _entries(self, name: str) -> list[FileEntry]:
         return [entry for entry in (self._recorded.get(name), self._stored(name)) if entry]

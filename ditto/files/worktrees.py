@@ -58,6 +58,11 @@ class Worktree:
         """Whether the user has edited tracked files without committing them."""
         return bool(self.checkout.run("--no-optional-locks", "status", "--porcelain", "--untracked-files=no"))
 
+    def own_path(self, path: Path) -> Path:
+        """The worktree's version of a path in the checkout. Any other path stays as it is."""
+        path, top = Path(os.path.normpath(path)), self.checkout.top
+        return self.folder / path.relative_to(top) if path.is_relative_to(top) else path
+
     def open(self) -> None:
         """A new branch starts at the checkout's commit. What an earlier runner left uncommitted is kept."""
         with _in_turn(self.checkout):

@@ -1,8 +1,5 @@
 """`--branch`: a run works in a worktree of its own, and commits what it changed."""
 
-import os
-from pathlib import Path
-
 from ditto.errors import Code, DittoError, Failure
 from ditto.files.workspace import Workspace
 from ditto.files.worktrees import Worktree
@@ -19,8 +16,7 @@ _MOST_CHECKS = 50
 
 
 def in_worktree(workspace: Workspace, worktree: Worktree) -> Workspace:
-    root = Path(os.path.normpath(worktree.folder / workspace.root.relative_to(worktree.checkout.top)))
-    return replace(workspace, root=root, checkout=workspace.root)
+    return replace(workspace, root=worktree.own_path(workspace.root), checkout=workspace.root)
 
 
 def commit(worktree: Worktree, workspace: Workspace, run: RunState, status: RunStatus) -> BranchCommitted:

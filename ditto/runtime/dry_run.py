@@ -76,8 +76,8 @@ class DryRun(Mode):
 
     def open_recording(self, prepared: Prepared, run: RunState, journal: Journal, files: WrittenFiles) -> Recording:
         """The recording as a live run would find it, with what killed runs have left unsaved."""
-        own = recordings.load(recordings.recording_of(prepared.workflow.path))
-        for killed in recording.unsaved_runs(journal, prepared.workflow):
+        own = recordings.load(prepared.recording)
+        for killed in recording.unsaved_runs(journal, prepared.recording):
             own = recording.with_run(own, killed, files)
         others = {key: entry for path in self.recordings for key, entry in recordings.load(path).replies.items()}
         # A reply that was recorded for a test is better than one that made a run fail.

@@ -42,6 +42,7 @@ class Prepared:
     request: RunRequest
     workspace: Workspace
     artifacts: Path
+    recording: Path
     masker: Masker
     namespace: Namespace
     models: list[str]  # those that the run may call
@@ -49,6 +50,10 @@ class Prepared:
     setup: RunStarted
     worktree: "Worktree | None"  # with --branch
     notice: str | None = None  # tells the user of edits since the last runner
+
+    def where_now(self, path: Path) -> Path:
+        """Where the run finds a file of the user's checkout."""
+        return self.worktree.own_path(path) if self.worktree else path
 
 
 class Mode:
@@ -86,15 +91,16 @@ class Mode:
     def records(self, prepared: Prepared, log: RunLog, journal: Journal) -> Records:
         """What the run knows from other runs. `journal` is the project's own, even in a dry run."""
         workflow, workspace = prepared.workflow, prepared.workspace
-        files = partial(WrittenFiles, journal, log, workspace.original or workspace.root, workflow.path)
+        root = workspace.original or workspace.checkout or workspace.root
+        files = partial(WrittenFiles, journal, log, root, workflow.path, prepared.where_now)
         found = None
-        if recording.is_needed(workflow, prepared.request, journal):
+        if recording.is_needed(prepared.recording, workflow, prepared.request, journal):
             found = self.open_recording(prepared, log.state, journal, files({}))
         replies = ReplyCache(prepared.request, log.state, prepared.settings, found.replies if found else {}, journal)
         return Records(journal, found, replies, files(found.files if found else {}))
 
     def open_recording(self, prepared: Prepared, run: RunState, journal: Journal, files: WrittenFiles) -> Recording:
-        return recording.begin(prepared.workflow, run, journal, files)
+        return recording.begin(prepared.recording, run, journal, files)
 
     def save_recording(self, prepared: Prepared, records: Records, run: RunState, status: RunStatus) -> None:
-        recording.finish(prepared.workflow, run, status, records)
+        recording.finish(prepared.recording, run, status, records)

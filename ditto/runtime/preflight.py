@@ -60,13 +60,15 @@ def prepare(
     paths = {name: _resolved(value) for name, value in values.items() if value and workflow.inputs[name].is_path}
     folders = {folder for task in workflow.root.walk() if (folder := task.kind.own_folder)}
     workspace = _workspace(workflow, project, namespace, (*paths.values(), *folders), artifacts)
-    worktree = None
+    worktree, recording = None, recording_of(workflow.path)
     if request.branch is not None:
         from ditto.files.worktrees import Worktree, folder_for
         from ditto.runtime.branches import in_worktree
 
         worktree = Worktree.of(workspace.root, folder_for(project.state, run.id), request.branch)
         workspace = in_worktree(workspace, worktree)
+        if (on_branch := worktree.own_path(_resolved(recording))).exists() or not recording.exists():
+            recording = on_branch
     names = {name: workspace.name_of(workspace.mirrored(path)) for name, path in paths.items()}
     namespace = namespace.adding(inputs=values | names)
     workspace = mode.workspace(workspace, workflow, settings)
@@ -77,7 +79,19 @@ def prepare(
     pruned = _pruned(workflow, project) if mode.prunes and not run.setup.run_id else run.setup.pruned
     setup = setup._replace(secrets=sorted(secrets), pruned=pruned)
     return Prepared(
-        mode, workflow, settings, request, workspace, artifacts, masker, namespace, models, mcp_specs, setup, worktree
+        mode,
+        workflow,
+        settings,
+        request,
+        workspace,
+        artifacts,
+        recording,
+        masker,
+        namespace,
+        models,
+        mcp_specs,
+        setup,
+        worktree,
     )
 
 

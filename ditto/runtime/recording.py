@@ -2,6 +2,7 @@
 
 import os
 from functools import partial
+from pathlib import Path
 
 from ditto.errors import Code
 from ditto.executors import recordings
@@ -29,25 +30,25 @@ class Records:
     files: WrittenFiles
 
 
-def is_needed(workflow: Workflow, request: RunRequest, journal: Journal) -> bool:
+def is_needed(path: Path, workflow: Workflow, request: RunRequest, journal: Journal) -> bool:
     """Whether the run has any use for its recording."""
     if request.recording:
         return True
-    if not (recordings.recording_of(workflow.path).exists() or journal.unsaved_runs(_name_in(journal, workflow))):
+    if not (path.exists() or journal.unsaved_runs(_name_in(journal, path))):
         return False
     return bool(request.cache) or any(task.cache or task.write is not None for task in workflow.root.walk())
 
 
-def unsaved_runs(journal: Journal, workflow: Workflow) -> list[RunState]:
+def unsaved_runs(journal: Journal, path: Path) -> list[RunState]:
     """The runs that were killed before they could save to the recording, or that failed to, oldest first."""
-    ids = journal.unsaved_runs(_name_in(journal, workflow))
+    ids = journal.unsaved_runs(_name_in(journal, path))
     return [journal.replay(run_id) for run_id in ids if not journal.is_live(run_id)]
 
 
-def begin(workflow: Workflow, run: RunState, journal: Journal, files: WrittenFiles) -> Recording:
+def begin(path: Path, run: RunState, journal: Journal, files: WrittenFiles) -> Recording:
     """Reads the recording for a live runner, having first saved what killed runners left unsaved."""
-    path, name = recordings.recording_of(workflow.path), _name_in(journal, workflow)
-    for killed in (*unsaved_runs(journal, workflow), *([run] if run.id in journal.unsaved_runs(name) else [])):
+    name = _name_in(journal, path)
+    for killed in (*unsaved_runs(journal, path), *([run] if run.id in journal.unsaved_runs(name) else [])):
         recordings.update(path, partial(with_run, run=killed, files=files))
         journal.mark_saved(killed.id)
     found = recordings.load(path)
@@ -55,13 +56,13 @@ def begin(workflow: Workflow, run: RunState, journal: Journal, files: WrittenFil
     return found
 
 
-def finish(workflow: Workflow, run: RunState, status: RunStatus, records: Records) -> None:
+def finish(path: Path, run: RunState, status: RunStatus, records: Records) -> None:
     if (loaded := records.recording) is not None:
         prune = _reached_everything(run, status)
         if prune:
             records.files.forget_missing()
         change = partial(with_run, run=run, files=records.files, loaded=loaded, prune=prune)
-        recordings.update(recordings.recording_of(workflow.path), change, loaded)
+        recordings.update(path, change, loaded)
         records.journal.mark_saved(run.id)
 
 
@@ -72,8 +73,8 @@ def with_run(
     return Recording(_with_replies(now, run, loaded, prune), _with_files(now, run, files))
 
 
-def _name_in(journal: Journal, workflow: Workflow) -> str:
-    return os.path.relpath(recordings.recording_of(workflow.path), journal.folder.parent)
+def _name_in(journal: Journal, path: Path) -> str:
+    return os.path.relpath(path, journal.folder.parent)
 
 
 def _with_replies(now: Recording, run: RunState, loaded: Recording | None, prune: bool) -> dict[str, ReplyEntry]:

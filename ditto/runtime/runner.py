@@ -1,6 +1,7 @@
 """One process's turn at a run: its passes over the workflow, signals and decisions, and the final report."""
 
 import signal
+from collections.abc import Sequence
 from functools import partial
 
 import trio
@@ -100,6 +101,7 @@ class Runner:
         self._dispatcher = self._new_dispatcher()
         self._deadline = trio.CancelScope()  # cancels the work that is left when draining takes too long
         self._interrupted = False
+        self._undone: Sequence[str] = ()
         self._error: ErrorInfo | None = None
 
     def stop_waiting(self) -> None:
@@ -136,15 +138,21 @@ class Runner:
                 self._options.on_progress(f"Run {log.state.id} had already completed, so nothing ran.", 0, 0)
         finally:
             log.on_decision = lambda event: None
-            undone = self._writer.note_changes_by_commands()
             try:
-                self.prepared.mode.save_recording(self.prepared, self._records, log.state, status)
-            except DittoError as error:
-                status, self._error = RunStatus.FAILED, Failure(Code.WRITE_FAILED, str(error)).error
+                self._save_records(status)
+            except Failure as failure:
+                status, self._error = RunStatus.FAILED, failure.error
             if log.state.last_command > began and (listings := resumption.listings_now(log.state, self._sources)):
                 log.emit(ROOT, SourcesAccepted(listings))
             output = log.state.root.output if status.has_report else None
-            log.emit(ROOT, RunFinished(status, pack(output), self._error, undone))
+            log.emit(ROOT, RunFinished(status, pack(output), self._error, self._undone))
+
+    def _save_records(self, status: RunStatus) -> None:
+        self._undone = self._writer.note_changes_by_commands()
+        try:
+            self.prepared.mode.save_recording(self.prepared, self._records, self._log.state, status)
+        except DittoError as error:
+            raise Failure(Code.WRITE_FAILED, str(error)) from None
 
     async def _work(self) -> Status:
         state = self._log.state
@@ -170,6 +178,7 @@ class Runner:
             if self.prepared.worktree and status in (RunStatus.COMPLETED, RunStatus.PARTIAL):
                 from ditto.runtime.branches import commit
 
+                self._save_records(status)  # the recording is one of the files to commit
                 self._log.emit(ROOT, commit(self.prepared.worktree, self.prepared.workspace, self._log.state, status))
             if status.has_report:
                 with self._deadline:
