@@ -71,13 +71,14 @@ def test_submodules_and_linked_worktrees_work(project, box):
     done = box.work(
         shell("git status -sb; git -C lib log --format=%s; touch lib/a.o lib/a.c"), top={"workdir": "linked"}
     )
-    assert (box.told, changed(done)) == (["## linked\nA  .gitmodules\nA  lib\nLibrary\n"], ["lib/a.c"])
+    assert box.told[0].startswith("## linked\nA  .gitmodules\nA  lib\nLibrary\n") and changed(done) == ["lib/a.c"]
 
 
 def test_the_change_set_is_what_git_would_not_ignore(project, box):
     script = """echo KEY=new > .env.example; echo 'use flake' > src/.envrc; (umask 077; echo x > src/own); chmod 600 src/a.txt
         mkdir build; head -c 70M /dev/zero > build/bundle; echo x > debug.log; mkdir cache; echo x > cache/x; echo cache/ >> .gitignore"""
     done = box.work(shell(script), write("trace.log", "x"))
+    assert "Git ignores build/, cache/" in box.told[0] and "debug.log" in evidence(done, "ignored")[0]["text"]
     assert changed(done) == [".env.example", ".gitignore", "src/.envrc", "src/a.txt", "src/own"]
     assert [(project / name).stat().st_mode & 0o777 for name in ("src/own", "src/a.txt")] == [0o600, 0o600]
     assert "git ignores it" in box.told[1] and not any((project / name).exists() for name in ("build", "cache"))
@@ -182,6 +183,31 @@ def test_checks_test_the_copy_under_an_editable_install(project, box):
     assert [each["output"] for each in evidence(done, "check")] == ["new\n", "new\n"]
 
 
+def test_a_link_to_an_environment_elsewhere_works(project, box):
+    venv.create(box.home / "env", symlinks=True)
+    project.write(f"../home/env/lib/python3.{sys.version_info.minor}/site-packages/thing.pth", str(project / "src"))
+    (project / ".venv").symlink_to(box.home / "env")
+    done = box.work(write("src/thing.py", "print('new')"), verify=[{"run": ".venv/bin/python -c 'import thing'"}])
+    assert [each["output"] for each in evidence(done, "check")] == ["new\n"]
+
+
+def test_the_projects_own_path_stays_as_it_is_in_files_and_commands(project, box):
+    project.write("src/a.txt", f"{project.folder}/data\n")
+    box.work(
+        shell("cat src/a.txt"), shell(f"sed -i 's|{project.folder}|/srv|' src/a.txt; echo {project.folder} > src/b.txt")
+    )
+    assert box.told[0] == f"{project.folder}/data\n"
+    assert (project.read("src/a.txt"), project.read("src/b.txt")) == ("/srv/data\n", f"{project.folder}\n")
+
+
+def test_a_test_can_commit_in_a_repository_of_its_own(project, box):
+    project.write("../home/.gitconfig", "[user]\nname = Owner\nemail = owner@example.org\n[github]\ntoken = private\n")
+    box.work(
+        shell("cd $(mktemp -d); git init -q; git commit -q --allow-empty -m x; git log --format=%an; cat ~/.gitconfig")
+    )
+    assert box.told[0].startswith("Owner\n") and "private" not in box.told[0]
+
+
 def test_an_mcp_server_works_in_the_copy(project, box):
     project.write(".env", "A=private")
     server = [sys.executable, str(REPOSITORY / "tests/support/mcp_shell.py"), str(project.folder)]
@@ -282,6 +308,26 @@ def test_work_that_fails_in_any_way_is_kept_as_a_patch(project, model, agent, ke
     sh("git apply .ditto/runs/r/a.patch", project.folder)
     files = {path.name: path.read_bytes() for path in (project / "src").iterdir()}
     assert files == {"a": b"new\n", "old.bin": b"\0\1new", "new.bin": b"\0\xff"}
+
+
+@pytest.mark.parametrize("folder", [".", "app"])
+def test_the_patch_of_a_workdir_inside_a_repository_applies(project, model, folder):
+    project.write("app/src/a", "old\n")
+    sh("git init -q; git add app", project.folder)
+    model.answer = working([shell("echo new > src/a; printf '\\0' > src/b")])
+    project.run(fixing(verify=[{"run": "false"}]) | {"workdir": "app"})
+    sh(f"git apply {project / '.ditto/runs/r/a.patch'}", project / folder)
+    assert (project.read("app/src/a"), project.read("app/src/b")) == ("new\n", "\0")
+
+
+def test_a_replay_overlooks_timings_and_nothing_else(project, model):
+    project.write("w.yaml", fixing())
+    model.answer = working([shell("cat result; echo in 0.$RANDOM$RANDOM's'")])
+    codes = []
+    for result, flag in (("3 passed", "--record"), ("3 passed", "--replay"), ("2 passed", "--replay")):
+        project.write("result", result)
+        codes.append(project.ditto("run", "w.yaml", flag).code)
+    assert (codes, len(model.requests)) == ([0, 0, 1], 2)
 
 
 def test_a_long_files_diff_applies(project, model):

@@ -21,6 +21,7 @@ class EffectResult(TypedDict, total=False):
     changes: ChangeUpdates  # to the task's working copy
     undone: list[str]  # files outside the write scope, whose changes were taken back
     too_large: list[str]  # files whose changes were taken back, to keep the rest within the limit
+    ignored: list[str]  # new files and folders in the write scope that git ignores
     denials: list[str]  # what the sandbox seems to have refused, each with the key that would grant it
     reads: Reads
     written: dict[str, str]  # path → SHA-256, or "" if the file was deleted

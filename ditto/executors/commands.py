@@ -52,7 +52,7 @@ class Commands:
         if copy:
             from ditto.executors.confinement import portable
 
-            done["stdout"], done["stderr"] = portable(done["stdout"], copy), portable(done["stderr"], copy)
+            done["stdout"], done["stderr"] = await portable(done["stdout"], copy), await portable(done["stderr"], copy)
         if denials := made.denials(done["exit_code"], done["stdout"] + done["stderr"]):
             done["denials"] = denials
         return done

@@ -6,10 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
+import trio
+
+from ditto.data import encode_exact
 from ditto.effects.actions import Sandbox
 from ditto.files.copies import CopyFolder
 from ditto.files.copying import make_folder, make_way
 from ditto.files.ignoring import holds_dependencies
+from ditto.files.repository import identity_settings
 from ditto.files.workspace import Workspace
 from ditto.sandbox.policy import Overlay, Place, Policy
 from ditto.sandbox.toolchains import SYSTEM, Toolchains
@@ -44,7 +48,7 @@ class Confinement:
     ) -> Policy:
         """A server outlives the commands that run beside it, and two mounts cannot share an overlay's changes."""
         is_mounted, seen_at = wall is Wall.BUBBLEWRAP, copy.seen_at
-        temporary, home = make_folder(copy.holder, "tmp"), make_folder(copy.holder, "home")
+        temporary, home = make_folder(copy.holder, "tmp"), self._home_for(copy)
         # The original is hidden, so that a check can never pass by testing it in the copy's place.
         hidden = [copy.original.path, self._workspace.root, self._scratch]
         if sandbox.isolated:
@@ -69,19 +73,36 @@ class Confinement:
             tuple(places), tuple(hidden), tuple(overlays), tuple(masked), sandbox.network, not sandbox.isolated
         )
 
-    def variables(self, env: Mapping[str, str], copy: CopyFolder, wall: Wall | None, isolated: bool) -> dict[str, str]:
+    def variables(
+        self, env: Mapping[str, str], copy: CopyFolder, wall: Wall | None, sandbox: Sandbox
+    ) -> dict[str, str]:
         # A compiled file is reused if its source has the same size and second, as after a model's quick edit.
         own = {"PYTHONDONTWRITEBYTECODE": "1", "TMPDIR": str(make_folder(copy.holder, "tmp"))}
+        isolated = sandbox.isolated
+        if not sandbox.network:  # `uv run` takes a copied project for a changed one, and would fetch a tool to build it
+            own["UV_NO_SYNC"] = "1"
         if wall is Wall.BUBBLEWRAP:
             return {**env, **own} | ({"TMPDIR": "/tmp", "HOME": str(self.toolchains.home)} if isolated else {})
         if wall and isolated:
             own["HOME"] = str(copy.holder / "home")
         moved = {name: relocated(value, copy) for name, value in env.items()}
         environments = [Path(env[name]) for name in ("VIRTUAL_ENV", "CONDA_PREFIX") if name in env]
+        environments += [path.resolve() for path in copy.ignored.environments if path.is_symlink()]
         editable = [relocated(str(path), copy) for path in _editable_installs(environments, copy.original.path)]
         if python_path := ":".join(filter(None, (moved.get("PYTHONPATH"), *editable))):
             moved["PYTHONPATH"] = python_path
         return moved | own
+
+    def _home_for(self, copy: CopyFolder) -> Path:
+        """Empty, apart from who the user is to git, which a test that makes a repository needs."""
+        if not (home := copy.holder / "home").exists():
+            home.mkdir()
+            (home / ".gitconfig").write_bytes(encode_exact(self._git_identity))
+        return home
+
+    @cached_property
+    def _git_identity(self) -> str:
+        return identity_settings(self._workspace.root)
 
     def _tools_for(self, copy: CopyFolder) -> list[Path]:
         """The user's toolchains, the workflow's path inputs, and what the project's own environments lead to."""
@@ -108,8 +129,19 @@ def relocated(text: str, copy: CopyFolder) -> str:
     return re.sub(rf"(?<![\w./-]){re.escape(str(copy.original.path))}(?![\w.-])", lambda _: str(copy.seen_at), text)
 
 
-def portable(text: str, copy: CopyFolder) -> str:
-    """Makes paths into the copy relative, so that a command prints the same in every run and every checkout."""
+def relocated_argument(word: str, copy: CopyFolder) -> str:
+    """Only an argument that is itself a path. One inside a script may be text to write or to search for."""
+    top = str(copy.original.path)
+    return f"{copy.seen_at}{word[len(top) :]}" if f"{word}/".startswith(f"{top}/") else word
+
+
+async def portable(text: str, copy: CopyFolder) -> str:
+    """Makes paths into the copy relative, so that a recording replays in any checkout.
+
+    If one of the project's files holds its full path, that may be what was printed, and so nothing is changed.
+    """
+    if str(copy.seen_at) not in text or await trio.to_thread.run_sync(copy.mentions_own_path):
+        return text
     workdir = copy.seen_at / copy.original.rules.workdir
     for path in (workdir, copy.seen_at):
         text = re.sub(rf"{re.escape(str(path))}(?![\w-]|\.\w)", os.path.relpath(path, workdir), text)

@@ -91,9 +91,9 @@ class CopyEffects:
         async with self._with_servers(call, wanted) as (copy, servers):
             result = await servers.call(call.server, call.tool, call.arguments)
             if "error" in result:
-                result["error"] = portable(result["error"], copy)
+                result["error"] = await portable(result["error"], copy)
             else:
-                result["text"] = portable(result["text"], copy)
+                result["text"] = await portable(result["text"], copy)
             return await _with_new_changes(result, copy)
 
     async def unsaved_changes(self, wanted: WorkingCopy) -> EffectResult:

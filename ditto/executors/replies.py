@@ -23,6 +23,7 @@ from ditto.words import shorten
 from ditto.workflow.settings import Settings
 
 _MOST_TO_COMPARE = 100  # replies to one request, which a fan-out may make a million times
+_TIMING = re.compile(r"\b\d+(\.\d+)? ?(ms|s|secs?|seconds)\b|\b\d\d?:\d\d:\d\d\b|(?<=duration_ms)[: ]+[\d.]+")
 _TOP_LEVEL_ID = re.compile(r"\A[^.\[]*")
 
 
@@ -37,6 +38,7 @@ class CacheKey:
     describe: Callable[[], str]  # gives the request as text for a recording
     cached: bool  # whether the cache is used for this request
     model: str | None = None  # the one that the key names
+    untimed_key: str | None = None  # as `key`, less the timings that commands printed, if there are any
 
 
 class _SameRequest:
@@ -92,13 +94,17 @@ class ReplyCache:
             call, cached = replace(call, model=call.in_place_of), False
         essence, server = _essence(call), self._server_of(call) if cached else ""
         key, request_key = digest(name, step, essence), digest(step, essence)
-        return CacheKey(name, key, request_key, server, lambda: as_text(call), cached, call.model)
+        untimed = _without_timings(essence) if self.is_recording or self.is_replaying else None
+        untimed_key = untimed and digest(name, step, untimed)
+        return CacheKey(name, key, request_key, server, lambda: as_text(call), cached, call.model, untimed_key)
 
     def find(self, cache_key: CacheKey, task: TaskState) -> AnyResult | None:
         """The task's own reply, or else the reply that a task which is gone had to the same request."""
         if task.attempts.bypass_cache and not self.is_replaying:
             return self._second_choice(cache_key)
         entry = self._recorded.get(cache_key.key) or self._claim(self._recorded_for(cache_key), cache_key, task)
+        if not entry and self.is_replaying and cache_key.untimed_key:
+            return reply_in(found) if (found := self._recorded_by_untimed_key.get(cache_key.untimed_key)) else None
         if entry and cache_key.cached:
             self._first_choices[cache_key.key] = entry
         is_from_cache = not entry and cache_key.cached
@@ -117,6 +123,8 @@ class ReplyCache:
             return None
         request = cache_key.describe() if self.is_recording else ""
         entry = entry_for(cache_key.task, cache_key.key, cache_key.request_key, request, reply, cache_key.model)
+        if cache_key.untimed_key:
+            entry["untimed_key"] = cache_key.untimed_key
         return ReplyUsed(entry, to_cache, server=cache_key.server, moved_from=moved_from)
 
     def miss(self, cache_key: CacheKey) -> Failure:
@@ -161,6 +169,10 @@ class ReplyCache:
         return {key: _SameRequest(entries) for key, entries in groups.items()}
 
     @cached_property
+    def _recorded_by_untimed_key(self) -> dict[str, ReplyEntry]:
+        return {entry["untimed_key"]: entry for entry in self._recorded.values() if "untimed_key" in entry}
+
+    @cached_property
     def _requests_by_task(self) -> dict[str, list[str]]:
         groups = defaultdict(list)
         for entry in self._recorded.values():
@@ -179,6 +191,15 @@ def _common_ending(one: str, other: str) -> int:
 def _place(name: str) -> str:
     """Where a task is inside its top-level task, which stays the same when that one is renamed."""
     return _TOP_LEVEL_ID.sub("", name)
+
+
+def _without_timings(essence: Json) -> Json:
+    """None if no `shell` command has printed a duration or a time of day. A test runner does, anew in each run."""
+    messages = [
+        each | {"content": _TIMING.sub("", each["content"])} if each.get("name") == "shell" else each
+        for each in essence["messages"]
+    ]
+    return None if messages == essence["messages"] else essence | {"messages": messages}
 
 
 def _essence(call: ModelCall) -> Json:

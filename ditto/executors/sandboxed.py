@@ -14,7 +14,7 @@ import trio
 
 from ditto.effects.actions import Sandbox
 from ditto.errors import Code, Failure, first_of
-from ditto.executors.confinement import Confinement, relocated
+from ditto.executors.confinement import Confinement, relocated_argument
 from ditto.files.copies import CopyFolder
 from ditto.files.workspace import Workspace
 from ditto.frozen import replace
@@ -96,8 +96,8 @@ class Sandboxes:
         writable = stack.enter_context(_existing(confinement.outside_of(copy, sandbox.writable)))
         name = os.path.join(copy.original.rules.workdir, os.path.relpath(launch.cwd, self._workspace.root))
         folder = Path(os.path.normpath(copy.seen_at / name))
-        env = confinement.variables(launch.env, copy, wall, sandbox.isolated) | {"PWD": str(folder)}
-        made = Sandboxed(Launch([relocated(word, copy) for word in launch.argv], folder, env))
+        env = confinement.variables(launch.env, copy, wall, sandbox) | {"PWD": str(folder)}
+        made = Sandboxed(Launch([relocated_argument(word, copy) for word in launch.argv], folder, env))
         if not wall:
             return made, None
         granted = [*map(Place, readable), *(Place(path, writable=True) for path in writable)]

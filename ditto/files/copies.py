@@ -15,7 +15,7 @@ from ditto.effects.results import EffectResult
 from ditto.files import changes
 from ditto.files.copying import copy_file, make_folder, make_way
 from ditto.files.ignored_files import IgnoredFiles, Placement
-from ditto.files.ignoring import folders_above
+from ditto.files.ignoring import CACHES, folders_above, holds_dependencies
 from ditto.files.listing import FileStat, Listing, is_link, list_tree
 from ditto.files.original import Fingerprints, Original
 from ditto.workflow.write_scopes import covers
@@ -43,6 +43,7 @@ class CopyFolder:
         self._is_ignored: dict[str, bool] = {}  # of names that the original does not have
         self._own_names = {*original.files, *original.folders}
         self._protected: list[str] = []
+        self._reported: set[str] = set()  # ignored names that the agent has been told of
 
     @property
     def seen_at(self) -> Path:
@@ -64,7 +65,7 @@ class CopyFolder:
             make_folder(self.top, name)
             for part in ("upper", "work"):
                 (self.overlay_folder(name) / part).mkdir(parents=True)
-        self._protected = [name.rstrip("/") for name in self.original.hidden]
+        self._protected = [name.rstrip("/") for name in (*self.original.hidden, *self.original.borrowed_submodules)]
         self._protected += self._names_of(map(Path, self.original.private))
         for number, (folder, repository) in enumerate(self.original.repositories.items()):
             own, *others = repository.object_folders()
@@ -113,6 +114,8 @@ class CopyFolder:
             self._restore(too_large)
             result["too_large"] = [name.removeprefix(self._workdir) for name in too_large]
             listing = self._scan()
+        if ignored := self._newly_ignored():
+            result["ignored"] = [name.removeprefix(self._workdir) for name in ignored]
         touched = {*self._touched(listing), *too_large}
         found = {name.removeprefix(self._workdir): self._change(name, listing.files.get(name)) for name in touched}
         result["changes"] = dict(sorted(found.items()))
@@ -129,6 +132,17 @@ class CopyFolder:
     def may_change(self, name: str) -> bool:
         is_in_scope = name.startswith(self._workdir) and covers(self._scope, name.removeprefix(self._workdir))
         return is_in_scope and not covers(self._protected, name)
+
+    def mentions_own_path(self) -> bool:
+        """Whether a file that git does not ignore holds the path at which commands see the copy."""
+        if self.seen_at == self.top:
+            return False
+        path = os.fsencode(self.seen_at)
+        for name in self._stats:
+            with suppress(OSError):
+                if stat.S_ISREG((file := self.top / name).lstat().st_mode) and path in file.read_bytes():
+                    return True
+        return False
 
     def reveal(self, path: Path) -> None:
         """Copies in the hidden files at or below a path of the original, which the author has granted."""
@@ -214,6 +228,17 @@ class CopyFolder:
             if now and is_alike and changes.fingerprint(self.top / name) == self._fingerprints.get(name):
                 self._stats[name] = now
         return [name for name in outside if self._stats.get(name) != listing.files.get(name)]
+
+    def _newly_ignored(self) -> list[str]:
+        """What has been made in the scope that git ignores, apart from caches and dependencies. Each is given once."""
+        names = {name for name, is_ignored in self._is_ignored.items() if is_ignored} - self._reported
+        self._reported |= names
+        return sorted(
+            name
+            for name in names
+            if self.may_change(name.rstrip("/")) and os.path.lexists(path := self.top / name)
+            if path.name not in CACHES and not holds_dependencies(path)
+        )
 
     def _too_large(self, listing: Listing) -> list[str]:
         """The largest of the changed files, as many as must go for the rest to be within the limit."""

@@ -8,10 +8,12 @@ import string
 import tempfile
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from ditto.data import decode_exact, encode_exact
 from ditto.effects.changes import Changes, FileChange
+from ditto.errors import DittoError
 from ditto.files.git import git
 
 _MOST_LINES_FOR_DIFFLIB = 1000  # it takes quadratic time, but recorded prompts hold diffs as it words them
@@ -44,9 +46,19 @@ def blob_id(text: str) -> str:
     return hashlib.sha1(b"blob %d\0%b" % (len(content), content), usedforsecurity=False).hexdigest()
 
 
-def as_patch(changes: Changes) -> str:
-    """Unlike the diffs that people and judges are shown, this has the content of binary files."""
-    return "".join(map(_patch_of, changes.values()))
+def as_patch(changes: Changes, workdir: Path) -> str:
+    """Unlike the diffs that people and judges are shown, this has binary files, and names from the repository's top."""
+    prefix = ""
+    with suppress(DittoError):
+        prefix = decode_exact(git(workdir, "rev-parse", "--show-prefix")).removesuffix("\n")
+    return "".join(_with_prefix(_patch_of(change), name, prefix) for name, change in changes.items())
+
+
+def _with_prefix(patch: str, name: str, prefix: str) -> str:
+    head, separator, hunks = patch.partition("\n@@")
+    for side in "ab":
+        head = head.replace(f" {side}/{name}", f" {side}/{prefix}{name}")
+    return head + separator + hunks
 
 
 def _patch_of(change: FileChange) -> str:

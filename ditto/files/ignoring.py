@@ -26,12 +26,12 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 
 
 _CREDENTIALS = _any_of(
-    *(".env", ".env[._-]*", ".envrc", ".npmrc", ".pypirc", ".netrc", ".pgpass", ".git-credentials", ".dev.vars"),
+    *("*.env", ".env[._-]*", ".envrc", ".npmrc", ".pypirc", ".netrc", ".pgpass", ".git-credentials", ".dev.vars"),
     *(".ssh", ".aws", ".gnupg", ".kube", "*.tfstate", "*.tfstate.*", "id_rsa", "id_ecdsa", "id_ed25519"),
 )
 # Such a name may be a test's fixture, unless its owner has told git to ignore it.
 _CREDENTIALS_IF_IGNORED = _any_of(
-    *("*.env", "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.tfvars", "*.tfvars.json", "kubeconfig", "*.kubeconfig"),
+    *("*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.tfvars", "*.tfvars.json", "kubeconfig", "*.kubeconfig"),
     *("secrets", ".secrets", "credentials", ".credentials", "auth.json", "token.json", "client_secret*.json"),
     *(f"*{stem}.{kind}" for stem in ("secrets", "credentials") for kind in ("json", "yaml", "yml", "toml", "ini")),
     "*service[-_]account*.json",

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 from ditto.data import digest
 from ditto.files import changes
-from ditto.files.ignoring import CACHES, IgnoreRules, folders_above
+from ditto.files.ignoring import CACHES, IgnoreRules, folders_above, holds_dependencies
 from ditto.files.listing import FileStat, is_link, list_tree, readable_entries
 from ditto.files.workspace import Workspace
 
@@ -33,6 +33,7 @@ class Original:
         self.folders: list[str] = []
         self.ignored: dict[str, str] = {}  # name → where it is on disk
         self.hidden: dict[str, str] = {}  # the same, for credentials
+        self.borrowed_submodules: tuple[str, ...] = ()  # which a worktree lacks, and so cannot take changes to
         self.private = {str(path) for path in private}
         self._named = {os.path.normpath(rules.workdir + name) for name in scope} - {".", rules.workdir[:-1]}
         self._above_named = {folder for name in self._named for folder in folders_above(name)}
@@ -83,6 +84,8 @@ class Original:
         def pass_over(names: list[str]) -> set[str]:
             untracked = [name for name in names if name not in rules.tracked]
             ignored = self.ignored_among(untracked, rules=rules)
+            links = (name for name in untracked if name[-1] != "/" and os.path.islink(path_of(name)))
+            ignored.update(name for name in links if holds_dependencies(path_of(name)))  # `.venv/` matches no link
             left_out = {name for name in untracked if os.path.basename(name.rstrip("/")) in CACHES}
             for name in set(untracked) - left_out:
                 is_credential = rules.hides(name, is_ignored=name in ignored) and not self._is_named(name)
@@ -116,7 +119,7 @@ class Original:
         self.files, self.folders, self.ignored = {}, [], {}
         self._add(checkout, str(checkout.top))
         tracked = (folder for folder in checkout.repositories if folder[:-1] in self.rules.tracked)
-        submodules = tuple(folder for folder in tracked if folder not in self.repositories)
+        submodules = self.borrowed_submodules = tuple(folder for folder in tracked if folder not in self.repositories)
         self.repositories |= {name: each for name, each in checkout.repositories.items() if name.startswith(submodules)}
         self.files = {name: file for name, file in self.files.items() if name.startswith(submodules)} | files
         self.folders = folders + [name for name in self.folders if name.startswith(submodules)]

@@ -114,6 +114,15 @@ class Repository:
                 yield origin.removeprefix("file:"), key, value if has_value else "true"
 
 
+def identity_settings(folder: Path) -> str:
+    """The user's name, address and default branch, as the text of a git settings file."""
+    with suppress(DittoError):
+        found = git(folder, "config", "-z", "--get-regexp", r"^(user\.(name|email)|init\.defaultbranch)$", may_exit=1)
+        settings = (each.partition("\n") for each in decode_exact(found).split("\0")[:-1])
+        return "".join(_as_config(key, value) for key, _, value in settings)
+    return ""
+
+
 def _without_password(value: str) -> str:
     return re.sub(r"^(https?://)[^/]*@", r"\1", value)
 

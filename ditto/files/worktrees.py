@@ -50,7 +50,7 @@ class Worktree:
         if not is_valid:
             raise DittoError(f"{branch!r} cannot be the name of a branch")
         if checkout.run("symbolic-ref", "-q", "HEAD", may_exit=1) == f"refs/heads/{branch}\n":
-            raise DittoError(f"your checkout is on {branch}; --branch needs a branch that is not checked out")
+            raise DittoError(f"your checkout is on {branch}, which the run needs for its worktree; switch to another")
         return cls(checkout, folder, branch)
 
     @property

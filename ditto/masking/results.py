@@ -22,7 +22,8 @@ from ditto.masking.masker import MASK, Masker
 
 R = TypeVar("R", bound=EffectResult)
 
-_TextField = Literal["error", "stdout", "stderr", "text", "headers", "problem", "undone", "too_large", "denials"]
+_NoteField = Literal["undone", "too_large", "ignored", "denials"]
+_TextField = Literal["error", "stdout", "stderr", "text", "headers", "problem"] | _NoteField
 _JSON_KEY = re.compile(r'("\w+"\s*:)')
 # The keys that hold free text in a provider's reply or a tool's schema. Others hold keywords, ids and signatures.
 _FREE_TEXT = frozenset(
@@ -57,7 +58,7 @@ class _ResultMasker:
 
     def mask_in_place(self, effect: Effect, result: _Result) -> None:
         """Replaces the result's fields, but never alters the values that they held."""
-        self._mask_fields(result, "undone", "too_large", "denials")
+        self._mask_fields(result, "undone", "too_large", "ignored", "denials")
         if "changes" in result:
             copy = getattr(effect, "working_copy", None)
             result["changes"] = {

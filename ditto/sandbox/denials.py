@@ -24,7 +24,7 @@ _NO_FILE = re.compile(
     r"cannot (open|find|access)",
     re.IGNORECASE,
 )
-_PATH = re.compile(r"(?<![\w.:/-])(?:~|\.\.)?/[\w.+@/-]+")
+_PATH = re.compile(r"(?<![\w.:/-])(?:~|\.\.)?/[\w.+@/-]++(?!:\d|\", line)")  # and not a place in a traceback
 _MOST_CHARACTERS = 100_000  # from the end of the output
 _MOST_PATHS = 200
 

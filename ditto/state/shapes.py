@@ -50,6 +50,7 @@ class ReplyEntry(TypedDict):
 
     task: str
     key: str
+    untimed_key: NotRequired[str]  # as `key`, less the timings that commands printed; only a replay uses it
     request_key: NotRequired[str]  # not in a recording of format 1, nor in the cache of that time
     request: str
     reply: str
@@ -164,9 +165,9 @@ class WinnerEvidence(TypedDict):
 
 
 class NoteEvidence(TypedDict):
-    """What the sandbox seems to have refused, what it took back, or that an agent changed nothing."""
+    """What the sandbox seems to have refused, a change that is not kept, or that an agent changed nothing."""
 
-    type: Literal["denial", "undone", "unchanged"]
+    type: Literal["denial", "undone", "ignored", "unchanged"]
     text: str
 
 

@@ -92,11 +92,11 @@ class OpenCopy:
     """A working copy that an attempt is changing."""
 
     current: WorkingCopy
-    undone: list[str] = field(default_factory=list)  # what the agent has yet to be told was taken back
+    notices: list[str] = field(default_factory=list)  # of changes that are not kept; the agent has yet to be told
 
     def take_notice(self) -> str:
-        """A paragraph that tells the agent which of its changes were taken back, or else nothing."""
-        notices, self.undone = self.undone, []
+        """A paragraph that tells the agent which of its changes are not kept, or else nothing."""
+        notices, self.notices = self.notices, []
         return "".join(f"\n\n{each}" for each in notices)
 
 
@@ -169,12 +169,16 @@ class Attempt(TaskContext):
         if names := result.get("undone"):
             notice = f"Changes to {listing(names)} were undone, since the write scope does not allow them."
             self.record_evidence(f"undone {digest(names)}", {"type": "undone", "text": notice})
-            copy.undone.append(notice)
+            copy.notices.append(notice)
+        if names := result.get("ignored"):
+            notice = f"Git ignores {listing(names)}, so that is not kept, and checks will not see it."
+            self.record_evidence(f"ignored {digest(names)}", {"type": "ignored", "text": notice})
+            copy.notices.append(notice)
         if names := result.get("too_large"):
             limit = f"one step may change at most {limits.PAYLOAD_BYTES // limits.MIB} MiB that git does not ignore"
             if not as_tool:
                 raise Failure(Code.LIMIT_EXCEEDED, f"{listing(names)} cannot be kept: {limit}")
-            copy.undone.append(f"Changes to {listing(names)} were undone, since {limit}.")
+            copy.notices.append(f"Changes to {listing(names)} were undone, since {limit}.")
 
     def refuse_rewriting_the_run(self, names: Iterable[str]) -> None:
         """An agent may change a workflow, settings or recording file only if `write_scope` names that very file."""

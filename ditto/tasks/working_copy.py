@@ -67,10 +67,13 @@ async def apply_changes(changes: Changes, attempt: Attempt) -> None:
 
 async def keep_failed_work(failure: Failure, changes: Changes, attempt: Attempt) -> None:
     """Saves changes that were not applied as an artifact. Adds that, and what the sandbox refused, to the error."""
+    if changes and failure.message[-1:].isalnum():
+        failure.message += "."
     denials = [each["text"] for each in attempt.state.evidence.values() if each["type"] == "denial"]
     failure.message += "".join(f"\nThe sandbox may be the cause: {each}." for each in denials[-_MOST_DENIALS:])
     if changes and not attempt.task.secret:
         from ditto.files.diffs import as_patch
 
-        await attempt.host.publish(name := f"{stem_for(attempt.state.address)}.patch", as_patch(changes))
+        name, workspace = f"{stem_for(attempt.state.address)}.patch", attempt.sources.workspace
+        await attempt.host.publish(name, as_patch(changes, workspace.root))
         failure.message += f"\nIts changes are kept as the artifact {name}."

@@ -140,7 +140,9 @@ def _describe_evidence(entry: Evidence) -> tuple[int, str, str]:
             return DEBUG, "command", entry["command"]
         case "contract":
             return DEBUG, "contract", entry["text"]
-        case "denial" | "undone" | "unchanged":
+        case "denial":  # if it matters, the task's error will say it
+            return DEBUG, "denial", entry["text"]
+        case "undone" | "ignored" | "unchanged":
             return INFO, entry["type"], entry["text"]
         case "model":
             return DEBUG, "model", entry["model"]

@@ -28,6 +28,7 @@ const KINDS = new Map(
     contract: (each) => [tag("contract"), passage(each.text)],
     denial: (each) => [tag("sandbox"), passage(each.text)],
     undone: (each) => [tag("undone"), passage(each.text)],
+    ignored: (each) => [tag("ignored"), passage(each.text)],
     unchanged: (each) => [tag("unchanged"), passage(each.text)],
     model: (each) => [[tag("answered by"), h("code.name", each.model)]],
     escalation: (each) => [
