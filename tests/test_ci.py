@@ -85,7 +85,7 @@ def test_task_output_issues_no_command_and_forges_no_output(project, github):
     (ours,) = obeyed(done.err + done.out)
     assert ours.startswith("::warning file=w.yaml,line=1,title=a%3A")
     artifacts = str(project / ".ditto/runs/r")
-    expected = {"status": "completed", "run_id": "r", "output": HOSTILE, "artifacts": artifacts}
+    expected = {"status": "completed", "run_id": "r", "output": HOSTILE, "artifacts": artifacts, "commit": ""}
     assert step_outputs(project.folder) == expected and "<img" not in project.read("summary")
     for arguments in (["show"], ["show", "r", "b"], ["logs"], ["logs", "--json"], ["show", "--json"]):
         shown = project.ditto(*arguments).out

@@ -80,6 +80,12 @@ def test_an_outage_falls_back_and_does_not_escalate(project, model):
     assert asked_of(model) == ["m", "spare", "m", "spare", "m", "big"]
 
 
+def test_a_providers_moderation_escalates_and_replays(project, model):
+    by_model(model, m=Response({"error": {"message": "Blocked by the content filter."}}, 400), big=RIGHT)
+    assert project.run(one_task(CHECKED), "--record").output == RIGHT
+    assert (project.ditto("run", "w.yaml", "--json", "--replay").output, asked_of(model)) == (RIGHT, ["m", "big"])
+
+
 def test_a_fallback_with_room_is_tried_again_after_its_outage(project, model):
     by_model(model, m=TOO_LONG, spare=lambda asked: RIGHT if len(model.requests) > 2 else Response("no", 400))
     done = project.run(one_task(f"agent: x, retries: 1, {CHECKED}", "agents: {x: {fallback: lab/spare}}"))

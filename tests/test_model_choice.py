@@ -35,6 +35,7 @@ def test_failed_gives_only_the_failures_to_the_model_and_the_recording_replays(p
     replayed = project.ditto("run", "w.yaml", "--json", "--replay")
     assert (project.resume().output, replayed.output, len(model.requests)) == (done.output, done.output, 2)
     assert replayed.json["answered_by"] == {"a[hard]": "lab/big"}
+    (project / "w.recording.yaml").unlink()
     assert project.ditto("run", "w.yaml", "--json", "--cache").failures == {"a[hard]": "VERIFICATION_FAILED"}
 
 

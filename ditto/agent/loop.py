@@ -8,7 +8,7 @@ from ditto.agent.toolbox import Toolbox
 from ditto.data import Json
 from ditto.effects.actions import Command, ModelCall
 from ditto.effects.models import AssistantMessage, Messages, ModelReply, ToolCall, UserMessage
-from ditto.effects.refusals import TOO_LONG, refuses_tools_files
+from ditto.effects.refusals import TOO_LONG, is_about_the_text, refuses_tools_files
 from ditto.errors import Code, Failure
 from ditto.formats.json_schema import mismatches
 from ditto.frozen import frozen
@@ -119,8 +119,11 @@ class Conversation:
         else:
             reply = await self._ask_model(toolbox, may_call_tools)
         if problem := reply["problem"]:
+            final = reply.get("final", False)
+            if not is_about_the_text(problem):
+                raise Failure(Code.MODEL_FAILED, problem, final=final)
             cause: EscalationCause = "too long" if TOO_LONG in problem else "refused or cut off"
-            raise self._failure(cause, Code.MODEL_FAILED, problem, final=reply.get("final", False))
+            raise self._failure(cause, Code.MODEL_FAILED, problem, final=final)
         self._messages.append(_as_message(reply))
         return answer_in(reply["text"]), reply["tool_calls"]
 

@@ -6,7 +6,14 @@ from ditto.effects.actions import ModelCall
 
 TOO_LONG = "the conversation does not fit in the model's context window"
 
+_MODERATED = re.compile(r"content.(filter|policy|management)|usage polic|flagged|moderation|safety", re.IGNORECASE)
 _ABOUT_FILES = re.compile(r"image|vision|modal|\bpdf|\bfiles?\b|content\b.*\bstring", re.IGNORECASE)
+
+
+def is_about_the_text(problem: str) -> bool:
+    """Whether each model refused, or cut off, what it was asked. Any other HTTP error may be a wrong setting."""
+    faults = problem.split("; then ")
+    return all("HTTP " not in each or TOO_LONG in each or _MODERATED.search(each) for each in faults)
 
 
 def refuses_tools_files(call: ModelCall, fault: str) -> bool:
