@@ -74,6 +74,11 @@ class Node:
             yield from self.graph.owner.lineage()
 
     @property
+    def has_started(self) -> bool:
+        """Whether the task has started, and not yet ended."""
+        return self.phase in _STARTED
+
+    @property
     def is_doomed(self) -> bool:
         return self.cause is not None and not self.task.settled
 
@@ -325,9 +330,7 @@ class Scheduler:
             self._halt(doomed[-1])
 
     def _cancel_started(self, graph: Graph, spared: Node) -> None:
-        self._orders.extend(
-            (Verb.CANCEL, each) for each in graph.nodes if each.phase in _STARTED and each is not spared
-        )
+        self._orders.extend((Verb.CANCEL, each) for each in graph.nodes if each.has_started and each is not spared)
 
     def _halt(self, graph: Graph) -> None:
         if graph.halted:

@@ -4,6 +4,7 @@ import shlex
 
 from ditto.data import ABSENT, Json, as_text, pack
 from ditto.errors import DittoError
+from ditto.state.batch_events import BatchResolved
 from ditto.state.events import (
     ROOT,
     Approved,
@@ -34,10 +35,10 @@ def pause(run: RunState) -> Proposal:
 
 
 def stop(run: RunState) -> Proposal:
-    """A stopped run can be stopped again while it owes a cleanup."""
-    if not run.owes_cleanup:
+    """A stopped run can be stopped again while it owes a cleanup or has a batch to collect."""
+    if not (run.owes_cleanup or run.batches.open):
         check_not_stopped(run)
-    if run.status.has_report:
+    if run.status.has_report and not run.owes_batches:
         raise DittoError(f"run {run.id} has already ended: it is {run.status}")
     return ROOT, StopRequested()
 
@@ -91,6 +92,19 @@ def skip(run: RunState, address: str) -> Proposal:
     if task.status is not Status.PENDING and not task.progress.needs_naming:
         raise DittoError(f"only a pending task can be skipped, and {address} is {_status_text(task)}")
     return ROOT, SkipRequested(address)
+
+
+def resolve_batch(run: RunState, name: str, batch_id: str | None) -> Proposal:
+    """`batch_id` is the provider's id for the batch. None gives the batch up, so that its calls are sent again."""
+    unsettled = {each.name: each for each in run.batches.open.values() if each.polled.problem}
+    if name not in unsettled:
+        hint = f"; choose from {listing(unsettled)}" if unsettled else ""
+        raise DittoError(f"run {run.id} has no batch '{name}' that needs an answer{hint}")
+    if batch_id is not None and not batch_id.strip():
+        raise DittoError("the batch's id is empty")
+    if batch_id in run.batches.known_ids and batch_id != unsettled[name].id:
+        raise DittoError(f"{batch_id} is another of this run's batches")
+    return ROOT, BatchResolved(name, batch_id and batch_id.strip())
 
 
 def held_by(run: RunState, address: str, subject: str | None = None) -> TaskHeld:

@@ -140,6 +140,7 @@ def _team_options(flags: RunFlags) -> TeamOptions:
         "concurrency": flags["concurrency"],
         "on_failure": flags["on_failure"],
         "cache": flags["cache"],
+        "batch": flags["batch"],
         "log_level": flags["log_level"],
         "handle_signals": True,
     }

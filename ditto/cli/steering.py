@@ -29,7 +29,7 @@ def pause(run: str, **project: Unpack[options.ProjectFlags]) -> None:
 @click.command()
 @_on_run
 def stop(run: str, **project: Unpack[options.ProjectFlags]) -> None:
-    """Cancel a run for good."""
+    """Cancel a run for good, along with its batches."""
     team = _team(run, project, log_level="error")  # prints the error of any cleanup that fails
     team.stop(timeout=_STOP_TIMEOUT)
     run_id = team.store.run_id
@@ -37,6 +37,7 @@ def stop(run: str, **project: Unpack[options.ProjectFlags]) -> None:
         click.echo(f"Run {run_id} is stopping, but its runner has yet to exit. A cleanup may be at work.", err=True)
     else:
         click.echo(f"Stopped run {run_id}.", err=True)
+        _report_open_batches(team, project)
 
 
 @click.command()
@@ -87,6 +88,30 @@ def feedback(run: str, task: str, text: str, subject: str | None, **project: Unp
     team = _team(run, project)
     team.provide_feedback(task, text, subject=subject)
     _confirm(team, f"Gave feedback on {task}", project)
+
+
+@click.command()
+@_on_run
+@click.argument("name")
+@click.option("--id", "batch_id", metavar="ID", help="The provider has the batch, under this id.")
+@click.option("--give-up", is_flag=True, help="Send its calls again. If the provider has it, you pay twice.")
+def batch(run: str, name: str, batch_id: str | None, give_up: bool, **project: Unpack[options.ProjectFlags]) -> None:
+    """Say what became of a batch that ditto cannot find."""
+    if give_up == (batch_id is not None):
+        raise click.UsageError("give either --id or --give-up")
+    team = _team(run, project)
+    team.resolve_batch(name, batch_id)
+    _confirm(team, f"Gave up {name}" if give_up else f"Took {batch_id} to be {name}", project)
+
+
+def _report_open_batches(team: "Team", project: options.ProjectFlags) -> None:
+    from ditto.cli.output import flags_to_find
+    from ditto.views import summary
+    from ditto.views.lines import to_stderr
+
+    if (state := team.store.state).batches.open:
+        for line, _ in summary.open_batches(state, flags_to_find(team.store.folder, project["config"])):
+            to_stderr(line)
 
 
 def _team(run: str, project: options.ProjectFlags, log_level: str | None = None) -> "Team":

@@ -1,8 +1,8 @@
 """One pass over the workflow: carries out the scheduler's orders in trio nurseries."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import trio
 
@@ -40,6 +40,7 @@ class Job:
     namespace: Namespace
     upstream: Upstream
     earlier_children: Touch = Touch()  # the latest touch by an earlier round, which later rounds come after
+    is_woken: bool = False  # it goes on after a deferred effect
     cancel_scope: trio.CancelScope = field(default_factory=trio.CancelScope)
     wake: trio.Event = field(default_factory=trio.Event)
 
@@ -57,6 +58,15 @@ class _Opened:
     downstream: dict[str, Upstream] = field(default_factory=dict)  # by id: what each ended task's dependents inherit
 
 
+class Collector(Protocol):
+    """What sends deferred effects on their way, and fetches their results."""
+
+    is_busy: bool  # even a draining pass waits for it
+
+    def on_lull(self) -> bool:
+        """Called when only deferred effects are left to wait for. Returns whether the pass should wait."""
+
+
 class Dispatcher:
     def __init__(
         self,
@@ -65,20 +75,27 @@ class Dispatcher:
         concurrency: int,
         log: RunLog,
         run_task: Callable[["Dispatcher", Job], Awaitable[Status]],
+        collector: Collector,
         *,
         stay: bool,
     ) -> None:
-        """`run_task` takes one task from its start to its end. With `stay`, the pass waits for approvals."""
+        """`run_task` takes one task from its start to its end, or until it is `WAITING` for a deferred effect.
+
+        With `stay`, the pass waits for approvals.
+        """
+        self.stay = stay
         self.needs_new_pass = False  # a result that this pass had counted on was withdrawn
         self._scheduler = Scheduler(root, concurrency)
         self.root = Job(self._scheduler.root, log.state.root, namespace, Upstream())
         self._log = log
         self._run_task = run_task
-        self._stay = stay
+        self._collector = collector
         self._everything = trio.CancelScope()
         self._jobs: dict[Node, Job] = {}
         self._graphs: dict[Graph, _Opened] = {}
         self._waiting: dict[str, Job] = {}  # by address: jobs that wait for a person or an outside condition
+        # By address. These have no job, since a trio task for each item of a large batch would double the memory.
+        self._deferred: dict[str, Node] = {}
         self._sleepers = 0
         self._root_graph: Graph | None = None
         self._ending = False  # by a signal, a timeout or a stop
@@ -93,6 +110,20 @@ class Dispatcher:
     def was_cut_short(self) -> bool:
         """Whether a failure halted the workflow's own list, under `on_failure: stop` or `cancel`."""
         return bool(self._root_graph and self._root_graph.failed)
+
+    @property
+    def is_draining(self) -> bool:
+        return self._scheduler.draining
+
+    @property
+    def is_in_lull(self) -> bool:
+        """Whether nothing can run until a deferred effect's result, or a decision, arrives."""
+        return bool(self._deferred) and not (self._scheduler.working or self._sleepers or self.is_draining)
+
+    def deferred_tasks(self) -> Collection[str]:
+        """The addresses of the tasks that wait for a deferred effect, in list order. The view stays up to date."""
+        self._deferred = dict(sorted(self._deferred.items(), key=lambda pair: pair[1].rank))
+        return self._deferred.keys()
 
     async def run(self) -> Status:
         with self._everything:
@@ -118,15 +149,24 @@ class Dispatcher:
         self._everything.cancel()
 
     def stop_staying(self) -> None:
-        self._stay = False
+        self.stay = False
+        self._dispatch()
+
+    def review(self) -> None:
+        """Ends the pass if there is no longer anything to wait for."""
         self._dispatch()
 
     def take_up(self, address: str) -> bool:
-        """Wakes a task for which a decision has come. False if the task is not waiting."""
-        if job := self._waiting.pop(address, None):
-            self._scheduler.unpark(job.node)
-            self._dispatch()
-        return job is not None
+        """Wakes a task for which a decision or a result has come. False if the task is not waiting."""
+        if node := self._deferred.pop(address, None):
+            node.awaits_outside = False  # it has started, so it may finish even if another task now fails
+        elif job := self._waiting.pop(address, None):
+            node = job.node
+        else:
+            return False
+        self._scheduler.unpark(node)
+        self._dispatch()
+        return True
 
     async def wait(self, job: Job) -> None:
         """Frees the task's slot until `take_up` wakes it. If the pass ends first, the task is cancelled."""
@@ -154,7 +194,7 @@ class Dispatcher:
         await trio.lowlevel.checkpoint()  # trio runs tasks that started together in a random order
         if rival := self._scheduler.take_scope(job.node):
             if not job.state.held:
-                reason = f"waits for {self._jobs[rival].state.address}, which may write the same files"
+                reason = f"waits for {self._state_of(rival).address}, which may write the same files"
                 self._log.emit(job.state.address, TaskSuspended(Status.PENDING, reason))
             await self._until_woken(job)
 
@@ -183,6 +223,8 @@ class Dispatcher:
                 await self._until_woken(job)
             finally:
                 self._scheduler.abandon(graph)
+                for node in graph.nodes:
+                    self._end_if_jobless(node)
                 self._dispatch()
         del self._graphs[graph]
         if subgraph.more:
@@ -210,52 +252,81 @@ class Dispatcher:
             if job.state.status is Status.IN_PROGRESS:
                 self._note_cut_off(job.state)
             del self._jobs[job.node]
-            self._hand_on(job.node, job.state, job.upstream)
-            self._scheduler.finish(job.node, status, rejected=job.state.is_rejected)
+            if status is Status.WAITING:
+                self._deferred[job.state.address] = job.node
+                self._scheduler.park(job.node, awaits_outside=True)
+                if job.cancel_scope.cancel_called:
+                    self._end_if_jobless(job.node)
+            else:
+                self._hand_on(job.node, job.state, job.upstream)
+                self._scheduler.finish(job.node, status, rejected=job.state.is_rejected)
             self._dispatch()
 
+    def _end_if_jobless(self, node: Node) -> None:
+        """Cuts off a task that has had no job since it deferred an effect."""
+        if node.has_started and node not in self._jobs:
+            self._deferred.pop(self._state_of(node).address, None)
+            self._scheduler.finish(node, Status.PENDING)
+
     def _note_cut_off(self, state: TaskState) -> None:
-        waiting = next((inner for inner in state.children if inner.is_waiting), None)
-        if waiting:
-            self._log.emit(state.address, TaskBlocked(f"waiting for {waiting.address}", waiting=True))
+        waiting = [inner for inner in state.children if inner.is_waiting]
+        if blocked := next((inner for inner in waiting if inner.status is not Status.WAITING), None):
+            self._log.emit(state.address, TaskBlocked(f"waiting for {blocked.address}", waiting=True))
+        elif waiting:
+            self._log.emit(state.address, TaskSuspended(Status.WAITING, waiting[0].progress.reason))
         else:
             status = Status.PAUSED if self._log.state.pausing else Status.PENDING
             self._log.emit(state.address, TaskSuspended(status, "cut off"))
 
     def _dispatch(self) -> None:
-        for verb, node in self._scheduler.orders():
-            if verb is Verb.START:
-                opened, state, upstream = self._position_of(node)
-                job = self._jobs[node] = Job(node, state, opened.subgraph.namespace_of(node.rank[-1]), upstream)
-                opened.nursery.start_soon(self._run_job, job)
-            elif verb is Verb.BLOCK:
-                self._block(node)
-            elif verb is Verb.CANCEL:
-                self._jobs[node].cancel_scope.cancel()
-            else:
-                self._jobs[node].wake.set()
+        while orders := self._scheduler.orders():
+            for verb, node in orders:
+                self._carry_out(verb, node)
         if self._is_idle() and not self._scheduler.draining and self._waiting:
             self._log.take_decisions()  # a decision may have arrived since the last poll
         if self._is_idle():
             self._set_aside |= not self._scheduler.draining or self._log.state.pausing or self.needs_new_pass
             self.cancel()
 
+    def _carry_out(self, verb: Verb, node: Node) -> None:
+        if verb is Verb.BLOCK:
+            self._block(node)
+        elif job := self._jobs.get(node):
+            if verb is Verb.CANCEL:
+                job.cancel_scope.cancel()
+            else:
+                job.wake.set()
+        elif verb is Verb.CANCEL:
+            self._end_if_jobless(node)
+        elif node.has_started:  # unless an earlier order has ended it
+            opened, state, upstream = self._position_of(node)
+            namespace = opened.subgraph.namespace_of(node.rank[-1])
+            job = self._jobs[node] = Job(node, state, namespace, upstream, is_woken=verb is Verb.RESUME)
+            opened.nursery.start_soon(self._run_job, job)
+
     def _is_idle(self) -> bool:
-        return not self._scheduler.working and (self._scheduler.draining or not self._has_prospects())
+        if self._scheduler.working or self._collector.is_busy:
+            return False
+        return self._scheduler.draining or not self._has_prospects()
 
     def _has_prospects(self) -> bool:
-        """Whether the pass has anything to wait for while no task works: a backoff, a cancellation or a decision."""
+        """Whether the pass has anything to wait for while no task works: a backoff, a cancellation or an answer."""
         if self._sleepers or any(
             job.node.awaits_outside and job.cancel_scope.cancel_called for job in self._jobs.values()
         ):
             return True
-        return self._stay and any(job.state.held or job.state.work.deferred for job in self._waiting.values())
+        if self._deferred and self._collector.on_lull():
+            return True
+        return self.stay and any(job.state.held for job in self._waiting.values())
 
     def _block(self, node: Node) -> None:
         assert node.cause and node.graph
         _, state, upstream = self._position_of(node)
         self._hand_on(node, state, upstream)
         self._log.emit(state.address, TaskBlocked(f"{node.cause.task.id} failed", waiting=False))
+
+    def _state_of(self, node: Node) -> TaskState:
+        return self._graphs[node.graph].states[node.rank[-1]] if node.graph else self.root.state
 
     def _position_of(self, node: Node) -> tuple[_Opened, TaskState, Upstream]:
         assert node.graph

@@ -25,6 +25,7 @@ from ditto.runtime.mode import Prepared
 from ditto.runtime.resumption import withdrawal_if_outdated
 from ditto.runtime.secrecy import hiding_failures, kept_secret
 from ditto.state import waiting
+from ditto.state.batched_calls import is_in_batch
 from ditto.state.events import Body, TaskFinished, TaskKept, TaskRendered, TaskRetrying, TaskSkipped, TaskStarted
 from ditto.state.reuse import Action, Facts, Ruling, decide, has_acted_once
 from ditto.state.shapes import CandidateWork, Rendered
@@ -74,6 +75,8 @@ class TaskRun:
         facts = self._facts()
         while (ruling := decide(self._state, facts)).action is not Action.KEEP:
             if self._log.state.stopping and not self._is_needed_for_cleanup(ruling):
+                if self._state.work.deferred or self._state.work.unread:
+                    return Status.WAITING
                 await self._dispatcher.wait(self._job)
             if self._state.review.rejection and not self._is_to_be_skipped:
                 return await self._stay_rejected()
@@ -86,7 +89,10 @@ class TaskRun:
                 if not await self._back_off(failure):
                     return await self._fail(failure)
             except Waiting as wait:
-                self._emit(wait.event)
+                for event in (*wait.also, wait.event):
+                    self._emit(event)
+                if self._state.status is Status.WAITING:
+                    return Status.WAITING
                 await self._wait()
         return await self._keep(facts)
 
@@ -111,6 +117,8 @@ class TaskRun:
             return await self._keep(facts)
         if not await self._clear_to_start(attempt, started):
             return None
+        if not (started.starts_over or self._job.is_woken) and is_in_batch(self._state):
+            return Status.WAITING  # so that a resume which finds the batch unfinished journals nothing for each item
         self._emit(started)
         try:
             rendered = await self._render(attempt)
@@ -322,6 +330,10 @@ class TaskRun:
     @property
     def item_limit(self) -> int | None:
         return self._services.prepared.request.limit
+
+    @property
+    def is_batched(self) -> bool:
+        return self._task.is_batched(self._services.prepared.request.batch)
 
     @property
     def is_suspending(self) -> bool:

@@ -48,6 +48,7 @@ class Mode:
     prunes: ClassVar[bool] = True
     asks_models: ClassVar[bool] = True
     starts_mcp_servers: ClassVar[bool] = True
+    sends_batches: ClassVar[bool] = True
 
     def secret_value(self, name: str, settings: Settings) -> str:
         return settings.variables.get(name, "")

@@ -19,9 +19,12 @@ from ditto.journal.store import Journal
 from ditto.masking.events import redacted
 from ditto.providers.local.launcher import OnProgress
 from ditto.runtime import needs, reporting, resumption
+from ditto.runtime.batch_needs import notice_of_live_calls
+from ditto.runtime.batching import Batching
 from ditto.runtime.dispatcher import Dispatcher
 from ditto.runtime.lifecycle import Services, run_task
 from ditto.runtime.mode import Prepared
+from ditto.state.batch_events import BatchResolved
 from ditto.state.envelope import Event
 from ditto.state.events import (
     ROOT,
@@ -41,7 +44,7 @@ from ditto.words import duration
 class RunOptions:
     """Options for one runner only. Unlike a `RunRequest`, they are not journaled."""
 
-    stay: bool  # wait for approvals when there is nothing else to do, rather than exit
+    stay: bool  # wait for approvals and batches when there is nothing else to do, rather than exit
     handle_signals: bool
     on_progress: OnProgress  # a call with a total of 0 is a plain notice
 
@@ -66,7 +69,7 @@ class Runner:
         self._opening = opening
         self._token = trio.lowlevel.current_trio_token()
         log.redact = partial(redacted, masker=prepared.masker)
-        budget = Budget(workflow.budget, log.state.usage)
+        budget = Budget(workflow.budget, log.state.usage, log.state.batches)
         setup = ExecutorSetup(
             settings,
             workspace,
@@ -78,7 +81,8 @@ class Runner:
         )
         self._executor = prepared.mode.executor(setup, prepared, log, journal)
         self._sources = SourceReader(workspace, log.state.sources, settings.variables)
-        gate = Gate(log, self._executor, prepared.masker, replies, self._sources)
+        self._batching = Batching(prepared, log, self._executor, setup, replies, self._fail)
+        gate = Gate(log, self._batching, prepared.masker, replies, self._sources)
         self._publisher = Publisher(log, prepared.artifacts, workspace, gate)
         self._services = Services(
             prepared, log, gate, self._publisher, self._executor.template_workspace, keep_completed
@@ -89,7 +93,7 @@ class Runner:
         self._error: ErrorInfo | None = None
 
     def stop_waiting(self) -> None:
-        """Stops waiting for approvals, so that the runner exits once it is idle. Any thread may call this."""
+        """Has the runner exit once it is idle, rather than wait for approvals and batches. Any thread may call this."""
         self._options = replace(self._options, stay=False)
         self._token.run_sync_soon(lambda: self._dispatcher.stop_staying())
 
@@ -115,13 +119,14 @@ class Runner:
         log.on_decision = self._on_decision
         try:
             await log.flush()
-            if self.prepared.notice:
-                self._options.on_progress(self.prepared.notice, 0, 0)
+            for notice in filter(None, (self.prepared.notice, notice_of_live_calls(self.prepared))):
+                self._options.on_progress(notice, 0, 0)
             status = await self._conclude(await self._work())
             if status is RunStatus.COMPLETED and log.state.last_start < began and was_complete:
                 self._options.on_progress(f"Run {log.state.id} had already completed, so nothing ran.", 0, 0)
         finally:
             log.on_decision = lambda event: None
+            self._batching.close()
             try:
                 self.prepared.mode.save_recording(self.prepared, log.state, status)
             except DittoError as error:
@@ -136,7 +141,7 @@ class Runner:
         state = self._log.state
         with self._deadline:
             while not (self._interrupted or self._error or state.pausing):
-                status = await self._dispatcher.run()
+                status = await self._batching.attend(self._dispatcher)
                 if not self._dispatcher.needs_new_pass or state.stopping:
                     return status
                 self._dispatcher = self._new_dispatcher()
@@ -146,6 +151,11 @@ class Runner:
         status = self._status(ended)
         self._deadline = trio.CancelScope()
         try:
+            with self._deadline:
+                await self._batching.conclude(status)
+            if self._deadline.cancelled_caught:
+                return self._status(Status.PENDING)
+            self._deadline = trio.CancelScope(deadline=self._deadline.deadline)
             self._publisher.supersede()
             if status.has_report:
                 with self._deadline:
@@ -179,6 +189,7 @@ class Runner:
             self._executor.descriptors.make_room(concurrency),
             self._log,
             partial(run_task, self._services),
+            self._batching,
             stay=self._options.stay,
         )
 
@@ -190,6 +201,8 @@ class Runner:
                 self._dispatcher.drain()
             case SkipRequested(address):
                 self._dispatcher.take_up(address)
+            case BatchResolved():
+                self._dispatcher.review()
             case FeedbackGiven():
                 if not self._dispatcher.take_up(event.task):  # the task has completed, and others may have used it
                     self._dispatcher.restart_pass()
@@ -202,6 +215,11 @@ class Runner:
         )
         self._dispatcher.drain(ending=True)
 
+    def _fail(self, failure: Failure) -> None:
+        """Fails the run itself. Unfinished tasks keep their work for a resume."""
+        self._error = failure.error
+        self._drain()
+
     def _cancel(self) -> None:
         self._dispatcher.cancel()
         self._deadline.cancel()
@@ -209,8 +227,7 @@ class Runner:
     async def _watch_timeout(self, seconds: float) -> None:
         await trio.sleep(seconds)
         if not self._log.state.root.result.ended:
-            self._error = Failure(Code.TIMEOUT, f"the run timed out after {duration(seconds)}").error
-            self._drain()
+            self._fail(Failure(Code.TIMEOUT, f"the run timed out after {duration(seconds)}"))
 
     async def _watch_signals(self, task_status: trio.TaskStatus[None]) -> None:
         with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:

@@ -27,7 +27,8 @@ _KEYS_AND_DEFAULTS: dict[type, list[tuple[str, object]]] = {
     each: [(key, each._field_defaults.get(field, ABSENT)) for key, field in _FIELDS[name].items()]
     for name, each in _CLASSES.items()
 }
-_INTERNAL_KEYS = ("source", "included", "definitions", "kinds", "nonce", "was")  # left out of the JSON that users see
+# Left out of the JSON that users see.
+_INTERNAL_KEYS = ("source", "included", "definitions", "kinds", "nonce", "was", "requests", "outlines", "positions")
 
 
 class Event(NamedTuple):

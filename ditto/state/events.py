@@ -8,6 +8,7 @@ from ditto.effects.changes import Changes
 from ditto.effects.models import Usage
 from ditto.effects.results import AnyResult, Reads, Version
 from ditto.errors import Details, ErrorInfo
+from ditto.state.batch_events import BatchEvent
 from ditto.state.shapes import (
     CandidateWork,
     ChildOutline,
@@ -38,6 +39,7 @@ class RunRequest(NamedTuple):
     limit: int | None = None
     cache: bool | None = None
     recording: str | None = None  # "record" or "replay"
+    batch: bool | None = None  # True is the default for tasks that do not say; False overrides them all
 
 
 class RunStarted(NamedTuple):
@@ -330,7 +332,7 @@ Body: TypeAlias = (
     | (TaskStarted | TaskRendered | TaskRetrying | TaskHeld | TaskBlocked | TaskSuspended | TaskFinished)
     | (TaskSkipped | TaskWithdrawn | TaskUndone | TaskKept | CleanupOwed | CleanupFinished)
     | (EffectStarted | EffectDeferred | EffectFinished | CallFailed | ReplyRejected | ToolRefused)
-    | (ReplyUsed | EvidenceGiven)
+    | (ReplyUsed | EvidenceGiven | BatchEvent)
     | (FilePublished | FilesSuperseded | FilesChanged | SourcesAccepted)
     | (Approved | Rejected | FeedbackGiven | SkipRequested | PauseRequested | StopRequested)
 )

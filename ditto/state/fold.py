@@ -1,12 +1,12 @@
 """A run's state is a fold over its events. The runner and every view share this one fold."""
 
 from collections.abc import Mapping
-from typing import assert_never, cast
+from typing import cast
 
-from ditto.data import unpack
+from ditto.data import EMPTY, unpack
 from ditto.effects.actions import CHANGE_NOTHING, MAY_CHANGE_ANY_FILE
 from ditto.effects.models import Usage
-from ditto.state import events, graph, transitions
+from ditto.state import batch_events, events, graph, transitions
 from ditto.state.envelope import Event
 from ditto.state.events import Body
 from ditto.state.first_format import FIRST_FORMAT_KINDS
@@ -17,6 +17,8 @@ from ditto.state.task import CleanupState, PlanVersion, Progress, TaskState
 from ditto.state.withdrawal import forget_effects
 from ditto.statuses import RunStatus, Status
 from ditto.traits import Children, Traits
+
+_ANSWERED = Progress(Status.PENDING, "answered; not yet taken up")
 
 
 def apply(run: RunState, event: Event) -> None:
@@ -84,14 +86,15 @@ def _apply_to(run: RunState, task: TaskState, event: Body) -> None:
         case events.EffectStarted():
             _start_effect(task, event)
         case events.EffectDeferred():
-            task.work = task.work._replace(deferred={**task.work.deferred, event.key: event})
-            run.move(task, Progress(Status.BLOCKED, event.reason, waiting=True))
+            task.work = task.work._replace(deferred={**task.work.deferred, event.key: event}, unread=None)
+            run.move(task, Progress(Status.WAITING, event.reason, waiting=True))
         case events.CallFailed():
             _spend(task, event.usage, calls=1, call_errors=1)
         case events.ReplyRejected():
+            task.work = task.work._replace(unread=None)
             _spend(task, {}, parsing_errors=1)
-        case events.ToolRefused():
-            pass  # recorded only for display; a resumed attempt refuses the call again
+        case events.ToolRefused():  # recorded only for display; a resumed attempt refuses the call again
+            task.work = task.work._replace(unread=None)
         case events.ReplyUsed():
             others = {} if event.replaces_others else task.attempts.replies
             task.attempts = task.attempts._replace(replies={**others, event.entry["key"]: event})
@@ -124,8 +127,13 @@ def _apply_to(run: RunState, task: TaskState, event: Body) -> None:
             run.pausing = True
         case events.StopRequested():
             run.stopping = True
+
+        case batch_events.BatchRead():
+            for usage in event.unclaimed:
+                _spend(task, usage, calls=1)
+            run.batches.apply(event, run.time)
         case _:
-            assert_never(event)
+            run.batches.apply(event, run.time)
 
 
 def _start_run(run: RunState, event: events.RunStarted) -> None:
@@ -187,9 +195,12 @@ def _finish_effect(run: RunState, task: TaskState, event: events.EffectFinished)
     if event.key in work.in_flight:
         work = work._replace(in_flight=work.in_flight - {event.key})
     if event.key in work.deferred:
-        work = work._replace(deferred={key: each for key, each in work.deferred.items() if key != event.key})
-        if task.progress.waiting:
-            run.move(task, Progress(Status.PENDING, "answered; not yet taken up"))
+        others = {key: each for key, each in work.deferred.items() if key != event.key}
+        work = work._replace(deferred=others or EMPTY, unread=result)
+        if task.status is Status.WAITING:
+            run.move(task, _ANSWERED)
+    elif work.unread:
+        work = work._replace(unread=None)
     task.work = work._replace(effects={**work.effects, event.key: event})
     if event.worker and event.worker not in task.attempts.workers:
         task.attempts = task.attempts._replace(workers=(*task.attempts.workers, event.worker))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from ditto.data import Json
 from ditto.errors import DittoError, ErrorInfo
+from ditto.state.batches import Batches
 from ditto.state.events import ROOT, Body, DeliveryFinished, RunStarted
 from ditto.state.history import History
 from ditto.state.sources import SourceHistory
@@ -52,6 +53,7 @@ class RunState:
         self.skips: set[str] = set()  # addresses
         self.decisions_taken = 0
 
+        self.batches = Batches()
         self.files = RunFiles()
         self.sources = SourceHistory()
         self.last_start = 0  # the seq at which a task or item last started
@@ -75,6 +77,11 @@ class RunState:
     @property
     def owes_cleanup(self) -> bool:
         return any(task.cleanup.owed_since for task in self.tasks.values())
+
+    @property
+    def owes_batches(self) -> bool:
+        """Whether a provider may be at work for the run. A run that completes or is stopped cancels its batches."""
+        return bool(self.batches.open) and self.status not in (RunStatus.COMPLETED, RunStatus.STOPPED)
 
     def find(self, address: str) -> TaskState:
         if address == ROOT or address not in self.tasks:

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypedDict
 
 from ditto.data import ABSENT, EMPTY, Json, digest, unpack
 from ditto.effects.changes import Changes
-from ditto.effects.results import Reads, Version
+from ditto.effects.results import AnyResult, Reads, Version
 from ditto.errors import Code, Details, ErrorInfo, TaskError
 from ditto.state.events import ROOT, EffectDeferred, EffectFinished, ReplyUsed, TaskHeld
 from ditto.state.shapes import CandidateWork, Evidence, PlannedTask, Rendered, Setback
@@ -71,6 +71,7 @@ class Work(NamedTuple):
     reads: Reads = EMPTY
     effects: Mapping[str, EffectFinished] = EMPTY  # by key
     deferred: Mapping[str, EffectDeferred] = EMPTY
+    unread: AnyResult | None = None  # the result of a deferred effect, until the task has acted on it
     in_flight: frozenset[str] = frozenset()  # the keys of effects that must not be repeated, and have no recorded end
 
 
@@ -304,7 +305,7 @@ class TaskState:
 
     @property
     def is_waiting(self) -> bool:
-        return self.progress.waiting or self.status is Status.AWAITING_APPROVAL
+        return self.progress.waiting or self.status in (Status.AWAITING_APPROVAL, Status.WAITING)
 
     @property
     def is_undone(self) -> bool:

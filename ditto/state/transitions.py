@@ -70,7 +70,8 @@ def _start_over(run: RunState, task: TaskState, event: TaskStarted) -> None:
     task.basis = Basis(event.input_hash, event.definition_hash, run.seq)
     # A model's reply to the same request is still good, but a command may now find the world changed.
     replies = {key: done for key, done in task.work.effects.items() if done.kind == ModelCall.kind}
-    task.work = Work(run.seq, effects=replies or EMPTY, deferred=task.work.deferred, in_flight=task.work.in_flight)
+    deferred = {key: each for key, each in task.work.deferred.items() if key in task.work.in_flight}
+    task.work = Work(run.seq, effects=replies or EMPTY, deferred=deferred or EMPTY, in_flight=task.work.in_flight)
     if task.attempts.total:
         task.review = task.review._replace(verdict=None)
         task.inner = task.inner._replace(plans=())

@@ -6,13 +6,14 @@ from contextlib import suppress
 
 from ditto.data import as_text
 from ditto.errors import Code, DittoError
-from ditto.state import events
+from ditto.state import batch_events, events
 from ditto.state.envelope import Event
 from ditto.state.shapes import Evidence
 from ditto.state.sources import OF_TOOLS, describe_source
+from ditto.statuses import Status
 from ditto.views.text import error_line, indented, one_line
 from ditto.views.workflow_commands import defused
-from ditto.words import duration, listing, suggest
+from ditto.words import count, duration, listing, suggest
 
 LEVELS = ("debug", "info", "warning", "error", "silent")
 DEBUG, INFO, WARNING, ERROR = range(4)
@@ -86,11 +87,11 @@ class LinePrinter:
             case events.TaskHeld():
                 return WARNING, "waiting", "for approval"
             case events.EffectDeferred():
-                return WARNING, "waiting", body.reason
+                return DEBUG, "waiting", body.reason
             case events.TaskBlocked():
                 return WARNING if body.waiting else INFO, "blocked", body.reason
             case events.TaskSuspended():
-                return INFO, body.status, body.reason or ""
+                return DEBUG if body.status == Status.WAITING else INFO, body.status, body.reason or ""
             case events.TaskWithdrawn():
                 return INFO, "withdrawn", body.reason
             case events.SourcesAccepted():
@@ -125,7 +126,24 @@ class LinePrinter:
                 return INFO, "pause", ""
             case events.StopRequested():
                 return INFO, "stop", ""
-        return _NEVER_SHOWN, "", ""
+        return _describe_batch(body)
+
+
+def _describe_batch(event: events.Body) -> tuple[int, str, str]:
+    match event:
+        case batch_events.BatchPrepared():
+            return INFO, "batch", f"{event.batch} has {count(event.calls, 'call')} for {event.model}"
+        case batch_events.BatchSent() | batch_events.BatchResolved() if event.id:
+            return INFO, "batch", f"{event.batch} is with the provider, as {event.id}"
+        case batch_events.BatchPolled() if event.problem:
+            return WARNING, "batch", f"{event.batch}: {event.problem}"
+        case batch_events.BatchPolled():
+            return INFO, "batch", f"{event.batch} has {event.done:,} done"
+        case batch_events.BatchCancelled():
+            return INFO, "batch", f"{event.batch} is no longer needed, and is being cancelled"
+        case batch_events.BatchClosed():
+            return INFO, "batch", f"{event.batch} {event.outcome}"
+    return _NEVER_SHOWN, "", ""
 
 
 def _describe_evidence(entry: Evidence) -> tuple[int, str, str]:

@@ -11,12 +11,13 @@ from rich.text import Text
 from ditto.state.run import RunState
 from ditto.state.task import TaskState
 from ditto.statuses import Status
-from ditto.views import figures
+from ditto.views import figures, summary
 from ditto.views.text import LOOKS, one_line
 from ditto.words import duration
 
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 _ITEMS_SHOWN = 6
+_UNREMARKABLE = (Status.PENDING, Status.WAITING, Status.COMPLETED, Status.SKIPPED)
 
 
 def picture(state: RunState, seconds: float, height: int, *, final: bool = False) -> RenderableType:
@@ -41,6 +42,7 @@ def picture(state: RunState, seconds: float, height: int, *, final: bool = False
     if hidden > 0:
         parts.append(Text(f"  … and {hidden:,} more", "dim"))
     if not final:
+        parts += [Text(line, colour or "") for line, colour in summary.open_batches(state, [])]
         totals = (duration(seconds), f"{state.working} at work", figures.spending(state.usage))
         parts.append(Text(" · ".join(filter(None, totals)), "dim"))
     return Group(*parts)
@@ -58,7 +60,7 @@ def progress(doing: str, done: int, total: int) -> RenderableType:
 def _rows(parent: TaskState, depth: int) -> Iterator[tuple[TaskState, int]]:
     shown = parent.children
     if parent.has_items:
-        notable = [item for item in shown if item.status not in (Status.PENDING, Status.COMPLETED, Status.SKIPPED)]
+        notable = [item for item in shown if item.status not in _UNREMARKABLE]
         shown = sorted(notable, key=lambda item: item.status.has_ended)[:_ITEMS_SHOWN]
     for task in shown:
         yield task, depth

@@ -9,6 +9,7 @@ from ditto.state.envelope import stored_fields, timestamp
 from ditto.state.run import RunState
 from ditto.state.shapes import Evidence
 from ditto.state.task import ItemResult, TaskState
+from ditto.views.batches import BatchJson
 from ditto.views.text import error_line
 
 
@@ -82,6 +83,7 @@ class RunJson(TypedDict):
     artifacts: str | None  # None for `--check`, which keeps nothing
     delivery: DeliveryJson | None
     stats: StatsJson
+    batches: NotRequired[list[BatchJson]]  # only while some are out
     differences: NotRequired[dict[str, str]]  # only for `--check`
 
 

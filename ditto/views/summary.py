@@ -2,14 +2,15 @@
 
 import shlex
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from ditto.data import ABSENT
 from ditto.files.artifacts import LIMITED
 from ditto.state.run import RunState
 from ditto.state.shapes import Rendered
 from ditto.state.task import TaskState
-from ditto.statuses import RunStatus
-from ditto.views import figures, outcome
+from ditto.statuses import RunStatus, Status
+from ditto.views import batches, figures, outcome
 from ditto.views.text import LOOKS, indented, one_line, readable
 from ditto.words import count, duration, listing, shorten
 
@@ -20,19 +21,24 @@ Line = tuple[str, str | None]  # text, and its colour
 def headline(state: RunState) -> Line:
     mark, colour = LOOKS[state.status]
     counted = [task for task in state.tasks.values() if task.is_counted]
+    status: str = state.status
+    if state.status is RunStatus.BLOCKED and _only_waits_for_batches(state):
+        (mark, colour), status = LOOKS[Status.WAITING], "is waiting"
     parts = (duration(state.duration), figures.tally(counted), figures.spending(state.usage, in_full=True))
     return (
-        f"{mark} {one_line(state.setup.workflow)} ({state.id}) {state.status}: {'; '.join(filter(None, parts))}",
+        f"{mark} {one_line(state.setup.workflow)} ({state.id}) {status}: {'; '.join(filter(None, parts))}",
         colour,
     )
 
 
+def _only_waits_for_batches(state: RunState) -> bool:
+    out = state.batches.open.values()
+    return bool(out) and state.root.status is Status.WAITING and not any(each.polled.problem for each in out)
+
+
 def closing(state: RunState, artifacts: str, flags: list[str]) -> Iterator[Line]:
     """`flags` are the options that a command needs to find this run."""
-
-    def command(verb: str, *words: str) -> str:
-        return one_line(shlex.join(["ditto", verb, state.id, *words, *flags]), 1000)
-
+    command = partial(command_line, state, flags)
     yield headline(state)
     failures = outcome.failures(state)
     for failure in failures[:_MOST]:
@@ -40,11 +46,12 @@ def closing(state: RunState, artifacts: str, flags: list[str]) -> Iterator[Line]
         yield indented(shorten(failure["message"], 1500), "      "), None
     if len(failures) > _MOST:
         yield f"  … and {len(failures) - _MOST:,} more failures", "red"
-    waiting = [task for task in state.root.walk() if task.held or (task.progress.waiting and task.is_leaf)]
+    waiting = [task for task in state.root.walk() if task.held or _is_blocked(task)]
     for task in waiting[:_MOST]:
         yield from _waiting(task, command)
     if len(waiting) > _MOST:
         yield f"  … and {len(waiting) - _MOST:,} more waiting", "magenta"
+    yield from open_batches(state, flags)
     yield from ((f"  {note}", "yellow") for note in _notes(state, artifacts))
     if state.status.has_report:
         yield f"  Report:  {one_line(artifacts, 1000)}/report.json", None
@@ -57,11 +64,29 @@ def closing(state: RunState, artifacts: str, flags: list[str]) -> Iterator[Line]
     has_more_to_do = state.status not in (RunStatus.COMPLETED, RunStatus.STOPPED, RunStatus.RUNNING)
     if (has_more_to_do and not only_rejections) or state.delivery_failed:
         label = "Go on:"
-        if waiting:
+        if waiting or any(each.polled.needs_answer for each in state.batches.open.values()):
             label = "Then: "
         elif failures:
             label = "Retry:"
+        elif state.batches.open:
+            label = "Later:"
         yield f"  {label}   {command('resume')}", None
+
+
+def open_batches(state: RunState, flags: list[str]) -> Iterator[Line]:
+    command = partial(command_line, state, flags)
+    yield from ((f"  {line}", LOOKS[Status.WAITING][1]) for line in batches.waiting_lines(state))
+    yield from ((f"  {line}", colour) for line, colour in batches.problem_lines(state, command))
+    if state.batches.open and state.status in (RunStatus.STOPPED, RunStatus.COMPLETED):
+        yield f"  To collect what had finished, later: {command('stop' if state.stopping else 'resume')}", None
+
+
+def command_line(state: RunState, flags: list[str], verb: str, *words: str) -> str:
+    return one_line(shlex.join(["ditto", verb, state.id, *words, *flags]), 1000)
+
+
+def _is_blocked(task: TaskState) -> bool:
+    return task.status is Status.BLOCKED and task.progress.waiting and task.is_leaf
 
 
 def _notes(state: RunState, artifacts: str) -> Iterator[str]:

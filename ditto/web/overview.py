@@ -10,6 +10,7 @@ from ditto.state.envelope import timestamp
 from ditto.state.task import TaskState
 from ditto.statuses import RunStatus, Status
 from ditto.views import outcome
+from ditto.views.batches import BatchJson, batches_as_json
 from ditto.web import rows, steering
 from ditto.web.watch import RunSnapshot
 
@@ -28,6 +29,7 @@ class RunOverview(TypedDict):
     counts: dict[str, int]  # of tasks, by status
     stats: outcome.StatsJson
     awaiting_approval: list[str]
+    batches: list[BatchJson]
     actions: list[str]
 
 
@@ -76,6 +78,7 @@ def summary(snapshot: RunSnapshot) -> RunOverview:
         "counts": rows.counts(rows.counted_tasks(snapshot)),
         "stats": stats,
         "awaiting_approval": list(islice(state.awaiting_approval, _MOST_NAMED)),
+        "batches": batches_as_json(state),
         "actions": steering.run_actions(snapshot),
     }
 

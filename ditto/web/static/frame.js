@@ -1,5 +1,6 @@
 // What surrounds the views: the top bar, and a run's heading.
 
+import { batches, isOnlyWaiting } from "./batches.js";
 import { h } from "./dom.js";
 import { fraction, icon, iconButton, pill, progress, tally } from "./marks.js";
 import { link } from "./page.js";
@@ -62,7 +63,7 @@ export function heading(run, views, shown) {
     h(
       ".title",
       h("h1", { title: `Started ${moment(run.started)}` }, run.workflow),
-      h("span.standing", { role: "status" }, pill(run.status, run.ending ?? undefined)),
+      h("span.standing", { role: "status" }, pill(isOnlyWaiting(run) ? "waiting" : run.status, run.ending ?? undefined)),
       facts({
         Tasks: fraction(counts),
         Time: duration(stats.duration),
@@ -73,6 +74,7 @@ export function heading(run, views, shown) {
       runButtons(run),
     ),
     progress(counts),
+    batches(run),
     refusal(),
     h(
       ".strip",

@@ -14,6 +14,7 @@ const SHAPES = {
   revising: "M13.5 9.5a5.7 5.7 0 1 1-1-5M13 1.5v3.5h-3.5",
   awaiting_approval: "M8 1l7 7l-7 7l-7-7zM8 5v3.3M8 10.8v.1",
   paused: `${RING}M6.4 5.7v4.6M9.6 5.7v4.6`,
+  waiting: `${RING}M8 4.6V8l2.3 1.5`,
   blocked: `${RING}M3.7 12.3l8.6-8.6`,
   pending: RING,
   running: ARC,
@@ -31,7 +32,7 @@ const SHAPES = {
   download: "M8 2.5v8M4.5 7.5l3.5 3.5l3.5-3.5M3 13.5h10",
 };
 
-const STATES = Object.keys(SHAPES).slice(0, 10); // in the order in which a bar stacks them
+const STATES = Object.keys(SHAPES).slice(0, 11); // in the order in which a bar stacks them
 
 export function icon(name) {
   return h("svg.icon", { viewBox: "0 0 16 16", "aria-hidden": true }, h("path", { d: SHAPES[name] ?? RING }));

@@ -1,0 +1,101 @@
+"""A task's side of a batch: choosing the model for a call, given the tries that have failed, and deferring the call."""
+
+import json
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NoReturn
+
+from ditto.data import digest
+from ditto.effects.actions import ModelCall
+from ditto.effects.results import EffectResult
+from ditto.errors import Code, Failure
+from ditto.executors.batches.services import BatchServices
+from ditto.executors.batches.spool import Route, Spool
+from ditto.executors.context import EffectContext, Performer
+from ditto.executors.replies import ReplyCache
+from ditto.frozen import frozen, replace
+from ditto.providers.batches import has_batch_api
+from ditto.providers.limits import estimate_tokens
+from ditto.providers.wire import exchange_for
+from ditto.state.batch_events import CallOutline
+from ditto.state.batched_calls import BatchedCall, FailedTry
+from ditto.state.events import EffectDeferred
+from ditto.state.waiting import Waiting
+
+
+@frozen
+class Deferrer:
+    services: BatchServices
+    spool: Spool
+    replies: ReplyCache
+    live: Performer
+
+    async def perform(self, call: ModelCall, context: EffectContext) -> EffectResult:
+        """Raises `Waiting`, unless the call has come to a model with no batch API, or has no model left to try.
+
+        Failed tries are journaled, so a task that is performed again from the top does not send them again.
+        """
+        earlier = context.task.work.deferred.get(context.key)
+        failed: list[FailedTry] = earlier.handle.get("failed", []) if earlier else []
+        last_tries = []
+        for model in dict.fromkeys((call.model, *call.fallback)):
+            tries = [each for each in failed if each["model"] == model]
+            if not tries and not has_batch_api(self.services.settings, model):
+                try:
+                    return await self.live.perform(replace(call, model=model, fallback=()), context)
+                except Failure as failure:
+                    if failure.code != Code.MODEL_FAILED:
+                        raise
+                    message, permanent = failure.message.removeprefix(f"{model}: "), "call" if failure.final else None
+                    tries = [FailedTry(model=model, message=message, transient=False, permanent=permanent)]
+                    failed = failed + tries
+            if all(each["transient"] for each in tries) and len(tries) <= self.services.retries_for(model):
+                self._defer(call, model, context, failed)
+            last_tries.append(tries)
+        raise _failure(last_tries)
+
+    def _defer(self, call: ModelCall, model: str, context: EffectContext, failed: list[FailedTry]) -> NoReturn:
+        options = context.options
+        request = context.key if model == call.model else digest(context.key, model)
+        self._spool(request, replace(call, model=model))
+        handle = BatchedCall(request=request)
+        if failed:
+            handle["failed"] = failed
+        if options.step:
+            handle["step"] = options.step
+        cache_key = self.replies.key_for(context.task, options.step, call, options.cache)
+        if cache_key and cache_key.cached and options.keep_reply:
+            handle["cached_as"] = cache_key.task, cache_key.key
+        raise Waiting(EffectDeferred(context.key, _reason(model), handle))
+
+    def _spool(self, request: str, call: ModelCall) -> None:
+        services = self.services
+        wants_json = call.schema is not None
+        schema = digest(call.model, call.schema, bool(call.tools)) if wants_json else None
+        if schema in services.batches.refused_schemas:
+            call, schema = replace(call, schema=None), None  # the prompt has the schema too, and the reply is checked
+        exchange = exchange_for(services.settings.providers[call.model.partition("/")[0]], call, streaming=False)
+        made = exchange.request()
+        body = json.dumps(services.api_for(call.model, made.headers).body_of(made.body), separators=(",", ":"))
+        outline = CallOutline(
+            messages=len(call.messages),
+            params=dict(call.params),
+            tools=call.tools,
+            wants_json=wants_json,
+            schema=schema,
+        )
+        input_tokens = estimate_tokens(exchange) - call.params.get("max_tokens", 0)
+        self.spool.add(request, Route(call.model, tuple(made.headers.items())), outline, input_tokens, body.encode())
+
+
+@lru_cache
+def _reason(model: str) -> str:
+    return f"in a batch for {model}"
+
+
+def _failure(tries_by_model: Sequence[Sequence[FailedTry]]) -> Failure:
+    said = [
+        f"{tries[-1]['model']}: {tries[-1]['message']}" + (f" (tried {len(tries)} times)" if len(tries) > 1 else "")
+        for tries in tries_by_model
+    ]
+    return Failure(Code.MODEL_FAILED, "; then ".join(said), final=all(each[-1]["permanent"] for each in tries_by_model))

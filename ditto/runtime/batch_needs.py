@@ -1,0 +1,45 @@
+"""What is checked, and said, before a run that uses batches starts."""
+
+from collections.abc import Iterator
+
+from ditto.errors import Problem
+from ditto.providers.batches import has_batch_api
+from ditto.runtime.mode import Prepared
+from ditto.state.events import RunRequest
+from ditto.words import listing
+from ditto.workflow.definitions import Workflow
+from ditto.workflow.references import named
+from ditto.workflow.settings import Settings
+
+
+def unmet(workflow: Workflow, settings: Settings, request: RunRequest) -> list[Problem]:
+    """Refuses a task that would be billed in full although it asks for batches, and a runner that lacks a key."""
+    messages: dict[str, str] = {}  # by model
+    for models in _models_by_task(workflow, request):
+        can_batch = [model for model in models if has_batch_api(settings, model)]
+        for model in models:
+            provider = settings.providers[model.partition("/")[0]]
+            if not can_batch and provider.name != "local":
+                messages[model] = (
+                    f"{provider.name} has no batch API that ditto can use, so this task would pay the full price; "
+                    "give it `batch: false`, or pass --no-batch"
+                )
+            elif model in can_batch and (lack := settings.missing_key(provider)):
+                messages[model] = f"the runner sends batches itself, even with workers, and {lack}"
+    return [workflow.problem(("model", model), message) for model, message in messages.items()]
+
+
+def notice_of_live_calls(prepared: Prepared) -> str | None:
+    """Names the judges, fallbacks and local models of batched tasks that have no batch API."""
+    if not (prepared.mode.sends_batches and prepared.models):
+        return None
+    models = {model for each in _models_by_task(prepared.workflow, prepared.request) for model in each}
+    live = sorted(model for model in models if not has_batch_api(prepared.settings, model))
+    return f"Calls to {listing(live)} cannot go in a batch, so they are made live." if live else None
+
+
+def _models_by_task(workflow: Workflow, request: RunRequest) -> Iterator[list[str]]:
+    """For each batched task that calls models itself, the models that it may call."""
+    for task in workflow.root.walk():
+        if task.is_batched(request.batch) and (task.kind.asks_model or task.judges):
+            yield [model for model in named("model", task.uses) if model]

@@ -1,0 +1,34 @@
+"""What a task remembers of a model call that goes by batch. It is the handle of the deferred effect."""
+
+from collections.abc import Iterator
+from typing import NotRequired, TypedDict
+
+from ditto.state.events import EffectDeferred
+from ditto.state.task import TaskState
+from ditto.statuses import Status
+
+
+class FailedTry(TypedDict):
+    model: str
+    message: str
+    transient: bool  # the call may go in another batch
+    permanent: str | None  # as in `ProviderError`
+
+
+class BatchedCall(TypedDict):
+    request: str | None  # the hash that a batch lists; None from a failed try until the task asks again
+    failed: NotRequired[list[FailedTry]]
+    step: NotRequired[str]
+    cached_as: NotRequired[tuple[str, str]]  # the task's name and the key in the cache
+
+
+def awaited_calls(task: TaskState) -> Iterator[tuple[str, EffectDeferred]]:
+    """Each request that the task awaits a reply to, whether or not it has been sent yet."""
+    if not task.status.has_ended:
+        for deferred in task.work.deferred.values():
+            if isinstance(deferred.handle, dict) and (request := deferred.handle.get("request")):
+                yield request, deferred
+
+
+def is_in_batch(task: TaskState) -> bool:
+    return task.status is Status.WAITING and any(awaited_calls(task))
