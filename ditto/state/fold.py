@@ -1,5 +1,6 @@
 """A run's state is a fold over its events. The runner and every view share this one fold."""
 
+import sys
 from collections.abc import Mapping
 from typing import cast
 
@@ -7,6 +8,7 @@ from ditto.data import EMPTY, unpack
 from ditto.effects.actions import CHANGE_NOTHING, MAY_CHANGE_ANY_FILE
 from ditto.effects.models import Usage
 from ditto.state import batch_events, events, graph, transitions
+from ditto.state.compact import compact
 from ditto.state.envelope import Event
 from ditto.state.events import Body
 from ditto.state.first_format import FIRST_FORMAT_KINDS
@@ -17,8 +19,6 @@ from ditto.state.task import CleanupState, PlanVersion, Progress, TaskState
 from ditto.state.withdrawal import forget_effects
 from ditto.statuses import RunStatus, Status
 from ditto.traits import Children, Traits
-
-_ANSWERED = Progress(Status.PENDING, "answered; not yet taken up")
 
 
 def apply(run: RunState, event: Event) -> None:
@@ -86,8 +86,7 @@ def _apply_to(run: RunState, task: TaskState, event: Body) -> None:
         case events.EffectStarted():
             _start_effect(task, event)
         case events.EffectDeferred():
-            task.work = task.work._replace(deferred={**task.work.deferred, event.key: event}, unread=None)
-            run.move(task, Progress(Status.WAITING, event.reason, waiting=True))
+            _defer_effect(run, task, event)
         case events.CallFailed():
             _spend(task, event.usage, calls=1, call_errors=1)
         case events.ReplyRejected():
@@ -190,15 +189,24 @@ def _start_effect(task: TaskState, event: events.EffectStarted) -> None:
     task.footprint = task.footprint._replace(unrecoverable_effects=started, acted_in=task.work.generation)
 
 
+def _defer_effect(run: RunState, task: TaskState, event: events.EffectDeferred) -> None:
+    event = event._replace(reason=sys.intern(event.reason))  # every item of a batch has the same
+    task.work = task.work._replace(deferred={**task.work.deferred, event.key: event}, unread=None)
+    run.move(task, Progress(Status.WAITING, event.reason, waiting=True))
+
+
 def _finish_effect(run: RunState, task: TaskState, event: events.EffectFinished) -> None:
     work, result = task.work, event.result
     if event.key in work.in_flight:
         work = work._replace(in_flight=work.in_flight - {event.key})
     if event.key in work.deferred:
         others = {key: each for key, each in work.deferred.items() if key != event.key}
-        work = work._replace(deferred=others or EMPTY, unread=result)
-        if task.status is Status.WAITING:
-            run.move(task, _ANSWERED)
+        event = event._replace(result=compact(result))
+        work = work._replace(deferred=others or EMPTY, unread=event.result)
+        if run.stopping and not task.status.has_ended:
+            run.move(task, Progress(Status.PENDING, "answered before the stop; the reply is in the logs"))
+        elif task.status is Status.WAITING:
+            run.move(task, Progress(Status.PENDING, "answered; not yet taken up"))
     elif work.unread:
         work = work._replace(unread=None)
     task.work = work._replace(effects={**work.effects, event.key: event})

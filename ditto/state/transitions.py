@@ -1,5 +1,6 @@
 """How each event in a task's life changes its state. docs/architecture.md has these as a table."""
 
+import sys
 from collections.abc import Iterator
 
 from ditto.data import ABSENT, EMPTY, digest, unpack
@@ -67,7 +68,7 @@ def start(run: RunState, task: TaskState, event: TaskStarted) -> None:
 
 
 def _start_over(run: RunState, task: TaskState, event: TaskStarted) -> None:
-    task.basis = Basis(event.input_hash, event.definition_hash, run.seq)
+    task.basis = Basis(event.input_hash, sys.intern(event.definition_hash), run.seq)  # items share the definition
     # A model's reply to the same request is still good, but a command may now find the world changed.
     replies = {key: done for key, done in task.work.effects.items() if done.kind == ModelCall.kind}
     deferred = {key: each for key, each in task.work.deferred.items() if key in task.work.in_flight}

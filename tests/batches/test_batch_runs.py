@@ -16,6 +16,7 @@ REVIEWED = """
       look_up: {description: Looks up an order., run: "echo looked >> $LOG; echo shipped", env: {LOG: "{{ env.LOG }}"}}
     agents:
       clerk: {tools: [look_up]}
+      judge: {role: Reviewer}
     tasks:
       - id: answer
         for_each: [A1, B2]
@@ -24,7 +25,7 @@ REVIEWED = """
         fields: {status: string}
         repairs: 1
         verify:
-          - prompt: Is it polite?
+          - {agent: judge, prompt: "Is it polite?"}
 """
 
 
@@ -103,21 +104,24 @@ def test_identical_requests_are_each_answered_as_they_would_be_live(openai):
 
 def test_candidates_go_in_one_batch_and_their_judge_in_the_next(openai):
     openai.say = lambda heard: Turn('{"reason": "r", "winner": "2"}' if heard.schema else f"re: {heard.said[0][1]}")
-    task = {"id": "ask", "prompt": "{{ candidate }}", "best_of": {"count": 3, "pick": {"prompt": "Which?"}}}
-    team = ditto.Team({"tasks": [task]}, batch=True)
+    task = {
+        "id": "ask",
+        "prompt": "{{ candidate }}",
+        "best_of": {"count": 3, "pick": {"agent": "judge", "prompt": "Which?"}},
+    }
+    team = ditto.Team({"agents": {"judge": {"role": "Judge"}}, "tasks": [task]}, batch=True)
     assert [team.run().status, team.resume_sync().status] == ["blocked"] * 2
     assert (team.resume_sync().output, [len(batch) for batch in openai.batches]) == ("re: 2", [3, 1])
 
 
-def test_a_race_that_is_won_cancels_the_batch_of_the_others(openai):
-    def only_the_first_ends():
-        openai.holding = len(openai.steps) != openai.steps.index("poll") + 1
-
-    openai.before["poll"] = only_the_first_ends
-    openai.once(openai.before, "create", lambda: openai.error(413, "Too large"))
+def test_a_race_that_is_won_cancels_the_batch_of_the_others(openai, monkeypatch):
+    monkeypatch.setattr("ditto.providers.batches.openai.OpenAiBatches.most_calls", 1)
+    openai.holding = True
+    openai.before["poll"] = lambda: openai.end(next(iter(openai.jobs.values())))
     task = {"id": "ask", "prompt": "{{ candidate }}", "best_of": {"count": 2}, "batch": True}
     result = finish({"tasks": [task]})
     assert (result.status, result.output, result.batches, openai.uploads) == ("completed", "re: 1", [], [])
+    assert [job.state for job in openai.jobs.values()] == ["completed", "cancelled"]
 
 
 def test_a_tasks_timeout_leaves_out_the_wait_but_the_runs_does_not(openai):

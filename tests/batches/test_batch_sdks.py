@@ -15,7 +15,8 @@ PROMPTS = ("good", "bad")
 
 
 @pytest.fixture
-def server(request):
+def server(request, inside, monkeypatch):
+    monkeypatch.setenv("MISTRAL_SDK_TELEMETRY", "false")
     with request.param() as server:
         server.say = lambda heard: Turn("hello") if heard.said[0][1] == "good" else Error(400, "No")
         for _ in range(3):
@@ -78,7 +79,7 @@ def test_gemini(server):
     from google import genai
     from google.genai import types
 
-    client = genai.Client(api_key=KEY, http_options={"base_url": server.url})
+    client = genai.Client(api_key=KEY, http_options={"base_url": server.url, "api_version": "v1beta"})
     entries = [
         {"key": each, "request": {"contents": [{"role": "user", "parts": [{"text": each}]}]}} for each in PROMPTS
     ]

@@ -96,7 +96,7 @@ def test_stop_reaches_a_runner_that_is_waiting(project, held):
     assert project.ditto("stop", "r").err == "Stopped run r.\n"
     stopped = runner.wait()
     assert (stopped.code, stopped.json["stats"]["calls"], held.steps.count("cancel"), held.uploads) == (130, 1, 1, [])
-    assert "re: a" in project.ditto("show", "r", "ask[a]").out
+    assert "re: a" in project.ditto("logs", "r", "ask[a]").out
 
 
 def test_a_second_stop_collects_a_batch_that_was_slow_to_cancel(project, held):

@@ -1,7 +1,7 @@
 import json
 
 from batches.standins.base import BatchServer, Error
-from providers.fakes.base import Turn, need, only
+from providers.fakes.base import KEY, Turn, need, only
 from providers.fakes.gemini import Gemini
 from support.servers import Asked, Response
 
@@ -37,6 +37,9 @@ class GeminiBatches(BatchServer, Gemini):
     @property
     def details_of_theirs(self):
         return {"model": "m"}
+
+    def key_of(self, asked):
+        return KEY if asked.path.startswith("/upload/session") else super().key_of(asked)  # the address is the secret
 
     def start_upload(self, asked):
         headers = asked.headers
