@@ -11,20 +11,28 @@ from ditto.data import Json, as_text
 from ditto.providers.wire import ProviderError
 from ditto.words import shorten
 
-_OUT_OF_MONEY = re.compile(r"insufficient_quota|billing_not_active|credit_balance|spend_limit")
-_OUT_OF_QUOTA = re.compile(r"quota_exceeded|PerDay|limit: 0\b")  # Google's quotas, which are per model
-# Account errors that come with status 400.
-_ACCOUNT_FAULT = re.compile(r"API key (not valid|expired)|credit balance is too low|specified .*usage limits")
-_OVERFLOW = re.compile(
-    r"context[ _](length|size|window)|prompt is too long|input token count.* exceeds|too large for model", re.IGNORECASE
+# Patterns are compiled when first used, which in most runs is never.
+_OUT_OF_MONEY = r"insufficient_quota|billing_not_active|credit_balance|spend_limit"
+_NO_CREDIT = r"(?i)credits are depleted|credit balance is too low|used all available credits|insufficient balance"
+_OUT_OF_QUOTA = r"PerDay|limit: 0\b"  # Google's quotas, which are per model
+_SHORT_QUOTA = r"(?i)per[ _-]?(second|min|hour)"
+_BAD_ACCOUNT = r"(?i)API key (not valid|expired)|(incorrect|invalid) API key|specified .*usage limits"
+_EXPIRED_TOKEN = r"(?i)token .{0,40}expired|ExpiredToken"
+_NO_SUCH_MODEL = r"model_not_found|invalid_model|DeploymentNotFound"
+_NO_ROUTE_FOR_REQUEST = r"No endpoints found (that|matching)"  # OpenRouter, if no host takes a parameter
+_OVERFLOW = (
+    r"(?i)context[ _](length|size|window)|(prompt|input|messages) (is )?too long|input token count.* exceeds|"
+    r"too large for model|maximum prompt length|reduce the length of the messages"
 )
-_ABOUT_SCHEMA = re.compile(r"schema|response_format|(text|output_config)\.format|output format|grammar", re.IGNORECASE)
-_RETRY_DELAY = re.compile(r'"retryDelay": "(\d+(?:\.\d+)?)s"')  # Google sends no header
+_TOO_LARGE_FOR_LIMIT = r"(?i)Request too large"
+_BOTCHED_OUTPUT = r"tool_use_failed|output_parse_failed"  # Groq blames the request for the model's slip
+_ABOUT_SCHEMA = r"(?i)schema|response_format|(text|output_config)\.format|output format|grammar"
+_RETRY_DELAY = r'"retryDelay": "(\d+(?:\.\d+)?)s"'  # Google sends no header
 _STATUS_OF_ERROR = {
-    429: re.compile(rf"rate_limit|{_OUT_OF_MONEY.pattern}"),
-    529: re.compile(r"overloaded"),
-    401: re.compile(r"authentication_error|invalid_api_key"),
-    400: re.compile(r"invalid_(request|prompt|image)|context_(size|length)|not_found|policy|INVALID_ARGUMENT"),
+    429: rf"rate_limit|{_OUT_OF_MONEY}",
+    529: r"overloaded",
+    401: r"authentication_error|invalid_api_key",
+    400: r"invalid_(request|prompt|image)|context_(size|length)|not_found|policy|INVALID_ARGUMENT",
 }
 
 
@@ -36,7 +44,11 @@ def of_response(status: int, headers: Mapping[str, str], text: str) -> ProviderE
         body = json.loads(text)
     except (ValueError, RecursionError):
         body = "there is no such address; check `base_url`, which usually ends in /v1" if status == 404 else text
-    fault = _classify(status, body, _retry_after(headers))
+    if status == 403 and re.search(_EXPIRED_TOKEN, text):  # as AWS puts it
+        fault, status = ProviderError(_classify(status, body, None).message, permanent="provider"), 401
+    else:
+        fault = _classify(status, body, _retry_after(headers))
+    fault.status = status
     if headers.get("x-should-retry") == "false":
         fault.transient = False
     return fault
@@ -48,7 +60,7 @@ def of_stream(error: Json) -> ProviderError:
     if isinstance(code, int) and 400 <= code < 600:
         return _classify(code, error, None)
     text = as_text(error)
-    status = next((status for status, pattern in _STATUS_OF_ERROR.items() if pattern.search(text)), 500)
+    status = next((status for status, pattern in _STATUS_OF_ERROR.items() if re.search(pattern, text)), 500)
     return _classify(status, error, None, label="error")
 
 
@@ -56,20 +68,26 @@ def _classify(status: int, body: Json, retry_after: float | None, label: str = "
     text = as_text(body)
     explanation = shorten(" ".join(_message_in(body).split()), 500)
     message = f"{label or f'HTTP {status}'}: {explanation}".rstrip(": ")
-    if retry_after is None and (delay := _RETRY_DELAY.search(text)):
+    if retry_after is None and (delay := re.search(_RETRY_DELAY, text)):
         retry_after = float(delay[1])
+    if re.search(_BOTCHED_OUTPUT, text):
+        return ProviderError(message, transient=True)
     if (
         status == 401
         or (status == 402 and retry_after is None)
-        or (status == 429 and _OUT_OF_MONEY.search(text))
-        or (status == 400 and _ACCOUNT_FAULT.search(explanation))
+        or (status == 429 and re.search(_OUT_OF_MONEY, text))
+        or (status == 400 and re.search(_BAD_ACCOUNT, explanation))
+        or (status in (400, 403, 429) and re.search(_NO_CREDIT, explanation))
     ):
         return ProviderError(message, permanent="provider")
     if status == 403:  # OpenRouter also sends 403 for a single prompt that its moderation flags
         return ProviderError(message, permanent="call" if "flagged" in text else "model")
-    if status == 429 and _OUT_OF_QUOTA.search(text):
+    if _is_about_the_model(status, text, explanation):
         return ProviderError(message, permanent="model")
-    if status == 413 or (status in (400, 422) and _OVERFLOW.search(explanation)):
+    if status == 429 and re.search(_TOO_LARGE_FOR_LIMIT, explanation):
+        advice = "one call is more than the account's rate limit allows; send less, or lower `max_tokens`"
+        return ProviderError(f"{advice} ({message})", permanent="call")
+    if status == 413 or (status in (400, 422) and re.search(_OVERFLOW, explanation)):
         advice = "the conversation does not fit in the model's context window; send less, or use a larger model"
         return ProviderError(f"{advice} ({message})", permanent="call")
     return ProviderError(
@@ -77,14 +95,28 @@ def _classify(status: int, body: Json, retry_after: float | None, label: str = "
         transient=status in (402, 408, 409, 429) or status >= 500,
         throttled=status in (429, 529),
         retry_after=retry_after,
-        blames_schema=status in (400, 422, 500) and bool(_ABOUT_SCHEMA.search(explanation)),
+        blames_schema=status in (400, 422, 500) and bool(re.search(_ABOUT_SCHEMA, explanation)),
     )
+
+
+def _is_about_the_model(status: int, text: str, explanation: str) -> bool:
+    """Whether the model does not exist, or has a quota that will not return soon."""
+    if status == 429:
+        return bool(re.search(_OUT_OF_QUOTA, text) or ("quota_exceeded" in text and not re.search(_SHORT_QUOTA, text)))
+    if status == 404 and "model" in explanation.lower():
+        return not re.search(_NO_ROUTE_FOR_REQUEST, explanation)
+    return status in (400, 404) and bool(re.search(_NO_SUCH_MODEL, text))
 
 
 def _message_in(body: Json) -> str:
     if isinstance(body, list) and body:
         return _message_in(body[0])
     if isinstance(body, dict):
+        metadata = body.get("metadata")
+        if isinstance(metadata, dict) and (raw := metadata.get("raw")):  # OpenRouter passes on its upstream's error
+            with suppress(ValueError, TypeError, RecursionError):
+                raw = json.loads(raw)
+            return f"{as_text(body.get('message', ''))}: {_message_in(raw)}"
         for key in ("error", "message", "detail"):
             if body.get(key):
                 return _message_in(body[key])
