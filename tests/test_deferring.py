@@ -1,11 +1,12 @@
-"""An executor can put off an effect, as a batch would. The task then waits as it does for an approval."""
+"""Any executor can put off an effect, whose result is then sent as a decision. tests/batches/ covers batches."""
 
 import pytest
 import trio
+from support.servers import calling
 
 import ditto
 from ditto.api.launch import Launch
-from ditto.effects.actions import ModelCall
+from ditto.effects.actions import Command, ModelCall
 from ditto.executors.local import Executor
 from ditto.frozen import replace
 from ditto.journal.store import Journal
@@ -32,9 +33,12 @@ class Deferring(Executor):
         return await super().perform(effect, context)
 
 
-class Batched(Mode):
+class WithExecutor(Mode):
+    def __init__(self, executor_class):
+        self._executor_class = executor_class
+
     def executor(self, setup, prepared, log, journal):
-        return Deferring(setup)
+        return self._executor_class(setup)
 
 
 def answer_all(team):
@@ -48,8 +52,10 @@ def answer_all(team):
                 journal.decide("r", lambda state, proposal=proposal: proposal, team.store.unwritten)
 
 
-async def run_batched(team, launch: Launch, stay):
-    with replace(launch, mode=Batched()).runner(team.store, RunOptions(stay, False, print)) as runner:
+async def run_batched(team, launch: Launch, stay, executor_class=Deferring):
+    with replace(launch, mode=WithExecutor(executor_class)).runner(
+        team.store, RunOptions(stay, False, print)
+    ) as runner:
         await runner.run()
 
 
@@ -79,3 +85,19 @@ def test_a_runner_that_stays_takes_up_a_deferred_result(project, model):
 
     trio.run(answer_while_it_runs)
     assert (team.get_workflow_result().output, project.lines("log")) == (["x", "y"], ["called"] * 2)
+
+
+class DeferringCommands(Executor):
+    async def perform(self, effect, context):
+        if isinstance(effect, Command):
+            raise Waiting(EffectDeferred(context.key, "it is in a queue"))
+        return await super().perform(effect, context)
+
+
+def test_every_deferral_of_tool_calls_that_run_side_by_side_is_journaled(model):
+    model.answer = calling(("note", {}), ("note", {}), ("note", {}))
+    team = ditto.Team(WORKFLOW)
+    trio.run(run_batched, team, team._new_run(None, {"run_id": "r"}), False, DeferringCommands)
+    assert [(task.status, len(task.work.deferred)) for task in team.store.state.tasks["ask"].children] == [
+        ("waiting", 3)
+    ] * 2

@@ -75,7 +75,7 @@ class TaskRun:
         facts = self._facts()
         while (ruling := decide(self._state, facts)).action is not Action.KEEP:
             if self._log.state.stopping and not self._is_needed_for_cleanup(ruling):
-                if self._state.work.deferred or self._state.work.unread:
+                if self._state.work.deferred or self._state.work.unread is not None:
                     return Status.WAITING
                 await self._dispatcher.wait(self._job)
             if self._state.review.rejection and not self._is_to_be_skipped:

@@ -14,6 +14,7 @@ class CallOutline(TypedDict):
     """As much of a call as is needed to read its reply."""
 
     messages: int
+    quotes_thought: bool  # it has the text `</think>`, so that in the reply is not markup
     params: Mapping[str, Json]
     tools: Sequence[ToolDescription]
     wants_json: bool

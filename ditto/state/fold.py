@@ -8,10 +8,10 @@ from ditto.data import EMPTY, unpack
 from ditto.effects.actions import CHANGE_NOTHING, MAY_CHANGE_ANY_FILE
 from ditto.effects.models import Usage
 from ditto.state import batch_events, events, graph, transitions
-from ditto.state.compact import compact
 from ditto.state.envelope import Event
 from ditto.state.events import Body
 from ditto.state.first_format import FIRST_FORMAT_KINDS
+from ditto.state.offloading import offload
 from ditto.state.reuse import mark_failures
 from ditto.state.run import RunState
 from ditto.state.sources import Cause, Change
@@ -34,6 +34,8 @@ def apply(run: RunState, event: Event) -> None:
         for observe in run.observers:
             observe(task, event.body)
         _apply_to(run, task, event.body)
+        if run.read_event and decision is None:  # a decision may not be among the journal's events yet
+            offload(run, task, event)
 
 
 def _apply_to(run: RunState, task: TaskState, event: Body) -> None:
@@ -201,13 +203,12 @@ def _finish_effect(run: RunState, task: TaskState, event: events.EffectFinished)
         work = work._replace(in_flight=work.in_flight - {event.key})
     if event.key in work.deferred:
         others = {key: each for key, each in work.deferred.items() if key != event.key}
-        event = event._replace(result=compact(result))
-        work = work._replace(deferred=others or EMPTY, unread=event.result)
+        work = work._replace(deferred=others or EMPTY, unread=result)
         if run.stopping and not task.status.has_ended:
             run.move(task, Progress(Status.PENDING, "answered before the stop; the reply is in the logs"))
         elif task.status is Status.WAITING:
             run.move(task, Progress(Status.PENDING, "answered; not yet taken up"))
-    elif work.unread:
+    elif work.unread is not None:
         work = work._replace(unread=None)
     task.work = work._replace(effects={**work.effects, event.key: event})
     if event.worker and event.worker not in task.attempts.workers:

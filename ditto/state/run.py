@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from ditto.data import Json
 from ditto.errors import DittoError, ErrorInfo
 from ditto.state.batches import Batches
+from ditto.state.envelope import Event
 from ditto.state.events import ROOT, Body, DeliveryFinished, RunStarted
 from ditto.state.history import History
 from ditto.state.sources import SourceHistory
@@ -34,6 +35,7 @@ class RunState:
         self.seq = 0  # of the latest event
         self.time = 0.0  # of the latest event that is not a decision
         self.observers: list[Callable[[TaskState, Body], None]] = []  # called before each event is applied
+        self.read_event: Callable[[int], Event] | None = None  # by its seq; set if the state has a journal behind it
 
         self.setup = _NOT_STARTED  # of the latest runner
         self.runner_began = 0.0

@@ -67,6 +67,7 @@ class Work(NamedTuple):
 
     generation: int = 0  # the seq at which effects were last reset; an effect runs once in each generation
     rendered: Rendered | None = None
+    rendered_at: int = 0  # the seq of its event
     masked: tuple[str, ...] = ()  # the secrets that `***` stands for in `rendered`
     reads: Reads = EMPTY
     effects: Mapping[str, EffectFinished] = EMPTY  # by key

@@ -80,7 +80,7 @@ def _start_over(run: RunState, task: TaskState, event: TaskStarted) -> None:
 
 
 def note_rendered(run: RunState, task: TaskState, event: TaskRendered) -> None:
-    task.work = task.work._replace(rendered=event.rendered, masked=tuple(event.masked))
+    task.work = task.work._replace(rendered=event.rendered, rendered_at=run.seq, masked=tuple(event.masked))
     run.has_masked |= bool(event.masked)
     note_reads(run, task, event.reads)
 
@@ -161,7 +161,7 @@ def finish(run: RunState, task: TaskState, event: TaskFinished) -> None:
     if status is Status.FAILED:
         _fail(run, task)
     elif task.is_leaf:
-        task.work = task.work._replace(rendered=None)  # it was only needed to carry on, and prompts can be large
+        task.work = task.work._replace(rendered=None, rendered_at=0)  # only needed to carry on, and can be large
 
 
 def _fail(run: RunState, task: TaskState) -> None:

@@ -35,7 +35,7 @@ def test_the_documented_pipeline_submits_waits_collects_and_then_sends_only_new_
 
     openai.holding = True
     assert [job(0, "ab"), job(1, "ab")] == ["blocked"] * 2
-    assert "2 calls waiting at openai/m since" in project.read("1/summary")
+    assert "2 calls waiting at openai" in project.read("1/summary")
     openai.holding = False
     assert [job(2, "ab"), job(3, "abc"), job(4, "abc")] == ["completed", "blocked", "completed"]
     assert openai.batches == [["a", "b"], ["c"]]

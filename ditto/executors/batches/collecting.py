@@ -104,7 +104,7 @@ class ResultReader:
     def _parse(self, outcome: Json | ProviderError, outline: CallOutline) -> tuple[AnyResult | ProviderError, Usage]:
         if isinstance(outcome, ProviderError):
             return outcome, {}
-        messages = [UserMessage(role="user", content="")] * outline["messages"]
+        messages = [UserMessage(role="user", content="</think>" * outline["quotes_thought"])] * outline["messages"]
         schema: Json = {} if outline["wants_json"] else None
         call = ModelCall(self._batch.model, messages, outline["params"], schema, outline["tools"])
         exchange = exchange_for(self._provider, call, streaming=False)

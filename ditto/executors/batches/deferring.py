@@ -79,6 +79,7 @@ class Deferrer:
         body = json.dumps(services.api_for(call.model, made.headers).body_of(made.body), separators=(",", ":"))
         outline = CallOutline(
             messages=len(call.messages),
+            quotes_thought=any("</think>" in each["content"] for each in call.messages if each["role"] != "assistant"),
             params=dict(call.params),
             tools=call.tools,
             wants_json=wants_json,

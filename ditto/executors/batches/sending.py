@@ -74,7 +74,7 @@ class Sender:
             if not (fault := await self._create(batch, api, self._payload(batch, requests, api))):
                 break
             outcome = f"was not sent: {fault.message}"
-            if isinstance(fault, RequestFailed) and fault.http_status == 413 and len(requests) > 1:
+            if fault.status == 413 and len(requests) > 1:
                 await services.close(batch, "was too large", too_large=True)
                 return False
             if fault.transient and tries <= services.retries_for(model):

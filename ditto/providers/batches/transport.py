@@ -27,7 +27,6 @@ _JSON = {"content-type": "application/json"}
 
 @dataclass(eq=False, repr=False)
 class RequestFailed(ProviderError):
-    http_status: int | None = None
     in_doubt: bool = False  # the provider may have acted on the request
 
 
@@ -114,7 +113,7 @@ class Transport:
                 if 200 <= (status := response.status) < 300:
                     return await read(response)
                 fault = faults.of_response(status, response.headers, await response.text())
-                raise RequestFailed(**vars(fault), http_status=status, in_doubt=status >= 500 or status == 408)
+                raise RequestFailed(**vars(fault), in_doubt=status >= 500 or status == 408)
 
         try:
             return await self.models.authorized(self.provider.name, send)

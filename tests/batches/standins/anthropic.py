@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 
 from batches.standins.base import CANCELLED, EXPIRED, BatchServer, Error, as_lines
 from providers.fakes.anthropic import Anthropic
-from providers.fakes.base import CACHED, READ, WRITTEN, need, only
+from providers.fakes.base import need, only
 from support.servers import Response
 
 
@@ -82,15 +82,4 @@ class AnthropicBatches(BatchServer, Anthropic):
         if isinstance(outcome, Error):
             kind = "invalid_request_error" if outcome.status == 400 else "api_error"
             return {"type": "errored", "error": {"type": "error", "error": {"type": kind, "message": outcome.message}}}
-        return {"type": "succeeded", "message": self.whole_reply(outcome)}
-
-    def whole_reply(self, turn):
-        content = [{"type": "text", "text": turn.text}]
-        content += [
-            {"type": "tool_use", "id": self.call_id(position, turn), "name": name, "input": arguments}
-            for position, (name, arguments) in enumerate(turn.calls)
-        ]
-        reason = {"done": "tool_use" if turn.calls else "end_turn", "length": "max_tokens"}[turn.ending]
-        usage = {"input_tokens": READ - CACHED, "cache_read_input_tokens": CACHED, "output_tokens": WRITTEN}
-        message = {"id": "msg_1", "type": "message", "role": "assistant", "model": "m", "content": content}
-        return message | {"stop_reason": reason, "stop_sequence": None, "usage": usage}
+        return {"type": "succeeded", "message": self.whole(outcome)}

@@ -154,7 +154,7 @@ class BatchServer(Fake):
     def hear_batched(self, path, body, asked):
         """Checks a request in a batch as strictly as a live one."""
         need(not body.keys() & {"stream", "stream_options"}, "a batch cannot stream")
-        return self.hear(Asked("POST", path, asked.headers, json.dumps(body | {"stream": True}).encode()))
+        return self.hear(Asked("POST", path, asked.headers, json.dumps(body).encode()))
 
     def calls_in(self, entries, size, id_key):
         need(0 < len(entries) <= self.most_calls and size <= self.most_bytes, "the batch is too large, or empty")

@@ -74,7 +74,7 @@ class GeminiBatches(BatchServer, Gemini):
         calls = {}
         for name, line in self.lines_of(batch["inputConfig"]["fileName"], "key").items():
             only(line, "key request")
-            path = f"/v1beta/models/{model}:streamGenerateContent?alt=sse"
+            path = f"/v1beta/models/{model}:generateContent"
             calls[name] = self.hear(Asked("POST", path, asked.headers, json.dumps(line["request"]).encode()))
         return self.operation(self.add_job(batch["displayName"], calls, model=model))
 
@@ -116,9 +116,4 @@ class GeminiBatches(BatchServer, Gemini):
     def line(self, key, outcome):
         if isinstance(outcome, Error):
             return {"key": key, "error": {"code": _GRPC_CODE[outcome.status], "message": outcome.message}}
-        return {"key": key, "response": self.whole_reply(outcome)}
-
-    def whole_reply(self, turn):
-        *events, ending = self.events(turn)
-        parts = [part for event in events for part in event["candidates"][0]["content"]["parts"]]
-        return ending | {"candidates": [ending["candidates"][0] | {"content": {"role": "model", "parts": parts}}]}
+        return {"key": key, "response": self.whole(outcome)}

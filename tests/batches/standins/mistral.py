@@ -1,5 +1,4 @@
 from batches.standins.base import BatchServer, Error
-from batches.standins.openai import WholeChat
 from providers.fakes.base import Turn, need, only
 from providers.fakes.chat import Mistral
 from support.servers import Response
@@ -15,7 +14,7 @@ _STATUS = {
 }
 
 
-class MistralBatches(BatchServer, WholeChat, Mistral):
+class MistralBatches(BatchServer, Mistral):
     most_calls, most_bytes = 100_000, 512_000_000
     job_id, file_id = "job-{}", "0000-{}"
     routes = (
@@ -86,7 +85,7 @@ class MistralBatches(BatchServer, WholeChat, Mistral):
 
     def job_object(self, job):
         """A call that expired or was cancelled has no line in either file."""
-        good = [self.line(name, 200, self.whole_reply(each)) for name, each in job.results if isinstance(each, Turn)]
+        good = [self.line(name, 200, self.whole(each)) for name, each in job.results if isinstance(each, Turn)]
         errors = [(name, each) for name, each in job.results if isinstance(each, Error)]
         bad = [self.line(name, each.status, {"object": "error", "message": each.message}) for name, each in errors]
         return {

@@ -1,5 +1,5 @@
 from batches.standins.base import CANCELLED, EXPIRED, BatchServer, Error
-from providers.fakes.base import Turn, need, only, text_of
+from providers.fakes.base import Turn, need, only
 from providers.fakes.chat import Chat
 from providers.fakes.responses import Responses
 from support.servers import Response
@@ -98,39 +98,12 @@ class OpenAiBatches(BatchServer):
         if isinstance(outcome, Error):
             body = self.error(outcome.status, outcome.message).body
             return line | {"response": {"status_code": outcome.status, "request_id": "r", "body": body}}
-        return line | {"response": {"status_code": 200, "request_id": "r", "body": self.whole_reply(outcome)}}
-
-
-class WholeChat:
-    def whole_reply(self, turn):
-        message = {"role": "assistant", "content": turn.text}
-        if turn.calls:
-            message["tool_calls"] = [
-                {
-                    "id": self.call_id(n, turn),
-                    "type": "function",
-                    "function": {"name": name, "arguments": text_of(given)},
-                }
-                for n, (name, given) in enumerate(turn.calls)
-            ]
-        finish = {"done": "tool_calls" if turn.calls else "stop"}.get(turn.ending, turn.ending)
-        choices = [{"index": 0, "message": message, "finish_reason": finish}]
-        return {
-            "id": "c",
-            "object": "chat.completion",
-            "created": 1,
-            "model": "m",
-            "choices": choices,
-            "usage": self.usage(),
-        }
+        return line | {"response": {"status_code": 200, "request_id": "r", "body": self.whole(outcome)}}
 
 
 class ResponsesBatches(OpenAiBatches, Responses):
     endpoint = "/v1/responses"
 
-    def whole_reply(self, turn):
-        return self.events(turn)[-1]["response"]
 
-
-class ChatBatches(OpenAiBatches, WholeChat, Chat):
+class ChatBatches(OpenAiBatches, Chat):
     endpoint = "/v1/chat/completions"
