@@ -133,3 +133,14 @@ def test_a_resume_that_fails_at_once_still_takes_the_results(project, openai):
     team.run(), team.validate_task("gate")
     failed = outcome(team.resume_sync)
     assert (failed.status, failed.stats["calls"], failed.batches) == ("failed", 3, [])
+
+
+def test_a_batch_that_ends_just_as_it_is_cancelled_is_collected(held):
+    def end_first():
+        held.end(*held.jobs.values())
+        return held.error(400, "Cannot cancel a batch that has completed")
+
+    held.once(held.before, "cancel", end_first)
+    team = ditto.Team(fan_out())
+    team.run(), team.stop()
+    assert (team.get_workflow_result().stats["calls"], team.get_workflow_result().batches) == (3, [])

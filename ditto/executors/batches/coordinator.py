@@ -149,7 +149,10 @@ class Coordinator:
             await self._collect(batch, api, report, waiting)
             return
         if cancel and not batch.is_cancelled:
-            await api.cancel(batch_id)
+            try:
+                await api.cancel(batch_id)
+            except ProviderError as fault:  # the batch may be ending anyway, which the next poll will show
+                raise ProviderError(f"it was not cancelled: {fault.message}", transient=True) from None
             await services.record(BatchCancelled(batch.name))
         services.note(batch, BatchPolled(batch.name, report.done))
 

@@ -41,7 +41,7 @@ class Sender:
             by_route[each.route].append(each)
         batches, divided = self.services.batches, []
         room = {model: max(0, most - batches.calls_out(model)) for model, most in batches.capacity.items()}
-        room |= dict.fromkeys(self.full, 0)
+        room |= {model: 0 for model in self.full if batches.calls_out(model)}
         for route, same_route in by_route.items():
             taken = same_route[: room.get(route.model)]
             if route.model in room:
