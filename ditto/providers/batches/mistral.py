@@ -3,12 +3,13 @@
 from urllib.parse import urlencode
 
 from ditto.data import Json
-from ditto.providers.batches.api import MEGABYTE, Listed, Page, Report, expired, fault_of, text_id
-from ditto.providers.batches.files import FileBatchApi, file_name
+from ditto.providers.batches.api import MEGABYTE, Report, expired, fault_of, text_id
+from ditto.providers.batches.files import FileBatchApi
 from ditto.providers.batches.transport import Payload, segment
 
 
 class MistralBatches(FileBatchApi):
+    path = "/batch/jobs"
     most_calls = 100_000
     most_bytes = 512 * MEGABYTE
 
@@ -20,10 +21,10 @@ class MistralBatches(FileBatchApi):
 
     async def create(self, tag: str, file: str | None, requests: Payload) -> str:
         job = {"input_files": [file], "endpoint": "/v1/chat/completions", "model": self.model}
-        return text_id((await self.transport.json("POST", "/batch/jobs", job | {"metadata": {"ditto": tag}}))["id"])
+        return text_id((await self.transport.json("POST", self.path, job | {"metadata": {"ditto": tag}}))["id"])
 
     async def report(self, batch_id: str) -> Report:
-        job = await self.transport.json("GET", f"/batch/jobs/{segment(batch_id)}")
+        job = await self.transport.json("GET", f"{self.path}/{segment(batch_id)}")
         status, fault = job["status"], None
         if status == "TIMEOUT_EXCEEDED":
             fault = expired()
@@ -38,23 +39,7 @@ class MistralBatches(FileBatchApi):
             fault=fault,
         )
 
-    async def cancel(self, batch_id: str) -> None:
-        await self.transport.json("POST", f"/batch/jobs/{segment(batch_id)}/cancel")
-
-    async def _batches(self, tag: str, calls: int, cursor: str | None) -> Page:
-        jobs, cursor = await self._page("/batch/jobs", cursor)
-        entries = [
-            Listed(each["id"], each["created_at"], (each.get("metadata") or {}).get("ditto") == tag) for each in jobs
-        ]
-        return Page(entries, cursor)
-
-    async def _files(self, tag: str, cursor: str | None) -> Page:
-        files, cursor = await self._page("/files", cursor, purpose="batch", search=tag)
-        return Page(
-            [Listed(each["id"], each["created_at"], each["filename"] == file_name(tag)) for each in files], cursor
-        )
-
-    async def _page(self, path: str, number: str | None, **filters: str) -> tuple[list[Json], str | None]:
-        query = {"page": number or "0", "page_size": "100", **filters}
+    async def _page(self, path: str, cursor: str | None, **filters: str) -> tuple[list[Json], str | None]:
+        query = {"page": cursor or "0", "page_size": "100", **filters}
         entries = (await self.transport.json("GET", f"{path}?{urlencode(query)}")).get("data") or []
         return entries, str(int(query["page"]) + 1) if entries else None

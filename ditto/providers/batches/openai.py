@@ -3,12 +3,13 @@
 from urllib.parse import urlencode
 
 from ditto.data import Json
-from ditto.providers.batches.api import MEGABYTE, Listed, Page, Report, expired, fault_of, text_id
-from ditto.providers.batches.files import FileBatchApi, file_name
+from ditto.providers.batches.api import MEGABYTE, Report, expired, fault_of, text_id
+from ditto.providers.batches.files import FileBatchApi
 from ditto.providers.batches.transport import Payload, segment
 
 
 class OpenAiBatches(FileBatchApi):
+    path = "/batches"
     most_calls = 50_000
     most_bytes = 200 * MEGABYTE
 
@@ -26,10 +27,10 @@ class OpenAiBatches(FileBatchApi):
             "completion_window": "24h",
             "metadata": {"ditto": tag},
         }
-        return text_id((await self.transport.json("POST", "/batches", job))["id"])
+        return text_id((await self.transport.json("POST", self.path, job))["id"])
 
     async def report(self, batch_id: str) -> Report:
-        batch = await self.transport.json("GET", f"/batches/{segment(batch_id)}")
+        batch = await self.transport.json("GET", f"{self.path}/{segment(batch_id)}")
         status, counts = batch["status"], batch.get("request_counts") or {}
         errors = (batch.get("errors") or {}).get("data") or []
         general = [fault_of(400, each) for each in errors if not each.get("line")]
@@ -44,23 +45,7 @@ class OpenAiBatches(FileBatchApi):
             fault=expired() if status == "expired" else next(iter(general), None),
         )
 
-    async def cancel(self, batch_id: str) -> None:
-        await self.transport.json("POST", f"/batches/{segment(batch_id)}/cancel")
-
-    async def _batches(self, tag: str, calls: int, cursor: str | None) -> Page:
-        batches, cursor = await self._page("/batches", cursor)
-        entries = [
-            Listed(each["id"], each["created_at"], (each.get("metadata") or {}).get("ditto") == tag) for each in batches
-        ]
-        return Page(entries, cursor)
-
-    async def _files(self, tag: str, cursor: str | None) -> Page:
-        files, cursor = await self._page("/files", cursor, purpose="batch")
-        return Page(
-            [Listed(each["id"], each["created_at"], each["filename"] == file_name(tag)) for each in files], cursor
-        )
-
-    async def _page(self, path: str, after: str | None, **filters: str) -> tuple[list[Json], str | None]:
-        query = {"limit": "100", **filters} | ({"after": after} if after else {})
+    async def _page(self, path: str, cursor: str | None, **filters: str) -> tuple[list[Json], str | None]:
+        query = {"limit": "100", **filters} | ({"after": cursor} if cursor else {})
         page = await self.transport.json("GET", f"{path}?{urlencode(query)}")
         return page["data"], page["data"][-1]["id"] if page.get("has_more") else None
