@@ -3,14 +3,15 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from ditto.api import decisions
 from ditto.api.definition import Definition
 from ditto.api.store import Store
 from ditto.errors import DittoError
-from ditto.executors.replies import ReplyCache
+from ditto.executors.writing import WriteOptions
 from ditto.frozen import frozen
 from ditto.journal.log import RunLog
 from ditto.journal.ownership import owning
@@ -26,6 +27,9 @@ from ditto.state.shapes import Definitions
 from ditto.workflow.definitions import Workflow
 from ditto.workflow.settings import Settings
 
+if TYPE_CHECKING:
+    from ditto.files.worktrees import Worktree
+
 
 @frozen
 class Launch:
@@ -35,8 +39,10 @@ class Launch:
     loaded: tuple[Workflow, Settings] | None = None  # for `run`, and not for `resume`
     again: Sequence[str] = ()  # the tasks named by --from
     keep_completed: bool = False
+    failed_model: str | None = None  # from --failed --model
     skips: Sequence[str] = ()
     to_clean_up: bool = False  # only run the cleanups that a stopped run owes
+    writes: WriteOptions = WriteOptions()
     mode: Mode | None = None  # by default, the one that the settings ask for
 
     @contextmanager
@@ -45,7 +51,7 @@ class Launch:
         with Journal(folder) as journal:
             # A run that is refused leaves nothing on disk.
             prepared = None if journal.has(self.run_id) else self._prepare(RunState(self.run_id))
-        with Journal(folder, create=True) as journal, owning(folder, self.run_id):
+        with Journal(folder, create=True) as journal, owning(folder, self.run_id), ExitStack() as opened:
             state = journal.replay(self.run_id)
             log = RunLog(journal, state, store.announce)
             log.take_decisions()
@@ -53,18 +59,32 @@ class Launch:
                 decisions.check_not_stopped(state)
             if state.seq or not prepared:
                 prepared = self._prepare(state)
+            if prepared.worktree:
+                prepared = self._in_worktree(prepared.worktree, state, opened)
             opening = []
             if not self.to_clean_up:
                 opening = resumption.opening_events(state, prepared, self.again, self.keep_completed)
             opening += [(ROOT, SkipRequested(address)) for address in self.skips]
-            recorded = prepared.mode.recorded_replies(prepared, journal)
-            store.run_id, store.live, store.unwritten = self.run_id, state, log.unwritten
             try:
-                with Journal(self.definition.project.state) as cache:  # its own connection, so reads never wait
-                    replies = ReplyCache(prepared.request, recorded, cache.cached_reply)
-                    yield Runner(prepared, log, journal, replies, options, opening, self.keep_completed)
+                with Journal(self.definition.project.state) as own:  # another connection, so reads never wait
+                    records = prepared.mode.records(prepared, log, own)
+                    store.run_id, store.live, store.unwritten = self.run_id, state, log.unwritten
+                    yield Runner(prepared, log, journal, records, options, opening, self.keep_completed, self.writes)
             finally:
                 store.live, store.unwritten = None, []
+
+    def _in_worktree(self, worktree: "Worktree", state: RunState, opened: ExitStack) -> Prepared:
+        """Prepares the run again once its worktree is there, since a path input may be one of the files in it."""
+        worktree.open()
+        opened.callback(worktree.close)
+        prepared = self._prepare(state)
+        try:
+            prepared.workspace.root.mkdir(parents=True, exist_ok=True)  # git has no record of an empty folder
+        except OSError as error:
+            raise DittoError(f"cannot make the workdir on {worktree.branch}: {error.strerror}") from None
+        if not state.seq and worktree.leaves_out_changes:
+            return replace(prepared, notice=f"Your uncommitted changes are not on the branch {worktree.branch}.")
+        return prepared
 
     def _prepare(self, state: RunState) -> Prepared:
         project = self.definition.project
@@ -76,7 +96,12 @@ class Launch:
         earlier = state.setup.request
         given = {name: value for name, value in self.request._asdict().items() if value not in (None, (), [], {})}
         request = earlier._replace(**given)
+        if request.model != earlier.model:  # a new --model is for every task
+            request = request._replace(stand_ins={})
         workflow, settings, notice = self._reload(state, request)
+        if self.failed_model:
+            request, handed_over = resumption.with_model_for_failures(request, self.failed_model, state, settings)
+            notice = f"{notice} {handed_over}" if notice else handed_over
         folder = workflow.path.parent
         kept = {name: value for name, value in earlier.inputs.items() if name in workflow.inputs}
         recorded = inputs.anchored(workflow, kept, folder)
@@ -140,6 +165,8 @@ class Launch:
             differences.append("--only")
         if earlier.limit != self.request.limit:
             differences.append("--limit")
+        if earlier.branch != self.request.branch:
+            differences.append("--branch")
         if workflow.name != state.setup.workflow:
             differences = [f"workflow ({state.setup.workflow})"]
         if differences:

@@ -9,7 +9,7 @@ from ditto.errors import ErrorInfo, TaskError
 from ditto.state.run import RunState
 from ditto.state.task import TaskState
 from ditto.statuses import RunStatus
-from ditto.views import outcome
+from ditto.views import answers, outcome
 from ditto.workflow.project import shown
 
 
@@ -65,13 +65,22 @@ class RunResult:
     def has_output(self) -> bool:
         return self.output is not None and self.status != RunStatus.FAILED
 
+    @property
+    def branch(self) -> outcome.BranchJson | None:
+        return outcome.branch(self.state)
+
+    @property
+    def files(self) -> dict[str, str]:
+        """What became of each file in the workdir that was not simply written, such as "merged" or "orphan"."""
+        return {path: note.value for path, note in sorted(self.state.files.notes.items())}
+
     @cached_property
     def tasks(self) -> dict[str, outcome.TaskJson]:
         return outcome.children_as_json(self.state.root)
 
     def as_json(self) -> outcome.RunJson:
         """What `--json` prints."""
-        return {
+        described: outcome.RunJson = {
             "run_id": self.run_id,
             "workflow": self.workflow,
             "status": self.status,
@@ -81,7 +90,15 @@ class RunResult:
             "artifacts": shown(self.artifacts),
             "delivery": self.delivery,
             "stats": self.stats,
+            "files": self.files,
         }
+        if self.branch:
+            described["branch"] = self.branch
+        if models := answers.answered_by(self.state):
+            described["answered_by"] = models
+        if escalations := answers.escalations(self.state):
+            described["escalations"] = escalations
+        return described
 
 
 class WorkflowFailed(Exception):

@@ -22,6 +22,11 @@ _shared = options.combined(
         "--record", is_flag=True, help="Keep model replies in the workflow's recording, reusing those that match."
     ),
     click.option("--replay", is_flag=True, help="Answer only from the recording. All else really happens."),
+    click.option("--overwrite", is_flag=True, help="Let `write` replace files that a person has edited."),
+    click.option("--keep-edits", is_flag=True, help="Where an edit clashes with what `write` has, keep the edit."),
+    click.option(
+        "--delete-orphans", is_flag=True, help="Delete unedited files that were written for a source now gone."
+    ),
     click.option("--wait", is_flag=True, help="Stay for approvals from another process, rather than exit 4."),
     click.option("--json", "as_json", is_flag=True, help="Print the whole outcome as JSON, whatever the status."),
     click.option("--events", metavar="FILE", help="Add each event to this file, as JSON Lines."),
@@ -42,6 +47,7 @@ _shared = options.combined(
 @click.option("--run-id", metavar="ID", help="Name the run. If it exists, with the same inputs, it is resumed.")
 @click.option("--only", metavar="TASK", multiple=True, help="Run only this task and what it needs.")
 @click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Run only the first N items of each fan-out.")
+@click.option("--branch", metavar="NAME", help="Work in a new git worktree, and commit the changes to this branch.")
 @click.option("--artifacts", metavar="DIR", help="Publish artifacts in DIR/<run id>/.")
 @click.option("--check", is_flag=True, help="Change nothing; exit 1 if a replay would `write` anything different.")
 @_shared
@@ -50,6 +56,7 @@ def run(
     run_id: str | None,
     only: tuple[str, ...],
     limit: int | None,
+    branch: str | None,
     artifacts: str | None,
     check: bool,
     literals: tuple[str, ...],
@@ -69,8 +76,10 @@ def run(
             raise click.UsageError(
                 "--check keeps nothing, so it cannot go with --record, --events, --junit or --run-id"
             )
-        return session.report_check(session.team.check(inputs, only=only, limit=limit))
-    return session.run(partial(session.team.start, inputs, run_id=run_id, only=only, limit=limit))
+        if flags["delete_orphans"] or branch:
+            raise click.UsageError("--check changes nothing, so it cannot go with --delete-orphans or --branch")
+        return session.report_check(session.team.check(inputs, only=only, limit=limit, **session.file_options))
+    return session.run(partial(session.team.start, inputs, run_id=run_id, only=only, limit=limit, branch=branch))
 
 
 @click.command()
@@ -79,11 +88,21 @@ def run(
 @click.option(
     "--keep-completed", is_flag=True, help="Keep results even if what they read has changed, or they cannot be redone."
 )
+@click.option("--failed", is_flag=True, help="Use --model only for the prompts that failed, and keep all else.")
 @_shared
-def resume(run: str, from_tasks: tuple[str, ...], keep_completed: bool, **flags: Unpack[options.RunFlags]) -> int:
+def resume(
+    run: str, from_tasks: tuple[str, ...], keep_completed: bool, failed: bool, **flags: Unpack[options.RunFlags]
+) -> int:
     """Carry on with a run, keeping what completed."""
     from ditto.api.team import Team
     from ditto.cli.session import Session
 
+    failed_model = None
+    if failed:
+        if not flags["model"]:
+            raise click.UsageError("--failed needs --model; a plain `resume` tries what failed again")
+        failed_model, flags["model"] = flags["model"], None
     session = Session(partial(Team.from_run, run), flags)
-    return session.run(partial(session.team.resume, from_tasks=from_tasks, keep_completed=keep_completed))
+    return session.run(
+        partial(session.team.resume, from_tasks=from_tasks, keep_completed=keep_completed, failed_model=failed_model)
+    )

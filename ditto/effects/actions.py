@@ -29,6 +29,7 @@ class ModelCall(Gives[ModelReply]):
     tools: Sequence[ToolDescription] = ()
     may_call_tools: bool = True  # False in a last turn, which still lists `tools` since earlier turns refer to them
     fallback: Sequence[str] = ()
+    in_place_of: str | None = field(default=None, compare=False)  # the model that a replay will ask for this reply
 
 
 @frozen
@@ -42,9 +43,11 @@ class WorkingCopy:
 
 @frozen
 class Sandbox:
-    writable: tuple[str, ...]
+    writable: tuple[str, ...] = ()  # besides the working copy, if there is one
     isolated: bool = False  # from the environment and from credentials, as a model's code must be
     network: bool = True
+    hosts: tuple[str, ...] | None = None  # without `network`, what a proxy lets through
+    readable: tuple[str, ...] = ()
 
 
 @frozen
@@ -69,6 +72,7 @@ class Checks(Gives[ChecksResult]):
     kind: ClassVar[str] = "checks"
     steps: Sequence[tuple[Command, Sequence[int], float]]
     working_copy: WorkingCopy | None = field(compare=False)
+    passed_on: str | None = field(default=None, compare=False)  # a `tree`; if it is still the user's, nothing runs
 
 
 @frozen
@@ -78,6 +82,14 @@ class FileEdit(Gives[ToolResult]):
     kind: ClassVar[str] = "drafting"
     arguments: Json
     folder: str
+    working_copy: WorkingCopy = field(compare=False)
+
+
+@frozen
+class UnsavedChanges(Gives[EffectResult]):
+    """Finds what a command had written to a working copy when it was cut off."""
+
+    kind: ClassVar[str] = FileEdit.kind
     working_copy: WorkingCopy = field(compare=False)
 
 
@@ -130,6 +142,8 @@ class FunctionCall(Gives[ToolResult]):
 class McpListing(Gives[ToolListing]):
     kind: ClassVar[str] = "listing"
     server: str
+    sandbox: Sandbox | None = field(default=None, compare=False)
+    working_copy: WorkingCopy | None = field(default=None, compare=False)
 
 
 @frozen
@@ -138,11 +152,13 @@ class McpCall(Gives[ToolResult]):
     server: str
     tool: str
     arguments: Json
+    sandbox: Sandbox | None = field(default=None, compare=False)
+    working_copy: WorkingCopy | None = field(default=None, compare=False)
 
 
 Effect: TypeAlias = (
     (ModelCall | Command | Checks | HttpRequest)
-    | (FileRead | FileEdit | Apply | FileWrite)
+    | (FileRead | FileEdit | UnsavedChanges | Apply | FileWrite)
     | (FunctionCall | McpListing | McpCall)
 )
 

@@ -5,7 +5,7 @@ from typing import NotRequired, TypeAlias, TypedDict
 
 from ditto.data import Json
 from ditto.effects.changes import ChangeUpdates
-from ditto.effects.models import ToolCall, ToolDescription, Usage
+from ditto.effects.models import Attachment, ToolCall, ToolDescription, Usage
 
 Version: TypeAlias = str | None  # of something that a task read: usually a hash, and None if it was absent
 Reads: TypeAlias = Mapping[str, Version]  # by the source's key
@@ -19,6 +19,9 @@ class EffectResult(TypedDict, total=False):
     usage: Usage
     reused: bool  # the result came from a recording or the cache
     changes: ChangeUpdates  # to the task's working copy
+    undone: list[str]  # files outside the write scope, whose changes were taken back
+    too_large: list[str]  # files whose changes were taken back, to keep the rest within the limit
+    denials: list[str]  # what the sandbox seems to have refused, each with the key that would grant it
     reads: Reads
     written: dict[str, str]  # path → SHA-256, or "" if the file was deleted
     replaced: dict[str, str | None]  # path → SHA-256 before the write
@@ -39,6 +42,7 @@ class CheckOutput(TypedDict):
 
 class ChecksResult(EffectResult):
     results: list[CheckOutput]  # up to the first that failed
+    tree: NotRequired[str]  # identifies the user's files, apart from the changed ones, as the checks saw them
 
 
 class HttpResult(EffectResult):
@@ -49,6 +53,7 @@ class HttpResult(EffectResult):
 
 class ToolResult(EffectResult):
     text: NotRequired[Json]  # a Python function may give any data
+    attachments: NotRequired[list[Attachment]]  # images and PDFs, from an MCP tool
 
 
 class ToolListing(EffectResult):
@@ -61,6 +66,7 @@ class AnyResult(EffectResult, total=False):
     text: Json
     tool_calls: list[ToolCall]
     problem: str | None
+    final: bool
     model: str | None
     native: Json
     stdout: str

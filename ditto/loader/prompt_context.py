@@ -30,15 +30,17 @@ def build_context(
     names = as_list(spec.get(key))
     known = references.of_ids(names, spec.at(key))
     names = [name for name in dict.fromkeys(names) if ("tasks", name) in known]
-    return Context(tuple(names), _reach(spec, in_prompt), mentioned)
+    return Context(tuple(names), _reach(spec, in_prompt, references.items), mentioned)
 
 
-def _reach(spec: Spec, in_prompt: set[Reference]) -> Literal["none", "mentioned", "followed", "planned"]:
+def _reach(
+    spec: Spec, in_prompt: set[Reference], items: frozenset[str]
+) -> Literal["none", "mentioned", "followed", "planned"]:
     if spec.planned:
         return "planned"
     if "context" in spec or "for_each" in spec:
         return "none"
-    return "mentioned" if ("item",) in in_prompt or named("tasks", in_prompt) else "followed"
+    return "mentioned" if any((name,) in in_prompt for name in items) or named("tasks", in_prompt) else "followed"
 
 
 @frozen
@@ -46,7 +48,7 @@ class _Providers:
     """The providers that see a task's text."""
 
     first: frozenset[str]  # those that answer when nothing fails
-    possible: frozenset[str]  # also those of its fallbacks and judges
+    possible: frozenset[str]  # also those of its fallbacks, its judges and the models that it escalates to
     fans_out: bool = False
 
 
@@ -118,6 +120,7 @@ def _judges(task: Task) -> Iterator[Prompt]:
 def _providers(answering: list[Prompt], judges: list[Prompt], *, fans_out: bool = False) -> _Providers:
     everyone = answering + judges
     fallbacks = [model.partition("/")[0] for each in everyone if each.agent for model in each.agent.fallback]
+    fallbacks += [model.partition("/")[0] for each in everyone for model in each.escalate]
     first = frozenset(filter(None, map(_provider, answering)))
     return _Providers(first, frozenset(filter(None, map(_provider, everyone))).union(fallbacks), fans_out)
 
@@ -125,4 +128,5 @@ def _providers(answering: list[Prompt], judges: list[Prompt], *, fans_out: bool 
 def _provider(prompt: Prompt) -> str:
     if prompt.agent and prompt.agent.command:
         return f"the command `{shlex.join(map(str, prompt.agent.command))}`"
-    return prompt.model.partition("/")[0]
+    providers = sorted({model.partition("/")[0] for model in prompt.choices.values() or [prompt.model]})
+    return providers[0] if len(providers) == 1 else f"{' or '.join(providers)} (by `{prompt.model}`)"

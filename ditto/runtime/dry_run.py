@@ -10,14 +10,18 @@ from ditto.errors import Code, DittoError, Failure, Problem
 from ditto.executors import recordings
 from ditto.executors.dry import DryExecutor, ForecastExecutor
 from ditto.executors.local import Executor, ExecutorSetup
-from ditto.files.copies import CopyFolder
+from ditto.executors.recordings import Recording
+from ditto.executors.written import WrittenFiles
+from ditto.files.dry_copy import copy_workdir
 from ditto.files.workspace import Workspace
 from ditto.frozen import frozen, replace
 from ditto.journal.log import RunLog
 from ditto.journal.store import Journal
+from ditto.runtime import recording
 from ditto.runtime.mode import Mode, Prepared
+from ditto.runtime.recording import Records
 from ditto.state.run import RunState
-from ditto.state.shapes import Rendered, ReplyEntry
+from ditto.state.shapes import Rendered
 from ditto.state.task import TaskState
 from ditto.statuses import RunStatus
 from ditto.tasks.attempt import Attempt, Result
@@ -50,13 +54,12 @@ class DryRun(Mode):
 
     def workspace(self, original: Workspace, workflow: Workflow, settings: Settings) -> Workspace:
         root, left_out = self.folder / "work" / original.root.name, (*original.private, self.folder)
-        copy = CopyFolder(original.root, root, left_out, (), for_a_model=False)
         try:
-            copy.root.parent.mkdir(exist_ok=True)
-            copy.make({})
+            root.parent.mkdir(exist_ok=True)
+            linked = copy_workdir(original.root, root, left_out)
         except OSError as error:
             raise DittoError(f"cannot copy the workdir: {error}") from None
-        return replace(original, root=copy.root, original=original.root, readable=(*original.readable, *copy.linked))
+        return replace(original, root=root, original=original.root, readable=(*original.readable, *linked))
 
     def executor(self, setup: ExecutorSetup, prepared: Prepared, log: RunLog, journal: Journal) -> Executor:
         return DryExecutor(setup)
@@ -71,21 +74,30 @@ class DryRun(Mode):
             return replace(attempt, task=replace(task, approval=False))
         return attempt
 
-    def recorded_replies(self, prepared: Prepared, journal: Journal) -> dict[str, ReplyEntry]:
-        paths = (*self.recordings, recordings.recording_of(prepared.workflow.path))
-        return {key: entry for path in paths for key, entry in recordings.load(path).items()}
+    def open_recording(self, prepared: Prepared, run: RunState, journal: Journal, files: WrittenFiles) -> Recording:
+        """The recording as a live run would find it, with what killed runs have left unsaved."""
+        own = recordings.load(prepared.recording)
+        for killed in recording.unsaved_runs(journal, prepared.recording):
+            own = recording.with_run(own, killed, files)
+        others = {key: entry for path in self.recordings for key, entry in recordings.load(path).replies.items()}
+        # A reply that was recorded for a test is better than one that made a run fail.
+        replies = {key: entry for key, entry in own.replies.items() if "failed" not in entry or key not in others}
+        return own._replace(replies=others | replies)
 
-    def save_recording(self, prepared: Prepared, run: RunState, status: RunStatus) -> None:
+    def save_recording(self, prepared: Prepared, records: Records, run: RunState, status: RunStatus) -> None:
         """Saves nothing: `ditto test` saves the replies of all its cases together."""
 
 
+@frozen
 class Forecast(DryRun):
-    """Goes as far as it can on recorded and cached replies. It changes no file, so needs no copy of the workdir."""
+    """Goes as far as it can on recorded and cached replies."""
 
     asks_models = False
 
+    in_a_copy: bool = False  # otherwise it writes nothing, which is quicker, and enough unless tasks read the files
+
     def workspace(self, original: Workspace, workflow: Workflow, settings: Settings) -> Workspace:
-        return original
+        return super().workspace(original, workflow, settings) if self.in_a_copy else original
 
     def executor(self, setup: ExecutorSetup, prepared: Prepared, log: RunLog, journal: Journal) -> Executor:
         return ForecastExecutor(setup)

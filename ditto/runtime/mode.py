@@ -3,26 +3,33 @@
 `Mode` is a live run on this machine. Its subclasses are `DryRun`, `Forecast` and `workers.mode.Remote`.
 """
 
+from functools import partial
 from pathlib import Path
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from ditto.errors import Problem
 from ditto.executors.local import Executor, ExecutorSetup
+from ditto.executors.recordings import Recording
+from ditto.executors.replies import ReplyCache
+from ditto.executors.written import WrittenFiles
 from ditto.files.workspace import Workspace
 from ditto.frozen import frozen
 from ditto.journal.log import RunLog
 from ditto.journal.store import Journal
 from ditto.masking.masker import Masker
 from ditto.runtime import needs, recording
+from ditto.runtime.recording import Records
 from ditto.state.events import RunRequest, RunStarted
 from ditto.state.run import RunState
-from ditto.state.shapes import ReplyEntry
 from ditto.statuses import RunStatus
 from ditto.tasks.attempt import Attempt
 from ditto.tasks.namespace import Namespace
 from ditto.tools.mcp_specs import McpSpec
 from ditto.workflow.definitions import Workflow
 from ditto.workflow.settings import Settings
+
+if TYPE_CHECKING:
+    from ditto.files.worktrees import Worktree
 
 
 @frozen
@@ -35,12 +42,18 @@ class Prepared:
     request: RunRequest
     workspace: Workspace
     artifacts: Path
+    recording: Path
     masker: Masker
     namespace: Namespace
     models: list[str]  # those that the run may call
     mcp_specs: dict[str, McpSpec]
     setup: RunStarted
+    worktree: "Worktree | None"  # with --branch
     notice: str | None = None  # tells the user of edits since the last runner
+
+    def where_now(self, path: Path) -> Path:
+        """Where the run finds a file of the user's checkout."""
+        return self.worktree.own_path(path) if self.worktree else path
 
 
 class Mode:
@@ -76,8 +89,19 @@ class Mode:
         """Lets a mode change a task after it is rendered and before it is performed."""
         return attempt
 
-    def recorded_replies(self, prepared: Prepared, journal: Journal) -> dict[str, ReplyEntry]:
-        return recording.read(prepared.workflow, prepared.setup, journal)
+    def records(self, prepared: Prepared, log: RunLog, journal: Journal) -> Records:
+        """What the run knows from other runs. `journal` is the project's own, even in a dry run."""
+        workflow, workspace = prepared.workflow, prepared.workspace
+        root = workspace.original or workspace.checkout or workspace.root
+        files = partial(WrittenFiles, journal, log, root, workflow.path, prepared.where_now)
+        found = None
+        if recording.is_needed(prepared.recording, workflow, prepared.request, journal):
+            found = self.open_recording(prepared, log.state, journal, files({}))
+        replies = ReplyCache(prepared.request, log.state, prepared.settings, found.replies if found else {}, journal)
+        return Records(journal, found, replies, files(found.files if found else {}))
 
-    def save_recording(self, prepared: Prepared, run: RunState, status: RunStatus) -> None:
-        recording.write(prepared.workflow, run, status)
+    def open_recording(self, prepared: Prepared, run: RunState, journal: Journal, files: WrittenFiles) -> Recording:
+        return recording.begin(prepared.recording, run, journal, files)
+
+    def save_recording(self, prepared: Prepared, records: Records, run: RunState, status: RunStatus) -> None:
+        recording.finish(prepared.recording, run, status, records)

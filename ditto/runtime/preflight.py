@@ -11,6 +11,7 @@ from ditto.journal.store import Journal
 from ditto.loader import selection
 from ditto.masking.masker import masker_of, secrets_in
 from ditto.runtime import edits, needs
+from ditto.runtime.document_needs import lacking_libraries
 from ditto.runtime.mode import Mode, Prepared
 from ditto.runtime.skipping import agents_to_prune
 from ditto.specs import inputs as declared
@@ -34,11 +35,13 @@ def prepare(
         workflow = selection.only(workflow, request.only)
     if request.limit is not None or not mode.delivers:
         workflow = selection.without_delivery(workflow)
+    workflow = needs.with_stand_ins(workflow, settings, request, run)
     values = declared.complete(workflow, request.inputs)
     secrets = {name: mode.secret_value(name, settings) for name in named("secrets", workflow.uses)}
     models = needs.models_needed(workflow, run) if mode.asks_models and request.recording != "replay" else []
     problems = needs.lacking_models_or_prices(workflow, settings, models)
     problems += mode.unmet_needs(workflow, settings, secrets, models)
+    problems += lacking_libraries(workflow, values)
     if problems:
         raise InvalidFile(problems)
 
@@ -57,7 +60,17 @@ def prepare(
     paths = {name: _resolved(value) for name, value in values.items() if value and workflow.inputs[name].is_path}
     folders = {folder for task in workflow.root.walk() if (folder := task.kind.own_folder)}
     workspace = _workspace(workflow, project, namespace, (*paths.values(), *folders), artifacts)
-    namespace = namespace.adding(inputs=values | {name: workspace.name_of(path) for name, path in paths.items()})
+    worktree, recording = None, recording_of(workflow.path)
+    if request.branch is not None:
+        from ditto.files.worktrees import Worktree, folder_for
+        from ditto.runtime.branches import in_worktree
+
+        worktree = Worktree.of(workspace.root, folder_for(project.state, run.id), request.branch)
+        workspace = in_worktree(workspace, worktree)
+        if (on_branch := worktree.own_path(_resolved(recording))).exists() or not recording.exists():
+            recording = on_branch
+    names = {name: workspace.name_of(workspace.mirrored(path)) for name, path in paths.items()}
+    namespace = namespace.adding(inputs=values | names)
     workspace = mode.workspace(workspace, workflow, settings)
 
     renderer = Sources(workspace, artifacts).renderer(namespace)
@@ -66,7 +79,19 @@ def prepare(
     pruned = _pruned(workflow, project) if mode.prunes and not run.setup.run_id else run.setup.pruned
     setup = setup._replace(secrets=sorted(secrets), pruned=pruned)
     return Prepared(
-        mode, workflow, settings, request, workspace, artifacts, masker, namespace, models, mcp_specs, setup
+        mode,
+        workflow,
+        settings,
+        request,
+        workspace,
+        artifacts,
+        recording,
+        masker,
+        namespace,
+        models,
+        mcp_specs,
+        setup,
+        worktree,
     )
 
 
@@ -148,7 +173,7 @@ def _setup(run: RunState, workflow: Workflow, settings: Settings, project: Proje
         file_in_project=os.path.relpath(workflow.path, project.home),
         source=workflow.source,
         default_model=settings.variables.get("DITTO_MODEL"),
-        options=stored._asdict(),
+        options={name: value for name, value in stored._asdict().items() if value or name != "stand_ins"},
         delivers=workflow.deliver is not None,
         pruned={},
         included={os.path.relpath(path, _resolved(folder)): text for path, text in workflow.included.items()},

@@ -1,6 +1,7 @@
 """One process's turn at a run: its passes over the workflow, signals and decisions, and the final report."""
 
 import signal
+from collections.abc import Sequence
 from functools import partial
 
 import trio
@@ -11,8 +12,9 @@ from ditto.executors.budget import Budget
 from ditto.executors.gate import Gate
 from ditto.executors.local import ExecutorSetup
 from ditto.executors.publishing import Publisher
-from ditto.executors.replies import ReplyCache
+from ditto.executors.row_merging import RowMerger
 from ditto.executors.sources import SourceReader
+from ditto.executors.writing import WriteOptions, Writer
 from ditto.frozen import frozen, replace
 from ditto.journal.log import RunLog
 from ditto.journal.store import Journal
@@ -24,6 +26,7 @@ from ditto.runtime.batching import Batching
 from ditto.runtime.dispatcher import Dispatcher
 from ditto.runtime.lifecycle import Services, run_task
 from ditto.runtime.mode import Prepared
+from ditto.runtime.recording import Records
 from ditto.state.batch_events import BatchResolved
 from ditto.state.envelope import Event
 from ditto.state.events import (
@@ -55,10 +58,11 @@ class Runner:
         prepared: Prepared,
         log: RunLog,
         journal: Journal,
-        replies: ReplyCache,
+        records: Records,
         options: RunOptions,
         opening: list[Proposal],
         keep_completed: bool,
+        writes: WriteOptions,
     ) -> None:
         """`opening` are the events that prepare a resume."""
         workflow, settings, workspace = prepared.workflow, prepared.settings, prepared.workspace
@@ -67,6 +71,7 @@ class Runner:
         self._log = log
         self._options = options
         self._opening = opening
+        self._records = records
         self._token = trio.lowlevel.current_trio_token()
         log.redact = partial(redacted, masker=prepared.masker)
         budget = Budget(workflow.budget, log.state.usage, log.state.batches)
@@ -78,18 +83,29 @@ class Runner:
             prepared.mcp_specs,
             budget,
             options.on_progress,
+            prepared.masker.add,
         )
         self._executor = prepared.mode.executor(setup, prepared, log, journal)
         self._sources = SourceReader(workspace, log.state.sources, settings.variables)
-        self._batching = Batching(prepared, log, self._executor, setup, replies, self._fail)
-        gate = Gate(log, self._batching, prepared.masker, replies, self._sources)
-        self._publisher = Publisher(log, prepared.artifacts, workspace, gate)
+        self._batching = Batching(prepared, log, self._executor, setup, records.replies, self._fail)
+        gate = Gate(log, self._batching, prepared.masker, records.replies, self._sources)
+        self._publisher = Publisher(log, prepared.artifacts)
+        self._writer = Writer(log, workspace, gate, self._publisher, records.files, prepared.masker, writes)
+        merger = RowMerger(log, workspace, gate, self._writer, records.files, writes)
         self._services = Services(
-            prepared, log, gate, self._publisher, self._executor.template_workspace, keep_completed
+            prepared,
+            log,
+            gate,
+            self._publisher,
+            self._writer,
+            merger,
+            self._executor.template_workspace,
+            keep_completed,
         )
         self._dispatcher = self._new_dispatcher()
         self._deadline = trio.CancelScope()  # cancels the work that is left when draining takes too long
         self._interrupted = False
+        self._undone: Sequence[str] = ()
         self._error: ErrorInfo | None = None
 
     def stop_waiting(self) -> None:
@@ -128,17 +144,27 @@ class Runner:
             log.on_decision = lambda event: None
             self._batching.close()
             try:
-                self.prepared.mode.save_recording(self.prepared, log.state, status)
-            except DittoError as error:
-                status, self._error = RunStatus.FAILED, Failure(Code.WRITE_FAILED, str(error)).error
+                self._save_records(status)
+            except Failure as failure:
+                status, self._error = RunStatus.FAILED, failure.error
             if log.state.last_command > began and (listings := resumption.listings_now(log.state, self._sources)):
                 log.emit(ROOT, SourcesAccepted(listings))
             output = log.state.root.output if status.has_report else None
-            undone = self._publisher.undone_writes()
-            log.emit(ROOT, RunFinished(status, pack(output), self._error, undone))
+            log.emit(ROOT, RunFinished(status, pack(output), self._error, self._undone))
+
+    def _save_records(self, status: RunStatus) -> None:
+        self._undone = self._writer.note_changes_by_commands()
+        try:
+            self.prepared.mode.save_recording(self.prepared, self._records, self._log.state, status)
+        except DittoError as error:
+            raise Failure(Code.WRITE_FAILED, str(error)) from None
 
     async def _work(self) -> Status:
         state = self._log.state
+        try:
+            await self._services.merger.restore()
+        except Failure as failure:
+            self._error = failure.error
         with self._deadline:
             while not (self._interrupted or self._error or state.pausing):
                 status = await self._batching.attend(self._dispatcher)
@@ -157,6 +183,13 @@ class Runner:
                 return self._status(Status.PENDING)
             self._deadline = trio.CancelScope(deadline=self._deadline.deadline)
             self._publisher.supersede()
+            if status.has_report or status is RunStatus.BLOCKED:
+                self._writer.look_for_orphans()
+            if self.prepared.worktree and status in (RunStatus.COMPLETED, RunStatus.PARTIAL):
+                from ditto.runtime.branches import commit
+
+                self._save_records(status)  # the recording is one of the files to commit
+                self._log.emit(ROOT, commit(self.prepared.worktree, self.prepared.workspace, self._log.state, status))
             if status.has_report:
                 with self._deadline:
                     report = await reporting.publish_report(self._services, status, self._error)
@@ -181,7 +214,7 @@ class Runner:
         return RunStatus.FAILED if self._error or self._dispatcher.was_cut_short else RunStatus.BLOCKED
 
     def _new_dispatcher(self) -> Dispatcher:
-        self._publisher.forget_claims()
+        self._writer.forget_claims()
         concurrency = self.prepared.request.concurrency or self._workflow.concurrency
         return Dispatcher(
             self._workflow.root,

@@ -48,6 +48,7 @@ class LoadContext:
     recoverable: bool = True
     cache: bool = False
     safe: bool = False
+    overwrite: bool = False
     queue: str | None = None
 
     @property
@@ -72,7 +73,7 @@ def resolve_model(name: str | None, where: Where, settings: Settings, references
     try:
         model = settings.resolve(name)
     except LookupError as error:
-        hint = "; `model` is not a template, so choose it with --model" if is_template(name) else ""
+        hint = "; only a task's `model` may be a template" if is_template(name) else ""
         references.document.report(where, f"{error}{hint}")
         return None
     references.note(("model", model), where)
@@ -82,4 +83,9 @@ def resolve_model(name: str | None, where: Where, settings: Settings, references
 def load_grant(spec: Spec, references: ReferenceChecker) -> tuple[Grant, set[Reference]]:
     given = spec.get("sandbox", {})
     uses = references.of(given.get("env"), (*spec.at("sandbox"), "env"), secrets=True)
-    return Grant(given.get("network", False), given.get("env", {}), tuple(as_list(given.get("writable")))), uses
+    network = given.get("network", False)
+    hosts = None if isinstance(network, bool) else tuple(as_list(network))
+    if hosts is not None:
+        uses.add(references.note(("sandbox", "hosts"), (*spec.at("sandbox"), "network")))
+    writable, readable = (tuple(as_list(given.get(key))) for key in ("writable", "readable"))
+    return Grant(network is True, given.get("env", {}), writable, readable, hosts), uses

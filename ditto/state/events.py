@@ -39,6 +39,8 @@ class RunRequest(NamedTuple):
     limit: int | None = None
     cache: bool | None = None
     recording: str | None = None  # "record" or "replay"
+    branch: str | None = None
+    stand_ins: Mapping[str, str] = EMPTY  # address → the model that `resume --failed` gave it
     batch: bool | None = None  # True is the default for tasks that do not say; False overrides them all
 
 
@@ -71,6 +73,10 @@ class RunFinished(NamedTuple):
     output: Json  # "packed", here and below, means encoded by `data.pack`
     error: ErrorInfo | None
     undone: Sequence[str] = ()  # written files that the run's own commands have changed since
+
+
+class BranchCommitted(NamedTuple):
+    commit: str | None  # None if the run changed nothing
 
 
 class DeliveryFinished(NamedTuple):
@@ -176,6 +182,7 @@ class TaskFinished(NamedTuple):
     reads: Reads = EMPTY
     masked: Sequence[str] = ()
     candidate: CandidateWork | None = None
+    gap: str | None = None  # the address of a failed task or item that the output lacks
 
 
 class TaskSkipped(NamedTuple):
@@ -257,6 +264,8 @@ class ReplyUsed(NamedTuple):
     entry: ReplyEntry
     to_cache: bool
     replaces_others: bool = False  # the task's other replies
+    server: str = ""  # a hash of where the request goes, for the cache
+    moved_from: str | None = None  # the key that the reply was found under, if that is to be replaced
 
 
 class EvidenceGiven(NamedTuple):
@@ -275,6 +284,12 @@ class FilePublished(NamedTuple):
     artifact: bool
     before: Version = None
     was: str | None = None  # the file's previous text, if a task read it and may need it again
+    merge: str | None = None  # the column by which the task's rows were merged into the file
+
+
+class FileNoted(NamedTuple):
+    path: str
+    note: str  # a `FileNote`
 
 
 class FilesSuperseded(NamedTuple):
@@ -327,13 +342,13 @@ class StopRequested(NamedTuple):
 
 
 Body: TypeAlias = (
-    (RunStarted | RunFinished | DeliveryFinished)
+    (RunStarted | RunFinished | BranchCommitted | DeliveryFinished)
     | (GraphOpened | ItemsMoved | GraphTrimmed | PlanMade | PlanFailed)
     | (TaskStarted | TaskRendered | TaskRetrying | TaskHeld | TaskBlocked | TaskSuspended | TaskFinished)
     | (TaskSkipped | TaskWithdrawn | TaskUndone | TaskKept | CleanupOwed | CleanupFinished)
     | (EffectStarted | EffectDeferred | EffectFinished | CallFailed | ReplyRejected | ToolRefused)
     | (ReplyUsed | EvidenceGiven | BatchEvent)
-    | (FilePublished | FilesSuperseded | FilesChanged | SourcesAccepted)
+    | (FilePublished | FileNoted | FilesSuperseded | FilesChanged | SourcesAccepted)
     | (Approved | Rejected | FeedbackGiven | SkipRequested | PauseRequested | StopRequested)
 )
 Proposal: TypeAlias = tuple[str, Body]  # a task's address, and an event that is yet to be journaled

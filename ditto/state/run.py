@@ -7,8 +7,9 @@ from ditto.data import Json
 from ditto.errors import DittoError, ErrorInfo
 from ditto.state.batches import Batches
 from ditto.state.envelope import Event
-from ditto.state.events import ROOT, Body, DeliveryFinished, RunStarted
+from ditto.state.events import ROOT, Body, BranchCommitted, DeliveryFinished, RunStarted
 from ditto.state.history import History
+from ditto.state.shapes import FileNote
 from ditto.state.sources import SourceHistory
 from ditto.state.task import Progress, TaskState
 from ditto.statuses import RunStatus, Status
@@ -27,6 +28,8 @@ class RunFiles:
     written: dict[str, str] = field(default_factory=dict)  # path in the workdir → hash
     overwritten: dict[str, str | None] = field(default_factory=dict)  # path → hash before the run first wrote it
     intact: set[str] = field(default_factory=set)  # written files that no command can have changed since
+    merges: dict[str, dict[str, str]] = field(default_factory=dict)  # path → each merging task, in order → its column
+    notes: dict[str, FileNote] = field(default_factory=dict)  # by path in the workdir
 
 
 class RunState:
@@ -47,6 +50,7 @@ class RunState:
         self.stopping = False
         self.output: Json = None
         self.error: ErrorInfo | None = None  # of the run itself, such as its timeout
+        self.committed: BranchCommitted | None = None
         self.delivery: DeliveryFinished | None = None
 
         self.root = TaskState(ROOT)
@@ -63,6 +67,7 @@ class RunState:
         self.ended_at = 0  # the seq at which the run last ended with a report
         self.orphaned_effects: dict[str, str] = {}  # key of an unrecoverable effect → address of a task that is gone
         self.has_masked = False  # whether `***` stands for a secret in any task's data
+        self.has_failed = False  # whether any task or item has ever failed
 
         self.has_moved_items = False  # if so, an item's earlier events are under another address
 

@@ -49,6 +49,7 @@ class TaskResult(NamedTuple):
     inherited: bool = False  # the error is that of a task inside this one
     masked: tuple[str, ...] = ()  # the secrets that `***` stands for in the output and details
     candidate: CandidateWork | None = None
+    gap: str | None = None  # the address of a failed task or item that the output lacks
     retry_due: bool = False  # the task, or one inside it, failed and is to be tried again
 
 
@@ -110,6 +111,7 @@ class Revision(NamedTuple):
     feedback: str
     input_hash: str | None  # under which the answer was given
     changes: Changes
+    model: str | None = None  # that gave the answer
 
 
 class Correction(NamedTuple):
@@ -332,6 +334,12 @@ class TaskState:
         return found["candidate"] if found and found["type"] == "winner" else None
 
     @property
+    def model(self) -> str | None:
+        """The model that answered, where the workflow alone does not say."""
+        found = self.evidence.get("model")
+        return found["model"] if found and found["type"] == "model" else None
+
+    @property
     def awaiting(self) -> Json:
         """The result, or the action, that a person is asked to approve."""
         if not (held := self.held):
@@ -348,7 +356,7 @@ class TaskState:
     @property
     def result_hashes(self) -> ResultHashes:
         if self._hashes is None:
-            output = digest(self.status, self.output)
+            output = digest(self.status, self.output, *filter(None, [self.result.gap]))
             items = [(each.name, each.item, each.status, each.error) for each in self.items]
             self._hashes = ResultHashes(output, digest(output, self.error, self.details, items))
         return self._hashes

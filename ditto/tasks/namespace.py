@@ -36,6 +36,7 @@ class Namespace:
     folder: str = "."  # what the task's paths are relative to, within the run's workdir
     writable: tuple[str, ...] | None = None  # the write scope in force
     named_files: frozenset[str] = frozenset()  # the literal entries of this and enclosing write scopes
+    gap_in_inputs: str | None = None  # in an included file: a failed task or item that its inputs lack
     _input_hashes: dict[Reference, str] = field(default_factory=dict)
 
     @property
@@ -44,6 +45,9 @@ class Namespace:
 
     def adding(self, **values: Json) -> "Namespace":
         return replace(self, values={**self.values, **values})
+
+    def for_item(self, name: str, item: Json, index: int) -> "Namespace":
+        return replace(self, values={**self.values, name: item, "index": index})
 
     def inside(self, listed: OpenList) -> "Namespace":
         return replace(self, lists=(listed, *self.lists))
@@ -79,10 +83,10 @@ class Namespace:
                     inputs = self.values["inputs"]
                     self._input_hashes[reference] = digest(inputs[keys[0]] if keys else inputs)
                 return self._input_hashes[reference]
-            case ("item",):
-                return without_sizes(self.values["item"])
-            case (name,):
+            case ("previous" | "upstream" as name,):
                 return self.values[name]
+            case (name,):  # an item, under any name, or a plain value such as `index`
+                return without_sizes(self.values[name])
         return None
 
 

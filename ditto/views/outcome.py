@@ -9,6 +9,7 @@ from ditto.state.envelope import stored_fields, timestamp
 from ditto.state.run import RunState
 from ditto.state.shapes import Evidence
 from ditto.state.task import ItemResult, TaskState
+from ditto.views.answers import EscalationJson
 from ditto.views.batches import BatchJson
 from ditto.views.text import error_line
 
@@ -39,6 +40,11 @@ class DeliveryJson(TypedDict):
     exit_code: NotRequired[int]
 
 
+class BranchJson(TypedDict):
+    name: str
+    commit: str | None  # None until the run has committed something
+
+
 class ApprovalEvidence(TypedDict):
     type: Literal["approval"]
     verdict: str
@@ -66,6 +72,7 @@ class TaskJson(TypedDict):
     reason: str | None
     attempts: int
     usage: UsageJson
+    model: NotRequired[str]
     workers: NotRequired[list[str]]
     rerun_reason: NotRequired[str]
     awaiting: NotRequired[Json]
@@ -84,11 +91,20 @@ class RunJson(TypedDict):
     delivery: DeliveryJson | None
     stats: StatsJson
     batches: NotRequired[list[BatchJson]]  # only while some are out
+    branch: NotRequired[BranchJson]  # only with `--branch`
+    answered_by: NotRequired[dict[str, str]]
+    escalations: NotRequired[list[EscalationJson]]
+    files: dict[str, str]  # path → a `FileNote`
     differences: NotRequired[dict[str, str]]  # only for `--check`
 
 
 def delivery(state: RunState) -> DeliveryJson | None:
     return cast(DeliveryJson, stored_fields(state.delivery)) if state.delivery else None
+
+
+def branch(state: RunState) -> BranchJson | None:
+    name = state.setup.request.branch
+    return {"name": name, "commit": state.committed.commit if state.committed else None} if name else None
 
 
 def failures(state: RunState) -> list[TaskError]:
@@ -145,6 +161,8 @@ def task_as_json(task: TaskState) -> TaskJson:
         "attempts": task.attempts.total,
         "usage": usage(task.usage),
     }
+    if task.model:
+        described["model"] = task.model
     if task.attempts.workers:
         described["workers"] = list(task.attempts.workers)
     if task.attempts.rerun_reason:

@@ -12,18 +12,21 @@ from ditto.workflow.references import named
 from ditto.workflow.settings import Settings
 from ditto.workflow.tools import Declared, Mcp
 
-KINDS = ("commands", "hosts", "tools", "secrets", "write_scopes")
+KINDS = ("models", "commands", "hosts", "tools", "secrets", "write_scopes")
 Permission = tuple[str, str]  # one of KINDS, and what it is
 
 
 def permissions_of(workflow: Workflow, settings: Settings) -> set[Permission]:
     found = {("secrets", name) for name in named("secrets", workflow.uses)}
-    for model in filter(None, named("model", workflow.uses)):
+    for model in filter(None, workflow.models):
+        found.add(("models", model))
         provider = settings.providers[model.partition("/")[0]]
         if provider.base_url:
             found.add(("hosts", _host(provider.base_url)))
-        if provider.key_variables:
-            found.add(("secrets", f"{provider.key_variables[0]}, sent to {_host(provider.base_url)}"))
+        if provider.key_command:
+            found.add(("commands", f"{shlex.join(provider.key_command)}, for the key of {provider.name}"))
+        for secret in (*provider.key_variables[:1], *provider.header_secrets):
+            found.add(("secrets", f"{secret}, sent to {_host(provider.base_url)}"))
     if not settings.sandbox and ("sandbox", "") in workflow.uses:
         found.add(("write_scopes", "anywhere, with the network and every secret (sandbox: false)"))
     if workflow.workdir != ".":
@@ -81,7 +84,9 @@ def _of_action(
 def _of_grant(grant: Grant, holder: str) -> Iterator[Permission]:
     if grant.network:
         yield "hosts", f"any, from the commands of {holder}"
+    yield from (("hosts", f"{host}, from the commands of {holder}") for host in grant.hosts or ())
     yield from (("write_scopes", f"{path}, for {holder}") for path in grant.writable)
+    yield from (("secrets", f"the files in {path}, for {holder}") for path in grant.readable)
     yield from (("secrets", f"{name}={value}, for {holder}") for name, value in grant.env.items())
 
 

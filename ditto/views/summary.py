@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from ditto.data import ABSENT
-from ditto.files.artifacts import LIMITED
+from ditto.files.artifacts import UNWRITTEN
 from ditto.state.run import RunState
 from ditto.state.shapes import Rendered
 from ditto.state.task import TaskState
 from ditto.statuses import RunStatus, Status
-from ditto.views import batches, figures, outcome
+from ditto.views import answers, batches, figures, file_notes, outcome
 from ditto.views.text import LOOKS, indented, one_line, readable
 from ditto.words import count, duration, listing, shorten
 
@@ -40,6 +40,7 @@ def closing(state: RunState, artifacts: str, flags: list[str]) -> Iterator[Line]
     """`flags` are the options that a command needs to find this run."""
     command = partial(command_line, state, flags)
     yield headline(state)
+    yield from ((f"  {line}", None) for line in answers.summary(state))
     failures = outcome.failures(state)
     for failure in failures[:_MOST]:
         yield f"  ✗ {one_line(failure['task'] or 'the run')}: {failure['code']}", "red"
@@ -53,6 +54,9 @@ def closing(state: RunState, artifacts: str, flags: list[str]) -> Iterator[Line]
         yield f"  … and {len(waiting) - _MOST:,} more waiting", "magenta"
     yield from open_batches(state, flags)
     yield from ((f"  {note}", "yellow") for note in _notes(state, artifacts))
+    if branch := outcome.branch(state):
+        uncommitted = "the run changed nothing" if state.committed else "nothing is committed until the run succeeds"
+        yield f"  Branch:  {one_line(branch['name'], 1000)} ({(branch['commit'] or '')[:10] or uncommitted})", None
     if state.status.has_report:
         yield f"  Report:  {one_line(artifacts, 1000)}/report.json", None
     if failures and failures[0]["task"]:
@@ -94,9 +98,16 @@ def _notes(state: RunState, artifacts: str) -> Iterator[str]:
     request = state.setup.request
     if request.limit:
         where = ""
-        if any(name.startswith(f"{LIMITED}/") for name in state.files.artifacts):
-            where = f" What comes after one was written to {one_line(artifacts, 1000)}/{LIMITED}/."
+        if any(name.startswith(f"{UNWRITTEN}/") for name in state.files.artifacts):
+            where = f" What comes after one was written to {one_line(artifacts, 1000)}/{UNWRITTEN}/."
         yield f"A trial: only the first {count(request.limit, 'item')} of each fan-out ran.{where}"
+    with_evidence = (task for task in state.tasks.values() if task.evidence and not task.is_candidate)
+    succeeded = [task for task in with_evidence if task.status.succeeded]
+    if idle := [task.address for task in succeeded if "unchanged" in task.evidence]:
+        yield one_line(f"{listing(idle)} changed no file.", 1000)
+    if strayed := [task.address for task in succeeded if any(key.startswith("undone") for key in task.evidence)]:
+        yield one_line(f"Some changes by {listing(strayed)} were outside the write scope, and were undone.", 1000)
+    yield from file_notes.lines(state, artifacts)
     owing = [task.address for task in state.tasks.values() if task.cleanup.owed_since and not task.cleanup.has_run]
     if owing and state.status.has_ended:
         yield one_line(f"No cleanup ran for {listing(owing)}: the run no longer reaches it.", 1000)

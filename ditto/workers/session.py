@@ -10,7 +10,7 @@ from pathlib import Path
 
 import trio
 
-from ditto.effects.actions import Checks, Command, Effect, FileEdit, FileRead, McpCall, McpListing, ModelCall
+from ditto.effects.actions import Checks, Command, Effect, McpCall, McpListing, ModelCall
 from ditto.effects.results import EffectResult
 from ditto.errors import Code, Failure
 from ditto.executors.budget import Budget
@@ -34,14 +34,23 @@ _IDLE_TIMEOUT = 120.0  # seconds that a session outlasts its last job, if the ru
 
 
 class WorkerSession:
-    def __init__(self, run: RunLayout, settings: Settings, project: Path, slots: int, on_progress: OnProgress) -> None:
+    def __init__(
+        self,
+        run: RunLayout,
+        settings: Settings,
+        project: Path,
+        slots: int,
+        on_progress: OnProgress,
+        on_secret: Callable[[str, str], None],
+    ) -> None:
         def resolve(*names: str | Path) -> tuple[Path, ...]:
             return tuple(Path(os.path.realpath(project / name)) for name in names)
 
         assert settings.engine
         engine_files = [str(each) for each in (settings.engine.store, (settings.engine.tls or {}).get("key")) if each]
         private = resolve(*run["private"], ".env", ".ditto", settings.home / ".env", *engine_files)
-        self._workspace = Workspace(resolve(run["workdir"])[0], resolve(*run["readable"]), private)
+        checkout = resolve(run["checkout"])[0] if run["checkout"] else None
+        self._workspace = Workspace(resolve(run["workdir"])[0], resolve(*run["readable"]), private, checkout=checkout)
         self._settings, self._project = settings, project
         self._mcp_specs: dict[str, McpSpec] = {}
         self._jobs_by_copy: dict[str, int] = {}  # working copy → jobs that are using it; least recently used first
@@ -49,7 +58,7 @@ class WorkerSession:
         unlimited = Budget({}, Counter[str]())  # the runner enforces the budget
         folder = project / run["workflow_folder"]
         self.executor = Executor(
-            ExecutorSetup(settings, self._workspace, folder, {}, self._mcp_specs, unlimited, on_progress)
+            ExecutorSetup(settings, self._workspace, folder, {}, self._mcp_specs, unlimited, on_progress, on_secret)
         )
 
     async def try_model(self, call: ModelCall) -> ModelTry:
@@ -71,7 +80,7 @@ class WorkerSession:
         self._check_folder(folder, job)
         if isinstance(effect, McpCall | McpListing):
             self._prepare_mcp_server(effect.server)
-        may_write = isinstance(effect, McpCall) or (isinstance(effect, Command | Checks) and not effect.working_copy)
+        may_write = isinstance(effect, Command | Checks | McpCall) and not effect.working_copy
         before = await self._snapshot() if may_write else set()
         result = await self._execute(effect, job)
         changed = folders.changed(before, await self._snapshot()) if may_write else []
@@ -92,7 +101,7 @@ class WorkerSession:
 
     async def _execute(self, effect: Effect, job: WorkerJob) -> EffectResult:
         context = EffectContext(TaskState(job["label"]), idempotency_key=job["idempotency_key"])
-        if isinstance(effect, Command | Checks | FileRead | FileEdit) and effect.working_copy:
+        if isinstance(effect, folders.USES_FOLDER) and effect.working_copy:
             with self._using_copy(effect.working_copy.id):
                 return await self.executor.perform(effect, context)
         return await self.executor.perform(effect, context)
@@ -182,4 +191,6 @@ def _fault_data(fault: ProviderError) -> FaultData:
         "throttled": fault.throttled,
         "retry_after": fault.retry_after,
         "blames_schema": fault.blames_schema,
+        "status": fault.status,
+        "unreachable": fault.unreachable,
     }

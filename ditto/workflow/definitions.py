@@ -12,7 +12,7 @@ from ditto.frozen import frozen, replace
 from ditto.traits import Children, Traits
 from ditto.workflow.actions import CommandTemplate
 from ditto.workflow.agents import Agent, Check, Prompt, Verification
-from ditto.workflow.references import Reference, Template
+from ditto.workflow.references import Reference, Template, named
 from ditto.workflow.tools import Function
 
 
@@ -53,6 +53,11 @@ class Kind:
     @property
     def absorbs_failure(self) -> bool:
         """Whether the task can still succeed after a task inside it has failed."""
+        return False
+
+    @property
+    def accepts_gaps(self) -> bool:
+        """Whether the author has said that the task's output may lack items that failed."""
         return False
 
     @property
@@ -169,6 +174,8 @@ class Task:
     timeout: float | None = None
     artifact: Template = None
     write: Template = None
+    merge: Template = None  # the column by which `write` merges rows
+    overwrite: bool = False
     approval: bool = False
     recoverable: bool = True
     cache: bool = False
@@ -262,6 +269,7 @@ class Workflow:
     prune: Mapping[str, float]
     functions: Mapping[str, Function]
     positions: Mapping[Reference, Problem]  # where each input, model and secret first appears
+    stand_ins: tuple[str, ...] = ()  # models from `resume --failed`
 
     @property
     def top(self) -> TaskList:
@@ -271,6 +279,12 @@ class Workflow:
     @property
     def uses(self) -> frozenset[Reference]:
         return self.root.uses | (self.deliver.uses if self.deliver else frozenset())
+
+    @property
+    def models(self) -> list[str]:
+        """All that may be asked. Some are not in `uses`, so that adding one to a workflow repeats no work."""
+        own = (model for task in self.root.walk() if task.kind.asks for model in task.kind.asks.models if model)
+        return sorted({*named("model", self.uses), *own, *self.stand_ins})
 
     def problem(self, reference: Reference, message: str) -> Problem:
         return replace(self.positions[reference], message=message)

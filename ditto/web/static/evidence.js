@@ -26,6 +26,14 @@ const KINDS = new Map(
     ],
     change: (each) => change(each.path, each.status, diffLines(each.diff ?? "")),
     contract: (each) => [tag("contract"), passage(each.text)],
+    denial: (each) => [tag("sandbox"), passage(each.text)],
+    undone: (each) => [tag("undone"), passage(each.text)],
+    unchanged: (each) => [tag("unchanged"), passage(each.text)],
+    model: (each) => [[tag("answered by"), h("code.name", each.model)]],
+    escalation: (each) => [
+      [tag("escalated"), h("code.name", `${each.model} → ${each.to}`), aside(each.cause)],
+      passage(each.reason),
+    ],
     winner: (each) => [[tag("winner"), h("span.name", `candidate ${each.candidate}`)], passage(each.reason)],
   }),
 );
