@@ -34,6 +34,7 @@ def notice_of_live_calls(prepared: Prepared) -> str | None:
     if not (prepared.mode.sends_batches and prepared.models):
         return None
     models = {model for each in _models_by_task(prepared.workflow, prepared.request) for model in each}
+    models.update(prepared.workflow.stand_ins if models else ())
     live = sorted(model for model in models if not has_batch_api(prepared.settings, model))
     return f"Calls to {listing(live)} cannot go in a batch, so they are made live." if live else None
 
@@ -42,4 +43,5 @@ def _models_by_task(workflow: Workflow, request: RunRequest) -> Iterator[list[st
     """For each batched task that calls models itself, the models that it may call."""
     for task in workflow.root.walk():
         if task.is_batched(request.batch) and (task.kind.asks_model or task.judges):
-            yield [model for model in named("model", task.uses) if model]
+            own = task.kind.asks.models if task.kind.asks else []
+            yield [model for model in dict.fromkeys((*named("model", task.uses), *own)) if model]

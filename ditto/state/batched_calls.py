@@ -12,14 +12,24 @@ class FailedTry(TypedDict):
     model: str
     message: str
     transient: bool  # the call may go in another batch
-    permanent: str | None  # as in `ProviderError`
+    final: bool  # retrying the task would not help
+    refused: bool  # for what the request holds, rather than for what became of its batch
+
+
+class CachePlace(TypedDict):
+    """As in `CacheKey`."""
+
+    task: str
+    key: str
+    request_key: str
+    server: str
 
 
 class BatchedCall(TypedDict):
     request: str | None  # the hash that a batch lists; None from a failed try until the task asks again
     failed: NotRequired[list[FailedTry]]
     step: NotRequired[str]
-    cached_as: NotRequired[tuple[str, str]]  # the task's name and the key in the cache
+    cached_as: NotRequired[CachePlace]
 
 
 def awaited_calls(task: TaskState) -> Iterator[tuple[str, EffectDeferred]]:

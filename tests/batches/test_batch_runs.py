@@ -265,3 +265,24 @@ def test_plan_uses_the_batch_price(project, openai):
     project.edit(', "batch": false', "")
     batched = project.ditto("plan", "w.yaml", "--format", "json", "--batch").json["calls"]
     assert batched["cost_usd"] == pytest.approx(live["cost_usd"] / 2) and live["cost_usd"] and not openai.steps
+
+
+@pytest.mark.parametrize(
+    "bad", [Turn("and th", ending="length"), Error(400, "The maximum context length is 8192 tokens"), Turn("wrong")]
+)
+def test_an_escalation_goes_in_the_next_batch(openai, bad):
+    openai.say = lambda heard: bad if len(openai.jobs) == 1 and heard.said[0][1] == "b" else Turn("right")
+    team = ditto.Team(fan_out(escalate="openai/big", verify=[{"that": "output == 'right'"}]))
+    team.run(), team.resume_sync()
+    assert (team.resume_sync().output, openai.batches) == (["right"] * 3, [list("abc"), ["b"]])
+    models = [event.body.model for event in team.store.events() if event.type == "batch_prepared"]
+    assert models == ["openai/m", "openai/big"]
+
+
+def test_each_model_that_data_chooses_has_its_own_batch(openai):
+    assert (finish(fan_out("ab", model="openai/{{ item }}")).output, openai.batches) == (replies("ab"), [["a"], ["b"]])
+
+
+def test_a_batch_that_fails_as_a_whole_is_no_reason_to_escalate(openai):
+    openai.validate = lambda job: "The maximum context length is 8192 tokens"
+    assert (finish(fan_out("a", escalate="openai/big")).status, len(openai.batches)) == ("failed", 1)

@@ -11,8 +11,8 @@ from ditto.data import Json
 from ditto.effects.actions import ModelCall
 from ditto.effects.models import Usage, UserMessage
 from ditto.effects.results import AnyResult
-from ditto.executors import recordings
 from ditto.executors.batches.services import BatchServices
+from ditto.executors.reply_entries import entry_for
 from ditto.masking.results import masked_result
 from ditto.providers import prices
 from ditto.providers.batches.api import BatchApi, Report, cancelled
@@ -20,7 +20,7 @@ from ditto.providers.wire import ProviderError, exchange_for
 from ditto.state.batch_events import BatchRead, CallOutline
 from ditto.state.batched_calls import BatchedCall, FailedTry, awaited_calls
 from ditto.state.batches import Batch
-from ditto.state.events import ROOT, CallFailed, EffectDeferred, EffectFinished
+from ditto.state.events import ROOT, CallFailed, EffectDeferred, EffectFinished, ReplyUsed
 from ditto.state.task import TaskState
 
 _PER_COMMIT = 500  # results
@@ -40,6 +40,7 @@ class ResultReader:
         for task in reversed(in_order):
             for request, _ in awaited_calls(task):
                 self._waiting[request].append(task)
+        self._has_own_results = True  # until only the calls that have none are left
         self.strays = 0  # lines that could not be read, or that belong to some other batch
 
     async def read(self, api: BatchApi, report: Report) -> None:
@@ -51,6 +52,7 @@ class ResultReader:
             self._journal()
 
     async def fail_the_rest(self, report: Report) -> None:
+        self._has_own_results = False
         for position in list(self._batch.unread):
             await self._add(position, _why_missing(report, position))
         self._journal()
@@ -132,8 +134,9 @@ class ResultReader:
         seconds = round(time.time() - self._batch.since, 1)
         log.emit(task.address, EffectFinished(deferred.key, ModelCall.kind, reply, seconds, handle.get("step", "")))
         # A reply is cached when its task succeeds, which in a stopped run it never will.
-        if log.state.stopping and "cached_as" in handle and not reply["problem"]:
-            log.cache([recordings.entry_for(*handle["cached_as"], "", reply)])
+        if log.state.stopping and (place := handle.get("cached_as")) and not reply["problem"]:
+            entry = entry_for(place["task"], place["key"], place["request_key"], "", reply, asked=None)
+            log.cache([ReplyUsed(entry, to_cache=True, server=place["server"])])
 
     def _fail(
         self, task: TaskState, deferred: EffectDeferred, fault: ProviderError, usage: Usage, *, counts_as_try: bool
@@ -141,9 +144,15 @@ class ResultReader:
         handle, message = BatchedCall(request=None), self._services.masker.mask(fault.message)
         handle["failed"] = list(deferred.handle.get("failed", ()))
         if counts_as_try:
-            model = self._batch.model
+            refused = self._has_own_results and not fault.transient and fault.permanent in (None, "call")
             handle["failed"].append(
-                FailedTry(model=model, message=message, transient=fault.transient, permanent=fault.permanent)
+                FailedTry(
+                    model=self._batch.model,
+                    message=message,
+                    transient=fault.transient,
+                    final=bool(fault.permanent),
+                    refused=refused,
+                )
             )
         self._services.log.emit(task.address, CallFailed(message, usage))
         self._services.log.emit(task.address, deferred._replace(handle=handle))

@@ -8,7 +8,7 @@ from typing import NoReturn
 from ditto.data import digest
 from ditto.effects.actions import ModelCall
 from ditto.effects.results import EffectResult
-from ditto.errors import Code, Failure
+from ditto.errors import Code, Failure, Refusal
 from ditto.executors.batches.services import BatchServices
 from ditto.executors.batches.spool import Route, Spool
 from ditto.executors.context import EffectContext, Performer
@@ -18,7 +18,7 @@ from ditto.providers.batches import has_batch_api
 from ditto.providers.limits import estimate_tokens
 from ditto.providers.wire import exchange_for
 from ditto.state.batch_events import CallOutline
-from ditto.state.batched_calls import BatchedCall, FailedTry
+from ditto.state.batched_calls import BatchedCall, CachePlace, FailedTry
 from ditto.state.events import EffectDeferred
 from ditto.state.waiting import Waiting
 
@@ -46,8 +46,7 @@ class Deferrer:
                 except Failure as failure:
                     if failure.code != Code.MODEL_FAILED:
                         raise
-                    message, permanent = failure.message.removeprefix(f"{model}: "), "call" if failure.final else None
-                    tries = [FailedTry(model=model, message=message, transient=False, permanent=permanent)]
+                    tries = [_failed_live(model, failure)]
                     failed = failed + tries
             if all(each["transient"] for each in tries) and len(tries) <= self.services.retries_for(model):
                 self._defer(call, model, context, failed)
@@ -65,7 +64,9 @@ class Deferrer:
             handle["step"] = options.step
         cache_key = self.replies.key_for(context.task, options.step, call, options.cache)
         if cache_key and cache_key.cached and options.keep_reply:
-            handle["cached_as"] = cache_key.task, cache_key.key
+            handle["cached_as"] = CachePlace(
+                task=cache_key.task, key=cache_key.key, request_key=cache_key.request_key, server=cache_key.server
+            )
         raise Waiting(EffectDeferred(context.key, _reason(model), handle))
 
     def _spool(self, request: str, call: ModelCall) -> None:
@@ -94,9 +95,15 @@ def _reason(model: str) -> str:
     return f"in a batch for {model}"
 
 
+def _failed_live(model: str, failure: Failure) -> FailedTry:
+    message, refused = failure.message.removeprefix(f"{model}: "), isinstance(failure, Refusal)
+    return FailedTry(model=model, message=message, transient=False, final=failure.final, refused=refused)
+
+
 def _failure(tries_by_model: Sequence[Sequence[FailedTry]]) -> Failure:
     said = [
         f"{tries[-1]['model']}: {tries[-1]['message']}" + (f" (tried {len(tries)} times)" if len(tries) > 1 else "")
         for tries in tries_by_model
     ]
-    return Failure(Code.MODEL_FAILED, "; then ".join(said), final=all(each[-1]["permanent"] for each in tries_by_model))
+    kind = Refusal if all(tries[-1]["refused"] for tries in tries_by_model) else Failure
+    return kind(Code.MODEL_FAILED, "; then ".join(said), final=all(tries[-1]["final"] for tries in tries_by_model))

@@ -150,4 +150,4 @@ def expired() -> ProviderError:
 
 def cancelled() -> ProviderError:
     """Not transient: whoever cancelled a batch at the provider would not want it sent again."""
-    return ProviderError("its batch was cancelled at the provider")
+    return ProviderError("its batch was cancelled at the provider", permanent="model")
