@@ -3,7 +3,7 @@
 import compileall
 import sys
 
-from benchmarks import confinement, journal, overhead, pace, peers, planning, recording, web, workers
+from benchmarks import batches, confinement, journal, overhead, pace, peers, planning, recording, web, workers
 from benchmarks.harness import HERE, scratch_project
 
 compileall.compile_dir(HERE.parent / "ditto", quiet=1)  # as installing does, and did for the peers
@@ -14,6 +14,7 @@ for benchmark in (
     *pace.BENCHMARKS,
     *journal.BENCHMARKS,
     *recording.BENCHMARKS,
+    *batches.BENCHMARKS,
     *planning.BENCHMARKS,
     *confinement.BENCHMARKS,
     *web.BENCHMARKS,

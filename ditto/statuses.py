@@ -9,6 +9,7 @@ class Status(StrEnum):
     PAUSED = auto()
     AWAITING_APPROVAL = auto()
     REVISING = auto()
+    WAITING = auto()  # for a deferred effect, such as a call in a batch
     BLOCKED = auto()
     COMPLETED = auto()
     PARTIAL = auto()

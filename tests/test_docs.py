@@ -7,6 +7,7 @@ import shlex
 import subprocess
 
 import pytest
+from batches.setting import serving
 from support.project import REPOSITORY
 
 from ditto.errors import Code
@@ -52,11 +53,19 @@ def run_session(project, text):
         assert [each for each in expected if each not in said] == [], f"{command}\n{said}"
 
 
+@pytest.fixture
+def batch_api(project):
+    with serving("responses", project):
+        yield
+
+
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if blocks(page, "yaml", "console", "python")], ids=lambda page: page.name
 )
-def test_the_examples_work(project, model, inside, page):
+def test_the_examples_work(project, model, inside, page, request):
     model.answer = plausible
+    if page.name == "batches.md":
+        request.getfixturevalue("batch_api")
     for language, text in blocks(page, "yaml", "console", "python"):
         if language == "console":
             run_session(project, text)

@@ -70,6 +70,7 @@ class Conversation:
             recorded = len(self._attempt.state.work.effects)
             text, calls = await self._ask(toolbox, may_call_tools=turns_left > 1)
             is_new = len(self._attempt.state.work.effects) > recorded  # and not a turn replayed from the journal
+            is_new = is_new or _is_unread(self._attempt, text, calls)
             if turns_left == 1 and (calls or not text.strip()):
                 raise self._failure(
                     "no answer",
@@ -150,6 +151,12 @@ class Conversation:
     def _failure(self, cause: EscalationCause, code: str, message: str, *, final: bool = False) -> Failure:
         """A judge's failure says nothing about the work, so is no reason to escalate."""
         return Failure(code, message, final=final) if self._is_judge else BadAnswer(cause, code, message, final=final)
+
+
+def _is_unread(attempt: Attempt, text: str, calls: list[ToolCall]) -> bool:
+    """A batch puts its reply in the journal before the task has seen it."""
+    reply = attempt.state.work.unread
+    return reply is not None and (answer_in(reply["text"]), reply["tool_calls"]) == (text, calls)
 
 
 def _as_message(reply: ModelReply) -> AssistantMessage:

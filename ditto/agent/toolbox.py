@@ -102,7 +102,7 @@ class Toolbox:
             for index, call in enumerate(calls):
                 nursery.start_soon(answer_one, index, call)
         if interruptions:
-            raise interruptions[0]
+            raise waiting.combined(interruptions)
         return [messages[index] for index in range(len(calls))]
 
     async def _answer(self, call: ToolCall, step: str, is_new: bool) -> ToolMessage:

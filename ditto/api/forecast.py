@@ -33,8 +33,11 @@ def forecast(launch: Launch, history: History) -> Outlook:
     workflow, settings = prepared.workflow, prepared.settings
     unanswered = _unanswered(state)
     counts = Counter(_top_of(task) for task, _ in unanswered)
-    usages = [(call["model"], _likely_usage(call, _top_of(task), counts, history)) for task, call in unanswered]
-    low, high = (_total(priced(settings, model, usage[end]) for model, usage in usages) for end in (0, 1))
+    usages = [(call, _likely_usage(call, _top_of(task), counts, history)) for task, call in unanswered]
+    low, high = (
+        _total(priced(settings, call["model"], usage[end], batch=call["batch"]) for call, usage in usages)
+        for end in (0, 1)
+    )
     asking = [task.id for task in workflow.top.tasks if any(each.kind.asks_model for each in task.walk())]
     unknown = [name for name in asking if any(map(_may_ask_more, state.tasks[name].walk()))]
     items = list(dict.fromkeys(task.address for task, _ in unanswered))

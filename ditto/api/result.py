@@ -10,6 +10,7 @@ from ditto.state.run import RunState
 from ditto.state.task import TaskState
 from ditto.statuses import RunStatus
 from ditto.views import answers, outcome
+from ditto.views.batches import BatchJson, batches_as_json
 from ditto.workflow.project import shown
 
 
@@ -78,6 +79,11 @@ class RunResult:
     def tasks(self) -> dict[str, outcome.TaskJson]:
         return outcome.children_as_json(self.state.root)
 
+    @cached_property
+    def batches(self) -> list[BatchJson]:
+        """Those that are out with providers."""
+        return batches_as_json(self.state)
+
     def as_json(self) -> outcome.RunJson:
         """What `--json` prints."""
         described: outcome.RunJson = {
@@ -98,6 +104,8 @@ class RunResult:
             described["answered_by"] = models
         if escalations := answers.escalations(self.state):
             described["escalations"] = escalations
+        if self.batches:
+            described["batches"] = self.batches
         return described
 
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from ditto.errors import DittoError
 from ditto.journal import ownership
 from ditto.journal.store import Journal, RunSummary
+from ditto.statuses import RunStatus
 from ditto.workflow.project import AnyPath, find_project
 
 
@@ -38,7 +39,7 @@ def clean_runs(
         if older_than is not None or keep is not None:
             cutoff = time.time() - (older_than or 0)
             ended = (run for run in journal.runs()[keep:] if run.status.has_ended)
-            chosen += [run.id for run in ended if run.started <= cutoff and not journal.is_live(run.id)]
+            chosen += [run.id for run in ended if run.started <= cutoff and not _is_in_use(journal, run)]
         chosen = list(dict.fromkeys(chosen))
         for run_id in chosen:
             if journal.is_live(run_id):
@@ -46,6 +47,8 @@ def clean_runs(
         for run in journal.runs():
             if not run.status.has_ended and run.id in chosen and journal.view(run.id).owes_cleanup:
                 raise DittoError(f"run {run.id} owes a cleanup; run `ditto stop {run.id}` first")
+            if run.id in chosen and _owes_batches(journal, run):
+                raise DittoError(f"run {run.id} has a batch out; run `ditto stop {run.id}` first")
         if cache and not dry_run:
             journal.clear_cache()
         if (chosen or cache) and not dry_run:
@@ -57,3 +60,11 @@ def clean_runs(
                     ownership.forget(folder, run_id)
             journal.shrink()
     return chosen
+
+
+def _is_in_use(journal: Journal, run: RunSummary) -> bool:
+    return journal.is_live(run.id) or _owes_batches(journal, run)
+
+
+def _owes_batches(journal: Journal, run: RunSummary) -> bool:
+    return run.status is not RunStatus.COMPLETED and journal.view(run.id).owes_batches

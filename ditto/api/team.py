@@ -47,6 +47,7 @@ class TeamOptions(TypedDict, total=False):
     concurrency: int | None
     on_failure: str | None
     cache: bool | None  # overrides each task's `cache`
+    batch: bool | None  # True is the default for each task's `batch`; False overrides it
     recording: Literal["record", "replay"] | None
     handle_signals: bool  # ends gracefully on SIGINT and SIGTERM; the default only for `run` and `resume_sync`
     on_progress: Callable[[str, int, int], None]  # a notice, or how much of a download is done
@@ -63,7 +64,7 @@ class StartOptions(FileOptions, total=False):
     only: Sequence[str]
     limit: int | None
     branch: str | None  # works in a new git worktree, and commits to this branch
-    wait: bool  # waits for approvals, rather than return a blocked run
+    wait: bool  # waits for approvals and batches, rather than return a blocked run
 
 
 class ResumeOptions(FileOptions, total=False):
@@ -148,9 +149,9 @@ class Team:
         self._decide(decisions.pause)
 
     def stop(self, *, timeout: float = 0) -> None:
-        """Waits up to `timeout` seconds for a live runner to exit. If no runner is left, runs any owed cleanups."""
+        """Waits up to `timeout` seconds for a live runner to exit. If none is left, sees to cleanups and batches."""
         was_cut_off = self.get_workflow_status() == RunStatus.INTERRUPTED
-        seq = self._decide(decisions.stop).seq
+        had_runner, seq = self.store.is_running, self._decide(decisions.stop).seq
         deadline = time.monotonic() + timeout
         while self.store.is_running and time.monotonic() < deadline:
             time.sleep(0.05)
@@ -158,8 +159,9 @@ class Team:
             return
         if was_cut_off:
             self._definition.cancel_jobs(self.store.state.setup)
-        tasks = self.store.state.tasks.values()
-        if any(task.cleanup.owed_since and task.cleanup.ran_at <= seq for task in tasks):
+        state = self.store.state
+        owes_cleanup = any(task.cleanup.owed_since and task.cleanup.ran_at <= seq for task in state.tasks.values())
+        if owes_cleanup or any(not (had_runner and each.is_cancelled) for each in state.batches.open.values()):
             self._block_on(replace(self._same_run({}), to_clean_up=True), wait=False)
 
     def skip_task(self, task: str) -> None:
@@ -188,6 +190,10 @@ class Team:
     def provide_feedback(self, task: str, feedback: str, *, subject: str | None = None) -> None:
         feedback = self._masker().mask(feedback)
         self._decide(lambda state: decisions.feedback(state, task, feedback, subject=subject))
+
+    def resolve_batch(self, name: str, batch_id: str | None) -> None:
+        """For a batch that ditto cannot find: gives the provider's id for it, or None to send its calls again."""
+        self._decide(lambda state: decisions.resolve_batch(state, name, batch_id))
 
     def stop_waiting(self) -> None:
         """Lets a run that was started with `wait` end as blocked."""
@@ -287,6 +293,7 @@ class Team:
             artifacts=os.path.abspath(artifacts) if artifacts else None,
             cache=options.get("cache"),
             recording=options.get("recording"),
+            batch=options.get("batch"),
         )
 
     def _new_run(self, inputs: Mapping[str, Json] | None, options: StartOptions) -> "Launch":

@@ -49,6 +49,7 @@ def validate(files: tuple[str, ...], style: str, config: str | None) -> int:
 @click.option("--record", is_flag=True, help="Count the calls of a run with --record.")
 @options.inputs
 @options.model
+@options.batch
 @options.project
 def plan(
     file: str,
@@ -60,6 +61,7 @@ def plan(
     input_files: tuple[str, ...],
     inputs_file: str | None,
     model: str | None,
+    batch: bool | None,
     **project: Unpack[options.ProjectFlags],
 ) -> None:
     """Show what would run and in what order, which model calls it would make, and their cost. Runs nothing."""
@@ -69,7 +71,9 @@ def plan(
     from ditto.views import plan_formats
 
     gc.disable()  # nearly every object lives until this short command ends
-    team = Team.from_file(file, model=model, cache=cache, recording="record" if record else None, **project)
+    team = Team.from_file(
+        file, model=model, cache=cache, batch=batch, recording="record" if record else None, **project
+    )
     made = team.plan(gather_inputs(team.workflow, literals, input_files, inputs_file), against=against)
     if style == "json":
         print_json(made.as_json())

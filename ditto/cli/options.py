@@ -23,6 +23,7 @@ class RunFlags(ProjectFlags):
     concurrency: int | None
     on_failure: str | None
     cache: bool | None
+    batch: bool | None
     record: bool
     replay: bool
     overwrite: bool
@@ -98,5 +99,8 @@ inputs = combined(
         shell_complete=complete_files,
         help="A YAML or JSON mapping of inputs.",
     ),
+)
+batch = click.option(
+    "--batch/--no-batch", default=None, help="Send model calls in batches, at half the price, or send none that way."
 )
 model = click.option("--model", metavar="PROVIDER/NAME", help="The model for every prompt.")

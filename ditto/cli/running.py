@@ -18,6 +18,7 @@ _shared = options.combined(
     click.option(
         "--cache/--no-cache", default=None, help="Reuse model replies from earlier runs for every task, or for none."
     ),
+    options.batch,
     click.option(
         "--record", is_flag=True, help="Keep model replies in the workflow's recording, reusing those that match."
     ),
@@ -27,7 +28,9 @@ _shared = options.combined(
     click.option(
         "--delete-orphans", is_flag=True, help="Delete unedited files that were written for a source now gone."
     ),
-    click.option("--wait", is_flag=True, help="Stay for approvals from another process, rather than exit 4."),
+    click.option(
+        "--wait", is_flag=True, help="Stay for batches, and for approvals from elsewhere, rather than exit 4."
+    ),
     click.option("--json", "as_json", is_flag=True, help="Print the whole outcome as JSON, whatever the status."),
     click.option("--events", metavar="FILE", help="Add each event to this file, as JSON Lines."),
     click.option("--junit", metavar="FILE", help="Write the outcome of each task to this file, as JUnit XML."),

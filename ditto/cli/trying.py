@@ -1,14 +1,20 @@
 """The command that tries a provider."""
 
+from typing import TYPE_CHECKING
+
 import click
 
 from ditto.cli import options
 
+if TYPE_CHECKING:
+    from ditto.api.trial import Finding
+
 
 @click.command("try")
 @click.argument("model", required=False)
+@click.option("--batch", is_flag=True, help="Also send one call as a batch, and wait for it. That can take hours.")
 @options.config
-def try_model(model: str | None, config: str | None) -> int:
+def try_model(model: str | None, batch: bool, config: str | None) -> int:
     """Try a model's streaming, tools and schemas, with a few small calls.
 
     MODEL is PROVIDER/NAME or an alias. Default: the model in ditto.yaml.
@@ -20,7 +26,19 @@ def try_model(model: str | None, config: str | None) -> int:
     trial = run_trial(model, config)
     print_lines([one_line(trial.title)])
     for finding in trial.findings:
-        mark = "✗" if not finding.worked else "!" if finding.advice else "✓"
-        print_lines([f"{mark} {finding.subject:<10} {one_line(finding.outcome)}"])
-        print_lines([f"{'':<13}{one_line(each)}" for each in finding.advice])
+        _print_finding(finding)
+    if batch and trial.findings[0].worked:
+        from ditto.api.batch_trial import try_batch
+
+        trial.findings.append(try_batch(model, config))
+        _print_finding(trial.findings[-1])
     return 0 if all(finding.worked for finding in trial.findings) else 1
+
+
+def _print_finding(finding: "Finding") -> None:
+    from ditto.cli.output import print_lines
+    from ditto.views.text import one_line
+
+    mark = "✗" if not finding.worked else "!" if finding.advice else "✓"
+    print_lines([f"{mark} {finding.subject:<10} {one_line(finding.outcome)}"])
+    print_lines([f"{'':<13}{one_line(each)}" for each in finding.advice])

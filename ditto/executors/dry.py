@@ -12,6 +12,7 @@ from ditto.effects.results import CommandResult, EffectResult
 from ditto.errors import Code, Failure
 from ditto.executors.context import EffectContext
 from ditto.executors.local import Executor
+from ditto.providers.batches import has_batch_api
 from ditto.state.events import EffectDeferred
 from ditto.state.waiting import Waiting
 
@@ -38,6 +39,7 @@ class UnansweredCall(TypedDict):
     images: int
     max_tokens: int | None
     has_tools: bool
+    batch: bool
 
 
 class ForecastExecutor(Executor):
@@ -49,11 +51,14 @@ class ForecastExecutor(Executor):
             return await super().perform(effect, context)
         if is_write or context.options.unrecorded_as == "cleanup":  # no task waits for their results
             return CommandResult(stdout="", stderr="", exit_code=0)
-        handle = await trio.to_thread.run_sync(_unanswered, effect) if isinstance(effect, ModelCall) else None
+        handle = None
+        if isinstance(effect, ModelCall):
+            batch = context.options.batch and has_batch_api(self._setup.settings, effect.model)
+            handle = await trio.to_thread.run_sync(_unanswered, effect, batch)
         raise Waiting(EffectDeferred(context.key, "only a run can tell", handle))
 
 
-def _unanswered(call: ModelCall) -> UnansweredCall:
+def _unanswered(call: ModelCall, batch: bool) -> UnansweredCall:
     text = to_json([[each["content"] for each in call.messages], call.tools])
     attached = [file for each in call.messages if each["role"] == "user" for file in each.get("attachments", ())]
     pages = [_pages_in(each) for each in attached if each["media_type"] == "application/pdf"]
@@ -64,6 +69,7 @@ def _unanswered(call: ModelCall) -> UnansweredCall:
         images=len(attached) - len(pages),
         max_tokens=call.params.get("max_tokens"),
         has_tools=bool(call.tools),
+        batch=batch,
     )
 
 

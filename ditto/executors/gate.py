@@ -17,8 +17,7 @@ from ditto.effects.models import Usage
 from ditto.effects.results import AnyResult
 from ditto.errors import Code, Failure, Refusal
 from ditto.executors.activity import Activity
-from ditto.executors.context import EffectContext, EffectOptions
-from ditto.executors.local import Executor
+from ditto.executors.context import EffectContext, EffectOptions, Performer
 from ditto.executors.replies import CacheKey, ReplyCache
 from ditto.executors.sources import SourceReader
 from ditto.frozen import replace
@@ -36,7 +35,7 @@ _NOT_THE_MODELS_FAULT = (Code.TOOL_FAILED, Code.NOT_SAFE, Code.NO_WORKER, Code.N
 
 class Gate:
     def __init__(
-        self, log: RunLog, executor: Executor, masker: Masker, replies: ReplyCache, sources: SourceReader
+        self, log: RunLog, executor: Performer, masker: Masker, replies: ReplyCache, sources: SourceReader
     ) -> None:
         self.replies = replies
         self.activity = Activity()

@@ -84,9 +84,9 @@ class Executor:
                 self._services.cancel_scope.relative_deadline = _CLOSE_TIMEOUT
         finally:
             self._processes.close()
-            if "_http" in vars(self):
+            if "http" in vars(self):
                 with trio.CancelScope(shield=True):
-                    await self._http.close()
+                    await self.http.close()
 
     async def prepare_model(self, model: str) -> None:
         """Downloads and starts a model that ditto serves itself."""
@@ -155,7 +155,7 @@ class Executor:
         from ditto.network.redirects import send
 
         headers = {"idempotency-key": idempotency_key, **request.headers}
-        return await send(self._http, replace(request, headers=headers), self._setup.settings.allowed_hosts)
+        return await send(self.http, replace(request, headers=headers), self._setup.settings.allowed_hosts)
 
     async def _read(self, read: FileRead) -> ToolResult:
         if read.working_copy:
@@ -172,7 +172,7 @@ class Executor:
         }
 
     @cached_property
-    def _http(self) -> "HttpClient":
+    def http(self) -> "HttpClient":
         from ditto.network.client import HttpClient
 
         return HttpClient(self._setup.settings.variables, lambda: self.descriptors.capacity)
@@ -184,7 +184,7 @@ class Executor:
         setup = self._setup
         return Models(
             setup.settings,
-            self._http,
+            self.http,
             self._local_models,
             setup.budget.admit_call,
             processes=self._processes,

@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager
+from functools import lru_cache
 
 import trio
 
@@ -81,6 +82,7 @@ class RunLog:
     @asynccontextmanager
     async def writing(self) -> AsyncIterator[None]:
         """A fault in the journal cancels the block, since work that cannot be recorded would be repeated."""
+        read_later, self.state.read_event = self.state.read_event, lru_cache(2)(self._read_event)
         try:
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(self._write)
@@ -92,6 +94,15 @@ class RunLog:
                     self._flush_wanted.set()
         except BaseExceptionGroup as group:
             raise first_of(group) from None
+        finally:
+            self.state.read_event = read_later
+
+    def _read_event(self, seq: int) -> Event:
+        for event in self.unwritten[:] if seq > self._committed else ():
+            if event.seq == seq:
+                return event
+        with self._connection_lock:
+            return self._journal.event(self.state.id, seq)
 
     async def _write(self) -> None:
         try:

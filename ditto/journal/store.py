@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TypeAlias
 
@@ -87,6 +87,11 @@ class Journal(Lasting):
     def events(self, run_id: str, after: int = 0) -> Iterator[Event]:
         return self._read_in_order(run_id, after, lazy=False)
 
+    def event(self, run_id: str, seq: int) -> Event:
+        with self.explained():
+            row = self._db.execute(f"SELECT {_EVENT} FROM events WHERE run = {_RUN} AND seq = ?", (run_id, seq))
+            return self._decode(row.fetchone())
+
     def task_events(self, run_id: str, task: str) -> list[Event]:
         """One task's own events, found without reading the rest."""
         # Here and below, "+seq" stops SQLite from preferring the index that gives the order to the index of tasks.
@@ -148,6 +153,7 @@ class Journal(Lasting):
     def replay(self, run_id: str, state: RunState | None = None) -> RunState:
         """Folds a run's events. Large rendered forms and effect results load on use, even after the journal closes."""
         state = state or RunState(run_id)
+        state.read_event = lru_cache(2)(partial(_read_later, self.folder, run_id))
         with self.explained(), building():
             for event in self._read_in_order(run_id, state.seq, lazy=True):
                 fold.apply(state, event)
@@ -269,6 +275,11 @@ class Journal(Lasting):
         query = f"""SELECT {_EVENT} FROM events WHERE run = (SELECT number FROM runs WHERE id = :run)
             AND {_WITHIN.format(self._task)} AND {seq} > :after ORDER BY {seq}"""
         return self._db.execute(query, {"run": run_id, "task": migrations.task_column(task), "after": after})
+
+
+def _read_later(folder: Path, run_id: str, seq: int) -> Event:
+    with Journal(folder) as journal:
+        return journal.event(run_id, seq)
 
 
 def _load_later(folder: Path, run: int, value_hash: str) -> Json:

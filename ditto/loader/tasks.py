@@ -140,6 +140,7 @@ def _work(spec: Spec, context: LoadContext, references: ReferenceChecker) -> Tas
         approval=spec.get("approval", False),
         recoverable=context.recoverable,
         cache=context.cache,
+        batch=context.batch,
         safe=context.safe,
         overwrite=context.overwrite,
         secret=spec.get("secret", False),

@@ -38,6 +38,7 @@ class DryRun(Mode):
 
     delivers = False
     prunes = False
+    sends_batches = False  # its journal is thrown away, so nothing could collect them
 
     folder: Path  # temporary, for its journal and its copy of the workdir
     stubs: Mapping[str, Json] = field(default_factory=dict)  # by a pattern of addresses

@@ -10,7 +10,7 @@ from ditto.files.workspace import Workspace
 from ditto.journal.store import Journal
 from ditto.loader import selection
 from ditto.masking.masker import masker_of, secrets_in
-from ditto.runtime import edits, needs
+from ditto.runtime import batch_needs, edits, needs
 from ditto.runtime.document_needs import lacking_libraries
 from ditto.runtime.mode import Mode, Prepared
 from ditto.runtime.skipping import agents_to_prune
@@ -42,6 +42,8 @@ def prepare(
     problems = needs.lacking_models_or_prices(workflow, settings, models)
     problems += mode.unmet_needs(workflow, settings, secrets, models)
     problems += lacking_libraries(workflow, values)
+    if mode.sends_batches and models:
+        problems = problems or batch_needs.unmet(workflow, settings, request)
     if problems:
         raise InvalidFile(problems)
 

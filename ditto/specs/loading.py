@@ -47,6 +47,7 @@ class LoadContext:
     on_failure: OnFailure = OnFailure.STOP
     recoverable: bool = True
     cache: bool = False
+    batch: bool | None = None
     safe: bool = False
     overwrite: bool = False
     queue: str | None = None

@@ -76,6 +76,9 @@ class Host(Protocol):
     def item_limit(self) -> int | None: ...
 
     @property
+    def is_batched(self) -> bool: ...
+
+    @property
     def is_suspending(self) -> bool:
         """Whether work is being set aside to go on later, as at a pause, rather than ended."""
 
@@ -147,6 +150,7 @@ class Attempt(TaskContext):
             step=self.step + step,
             recoverable=task.recoverable,
             cache=task.cache,
+            batch=self.host.is_batched,
             keep_reply=self.keeps_replies,
             safe=task.safe or safe,
             as_tool=as_tool,

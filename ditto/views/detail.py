@@ -87,7 +87,9 @@ def tree(parent: TaskState, *, every_item: bool = False) -> list[str]:
 def _rows(parent: TaskState, every_item: bool) -> Iterator[list[str]]:
     shown = parent.children
     if parent.has_items and not every_item and len(shown) > _ITEMS_SHOWN:
-        shown = [item for item in shown if item.status not in (Status.COMPLETED, Status.PENDING)][:_ITEMS_SHOWN]
+        shown = [item for item in shown if item.status not in (Status.COMPLETED, Status.PENDING, Status.WAITING)][
+            :_ITEMS_SHOWN
+        ]
     for task in shown:
         name = f"{LOOKS[task.status][0]} {one_line(task.address, 80)}"
         remark = figures.remark(task) or _waits_for(task) or answers.remark(task)

@@ -18,6 +18,7 @@ _TALLY_ORDER = (
     Status.PAUSED,
     Status.AWAITING_APPROVAL,
     Status.REVISING,
+    Status.WAITING,
     Status.BLOCKED,
     Status.PENDING,
 )

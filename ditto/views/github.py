@@ -57,6 +57,7 @@ def _location(task: TaskState, document: Document) -> Where:
 def job_summary(state: RunState) -> Iterator[str]:
     """Every part is bounded, since GitHub drops a summary that is over 1 MiB."""
     yield f"### {markdown(summary.headline(state)[0])}\n"
+    yield from (f"{markdown(line.strip())}\n" for line, _ in summary.open_batches(state, []))
     tasks = list(_listed_tasks(state.root))
     if 0 < len(tasks) <= MOST_BOXES_IN_MARKDOWN:
         yield from ("```mermaid", *_graph(tasks), "```\n")

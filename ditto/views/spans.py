@@ -58,8 +58,10 @@ class Spans:
                 self._end(event.task, event, "retrying", body.error)
             case events.TaskHeld():
                 self._end(event.task, event, "awaiting_approval")
-            case events.TaskBlocked() | events.EffectDeferred():
+            case events.TaskBlocked():
                 self._end(event.task, event, "blocked")
+            case events.EffectDeferred():
+                self._end(event.task, event, "waiting")
             case events.EffectFinished():
                 self._effect(task, event, body)
             case events.CallFailed() | events.ReplyRejected() if event.task in self._open:

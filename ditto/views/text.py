@@ -17,6 +17,7 @@ LOOKS: dict[str, tuple[str, str]] = {
     Status.PAUSED: ("‖", "yellow"),
     Status.AWAITING_APPROVAL: ("?", "magenta"),
     Status.REVISING: ("↻", "cyan"),
+    Status.WAITING: ("◔", "cyan"),
     Status.BLOCKED: ("⊘", "yellow"),
     Status.COMPLETED: ("✓", "green"),
     Status.PARTIAL: ("◐", "yellow"),

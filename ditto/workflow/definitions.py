@@ -179,6 +179,7 @@ class Task:
     approval: bool = False
     recoverable: bool = True
     cache: bool = False
+    batch: bool | None = None  # None if neither it nor a task around it says
     safe: bool = False
     secret: bool = False
     queue: str | None = None
@@ -193,6 +194,10 @@ class Task:
         if self.dependencies and self.follows:
             return tuple(dict.fromkeys(self.dependencies + self.follows))
         return self.dependencies or self.follows
+
+    def is_batched(self, option: bool | None) -> bool:
+        """`option` is True for --batch, and False for --no-batch."""
+        return option is not False and bool(option if self.batch is None else self.batch)
 
     @property
     def settled(self) -> bool:

@@ -86,6 +86,7 @@ TASK_KEYS = {
     "recoverable": Key(hashed=False, inherited=True),
     "queue": Key(hashed=False, inherited=True, carried=True),
     "cache": Key(hashed=False, inherited=True, carried=True),
+    "batch": Key(hashed=False, inherited=True, carried=True),
     "safe": Key(hashed=False, inherited=True, carried=True),
     "write_scope": Key(no_default_with=_LISTS),
     # Verification

@@ -34,7 +34,7 @@ def source(tmp_path):
 
 def test_actionlint_accepts_the_documented_pipelines(project):
     pipelines = [block for block in BLOCKS if "\njobs:" in block]
-    assert len(pipelines) >= 3
+    assert len(pipelines) >= 4
     # As a local action, its inputs and outputs are checked too.
     project.write("ditto/action.yml", (REPOSITORY / "action.yml").read_bytes())
     for number, pipeline in enumerate(pipelines):
