@@ -8,6 +8,7 @@ from ditto.effects.changes import Changes
 from ditto.effects.models import Usage
 from ditto.effects.results import AnyResult, Reads, Version
 from ditto.errors import Details, ErrorInfo
+from ditto.state.batch_events import BatchEvent
 from ditto.state.shapes import (
     CandidateWork,
     ChildOutline,
@@ -40,6 +41,7 @@ class RunRequest(NamedTuple):
     recording: str | None = None  # "record" or "replay"
     branch: str | None = None
     stand_ins: Mapping[str, str] = EMPTY  # address → the model that `resume --failed` gave it
+    batch: bool | None = None  # True is the default for tasks that do not say; False overrides them all
 
 
 class RunStarted(NamedTuple):
@@ -345,7 +347,7 @@ Body: TypeAlias = (
     | (TaskStarted | TaskRendered | TaskRetrying | TaskHeld | TaskBlocked | TaskSuspended | TaskFinished)
     | (TaskSkipped | TaskWithdrawn | TaskUndone | TaskKept | CleanupOwed | CleanupFinished)
     | (EffectStarted | EffectDeferred | EffectFinished | CallFailed | ReplyRejected | ToolRefused)
-    | (ReplyUsed | EvidenceGiven)
+    | (ReplyUsed | EvidenceGiven | BatchEvent)
     | (FilePublished | FileNoted | FilesSuperseded | FilesChanged | SourcesAccepted)
     | (Approved | Rejected | FeedbackGiven | SkipRequested | PauseRequested | StopRequested)
 )

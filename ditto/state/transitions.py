@@ -1,5 +1,6 @@
 """How each event in a task's life changes its state. docs/architecture.md has these as a table."""
 
+import sys
 from collections.abc import Iterator, Mapping
 
 from ditto.data import ABSENT, EMPTY, digest, unpack
@@ -68,9 +69,10 @@ def start(run: RunState, task: TaskState, event: TaskStarted) -> None:
 
 
 def _start_over(run: RunState, task: TaskState, event: TaskStarted) -> None:
-    task.basis = Basis(event.input_hash, event.definition_hash, run.seq)
+    task.basis = Basis(event.input_hash, sys.intern(event.definition_hash), run.seq)  # items share the definition
     # A model's reply to the same request is still good, but a command may now find the world changed.
-    task.work = Work(run.seq, effects=_model_replies(task), deferred=task.work.deferred, in_flight=task.work.in_flight)
+    deferred = {key: each for key, each in task.work.deferred.items() if key in task.work.in_flight}
+    task.work = Work(run.seq, effects=_model_replies(task), deferred=deferred or EMPTY, in_flight=task.work.in_flight)
     if task.attempts.total:
         task.review = task.review._replace(verdict=None)
         task.inner = task.inner._replace(plans=())
@@ -82,7 +84,7 @@ def _model_replies(task: TaskState) -> Mapping[str, EffectFinished]:
 
 
 def note_rendered(run: RunState, task: TaskState, event: TaskRendered) -> None:
-    task.work = task.work._replace(rendered=event.rendered, masked=tuple(event.masked))
+    task.work = task.work._replace(rendered=event.rendered, rendered_at=run.seq, masked=tuple(event.masked))
     run.has_masked |= bool(event.masked)
     note_reads(run, task, event.reads)
 
@@ -164,7 +166,7 @@ def finish(run: RunState, task: TaskState, event: TaskFinished) -> None:
     if status is Status.FAILED:
         _fail(run, task)
     elif task.is_leaf:
-        task.work = task.work._replace(rendered=None)  # it was only needed to carry on, and prompts can be large
+        task.work = task.work._replace(rendered=None, rendered_at=0)  # only needed to carry on, and can be large
 
 
 def _fail(run: RunState, task: TaskState) -> None:

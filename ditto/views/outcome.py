@@ -10,6 +10,7 @@ from ditto.state.run import RunState
 from ditto.state.shapes import Evidence
 from ditto.state.task import ItemResult, TaskState
 from ditto.views.answers import EscalationJson
+from ditto.views.batches import BatchJson
 from ditto.views.text import error_line
 
 
@@ -89,6 +90,7 @@ class RunJson(TypedDict):
     artifacts: str | None  # None for `--check`, which keeps nothing
     delivery: DeliveryJson | None
     stats: StatsJson
+    batches: NotRequired[list[BatchJson]]  # only while some are out
     branch: NotRequired[BranchJson]  # only with `--branch`
     answered_by: NotRequired[dict[str, str]]
     escalations: NotRequired[list[EscalationJson]]
