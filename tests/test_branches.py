@@ -9,6 +9,7 @@ import venv
 import pytest
 from support.project import EXAMPLES, eventually
 from support.servers import Say, shell, working
+from support.temporal import ProjectWithWorkers
 from support.walls import UNPRIVILEGED, sh, walled
 
 FIX = """
@@ -125,6 +126,18 @@ def test_a_recording_and_a_persons_edit_go_along_on_the_branch(project, model, r
     )
     assert repository("git diff --name-status main second") == "M\tout/a.txt\nD\tout/b.txt\nM\tt.recording.yaml\n"
     assert repository("git worktree list | wc -l") == "1\n"
+
+
+@pytest.mark.live
+def test_workers_that_share_the_folder_work_on_the_branch(project, model, repository, temporal):
+    cluster = ProjectWithWorkers(project.folder, temporal)
+    cluster.started = project.started
+    project.write("node_modules/word", "new\n")
+    model.answer = working([shell("cat node_modules/word > src/a.txt")])
+    workflow = "{agents: {x: {tools: [shell]}}, tasks: [{id: a, agent: x, prompt: go, write_scope: src/, verify: [{run: git status}]}]}"
+    done = cluster.run(workflow, "--branch", "work")
+    assert (done.code, repository("git show work:src/a.txt; cat src/a.txt")) == (0, "new\nold\n"), done.err
+    assert done.json["tasks"]["a"]["workers"]
 
 
 def test_a_second_run_adds_to_the_branch_and_one_that_changes_nothing_commits_nothing(project, repository):

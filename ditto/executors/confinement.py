@@ -52,7 +52,7 @@ class Confinement:
         # The original is hidden, so that a check can never pass by testing it in the copy's place.
         hidden = [copy.original.path, self._workspace.root, self._scratch]
         if sandbox.isolated:
-            hidden += [*self._workspace.private, *self.toolchains.secrets]
+            hidden += [*self._workspace.private, *self.toolchains.secrets, self.toolchains.home]
             tools = self._tools_for(copy)
             places = [Place(home, True, self.toolchains.home), Place(temporary, True, Path("/tmp"))]
             places += map(Place, (*SYSTEM, *tools))

@@ -50,7 +50,7 @@ class CopyEffects:
         await self._copies.discard(copy_id)
 
     async def command(self, command: Command, wanted: WorkingCopy, idempotency_key: str) -> CommandResult:
-        async with self._copies.opened(wanted) as copy:
+        async with self._copies.opened(wanted, for_commands=True) as copy:
             done = await self._commands.run(command, idempotency_key, copy)
             return await _with_new_changes(done, copy)
 
@@ -64,6 +64,8 @@ class CopyEffects:
 
     async def read(self, read: FileRead, wanted: WorkingCopy) -> ToolResult:
         async with self._copies.opened(wanted) as copy:
+            named = read.arguments.get("path") or read.arguments.get("glob", "")
+            await trio.to_thread.run_sync(copy.complete_if_ignored, os.path.join(read.folder, named))
             workspace = CopyWorkspace.of(copy, self._workspace, read.folder)
             seen = await trio.to_thread.run_sync(files.look, workspace, read.tool, read.arguments)
 
@@ -107,7 +109,7 @@ class CopyEffects:
     async def _with_servers(
         self, effect: McpCall | McpListing, wanted: WorkingCopy
     ) -> AsyncIterator[tuple[CopyFolder, "McpServers"]]:
-        async with self._copies.opened(wanted) as copy:
+        async with self._copies.opened(wanted, for_commands=True) as copy:
             if wanted.id not in self._servers:
                 self._servers[wanted.id] = self._new_servers(effect.sandbox, copy)
             yield copy, self._servers[wanted.id]

@@ -31,12 +31,14 @@ class WorkingCopies:
         self._one_at_a_time = trio.CapacityLimiter(1)  # threads that copy small files only slow each other
 
     @asynccontextmanager
-    async def opened(self, wanted: WorkingCopy) -> AsyncIterator[CopyFolder]:
+    async def opened(self, wanted: WorkingCopy, *, for_commands: bool = False) -> AsyncIterator[CopyFolder]:
         """Gives the task's folder, with the wanted changes in it. Others are undone when it is next opened."""
         with _explained():
             if wanted.id not in self._copies:
                 self._copies[wanted.id] = await self._in_turn(self._make, wanted)
             copy = self._copies[wanted.id]
+            if for_commands:
+                await trio.to_thread.run_sync(copy.complete)
             await trio.to_thread.run_sync(copy.hold, wanted.changes)
             try:
                 yield copy
@@ -50,6 +52,7 @@ class WorkingCopies:
         with _explained():
             copy = await self._in_turn(self._make, wanted)
             try:
+                await trio.to_thread.run_sync(copy.complete)
                 await trio.to_thread.run_sync(copy.hold, wanted.changes)
                 yield copy
             finally:

@@ -5,7 +5,7 @@ Changes are named from the workdir. All other names are from the top of the repo
 
 import os
 import stat
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -43,6 +43,7 @@ class CopyFolder:
         self._is_ignored: dict[str, bool] = {}  # of names that the original does not have
         self._own_names = {*original.files, *original.folders}
         self._protected: list[str] = []
+        self._is_complete = False
         self._reported: set[str] = set()  # ignored names that the agent has been told of
 
     @property
@@ -55,24 +56,39 @@ class CopyFolder:
         return self.holder / f"overlay-{list(self.ignored.overlays).index(name)}"
 
     def make(self) -> None:
+        """Copies what file tools need: the workdir, and the `.gitignore` files above it."""
         self.root.mkdir(parents=True)
-        for name in self.original.folders:
-            os.makedirs(f"{self.top}/{name}", exist_ok=True)
-        for name in self.original.files:
-            self._copy(name)
+        self._copy_all(lambda name: name.startswith(self._workdir))
+        for name in (f"{folder}.gitignore" for folder in ("", *folders_above(self._workdir)) if self._workdir):
+            if name in self.original.files:
+                self._copy(name)
+        self._protected = [name.rstrip("/") for name in (*self.original.hidden, *self.original.borrowed_submodules)]
+        self._protected += self._names_of(map(Path, self.original.private))
+        for repository in self.original.repositories.values():
+            self._protected += [name for name in self._names_of(repository.hook_paths()) if not self._is_named(name)]
+
+    def complete(self) -> None:
+        """Adds what only commands need: the rest of the repository, its `.git` and the ignored files."""
+        if self._is_complete:
+            return
+        self._is_complete = True
+        self._copy_all(lambda name: not name.startswith(self._workdir) and name not in self._stats)
         self.ignored.add_all()
         for name in self.ignored.overlays:
             make_folder(self.top, name)
             for part in ("upper", "work"):
                 (self.overlay_folder(name) / part).mkdir(parents=True)
-        self._protected = [name.rstrip("/") for name in (*self.original.hidden, *self.original.borrowed_submodules)]
-        self._protected += self._names_of(map(Path, self.original.private))
         for number, (folder, repository) in enumerate(self.original.repositories.items()):
             own, *others = repository.object_folders()
             (link := self.holder / f"objects-{number}").symlink_to(own)
             self.borrowed |= {link: own} | {each: each for each in others}
-            repository.copy_to(self.top / folder / ".git", link)
-            self._protected += [name for name in self._names_of(repository.hook_paths()) if not self._is_named(name)]
+            repository.copy_to(make_folder(self.top, folder) / ".git", link)
+
+    def complete_if_ignored(self, name: str) -> None:
+        """For a file tool that is given a path, or a pattern, from the workdir."""
+        name = os.path.normpath(self._workdir + name)
+        if not self.original.ignored.keys().isdisjoint((name, f"{name}/", *folders_above(name))):
+            self.complete()
 
     def hold(self, wanted: Changes) -> None:
         """Brings the change set to `wanted`. Ignored files, and the copy's own git, stay as they are."""
@@ -167,6 +183,12 @@ class CopyFolder:
     def _is_named(self, name: str) -> bool:
         """Whether the write scope has this very path, or one inside it."""
         return any(covers([name], os.path.normpath(self._workdir + each)) for each in self._scope)
+
+    def _copy_all(self, is_wanted: Callable[[str], bool]) -> None:
+        for name in filter(is_wanted, self.original.folders):
+            os.makedirs(f"{self.top}/{name}", exist_ok=True)
+        for name in filter(is_wanted, self.original.files):
+            self._copy(name)
 
     def _copy(self, name: str) -> None:
         source, target = self.original.files[name], f"{self.top}/{name}"

@@ -44,7 +44,8 @@ class IgnoredFiles:
 
     def add_all(self) -> None:
         for name, path in self.original.ignored.items():
-            make_folder(self.root, Path(name).parent)
+            if os.path.lexists(make_folder(self.root, Path(name).parent) / Path(name).name):
+                continue  # a change has taken its place, and may be a link
             if holds_dependencies(path):
                 self.environments.append(Path(path))
             if self.placement is Placement.OVERLAID and name.endswith("/") and _is_large(path):
