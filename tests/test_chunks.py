@@ -83,13 +83,26 @@ def test_chunks_says_what_it_takes(project, call, said):
 
 
 @pytest.mark.parametrize(
-    "reply", ["{{ item | trim | upper }}", "\n{{ item | upper }}\n\n\n", "```md\n{{ item | upper }}\n```"]
+    "reply",
+    [
+        "```\n{{ item | upper }}\n```",
+        "{{ item | trim | upper }}",
+        "\n{{ item | upper }}\n\n\n",
+        "```md\n{{ item | upper }}\n```",
+    ],
 )
 def test_joined_keeps_the_white_space_between_pieces(project, reply):
     page = "\n# One\n\nFirst part. It runs on.\n\n\n    indented\n\n- a list item\n- and another\n"
     project.write("page.md", page.encode())
     tasks = [{"id": "up", "for_each": "{{ read('page.md') | chunks(5) }}", "value": reply}]
     assert project.run(json.dumps({"tasks": tasks, "output": "{{ tasks.up.joined }}"})).output == page.upper()
+
+
+@pytest.mark.parametrize("reply", ["{{ item }}", "```\n{{ item | trim }}\n```"])
+def test_joined_keeps_the_fences_of_the_source(project, reply):
+    project.write("pieces.json", pieces := ["```\ncode\n```\n\n", "```\na\n```\nor\n```sh\nb\n```\n"])
+    tasks = [{"id": "up", "for_each": "{{ load('pieces.json') }}", "value": reply}]
+    assert project.run(json.dumps({"tasks": tasks, "output": "{{ tasks.up.joined }}"})).output == "".join(pieces)
 
 
 def test_joined_keeps_a_piece_that_was_skipped(project):

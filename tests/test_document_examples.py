@@ -65,6 +65,22 @@ def test_a_nightly_job_asks_only_about_new_and_failed_rows(project, model):
     assert [row["error"] for row in rows_in(project, "moods.csv")] == [""] * 4
 
 
+@pytest.mark.parametrize(
+    "ledger",
+    [
+        "id,mood\n@ana/1,happy\n",
+        "id,mood,error\n@ana/1,happy,MODEL_FAILED: filled in by hand\n",
+        "Moods\nid,mood,n\n@ana/1,happy,1,see me\nTotal,,1\n\nChecked by the desk\n",
+    ],
+)
+def test_a_nightly_job_takes_any_ledger_that_a_merge_does(project, model, ledger):
+    copy_example(project, "nightly")
+    project.write("moods.csv", ledger)
+    model.answer = lambda asked: {"mood": "neutral"}
+    assert [project.ditto("run", "nightly.yaml").code for _ in range(2)] == [0, 0]
+    assert len(model.prompts) == project.read("moods.csv").count("neutral") == 2
+
+
 @pytest.mark.parametrize("name", ["summarise", "classify", "nightly"])
 def test_each_passes_its_own_cases(project, name):
     assert project.ditto("test", EXAMPLES / name).code == 0

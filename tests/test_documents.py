@@ -15,6 +15,7 @@ from ditto.formats import data_files, documents
 
 SHEET = "xl/worksheets/sheet1.xml"
 W = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
+RELATIONSHIPS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 MIB = 1024 * 1024
 
 
@@ -56,6 +57,35 @@ def test_a_word_file_gives_markdown_with_nothing_left_out():
     assert documents.text_of(with_part(word(fill), "word/footnotes.xml", [notes.encode()]), "a.docx") == (
         "## Terms\n\nPay\tin 30 days[^f2]\n\n- By post\n\n| Fee | Due |\n| --- | --- |\n| a\\|b | May |\n\n[^f2]: Net.\n"
     )
+
+
+def test_word_formatting_that_carries_meaning_is_kept():
+    def fill(document):
+        paragraph = document.add_paragraph("10")
+        paragraph.add_run("6").font.superscript = True
+        paragraph.add_run(" of H").font.strike = False
+        paragraph.add_run("2").font.subscript = True
+        for text in (" by ", "May "):
+            paragraph.add_run(text).font.strike = True
+        document.styles.add_style("Gone", 2).font.double_strike = True
+        paragraph = document.add_paragraph()
+        paragraph.add_run("Old ", "Gone")
+        link = document.part.relate_to("https://a.example/t", f"{RELATIONSHIPS}/hyperlink", is_external=True)
+        for xml in (
+            f'<w:hyperlink {W} xmlns:r="{RELATIONSHIPS}" r:id="{link}"><w:r><w:t>terms</w:t></w:r></w:hyperlink>',
+            f'<w:r {W}><w:instrText> HYPERLINK "https://b.example" </w:instrText><w:t>more</w:t></w:r>',
+        ):
+            paragraph._p.append(parse_xml(xml))
+
+    assert documents.text_of(word(fill), "a.docx") == (
+        "10<sup>6</sup> of H<sub>2</sub> ~~by May~~\n\n~~Old~~ [terms](https://a.example/t)<https://b.example> more\n"
+    )
+
+
+@pytest.mark.parametrize("name", ["a.doc", "a.ODT"])
+def test_another_word_processor_file_is_to_be_saved_as_docx(name):
+    with pytest.raises(Failure, match=r"save it as \.docx"):
+        documents.text_of(b"\xd0\xcf", name)
 
 
 def test_tools_give_the_same_text(project, model, web):

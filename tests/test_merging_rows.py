@@ -1,23 +1,24 @@
 """`write` with `merge`."""
 
-import datetime
 import json
 import shutil
 import signal
 
 import pytest
-from support.documents import workbook
 
 from ditto.errors import Failure
 from ditto.formats import data_files, ledgers
-from ditto.formats.workbooks import sheets_of
 
 MERGE = "write: {path: ledger.csv, merge: id}"
 WORKFLOW = f"tasks: [{{id: a, value: \"{{{{ load('rows.json') }}}}\", {MERGE}}}]"
 
 
 def merged(old, rows, name="t.csv"):
-    return ledgers.merge(old.encode() if isinstance(old, str) else old, rows, "id", name, {}).content
+    return (
+        ledgers.OpenLedger(old.encode() if isinstance(old, str) else old, "id", name)
+        .merge(rows, overwrite=True)
+        .content
+    )
 
 
 def night(project, rows, *arguments):
@@ -47,15 +48,6 @@ def test_what_a_person_has_put_in_the_file_stays():
     assert new.decode("utf-8-sig").split("\r\n") == [
         *("Our ledger;;", ";;", "Notes;ID;N;;tag", "=A1+1;@bob;5;see me;'=x", "", "call;7;2;;", ";8;1;;", ""),
     ]
-
-
-def test_a_workbook_keeps_its_dates_and_numbers_or_is_left_alone():
-    rows = [["id", "seen", "n"], [7, datetime.date(2026, 3, 1), 1.5]]
-    [sheet] = sheets_of(merged(workbook(Log=rows), {"id": "7", "tag": "x"}, "t.xlsx"), "t.xlsx")
-    assert (sheet.name, sheet.rows) == ("Log", [[*rows[0], "tag"], [*rows[1], "x"]])
-    for content in (workbook(Log=[*rows, [8, "=1+1"]]), workbook(Log=rows, More=rows)):
-        with pytest.raises(Failure, match="would be lost"):
-            merged(content, {"id": "9"}, "t.xlsx")
 
 
 def test_a_failed_row_does_not_replace_an_answer():
@@ -97,7 +89,7 @@ def test_a_mistake_is_found_before_the_run(project, model, task, said):
     assert done.code == 2 and said in done.err
 
 
-def test_a_corrected_cell_stays_until_the_workflow_changes_its_mind(project):
+def test_a_corrected_cell_stays_and_holds_back_no_other(project):
     rows = [{"id": "a", "mood": "sad", "n": 1}]
     night(project, rows)
     project.edit("sad", "glad", "ledger.csv")
@@ -107,11 +99,11 @@ def test_a_corrected_cell_stays_until_the_workflow_changes_its_mind(project):
     assert ledger(project) == {"a": {"mood": "glad", "n": "2"}}
 
     changed = [{"id": "a", "mood": "cross", "n": 3}]
-    clash = night(project, changed)
-    assert "WRITE_CONFLICT" in clash.err and "the mood of 'a' was edited to 'glad'" in clash.err
-    assert ledger(project) == {"a": {"mood": "glad", "n": "2"}}
-    assert night(project, changed, "--keep-edits").code == night(project, changed).code == 0
+    clash = night(project, changed, "--run-id", "r")
+    assert clash.code == 0 and "Kept cells of ledger.csv" in clash.err
+    assert "a,mood,glad,cross" in project.read(".ditto/runs/r/written/ledger.csv.clashes.csv")
     assert ledger(project) == {"a": {"mood": "glad", "n": "3"}}
+    assert "Kept" not in night(project, changed).err
     assert night(project, changed, "--overwrite").code == 0
     assert ledger(project) == {"a": {"mood": "cross", "n": "3"}}
 
@@ -124,11 +116,22 @@ def test_a_corrected_cell_stays_in_a_fresh_clone(project):
     assert ledger(project) == {"a": {"mood": "glad"}, "b": {"mood": "sad"}}
 
 
-def test_a_value_that_ditto_did_not_write_is_copied_before_it_is_replaced(project):
-    project.write("ledger.csv", "id,mood\na,mine\n")
-    night(project, [{"id": "a", "mood": "sad"}], "--run-id", "r")
+def test_with_no_record_only_empty_cells_and_errors_are_filled(project):
+    project.write("ledger.csv", old := "id,mood,error\na,mine,MODEL_FAILED: no\nb,,MODEL_FAILED: no\n")
+    rows = [{"id": key, "mood": "sad", "error": None} for key in "abc"]
+    assert "Kept cells of ledger.csv" in night(project, rows).err
+    assert project.read("ledger.csv").endswith("a,mine,\nb,sad,\nc,sad,\n")
+    project.write("ledger.csv", old)
+    night(project, rows, "--run-id", "r", "--overwrite")
+    assert ledger(project)["a"]["mood"] == "sad"
+    assert project.read(".ditto/runs/r/replaced/ledger.csv") == old
+
+
+def test_a_cell_that_a_person_emptied_is_filled_again(project):
+    night(project, rows := [{"id": "a", "mood": "sad"}])
+    project.edit("sad", "", "ledger.csv")
+    night(project, rows)
     assert ledger(project) == {"a": {"mood": "sad"}}
-    assert project.read(".ditto/runs/r/replaced/ledger.csv") == "id,mood\na,mine\n"
 
 
 def test_items_and_runs_that_merge_at_once_lose_no_row(project):
@@ -147,6 +150,7 @@ def test_each_approved_row_is_merged_into_the_file_as_it_is_then(project):
         == 4
     )
     assert not (project / "ledger.csv").exists()
+    assert "merged into ledger.csv, by id" in project.ditto("show", "r", "a[x]").out
     project.write("ledger.csv", "id\nmine\n")
     for item in "xy":
         project.ditto("approve", "r", f"a[{item}]")

@@ -140,14 +140,14 @@ def test_codes_stay_as_typed_and_quantities_stay_numbers(project):
 @pytest.mark.parametrize(
     ("items", "said"),
     [
-        ("[{id: 1}, {id: 2}, {id: 3}, {id: 3}]", "items 3 and 4 have the same `id`, '3'"),
+        ("[{id: 1}, {id: 2}, {id: 3}, {id: 3}]", """two items have the same `id`, '3': {"id": 3} and {"id": 3}"""),
         ("[{id: 1}, {id: '1'}]", "the same `id`"),
         ("[{id: a}, {id: ' '}]", "item 2 has a blank `id`"),
         ("[{id: null}]", "item 1 has a blank `id`"),
         ("[{id: a}, {name: b}]", "item 2 has no `id`"),
         (f"[{{id: {'x' * 70}}}, {{id: {'x' * 70}}}]", "the same `id`"),
         (f"[{{id: 1}}, {{id: {'x' * 70}}}]", "the `id` of item 2 is too long or odd"),
-        ("{row: [{id: a}, {id: a}], lang: [de, fr]}", "items 1 and 2 of `row` have the same `id`"),
+        ("{row: [{id: a}, {id: a}], lang: [de, fr]}", "two items of `row` have the same `id`"),
     ],
 )
 def test_ids_must_tell_items_apart(project, items, said):

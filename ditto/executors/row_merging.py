@@ -1,30 +1,30 @@
 """`write` with `merge`. A merge starts from the file as it is at that moment, so repeating one does no harm."""
 
 import fcntl
-import json
 import os
 from collections import defaultdict
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 import trio
 
 from ditto.data import Json, decode_exact, sha256
 from ditto.effects.actions import FileWrite
-from ditto.errors import Code, Failure
 from ditto.executors.gate import Gate
 from ditto.executors.publishing import writing
 from ditto.executors.writing import WriteOptions, Writer
 from ditto.executors.written import SourceFiles, WrittenFiles
 from ditto.files import disk
+from ditto.files.artifacts import UNWRITTEN
 from ditto.files.workspace import Workspace
-from ditto.formats import data_files, ledgers
-from ditto.formats.ledgers import Cells, OnClash
+from ditto.formats import data_files
+from ditto.formats.ledgers import Merged, OpenLedger
 from ditto.journal.log import RunLog
 from ditto.state.events import FileNoted, FilePublished
 from ditto.state.shapes import FileNote, Written
 from ditto.state.task import TaskState
+from ditto.templates.deadline import leave_event_loop
 from ditto.templates.interruptible import interruptible
 
 _POLL_SECONDS = 0.02
@@ -39,7 +39,8 @@ class RowMerger:
         self._gate = gate
         self._writer = writer
         self._record = record
-        self._on_clash = options.edits
+        self._overwrites = options.edits == "overwrite"
+        self._open: dict[str, OpenLedger] = {}  # as the last merge left each, so that the next need not parse it
         self._turns: defaultdict[str, trio.Lock] = defaultdict(trio.Lock)
         self._at_start: dict[str, tuple[str, Written]] = {}  # each file's hash and record before this runner changed it
 
@@ -47,29 +48,37 @@ class RowMerger:
         async with self._turn_at(name) as old:
             before = None if old is None else sha256(old)
             record = self._record.base_of(name, before or "")
-            on_clash: OnClash = "overwrite" if overwrite else self._on_clash
-            try:
-                merged = await interruptible(ledgers.merge, old, rows, key, name, _cells_in(record), on_clash)
-            except Failure as failure:
-                if failure.code is not Code.WRITE_CONFLICT:
-                    raise
-                aside = await self._writer.set_aside(task, name, data_files.serialize(rows, name))
-                advice = "Run with --keep-edits to keep edited cells, or with --overwrite to take the new values"
-                message = (
-                    f"in {name}, {failure.message}. Nothing was merged; the rows are the artifact {aside}. {advice}"
-                )
-                raise Failure(Code.WRITE_CONFLICT, message, final=True) from None
-            if old and merged.may_lose_edits:
+            ledger = await self._opened(name, key, old, record)
+            merged = await interruptible(_merge, ledger, rows, overwrite or self._overwrites)
+            if old and merged.has_lost_edits:
                 await self._writer.keep_copy(name, old)
                 self._log.emit(task.address, FileNoted(name, FileNote.REPLACED))
             was = decode_exact(old) if old is not None and self._log.state.sources.needs_text_of(before) else None
             self._log.emit(task.address, FilePublished(name, sha256(merged.content), False, before, was, key))
+            if merged.clashes:
+                listed = data_files.serialize([each._asdict() for each in merged.clashes], "clashes.csv")
+                await self._writer.keep_copy(f"{name}.clashes.csv", listed, UNWRITTEN)
+                self._log.emit(task.address, FileNoted(name, FileNote.CLASHED))
             if merged.content != old:
                 await self._log.flush()
                 await self._put(task, name, merged.content)
                 if before:  # if the file comes back as it was, as in a new checkout, its old values are no edits
-                    self._at_start.setdefault(name, (before, record or _as_record({})))
-            self._record.remember(name, _as_record(merged.own), SourceFiles([], None), self._at_start.get(name))
+                    self._at_start.setdefault(name, (before, record or _as_record("")))
+            self._record.remember(name, _as_record(ledger.record), SourceFiles([], None), self._at_start.get(name))
+            self._open[name] = ledger
+
+    async def check_keys(self, name: str, key: str, identities: Collection[str]) -> None:
+        """Fails now if a merge of rows with these keys would, before anything is paid for them."""
+        async with self._turn_at(name) as content:
+            if content is not None:
+                ledger = await self._opened(name, key, content, self._record.base_of(name, sha256(content)))
+                await interruptible(ledger.check_keys, identities)
+                self._open[name] = ledger
+
+    async def _opened(self, name: str, key: str, content: bytes | None, record: Written | None) -> OpenLedger:
+        if (ledger := self._open.pop(name, None)) and (ledger.key, ledger.content) == (key, content):
+            return ledger
+        return await interruptible(OpenLedger, content, key, name, record.get("text", "") if record else "")
 
     async def restore(self) -> None:
         """Merges again the rows of completed work, where a file is as it was before the run, as in a new CI job."""
@@ -79,12 +88,13 @@ class RowMerger:
                 before = None if content is None else sha256(content)
                 if before != state.files.overwritten[name] or before == state.files.written[name]:
                     continue
-                own = _cells_in(self._record.base_of(name, before or ""))
+                record = self._record.base_of(name, before or "")
+                overwrite = state.files.notes.get(name) is FileNote.REPLACED
                 for address, key in state.files.merges[name].items():
                     if (task := state.tasks.get(address)) and task.status.succeeded:
-                        content, own, _ = await interruptible(
-                            ledgers.merge, content, task.output, key, name, own, "keep"
-                        )
+                        ledger = await self._opened(name, key, content, record)
+                        content = (await interruptible(_merge, ledger, task.output, overwrite)).content
+                        record, self._open[name] = _as_record(ledger.record), ledger
                 if content is not None:
                     await self._put(state.root, name, content)
 
@@ -121,15 +131,10 @@ def _try_lock(descriptor: int) -> bool:
     return True
 
 
-def _as_record(own: Cells) -> Written:
-    """A line for each row, so that a recording's diff shows which rows changed."""
-    text = "".join(json.dumps([key, cells]) + "\n" for key, cells in own.items())
+def _merge(ledger: OpenLedger, rows: Json, overwrite: bool) -> Merged:
+    leave_event_loop()  # before the ledger changes, since `interruptible` starts again
+    return ledger.merge(rows, overwrite=overwrite)
+
+
+def _as_record(text: str) -> Written:
     return Written(sha256=sha256(text.encode()), text=text)
-
-
-def _cells_in(record: Written | None) -> Cells:
-    with suppress(ValueError, TypeError):  # the file was last written whole, without `merge`
-        return {
-            key: dict(cells) for key, cells in map(json.loads, record.get("text", "").splitlines() if record else ())
-        }
-    return {}

@@ -20,7 +20,8 @@ from ditto.errors import Code, Failure
 from ditto.files import disk
 from ditto.templates.deadline import check_deadline, leave_event_loop
 
-_LIBRARIES = {".pdf": ("pypdfium2",), ".docx": ("docx",), ".xlsx": ("python_calamine", "xlsxwriter")}
+_LIBRARIES = {".pdf": ("pypdfium2",), ".docx": ("docx",), ".xlsx": ("python_calamine", "xlsxwriter", "lxml")}
+_OTHER_OFFICE_FILES = {".doc": ".docx", ".odt": ".docx", ".xls": ".xlsx", ".ods": ".xlsx", ".pptx": ".pdf"}
 _PDF_SIGNATURE = b"%PDF-"
 _POLL_SECONDS = 0.05
 
@@ -38,6 +39,8 @@ def text_of(content: bytes, name: str, encoding: str = "utf-8") -> str:
         return str(extracted(content, name, suffix))
     if suffix == ".xlsx":
         raise Failure(Code.INVALID_SOURCE, f"{name} is a workbook, not text; load() gives its rows")
+    if suffix in _OTHER_OFFICE_FILES:
+        raise Failure(Code.INVALID_SOURCE, f"cannot read {name}; open it, and save it as {_OTHER_OFFICE_FILES[suffix]}")
     return disk.decode(content, name, encoding)
 
 

@@ -1,10 +1,12 @@
 """The files that rows can be merged into. Each is opened, changed cell by cell, and saved as it was found."""
 
+import datetime
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from typing import TYPE_CHECKING
 
 import webencodings
 
@@ -13,9 +15,12 @@ from ditto.errors import Code, Failure
 from ditto.files import disk
 from ditto.formats import data_files
 from ditto.formats.csv_reader import DECLARATION, likely_separators, rows_of
-from ditto.formats.table_writer import csv_cell, csv_lines, to_workbook, unguarded
+from ditto.formats.table_writer import csv_cell, csv_lines, is_typed_column, sheet_value, to_workbook, typed, unguarded
 from ditto.formats.tables import TableError
 from ditto.formats.workbooks import cell_text, sheets_of
+
+if TYPE_CHECKING:
+    from ditto.formats.sheet_editor import SheetEditor
 
 
 class Ledger(ABC):
@@ -27,6 +32,9 @@ class Ledger(ABC):
     @abstractmethod
     def text(self, position: int, column: str) -> str:
         """Empty if there is no such cell."""
+
+    @abstractmethod
+    def row(self, position: int) -> dict[str, Json]: ...
 
     @abstractmethod
     def put(self, position: int, column: str, value: Json) -> None: ...
@@ -50,6 +58,9 @@ class _JsonLedger(Ledger):
 
     def text(self, position: int, column: str) -> str:
         return cell_text(self._rows[position].get(self._spelling(position, column)))
+
+    def row(self, position: int) -> dict[str, Json]:
+        return dict(self._rows[position])
 
     def put(self, position: int, column: str, value: Json) -> None:
         self._rows[position][self._spelling(position, column)] = value
@@ -99,14 +110,24 @@ class _Grid(Ledger):
         row, index = self._body[position], self._columns.get(column.strip().casefold())
         return "" if index is None or index >= len(row) else self._read(row[index])
 
+    def row(self, position: int) -> dict[str, Json]:
+        names = (self._read(self._header[index]).strip() for index in self._columns.values())
+        return {name: self.text(position, name).strip() for name in names}
+
     def put(self, position: int, column: str, value: Json) -> None:
         index = self._columns.setdefault(column.strip().casefold(), self._width)
         if index == self._width:
             self._width += 1
             self._header = self._padded(self._header)
             self._header[index] = self._cell(column)
-        self._body[position] = self._padded(self._body[position])
-        self._body[position][index] = self._cell(value)
+            self._note_change(-1, index, "")
+        row = self._body[position] = self._padded(self._body[position])
+        was, row[index] = row[index], self._cell(value)
+        self._note_change(position, index, was)
+
+    @abstractmethod
+    def _note_change(self, position: int, index: int, was: object) -> None:
+        """The header is at position -1."""
 
     def add_row(self) -> int:
         self._body.append([])
@@ -115,14 +136,12 @@ class _Grid(Ledger):
     def _padded(self, row: list[object]) -> list[object]:
         return row + [""] * (self._width - len(row))
 
-    def _rows(self) -> list[list[object]]:
-        return [*self._above, *(self._padded(row) if row else row for row in (self._header, *self._body))]
-
 
 class _CsvLedger(_Grid):
     """Cells are kept as they stand in the file, so a person's formula is still one afterwards."""
 
     def __init__(self, old: bytes | None, key: str, name: str, usual_separator: str) -> None:
+        self._lines: dict[int, str] = {}  # by position, so that a merge of one row does not format them all
         text = disk.decode(old or b"", name).replace("\r", "\n")
         as_saved, self._encoding = webencodings.decode(old or b"", "utf-8")
         self._line_end = "\r\n" if re.match(r"[^\n]*\r\n", as_saved) else "\n"
@@ -147,21 +166,42 @@ class _CsvLedger(_Grid):
     def _cell(self, value: Json) -> object:
         return csv_cell(value)
 
+    def _note_change(self, position: int, index: int, was: object) -> None:
+        if position < 0:
+            self._lines.clear()  # every row gets another cell
+        self._lines.pop(position, None)
+
     def content(self) -> bytes:
-        lines = csv_lines(
-            ([str(cell) for cell in row] for row in self._rows() if self._width), self._separator, self._line_end
-        )
+        for position in range(len(self._body)):
+            if position not in self._lines:
+                self._lines[position] = self._line(self._body[position] and self._padded(self._body[position]))
+        top = map(self._line, (*self._above, self._padded(self._header)) if self._width else ())
+        lines = "".join([*top, *map(self._lines.__getitem__, range(len(self._body)))])
         return webencodings.encode(f"\ufeff{self._declaration}{lines}", self._encoding, "backslashreplace")
+
+    def _line(self, row: list[object]) -> str:
+        return csv_lines([[str(cell) for cell in row]], self._separator, self._line_end)
 
 
 class _WorkbookLedger(_Grid):
+    """Works on the one visible sheet that names the key."""
+
     def __init__(self, old: bytes | None, key: str, name: str) -> None:
-        sheets = [sheet for sheet in sheets_of(old, name) if sheet.rows or not sheet.only_values] if old else []
-        if len(sheets) > 1 or not all(sheet.only_values for sheet in sheets):
-            advice = "keep those in a workbook of their own, or merge into a .csv"
-            raise refusal(name, f"its other sheets, formulas, comments, links or charts would be lost; {advice}")
-        self._name, self._sheet_name = name, sheets[0].name if sheets else None
-        super().__init__(sheets[0].rows if sheets else [], key, name)
+        self._name, self._old = name, old or to_workbook([], name)
+        sheets = [sheet for sheet in sheets_of(self._old, name) if not sheet.hidden]
+        keyed = [sheet for sheet in sheets if any(key.casefold() in self._names_in(row) for row in sheet.rows)]
+        headed = [sheet for sheet in keyed if key.casefold() in self._names_in(sheet.rows[0])]
+        if len(found := headed or keyed) > 1:
+            both = f"{found[0].name!r} and {found[1].name!r}"
+            raise refusal(name, f"the sheets {both} both have a column `{key}`; rename it in one, or hide that sheet")
+        if not sheets:
+            raise refusal(name, "it has no visible sheet")
+        sheet = next(iter(found or [sheet for sheet in sheets if sheet.rows] or sheets))
+        super().__init__(sheet.rows, key, name)
+        self._sheet_name, self._saved_rows = sheet.name, len(self._body)
+        self._changes: dict[tuple[int, int], object] = {}  # position and column → what the cell held
+        self._is_typed: dict[int, bool] = {}  # by column
+        self._editor: SheetEditor | None = None
 
     def _read(self, cell: object) -> str:
         return cell_text(cell)
@@ -169,8 +209,36 @@ class _WorkbookLedger(_Grid):
     def _cell(self, value: Json) -> object:
         return value
 
+    def _note_change(self, position: int, index: int, was: object) -> None:
+        self._changes.setdefault((position, index), was)
+
     def content(self) -> bytes:
-        return to_workbook(self._rows(), self._name, self._sheet_name)
+        from ditto.formats.sheet_editor import CannotEdit, SheetEditor
+
+        editor = self._editor = self._editor or SheetEditor(self._old, self._sheet_name)
+        top = len(self._above) + 1
+        for index in {index for _, index in self._changes} - self._is_typed.keys():
+            self._is_typed[index] = is_typed_column(row[index] for row in self._body if index < len(row))
+        for (position, index), was in sorted(self._changes.items()):
+            cell = self._header[index] if position < 0 else self._body[position][index]
+            value = sheet_value(
+                typed(cell) if position >= 0 and self._is_typed[index] else cell, top + position, self._name
+            )
+            above = self._padded(self._body[position - 1])[index] if position > 0 else None
+            is_like_above = position >= self._saved_rows and _kind(above) is _kind(value)
+            was_date = isinstance(was, datetime.date | datetime.time | datetime.timedelta)
+            try:
+                editor.put(top + position, index, value, is_like_above=is_like_above, was_date=was_date)
+            except CannotEdit as error:
+                raise refusal(self._name, str(error)) from None
+        for position in range(self._saved_rows, len(self._body)):
+            editor.extend_ranges(top + position - 1)
+        self._changes, self._saved_rows = {}, len(self._body)
+        return editor.content()
+
+
+def _kind(cell: object) -> type:
+    return float if type(cell) is int else type(typed(cell))
 
 
 def refusal(name: str, cause: str) -> Failure:

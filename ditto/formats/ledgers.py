@@ -1,26 +1,41 @@
-"""`write` with `merge`: adds rows to a file, and replaces those with the same key. The rest of the file stays.
+"""`write` with `merge`: adds rows to a file, and updates those with the same key. The rest of the file stays.
 
-Rows are compared cell by cell, as text. A cell that differs from what ditto last put there is a person's edit.
+Rows are compared cell by cell, as text. A cell is ditto's if it is empty, or holds what ditto last put there.
+Any other is a person's, and stays.
 """
 
-from collections.abc import Mapping
+import json
+import re
+from collections.abc import Collection
+from contextlib import suppress
 from pathlib import PurePath
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from ditto.data import Json, as_text
-from ditto.errors import Code, Failure
 from ditto.formats.ledger_files import LEDGER_TYPES, Ledger, refusal
+from ditto.formats.respelling import is_same, respellings
 from ditto.formats.workbooks import cell_text
+from ditto.templates.deadline import check_deadline
 from ditto.words import listing, shorten, suggest
 
-Cells: TypeAlias = Mapping[str, Mapping[str, str]]  # by key, then by column
-OnClash: TypeAlias = Literal["merge", "keep", "overwrite"]  # "merge" fails
+_OWN_ERROR = re.compile(r"[A-Z]+(_[A-Z]+)+: |TIMEOUT: |REJECTED: |(skipped|blocked|cancelled)$")  # from `table`
+_ROUNDED_NUMBER = re.compile(r"[0-9][.,][0-9]{2,}E\+[0-9]{2,3}")
+_RESTORE_KEYS = "Put the keys back, and keep the table as .xlsx, where text stays text"
+
+
+class Clash(NamedTuple):
+    """A person's cell, for which the workflow has a new value."""
+
+    key: str
+    column: str
+    kept: str
+    new: str
 
 
 class Merged(NamedTuple):
     content: bytes
-    own: Cells  # what ditto has now put in each cell, which the next merge needs
-    may_lose_edits: bool  # a value was replaced that ditto had not put there
+    clashes: list[Clash]
+    has_lost_edits: bool  # with `overwrite`, a value was replaced that ditto had not put there
 
 
 def fault_in_name(name: str) -> str | None:
@@ -29,32 +44,94 @@ def fault_in_name(name: str) -> str | None:
     return f"`merge` needs a file of rows, such as {listing(LEDGER_TYPES)}"
 
 
-def merge(old: bytes | None, value: Json, key: str, name: str, own: Cells, on_clash: OnClash = "merge") -> Merged:
-    """`own` is from the last merge. If no cell changes, the content is `old` itself."""
+def opened(content: bytes | None, key: str, name: str) -> Ledger:
     if fault := fault_in_name(name):
         raise refusal(name, fault)
-    rows = _by_key(value, key, name)
-    ledger = LEDGER_TYPES[PurePath(name).suffix.lower()](old if old and old.strip() else None, key, name)
-    positions: dict[str, list[int]] = {}
-    for position in range(len(ledger)):
-        positions.setdefault(ledger.text(position, key).strip(), []).append(position)
-    now_own, is_changed, may_lose_edits = dict(own), False, False
-    for identity, row in rows.items():
-        found, earlier = positions.get(identity, []), own.get(identity, {})
-        if len(found) > 1:
-            raise refusal(name, f"{len(found)} of its rows have the {key} {shorten(identity, 60)!r}; keep one")
-        if not found:
-            position, changes = ledger.add_row(), row
-        elif row.get("error") and not ledger.text(found[0], "error"):
-            continue  # a row of `table` that has no answer must not wipe out one that has
-        else:
-            position, changes = found[0], _changes(ledger, found[0], row, earlier, on_clash, identity)
-        for column, cell in changes.items():
-            may_lose_edits |= ledger.text(position, column).strip() not in ("", earlier.get(column))
-            ledger.put(position, column, cell)
-        is_changed |= bool(changes)
-        now_own[identity] = {**earlier, **{column: _text(cell) for column, cell in row.items()}}
-    return Merged(ledger.content() if is_changed or old is None else old, now_own, may_lose_edits)
+    return LEDGER_TYPES[PurePath(name).suffix.lower()](content if content and content.strip() else None, key, name)
+
+
+def rows_in(content: bytes, key: str, name: str) -> list[dict[str, Json]]:
+    """The rows that have a key, from any file that a merge accepts."""
+    ledger = opened(content, key, name)
+    return [ledger.row(position) for position in range(len(ledger)) if ledger.text(position, key).strip()]
+
+
+class OpenLedger:
+    """A file that takes one merge after another. After a Failure, it must be opened anew."""
+
+    def __init__(self, content: bytes | None, key: str, name: str, record: str = "") -> None:
+        """`record` is from the last merge."""
+        self.content, self.key, self._name = content, key, name
+        self._ledger = opened(content, key, name)
+        self._own: dict[str, dict[str, str]] = {}  # what ditto last put in each cell, by key and column
+        with suppress(ValueError, TypeError):  # the file was last written whole, without `merge`
+            self._own = {identity: dict(cells) for identity, cells in map(json.loads, record.splitlines())}
+        self._lines = {identity: self._line(identity) for identity in self._own}
+        self._positions: dict[str, list[int]] = {}
+        for position in range(len(self._ledger)):
+            self._positions.setdefault(self._ledger.text(position, key).strip(), []).append(position)
+
+    @property
+    def record(self) -> str:
+        """A line for each row, so that a recording's diff shows which rows changed."""
+        return "".join(self._lines.values())
+
+    def check_for_rounded_keys(self) -> None:
+        """Finds damage that is plain even before the keys of the new rows are known."""
+        for identity in filter(_ROUNDED_NUMBER.fullmatch, self._positions):
+            cause = f"a spreadsheet has taken a key for a number, and saved it as {identity!r}"
+            raise refusal(self._name, f"{cause}. {_RESTORE_KEYS}")
+
+    def check_keys(self, identities: Collection[str]) -> None:
+        """Raises Failure unless each key names one row of the file, or a new one."""
+        for identity in sorted(identities):
+            check_deadline()
+            shown = f"{self.key} {shorten(identity, 60)!r}"
+            if len(found := self._positions.get(identity, ())) > 1:
+                raise refusal(self._name, f"{len(found)} of its rows have the {shown}; keep one")
+            for other in () if found else sorted(respellings(identity)):
+                if other in self._positions and other not in self._own and other not in identities:
+                    cause = f"it lacks the {shown} but has {other!r}, which is how a spreadsheet saves that"
+                    advice = f"{_RESTORE_KEYS}. If these are two keys, add a row with the new one by hand"
+                    raise refusal(self._name, f"{cause}. {advice}")
+
+    def merge(self, value: Json, *, overwrite: bool = False) -> Merged:
+        """If no cell changes, neither does the content."""
+        rows, ledger = _by_key(value, self.key, self._name), self._ledger
+        self.check_keys(rows)
+        clashes, is_changed, has_lost_edits = [], False, False
+        for identity, row in rows.items():
+            check_deadline()
+            if is_new := identity not in self._positions:
+                self._positions[identity] = [ledger.add_row()]
+            [position] = self._positions[identity]
+            if row.get("error") and not is_new and not ledger.text(position, "error"):
+                continue  # a row of `table` that has no answer must not wipe out one that has
+            own = self._own.setdefault(identity, {})
+            for column, cell in row.items():
+                there, new, earlier = ledger.text(position, column).strip(), text_of(cell), own.get(column)
+                own[column] = new
+                is_own = _is_own(there, earlier, column)
+                if not is_new and (there == new or (is_same(new, there) and (earlier == new or not is_own))):
+                    continue
+                if is_own or overwrite:
+                    ledger.put(position, column, cell)
+                    is_changed, has_lost_edits = True, has_lost_edits or not is_own
+                elif new != earlier and (new or not row.get("error")):
+                    clashes.append(Clash(identity, column, there, new))
+            self._lines[identity] = self._line(identity)
+        if is_changed or self.content is None:
+            self.content = ledger.content()
+        return Merged(self.content, clashes, has_lost_edits)
+
+    def _line(self, identity: str) -> str:
+        return json.dumps([identity, self._own[identity]]) + "\n"
+
+
+def _is_own(there: str, earlier: str | None, column: str) -> bool:
+    if not there or (earlier is not None and is_same(earlier, there)):
+        return True
+    return earlier is None and column == "error" and bool(_OWN_ERROR.match(there))
 
 
 def _by_key(value: Json, key: str, name: str) -> dict[str, dict[str, Json]]:
@@ -67,29 +144,12 @@ def _by_key(value: Json, key: str, name: str) -> dict[str, dict[str, Json]]:
             raise refusal(name, f"two columns of row {number} differ only in letter case")
         if key.casefold() not in columns:
             raise refusal(name, f"row {number} has no `{key}`{suggest(key, row)}")
-        if not (identity := _text(row[columns[key.casefold()]])):
+        if not (identity := text_of(row[columns[key.casefold()]])):
             raise refusal(name, f"row {number} has a blank `{key}`")
         if rows.setdefault(identity, row) != row:
             raise refusal(name, f"two different rows have the {key} {shorten(identity, 60)!r}")
     return rows
 
 
-def _changes(
-    ledger: Ledger, position: int, row: dict[str, Json], own: Mapping[str, str], on_clash: OnClash, identity: str
-) -> dict[str, Json]:
-    changes = {}
-    for column, cell in row.items():
-        there, new = ledger.text(position, column).strip(), _text(cell)
-        if there == new:
-            continue
-        is_edited = own.get(column, there) != there
-        if not is_edited or on_clash == "overwrite":
-            changes[column] = cell
-        elif new != own[column] and on_clash != "keep":
-            values = f"was edited to {shorten(there, 60)!r}, and the new value is {shorten(new, 60)!r}"
-            raise Failure(Code.WRITE_CONFLICT, f"the {column} of {shorten(identity, 60)!r} {values}", final=True)
-    return changes
-
-
-def _text(value: Json) -> str:
+def text_of(value: Json) -> str:
     return cell_text(value).strip()

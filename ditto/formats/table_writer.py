@@ -5,11 +5,14 @@ import datetime
 import io
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from itertools import zip_longest
 
 from ditto import limits
 from ditto.data import Json, as_text
 from ditto.errors import Code, Failure
 from ditto.formats.documents import require
+from ditto.templates.deadline import check_deadline, leave_event_loop
 from ditto.words import shorten
 
 # With the full-width forms. Text that already has a guard gets another, so that reading can take exactly one off.
@@ -18,8 +21,12 @@ _NEGATIVE_NUMBER = re.compile(r"'*+-[.,]?[0-9][0-9.,]*([eE][-+]?[0-9]+)?%?")
 # `csv` quotes only its own separator, but a spreadsheet may split at the others too.
 _NEEDS_QUOTES = re.compile(r"[;|\t\r]|\A\s|\s\Z")
 
+# A sheet shows a whole number of more than 11 digits with an exponent, and such a number is mostly a code.
+_PLAIN_NUMBER = re.compile(r"-?[0-9]{1,11}(\.[0-9]+)?")
+_ISO_MOMENT = re.compile(r"(19(0[4-9]|[1-9].)|[2-9]...)-..-..(T(?!00:00:00)..:..:..)?|..:..:..")
+
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
-_DATE_FORMATS = {
+DATE_FORMATS = {
     datetime.date: "yyyy-mm-dd",
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
     datetime.time: "hh:mm:ss",
@@ -75,9 +82,10 @@ def _needs_guard(text: str) -> bool:
     return bool(_FORMULA.match(text)) and not _NEGATIVE_NUMBER.fullmatch(text)
 
 
-def to_workbook(grid: Sequence[Sequence[object]], name: str, sheet_name: str | None = None) -> bytes:
+def to_workbook(grid: Sequence[Sequence[object]], name: str) -> bytes:
     """The same cells always give the same bytes, so that an unchanged table is an unchanged file."""
     require(".xlsx", name)
+    leave_event_loop()
     import xlsxwriter
 
     if len(grid) > _SHEET_ROWS or max(map(len, grid), default=0) > _SHEET_COLUMNS:
@@ -85,30 +93,59 @@ def to_workbook(grid: Sequence[Sequence[object]], name: str, sheet_name: str | N
     content = io.BytesIO()
     book = xlsxwriter.Workbook(content, {"in_memory": True})
     book.set_properties({"created": datetime.datetime(2000, 1, 1)})
-    sheet = book.add_worksheet(sheet_name)
+    sheet = book.add_worksheet()
     as_typed = book.add_format({"quote_prefix": True})  # stays text even after a person edits the cell
-    dates = {kind: book.add_format({"num_format": pattern}) for kind, pattern in _DATE_FORMATS.items()}
+    dates = {kind: book.add_format({"num_format": pattern}) for kind, pattern in DATE_FORMATS.items()}
+    is_typed = [is_typed_column(column) for column in zip_longest(*grid[1:] or grid)]
     for row, cells in enumerate(grid):
-        for column, value in enumerate(cells):
-            if value is None or value == "":
+        check_deadline()
+        for column, cell in enumerate(cells):
+            if (value := sheet_value(typed(cell) if is_typed[column] else cell, row, name)) is None:
                 continue
             if type(value) in dates:
                 sheet.write_datetime(row, column, value, dates[type(value)])
-            elif isinstance(value, float | bool) or (isinstance(value, int) and abs(value) < 10**15):
+            elif not isinstance(value, str):
                 sheet.write(row, column, value)
-            elif len(text := _storable(as_text(value))) > _CELL_CHARACTERS:
-                cause = f"a cell in row {row + 1} passes a sheet's limit of {_CELL_CHARACTERS:,} characters; use .csv"
-                raise _refusal(name, cause)
-            elif text.startswith("<r>"):  # XlsxWriter would take this for its own XML, unless it comes in parts
-                sheet.write_rich_string(row, column, text[0], text[1], text[2:], as_typed)
+            elif value.startswith("<r>"):  # XlsxWriter would take this for its own XML, unless it comes in parts
+                sheet.write_rich_string(row, column, value[0], value[1], value[2:], as_typed)
             else:
-                sheet.write_string(row, column, text, as_typed)
+                sheet.write_string(row, column, value, as_typed)
     book.close()
     return content.getvalue()
 
 
-def _storable(text: str) -> str:
-    return text.encode("utf-8", "backslashreplace").decode()
+def sheet_value(value: object, row: int, name: str) -> object:
+    """The value as a sheet holds it: nothing, a boolean, a number of up to 15 digits, a date, a time or text."""
+    if value is None or value == "":
+        return None
+    if isinstance(value, float):
+        return float(f"{value:.15g}")
+    if type(value) in DATE_FORMATS or (isinstance(value, int) and abs(value) < 10**15):
+        return value
+    if len(text := as_text(value).encode("utf-8", "backslashreplace").decode()) > _CELL_CHARACTERS:
+        cause = f"a cell in row {row + 1} passes a sheet's limit of {_CELL_CHARACTERS:,} characters; use .csv"
+        raise _refusal(name, cause)
+    return text
+
+
+def typed(value: object) -> object:
+    """The number, date, time or boolean that `load` reads as exactly this text. Any other value stays as it is."""
+    if not isinstance(value, str):
+        return value
+    if _PLAIN_NUMBER.fullmatch(value) and f"{float(value):.15g}" == value != "-0":
+        return float(value)
+    if _ISO_MOMENT.fullmatch(value):
+        kind = datetime.datetime if "T" in value else datetime.time if ":" in value else datetime.date
+        with suppress(ValueError):
+            return moment if (moment := kind.fromisoformat(value)).isoformat() == value else value
+    return {"true": True, "false": False}.get(value, value)
+
+
+def is_typed_column(cells: Iterable[object]) -> bool:
+    """Whether its text may become numbers and dates. Beside `00501`, `10001` is a code too, but `n/a` is only a gap."""
+    texts = [cell for cell in cells if cell and isinstance(cell, str)]
+    others = [text for text in texts if isinstance(typed(text), str)]
+    return 2 * len(others) <= len(texts) and not any(character.isdigit() for text in others for character in text)
 
 
 def _refusal(name: str, cause: str) -> Failure:

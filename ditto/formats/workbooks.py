@@ -24,7 +24,7 @@ class Sheet(NamedTuple):
     hidden: bool
     rows: list[list[object]]  # from cell A1
     uncalculated: str | None  # a cell whose formula was saved without its value
-    only_values: bool  # it has no formulas, comments, charts or the like
+    only_values: bool  # it has no formulas, comments, charts or pictures
 
 
 def sheets_of(content: bytes, name: str) -> list[Sheet]:

@@ -8,7 +8,8 @@ from ditto.errors import Code, Failure
 from ditto.state.task import TaskState
 from ditto.tasks.item_table import table_of
 
-_FENCED_MARKDOWN = re.compile(r"(`{3,})(?:markdown|md)[ \t]*\n(.*)\n\1", re.DOTALL | re.IGNORECASE)
+_FENCED = re.compile(r"(`{3,})(markdown|md)?[ \t]*\n(.*)\n\1", re.DOTALL | re.IGNORECASE)
+_FENCE_LINE = re.compile(r"^[ \t]*```", re.MULTILINE)
 
 
 class ResultView(Mapping[str, Json]):
@@ -73,6 +74,8 @@ def _in_place_of_piece(item: TaskState) -> str:
     if not item.status.succeeded or not piece.strip():
         return piece
     output = as_text(item.output).strip()
-    if (fenced := _FENCED_MARKDOWN.fullmatch(output)) and not piece.lstrip().startswith("```"):
-        output = fenced[2].strip()
+    if fenced := _FENCED.fullmatch(output):
+        is_added = len(_FENCE_LINE.findall(output)) >= len(_FENCE_LINE.findall(piece)) + 2
+        if is_added or (fenced[2] and not piece.lstrip().startswith("```")):
+            output = fenced[3].strip()
     return piece.removesuffix(piece.lstrip()) + output + piece.removeprefix(piece.rstrip())

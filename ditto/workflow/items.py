@@ -47,13 +47,19 @@ def _check_ids(items: list[Json], of_list: str) -> None:
     if not any(map(_has_id, items)):
         return
     first_with: dict[str, int] = {}
-    for number, item in enumerate(items, start=1):
+    for position, item in enumerate(items):
         if not _has_id(item):
-            raise _refusal(f"item {number}{of_list} has no `id`, though others do")
+            raise _refusal(f"item {position + 1}{of_list} has no `id`, though others do: {_shown(item)}")
         if item["id"] is None or not (text := as_text(item["id"])).strip():
-            raise _refusal(f"item {number}{of_list} has a blank `id`")
-        if (first := first_with.setdefault(text, number)) != number:
-            raise _refusal(f"items {first} and {number}{of_list} have the same `id`, {shorten(text, 80)!r}")
+            raise _refusal(f"item {position + 1}{of_list} has a blank `id`: {_shown(item)}")
+        if (first := first_with.setdefault(text, position)) != position:
+            both = f"{_shown(items[first])} and {_shown(item)}"
+            raise _refusal(f"two items{of_list} have the same `id`, {shorten(text, 80)!r}: {both}")
+
+
+def _shown(item: Json) -> str:
+    """A position alone is hard to find in a file, since the list may have been filtered."""
+    return shorten(as_text(item), 100)
 
 
 def _refusal(problem: str) -> Failure:

@@ -14,7 +14,8 @@ from ditto.formats.extraction.refusals import open_archive
 
 _ZEROS = re.compile(r"0{2,}(\\?-0+)*")  # a number format for codes, such as 00000 for a postcode
 _ODD_CELL = re.compile(rb'<(\w+:)?f[ >/]|t="e"')  # a formula or an error
-_MORE_THAN_VALUES = re.compile(rb"<(\w+:)?(f|hyperlink|drawing|legacyDrawing|tablePart|dataValidation)[ >/]")
+# A formula or a comment. LibreOffice saves a plain boolean as the formula TRUE() or FALSE().
+_MORE_THAN_VALUES = re.compile(rb"<(\w+:)?(f( [^>]*)?>(?!(TRUE|FALSE)\(\)<)|legacyDrawing )")
 
 
 def sheets(content: bytes) -> Json:
@@ -22,7 +23,8 @@ def sheets(content: bytes) -> Json:
 
     archive = open_archive(content, ".xlsx")
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-    parts, code_formats = _sheet_parts(archive), _code_formats(archive)
+    parts, code_formats = sheet_parts(archive), _code_formats(archive)
+    has_pictures = any(name.startswith(("xl/charts/", "xl/media/")) for name in archive.namelist())
     found, cells = [], 0
     for about in book.sheets_metadata:
         if about.typ != SheetTypeEnum.WorkSheet:
@@ -42,7 +44,7 @@ def sheets(content: bytes) -> Json:
                 "hidden": about.visible != SheetVisibleEnum.Visible,
                 "rows": rows,
                 "uncalculated": _amend(rows, xml, code_formats) if code_formats or _ODD_CELL.search(xml) else None,
-                "only_values": not _MORE_THAN_VALUES.search(xml),
+                "only_values": not has_pictures and not _MORE_THAN_VALUES.search(xml),
             }
         )
     return found
@@ -90,7 +92,7 @@ def _as_code(digits: str, pattern: str) -> str:
     return digits if len(digits) > pattern.count("0") else re.sub("0", lambda _: next(remaining), pattern)
 
 
-def _sheet_parts(archive: zipfile.ZipFile) -> dict[str, str]:
+def sheet_parts(archive: zipfile.ZipFile) -> dict[str, str]:
     """Where in the archive each sheet is, by its name."""
     links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
     paths = {link.get("Id"): posixpath.join("/xl", link.attrib["Target"]).lstrip("/") for link in links}

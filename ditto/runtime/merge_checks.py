@@ -1,0 +1,58 @@
+"""Finds a merge that cannot succeed, before the rows for it are paid for."""
+
+from collections.abc import Iterator
+from typing import cast
+
+from ditto.data import Json, unpack
+from ditto.errors import DittoError, Failure
+from ditto.executors.row_merging import RowMerger
+from ditto.files import disk
+from ditto.files.workspace import Workspace
+from ditto.formats.ledgers import OpenLedger, text_of
+from ditto.state.shapes import Rendered, RenderedItems
+from ditto.tasks.attempt import Attempt
+from ditto.tasks.destinations import write_name
+from ditto.templates.rendering import Renderer, compile_template, is_template
+from ditto.workflow.definitions import Task, Workflow
+
+
+def check_files(workflow: Workflow, workspace: Workspace, renderer: Renderer) -> None:
+    """Before a run. A task with `when` may never merge, and another task may first write the file whole."""
+    replaced = [task.write for task in workflow.root.walk() if task.write and not task.merge]
+    for top in workflow.top.tasks:
+        if (task := top.body).write in replaced or not _has_fixed_target(task) or _is_conditional(top):
+            continue
+        try:
+            name = renderer.text(task.write)
+            if (path := workspace.locate(name, writing=True)).is_file():
+                OpenLedger(disk.read_bytes(path, name), renderer.text(task.merge), name).check_for_rounded_keys()
+        except Failure as failure:
+            raise DittoError(f"task {top.id}: {failure.message}") from None
+
+
+async def check_items(attempt: Attempt, rendered: Rendered, merger: RowMerger) -> None:
+    """As a fan-out opens, for each merge that its items make or that takes its `table`."""
+    fan_out, items = attempt.task, cast(RenderedItems, rendered)["items"]
+    siblings = [task for listed in attempt.namespace.lists[-1:] for task in listed.tasks.tasks]
+    for task in (fan_out.body, *(each for each in siblings if ("details", fan_out.id) in each.uses)):
+        if _has_fixed_target(task) and not _is_conditional(task):
+            key = attempt.masking_renderer().text(task.merge)
+            await merger.check_keys(write_name(task.write, attempt), key, set(_keys_of(items, key)))
+
+
+def _keys_of(items: list[Json], key: str) -> Iterator[str]:
+    for item in unpack(items):
+        row = item if isinstance(item, dict) else {"item": item}
+        yield from (text_of(cell) for column, cell in row.items() if column.casefold() == key.casefold())
+
+
+def _has_fixed_target(task: Task) -> bool:
+    """Whether the task merges, by a path and a key that only the inputs can change."""
+    if task.merge is None:
+        return False
+    templates = (compile_template(text) for text in (task.write, task.merge) if is_template(text))
+    return all(reference[0] == "inputs" for each in templates for reference in each.references)
+
+
+def _is_conditional(task: Task) -> bool:
+    return task.optional or task.when is not None
