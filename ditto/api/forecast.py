@@ -8,6 +8,7 @@ from functools import partial
 from ditto.api.dry_runs import dry_run
 from ditto.api.launch import Launch
 from ditto.effects.models import Usage
+from ditto.errors import Code
 from ditto.executors import recordings
 from ditto.executors.dry import UnansweredCall
 from ditto.files.workspace import Workspace
@@ -47,9 +48,9 @@ def forecast(launch: Launch, history: History) -> Outlook:
     amounts = {"calls": Range(len(unanswered), len(unanswered)), "tokens": tokens, "usd": cost}
     orphans = [name for name, note in state.files.notes.items() if note in (FileNote.ORPHAN, FileNote.EDITED_ORPHAN)]
     by_item = Counter(_outermost_item(task).address for task, _ in unanswered)
-    return Outlook(
-        calls, cost, by_item, _budget_warnings(workflow, amounts), orphans, _paid_if_recording(launch, workflow, calls)
-    )
+    failures = (task.error for task in state.root.walk() if task.has_items and task.error)
+    warnings = _budget_warnings(workflow, amounts) + [e["message"] for e in failures if e["code"] == Code.WRITE_FAILED]
+    return Outlook(calls, cost, by_item, warnings, orphans, _paid_if_recording(launch, workflow, calls))
 
 
 def _try(launch: Launch) -> tuple[RunState, Prepared]:

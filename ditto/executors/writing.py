@@ -19,12 +19,14 @@ from ditto.executors.written import SourceFiles, WrittenFiles
 from ditto.files import merging
 from ditto.files.artifacts import REPLACED, UNWRITTEN
 from ditto.files.workspace import Workspace
+from ditto.formats.table_edits import is_resaved
 from ditto.journal.log import RunLog
 from ditto.masking.masker import Masker
 from ditto.state.events import ROOT, FileNoted, FilePublished
 from ditto.state.shapes import FileNote, Written
 from ditto.state.sources import Cause, SourceKind
 from ditto.state.task import TaskState
+from ditto.templates.interruptible import interruptible
 
 _CHOICES = "Run with --keep-edits to keep the edited lines and take the rest, or with --overwrite to take it all"
 
@@ -151,6 +153,8 @@ class Writer:
         base = self._record.base_of(name, on_disk)
         if not base or self._options.edits == "overwrite" or write.may_replace(on_disk):
             return _Outcome(new, FileNote.REPLACED, base)
+        if await interruptible(is_resaved, old, name, base["sha256"], base.get("text")):
+            return _Outcome(old) if base["sha256"] == sha256(new) else _Outcome(new, FileNote.REPLACED, base)
         try:
             outcome = await self._merged(name, base, old, new, edits_win=self._options.edits == "keep")
         except OSError as error:
@@ -309,7 +313,7 @@ class Writer:
         with writing(name):
             await self._gate.write(task, FileWrite(name, content))
 
-    async def keep_copy(self, name: str, content: bytes) -> None:
+    async def keep_copy(self, name: str, content: bytes, folder: str = REPLACED) -> None:
         """The run's folder may be uploaded, so the copy has its secrets masked."""
         masked = encode_exact(self._masker.mask(decode_exact(content)))
-        await self._publisher.keep_copy(posixpath.normpath(f"{REPLACED}/{name}"), masked)
+        await self._publisher.keep_copy(posixpath.normpath(f"{folder}/{name}"), masked)

@@ -22,7 +22,7 @@ from ditto.formats.json_schema import validator_for
 from ditto.frozen import frozen
 from ditto.journal.log import RunLog
 from ditto.masking.events import redacted_form
-from ditto.runtime import skipping
+from ditto.runtime import merge_checks, skipping
 from ditto.runtime.dispatcher import Dispatcher, Job
 from ditto.runtime.input_hash import input_hash
 from ditto.runtime.mode import Prepared
@@ -234,6 +234,8 @@ class TaskRun:
         task = attempt.task
         if task.approval and task.kind.approves is Approves.ACTION:
             Approval.of_action(self._state).require()
+        if self._state.has_items:
+            await merge_checks.check_items(attempt, rendered, self._services.merger)
         if task.cleanup:
             await cleanup.before_work(task.cleanup, attempt)
         with hiding_failures() if task.secret else nullcontext():
@@ -293,7 +295,7 @@ class TaskRun:
         gap, content = saving.gap_in(attempt), None
         if "write" in rendered:
             refuse_masked(result.content, attempt, rendered["write"], is_result=True)
-            content = content_for(state, result.content, rendered["write"])
+            content = await interruptible(content_for, state, result.content, rendered["write"])
         self._log.cache(replies_to_cache(state))  # the replies are good, even if a file is in the way
         if "artifact" in rendered:
             await self.publish(rendered["artifact"], result.content)
@@ -372,7 +374,9 @@ class TaskRun:
         await self._dispatcher.take_slot(self._job)
 
     async def publish(self, name: str, value: Json) -> None:
-        await self._services.publisher.publish(self._state, name, data_files.serialize(value, name))
+        await self._services.publisher.publish(
+            self._state, name, await interruptible(data_files.serialize, value, name)
+        )
 
     def _take_reads(self, attempt: Attempt) -> Reads:
         return attempt.sources.take_reads(

@@ -10,7 +10,7 @@ from ditto.files.workspace import Workspace
 from ditto.journal.store import Journal
 from ditto.loader import selection
 from ditto.masking.masker import masker_of, secrets_in
-from ditto.runtime import edits, needs
+from ditto.runtime import edits, merge_checks, needs
 from ditto.runtime.document_needs import lacking_libraries
 from ditto.runtime.mode import Mode, Prepared
 from ditto.runtime.skipping import agents_to_prune
@@ -74,6 +74,8 @@ def prepare(
     workspace = mode.workspace(workspace, workflow, settings)
 
     renderer = Sources(workspace, artifacts).renderer(namespace)
+    if not run.setup.run_id:
+        merge_checks.check_files(workflow, workspace, renderer)
     servers = named("mcp", workflow.uses) if mode.starts_mcp_servers else []
     mcp_specs = {name: _mcp_spec(workflow, name, settings, renderer) for name in servers}
     pruned = _pruned(workflow, project) if mode.prunes and not run.setup.run_id else run.setup.pruned

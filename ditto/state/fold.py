@@ -240,7 +240,7 @@ def _publish(run: RunState, task: TaskState, event: events.FilePublished) -> Non
             files.merges.pop(path, None)
         else:
             files.merges.setdefault(path, {})[task.address] = event.merge
-        if files.notes.get(path) is not FileNote.REPLACED:
+        if files.notes.get(path) not in (FileNote.REPLACED, FileNote.CLASHED):
             files.notes.pop(path, None)
         run.sources.note_write(task.address, path, sha256, run.seq, event.before, event.was)
     if task.footprint.files.get(path) != sha256 or (not event.artifact and event.before != sha256):

@@ -91,6 +91,7 @@ class FileNote(StrEnum):
     KEPT = auto()  # with a person's edit
     MERGED = auto()
     REPLACED = auto()  # and a copy was kept
+    CLASHED = auto()  # a merge kept a person's cells, though it had new values for them
     WITHHELD = auto()  # because the content has a gap
     ORPHAN = auto()
     EDITED_ORPHAN = auto()

@@ -13,7 +13,7 @@ from ditto.executors.sources import SourceReader
 from ditto.files.artifacts import fault_in_name
 from ditto.files.disk import read_bytes
 from ditto.files.workspace import Workspace
-from ditto.formats import data_files, documents
+from ditto.formats import data_files, documents, ledgers
 from ditto.formats.tables import Skip
 from ditto.frozen import frozen
 from ditto.masking.masker import Masker
@@ -170,10 +170,20 @@ class _Folder:
 
     @_template_function
     def load(
-        self, name: str, separator: object = None, skip: object = None, encoding: object = None, sheet: object = None
+        self,
+        name: str,
+        separator: object = None,
+        skip: object = None,
+        encoding: object = None,
+        sheet: object = None,
+        key: object = None,
     ) -> Json:
         options = data_files.Options(_separator(separator), _skip(skip), _text(encoding), _text(sheet))
-        return data_files.load(self.bytes_of(name), name, options)
+        if not (column := _text(key)):
+            return data_files.load(self.bytes_of(name), name, options)
+        if options != data_files.Options():
+            raise ValueError("`key` reads a file as `merge` does, which takes no other option")
+        return ledgers.rows_in(self.bytes_of(name), column, name)
 
     @_template_function
     def file(self, name: str) -> File:

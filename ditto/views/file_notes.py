@@ -12,6 +12,10 @@ _WORDING = {
     FileNote.KEPT: "Kept the edits in {names}.",
     FileNote.MERGED: "Merged the new content with the edits in {names}.",
     FileNote.REPLACED: f"Replaced {{names}}. The old content is in {{folder}}/{REPLACED}/.",
+    FileNote.CLASHED: (
+        "Kept cells of {names} that a person may have typed, and merged the rest. "
+        f"The new values for those cells are in {{folder}}/{UNWRITTEN}/; --overwrite takes such values."
+    ),
     FileNote.WITHHELD: (
         f"Did not write {{names}}: the content lacks what failed, and is in {{folder}}/{UNWRITTEN}/. "
         "`min_success` or `join: settled` accepts a gap."

@@ -52,7 +52,7 @@ class Outlook:
     calls: Calls
     cost: Range | None  # in US dollars; None if a price is unknown
     calls_by_item: dict[str, int]  # paid calls, by the outermost item or else the task
-    warnings: list[str]  # about the budget
+    warnings: list[str]  # about the budget, and merges that would fail
     orphans: list[str]
     paid_if_recording: int | None  # the calls that `--record` would make, if it would reuse more
 

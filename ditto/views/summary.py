@@ -101,6 +101,8 @@ def awaited(task: TaskState) -> str:
     parts += [readable(each["diff"]) for each in held.changes.values()]
     if target := held.target:
         parts.append(f"[This will {'replace' if target[1] else 'create'} {one_line(target[0])}.]")
+    elif held.has_output and (rendered := task.work.rendered) and "merge" in rendered:
+        parts.append(f"[This will be merged into {one_line(rendered['write'])}, by {one_line(rendered['merge'])}.]")
     if problem := held.problem:
         parts.append(f"[This correction was not accepted: {readable(problem)}]")
     elif held.corrects:
