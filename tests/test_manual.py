@@ -87,7 +87,7 @@ def test_a_month_in_a_translated_manual(project, model):
     for seed, (name, size) in enumerate({"long.md": 100_000, "short.md": 9000, "old.md": 500}.items()):
         project.write(f"0/docs/{name}", page(seed, size))
     shutil.copy(project / "ditto.yaml", manual / ".")
-    project.write("0/translate.yaml", (EXAMPLES / "translate/translate.yaml").read_text() + "on_failure: continue\n")
+    shutil.copy(EXAMPLES / "translate/translate.yaml", manual / ".")
     manual.git("init")
     assert manual.step().calls > 30 and manual.is_translated("long.md")
 

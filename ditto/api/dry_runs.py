@@ -23,8 +23,8 @@ from ditto.workflow.definitions import Task
 
 _ALWAYS_OUT_OF_DATE = {
     FileNote.WITHHELD: "{} cannot be brought up to date, since its content rests on an item that failed",
-    FileNote.ORPHAN: "{} is an orphan, since its source is gone; `run --delete-orphans` deletes it",
-    FileNote.EDITED_ORPHAN: "{} is an orphan, since its source is gone; it has been edited, so delete it by hand",
+    FileNote.ORPHAN: "{} is an orphan, which the workflow no longer writes; `run --delete-orphans` deletes it",
+    FileNote.EDITED_ORPHAN: "{} is an orphan, which someone has edited, so delete it by hand",
 }
 
 

@@ -19,6 +19,7 @@ from ditto.state.run import RunState
 from ditto.state.shapes import FileNote
 from ditto.state.sources import SourceKind, parse_key
 from ditto.state.task import TaskState
+from ditto.statuses import Status
 from ditto.views.plan import Calls, Outlook, Range
 from ditto.workflow.definitions import Workflow
 
@@ -47,9 +48,24 @@ def forecast(launch: Launch, history: History) -> Outlook:
     amounts = {"calls": Range(len(unanswered), len(unanswered)), "tokens": tokens, "usd": cost}
     orphans = [name for name, note in state.files.notes.items() if note in (FileNote.ORPHAN, FileNote.EDITED_ORPHAN)]
     by_item = Counter(_outermost_item(task).address for task, _ in unanswered)
-    return Outlook(
-        calls, cost, by_item, _budget_warnings(workflow, amounts), orphans, _paid_if_recording(launch, workflow, calls)
-    )
+    warnings, if_recording = _budget_warnings(workflow, amounts), _paid_if_recording(launch, workflow, calls)
+    times = {name: _seconds(state.tasks[name], counts[name], history) for name in asking if name not in unknown}
+    seconds = {name: each for name, each in times.items() if each is not None}
+    return Outlook(calls, cost, by_item, warnings, orphans, if_recording, state.root.failures(), seconds)
+
+
+def _seconds(task: TaskState, paid: int, history: History) -> float | None:
+    """How long the task will take, given the replies that it reuses. None if its usual time is the best guess."""
+    if not (task.usage["cached_calls"] or history.mean(task.name, "cached_calls")):
+        return None
+    if not paid:
+        return task.duration if task.status.succeeded else None
+    calls, seconds = history.mean(task.name, "calls"), history.mean(task.name, "seconds")
+    if not calls or not seconds:
+        return None
+    # Calls overlap, so a few of them take as long as one, which is more than their share of the usual time.
+    agents = (history.agents.get(name) for name in {each.agent for each in task.walk() if each.agent})
+    return max([seconds * paid / calls, *(sums["seconds"] / sums["samples"] for sums in agents if sums)])
 
 
 def _try(launch: Launch) -> tuple[RunState, Prepared]:
@@ -80,7 +96,7 @@ def _outermost_item(task: TaskState) -> TaskState:
 
 def _may_ask_more(task: TaskState) -> bool:
     """Whether the task, or a task inside it, may make a model call that the forecast did not reach."""
-    if task.status.is_clean:
+    if task.status.is_clean or any(map(_is_lost, task.lineage())):
         return False
     if task.children:
         return task.defers_caching and not task.status.has_ended  # another round, or a judge
@@ -88,6 +104,12 @@ def _may_ask_more(task: TaskState) -> bool:
         return not task.is_leaf
     handles = [each.handle for each in task.work.deferred.values()]
     return not task.is_leaf or not handles or any(not each or each["has_tools"] for each in handles)
+
+
+def _is_lost(task: TaskState) -> bool:
+    """Whether the task has failed, or is behind one that has."""
+    is_blocked = task.status is Status.BLOCKED and not task.is_waiting
+    return task.parent is not None and (task.status is Status.FAILED or is_blocked)
 
 
 def _likely_usage(call: UnansweredCall, task: str, counts: Counter[str], history: History) -> tuple[Usage, Usage]:

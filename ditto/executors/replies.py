@@ -4,8 +4,9 @@ import difflib
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain, islice, takewhile
+from pathlib import Path
 
 from ditto.data import Json, digest
 from ditto.effects.actions import ModelCall, identity
@@ -66,6 +67,7 @@ class ReplyCache:
         settings: Settings,
         recorded: Mapping[str, ReplyEntry],
         journal: Journal,
+        root: Path,
     ) -> None:
         self.is_recording = request.recording == "record"
         self.is_replaying = request.recording == "replay"
@@ -74,7 +76,7 @@ class ReplyCache:
         self._cache = False if self.is_replaying else request.cache  # overrides each task's own choice
         self._settings = settings
         self._journal = journal
-        self._names = TaskNames(sees_all_items=request.limit is None)
+        self._names = TaskNames(root, sees_all_items=request.limit is None)
         self._cached_by_request: dict[tuple[str, str], _SameRequest] = {}
         self._first_choices: dict[str, ReplyEntry] = {}  # by key: what the recording gave, ahead of the cache
         self._to_move: dict[str, tuple[str, bool]] = {}  # key → the key it was found under, and whether in the cache
@@ -145,10 +147,14 @@ class ReplyCache:
         return reply_in(entry) if entry and reply_in(entry) != reply_in(failed) else None
 
     def _claim(self, same: _SameRequest | None, cache_key: CacheKey, task: TaskState) -> ReplyEntry | None:
-        def is_free(entry: ReplyEntry) -> bool:
-            return entry["key"] not in self._claimed and self._names.is_gone(entry["task"], task)
+        if not same:
+            return None
+        request = cache(cache_key.describe)
 
-        entry = same.claim(cache_key.task, is_free) if same else None
+        def is_free(entry: ReplyEntry) -> bool:
+            return entry["key"] not in self._claimed and self._names.is_gone(entry["task"], task, request)
+
+        entry = same.claim(cache_key.task, is_free)
         if entry:
             self._claimed.add(entry["key"])
         return entry

@@ -2,21 +2,27 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
 from typing import cast
 
-from ditto.data import digest, unpack, well_formed
+from ditto.data import File, decode_exact, digest, unpack, well_formed
 from ditto.state.shapes import RenderedItems
 from ditto.state.task import TaskState
 from ditto.workflow.items import natural_key
 
+_MOST_TEXTS = 128  # to keep in memory
 _STEP = re.compile(r"[.\[]|\Z")  # where the name of an enclosing task may end
 
 
 class TaskNames:
-    def __init__(self, *, sees_all_items: bool) -> None:
+    def __init__(self, root: Path, *, sees_all_items: bool) -> None:
+        self._root = root
+        self._text_of = lru_cache(_MOST_TEXTS)(self._read_text_of)
         self._sees_all_items = sees_all_items
         self._item_names: dict[TaskState, dict[TaskState, str]] = {}
-        self._child_names: dict[TaskState, tuple[list[TaskState], set[str]]] = {}
+        self._child_names: dict[TaskState, tuple[list[TaskState], dict[str, TaskState]]] = {}
 
     def of(self, task: TaskState) -> str:
         """The task's address, but with each item named for its value, so that inserting one disturbs no other."""
@@ -29,8 +35,8 @@ class TaskNames:
             self._item_names[task.parent] = _names_of_items(task.parent)
         return f"{outer}[{self._item_names[task.parent][task]}]"
 
-    def is_gone(self, name: str, asker: TaskState) -> bool:
-        """Whether the run has no task of this name.
+    def is_gone(self, name: str, asker: TaskState, request: Callable[[], str]) -> bool:
+        """Whether the run has no task of this name, or the name has passed to a file that cannot make the request.
 
         Only the tasks around `asker` are consulted. They have all started, so the answer never depends on timing.
         """
@@ -38,12 +44,33 @@ class TaskNames:
         holder = next(each for each in asker.lineage() if not each.parent or well_formed(self.of(each)) in enclosing)
         if holder.defers_caching or (holder.has_items and not self._sees_all_items):
             return False  # its other rounds, candidates or items may be yet to come
-        return well_formed(self.of(holder)) != name and enclosing.isdisjoint(self._names_inside(holder))
+        if well_formed(self.of(holder)) == name:
+            return False
+        inside = self._names_inside(holder)
+        owner = next((inside[each] for each in enclosing if each in inside), None)
+        if not owner or not holder.has_items:
+            return not owner
+        ours = next((self._text_of(each) for each in asker.lineage() if each.parent is holder), "")
+        if not ours or not (theirs := self._text_of(owner)):
+            return False
+        asked = request()
+        return any(line in asked and line not in theirs for line in map(str.strip, ours.splitlines()))
 
-    def _names_inside(self, task: TaskState) -> set[str]:
-        children, names = self._child_names.get(task, (None, set()))
+    def _read_text_of(self, item: TaskState) -> str:
+        """The text of the files that an item stands for."""
+        value = unpack(item.item)
+        parts = value.values() if type(value) is dict else [value]
+        try:
+            return "\n".join(
+                decode_exact((self._root / each["path"]).read_bytes()) for each in parts if isinstance(each, File)
+            )
+        except OSError:
+            return ""
+
+    def _names_inside(self, task: TaskState) -> dict[str, TaskState]:
+        children, names = self._child_names.get(task, (None, {}))
         if children is not task.children or len(names) != len(task.children):
-            names = {well_formed(self.of(child)) for child in task.children}
+            names = {well_formed(self.of(child)): child for child in task.children}
             self._child_names[task] = task.children, names
         return names
 

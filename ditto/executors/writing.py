@@ -14,8 +14,10 @@ from ditto.effects.results import Version
 from ditto.errors import Code, Failure
 from ditto.executors.contents import fault_in_text, saved_contents
 from ditto.executors.gate import Gate
+from ditto.executors.moves import Moves
+from ditto.executors.path_choices import PathChoices, read_by_fan_outs
 from ditto.executors.publishing import Publisher, sha256_of, writing
-from ditto.executors.written import SourceFiles, WrittenFiles
+from ditto.executors.written import Former, SourceFiles, WrittenFiles
 from ditto.files import merging
 from ditto.files.artifacts import REPLACED, UNWRITTEN
 from ditto.files.workspace import Workspace
@@ -41,6 +43,7 @@ class Write(NamedTuple):
     content: bytes
     sources: SourceFiles
     may_replace: Callable[[str], bool]  # given an edited file's hash, says whether the task may discard the edit
+    is_a_source: Callable[[str], bool]  # whether any item around the task stands for files with this `content_hash`
 
 
 class _Outcome(NamedTuple):
@@ -59,6 +62,7 @@ class Writer:
         record: WrittenFiles,
         masker: Masker,
         options: WriteOptions,
+        choices: PathChoices,
     ) -> None:
         self._log = log
         self._workspace = workspace
@@ -67,6 +71,9 @@ class Writer:
         self._record = record
         self._masker = masker
         self._options = options
+        self._choices = choices
+        self._moves = Moves(record, self._read_if_in_the_workdir, self._hash_of)
+        self._followed: dict[str, Former] = {}  # the files whose place another has taken, by name
         self._claimed: set[str] = set()
         self._writers: dict[tuple[TaskState, str], TaskState] = {}  # fan-out and path → the item that writes it
         self._changed_while_idle: set[str] = set()
@@ -106,10 +113,7 @@ class Writer:
             self._workspace.locate(name, writing=True)  # a link may have appeared since the name was rendered
             if reader := self._outdated_reader(task, name, before):
                 await self._conflict(task, name, content, f"changed after {reader} read it")
-            if (followed := self._edit_before_a_rename(write, old)) is not None:
-                outcome = _Outcome(followed, FileNote.KEPT)
-            elif old is not None:
-                outcome = await self._reconcile(task, write, old)
+            outcome = await self._follow(task, write, old) or await self._reconcile(task, write, old)
         is_change = outcome.content != old
         if is_change and old is not None and outcome.note:
             await self.keep_copy(name, old)
@@ -124,22 +128,54 @@ class Writer:
             # Noted first, so that no run takes the new content for an edit, even after a kill.
             self._record.note_version(name, sha256(content), is_unedited=True)
             await self._log.flush()
+            self._moves.note_replacing(name, old)
             await self._put(task, name, outcome.content)
         self._changed_while_idle.discard(name)
         edit = (before, outcome.base) if is_change and before and outcome.base else None
-        self._record.remember(name, self._as_remembered(content), write.sources, edit)
+        sources = write.sources._replace(chosen_by=self._choices.chosen_by(task) if write.sources.names else None)
+        self._record.remember(name, self._as_remembered(content), sources, edit)
 
-    def _edit_before_a_rename(self, write: Write, old: bytes | None) -> bytes | None:
-        """If the file's source has only been renamed, the edited file: moved along with it, or under its old name."""
-        former = self._record.former_name(write.name, sha256(write.content), write.sources)
-        if not former or not self._is_in_the_workdir(former):
+    async def _follow(self, task: TaskState, write: Write, old: bytes | None) -> _Outcome | None:
+        """Brings the record up to date if the file has been moved. Gives an outcome if only its source has been."""
+        name, moves, record = write.name, self._moves, self._record
+        is_strange = old is not None and not record.is_unedited(name, sha256(old))
+        if old is not None and is_strange and (moved := moves.moved_to(name, old, write.sources)):
+            record.adopt(name, moved, write.sources)
+            self._followed[moved.name] = moved
+        if not (former := moves.left_behind(name, sha256(write.content), write.sources, is_missing=old is None)):
             return None
-        content = self._read(former) if old is None else old
-        if content is None or not self._is_edited(former, content):
+        if old is not None and not record.knows(name):  # it was copied
+            self._followed[former.name] = former
+            record.adopt(name, former, write.sources)
             return None
-        return None if self._options.edits == "overwrite" or write.may_replace(sha256(content)) else content
+        # Any file that is here now belongs to the source that had this name before.
+        base = record.base_of(name, sha256(old)) if old is not None and self._is_edited(name, old) else None
+        is_stranded = base and not write.is_a_source(record.sources_hash(name) or "")
+        if old is not None and is_stranded and not self._may_discard(write, sha256(old)):
+            advice = ". Move the file to where its source has gone, or run with --overwrite"
+            await self._conflict(
+                task, name, write.content, "has edits for the source that had this name before", advice
+            )
+        self._followed[former.name] = former
+        theirs = moves.content_of(former.name)
+        if theirs is not None and self._has_edits_to_carry(former, theirs, write):
+            return _Outcome(theirs, FileNote.KEPT, base)
+        return _Outcome(write.content, FileNote.REPLACED if base else None, base)
 
-    async def _reconcile(self, task: TaskState, write: Write, old: bytes) -> _Outcome:
+    def _has_edits_to_carry(self, former: Former, content: bytes, write: Write) -> bool:
+        on_disk, entry = sha256(content), former.entry
+        if on_disk in (entry["sha256"], entry.get("left")) or self._record.is_unedited(former.name, on_disk):
+            return False
+        if (lines := merging.lines_of(content)) is not None and lines == merging.lines_of(write.content):
+            return False
+        return not self._may_discard(write, on_disk)
+
+    def _may_discard(self, write: Write, on_disk: str) -> bool:
+        return self._options.edits == "overwrite" or write.may_replace(on_disk)
+
+    async def _reconcile(self, task: TaskState, write: Write, old: bytes | None) -> _Outcome:
+        if old is None:
+            return _Outcome(write.content)
         name, new, on_disk = write.name, write.content, sha256(old)
         if self._record.is_latest(name, on_disk):
             return _Outcome(new)
@@ -149,7 +185,7 @@ class Writer:
         if is_unedited or self._is_changed_by_a_command(name):
             return _Outcome(new, FileNote.REPLACED)
         base = self._record.base_of(name, on_disk)
-        if not base or self._options.edits == "overwrite" or write.may_replace(on_disk):
+        if not base or self._may_discard(write, on_disk):
             return _Outcome(new, FileNote.REPLACED, base)
         try:
             outcome = await self._merged(name, base, old, new, edits_win=self._options.edits == "keep")
@@ -258,20 +294,20 @@ class Writer:
             self._record.drop_lost_sources()
         return changed
 
-    def look_for_orphans(self) -> None:
-        """Notes each file whose source is gone. If asked to, deletes those that nobody has edited."""
-        files = self._log.state.files
-        kept = {  # an edit that has followed a rename is among these
-            (files.written[name], self._record.origin_of(name))
-            for name, note in files.notes.items()
-            if note is FileNote.KEPT
-        }
-        for name in self._record.orphans():
-            if name in self._claimed:
-                continue
-            if not self._is_in_the_workdir(name) or (content := self._read(name)) is None:
-                self._record.forget(name)
-            elif self._is_edited(name, content) and (sha256(content), self._record.origin_of(name)) not in kept:
+    def look_for_orphans(self, *, has_completed: bool) -> None:
+        """Notes each file that the workflow no longer writes. If asked to, deletes those that nobody has edited."""
+        run, record = self._log.state, self._record
+        is_whole = has_completed and self._choices.has_written_all(run)
+        orphans = {*record.orphans(), *(self._dropped() if is_whole else ())} - self._claimed
+        for former in self._followed.values():
+            if former.name in orphans:
+                record.retire(former)
+        kept = {run.files.written[name] for name, note in run.files.notes.items() if note is FileNote.KEPT}
+        for name in sorted(orphans):
+            if (content := self._read_if_in_the_workdir(name)) is None:
+                if is_whole or name in self._followed:  # otherwise it may have moved to where the run did not get
+                    record.forget(name)
+            elif self._is_edited(name, content) and sha256(content) not in kept:
                 self._log.emit(ROOT, FileNoted(name, FileNote.EDITED_ORPHAN))
             elif self._options.delete_orphans:
                 with writing(name):
@@ -280,6 +316,14 @@ class Writer:
                 self._log.emit(ROOT, FileNoted(name, FileNote.DELETED))
             else:
                 self._log.emit(ROOT, FileNoted(name, FileNote.ORPHAN))
+
+    def _dropped(self) -> set[str]:
+        """Files whose source is still there. A fan-out that has looked at one may have left it out as already done."""
+        run = self._log.state
+        if not (names := self._record.dropped(self._claimed)):
+            return set()
+        listed = (self._workspace.matching(names, each) for each in read_by_fan_outs(run, SourceKind.GLOB))
+        return set(names).difference(read_by_fan_outs(run, SourceKind.FILE), *listed)
 
     def _is_in_the_workdir(self, name: str) -> bool:
         """Whether `write` could have made this file. A recording can name any path."""
@@ -301,6 +345,9 @@ class Writer:
         path = self._workspace.root / name
         with writing(name):
             return path.read_bytes() if os.path.isfile(path) else None
+
+    def _read_if_in_the_workdir(self, name: str) -> bytes | None:
+        return self._read(name) if self._is_in_the_workdir(name) else None
 
     def _hash_of(self, name: str) -> Version:
         return sha256_of(self._workspace.root / name)

@@ -4,22 +4,15 @@ The state folder keeps one entry for each file, whichever workflow wrote it. A r
 entries, so that they reach a fresh clone.
 """
 
-import difflib
 import os
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from ditto.data import sha256
 from ditto.journal.log import RunLog
 from ditto.journal.store import Journal
 from ditto.state.shapes import FileEntry, Written
-
-_MOST_TO_COMPARE = 100
-
-Origin: TypeAlias = tuple[str, str | None]  # the hashes of what ditto wrote, and of the sources that it was for
 
 
 class SourceFiles(NamedTuple):
@@ -27,6 +20,15 @@ class SourceFiles(NamedTuple):
 
     names: list[str]
     content_hash: str | None  # None unless the run has read them all
+    chosen_by: str | None = None  # what chose the file's path; see `PathChoices`
+
+
+class Former(NamedTuple):
+    """A written file, as it was on record when the runner began."""
+
+    name: str
+    entry: FileEntry
+    sources: list[str]
 
 
 class WrittenFiles:
@@ -54,6 +56,36 @@ class WrittenFiles:
         self._workflow = os.path.relpath(self._folder / workflow.name, self._home)
         self._recorded = {self._name_of(self._folder / path): entry for path, entry in recorded.items()}
         self._changed: dict[str, FileEntry | None] = {}  # by this runner; None if forgotten
+        self._earlier: dict[str, FileEntry | None] = {}  # what the state folder had for those
+        self._recorded_at_start = dict(self._recorded)
+
+    def knows(self, name: str) -> bool:
+        return bool(self._entries(name))
+
+    def sources_hash(self, name: str) -> str | None:
+        return next((entry.get("sources_hash") for entry in self._entries(name)), None)
+
+    def at_start(self) -> dict[str, Former]:
+        """This workflow's files, as they were on record before the runner changed anything."""
+        stored = {self._name_of(self._home / each["path"]): each for each in self._journal.files_of(self._workflow)}
+        return {
+            name: Former(name, entry, [self._name_of(folder / each) for each in entry.get("sources", ())])
+            for folder, entries in ((self._home, stored | self._earlier), (self._folder, self._recorded_at_start))
+            for name, entry in entries.items()
+            if entry and entry.get("workflow", self._workflow) == self._workflow
+        }
+
+    def adopt(self, name: str, former: Former, sources: SourceFiles) -> None:
+        """Gives a moved file the record that it had under its former name."""
+        self._recorded.pop(name, None)
+        paths = [self._path_of(each) for each in sources.names]
+        self._store(name, former.entry | {"path": self._path_of(name), "sources": paths, "workflow": self._workflow})
+
+    def retire(self, former: Former) -> None:
+        """Keeps a file whose edits have been carried to another from passing them on again."""
+        entry = former.entry.copy()
+        entry.pop("sources_hash", None)
+        self.adopt(former.name, former._replace(entry=entry), SourceFiles(former.sources, None))
 
     def is_latest(self, name: str, on_disk: str) -> bool:
         """Whether the file is just what ditto last wrote."""
@@ -96,12 +128,15 @@ class WrittenFiles:
     def remember(self, name: str, written: Written, sources: SourceFiles, edit: tuple[str, Written] | None) -> None:
         """`edit` is the hash of an edited file that has been merged or replaced, and what that file came from."""
         stored = self._stored(name)
+        self._earlier.setdefault(name, stored)
         self._recorded.pop(name, None)
         entry = FileEntry(path=self._path_of(name), sha256=written["sha256"])
         if sources.names:
             entry["sources"] = [self._path_of(each) for each in sources.names]
         if sources.content_hash:
             entry["sources_hash"] = sources.content_hash
+        if sources.names and sources.chosen_by:
+            entry["chosen_by"] = sources.chosen_by
         if "text" in written:
             entry["text"] = written["text"]
         if edit:
@@ -149,22 +184,21 @@ class WrittenFiles:
             if name not in self._changed and not name.startswith("../") and not all(map(self._exists, paths))
         )
 
-    def former_name(self, name: str, digest: str, sources: SourceFiles) -> str | None:
-        """For a file with no record: the orphan that was given the same content, for a source that has been renamed."""
-        if not sources.content_hash or self._entries(name):
+    def dropped(self, written: Collection[str]) -> list[str]:
+        """The files that a run has left out, though it has `written` others for their sources, chosen the same way."""
+        paths = (path for path, _ in self._journal.sources_of_files(self._workflow))
+        known = {*(self._name_of(self._home / path) for path in paths), *self._recorded}
+        left_out = {name: self._choice_of(name) for name in known.difference(written)}
+        choices = set(map(self._choice_of, written)) if any(left_out.values()) else set()
+        return [name for name, choice in left_out.items() if choice and choice in choices]
+
+    def _choice_of(self, name: str) -> tuple[str, ...] | None:
+        """What chose the file's path, and then its sources."""
+        if not (entries := self._entries(name)) or "chosen_by" not in entries[0]:
             return None
-        names = self._orphans_by_origin.get((digest, sources.content_hash), [])
-        return next(iter(difflib.get_close_matches(name, names[:_MOST_TO_COMPARE], 1, 0)), None)
-
-    def origin_of(self, name: str) -> Origin:
-        return next(((each["sha256"], each.get("sources_hash")) for each in self._entries(name)), ("", None))
-
-    @cached_property
-    def _orphans_by_origin(self) -> dict[Origin, list[str]]:
-        found = defaultdict(list)
-        for name in self.orphans():
-            found[self.origin_of(name)].append(name)
-        return found
+        folder = self._folder if name in self._recorded else self._home
+        sources = [self._name_of(folder / each) for each in entries[0].get("sources", ())]
+        return (entries[0]["chosen_by"], *sources) if sources else None
 
     def for_recording(self, names: Collection[str]) -> Iterator[tuple[str, FileEntry | None]]:
         """The recording's entry for each of these files by its path there, and None for each that is forgotten."""
@@ -184,6 +218,8 @@ class WrittenFiles:
                     entry["sources"] = [moved(each) for each in stored["sources"]]
                 if "sources_hash" in stored:
                     entry["sources_hash"] = stored["sources_hash"]
+                if "chosen_by" in stored:
+                    entry["chosen_by"] = stored["chosen_by"]
                 yield path, entry | {"text": stored["text"]} if "text" in stored else entry
             elif name in self._changed:
                 yield path, None
@@ -198,6 +234,8 @@ class WrittenFiles:
         return self._changed[name] if name in self._changed else self._journal.written_file(self._path_of(name))
 
     def _store(self, name: str, entry: FileEntry) -> None:
+        if name not in self._earlier:
+            self._earlier[name] = self._stored(name)
         self._changed[name] = entry
         self._log.remember_file(entry["path"], entry)
 
@@ -206,4 +244,6 @@ class WrittenFiles:
         return f"./{name}" if name.startswith("-") else name  # as `Workspace.name_of` gives it
 
     def _path_of(self, name: str) -> str:
+        if self._root == self._home and not name.startswith("."):  # the usual case, for which `relpath` is slow
+            return name
         return os.path.relpath(os.path.join(self._root, name), self._home)

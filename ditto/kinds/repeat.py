@@ -13,6 +13,7 @@ from ditto.tasks.attempt import Attempt, Result, Subgraph
 from ditto.tasks.kind import InnerTask, TaskKind
 from ditto.tasks.lists import failure_inside
 from ditto.tasks.namespace import Namespace
+from ditto.tasks.saving import rounds_that_count
 from ditto.templates.interruptible import interruptible
 from ditto.traits import Children
 from ditto.words import count
@@ -61,7 +62,8 @@ class RepeatKind(TaskKind[RenderedRepeat]):
             raise failure_inside(state)
         if not met and not self.keep:
             raise Failure(Code.MAX_ROUNDS, f"the condition was not met in {count(number, 'round')}: {self.until}")
-        return Result.of(latest)
+        is_partial = any(each.status is Status.PARTIAL for each in rounds_that_count(self.body, state))
+        return Result.of(latest)._replace(status=Status.PARTIAL if is_partial else latest.status)
 
     def started_inside(self, state: TaskState, namespace: Namespace, run: RunState) -> Iterator[InnerTask]:
         return self._rounds(state, namespace)

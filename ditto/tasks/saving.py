@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from ditto.data import File, Json, as_text, digest, unpack
+from ditto.executors.publishing import sha256_of
 from ditto.executors.writing import Write
 from ditto.executors.written import SourceFiles
 from ditto.state.shapes import Rendered
@@ -12,15 +13,18 @@ from ditto.state.sources import SourceKind
 from ditto.state.task import TaskState
 from ditto.statuses import Status
 from ditto.tasks.attempt import Attempt
+from ditto.tasks.namespace import Namespace
 from ditto.tasks.prompt_context import given_to
 from ditto.templates.rendering import compile_template, is_template, strings_in
+from ditto.traits import Children
 from ditto.workflow.actions import CommandTemplate
-from ditto.workflow.definitions import TaskList
+from ditto.workflow.definitions import Task, TaskList
 from ditto.workflow.references import named, omits_failures
 
 
 def write_for(name: str, content: bytes, rendered: Rendered, attempt: Attempt) -> Write:
-    return Write(name, content, _sources(attempt), partial(_may_replace, name, rendered, attempt))
+    may_replace = partial(_may_replace, name, rendered, attempt)
+    return Write(name, content, _sources(attempt), may_replace, partial(_is_a_source, attempt))
 
 
 def gap_in(attempt: Attempt) -> str | None:
@@ -33,7 +37,11 @@ def gap_in(attempt: Attempt) -> str | None:
         inner = [each for each in state.children if each.name in names]
     elif state.has_items:
         inner = [] if task.kind.accepts_gaps else state.children
-    else:  # of rounds, candidates and plans, only those that succeeded count
+    elif task.kind.children is Children.ROUNDS and task.kind.wrapped:
+        inner = rounds_that_count(task.kind.wrapped, state)
+    elif task.kind.children is Children.PLANNED and not task.kind.accepts_gaps:
+        inner = [each for each in state.children if not state.dependents_of(each)][-1:]  # its output is the plan's
+    else:  # a candidate that failed is no gap, and a leader who wraps up is told what failed
         inner = [each for each in state.children if each.status.succeeded]
     return next(filter(None, map(_gap_of, inner)), None) or gap_in_data(attempt)
 
@@ -43,10 +51,26 @@ def gap_in_data(attempt: Attempt) -> str | None:
     task, namespace = attempt.task, attempt.namespace
     if not attempt.run.has_failed or task.settled:
         return None
-    if namespace.gap_in_inputs and any(each[0] == "inputs" for each in task.uses):
-        return namespace.gap_in_inputs
+    if gap := gap_in_values(task, attempt.state, namespace):
+        return gap
     used = [namespace.find(name) for name in named("successes", task.uses)] + given_to(task, attempt.state, namespace)
     return next(filter(None, map(_gap_of, used)), None)
+
+
+def gap_in_values(task: Task, state: TaskState, namespace: Namespace) -> str | None:
+    """As `gap_in`, for the task's use of `inputs` and `previous`."""
+    if namespace.gap_in_inputs and any(each[0] == "inputs" for each in task.uses):
+        return namespace.gap_in_inputs
+    if ("previous",) in task.uses:
+        for each in state.lineage():
+            if each.parent and each.parent.traits.children is Children.ROUNDS:
+                return _gap_of(each.parent.children[int(each.name) - 2]) if each.name != "1" else None
+    return None
+
+
+def rounds_that_count(body: Task, repeat: TaskState) -> list[TaskState]:
+    """The rounds that the result rests on. One that starts afresh makes good any failure before it."""
+    return repeat.children if ("previous",) in body.uses else repeat.children[-1:]
 
 
 def _gap_of(task: TaskState) -> str | None:
@@ -65,17 +89,27 @@ def _names_in_output(listed: TaskList) -> set[str]:
 
 
 def _sources(attempt: Attempt) -> SourceFiles:
-    """The files that the items around the task stand for: those from `files()`, and paths that the task has read."""
+    names, history = _files_of(attempt.state, attempt), attempt.run.sources
+    versions = [sorted(filter(None, history.versions_read(SourceKind.FILE.key(name)))) for name in names]
+    return SourceFiles(names, digest(versions) if names and all(versions) else None)
+
+
+def _is_a_source(attempt: Attempt, content_hash: str) -> bool:
+    others = (item for each in attempt.state.lineage() for item in each.items)
+    versions = ([[sha256_of(attempt.workspace.root / name)] for name in _files_of(item, attempt)] for item in others)
+    return content_hash in map(digest, versions)
+
+
+def _files_of(task: TaskState, attempt: Attempt) -> list[str]:
+    """The files that the items around the task stand for: those from `files()`, and paths that have been read."""
     workspace, history = attempt.workspace, attempt.run.sources
     found = []
-    for item in attempt.state.lineage():
+    for item in task.lineage():
         for value in _leaves(unpack(item.item)) if item.is_item else ():
             path = workspace.key_for(value["path"] if isinstance(value, File) else value)
             if (isinstance(value, File) or history.was_read(path)) and (workspace.root / path).is_file():
                 found.append(posixpath.normpath(path))
-    names = list(dict.fromkeys(found))
-    versions = [sorted(filter(None, history.versions_read(SourceKind.FILE.key(name)))) for name in names]
-    return SourceFiles(names, digest(versions) if names and all(versions) else None)
+    return list(dict.fromkeys(found))
 
 
 def _leaves(value: Json) -> Iterator[File | str]:

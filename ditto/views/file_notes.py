@@ -16,9 +16,11 @@ _WORDING = {
         f"Did not write {{names}}: the content lacks what failed, and is in {{folder}}/{UNWRITTEN}/. "
         "`min_success` or `join: settled` accepts a gap."
     ),
-    FileNote.ORPHAN: "The source is gone for {names}. `run --delete-orphans` deletes such files.",
-    FileNote.EDITED_ORPHAN: "The source is gone for {names}, which someone has edited. Move the edits, and delete it.",
-    FileNote.DELETED: "Deleted {names}, whose source is gone.",
+    FileNote.ORPHAN: "The workflow no longer writes {names}. `run --delete-orphans` deletes such files.",
+    FileNote.EDITED_ORPHAN: (
+        "The workflow no longer writes {names}, which someone has edited. Move the edits, and delete it."
+    ),
+    FileNote.DELETED: "Deleted {names}, which the workflow no longer writes.",
 }
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple, NotRequired, TypedDict
 
-from ditto.errors import MissingInputs
+from ditto.errors import MissingInputs, TaskError
 from ditto.frozen import frozen
 from ditto.runtime.skipping import agents_to_prune
 from ditto.scheduler import Node, Scheduler, Verb
@@ -55,6 +55,8 @@ class Outlook:
     warnings: list[str]  # about the budget
     orphans: list[str]
     paid_if_recording: int | None  # the calls that `--record` would make, if it would reuse more
+    failures: list[TaskError]  # those that need no new reply or command to come about
+    seconds: dict[str, float]  # for each top-level task whose time depends on what it reuses
 
 
 class PrunedTask(TypedDict):
@@ -84,6 +86,7 @@ class PlanJson(TypedDict):
     calls: dict[str, object] | None  # the fields of `Calls`
     warnings: list[str]
     orphans: list[str]
+    failures: list[TaskError]
     changes: NotRequired[dict[str, object]]  # the fields of `WorkflowChanges`
 
 
@@ -146,6 +149,8 @@ class ExecutionPlan:
         return next((step for step in self.steps if not self.is_resolved(step.id)), None)
 
     def seconds_for(self, name: str) -> float | None:
+        if self.outlook and name in self.outlook.seconds:
+            return self.outlook.seconds[name]
         known = self._history.mean(name, "seconds")
         return 0.0 if known is None and kind_of(self.workflow.top.by_id[name]).is_computed else known
 
@@ -205,6 +210,10 @@ class ExecutionPlan:
     def orphans(self) -> list[str]:
         return self.outlook.orphans if self.outlook else []
 
+    @property
+    def failures(self) -> list[TaskError]:
+        return self.outlook.failures if self.outlook else []
+
     @cached_property
     def outlook(self) -> Outlook | None:
         """None if a model or a required input is missing, or the workflow is too large to render quickly."""
@@ -234,6 +243,7 @@ class ExecutionPlan:
             "calls": vars(self.calls) if self.calls else None,
             "warnings": self.outlook.warnings if self.outlook else [],
             "orphans": self.orphans,
+            "failures": self.failures,
         }
         if self.changes:
             plan["changes"] = vars(self.changes)

@@ -174,6 +174,10 @@ def _facts(plan: ExecutionPlan) -> Iterator[tuple[str, str]]:
             names = [name if paid == 1 else f"{name} ({paid:,} calls)" for name, paid in by_item]
             yield "Will ask", listing(names, _MOST_NAMED)
     yield from (("Warning", each) for each in (plan.outlook.warnings if plan.outlook else ()))
+    for each in plan.failures[:_MOST_NAMED]:
+        yield "Will fail", f"{each['task'] or 'the run'}: {each['code']}: {each['message']}"
+    if len(plan.failures) > _MOST_NAMED:
+        yield "Will fail", f"{len(plan.failures) - _MOST_NAMED:,} more"
     if plan.orphans:
         yield "Orphans", listing(plan.orphans, _MOST_NAMED)
 

@@ -1,5 +1,6 @@
-# Translates pages of any length. Change a paragraph and pay for its piece; correct a translation and it stays.
-# It needs a model that can translate: ditto run translate.yaml --record --model anthropic/claude-haiku-5-5
+# Translates pages of any length: ditto run translate.yaml --record --model anthropic/claude-haiku-5-5
+on_failure: continue
+output: "{{ tasks.translate.output | length }} translations"
 tasks:
   - id: translate
     for_each: {page: "{{ files('docs/**/*.md') }}", language: [French, Spanish]}
@@ -8,6 +9,7 @@ tasks:
         for_each: "{{ item.page.text | chunks(1500) }}"
         as: piece
         prompt: "Translate into {{ item.language }}. Keep the Markdown, and reply with only the translation.\n\n{{ piece }}"
+        verify: [that: output | length > piece | trim | length / 4] # catches a refusal in plain words
     output: "{{ tasks.pieces.joined }}"
     write: "i18n/{{ item.language | lower }}/{{ item.page.path }}"
     cache: true
