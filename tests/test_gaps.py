@@ -83,5 +83,5 @@ def test_the_translation_example_catches_a_refusal_in_plain_words(project, model
     assert (done.code, set(done.failures.values())) == (3, {"VERIFICATION_FAILED"})
     assert ([each.name for each in project.folder.glob("i18n/*/docs/*")], done.json["output"]) == (
         ["b.md", "b.md"],
-        "2 translations",
+        "See i18n/",
     )

@@ -1,8 +1,7 @@
-# Translates pages of any length: ditto run translate.yaml --record --model anthropic/claude-haiku-5-5
-on_failure: continue
-output: "{{ tasks.translate.output | length }} translations"
+on_failure: continue # a refused page stops no other
+output: See i18n/ # rather than print every translation
 tasks:
-  - id: translate
+  - id: translate # pages of any length: ditto run translate.yaml --record --model anthropic/claude-haiku-5-5
     for_each: {page: "{{ files('docs/**/*.md') }}", language: [French, Spanish]}
     tasks:
       - id: pieces
