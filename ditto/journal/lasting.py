@@ -73,6 +73,12 @@ class Lasting(Database):
         rows = self._rows_of_format_3("SELECT sha256, time FROM written_versions WHERE path = ?", escaped(path))
         return {sha256: float(when) for sha256, when in rows}
 
+    def files_of(self, workflow: str) -> list[FileEntry]:
+        """Each file that the workflow was the last to write."""
+        rows = self._rows_of_format_3("SELECT entry FROM written_files WHERE workflow = ?", escaped(workflow))
+        with self.explained():
+            return [json.loads(entry) for (entry,) in rows]
+
     def sources_of_files(self, workflow: str) -> list[tuple[str, list[str]]]:
         """Each file that the workflow was the last to write, with the sources that it was written for."""
         query = "SELECT path, sources FROM written_files WHERE workflow = ? AND sources != '[]'"

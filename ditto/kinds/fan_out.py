@@ -45,6 +45,10 @@ class FanOutKind(TaskKind[RenderedItems]):
     def accepts_gaps(self) -> bool:
         return bool(self.min_success)
 
+    @property
+    def items_template(self) -> Template:
+        return self.over
+
     def render(self, attempt: Attempt) -> RenderedItems:
         # Keys come from the whole list, so that an item has the same name with and without --limit.
         keys, items = keyed_items(self.over, self.key, attempt, self.item_name)

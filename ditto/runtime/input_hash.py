@@ -6,6 +6,7 @@ from ditto.state.task import TaskState
 from ditto.statuses import Status
 from ditto.tasks.namespace import Namespace
 from ditto.tasks.prompt_context import given_to
+from ditto.tasks.saving import gap_in_values
 from ditto.workflow.definitions import Task
 from ditto.workflow.references import Reference
 
@@ -25,7 +26,8 @@ def _hashed(task: Task) -> list[Reference]:
 def _hash(task: Task, state: TaskState, namespace: Namespace, used: list[tuple[Reference, object]]) -> str:
     given = [(each.address, each.result_hashes.output, each.error) for each in given_to(task, state, namespace)]
     skipped = [name for name in task.join.after if namespace.find(name).status is Status.SKIPPED]
-    return digest(task.definition_hash, used, given, skipped)
+    gap = gap_in_values(task, state, namespace)  # a value may stay the same when its gap is filled
+    return digest(task.definition_hash, used, given, skipped, *filter(None, [gap]))
 
 
 def _first_release_hash(task: Task, state: TaskState, namespace: Namespace) -> str:

@@ -96,7 +96,8 @@ class Mode:
         found = None
         if recording.is_needed(prepared.recording, workflow, prepared.request, journal):
             found = self.open_recording(prepared, log.state, journal, files({}))
-        replies = ReplyCache(prepared.request, log.state, prepared.settings, found.replies if found else {}, journal)
+        recorded = found.replies if found else {}
+        replies = ReplyCache(prepared.request, log.state, prepared.settings, recorded, journal, workspace.root)
         return Records(journal, found, replies, files(found.files if found else {}))
 
     def open_recording(self, prepared: Prepared, run: RunState, journal: Journal, files: WrittenFiles) -> Recording:

@@ -59,7 +59,7 @@ def begin(path: Path, run: RunState, journal: Journal, files: WrittenFiles) -> R
 def finish(path: Path, run: RunState, status: RunStatus, records: Records) -> None:
     if (loaded := records.recording) is not None:
         prune = _reached_everything(run, status)
-        if prune:
+        if prune and status is RunStatus.COMPLETED:  # a missing file may have moved to where a failure was
             records.files.forget_missing()
         change = partial(with_run, run=run, files=records.files, loaded=loaded, prune=prune)
         recordings.update(path, change, loaded)
@@ -93,10 +93,12 @@ def _with_replies(now: Recording, run: RunState, loaded: Recording | None, prune
 
 
 def _with_files(now: Recording, run: RunState, files: WrittenFiles) -> dict[str, FileEntry]:
-    """A replay adds no file, so that it leaves alone a recording whose files are as they were."""
+    """A replay leaves alone a recording whose files are as they were: it adds one only if another has gone."""
     entries, use = dict(now.files), run.setup.request.recording
-    may_add = use == "record" or (use is None and bool(now.replies or now.files))
-    for path, entry in files.for_recording(run.files.overwritten):
+    changes = list(files.for_recording(run.files.overwritten))
+    has_lost_one = any(not entry and path in entries for path, entry in changes)
+    may_add = use == "record" or has_lost_one or (use is None and bool(now.replies or now.files))
+    for path, entry in changes:
         if not entry:
             entries.pop(path, None)
         elif may_add or path in entries:

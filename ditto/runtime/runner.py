@@ -11,6 +11,7 @@ from ditto.errors import Code, DittoError, ErrorInfo, Failure
 from ditto.executors.budget import Budget
 from ditto.executors.gate import Gate
 from ditto.executors.local import ExecutorSetup
+from ditto.executors.path_choices import PathChoices
 from ditto.executors.publishing import Publisher
 from ditto.executors.row_merging import RowMerger
 from ditto.executors.sources import SourceReader
@@ -86,7 +87,8 @@ class Runner:
         self._sources = SourceReader(workspace, log.state.sources, settings.variables)
         gate = Gate(log, self._executor, prepared.masker, records.replies, self._sources)
         self._publisher = Publisher(log, prepared.artifacts)
-        self._writer = Writer(log, workspace, gate, self._publisher, records.files, prepared.masker, writes)
+        choices = PathChoices(workflow.top, prepared.request.inputs)
+        self._writer = Writer(log, workspace, gate, self._publisher, records.files, prepared.masker, writes, choices)
         merger = RowMerger(log, workspace, gate, self._writer, records.files, writes)
         self._services = Services(
             prepared,
@@ -174,7 +176,7 @@ class Runner:
         try:
             self._publisher.supersede()
             if status.has_report or status is RunStatus.BLOCKED:
-                self._writer.look_for_orphans()
+                self._writer.look_for_orphans(has_completed=status is RunStatus.COMPLETED)
             if self.prepared.worktree and status in (RunStatus.COMPLETED, RunStatus.PARTIAL):
                 from ditto.runtime.branches import commit
 

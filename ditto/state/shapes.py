@@ -80,6 +80,7 @@ class FileEntry(Written):
     left: NotRequired[str]  # the file's hash after the run's own commands had changed it
     sources: NotRequired[list[str]]
     sources_hash: NotRequired[str]  # of their content, by which a renamed source is known
+    chosen_by: NotRequired[str]  # "workflow", or a hash of the inputs that chose the path
     # Only in the state folder:
     workflow: NotRequired[str]
     last_edit: NotRequired[LastEdit]

@@ -61,6 +61,11 @@ class Kind:
         return False
 
     @property
+    def items_template(self) -> Template:
+        """What gives a fan-out its items."""
+        return None
+
+    @property
     def asks(self) -> Prompt | None:
         """The task's own prompt, or its leader's."""
         return None

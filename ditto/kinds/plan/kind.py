@@ -63,6 +63,10 @@ class PlanKind(PlanOptions, TaskKind[RenderedPlan]):
     def absorbs_failure(self) -> bool:
         return bool(self.replans)
 
+    @property
+    def accepts_gaps(self) -> bool:
+        return self.wrap_up
+
     def render(self, attempt: Attempt) -> RenderedPlan:
         items = {}
         for name, operation in self.operations.items():
