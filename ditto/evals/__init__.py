@@ -1,0 +1,1 @@
+"""Evals: an eval file becomes an ordinary graph of tasks, whose last task is the report."""

@@ -1,0 +1,281 @@
+"""From the text of an eval file to an ordinary workflow. Every mistake that can be found is found here."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from ditto.data import Json, digest
+from ditto.errors import DittoError, Failure, InvalidFile
+from ditto.evals import baseline, cases, scores, variants
+from ditto.evals.kinds import EvalKind, ReportKind, SetupKind, Subject
+from ditto.evals.results import REPORT, SETUP, Setup, Trial
+from ditto.evals.scores import Score
+from ditto.evals.variants import Answers, Labels, Variant
+from ditto.formats.yaml_reader import Document, Where
+from ditto.frozen import replace
+from ditto.kinds.fan_out import FanOutKind
+from ditto.loader.agents import with_agents
+from ditto.loader.cases import check_address
+from ditto.loader.workflow import load_workflow, outermost_context
+from ditto.memory import building
+from ditto.specs.loading import resolve_model
+from ditto.specs.references import ReferenceChecker
+from ditto.specs.spec import Spec
+from ditto.specs.validation import read_source, validated
+from ditto.state.events import ROOT, EvalRequest
+from ditto.templates.rendering import Renderer, compile_template, has_templates
+from ditto.workflow.definitions import Evaluation, Join, OnFailure, Task, Workflow
+from ditto.workflow.project import Project, shown
+from ditto.workflow.references import TASK_REFERENCES
+from ditto.workflow.settings import Settings
+from ditto.workflow.tools import Function
+
+_DEFAULT_VARIANT = "current"
+_BASELINE_ID = "against"  # the same for every commit, so that they share replies
+
+
+@building()
+def load_eval(
+    source: str,
+    path: Path,
+    project: Project,
+    settings: Settings,
+    request: EvalRequest,
+    model: str | None,
+    functions: Mapping[str, Function],
+    included: Mapping[Path, str],
+) -> Workflow:
+    """Raises InvalidFile. `model` is for the variants that name none."""
+    document = validated(source, shown(path), "eval")
+    document.check()
+    compiler = _Compiler(document, path, settings, model, functions, dict(included))
+    if (against := request["against"]) and (commit := request["commit"]):
+        compiler.add_baseline(against, commit, project)
+    return compiler.workflow(source, request["repeat"])
+
+
+class _Compiler:
+    def __init__(
+        self,
+        document: Document,
+        path: Path,
+        settings: Settings,
+        model: str | None,
+        functions: Mapping[str, Function],
+        included: dict[Path, str],
+    ) -> None:
+        self._document, self._path, self._settings, self._included = document, path, settings, included
+        self._functions = functions
+        self._load: Callable[..., Workflow] = partial(load_workflow, functions=functions, is_evaluated=True)
+        self._references = ReferenceChecker(document, ())
+        self._against: str | None = None
+        self._notes: list[str] = []
+        self._check_templates()
+        self._main = self._variant({}, (), None)
+        written = document.data.get("variants", {})
+        self._variants = {name: self._variant(each or {}, ("variants", name), model) for name, each in written.items()}
+        self._variants = self._variants or {_DEFAULT_VARIANT: self._variant({}, (), model)}
+
+    def add_baseline(self, ref: str, commit: str, project: Project) -> None:
+        if ref in self._variants:
+            raise DittoError(f"--against: a variant is already called '{ref}'; name the commit in another way")
+        path = self._main.workflow.path
+        if workflow := baseline.load_at(commit, ref, path, project, self._settings, self._load):
+            earlier = Variant(workflow, self._document, (), variants.name_of(path, ref), commit)
+            self._variants, self._against = {ref: earlier} | self._variants, ref
+        else:
+            self._notes.append(f"{shown(path)} did not exist at {ref}, so there is nothing to compare it with.")
+
+    def workflow(self, source: str, repeat: int) -> Workflow:
+        document, main = self._document, self._main.workflow
+        keyed = self._cases()
+        requirements = list(scores.load_requirements(document))
+        scoring = self._scores()
+        mentioned = [each for score in scoring.values() for each in score.mentions]
+        cases.check_columns(mentioned, keyed, document)
+        labels = Labels(scores.labels_in(scoring), {each.column for each in mentioned if each.column})
+        answers = {
+            name: variants.answers_of(each, keyed, labels, self._path.parent) for name, each in self._variants.items()
+        }
+        scores.check_fields(scoring, [each.schema for each in answers.values()], document)
+        for address in document.data.get("stubs", {}):
+            check_address(address, main, ("stubs", address), document)
+        document.check()
+
+        setup = Setup(cases=keyed, variants={}, against=self._against, notes=self._notes)
+        work = list(self._work(answers, scoring, setup, repeat))
+        tasks = (
+            Task(SETUP, SetupKind(setup), definition_hash=digest(setup)),
+            *work,
+            _report(work, setup, requirements),
+        )
+        folder, workdir = os.path.realpath(self._path.parent), self._workdir()
+        outline = [(task.id, task.definition_hash) for task in tasks]
+        needs = frozenset(each for task in tasks for each in task.uses if each[0] not in TASK_REFERENCES)
+        for name in ("workdir", "budget"):
+            self._references.note((name,), (name,))
+        positions = {key: at for each in self._variants.values() for key, at in each.workflow.positions.items()}
+        ids = [trial["task"] for trials in setup["variants"].values() for trial in trials]
+        return Workflow(
+            name=self._path.stem,
+            path=self._path,
+            source=source,
+            included=self._included,
+            root=Task(
+                ROOT,
+                EvalKind(tasks, None, OnFailure.CONTINUE, folder=os.path.relpath(folder, workdir)),
+                definition_hash=digest(outline),
+                uses=needs,
+            ),
+            inputs={},
+            agents=main.agents,
+            concurrency=main.concurrency,
+            workdir=os.path.relpath(workdir, folder),
+            timeout=None,
+            deliver=None,
+            budget=document.data.get("budget") or self._budget(answers, repeat),
+            prune={},
+            functions=self._functions,
+            positions={**main.positions, **positions, **self._references.positions},
+            evaluation=Evaluation(
+                stubs={
+                    f"{each}.{address}": stub
+                    for each in ids
+                    for address, stub in document.data.get("stubs", {}).items()
+                },
+                taking_turns=frozenset(
+                    trial["task"]
+                    for name, each in answers.items()
+                    if each.takes_turns
+                    for trial in setup["variants"][name]
+                ),
+                labelled=self._labelled_files(),
+            ),
+        )
+
+    def _check_templates(self) -> None:
+        data, references = self._document.data, self._references.adding("case")
+        references.of(data.get("inputs"), ("inputs",))
+        references.of(data.get("item"), ("item",))
+        references.adding("index").of(data.get("key"), ("key",))
+        for name, each in data.get("variants", {}).items():
+            references.of((each or {}).get("inputs"), ("variants", name, "inputs"))
+            resolve_model((each or {}).get("model"), ("variants", name, "model"), self._settings, references)
+        self._document.check()
+
+    def _variant(self, spec: Mapping[str, Json], where: Where, model: str | None) -> Variant:
+        at = (*where, "workflow") if "workflow" in spec else ("workflow",)
+        name = spec.get("workflow", self._document.data["workflow"])
+        try:
+            path = Path(os.path.realpath(self._path.parent / name))
+            text = self._included[path] if path in self._included else read_source(path, shown(path))
+        except (DittoError, ValueError) as error:
+            raise InvalidFile([self._document.problem(at, str(error))]) from None
+        workflow = self._load(text, path, self._settings, model=spec.get("model", model), included=self._included)
+        self._included |= {path: text, **workflow.included}
+        return Variant(workflow, self._document, where, variants.name_of(path))
+
+    def _cases(self) -> dict[str, dict[str, Json]]:
+        listed = cases.read_cases(self._document, self._path.parent)
+        return cases.by_key(listed, *self._key(), self._document)
+
+    def _key(self) -> tuple[str | None, str]:
+        """The template that names a case, and what it calls the case. Cases that are items are named as items are."""
+        data = self._document.data
+        task = self._main.workflow.top.by_id.get(data.get("task"))
+        are_items = "item" not in data and not cases.mentions("case", data.get("inputs"), ())
+        if "key" in data or not (are_items and task and isinstance(task.kind, FanOutKind) and task.kind.key):
+            return data.get("key"), "case"
+        key, name = task.kind.key, task.kind.item_name
+        is_of_item_alone = all(each[0] in (name, "index") for each in compile_template(key).references)
+        return key if is_of_item_alone else None, name
+
+    def _scores(self) -> dict[str, Score]:
+        """The judges are the same for every variant: they come from the workflow as it is."""
+        main, top = self._main.workflow, self._main.source.data
+        listed = [each.workflow.top for each in (self._main, *self._variants.values())]
+        target = main.top.by_id.get(self._document.data.get("task"))
+        if target and target.inner and (inner := target.inner[0].kind.task_list):
+            listed.append(inner)
+        ids = {task.id: task.secret for each in listed for task in each.tasks}
+        references = replace(self._references, inputs=self._fixed_inputs()).inside(ids)
+        context = outermost_context(self._settings, self._functions, is_evaluated=True)
+        default = self._settings.resolve(top["model"]) if "model" in top else context.default_model
+        context = with_agents(
+            Spec(self._document.data), replace(context, files=(self._path,), default_model=default), references
+        )
+        return scores.load_scores(replace(context, agents={**main.agents, **context.agents}), references)
+
+    def _fixed_inputs(self) -> dict[str, Json]:
+        declared, given = self._main.workflow.inputs, self._document.data.get("inputs", {})
+        values = {name: each.schema["default"] for name, each in declared.items() if "default" in each.schema}
+        return {name: value for name, value in (values | given).items() if not has_templates(given.get(name))}
+
+    def _work(
+        self, answers: Mapping[str, Answers], scoring: Mapping[str, Score], setup: Setup, repeat: int
+    ) -> Iterator[Task]:
+        """The tasks that answer and that score. Each is noted in `setup`."""
+        taken, made = {SETUP, REPORT, _BASELINE_ID}, []
+        for name, each in answers.items():
+            own = _BASELINE_ID if name == self._against else _new_id(name, taken)
+            for task_id in (own, *(f"{own}+{number}" for number in range(2, repeat + 1))):
+                fan_out = f"{task_id}.{each.fan_out}" if each.fan_out else task_id
+                trial = Trial(task=task_id, answers=fan_out, scores={score: f"{task_id}:{score}" for score in scoring})
+                setup["variants"].setdefault(name, []).append(trial)
+                made.append((name, each, trial))
+        # Work that takes a turn in the copy of the workdir goes first, and all else waits for it.
+        turns: tuple[str, ...] = ()
+        for _, each, trial in sorted(made, key=lambda entry: not entry[1].takes_turns):
+            yield replace(each.task, id=trial["task"], follows=turns, join=Join("settled"))
+            turns = (trial["task"],) if each.takes_turns else turns
+        for _, each, trial in made:
+            subject = Subject(setup["cases"], self._fixed_inputs(), trial["answers"], each.workflow, each.fan_out)
+            for name, score in scoring.items():
+                yield replace(score.fan_out(trial["scores"][name], trial["task"], subject), follows=turns)
+
+    def _budget(self, answers: Mapping[str, Answers], repeat: int) -> dict[str, float]:
+        budgets = [(self._variants[name].workflow.budget, each.runs * repeat) for name, each in answers.items()]
+        limits = self._main.workflow.budget
+        return {name: sum(budget.get(name, limit) * runs for budget, runs in budgets) for name, limit in limits.items()}
+
+    def _workdir(self) -> str:
+        """The folder that holds the eval and the files of every workflow."""
+        folders, values = [self._path.parent], self._fixed_inputs()
+        for workflow in (each.workflow for each in self._variants.values()):
+            folders += [workflow.path.parent, *filter(None, (task.kind.own_folder for task in workflow.root.walk()))]
+            with suppress(Failure):  # it rests on the case
+                folders.append(
+                    workflow.path.parent / Renderer({"inputs": values}, lambda *_: "").text(workflow.workdir)
+                )
+            for name, declared in workflow.inputs.items():
+                if declared.is_path and isinstance(values.get(name), str):
+                    base = self._path if name in self._document.data.get("inputs", {}) else workflow.path
+                    folders.append(Path(os.path.realpath(base.parent / values[name])).parent)
+        return os.path.commonpath([os.path.realpath(each) for each in folders])
+
+    def _labelled_files(self) -> tuple[Path, ...]:
+        name = self._document.data["cases"]
+        return (self._path, *([self._path.parent / name] if isinstance(name, str) else []))
+
+
+def _new_id(name: str, taken: set[str]) -> str:
+    task_id = re.sub(r"[^A-Za-z0-9_-]", "_", name)
+    while task_id in taken:
+        task_id += "_"
+    taken.add(task_id)
+    return task_id
+
+
+def _report(work: list[Task], setup: Setup, requirements: list[str]) -> Task:
+    after = (SETUP, *(task.id for task in work))
+    return Task(
+        REPORT,
+        ReportKind(requirements),
+        dependencies=after,
+        join=Join("settled", after),
+        definition_hash=digest(requirements),
+        uses=frozenset((kind, name) for name in after for kind in ("details", "usage")),
+    )

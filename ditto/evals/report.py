@@ -1,0 +1,221 @@
+"""An eval's report, which is the output of its last task."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from statistics import median
+from typing import NotRequired, TypedDict
+
+from ditto.data import Json, as_text
+from ditto.errors import Code
+from ditto.evals import statistics
+from ditto.evals.results import Answer, Results
+from ditto.frozen import replace
+from ditto.state.run import RunState
+from ditto.state.task import TaskState
+from ditto.state.usage import as_if_fresh, usage_as_json
+from ditto.templates.expectations import as_written, unmet
+from ditto.templates.rendering import Renderer
+from ditto.words import count, shorten
+
+FAILED, OTHER = "(failed)", "(other)"  # columns of a confusion table
+_MOST_CATEGORIES = 20
+_LONGEST_CATEGORY = 40
+# These say nothing of how good a variant is, so an eval that has one has not measured what it says.
+_NOT_THE_VARIANTS_FAULT = (Code.REPLAY_MISS, Code.BUDGET_EXCEEDED, Code.NOT_SAFE, Code.NO_WORKER, Code.NOT_SHARED)
+
+
+class ScoreJson(TypedDict):
+    mean: float
+    low: float | None
+    high: float | None
+    errors: int  # answers that it could not score
+    is_rate: bool  # whether it is a pass or a fail in every variant
+    confusion: NotRequired[dict[str, dict[str, int]]]  # expected → got → how many answers
+
+
+class Latency(TypedDict):
+    median: float
+    p95: float
+
+
+class VariantJson(TypedDict):
+    """Cost and tokens are for one pass over the cases, without the judges."""
+
+    cases: int
+    failed: int  # cases that failed in any repeat
+    cost_usd: float | None
+    input_tokens: int
+    output_tokens: int
+    latency: Latency | None  # seconds for a case
+    scores: dict[str, ScoreJson]
+
+
+class Comparison(TypedDict):
+    baseline: str
+    variant: str
+    score: str
+    difference: float
+    low: float | None
+    high: float | None
+    better: list[str]  # keys of cases
+    worse: list[str]
+
+
+class Check(TypedDict):
+    name: str
+    problem: str | None  # None if it passed
+
+
+class Report(TypedDict):
+    passed: bool
+    run_id: str
+    repeat: int
+    variants: dict[str, VariantJson]
+    comparisons: list[Comparison]
+    confidence: float  # of each comparison's interval
+    checks: list[Check]
+    notes: list[str]
+
+
+def report_of(run: RunState, requirements: Sequence[str], renderer: Renderer) -> Report:
+    results = Results(run)
+    setup = results.setup
+    variants = {name: _variant(name, results, run) for name in setup["variants"]}
+    baseline, *others = variants
+    pairs = [(name, score) for name in others for score in results.scores]
+    confidence = statistics.confidence_for(len(pairs) if setup["against"] else 1)
+    comparisons = [_comparison(baseline, name, score, results, confidence) for name, score in pairs]
+    checks = list(_completeness(results, run))
+    for name in others if setup["against"] else variants:  # a change must be able to mend what the baseline fails
+        checks += (_requirement(each, name, variants[name], renderer) for each in requirements)
+    if setup["against"]:
+        checks += map(_no_regression, comparisons)
+    return {
+        "passed": not any(each["problem"] for each in checks),
+        "run_id": run.id,
+        "repeat": len(setup["variants"][baseline]),
+        "variants": variants,
+        "comparisons": comparisons,
+        "confidence": confidence,
+        "checks": checks,
+        "notes": setup["notes"],
+    }
+
+
+def _variant(name: str, results: Results, run: RunState) -> VariantJson:
+    trials, spent = results.setup["variants"][name], Counter[str]()
+    for trial in trials:
+        spent.update(as_if_fresh(run.tasks[trial["task"]].usage))
+    usage = usage_as_json({key: amount / len(trials) for key, amount in spent.items()})
+    seconds = sorted(_seconds(each.task) for each in results.every(name) if each.task and not each.error)
+    p95 = seconds[math.ceil(0.95 * len(seconds)) - 1] if seconds else 0
+    return {
+        "cases": len(results.keys),
+        "failed": sum(any(each.error for each in repeats) for repeats in results.answers[name]),
+        "cost_usd": usage["cost_usd"],
+        "input_tokens": usage["input_tokens"],
+        "output_tokens": usage["output_tokens"],
+        "latency": {"median": round(median(seconds), 4), "p95": round(p95, 4)} if seconds else None,
+        "scores": {score: _score(name, score, results) for score in results.scores},
+    }
+
+
+def _seconds(case: TaskState) -> float:
+    """The time that its calls and commands took, which leaves out waiting for a turn."""
+    own = sum(effect.seconds for task in case.walk() for effect in task.work.effects.values())
+    return own + case.usage["saved_seconds"]
+
+
+def _score(variant: str, score: str, results: Results) -> ScoreJson:
+    mean, low, high = statistics.mean_of(results.samples(variant, score))
+    found: ScoreJson = {
+        "mean": mean,
+        "low": low,
+        "high": high,
+        "errors": sum(score in each.score_errors for each in results.every(variant)),
+        "is_rate": all(results.score_of(each, score) in (0, 1) for each in results.every()),
+    }
+    if table := _confusion(variant, score, results):
+        found["confusion"] = table
+    return found
+
+
+def _confusion(variant: str, score: str, results: Results) -> dict[str, dict[str, int]]:
+    """Empty unless the score compares an answer with one of a few short labels."""
+    # A failed answer was never compared, so its label comes from any variant that answered the case.
+    labels: dict[int, Json] = {}
+    for cases in results.answers.values():
+        for index, repeats in enumerate(cases):
+            marks = (each.marks[score] for each in repeats if score in each.marks)
+            labels.update((index, mark["expected"]) for mark in marks if "expected" in mark)
+    categories = sorted({as_text(label) for label in labels.values()})
+    if not all(map(_is_category, labels.values())) or len(categories) > _MOST_CATEGORIES:
+        return {}
+
+    def got(answer: Answer, label: Json) -> str:
+        if not (mark := answer.marks.get(score)):
+            return FAILED
+        return as_text(label if mark["score"] else mark["got"]) if _is_category(mark["got"]) else OTHER
+
+    pairs = [(as_text(label), got(each, label)) for n, label in labels.items() for each in results.answers[variant][n]]
+    strays = Counter(answer for _, answer in pairs if answer not in (*categories, FAILED, OTHER))
+    columns = [*categories, *(answer for answer, _ in strays.most_common(5)), OTHER, FAILED]
+    cells = Counter((label, answer if answer in columns else OTHER) for label, answer in pairs)
+    columns = [each for each in columns if each in categories or any(cells[label, each] for label in categories)]
+    return {label: {answer: cells[label, answer] for answer in columns} for label in categories}
+
+
+def _is_category(value: Json) -> bool:
+    return not isinstance(value, dict | list) and len(as_text(value)) <= _LONGEST_CATEGORY
+
+
+def _comparison(baseline: str, variant: str, score: str, results: Results, confidence: float) -> Comparison:
+    before, after = results.samples(baseline, score), results.samples(variant, score)
+    difference, low, high = statistics.difference_of(before, after, confidence)
+    changes = list(zip(results.keys, statistics.changes_between(before, after), strict=True))
+    return {
+        "baseline": baseline,
+        "variant": variant,
+        "score": score,
+        "difference": difference,
+        "low": low,
+        "high": high,
+        "better": [key for key, change in changes if change > 0],
+        "worse": [key for key, change in changes if change < 0],
+    }
+
+
+def _requirement(condition: str, name: str, variant: VariantJson, renderer: Renderer) -> Check:
+    problem = unmet(condition, replace(renderer, names={**renderer.names, **variant}))
+    if problem and variant["cost_usd"] is None and "cost_usd" in condition:
+        problem = "the price of a call is unknown; give its model one under `models` in ditto.yaml"
+    written = as_written(condition)
+    return {"name": f"{name}: {written}", "problem": problem and problem.removeprefix(f"expected {written}, but ")}
+
+
+def _no_regression(comparison: Comparison) -> Check:
+    name = f"{comparison['variant']}: {comparison['score']} is no worse than at {comparison['baseline']}"
+    if comparison["high"] is None or comparison["high"] >= 0:
+        return {"name": name, "problem": None}
+    worse, better = count(len(comparison["worse"]), "case"), len(comparison["better"])
+    return {"name": name, "problem": f"it is worse beyond its interval: {worse} got worse, and {better:,} better"}
+
+
+def _completeness(results: Results, run: RunState) -> Iterator[Check]:
+    """An eval that has measured nothing must not pass."""
+    if faults := [each for each in run.root.failures() if each["code"] in _NOT_THE_VARIANTS_FAULT]:
+        first = f"{faults[0]['task']}: {faults[0]['code']}: {shorten(faults[0]['message'], 500)}"
+        yield {"name": "the eval ran in full", "problem": f"{count(len(faults), 'task')} could not run. {first}"}
+        return
+    against = results.setup["against"]
+    present = [name for name in results.answers if name != against]
+    for names, who in [(present, "the workflow"), *([([against], against)] if against else [])]:
+        errors = [each.error for each in results.every(*names)]
+        if all(errors) and (error := errors[0]):
+            yield {"name": f"{who} answered a case", "problem": f"all failed. {shorten(error['message'], 500)}"}
+    answered = [each for each in results.every() if not each.error]
+    for score in results.scores:
+        if answered and all(score in each.score_errors for each in answered):
+            message = shorten(answered[0].score_errors[score]["message"], 500)
+            yield {"name": f"{score} scored an answer", "problem": f"it failed on all. {message}"}

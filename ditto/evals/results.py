@@ -1,0 +1,104 @@
+"""Reads an eval's answers and scores from the state of its run. The report and every view share this.
+
+An eval's graph has a task `setup`, then for each variant and repeat a task for the answers and a fan-out for each
+score, and last a task `report`. The output of `setup` says which task is which.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple, NotRequired, TypedDict
+
+from ditto.data import Json
+from ditto.errors import ErrorInfo
+from ditto.evals.statistics import Samples
+from ditto.state.run import RunState
+from ditto.state.task import TaskState
+
+SETUP, REPORT = "setup", "report"
+
+
+class Trial(TypedDict):
+    """One repeat of one variant."""
+
+    task: str  # the id of the top-level task that makes the answers
+    answers: str  # the address of the fan-out that has an item for each case
+    scores: dict[str, str]  # name → the id of its fan-out
+
+
+class Setup(TypedDict):
+    cases: dict[str, Json]  # by key
+    variants: dict[str, list[Trial]]  # by name; the baseline is first
+    against: str | None  # the name of the variant that --against added
+    notes: list[str]
+
+
+class Mark(TypedDict):
+    """The output of one score of one answer."""
+
+    score: float
+    reason: NotRequired[str]  # a judge's
+    expected: NotRequired[Json]  # with `got`, the two sides of a comparison
+    got: NotRequired[Json]
+
+
+class Answer(NamedTuple):
+    """What came of one case in one trial."""
+
+    task: TaskState | None  # None if the trial failed before it reached the case
+    error: ErrorInfo | None
+    marks: dict[str, Mark]
+    score_errors: dict[str, ErrorInfo]
+
+
+class Results:
+    def __init__(self, run: RunState) -> None:
+        self.setup: Setup = run.tasks[SETUP].output
+        self.keys = list(self.setup["cases"])
+        variants = self.setup["variants"]
+        self.scores = list(next(iter(variants.values()))[0]["scores"])
+        # By variant, then case, then repeat.
+        self.answers = {
+            name: list(zip(*(_answers(run, trial, self.keys) for trial in trials), strict=True))
+            for name, trials in variants.items()
+        }
+        # A failure scores 0, or else it would beat a negative score.
+        self.floors = {
+            score: min([0, *(each.marks[score]["score"] for each in self.every() if score in each.marks)])
+            for score in self.scores
+        }
+
+    def every(self, *variants: str) -> Iterator[Answer]:
+        """The answers of these variants, or else of all."""
+        return (answer for name in variants or self.answers for repeats in self.answers[name] for answer in repeats)
+
+    def score_of(self, answer: Answer, score: str) -> float:
+        return answer.marks[score]["score"] if score in answer.marks else self.floors[score]
+
+    def samples(self, variant: str, score: str) -> Samples:
+        return [[self.score_of(answer, score) for answer in repeats] for repeats in self.answers[variant]]
+
+
+def item_of(run: RunState, address: str, key: str) -> TaskState | None:
+    fan_out = run.tasks.get(address)
+    return fan_out and run.tasks.get(fan_out.address_of(key))
+
+
+def _answers(run: RunState, trial: Trial, keys: list[str]) -> Iterator[Answer]:
+    whole = run.tasks[trial["task"]]
+    for key in keys:
+        task = item_of(run, trial["answers"], key)
+        if not task or not task.status.is_clean:
+            yield Answer(task, _error_of(task if task and task.status.has_ended else whole), {}, {})
+            continue
+        answer = Answer(task, None, {}, {})
+        for score, address in trial["scores"].items():
+            if (scored := item_of(run, address, key)) and scored.status.succeeded:
+                answer.marks[score] = scored.output
+            else:
+                answer.score_errors[score] = _error_of(scored or run.tasks[address])
+        yield answer
+
+
+def _error_of(task: TaskState) -> ErrorInfo:
+    """A partial result has no error of its own, so it takes that of the first failure inside it."""
+    found = task.error or next((each.error for each in task.walk() if each.error), None)
+    return found or {"code": "NOT_RUN", "message": task.progress.reason or "it did not run"}

@@ -1,0 +1,246 @@
+"""Loads each variant's workflow, and makes of it a task that answers every case."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from ditto.data import Json, digest
+from ditto.evals import cases as columns
+from ditto.evals.cases import Mention
+from ditto.evals.kinds import CasesKind, VariantKind
+from ditto.evals.workdir import Turn
+from ditto.formats.yaml_reader import Document, Where
+from ditto.frozen import frozen, replace
+from ditto.kinds.best_of import BestOfKind
+from ditto.kinds.fan_out import FanOutKind
+from ditto.kinds.nested_list import ListKind
+from ditto.kinds.repeat import RepeatKind
+from ditto.loader import selection
+from ditto.specs import inputs
+from ditto.specs.validation import schema
+from ditto.templates.rendering import has_templates
+from ditto.words import listing, suggest
+from ditto.workflow.context import reachable_from
+from ditto.workflow.definitions import Join, OnFailure, Task, TaskList, Workflow
+from ditto.workflow.project import shown
+from ditto.workflow.references import Template, named
+
+
+class Labels(NamedTuple):
+    compared: set[str]  # the columns that a score compares an answer with
+    mentioned: set[str]  # all that any score mentions
+
+
+@frozen
+class Variant:
+    workflow: Workflow
+    document: Document  # the eval's
+    where: Where  # of its own keys, or empty if it has none
+    name: str  # of its workflow, for messages
+    commit: str | None = None
+
+    @property
+    def source(self) -> Document:
+        return Document(self.workflow.source, self.name, schema("workflow"))
+
+
+@frozen
+class Answers:
+    """The task that makes a variant's answers, which has yet to get its id."""
+
+    task: Task
+    workflow: TaskList  # as much of it as runs
+    fan_out: str | None  # the id of the workflow's own fan-out, if the cases are its items
+    schema: Json  # of an answer
+    takes_turns: bool
+    runs: int  # how many runs of the workflow it stands for
+
+
+def answers_of(variant: Variant, cases: Mapping[str, dict[str, Json]], labels: Labels, folder: Path) -> Answers:
+    """Raises InvalidFile if the eval does not fit the workflow. `folder` is the eval's."""
+    document, workflow = variant.document, variant.workflow
+    given, used = _given_inputs(variant)
+    target = _target(variant, is_run_for_each=bool(used))
+    fan_out = target if target and not used else None
+    if fan_out:
+        workflow = _with_task(workflow, _over_cases(fan_out, variant, cases, labels))
+    if target:
+        workflow = selection.only(workflow, [target.id])
+    listed = _without_last_writes(workflow.top)
+    needed = _needed_inputs(workflow)
+    for name, declared in workflow.inputs.items():
+        if name in needed and name not in given and "default" not in declared.schema:
+            document.report(
+                variant.where or ("workflow",), f"{variant.name} needs the input '{name}'; add it to `inputs`"
+            )
+    columns.check_columns(used, cases, document)
+    document.check()
+
+    changes_files = any(map(_changes_files, listed.tasks))
+    turn = None
+    if changes_files or variant.commit:
+        turn = Turn(variant.commit, _named_files([cases, given], {folder, workflow.path.parent}))
+    is_for_all = bool(fan_out) or not changes_files  # whether all the cases share one turn
+    declarations = {name: each for name, each in workflow.inputs.items() if name in needed or name in given}
+    own_turn = turn if fan_out or not is_for_all else None
+    kind = VariantKind(listed, workflow.path, declarations, given, workflow.workdir, own_turn)
+    shapes = {name: dict(each.schema) for name, each in declarations.items()}
+    outline = [(each.id, each.definition_hash, each.waits_for) for each in listed.tasks]
+    hashed = digest(
+        outline, repr(listed.output), workflow.workdir, shapes, given, variant.commit, document.data.get("stubs")
+    )
+    needs = frozenset(each for each in workflow.root.uses if each[0] != "inputs")
+    task = Task("", kind, parallel=True, definition_hash=hashed, uses=needs)
+    if not fan_out:
+        seen = columns.narrowed(cases, columns.columns_in(used))
+        body = replace(task, id="case", timeout=workflow.timeout, uses=needs | {("item",)})
+        each = CasesKind(seen, body, on_failure=OnFailure.CONTINUE, turn=turn if is_for_all else None)
+        task = replace(
+            task, kind=each if is_for_all else replace(each, concurrency=1), definition_hash=digest(hashed, seen)
+        )
+    last = target or (listed.final_task if listed.output is None else None)
+    shape = last.body.schema if last and (fan_out or not isinstance(last.kind, FanOutKind)) else None
+    return Answers(task, listed, fan_out.id if fan_out else None, shape, bool(turn), 1 if fan_out else len(cases))
+
+
+def _given_inputs(variant: Variant) -> tuple[dict[str, Template], list[Mention]]:
+    """The inputs, with each scalar read as its input's type, and what they mention of a case."""
+    document, declared = variant.document, variant.workflow.inputs
+    hints = {"properties": {name: each.schema for name, each in declared.items()}}
+    own = (document.data["variants"][variant.where[1]] or {}) if variant.where else {}
+    places: dict[str, Where] = {name: ("inputs", name) for name in document.data.get("inputs", {})}
+    if variant.commit or "workflow" in own:  # another workflow need not take all of the eval's inputs
+        places = {name: where for name, where in places.items() if name in declared}
+    places |= {name: (*variant.where, "inputs", name) for name in own.get("inputs", {})}
+    given = {name: document.reread(where, hints["properties"].get(name)) for name, where in places.items()}
+    for name, value in given.items():
+        if name not in declared:
+            document.report(places[name], f"{variant.name} has no input '{name}'{suggest(name, declared)}", at_key=True)
+        elif not has_templates(value):
+            for mismatch in inputs.faults_in(value, declared[name].schema):
+                document.report(places[name], f"input '{name}': {mismatch}")
+    document.check()
+    return given, [each for name, value in given.items() for each in columns.mentions("case", value, places[name])]
+
+
+def _target(variant: Variant, *, is_run_for_each: bool) -> Task | None:
+    document, known = variant.document, variant.workflow.top.by_id
+    name = document.data.get("task")
+    how = 'name a fan-out under `task`, or give `inputs` such as {text: "{{ case.text }}"}'
+    if name is not None and name not in known:
+        document.report(("task",), f"{variant.name} has no top-level task '{name}'{suggest(name, known)}")
+    elif not is_run_for_each and not (name is not None and isinstance(known[name].kind, FanOutKind)):
+        document.report(("workflow",) if name is None else ("task",), f"no case would reach {variant.name}; {how}")
+    elif is_run_for_each and "item" in document.data:
+        document.report(("item",), "`item` cannot go with `inputs` that mention `case`; keep one", at_key=True)
+    document.check()
+    return known.get(name)
+
+
+def _over_cases(task: Task, variant: Variant, cases: Mapping[str, dict[str, Json]], labels: Labels) -> Task:
+    """The fan-out with the cases as its items. It no longer waits for what only made its list."""
+    kind, listed, item = task.kind, variant.workflow.top, variant.document.data.get("item")
+    assert isinstance(kind, FanOutKind)
+    if item is None:
+        seen = _without_labels(task, variant, cases, labels)
+    else:
+        columns.check_columns(used := columns.mentions("case", item, ("item",)), cases, variant.document)
+        seen = columns.narrowed(cases, columns.columns_in(used))
+    uses = kind.body.uses - {(kind.item_name,), ("index",)}
+    after = tuple(name for name in task.dependencies if ("tasks", name) in uses)
+    # An earlier task that changes files may be what the items read.
+    earlier = reachable_from(listed, task.id, lambda each: each.follows)
+    follows = tuple(name for name in earlier if _changes_files(listed.by_id[name]) and name not in task.dependencies)
+    return replace(
+        task,
+        kind=CasesKind(
+            seen, kind.body, None, OnFailure.CONTINUE, kind.concurrency, item_name=kind.item_name, item=item
+        ),
+        dependencies=after,
+        follows=follows,
+        join=Join(task.join.mode, after, tuple(name for name in task.join.outputs if name in after)),
+        when=None,
+        optional=False,
+        definition_hash=digest(kind.body.definition_hash, seen, item),
+        uses=uses,
+    )
+
+
+def _without_labels(
+    task: Task, variant: Variant, cases: Mapping[str, dict[str, Json]], labels: Labels
+) -> dict[str, dict[str, Json]]:
+    """A task gets the columns that it names. One that uses its item as a whole gets all but the labels."""
+    assert isinstance(task.kind, FanOutKind)
+    source, name, index = variant.source, task.kind.item_name, variant.workflow.top.position(task.id)
+    spec = {key: value for key, value in source.data["tasks"][index].items() if key not in ("for_each", "key")}
+    used = list(columns.mentions_in_task(name, spec, ("tasks", index)))
+    defaults = columns.mentions_in_task(name, source.data.get("defaults", {}), ("defaults",))
+    used += [each for each in defaults if each.where[1] not in spec]
+    columns.check_columns(used, cases, source)
+    source.check()
+    if (only := columns.columns_in(used)) is not None:
+        return columns.narrowed(cases, only)
+    explicit = {each.column for each in used}
+    rest = {column for case in cases.values() for column in case} - (labels.compared - explicit)
+    if doubtful := sorted(labels.mentioned & rest - explicit - {"id"}):
+        message = (
+            f"'{task.id}' uses its whole {name}, so it would see {listing(doubtful)}, which a score mentions; "
+            f'say what it gets, such as `item: "{{{{ case.text }}}}"`'
+        )
+        variant.document.report(("task",), message)
+    return columns.narrowed(cases, rest)
+
+
+def _with_task(workflow: Workflow, task: Task) -> Workflow:
+    listed = workflow.root.kind
+    assert isinstance(listed, ListKind)
+    tasks = tuple(task if each.id == task.id else each for each in listed.tasks)
+    return replace(workflow, root=replace(workflow.root, kind=replace(listed, tasks=tasks)))
+
+
+def _without_last_writes(listed: TaskList) -> TaskList:
+    """No task can read what the last ones write, and without those writes most workflows need no copy of the files."""
+
+    def without_write(task: Task) -> Task:
+        kind = task.kind
+        if isinstance(kind, FanOutKind | RepeatKind | BestOfKind):
+            kind = replace(kind, body=without_write(kind.body))
+        return replace(task, kind=kind, write=None)
+
+    awaited = {name for task in listed.tasks for name in task.waits_for}
+    tasks = tuple(task if task.id in awaited else without_write(task) for task in listed.tasks)
+    return replace(listed, tasks=tasks, left_out=())
+
+
+def _changes_files(task: Task) -> bool:
+    return any(
+        each.write is not None
+        or each.safe
+        or any(
+            agent.needs_working_copy or any(getattr(tool, "safe", False) for tool in agent.tools)
+            for agent in each.agents
+        )
+        for each in task.walk()
+    )
+
+
+def _needed_inputs(workflow: Workflow) -> set[str]:
+    if ("inputs",) in workflow.root.uses:
+        return set(workflow.inputs)
+    in_workdir = columns.columns_in(columns.mentions("inputs", workflow.workdir, ())) or set()
+    return {*named("inputs", workflow.root.uses), *in_workdir}
+
+
+def _named_files(data: Json, folders: set[Path]) -> frozenset[Path]:
+    """Every path that the data might name."""
+    if isinstance(data, Mapping | list):
+        values = data.values() if isinstance(data, Mapping) else data
+        return frozenset().union(*(_named_files(each, folders) for each in values))
+    if not isinstance(data, str) or len(data) > 255 or not data.strip("./ ") or "\0" in data:
+        return frozenset()
+    return frozenset(Path(os.path.realpath(each / data)) for each in folders if os.path.isfile(each / data))
+
+
+def name_of(path: Path, against: str | None = None) -> str:
+    return f"{against}:{shown(path)}" if against else shown(path)

@@ -1,0 +1,114 @@
+"""The copy of the workdir that an eval needs if a workflow changes files, or must see those of another commit.
+
+Such work takes turns, and the copy is made afresh after each. A file beside the copy says whose turn it is, so that
+a resumed turn finds what it had written.
+"""
+
+import os
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import trio
+
+from ditto.data import digest
+from ditto.errors import Code, DittoError, Failure
+from ditto.files import copying, git
+from ditto.files.dry_copy import copy_workdir
+from ditto.files.workspace import Workspace
+from ditto.frozen import frozen, replace
+from ditto.state.events import TaskWithdrawn
+from ditto.tasks.attempt import Attempt
+
+
+@frozen
+class Turn:
+    commit: str | None = None  # whose files to use, if not today's
+    case_files: Collection[Path] = ()  # these are today's at any commit
+
+
+def copy_at(folder: Path, original: Workspace) -> Workspace:
+    """Makes the copy in `folder`, unless a turn is under way there."""
+    root, readable = folder / (original.root.name or "work"), (*original.readable, original.root)  # for its links
+    copy = replace(original, root=root, original=original.root, readable=readable)
+    if not _marker(copy).exists():
+        try:
+            _renew(copy)
+        except OSError as error:
+            raise DittoError(f"cannot copy the workdir: {error}") from None
+    return copy
+
+
+def discard_unless_in_use(copy: Workspace) -> None:
+    if not _marker(copy).exists():
+        copying.remove(copy.root.parent)
+
+
+@asynccontextmanager
+async def taking(turn: Turn | None, attempt: Attempt) -> AsyncIterator[None]:
+    """A turn that is cut off, rather than ended, keeps the copy."""
+    copy = attempt.sources.workspace
+    if not (turn and copy.original):  # a forecast has no copy, as it changes nothing
+        yield
+        return
+    marker = _marker(copy)
+    holder = digest(attempt.state.address, attempt.state.basis.input_hash)
+    if not (marker.exists() and marker.read_text() == holder):
+        for task in attempt.state.children:
+            if any(each.footprint.touched > attempt.state.basis.since for each in task.walk()):
+                attempt.log.emit(task.address, TaskWithdrawn("the files that it changed are gone", inside=True))
+        await _in_thread(copy, turn, holder)
+    try:
+        yield
+    except Failure:
+        await _in_thread(copy, None, "")
+        raise
+    await _in_thread(copy, None, "")
+
+
+async def _in_thread(copy: Workspace, turn: Turn | None, holder: str) -> None:
+    def hand_over() -> None:
+        marker = _marker(copy)
+        is_used = marker.exists()
+        marker.write_text("")  # nobody's, in case of a crash half way
+        if is_used:
+            _renew(copy)
+        if turn and turn.commit:
+            _go_back(copy, turn.commit, turn.case_files)
+        if turn:
+            marker.write_text(holder)
+        else:
+            marker.unlink()
+
+    try:
+        await trio.to_thread.run_sync(hand_over)
+    except (OSError, DittoError) as error:
+        raise Failure(Code.NOT_SAFE, f"cannot copy the workdir: {error}", final=True) from None
+
+
+def _marker(copy: Workspace) -> Path:
+    return copy.root.with_name(f"{copy.root.name}.turn")
+
+
+def _renew(copy: Workspace) -> None:
+    assert copy.original
+    copying.remove(copy.root)
+    copy.root.parent.mkdir(parents=True, exist_ok=True)
+    copy_workdir(copy.original, copy.root, copy.private)
+
+
+def _go_back(copy: Workspace, commit: str, kept: Collection[Path]) -> None:
+    """Gives the copy the commit's version of each tracked file. Untracked and ignored files stay."""
+    assert copy.original
+    for name, earlier in git.differences(copy.original, commit).items():
+        path = copy.root / name
+        is_behind_link = os.path.realpath(path.parent) != str(path.parent)
+        if is_behind_link or any(each in kept for each in (copy.original / name, *(copy.original / name).parents)):
+            continue
+        copying.make_way(copy.root, name)
+        if earlier:
+            if earlier.is_link:
+                path.symlink_to(os.fsdecode(earlier.content))
+            else:
+                path.write_bytes(earlier.content)
+                path.chmod(0o755 if earlier.is_executable else 0o644)

@@ -1,0 +1,115 @@
+"""An eval's report for the terminal, as Markdown for a pull request, and as JUnit XML."""
+
+import html
+from collections.abc import Iterator
+from itertools import accumulate, takewhile
+from xml.etree.ElementTree import Element, SubElement
+
+from ditto.data import to_json
+from ditto.evals.report import Report
+from ditto.evals.results import REPORT, Answer, Results
+from ditto.state.run import RunState
+from ditto.views import eval_tables, junit
+from ditto.views.eval_tables import Table
+from ditto.views.plan_formats import markdown
+from ditto.views.text import columns, error_line, one_line
+
+_LONGEST_COMMENT = 60_000  # GitHub refuses a comment of over 65,536 characters
+
+
+def report_in(state: RunState) -> Report | None:
+    """None unless the run is an eval's, and has ended."""
+    task = state.tasks.get(REPORT) if state.setup.request.evaluation and state.status.has_report else None
+    report: Report | None = task.output if task and not state.error else None
+    return report
+
+
+def as_text(state: RunState) -> Iterator[str]:
+    report = _report(state)
+    for table in (*eval_tables.main_tables(report), *_details(state, most_cases=5)):
+        yield one_line(table.title)
+        yield from (f"  {line}" for line in columns([[one_line(cell, 48) for cell in row] for row in table.rows]))
+        yield ""
+    yield from (one_line(line, 1000) for line in _verdicts(report))
+    yield f"{_mark(report['passed'])} {one_line(eval_tables.headline(state.setup.workflow, report))}"
+
+
+def as_markdown(state: RunState) -> Iterator[str]:
+    report = _report(state)
+    parts = [f"### {_mark(report['passed'])} {markdown(eval_tables.headline(state.setup.workflow, report))}\n"]
+    if verdicts := [f"- {markdown(line)}\n" for line in _verdicts(report)]:
+        parts.append("".join(verdicts))
+    parts += (f"**{_cell(table.title)}**\n\n{_markdown_table(table)}" for table in eval_tables.main_tables(report))
+    for table in _details(state, most_cases=10):
+        title = html.escape(one_line(table.title)).replace("@", "@&#8203;")
+        parts.append(f"<details><summary>{title}</summary>\n\n{_markdown_table(table)}\n</details>\n")
+    fitting = len(list(takewhile(lambda size: size <= _LONGEST_COMMENT, accumulate(map(len, parts)))))
+    yield from parts[:fitting]
+    if fitting < len(parts):
+        yield f"The rest is too long for a comment. See `ditto show {state.id}`."
+
+
+FORMATS = {"text": as_text, "markdown": as_markdown}
+
+
+def as_xml(state: RunState) -> bytes:
+    """A suite for the checks that decide the exit status, and one for the cases of each variant."""
+    report, results = _report(state), Results(state)
+    suites: dict[str, list[Element]] = {"checks": []}
+    for check in report["checks"]:
+        suites["checks"].append(case := Element("testcase", name=junit.xml_text(check["name"])))
+        if problem := check["problem"]:
+            SubElement(case, "failure", message=junit.xml_text(one_line(problem))).text = junit.xml_text(problem)
+    for name, variant in report["variants"].items():
+        if name != results.setup["against"]:  # what failed at another commit is not this one's failure
+            rates = [score for score, figures in variant["scores"].items() if figures["is_rate"]]
+            cases = zip(results.keys, results.answers[name], strict=True)
+            suites[f"variant {name}"] = [_test_case(key, repeats, rates) for key, repeats in cases]
+    return junit.document(state, {f"{state.setup.workflow}: {name}": cases for name, cases in suites.items()})
+
+
+def _report(state: RunState) -> Report:
+    report = report_in(state)
+    assert report
+    return report
+
+
+def _details(state: RunState, most_cases: int) -> Iterator[Table]:
+    report = _report(state)
+    if changed := [each for each in report["comparisons"] if each["better"] or each["worse"]]:
+        results = Results(state)
+        yield from (eval_tables.changed_cases(results, each, most_cases) for each in changed)
+    yield from eval_tables.confusion_tables(report)
+
+
+def _verdicts(report: Report) -> Iterator[str]:
+    yield from report["notes"]
+    for check in report["checks"]:
+        yield f"✗ {check['name']}: {check['problem']}" if check["problem"] else f"✓ {check['name']}"
+
+
+def _mark(passed: bool) -> str:
+    return "✓" if passed else "✗"
+
+
+def _markdown_table(table: Table) -> str:
+    headings, *rows = (f"| {' | '.join(map(_cell, row))} |\n" for row in table.rows)
+    return f"{headings}{'|---' * len(table.rows[0])}|\n{''.join(rows)}"
+
+
+def _cell(text: str) -> str:
+    return markdown(one_line(text, 120))
+
+
+def _test_case(key: str, repeats: tuple[Answer, ...], rates: list[str]) -> Element:
+    case, faults = Element("testcase", name=junit.xml_text(key)), []
+    for answer in repeats:
+        faults += [error_line(answer.error)] if answer.error else []
+        faults += (f"{score}: {error_line(error)}" for score, error in answer.score_errors.items())
+        failed = (score for score in rates if score in answer.marks and not answer.marks[score]["score"])
+        faults += (f"{score}: {to_json(answer.marks[score])}" for score in failed)
+    if faults:
+        failure = SubElement(case, "failure", message=junit.xml_text(one_line(faults[0])))
+        failure.text = junit.xml_text("\n".join(faults))
+    SubElement(case, "system-out").text = junit.xml_text("\n".join(map(eval_tables.answer_text, repeats)))
+    return case

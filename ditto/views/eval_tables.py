@@ -1,0 +1,103 @@
+"""An eval's report as tables of text, which the terminal, Markdown and the web page all show."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ditto.data import Json, as_text
+from ditto.evals.report import Comparison, Report, ScoreJson, VariantJson
+from ditto.evals.results import Answer, Results
+from ditto.views.figures import dollars
+from ditto.views.text import error_line
+from ditto.words import count, duration
+
+
+class Table(NamedTuple):
+    title: str
+    rows: list[list[str]]  # the first has the headings
+
+
+def headline(workflow: str, report: Report) -> str:
+    cases = count(next(iter(report["variants"].values()))["cases"], "case")
+    times = f", {report['repeat']} times each" if report["repeat"] > 1 else ""
+    return f"{workflow} {'passed' if report['passed'] else 'failed'}: {cases}{times}"
+
+
+def main_tables(report: Report) -> Iterator[Table]:
+    variants = report["variants"]
+    headings = ["Variant", *next(iter(variants.values()))["scores"], "Failed", "Cost", "Latency"]
+    yield Table("Scores, with 95% intervals", [headings, *(_row(name, each) for name, each in variants.items())])
+    if comparisons := report["comparisons"]:
+        confidence = f"{round(100 * report['confidence'], 2):g}%"
+        together = "" if confidence == "95%" else " (95% for all together)"
+        headings = ["Variant", "Score", "Difference", "Better", "Worse", "Verdict"]
+        rows = [_comparison_row(each, variants[each["variant"]]["scores"][each["score"]]) for each in comparisons]
+        yield Table(f"Against {comparisons[0]['baseline']}, with {confidence} intervals{together}", [headings, *rows])
+
+
+def confusion_tables(report: Report) -> Iterator[Table]:
+    for name, variant in report["variants"].items():
+        for score, figures in variant["scores"].items():
+            if table := figures.get("confusion"):
+                headings = ["expected ↓ got →", *next(iter(table.values()))]
+                rows = [[label, *(f"{n:,}" if n else "·" for n in cells.values())] for label, cells in table.items()]
+                yield Table(f"Confusion of {name} on {score}", [headings, *rows])
+
+
+def changed_cases(results: Results, comparison: Comparison, most: int) -> Table:
+    """Those that got worse come first."""
+    names, score = (comparison["baseline"], comparison["variant"]), comparison["score"]
+    position = {key: index for index, key in enumerate(results.keys)}
+    rows = [["Case", "Change", *names]]
+    for change, keys in (("worse", comparison["worse"]), ("better", comparison["better"])):
+        for key in keys[:most]:
+            both = [results.answers[name][position[key]] for name in names]
+            means = [sum(results.score_of(each, score) for each in repeats) / len(repeats) for repeats in both]
+            # Show the repeats that differ most in the direction of the change.
+            first, second = (max, min) if change == "worse" else (min, max)
+            shown = [
+                pick(repeats, key=lambda each: results.score_of(each, score))
+                for pick, repeats in zip((first, second), both, strict=True)
+            ]
+            rows.append([key, f"{means[0]:.3g} → {means[1]:.3g}", *map(answer_text, shown)])
+        if len(keys) > most:
+            rows.append(["…", f"{len(keys) - most:,} more got {change}", "", ""])
+    return Table(f"Cases where {names[1]} differs on {score}", rows)
+
+
+def answer_text(answer: Answer) -> str:
+    output: Json = answer.task.output if answer.task else None
+    return error_line(answer.error) if answer.error else as_text(output)
+
+
+def _row(name: str, variant: VariantJson) -> list[str]:
+    cost, latency = variant["cost_usd"], variant["latency"]
+    return [
+        name,
+        *map(_score_text, variant["scores"].values()),
+        f"{variant['failed']:,}",
+        "unknown" if cost is None else dollars(cost) if cost else "$0",
+        f"{_time(latency['median'])} (p95 {_time(latency['p95'])})" if latency else "",
+    ]
+
+
+def _time(seconds: float) -> str:
+    return f"{1000 * seconds:.0f}ms" if seconds < 0.9995 else duration(seconds)
+
+
+def _score_text(score: ScoreJson) -> str:
+    text = _estimate(score["mean"], score["low"], score["high"], ".1%" if score["is_rate"] else ",.4g")
+    return f"{text}, {score['errors']:,} unscored" if score["errors"] else text
+
+
+def _comparison_row(each: Comparison, score: ScoreJson) -> list[str]:
+    low, high = each["low"], each["high"]
+    verdict = "no clear difference"
+    if low is not None and high is not None and (low > 0 or high < 0):
+        verdict = "better" if low > 0 else "worse"
+    difference = _estimate(each["difference"], low, high, "+.1%" if score["is_rate"] else "+,.4g")
+    return [each["variant"], each["score"], difference, f"{len(each['better']):,}", f"{len(each['worse']):,}", verdict]
+
+
+def _estimate(value: float, low: float | None, high: float | None, style: str) -> str:
+    interval = "no interval" if low is None or high is None else f"{low:{style}} to {high:{style}}"
+    return f"{value:{style}} ({interval})"
