@@ -2,6 +2,7 @@
 
 TYPE_CHECKING = False  # not from `typing`, which takes longer to import than all of this
 if TYPE_CHECKING:
+    from ditto.api.evals import run_eval
     from ditto.api.result import RunResult, TaskInfo, WorkflowFailed
     from ditto.api.runs import clean_runs, list_runs
     from ditto.api.team import Team
@@ -19,10 +20,12 @@ __all__ = [
     "WorkflowFailed",
     "clean_runs",
     "list_runs",
+    "run_eval",
     "run_tests",
 ]
 
 _HOMES = {
+    "ditto.api.evals": ("run_eval",),
     "ditto.api.result": ("RunResult", "TaskInfo", "WorkflowFailed"),
     "ditto.api.runs": ("clean_runs", "list_runs"),
     "ditto.api.team": ("Team",),

@@ -40,7 +40,7 @@ def render_prompt(prompt: Prompt, attempt: Attempt) -> RenderedPrompt:
     parts = [*given, f"Your task:\n{question}" if given else question]
     if prompt.expected_output is not None:
         parts.append(f"Expected output: {renderer.text(prompt.expected_output)}")
-    rendered = _with_persona(prompt, "\n\n".join(parts), attempt)
+    rendered = with_persona(prompt, "\n\n".join(parts), attempt)
     if prompt.attachments:
         rendered["attachments"] = attachments.paths_of(prompt.attachments, attempt)
     return rendered
@@ -53,13 +53,13 @@ def task_messages(rendered: RenderedPrompt, attempt: Attempt) -> list[Message]:
 
 async def judge_messages(judge: Prompt, question: str, schema: Json, attempt: Attempt) -> list[Message]:
     """The opening messages for a judge or a contract's author, which get neither context nor feedback."""
-    rendered = await interruptible(_with_persona, judge, question, attempt)
+    rendered = await interruptible(with_persona, judge, question, attempt)
     if schema:
         rendered["schema"] = schema
     return _messages(rendered, (), attempt)
 
 
-def _with_persona(prompt: Prompt, text: str, attempt: Attempt) -> RenderedPrompt:
+def with_persona(prompt: Prompt, text: str, attempt: Attempt) -> RenderedPrompt:
     persona = attempt.renderer().texts(prompt.agent.persona) if prompt.agent else {}
     system = "\n".join(_PERSONA[key].format(value.strip()) for key, value in persona.items())
     system, text = attempt.sources.mask([system, text])

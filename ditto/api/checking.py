@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TypedDict
 
+from ditto.api.team import Team
 from ditto.errors import DittoError, InvalidFile, Problem
 from ditto.executors import recordings
 from ditto.loader.cases import SUFFIXES, cases_in, open_test_file, subject_of
@@ -10,7 +11,7 @@ from ditto.loader.settings import load_settings
 from ditto.loader.workflow import load_workflow
 from ditto.specs.validation import read_source
 from ditto.workflow.definitions import Workflow
-from ditto.workflow.project import AnyPath, absolute, find_project, shown
+from ditto.workflow.project import AnyPath, absolute, find_project, is_eval, shown
 
 
 class ProblemJson(TypedDict):
@@ -44,6 +45,8 @@ def problems_in(file: AnyPath, config: AnyPath | None = None) -> list[Problem]:
         elif path.name.endswith(SUFFIXES):
             document = open_test_file(path)
             cases_in(document, _workflow(*subject_of(document, path, config)))
+        elif is_eval(path):
+            Team.from_eval(path, config=config)
         elif path.name.endswith(".recording.yaml"):
             read_source(path, shown(path))
             recordings.load(path)

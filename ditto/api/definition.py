@@ -11,7 +11,7 @@ from ditto.loader.settings import load_settings
 from ditto.loader.workflow import load_workflow
 from ditto.masking.masker import Masker, masker_of, secrets_in
 from ditto.specs.validation import read_source
-from ditto.state.events import RunStarted
+from ditto.state.events import EvalRequest, RunStarted
 from ditto.workflow.definitions import Workflow
 from ditto.workflow.project import Project, shown
 from ditto.workflow.settings import Settings
@@ -28,6 +28,7 @@ class Definition:
     included: Mapping[Path, str] = field(default_factory=dict)  # text to use in place of the files that it includes
     strict: bool = True  # False allows what older releases did, for a stored version that cannot be corrected
     kept_approvals: frozenset[str] = frozenset()  # tasks that still need approval, though an edit removed it
+    evaluation: EvalRequest | None = None  # if the file is an eval
 
     def load(
         self, model: str | None, on_failure: str | None, default_model: str | None = None
@@ -36,6 +37,11 @@ class Definition:
         if default_model:  # a resume in another shell must not change models, and pay for everything again
             settings = replace(settings, variables={"DITTO_MODEL": default_model, **settings.variables})
         source = read_source(self.path, shown(self.path)) if self.source is None else self.source
+        if self.evaluation:
+            from ditto.evals.compiler import load_eval
+
+            options = self.project, settings, self.evaluation, model, self.functions, self.included
+            return load_eval(source, self.path, *options), settings
         workflow = load_workflow(
             source,
             self.path,

@@ -60,6 +60,7 @@ class Launch:
                 prepared = self._prepare(state)
             if prepared.worktree:
                 prepared = self._in_worktree(prepared.worktree, state, opened)
+            opened.callback(prepared.mode.close, prepared)
             opening = []
             if not self.to_clean_up:
                 opening = resumption.opening_events(state, prepared, self.again, self.keep_completed)
@@ -92,7 +93,7 @@ class Launch:
             if not self.loaded:
                 raise DittoError(f"there is no run '{state.id}'")
             workflow, settings = self.loaded
-            return preflight.prepare(workflow, settings, project, self.request, state, self._mode(settings))
+            return preflight.prepare(workflow, settings, project, self.request, state, self._mode(workflow, settings))
         earlier = state.setup.request
         given = {name: value for name, value in self.request._asdict().items() if value not in (None, (), [], {})}
         request = earlier._replace(**given)
@@ -109,13 +110,17 @@ class Launch:
             self._check_same_request(workflow, state, earlier._replace(inputs=recorded))
         artifacts = os.path.abspath(folder / request.artifacts) if request.artifacts else None
         request = request._replace(inputs=recorded, artifacts=artifacts)
-        prepared = preflight.prepare(workflow, settings, project, request, state, self._mode(settings))
+        prepared = preflight.prepare(workflow, settings, project, request, state, self._mode(workflow, settings))
         setup = prepared.setup._replace(strict=False) if self._is_from_first_release(state) else prepared.setup
         return replace(prepared, setup=setup, notice=notice)
 
-    def _mode(self, settings: Settings) -> Mode:
+    def _mode(self, workflow: Workflow, settings: Settings) -> Mode:
         if self.mode:
             return self.mode
+        if workflow.evaluation:
+            from ditto.api.eval_modes import mode_for
+
+            return mode_for(workflow.evaluation, settings, self.definition.project.state, self.run_id)
         if not settings.engine:
             return Mode()
         from ditto.workers.mode import Remote
@@ -126,6 +131,7 @@ class Launch:
         """The workflow for a resume, and what to tell the user of any edits to it."""
 
         def load(definition: Definition) -> tuple[Workflow, Settings]:
+            definition = replace(definition, evaluation=request.evaluation)
             return definition.load(request.model, request.on_failure, state.setup.default_model)
 
         stored = self.definition.as_stored(state.setup)
@@ -167,6 +173,8 @@ class Launch:
             differences.append("--limit")
         if earlier.branch != self.request.branch:
             differences.append("--branch")
+        if earlier.evaluation != self.request.evaluation:
+            differences.append("--against or --repeat")
         if workflow.name != state.setup.workflow:
             differences = [f"workflow ({state.setup.workflow})"]
         if differences:

@@ -16,12 +16,12 @@ from ditto.data import ABSENT, Json, from_json, to_json
 from ditto.errors import DittoError, first_of
 from ditto.journal.store import Journal
 from ditto.state.envelope import Event
-from ditto.state.events import Proposal, RunFinished, RunRequest, RunStarted
+from ditto.state.events import EvalRequest, Proposal, RunFinished, RunRequest, RunStarted
 from ditto.state.run import RunState
 from ditto.statuses import RunStatus, Status
 from ditto.views.lines import LinePrinter
 from ditto.words import listing, suggest
-from ditto.workflow.project import AnyPath, absolute, artifacts_folder, find_project, workflow_file
+from ditto.workflow.project import AnyPath, absolute, artifacts_folder, find_project, is_eval, workflow_file
 
 if TYPE_CHECKING:  # looking at a run, or deciding on one, needs neither the loader nor the runtime
     from ditto.api.definition import Definition
@@ -80,6 +80,22 @@ class Team:
         return cls(path, **options)
 
     @classmethod
+    def from_eval(
+        cls, path: AnyPath, *, against: str | None = None, repeat: int = 1, **options: Unpack[TeamOptions]
+    ) -> Self:
+        """The graph that an eval compiles to. `ditto.run_eval` runs it, and returns the report."""
+        from ditto.files import git
+
+        if repeat < 1:
+            raise DittoError("`repeat` must be at least 1")
+        team = cls.__new__(cls)
+        team._set_up(absolute(path), None, options)
+        commit = None if against is None else git.commit_of(team._path.parent, against)
+        team._evaluation = {"against": against, "commit": commit, "repeat": repeat}
+        team._load()
+        return team
+
+    @classmethod
     def from_run(cls, run: str = "last", **options: Unpack[TeamOptions]) -> Self:
         """Opens a recorded run, by its id, a unique prefix or "last", to look at, steer or resume."""
         project = find_project(options.get("config"), options.get("state"))
@@ -89,7 +105,7 @@ class Team:
             path = workflow_file(setup.file, setup.file_in_project, project)
         team = cls.__new__(cls)
         team._set_up(path, None, options | {"state": project.state})
-        team.store.run_id = run_id
+        team.store.run_id, team._evaluation = run_id, setup.request.evaluation
         return team
 
     def _set_up(self, path: Path, source: str | None, options: TeamOptions) -> None:
@@ -102,6 +118,7 @@ class Team:
         self._project = find_project(options.get("config"), options.get("state"), path)
         self._loaded: tuple[Workflow, Settings] | None = None
         self._skips: list[str] = []
+        self._evaluation: EvalRequest | None = {"against": None, "commit": None, "repeat": 1} if is_eval(path) else None
         self._runner: Runner | None = None
         self.store = Store(self._project.state)
         self._printer = LinePrinter(options.get("log_level") or "silent")
@@ -263,7 +280,8 @@ class Team:
             from ditto.tools.functions import as_tool
 
             functions = {name: as_tool(name, function, on_callers_loop) for name, function in tools.items()}
-        return Definition(self._path, self._project, self._options.get("env", {}), functions, self._source)
+        env = self._options.get("env", {})
+        return Definition(self._path, self._project, env, functions, self._source, evaluation=self._evaluation)
 
     def _load(self) -> "tuple[Workflow, Settings]":
         self._loaded = self._loaded or self._definition.load(
@@ -280,6 +298,7 @@ class Team:
             artifacts=os.path.abspath(artifacts) if artifacts else None,
             cache=options.get("cache"),
             recording=options.get("recording"),
+            evaluation=self._evaluation,
         )
 
     def _new_run(self, inputs: Mapping[str, Json] | None, options: StartOptions) -> "Launch":

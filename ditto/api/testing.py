@@ -9,8 +9,7 @@ from pathlib import Path
 from ditto.api.definition import Definition
 from ditto.api.dry_runs import dry_run
 from ditto.api.launch import Launch
-from ditto.data import to_json
-from ditto.errors import Code, DittoError, Failure
+from ditto.errors import Code, DittoError
 from ditto.executors import recordings
 from ditto.loader.cases import SUFFIXES, Case, cases_in, open_test_file, subject_of
 from ditto.runtime.dry_run import DryRun, closest
@@ -21,9 +20,8 @@ from ditto.state.run import RunState
 from ditto.state.shapes import ReplyEntry
 from ditto.tasks.namespace import OpenList
 from ditto.tasks.sources import Sources
-from ditto.templates.rendering import Renderer, compile_template
+from ditto.templates.expectations import unmet
 from ditto.views import outcome
-from ditto.words import shorten
 from ditto.workflow.project import AnyPath, absolute, find_project, shown
 
 
@@ -95,30 +93,7 @@ def _problems(case: Case, state: RunState, prepared: Prepared) -> Iterator[str]:
     renderer = Sources(prepared.workspace, prepared.artifacts).renderer(
         namespace.adding(status=state.status.value, output=state.output)
     )
-    if unmet := [text for condition in case.expect if (text := _unmet(condition, renderer))]:
-        yield from unmet
+    if problems := [text for condition in case.expect if (text := unmet(condition, renderer))]:
+        yield from problems
         yield from failures
         yield from (f"{address} awaits approval; list it under `approve`" for address in state.awaiting_approval)
-
-
-def _unmet(condition: str, renderer: Renderer) -> str | None:
-    expected = f"expected {condition.removeprefix('{{').removesuffix('}}').strip()}"
-    try:
-        if renderer.holds(condition):
-            return None
-    except Failure as failure:
-        return f"{expected}, but {failure.message}"
-    facts = [
-        f"{'.'.join(path)} is {value}"
-        for path in sorted(compile_template(condition).references)
-        if (value := _value_at(path, renderer))
-    ]
-    return f"{expected}, but {' and '.join(facts)}" if facts else expected
-
-
-def _value_at(path: tuple[str, ...], renderer: Renderer) -> str | None:
-    expression = path[0] + "".join(f"[{key!r}]" for key in path[1:])
-    try:
-        return shorten(to_json(renderer.data("{{ " + expression + " }}")), 300)
-    except Failure:
-        return None

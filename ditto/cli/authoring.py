@@ -15,7 +15,7 @@ from ditto.cli import options
 )
 @options.config
 def validate(files: tuple[str, ...], style: str, config: str | None) -> int:
-    """Check workflows without running them. Settings, test files and recordings are known by their names."""
+    """Check workflows without running them. Settings, test files, evals and recordings are known by their names."""
     from ditto.api.checking import problems_as_json, problems_in
     from ditto.cli.output import print_json, print_verbatim, tell_github
     from ditto.views.lines import to_stderr
@@ -74,9 +74,9 @@ def plan(
 
 
 @click.command()
-@click.argument("name", type=click.Choice(["workflow", "settings", "test", "recording"]), default="workflow")
+@click.argument("name", type=click.Choice(["workflow", "settings", "test", "eval", "recording"]), default="workflow")
 def schema(name: str) -> None:
-    """Print the JSON Schema of a workflow, of ditto.yaml, of a test file or of a recording."""
+    """Print the JSON Schema of a workflow, of ditto.yaml, of a test file, of an eval or of a recording."""
     from ditto.cli.output import print_lines
     from ditto.specs.validation import schema_text
 

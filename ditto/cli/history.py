@@ -1,10 +1,13 @@
 """Looking at runs, and clearing them away."""
 
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 import click
 
 from ditto.cli import options
+
+if TYPE_CHECKING:
+    from ditto.state.run import RunState
 
 
 @click.command("list")
@@ -30,8 +33,11 @@ def list_(as_json: bool, **project: Unpack[options.ProjectFlags]) -> None:
 @click.argument("task", required=False, shell_complete=options.complete_tasks)
 @options.as_json
 @click.option("--html", metavar="FILE", help="Write the run's web page, read-only, as one file.")
+@options.report_format
 @options.project
-def show(run: str, task: str | None, as_json: bool, html: str | None, **project: Unpack[options.ProjectFlags]) -> None:
+def show(
+    run: str, task: str | None, as_json: bool, html: str | None, style: str, **project: Unpack[options.ProjectFlags]
+) -> None:
     """Show a run, or one of its tasks in full.
 
     TASK is an address, such as extract[north].
@@ -41,6 +47,8 @@ def show(run: str, task: str | None, as_json: bool, html: str | None, **project:
     from ditto.views import detail, summary
     from ditto.workflow.project import shown
 
+    if style != "text" and (task or as_json or html):
+        raise click.UsageError("--format cannot go with a TASK, --json or --html")
     if html is not None:
         if task or as_json:
             raise click.UsageError("--html shows the whole run, so it takes neither a TASK nor --json")
@@ -59,10 +67,22 @@ def show(run: str, task: str | None, as_json: bool, html: str | None, **project:
     state = team.store.state
     if as_json:
         print_json(team.result_of(state).as_json())
+    elif report := _eval_report(state, style):
+        print_lines(report)
+    elif style != "text":
+        raise click.UsageError(f"--format is for the report of an eval, and run {state.id} has none")
     else:
         flags = flags_to_find(team.store.folder, project["config"])
         closing = summary.closing(state, shown(team.result_of(state).artifacts), flags)
         print_lines([*detail.tree(state.root), "", *(text for text, _ in closing)])
+
+
+def _eval_report(state: "RunState", style: str) -> list[str]:
+    if not state.setup.request.evaluation:
+        return []
+    from ditto.views import eval_report
+
+    return list(eval_report.FORMATS[style](state)) if eval_report.report_in(state) else []
 
 
 @click.command()

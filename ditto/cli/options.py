@@ -97,3 +97,33 @@ inputs = combined(
     ),
 )
 model = click.option("--model", metavar="PROVIDER/NAME", help="The model for every prompt.")
+report_format = click.option(
+    "--format", "style", type=click.Choice(["text", "markdown"]), default="text", help="How to print an eval's report."
+)
+running = combined(
+    model,
+    click.option("--concurrency", type=click.IntRange(min=1), metavar="N", help="The most tasks at work at once."),
+    click.option(
+        "--on-failure",
+        type=click.Choice(["stop", "cancel", "continue"], case_sensitive=False),
+        help="What a failure does to other tasks.",
+    ),
+    click.option(
+        "--cache/--no-cache", default=None, help="Reuse model replies from earlier runs for every task, or for none."
+    ),
+    click.option(
+        "--record", is_flag=True, help="Keep model replies in the workflow's recording, reusing those that match."
+    ),
+    click.option("--replay", is_flag=True, help="Answer only from the recording. All else really happens."),
+    click.option("--wait", is_flag=True, help="Stay for approvals from another process, rather than exit 4."),
+    click.option("--json", "as_json", is_flag=True, help="Print the whole outcome as JSON, whatever the status."),
+    click.option("--events", metavar="FILE", help="Add each event to this file, as JSON Lines."),
+    click.option("--junit", metavar="FILE", help="Write the outcome of each task to this file, as JUnit XML."),
+    click.option(
+        "--log-level",
+        type=click.Choice(["debug", "info", "warning", "error", "silent"], case_sensitive=False),
+        default="info",
+        help="How much to say on stderr. Default: info.",
+    ),
+    project,
+)

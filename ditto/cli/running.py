@@ -7,34 +7,6 @@ import click
 
 from ditto.cli import options
 
-_shared = options.combined(
-    options.model,
-    click.option("--concurrency", type=click.IntRange(min=1), metavar="N", help="The most tasks at work at once."),
-    click.option(
-        "--on-failure",
-        type=click.Choice(["stop", "cancel", "continue"], case_sensitive=False),
-        help="What a failure does to other tasks.",
-    ),
-    click.option(
-        "--cache/--no-cache", default=None, help="Reuse model replies from earlier runs for every task, or for none."
-    ),
-    click.option(
-        "--record", is_flag=True, help="Keep model replies in the workflow's recording, reusing those that match."
-    ),
-    click.option("--replay", is_flag=True, help="Answer only from the recording. All else really happens."),
-    click.option("--wait", is_flag=True, help="Stay for approvals from another process, rather than exit 4."),
-    click.option("--json", "as_json", is_flag=True, help="Print the whole outcome as JSON, whatever the status."),
-    click.option("--events", metavar="FILE", help="Add each event to this file, as JSON Lines."),
-    click.option("--junit", metavar="FILE", help="Write the outcome of each task to this file, as JUnit XML."),
-    click.option(
-        "--log-level",
-        type=click.Choice(["debug", "info", "warning", "error", "silent"], case_sensitive=False),
-        default="info",
-        help="How much to say on stderr. Default: info.",
-    ),
-    options.project,
-)
-
 
 @click.command()
 @click.argument("file", shell_complete=options.complete_files)
@@ -45,7 +17,7 @@ _shared = options.combined(
 @click.option("--branch", metavar="NAME", help="Work in a new git worktree, and commit the changes to this branch.")
 @click.option("--artifacts", metavar="DIR", help="Publish artifacts in DIR/<run id>/.")
 @click.option("--check", is_flag=True, help="Change nothing; exit 1 if a replay would `write` anything different.")
-@_shared
+@options.running
 def run(
     file: str,
     run_id: str | None,
@@ -82,7 +54,7 @@ def run(
     "--keep-completed", is_flag=True, help="Keep results even if what they read has changed, or they cannot be redone."
 )
 @click.option("--failed", is_flag=True, help="Use --model only for the prompts that failed, and keep all else.")
-@_shared
+@options.running
 def resume(
     run: str, from_tasks: tuple[str, ...], keep_completed: bool, failed: bool, **flags: Unpack[options.RunFlags]
 ) -> int:

@@ -19,6 +19,7 @@ from ditto.cli.options import RunFlags
 from ditto.data import as_text
 from ditto.errors import DittoError, first_of
 from ditto.state.envelope import Event
+from ditto.state.run import RunState
 from ditto.statuses import RunStatus
 from ditto.views import outcome, summary
 from ditto.views.lines import to_stderr
@@ -30,14 +31,17 @@ from ditto.workflow.project import shown
 if TYPE_CHECKING:
     from ditto.api.dry_runs import CheckResult
     from ditto.cli.screen import Screen
+    from ditto.evals.report import Report
 
 
 class Session:
-    def __init__(self, make_team: Callable[..., Team], flags: RunFlags) -> None:
+    def __init__(self, make_team: Callable[..., Team], flags: RunFlags, style: str = "text") -> None:
+        """`style` is the format of an eval's report."""
         if flags["record"] and flags["replay"]:
             raise DittoError("--record and --replay cannot go together")
         self._wait, self._as_json, self._log_level = flags["wait"], flags["as_json"], flags["log_level"]
         self._config, self._events, self._junit = flags["config"], flags["events"], flags["junit"]
+        self._style = style
         if self._junit:
             _clear_report(self._junit)
         options = _team_options(flags)
@@ -65,7 +69,12 @@ class Session:
             flags = output.flags_to_find(self.team.store.folder, self._config)
             colour = self._on_terminal and not os.environ.get("NO_COLOR")
             to_stderr(output.painted(summary.closing(result.state, shown(result.artifacts), flags), colour=colour))
-        if self._junit and not _write_junit(self._junit, result):
+        if result.state.setup.request.evaluation:
+            from ditto.views.eval_report import report_in
+
+            if report := report_in(result.state):
+                return self._report_eval(result.state, report)
+        if self._junit and not _write_junit(self._junit, result.state):
             status = status or 1
         if on_github():
             _report_to_github(result)
@@ -74,6 +83,20 @@ class Session:
         elif result.has_output:
             output.print_result(result.output)
         return status
+
+    def _report_eval(self, state: RunState, report: "Report") -> int:
+        from ditto.views import eval_report
+
+        is_written = not self._junit or _write_junit(self._junit, state, eval_report.as_xml(state))
+        if on_github():
+            failed = (each for each in report["checks"] if each["problem"])
+            output.tell_github(annotation("error", each["problem"] or "", title=each["name"]) for each in failed)
+            _append_to_github_file("GITHUB_STEP_SUMMARY", "\n".join(eval_report.as_markdown(state)) + "\n")
+        if self._as_json:
+            output.print_json(report)
+        else:
+            output.print_lines(eval_report.FORMATS[self._style](state))
+        return 0 if report["passed"] and is_written else 1
 
     def report_check(self, checked: "CheckResult") -> int:
         result, differences = checked.result, checked.differences
@@ -160,11 +183,11 @@ def _clear_report(name: str) -> None:
         raise DittoError(f"cannot write {name}: {error.strerror}") from None
 
 
-def _write_junit(name: str, result: RunResult) -> bool:
+def _write_junit(name: str, state: RunState, content: bytes | None = None) -> bool:
     from ditto.views.junit import as_xml
 
     try:
-        Path(name).write_bytes(as_xml(result.state))
+        Path(name).write_bytes(content or as_xml(state))
     except OSError as error:
         to_stderr(f"ditto: cannot write {name}: {error.strerror}")
         return False

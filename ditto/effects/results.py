@@ -68,6 +68,7 @@ class AnyResult(EffectResult, total=False):
     problem: str | None
     model: str | None
     native: Json
+    spent: Mapping[str, float]  # what a reply took when it was first given
     stdout: str
     stderr: str
     exit_code: int

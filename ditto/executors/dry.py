@@ -14,14 +14,11 @@ from ditto.state.waiting import Waiting
 _HARMLESS = ModelCall | FileRead | FileEdit | UnsavedChanges | Apply | FileWrite
 
 
-class DryExecutor(Executor):
-    """Works in a copy of the workdir, and refuses commands, requests and outside tools that are not `safe: true`."""
-
-    async def perform(self, effect: Effect, context: EffectContext) -> EffectResult:
-        if not context.options.safe and not isinstance(effect, _HARMLESS):
-            message = f"a dry replay will not act for {context.task.address}; stub it, or mark it `safe: true`"
-            raise Failure(Code.NOT_SAFE, message, final=True)
-        return await super().perform(effect, context)
+def refuse_unless_safe(effect: Effect, context: EffectContext) -> None:
+    """A test or an eval works in a copy of the workdir, and refuses commands, requests and outside tools."""
+    if not context.options.safe and not isinstance(effect, _HARMLESS):
+        message = f"a dry replay or an eval will not act for {context.task.address}; stub it, or mark it `safe: true`"
+        raise Failure(Code.NOT_SAFE, message, final=True)
 
 
 class UnansweredCall(TypedDict):

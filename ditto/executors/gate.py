@@ -18,6 +18,7 @@ from ditto.effects.results import AnyResult
 from ditto.errors import Code, Failure
 from ditto.executors import recordings
 from ditto.executors.context import EffectContext, EffectOptions
+from ditto.executors.dry import refuse_unless_safe
 from ditto.executors.local import Executor
 from ditto.executors.replies import CacheKey, ReplyCache
 from ditto.executors.sources import SourceReader
@@ -36,7 +37,7 @@ _NOT_THE_MODELS_FAULT = (Code.TOOL_FAILED, Code.NOT_SAFE, Code.NO_WORKER, Code.N
 
 class Gate:
     def __init__(
-        self, log: RunLog, executor: Executor, masker: Masker, replies: ReplyCache, sources: SourceReader
+        self, log: RunLog, executor: Executor, masker: Masker, replies: ReplyCache, sources: SourceReader, is_dry: bool
     ) -> None:
         self.replies = replies
         self.discard_working_copy = executor.discard_working_copy
@@ -44,6 +45,7 @@ class Gate:
         self._executor = executor
         self._masker = masker
         self._sources = sources
+        self._is_dry = is_dry
         self._first_calls: dict[tuple[TaskState, int], ModelCall] = {}  # for `amend_recording`
 
     async def perform(self, task: TaskState, effect: Effect, options: EffectOptions) -> AnyResult:
@@ -58,6 +60,10 @@ class Gate:
         else:
             result = await self._perform_anew(effect, self._context(task, key, options), cache_key)
         if cache_key and options.keep_reply:
+            if "usage" in result and self._log.state.setup.options.get("evaluation"):
+                # An eval reports what a variant costs, even when its replies are reused.
+                spent = cast(dict[str, float], result["usage"]) | {"seconds": task.work.effects[key].seconds}
+                result = result | {"spent": spent}
             self.keep_reply(task, cache_key, result)
         return result
 
@@ -139,6 +145,8 @@ class Gate:
         return result
 
     async def _execute(self, effect: Effect, context: EffectContext) -> AnyResult:
+        if self._is_dry:
+            refuse_unless_safe(effect, context)
         try:
             with time_limit(context.options.timeout):
                 return cast(AnyResult, await self._executor.perform(effect, context))

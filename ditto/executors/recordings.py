@@ -71,11 +71,13 @@ def entry_for(task: str, key: str, request: str, reply: AnyResult, asked: str | 
         entry["problem"] = well_formed(problem)
     if reply.get("model") not in (None, asked):
         entry["model"] = reply["model"]
+    if spent := reply.get("spent"):
+        entry["spent"] = to_json(spent)
     return entry
 
 
 def reply_in(entry: ReplyEntry) -> AnyResult:
-    return {
+    reply: AnyResult = {
         "text": entry["reply"],
         "tool_calls": entry.get("tool_calls", []),
         "problem": entry.get("problem"),
@@ -83,6 +85,7 @@ def reply_in(entry: ReplyEntry) -> AnyResult:
         "native": from_json(entry.get("native", "null")),
         "reused": True,
     }
+    return reply | {"spent": from_json(entry["spent"])} if "spent" in entry else reply
 
 
 def used_under(task: TaskState) -> Iterator[ReplyEntry]:

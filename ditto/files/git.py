@@ -1,8 +1,11 @@
 """Runs git, and reads files as they were at a commit."""
 
+import io
 import os
 import subprocess
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from ditto import limits
 from ditto.data import decode_exact
@@ -13,17 +16,41 @@ _DEFINITION_SUFFIXES = (b".yaml", b".yml", b".json")
 _LOCATION_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 
 
+class Blob(NamedTuple):
+    content: bytes
+    is_link: bool
+    is_executable: bool
+
+
 def top_of(folder: Path) -> Path:
     return Path(decode_exact(git(folder, "rev-parse", "--show-toplevel")).removesuffix("\n"))
 
 
-def export_definitions(repository: Path, ref: str, target: Path) -> None:
-    """Copies the commit's YAML and JSON files to `target`. Runs no hook or filter, and changes nothing in git."""
+def commit_of(folder: Path, ref: str) -> str:
+    repository = top_of(folder)
     try:
-        tree = git(repository, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{tree}}").decode().strip()
+        return git(repository, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}").decode().strip()
     except DittoError:
         raise DittoError(f"git does not know '{ref}'; in a shallow clone, fetch it first") from None
-    wanted = []
+
+
+def differences(folder: Path, commit: str) -> dict[str, Blob | None]:
+    """The tracked files in the folder that differ from the commit's, each as it was then; None if it is new."""
+    listed = git(folder, "diff-index", "--relative", "--no-renames", "--ignore-submodules", "-z", commit).split(b"\0")
+    modes, blobs = {}, {}
+    for about, name in zip(listed[::2], map(decode_exact, listed[1::2]), strict=False):
+        modes[name], _, blob, *_ = about.removeprefix(b":").split()
+        if modes[name].startswith((b"100", b"120")):
+            blobs[name] = blob
+    contents = zip(blobs, _contents(folder, list(blobs.values())), strict=True)
+    earlier = {name: Blob(content, modes[name] == b"120000", modes[name] == b"100755") for name, content in contents}
+    return {name: earlier.get(name) for name in modes}
+
+
+def export_definitions(repository: Path, ref: str, target: Path) -> None:
+    """Copies the commit's YAML and JSON files to `target`. Runs no hook or filter, and changes nothing in git."""
+    tree = commit_of(repository, ref)
+    wanted = {}
     for entry in filter(None, git(repository, "ls-tree", "-r", "-l", "-z", tree).split(b"\0")):
         about, _, name = entry.partition(b"\t")
         mode, _, blob, size = about.split()
@@ -33,14 +60,16 @@ def export_definitions(repository: Path, ref: str, target: Path) -> None:
             and int(size) <= limits.WORKFLOW_BYTES
             and b".." not in name.split(b"/")
         ):
-            wanted.append((blob, int(size), target / decode_exact(name)))
-    contents = git(repository, "cat-file", "--batch", stdin=b"".join(blob + b"\n" for blob, _, _ in wanted))
-    at = 0
-    for _, length, path in wanted:
-        at = contents.index(b"\n", at) + 1  # skips the header line before each blob
+            wanted[target / decode_exact(name)] = blob
+    for path, content in zip(wanted, _contents(repository, list(wanted.values())), strict=True):
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(contents[at : at + length])
-        at += length + 1
+        path.write_bytes(content)
+
+
+def _contents(folder: Path, blobs: list[bytes]) -> Iterator[bytes]:
+    stream = io.BytesIO(git(folder, "cat-file", "--batch", stdin=b"".join(blob + b"\n" for blob in blobs)))
+    for _ in blobs:
+        yield stream.read(int(stream.readline().split()[-1]) + 1)[:-1]  # a header ends with the size
 
 
 def git(folder: Path, *arguments: str, stdin: bytes = b"", may_exit: int = 0) -> bytes:

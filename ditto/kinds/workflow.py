@@ -78,13 +78,13 @@ class WorkflowKind(TaskKind[RenderedWorkflow]):
             if self.inputs[name].is_path and value
         }
         for name, given in attempt.masking_renderer().data(dict(self.given)).items():
-            value = values[name] = self._checked(name, given)
+            value = values[name] = self.checked(name, given)
             paths.pop(name, None)
             if self.inputs[name].is_path and value:
                 paths[name] = attempt.workspace.locate(value)
         return values, paths
 
-    def _checked(self, name: str, value: Json) -> Json:
+    def checked(self, name: str, value: Json) -> Json:
         declared = self.inputs[name]
         if declared.is_path and isinstance(value, File):
             value = value["path"]

@@ -49,9 +49,9 @@ def cases_in(document: Document, workflow: Workflow) -> list[Case]:
     for index, data in enumerate(document.data["cases"]):
         where: Where = ("cases", index)
         for address in data.get("stubs", {}):
-            _check_address(address, workflow, (*where, "stubs", address), document)
+            check_address(address, workflow, (*where, "stubs", address), document)
         for position, address in enumerate(approve := as_list(data.get("approve"))):
-            _check_address(address, workflow, (*where, "approve", position), document)
+            check_address(address, workflow, (*where, "approve", position), document)
         conditions = [
             references.condition(each, (*where, "expect", n)) for n, each in enumerate(as_list(data.get("expect")))
         ]
@@ -67,7 +67,7 @@ def cases_in(document: Document, workflow: Workflow) -> list[Case]:
     return cases
 
 
-def _check_address(address: str, workflow: Workflow, where: Where, document: Document) -> None:
+def check_address(address: str, workflow: Workflow, where: Where, document: Document) -> None:
     """Reports an address, such as `review[3].draft`, that names no task. Keys in brackets are not checked."""
     task = workflow.root
     for name in re.sub(r"\[.*?\](?=[.\[]|$)", "", address).split("."):

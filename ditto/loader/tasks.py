@@ -50,6 +50,8 @@ def build_list(
 def build_task(spec: Spec, context: LoadContext, references: ReferenceChecker) -> Task:
     if context.kept_approvals:
         spec, context = _with_kept_approval(spec, context)
+    if context.is_evaluated:  # an eval asks nobody, publishes nothing and makes no change that it could not repeat
+        spec = spec.without("approval", "artifact", "recoverable")
     context = _with_inherited_keys(spec, context)
     per_item = references.adding("item", "index") if "for_each" in spec else references
     task = _repeat(spec, context, per_item) if "repeat" in spec else _best_of_or_work(spec, context, per_item)

@@ -25,7 +25,7 @@ from ditto.state.events import ROOT
 from ditto.workflow.actions import CommandTemplate, RequestTemplate
 from ditto.workflow.definitions import Input, OnFailure, Task, Workflow
 from ditto.workflow.keys import INHERITED
-from ditto.workflow.project import shown
+from ditto.workflow.project import is_eval, shown
 from ditto.workflow.references import Reference
 from ditto.workflow.settings import Settings
 from ditto.workflow.tools import Function
@@ -62,14 +62,19 @@ def load_workflow(
     included: Mapping[Path, str] = MappingProxyType({}),
     strict: bool = True,
     kept_approvals: frozenset[str] = frozenset(),
+    is_evaluated: bool = False,
 ) -> Workflow:
     """Raises InvalidFile with every problem found.
 
     `model` and `on_failure` override the file's. `included` gives text to use in place of other files.
     """
-    default = _resolve_model(settings.variables.get("DITTO_MODEL") or settings.model, settings, "DITTO_MODEL")
-    forced = _resolve_model(model, settings, "--model")
-    outer = LoadContext(settings, functions, _Includes().build, forced, default, dict(included), strict, kept_approvals)
+    outer = replace(
+        outermost_context(settings, functions, is_evaluated=is_evaluated),
+        forced_model=_resolve_model(model, settings, "--model"),
+        included=dict(included),
+        strict=strict,
+        kept_approvals=kept_approvals,
+    )
     file = _load(source, path, outer, on_failure)
     top, task_list = file.top, file.tasks
     at_the_end = file.references.inside({task.id: task.secret for task in task_list.tasks}).adding("report")
@@ -94,9 +99,18 @@ def load_workflow(
     )
 
 
+def outermost_context(settings: Settings, functions: Mapping[str, Function], *, is_evaluated: bool) -> LoadContext:
+    """An eval uses the cache by default, so that it pays only for what is new."""
+    default = _resolve_model(settings.variables.get("DITTO_MODEL") or settings.model, settings, "DITTO_MODEL")
+    context = LoadContext(settings, functions, _Includes().build, None, default, {}, True, frozenset())
+    return replace(context, is_evaluated=is_evaluated, cache=is_evaluated)
+
+
 def _load(source: str, path: Path, outer: LoadContext, on_failure: str | None) -> _File:
     if path.name.endswith(SUFFIXES):
         raise DittoError(f"{shown(path)} is a test file; run it with `ditto test`")
+    if is_eval(path):
+        raise DittoError(f"{shown(path)} is an eval, not a workflow")
     document = validated(source, shown(path), "workflow")
     top = Spec(document.data)
     declared = {

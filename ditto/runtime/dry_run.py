@@ -8,7 +8,7 @@ from pathlib import Path
 from ditto.data import Json
 from ditto.errors import Code, DittoError, Failure, Problem
 from ditto.executors import recordings
-from ditto.executors.dry import DryExecutor, ForecastExecutor
+from ditto.executors.dry import ForecastExecutor
 from ditto.executors.local import Executor, ExecutorSetup
 from ditto.files.dry_copy import copy_workdir
 from ditto.files.workspace import Workspace
@@ -32,6 +32,7 @@ from ditto.workflow.settings import Settings
 class DryRun(Mode):
     """Works in a copy of the workdir, with stubs in place of some tasks."""
 
+    refuses_side_effects = True
     delivers = False
     prunes = False
 
@@ -57,15 +58,9 @@ class DryRun(Mode):
             raise DittoError(f"cannot copy the workdir: {error}") from None
         return replace(original, root=root, original=original.root, readable=(*original.readable, *linked))
 
-    def executor(self, setup: ExecutorSetup, prepared: Prepared, log: RunLog, journal: Journal) -> Executor:
-        return DryExecutor(setup)
-
     def adjust(self, attempt: Attempt) -> Attempt:
-        """Applies stubs and approvals. A stub for a fan-out or `repeat` replaces each item or round instead."""
+        attempt = with_stubs(attempt, self.stubs)
         task, state = attempt.task, attempt.state
-        is_repeated = task.kind.children in (Children.ITEMS, Children.ROUNDS)
-        if not is_repeated and (pattern := closest(self.stubs, state)):
-            return replace(attempt, task=Task(task.id, _Stub(self.stubs[pattern], kind_of(task)), uses=task.uses))
         if task.approval and (self.approved is None or closest(self.approved, state)):
             return replace(attempt, task=replace(task, approval=False))
         return attempt
@@ -81,6 +76,7 @@ class DryRun(Mode):
 class Forecast(DryRun):
     """Goes as far as it can on recorded and cached replies. It changes no file, so needs no copy of the workdir."""
 
+    refuses_side_effects = False  # it performs none
     asks_models = False
 
     def workspace(self, original: Workspace, workflow: Workflow, settings: Settings) -> Workspace:
@@ -108,6 +104,14 @@ class _Stub(TaskKind[Rendered]):
             fields = error if isinstance(error, dict) else {"message": error}
             raise Failure(fields.get("code", Code.TASK_EXECUTION_FAILED), fields["message"], final=True)
         return self.real.stubbed(await conforming(self.given["output"], rendered.get("schema")))
+
+
+def with_stubs(attempt: Attempt, stubs: Mapping[str, Json]) -> Attempt:
+    """A stub for a fan-out or `repeat` replaces each item or round instead."""
+    task = attempt.task
+    if task.kind.children in (Children.ITEMS, Children.ROUNDS) or not (pattern := closest(stubs, attempt.state)):
+        return attempt
+    return replace(attempt, task=Task(task.id, _Stub(stubs[pattern], kind_of(task)), uses=task.uses))
 
 
 def closest(patterns: Collection[str], task: TaskState) -> str | None:

@@ -326,7 +326,8 @@ class TaskRun:
 
     @property
     def item_limit(self) -> int | None:
-        return self._services.prepared.request.limit
+        prepared = self._services.prepared
+        return None if prepared.workflow.evaluation else prepared.request.limit  # an eval limits only its cases
 
     @property
     def is_suspending(self) -> bool:

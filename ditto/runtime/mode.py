@@ -48,6 +48,7 @@ class Prepared:
 
 
 class Mode:
+    refuses_side_effects: ClassVar[bool] = False  # unless they are `safe: true`
     delivers: ClassVar[bool] = True
     prunes: ClassVar[bool] = True
     asks_models: ClassVar[bool] = True
@@ -74,6 +75,9 @@ class Mode:
 
     def executor(self, setup: ExecutorSetup, prepared: Prepared, log: RunLog, journal: Journal) -> Executor:
         return Executor(setup)
+
+    def close(self, prepared: Prepared) -> None:
+        """Called as the runner exits."""
 
     def adjust(self, attempt: Attempt) -> Attempt:
         """Lets a mode change a task after it is rendered and before it is performed."""

@@ -30,6 +30,10 @@ def opening_events(run: RunState, prepared: Prepared, again: Sequence[str], keep
     sources = _Sources(run, prepared)
     events = [event for task in named for event in _withdrawals_for_from(task, sources)]
     covered = {inner for task in named for inner in affected_by_from(task)}
+    if evaluation := prepared.workflow.evaluation:  # what these read was in a copy that has since been renewed
+        covered.update(
+            inner for task in run.root.children if task.name in evaluation.taking_turns for inner in task.walk()
+        )
     conflicts: list[tuple[str, TaskState]] = []
     for task in run.tasks.values():
         if task in covered or task.work.in_flight or not (changed := sources.changed_for(task)):

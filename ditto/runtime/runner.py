@@ -78,7 +78,7 @@ class Runner:
         )
         self._executor = prepared.mode.executor(setup, prepared, log, journal)
         self._sources = SourceReader(workspace, log.state.sources, settings.variables)
-        gate = Gate(log, self._executor, prepared.masker, replies, self._sources)
+        gate = Gate(log, self._executor, prepared.masker, replies, self._sources, prepared.mode.refuses_side_effects)
         self._publisher = Publisher(log, prepared.artifacts, workspace, gate)
         self._services = Services(
             prepared, log, gate, self._publisher, self._executor.template_workspace, keep_completed

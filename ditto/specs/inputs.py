@@ -27,7 +27,7 @@ def declare(shape: Json, where: Where, document: Document) -> Input:
     if "null" in as_list(schema.get("type")):
         schema = {"default": None} | schema
     if schema.get("default") is not None:
-        for mismatch in _mismatches(schema["default"], schema):
+        for mismatch in faults_in(schema["default"], schema):
             document.report((*where, "default"), f"the default does not fit: {mismatch}")
     return Input(schema, is_path)
 
@@ -43,7 +43,7 @@ def check_passed(declared: Mapping[str, Input], task: Spec, document: Document) 
                 where, f"{task.get('workflow')} has no input '{name}'{suggest(name, declared)}", at_key=True
             )
         elif not has_templates(value):
-            for mismatch in _mismatches(value, declared[name].schema):
+            for mismatch in faults_in(value, declared[name].schema):
                 document.report(where, f"input '{name}': {mismatch}")
     for name, each in declared.items():
         if name not in given and "default" not in each.schema:
@@ -102,18 +102,18 @@ def complete(workflow: Workflow, given: Mapping[str, Json]) -> dict[str, Json]:
     problems = []
     for name, declared in workflow.inputs.items():
         if name in given:
-            faults = [f"input '{name}': {each}" for each in _mismatches(given[name], declared.schema)]
+            faults = [f"input '{name}': {each}" for each in faults_in(given[name], declared.schema)]
         else:
             faults = [] if name in defaults else [f"input '{name}' is required; give it with -i {name}=VALUE"]
         problems += [workflow.problem(("inputs", name), fault) for fault in faults]
     if problems:
-        if any(_mismatches(given[name], workflow.inputs[name].schema) for name in given):
+        if any(faults_in(given[name], workflow.inputs[name].schema) for name in given):
             raise InvalidFile(problems)
         raise MissingInputs(problems)
     return anchored(workflow, defaults, workflow.path.parent) | dict(given)
 
 
-def _mismatches(value: Json, schema: Json) -> list[str]:
+def faults_in(value: Json, schema: Json) -> list[str]:
     try:
         return mismatches(value, schema)
     except Failure as failure:

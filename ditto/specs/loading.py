@@ -42,6 +42,7 @@ class LoadContext:
     workdir: Template = None
     allow_cycles: bool = False
     has_budget: bool = False
+    is_evaluated: bool = False  # loaded for an eval
 
     # The keys that `workflow.keys` marks as inherited.
     on_failure: OnFailure = OnFailure.STOP

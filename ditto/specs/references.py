@@ -17,7 +17,7 @@ _GLOBAL_NAMES = ("inputs", "env", "run", "tasks", "secrets", *_FUNCTIONS)
 _ONLY_WITH = {"item": "for_each", "index": "for_each", "report": "deliver", "args": "tools"}
 _ONLY_WITH |= {"round": "repeat", "previous": "repeat", "upstream": "after", "candidate": "best_of"}
 _RESULT_KEYS = (
-    *("output", "status", "error", "results", "failures", "rows"),
+    *("output", "status", "error", "usage", "results", "failures", "rows"),
     *("stdout", "stderr", "exit_code", "http_status", "headers"),
 )
 # Matches {{ … }} only if it uses one of ditto's names, since a script may hold another tool's template.
@@ -131,7 +131,7 @@ class ReferenceChecker:
                     meant = nearest(keys[0], _RESULT_KEYS) if len(keys[0]) > 4 else None
                     return f"a task has no `{keys[0]}`; did you mean tasks.{name}.{meant or f'output.{keys[0]}'}?"
                 is_secret = next((ids[name] for ids in self.lists if name in ids), False)
-                if is_secret and not secrets and keys[:1] not in (["status"], ["error"]):
+                if is_secret and not secrets and keys[:1] not in (["status"], ["error"], ["usage"]):
                     return f"the output of '{name}' is a secret, which may go only to a command or a request"
                 return self._unknown_task(name, text)
             case ("inputs", name, *_) if name not in self.inputs:
@@ -169,7 +169,9 @@ def _parts_used(reference: Reference) -> Iterator[Reference]:
     """Which parts of a task's result a reference such as ("tasks", "draft", "status") needs."""
     name, key = reference[1], reference[2] if len(reference) > 2 else None
     yield "results", name
-    if key not in ("status", "error"):
+    if key == "usage":
+        yield "usage", name
+    if key not in ("status", "error", "usage"):
         yield "outputs", name
     if key not in ("output", "status"):
         yield "details", name

@@ -1,7 +1,7 @@
 """Everything that can happen in a run. docs/results.md lists the events and fields that users may rely on."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypedDict
 
 from ditto.data import ABSENT, EMPTY, Json
 from ditto.effects.changes import Changes
@@ -26,6 +26,12 @@ ROOT = ""  # the address of the workflow's own list of tasks
 # The run
 
 
+class EvalRequest(TypedDict):
+    against: str | None  # as the user wrote it
+    commit: str | None  # what `against` was when the run began
+    repeat: int
+
+
 class RunRequest(NamedTuple):
     """The inputs and options that a run was started with. A resume reuses them."""
 
@@ -38,6 +44,7 @@ class RunRequest(NamedTuple):
     limit: int | None = None
     cache: bool | None = None
     recording: str | None = None  # "record" or "replay"
+    evaluation: EvalRequest | None = None  # if the file is an eval
     branch: str | None = None
     stand_ins: Mapping[str, str] = EMPTY  # address → the model that `resume --failed` gave it
 

@@ -196,7 +196,8 @@ def _finish_effect(run: RunState, task: TaskState, event: events.EffectFinished)
     if event.worker and event.worker not in task.attempts.workers:
         task.attempts = task.attempts._replace(workers=(*task.attempts.workers, event.worker))
     if result.get("reused"):
-        _spend(task, {}, cached_calls=1, iteration_count=1)
+        saved = {f"saved_{name}": amount for name, amount in result.get("spent", {}).items()}
+        _spend(task, cast(Usage, saved), cached_calls=1, iteration_count=1)
     elif "usage" in result:
         _spend(task, result["usage"], calls=1, iteration_count=1)
     for path, sha256 in result.get("written", {}).items():

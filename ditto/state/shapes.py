@@ -54,6 +54,7 @@ class ReplyEntry(TypedDict):
     problem: NotRequired[str]
     model: NotRequired[str | None]
     native: NotRequired[str]  # JSON text
+    spent: NotRequired[str]  # JSON text: the tokens, cost and seconds that it took. Only an eval keeps this
 
 
 class WorkerSite(TypedDict):

@@ -7,6 +7,7 @@ from typing import Any
 from ditto.data import Json, digest, without_sizes
 from ditto.frozen import frozen, replace
 from ditto.state.task import TaskState
+from ditto.state.usage import usage_as_json
 from ditto.tasks.results import ResultView
 from ditto.workflow.definitions import TaskList
 from ditto.workflow.references import Reference
@@ -74,6 +75,8 @@ class Namespace:
                 return self.find(name).result_hashes.output
             case ("details", name):
                 return self.find(name).result_hashes.everything
+            case ("usage", name):
+                return usage_as_json(self.find(name).usage)
             case ("inputs", *keys):
                 if reference not in self._input_hashes:
                     inputs = self.values["inputs"]

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from ditto.data import Json
 from ditto.state.task import TaskState
+from ditto.state.usage import as_if_fresh, usage_as_json
 
 
 class ResultView(Mapping[str, Json]):
@@ -23,6 +24,8 @@ class ResultView(Mapping[str, Json]):
                 return task.status.value
             case "error":
                 return task.error
+            case "usage":
+                return usage_as_json(as_if_fresh(task.usage))
             case "results":
                 return task.item_results()
             case "failures":
@@ -32,6 +35,7 @@ class ResultView(Mapping[str, Json]):
         return dict(task.details)[key]
 
     def __iter__(self) -> Iterator[str]:
+        """Leaves out `usage`, or a prompt that holds a whole task would differ from run to run."""
         yield from ("output", "status", "error", *self._task.details)
         if self._task.has_items:
             yield from ("results", "failures", "rows")

@@ -17,21 +17,28 @@ _LONGEST_TEXT = 10_000  # CI servers refuse large reports
 
 
 def as_xml(state: RunState) -> bytes:
-    workflow = _text(state.setup.workflow)
-    suite = Element("testsuite", name=workflow)
-    SubElement(SubElement(suite, "properties"), "property", name="run_id", value=state.id)
-    for case in _cases(state):
-        case.set("classname", workflow)
-        suite.append(case)
-    tags = Counter(element.tag for element in suite.iter())
-    totals = {"tests": tags["testcase"], "failures": tags["failure"], "errors": 0, "time": f"{state.duration:.3f}"}
-    report = Element("testsuites", {key: str(total) for key, total in totals.items()})
-    suite.attrib |= report.attrib | {"skipped": str(tags["skipped"])}
-    if state.root.result.started:
-        suite.set("timestamp", timestamp(state.root.result.started)[:19])
-    report.append(suite)
+    return document(state, {state.setup.workflow: list(_cases(state))})
+
+
+def document(state: RunState, suites: dict[str, list[Element]]) -> bytes:
+    report, time = Element("testsuites"), f"{state.duration:.3f}"
+    for name, cases in suites.items():
+        suite = SubElement(report, "testsuite", name=xml_text(name))
+        SubElement(SubElement(suite, "properties"), "property", name="run_id", value=state.id)
+        for case in cases:
+            case.set("classname", xml_text(name))
+            suite.append(case)
+        suite.attrib |= _totals(suite, time) | {"skipped": str(len(suite.findall("testcase/skipped")))}
+        if state.root.result.started:
+            suite.set("timestamp", timestamp(state.root.result.started)[:19])
+    report.attrib |= _totals(report, time)
     indent(report)
     return bytes(tostring(report, encoding="utf-8", xml_declaration=True)) + b"\n"
+
+
+def _totals(element: Element, time: str) -> dict[str, str]:
+    tags = Counter(each.tag for each in element.iter())
+    return {"tests": str(tags["testcase"]), "failures": str(tags["failure"]), "errors": "0", "time": time}
 
 
 def _cases(state: RunState) -> Iterator[Element]:
@@ -44,20 +51,20 @@ def _cases(state: RunState) -> Iterator[Element]:
 
 
 def _case(task: TaskState, errors: list[TaskError]) -> Element:
-    case = Element("testcase", name=_text(task.address or "the run"), time=f"{task.duration or 0:.3f}")
+    case = Element("testcase", name=xml_text(task.address or "the run"), time=f"{task.duration or 0:.3f}")
     if errors:
-        failure = SubElement(case, "failure", type=errors[0]["code"], message=_text(one_line(errors[0]["message"])))
-        failure.text = _text("\n".join(map(error_line, errors)))
+        failure = SubElement(case, "failure", type=errors[0]["code"], message=xml_text(one_line(errors[0]["message"])))
+        failure.text = xml_text("\n".join(map(error_line, errors)))
     elif not task.status.succeeded:
         why = task.progress.reason or ("not run" if task.status is Status.PENDING else task.status.replace("_", " "))
-        SubElement(case, "skipped", message=_text(why))
+        SubElement(case, "skipped", message=xml_text(why))
     output = task.details.get("stdout") if task.output is None else readable(task.output)
     for tag, text in (("system-out", output), ("system-err", task.details.get("stderr"))):
         if text:
-            SubElement(case, tag).text = _text(text)
+            SubElement(case, tag).text = xml_text(text)
     return case
 
 
-def _text(text: str) -> str:
+def xml_text(text: str) -> str:
     """XML cannot hold control characters, U+FFFE or U+FFFF, even as character references."""
     return harmless(shorten(text, _LONGEST_TEXT)).replace("\ufffe", r"\ufffe").replace("\uffff", r"\uffff")

@@ -71,7 +71,9 @@ def closing(state: RunState, artifacts: str, flags: list[str]) -> Iterator[Line]
 def _notes(state: RunState, artifacts: str) -> Iterator[str]:
     """Warnings about work that the run left undone, although its status does not say so."""
     request = state.setup.request
-    if request.limit:
+    if request.limit and request.evaluation:
+        yield f"A trial: only the first {count(request.limit, 'case')} ran."
+    elif request.limit:
         where = ""
         if any(name.startswith(f"{LIMITED}/") for name in state.files.artifacts):
             where = f" What comes after one was written to {one_line(artifacts, 1000)}/{LIMITED}/."

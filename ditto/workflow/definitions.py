@@ -246,6 +246,15 @@ class Input:
 
 
 @frozen
+class Evaluation:
+    """What a runner must know of a workflow that was compiled from an eval."""
+
+    stubs: Mapping[str, Json]  # by a pattern of addresses
+    taking_turns: frozenset[str]  # the top-level tasks that need a copy of the workdir to themselves
+    labelled: tuple[Path, ...]  # the files that hold labels
+
+
+@frozen
 class Workflow:
     name: str
     path: Path
@@ -262,6 +271,7 @@ class Workflow:
     prune: Mapping[str, float]
     functions: Mapping[str, Function]
     positions: Mapping[Reference, Problem]  # where each input, model and secret first appears
+    evaluation: Evaluation | None = None
     stand_ins: tuple[str, ...] = ()  # models from `resume --failed`
 
     @property

@@ -44,6 +44,10 @@ def artifacts_folder(run_id: str, chosen: str | None, workflow: Path, project: P
     return (absolute(workflow.parent / chosen) if chosen else project.state / "runs") / run_id
 
 
+def is_eval(path: Path) -> bool:
+    return f".{path.name}".endswith((".eval.yaml", ".eval.yml"))
+
+
 def absolute(path: AnyPath) -> Path:
     return Path(os.path.abspath(path))
 

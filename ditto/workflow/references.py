@@ -12,8 +12,9 @@ Reference: TypeAlias = tuple[str, ...]  # ("tasks", "draft"), ("inputs", "topic"
 #   tasks    waits for the task
 #   results  mentions the task in a template
 #   details  mentions more than its output or status
-# A fourth, "outputs", is used only to build a `Join`, and is not kept in `Task.uses`.
-TASK_REFERENCES = ("tasks", "results", "details")
+#   usage    mentions what it has used
+# A fifth, "outputs", is used only to build a `Join`, and is not kept in `Task.uses`.
+TASK_REFERENCES = ("tasks", "results", "details", "usage")
 
 
 class Verbatim(dict[str, Json]):
