@@ -8,7 +8,7 @@ from ditto.agent.toolbox import Toolbox
 from ditto.data import Json
 from ditto.effects.actions import Command, ModelCall
 from ditto.effects.models import AssistantMessage, Messages, ModelReply, ToolCall, UserMessage
-from ditto.effects.refusals import TOO_LONG, refuses_tools_files
+from ditto.effects.refusals import TOO_LONG, is_about_the_text, refuses_tools_files
 from ditto.errors import Code, Failure
 from ditto.formats.json_schema import mismatches
 from ditto.frozen import frozen
@@ -70,6 +70,7 @@ class Conversation:
             recorded = len(self._attempt.state.work.effects)
             text, calls = await self._ask(toolbox, may_call_tools=turns_left > 1)
             is_new = len(self._attempt.state.work.effects) > recorded  # and not a turn replayed from the journal
+            is_new = is_new or _is_unread(self._attempt, text, calls)
             if turns_left == 1 and (calls or not text.strip()):
                 raise self._failure(
                     "no answer",
@@ -119,7 +120,11 @@ class Conversation:
         else:
             reply = await self._ask_model(toolbox, may_call_tools)
         if problem := reply["problem"]:
-            raise self._failure("too long" if TOO_LONG in problem else "refused or cut off", Code.MODEL_FAILED, problem)
+            final = reply.get("final", False)
+            if not is_about_the_text(problem):
+                raise Failure(Code.MODEL_FAILED, problem, final=final)
+            cause: EscalationCause = "too long" if TOO_LONG in problem else "refused or cut off"
+            raise self._failure(cause, Code.MODEL_FAILED, problem, final=final)
         self._messages.append(_as_message(reply))
         return answer_in(reply["text"]), reply["tool_calls"]
 
@@ -146,10 +151,15 @@ class Conversation:
         for index in self._with_files:
             self._messages[index] = UserMessage(role="user", content=_FILES_NOT_SHOWN)
 
-    def _failure(self, cause: EscalationCause, code: str, message: str) -> Failure:
+    def _failure(self, cause: EscalationCause, code: str, message: str, *, final: bool = False) -> Failure:
         """A judge's failure says nothing about the work, so is no reason to escalate."""
-        final = cause == "too long"
         return Failure(code, message, final=final) if self._is_judge else BadAnswer(cause, code, message, final=final)
+
+
+def _is_unread(attempt: Attempt, text: str, calls: list[ToolCall]) -> bool:
+    """A batch puts its reply in the journal before the task has seen it."""
+    reply = attempt.state.work.unread
+    return reply is not None and (answer_in(reply["text"]), reply["tool_calls"]) == (text, calls)
 
 
 def _as_message(reply: ModelReply) -> AssistantMessage:

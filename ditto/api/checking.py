@@ -48,7 +48,8 @@ def problems_in(file: AnyPath, config: AnyPath | None = None) -> list[Problem]:
         elif is_eval(path):
             Team.from_eval(path, config=config)
         elif path.name.endswith(".recording.yaml"):
-            read_source(path, shown(path))
+            if not path.exists():
+                raise DittoError(f"{shown(path)} does not exist")
             recordings.load(path)
         else:
             _workflow(path, config)

@@ -1,9 +1,12 @@
 """The mode of an eval's run. It is journaled and asks models as any run does, but acts no more than a test."""
 
+import os
 from pathlib import Path
 
 from ditto.evals import workdir
+from ditto.executors.recordings import recording_of
 from ditto.files.workspace import Workspace
+from ditto.frozen import replace
 from ditto.journal import folder
 from ditto.runtime.dry_run import with_stubs
 from ditto.runtime.mode import Mode, Prepared
@@ -23,7 +26,9 @@ class Evaluating(Mode):
         return settings.variables.get(name) or f"stand-in-for-{name}"
 
     def workspace(self, original: Workspace, workflow: Workflow, settings: Settings) -> Workspace:
-        original = super().workspace(original, workflow, settings)
+        labelled = (*self._evaluation.labelled, recording_of(workflow.path))
+        names = frozenset(os.path.relpath(os.path.realpath(each), original.root) for each in labelled)
+        original = super().workspace(replace(original, labelled=names), workflow, settings)
         if not self._evaluation.taking_turns:
             return original
         folder.create(self._state)

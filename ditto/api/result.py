@@ -10,6 +10,7 @@ from ditto.state.run import RunState
 from ditto.state.task import TaskState
 from ditto.statuses import RunStatus
 from ditto.views import answers, outcome
+from ditto.views.batches import BatchJson, batches_as_json
 from ditto.workflow.project import shown
 
 
@@ -69,9 +70,19 @@ class RunResult:
     def branch(self) -> outcome.BranchJson | None:
         return outcome.branch(self.state)
 
+    @property
+    def files(self) -> dict[str, str]:
+        """What became of each file in the workdir that was not simply written, such as "merged" or "orphan"."""
+        return {path: note.value for path, note in sorted(self.state.files.notes.items())}
+
     @cached_property
     def tasks(self) -> dict[str, outcome.TaskJson]:
         return outcome.children_as_json(self.state.root)
+
+    @cached_property
+    def batches(self) -> list[BatchJson]:
+        """Those that are out with providers."""
+        return batches_as_json(self.state)
 
     def as_json(self) -> outcome.RunJson:
         """What `--json` prints."""
@@ -85,6 +96,7 @@ class RunResult:
             "artifacts": shown(self.artifacts),
             "delivery": self.delivery,
             "stats": self.stats,
+            "files": self.files,
         }
         if self.branch:
             described["branch"] = self.branch
@@ -92,6 +104,8 @@ class RunResult:
             described["answered_by"] = models
         if escalations := answers.escalations(self.state):
             described["escalations"] = escalations
+        if self.batches:
+            described["batches"] = self.batches
         return described
 
 

@@ -27,9 +27,10 @@ if TYPE_CHECKING:  # looking at a run, or deciding on one, needs neither the loa
     from ditto.api.definition import Definition
     from ditto.api.dry_runs import CheckResult
     from ditto.api.launch import Launch
+    from ditto.executors.writing import WriteOptions
     from ditto.masking.masker import Masker
     from ditto.runtime.runner import Runner
-    from ditto.views.plan import Calls, ExecutionPlan
+    from ditto.views.plan import ExecutionPlan, Outlook
     from ditto.workflow.definitions import Workflow
     from ditto.workflow.settings import Settings
 
@@ -46,20 +47,27 @@ class TeamOptions(TypedDict, total=False):
     concurrency: int | None
     on_failure: str | None
     cache: bool | None  # overrides each task's `cache`
+    batch: bool | None  # True is the default for each task's `batch`; False overrides it
     recording: Literal["record", "replay"] | None
     handle_signals: bool  # ends gracefully on SIGINT and SIGTERM; the default only for `run` and `resume_sync`
     on_progress: Callable[[str, int, int], None]  # a notice, or how much of a download is done
 
 
-class StartOptions(TypedDict, total=False):
+class FileOptions(TypedDict, total=False):
+    overwrite: bool  # `write` replaces files that a person has edited
+    keep_edits: bool  # where an edit clashes with new content, the edit stays
+    delete_orphans: bool
+
+
+class StartOptions(FileOptions, total=False):
     run_id: str | None
     only: Sequence[str]
     limit: int | None
     branch: str | None  # works in a new git worktree, and commits to this branch
-    wait: bool  # waits for approvals, rather than return a blocked run
+    wait: bool  # waits for approvals and batches, rather than return a blocked run
 
 
-class ResumeOptions(TypedDict, total=False):
+class ResumeOptions(FileOptions, total=False):
     from_tasks: Sequence[str]
     keep_completed: bool
     failed_model: str | None  # answers for the prompts that failed
@@ -158,9 +166,9 @@ class Team:
         self._decide(decisions.pause)
 
     def stop(self, *, timeout: float = 0) -> None:
-        """Waits up to `timeout` seconds for a live runner to exit. If no runner is left, runs any owed cleanups."""
+        """Waits up to `timeout` seconds for a live runner to exit. If none is left, sees to cleanups and batches."""
         was_cut_off = self.get_workflow_status() == RunStatus.INTERRUPTED
-        seq = self._decide(decisions.stop).seq
+        had_runner, seq = self.store.is_running, self._decide(decisions.stop).seq
         deadline = time.monotonic() + timeout
         while self.store.is_running and time.monotonic() < deadline:
             time.sleep(0.05)
@@ -168,8 +176,9 @@ class Team:
             return
         if was_cut_off:
             self._definition.cancel_jobs(self.store.state.setup)
-        tasks = self.store.state.tasks.values()
-        if any(task.cleanup.owed_since and task.cleanup.ran_at <= seq for task in tasks):
+        state = self.store.state
+        owes_cleanup = any(task.cleanup.owed_since and task.cleanup.ran_at <= seq for task in state.tasks.values())
+        if owes_cleanup or any(not (had_runner and each.is_cancelled) for each in state.batches.open.values()):
             self._block_on(replace(self._same_run({}), to_clean_up=True), wait=False)
 
     def skip_task(self, task: str) -> None:
@@ -199,6 +208,10 @@ class Team:
         feedback = self._masker().mask(feedback)
         self._decide(lambda state: decisions.feedback(state, task, feedback, subject=subject))
 
+    def resolve_batch(self, name: str, batch_id: str | None) -> None:
+        """For a batch that ditto cannot find: gives the provider's id for it, or None to send its calls again."""
+        self._decide(lambda state: decisions.resolve_batch(state, name, batch_id))
+
     def stop_waiting(self) -> None:
         """Lets a run that was started with `wait` end as blocked."""
         if runner := self._runner:
@@ -217,10 +230,10 @@ class Team:
         with Journal(self.store.folder) as journal:
             history = journal.history(self.workflow.name)
 
-        def forecast() -> "Calls":
-            from ditto.api import dry_runs
+        def outlook() -> "Outlook":
+            from ditto.api.forecast import forecast
 
-            return dry_runs.forecast(self._new_run(inputs, {}), history)
+            return forecast(self._new_run(inputs, {}), history)
 
         changes = None
         if against is not None:
@@ -228,7 +241,7 @@ class Team:
 
             overrides = self._options.get("model"), self._options.get("on_failure")
             changes = compare(self._definition.load_at_commit(against, *overrides), self._load())
-        return ExecutionPlan(self.workflow, history, is_resolved, forecast, changes)
+        return ExecutionPlan(self.workflow, history, is_resolved, outlook, changes)
 
     def get_tasks(self) -> list[TaskInfo]:
         """Every task and item that the run knows of, in list order."""
@@ -298,6 +311,7 @@ class Team:
             artifacts=os.path.abspath(artifacts) if artifacts else None,
             cache=options.get("cache"),
             recording=options.get("recording"),
+            batch=options.get("batch"),
             evaluation=self._evaluation,
         )
 
@@ -306,6 +320,8 @@ class Team:
         from ditto.specs.inputs import anchored
 
         _check_names(options, StartOptions)
+        if self._evaluation and (options.get("branch") or options.get("only")):
+            raise DittoError("an eval runs whole and changes nothing, so it cannot go with --only or --branch")
         given = anchored(self.workflow, {**self._options.get("inputs", {}), **(inputs or {})}, Path.cwd())
         request = self._request()._replace(
             inputs=given,
@@ -313,15 +329,17 @@ class Team:
             limit=options.get("limit"),
             branch=options.get("branch"),
         )
-        return Launch(self._definition, request, checked_id(options.get("run_id")), self._load(), skips=self._skips)
+        run_id, writes = checked_id(options.get("run_id")), _write_options(options)
+        return Launch(self._definition, request, run_id, self._load(), skips=self._skips, writes=writes)
 
     def _same_run(self, options: ResumeOptions) -> "Launch":
         from ditto.api.launch import Launch
 
         _check_names(options, ResumeOptions)
         again, keep = _listed(options.get("from_tasks", ())), options.get("keep_completed", False)
+        run_id, model = self.store.require_run(), options.get("failed_model")
         return Launch(
-            self._definition, self._request(), self.store.require_run(), None, again, keep, options.get("failed_model")
+            self._definition, self._request(), run_id, None, again, keep, model, writes=_write_options(options)
         )
 
     async def _await(self, launch: "Launch", wait: bool) -> RunResult:
@@ -368,6 +386,17 @@ def _check_names(options: Mapping[str, object], known: type) -> None:
     for name in options:
         if name not in known.__annotations__:
             raise TypeError(f"unknown option '{name}'{suggest(name, known.__annotations__)}")
+
+
+def _write_options(options: FileOptions) -> "WriteOptions":
+    from ditto.executors.writing import WriteOptions
+
+    if options.get("overwrite") and options.get("keep_edits"):
+        raise DittoError("--overwrite and --keep-edits cannot go together")
+    delete_orphans = options.get("delete_orphans", False)
+    if options.get("overwrite"):
+        return WriteOptions("overwrite", delete_orphans)
+    return WriteOptions("keep" if options.get("keep_edits") else "merge", delete_orphans)
 
 
 def _listed(names: Sequence[str]) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from typing import TypeAlias, TypedDict
+from typing import NotRequired, TypeAlias, TypedDict
 
 import click
 from click.shell_completion import CompletionItem
@@ -17,14 +17,18 @@ class ProjectFlags(TypedDict):
 
 
 class RunFlags(ProjectFlags):
-    """The options that `run` and `resume` share."""
+    """The options that `run`, `resume` and `eval` share."""
 
     model: str | None
     concurrency: int | None
-    on_failure: str | None
+    on_failure: NotRequired[str | None]
     cache: bool | None
+    batch: bool | None
     record: bool
     replay: bool
+    overwrite: NotRequired[bool]
+    keep_edits: NotRequired[bool]
+    delete_orphans: NotRequired[bool]
     wait: bool
     as_json: bool
     events: str | None
@@ -96,6 +100,9 @@ inputs = combined(
         help="A YAML or JSON mapping of inputs.",
     ),
 )
+batch = click.option(
+    "--batch/--no-batch", default=None, help="Send model calls in batches, at half the price, or send none that way."
+)
 model = click.option("--model", metavar="PROVIDER/NAME", help="The model for every prompt.")
 report_format = click.option(
     "--format", "style", type=click.Choice(["text", "markdown"]), default="text", help="How to print an eval's report."
@@ -104,18 +111,16 @@ running = combined(
     model,
     click.option("--concurrency", type=click.IntRange(min=1), metavar="N", help="The most tasks at work at once."),
     click.option(
-        "--on-failure",
-        type=click.Choice(["stop", "cancel", "continue"], case_sensitive=False),
-        help="What a failure does to other tasks.",
-    ),
-    click.option(
         "--cache/--no-cache", default=None, help="Reuse model replies from earlier runs for every task, or for none."
     ),
+    batch,
     click.option(
-        "--record", is_flag=True, help="Keep model replies in the workflow's recording, reusing those that match."
+        "--record", is_flag=True, help="Keep model replies in the file's recording, reusing those that match."
     ),
-    click.option("--replay", is_flag=True, help="Answer only from the recording. All else really happens."),
-    click.option("--wait", is_flag=True, help="Stay for approvals from another process, rather than exit 4."),
+    click.option("--replay", is_flag=True, help="Answer only from the recording. All else happens as usual."),
+    click.option(
+        "--wait", is_flag=True, help="Stay for batches, and for approvals from elsewhere, rather than exit 4."
+    ),
     click.option("--json", "as_json", is_flag=True, help="Print the whole outcome as JSON, whatever the status."),
     click.option("--events", metavar="FILE", help="Add each event to this file, as JSON Lines."),
     click.option("--junit", metavar="FILE", help="Write the outcome of each task to this file, as JUnit XML."),

@@ -7,6 +7,20 @@ import click
 
 from ditto.cli import options
 
+_shared = options.combined(
+    options.running,
+    click.option(
+        "--on-failure",
+        type=click.Choice(["stop", "cancel", "continue"], case_sensitive=False),
+        help="What a failure does to other tasks.",
+    ),
+    click.option("--overwrite", is_flag=True, help="Let `write` replace files that a person has edited."),
+    click.option("--keep-edits", is_flag=True, help="Where an edit clashes with what `write` has, keep the edit."),
+    click.option(
+        "--delete-orphans", is_flag=True, help="Delete unedited files that were written for a source now gone."
+    ),
+)
+
 
 @click.command()
 @click.argument("file", shell_complete=options.complete_files)
@@ -17,7 +31,7 @@ from ditto.cli import options
 @click.option("--branch", metavar="NAME", help="Work in a new git worktree, and commit the changes to this branch.")
 @click.option("--artifacts", metavar="DIR", help="Publish artifacts in DIR/<run id>/.")
 @click.option("--check", is_flag=True, help="Change nothing; exit 1 if a replay would `write` anything different.")
-@options.running
+@_shared
 def run(
     file: str,
     run_id: str | None,
@@ -43,7 +57,9 @@ def run(
             raise click.UsageError(
                 "--check keeps nothing, so it cannot go with --record, --events, --junit or --run-id"
             )
-        return session.report_check(session.team.check(inputs, only=only, limit=limit, branch=branch))
+        if flags["delete_orphans"] or branch:
+            raise click.UsageError("--check changes nothing, so it cannot go with --delete-orphans or --branch")
+        return session.report_check(session.team.check(inputs, only=only, limit=limit, **session.file_options))
     return session.run(partial(session.team.start, inputs, run_id=run_id, only=only, limit=limit, branch=branch))
 
 
@@ -54,7 +70,7 @@ def run(
     "--keep-completed", is_flag=True, help="Keep results even if what they read has changed, or they cannot be redone."
 )
 @click.option("--failed", is_flag=True, help="Use --model only for the prompts that failed, and keep all else.")
-@options.running
+@_shared
 def resume(
     run: str, from_tasks: tuple[str, ...], keep_completed: bool, failed: bool, **flags: Unpack[options.RunFlags]
 ) -> int:

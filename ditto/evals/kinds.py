@@ -14,6 +14,7 @@ from ditto.evals import workdir
 from ditto.evals.report import report_of
 from ditto.evals.results import Mark, Setup, item_of
 from ditto.evals.workdir import Turn
+from ditto.files.artifacts import stem_for
 from ditto.frozen import frozen, replace
 from ditto.kinds.fan_out import FanOutKind
 from ditto.kinds.nested_list import ListKind, RenderedList
@@ -23,7 +24,7 @@ from ditto.kinds.workflow import RenderedWorkflow, WorkflowKind
 from ditto.specs.inputs import wants_text
 from ditto.state.shapes import RenderedItems
 from ditto.state.task import TaskState
-from ditto.state.usage import as_if_fresh, usage_as_json
+from ditto.state.usage import as_if_fresh, usage
 from ditto.tasks.attempt import Attempt, Result
 from ditto.tasks.namespace import OpenList
 from ditto.words import shorten
@@ -99,8 +100,9 @@ class VariantKind(WorkflowKind):
         return super().render(attempt.seeing(case=attempt.namespace.values.get("item")))
 
     async def perform(self, rendered: RenderedWorkflow, attempt: Attempt) -> Result:
+        namespace = replace(attempt.namespace, artifacts=stem_for(attempt.state.address))
         async with workdir.taking(self.turn, attempt):
-            return await super().perform(rendered, attempt)
+            return await super().perform(rendered, replace(attempt, namespace=namespace))
 
     def checked(self, name: str, value: Json) -> Json:
         """A table's cells are text, which is read as on the command line."""
@@ -135,10 +137,8 @@ class Subject:
             lists = [OpenList(self.workflow, ChainMap({self.answers: answer}, states), answer.parent.parent)]
             if inner := self.workflow.by_id[self.task].inner[0].kind.task_list:
                 lists.insert(0, OpenList(inner, states, answer))
-        usage = usage_as_json(as_if_fresh(answer.usage))
-        namespace = attempt.namespace.adding(
-            case=self.cases[key], output=answer.output, usage=usage, inputs=self.inputs
-        )
+        used = usage(as_if_fresh(answer.usage))
+        namespace = attempt.namespace.adding(case=self.cases[key], output=answer.output, usage=used, inputs=self.inputs)
         return replace(attempt, namespace=replace(namespace, lists=tuple(lists)))
 
 

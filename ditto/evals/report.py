@@ -13,7 +13,7 @@ from ditto.evals.results import Answer, Results
 from ditto.frozen import replace
 from ditto.state.run import RunState
 from ditto.state.task import TaskState
-from ditto.state.usage import as_if_fresh, usage_as_json
+from ditto.state.usage import as_if_fresh, usage
 from ditto.templates.expectations import as_written, unmet
 from ditto.templates.rendering import Renderer
 from ditto.words import count, shorten
@@ -107,15 +107,15 @@ def _variant(name: str, results: Results, run: RunState) -> VariantJson:
     trials, spent = results.setup["variants"][name], Counter[str]()
     for trial in trials:
         spent.update(as_if_fresh(run.tasks[trial["task"]].usage))
-    usage = usage_as_json({key: amount / len(trials) for key, amount in spent.items()})
+    used = usage({key: amount / len(trials) for key, amount in spent.items()})
     seconds = sorted(_seconds(each.task) for each in results.every(name) if each.task and not each.error)
     p95 = seconds[math.ceil(0.95 * len(seconds)) - 1] if seconds else 0
     return {
         "cases": len(results.keys),
         "failed": sum(any(each.error for each in repeats) for repeats in results.answers[name]),
-        "cost_usd": usage["cost_usd"],
-        "input_tokens": usage["input_tokens"],
-        "output_tokens": usage["output_tokens"],
+        "cost_usd": used["cost_usd"],
+        "input_tokens": used["input_tokens"],
+        "output_tokens": used["output_tokens"],
         "latency": {"median": round(median(seconds), 4), "p95": round(p95, 4)} if seconds else None,
         "scores": {score: _score(name, score, results) for score in results.scores},
     }

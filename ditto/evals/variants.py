@@ -80,7 +80,7 @@ def answers_of(variant: Variant, cases: Mapping[str, dict[str, Json]], labels: L
     changes_files = any(map(_changes_files, listed.tasks))
     turn = None
     if changes_files or variant.commit:
-        turn = Turn(variant.commit, _named_files([cases, given], {folder, workflow.path.parent}))
+        turn = Turn(changes_files, variant.commit, _named_files([cases, given], {folder, workflow.path.parent}))
     is_for_all = bool(fan_out) or not changes_files  # whether all the cases share one turn
     declarations = {name: each for name, each in workflow.inputs.items() if name in needed or name in given}
     own_turn = turn if fan_out or not is_for_all else None

@@ -11,11 +11,13 @@ from pathlib import Path
 
 import trio
 
-from ditto.data import digest
+from ditto.data import Json, digest
 from ditto.errors import Code, DittoError, Failure
-from ditto.files import copying, git
+from ditto.executors.publishing import writing
+from ditto.files import copying, disk, git
 from ditto.files.dry_copy import copy_workdir
 from ditto.files.workspace import Workspace
+from ditto.formats import ledgers
 from ditto.frozen import frozen, replace
 from ditto.state.events import TaskWithdrawn
 from ditto.tasks.attempt import Attempt
@@ -23,6 +25,7 @@ from ditto.tasks.attempt import Attempt
 
 @frozen
 class Turn:
+    changes_files: bool
     commit: str | None = None  # whose files to use, if not today's
     case_files: Collection[Path] = ()  # these are today's at any commit
 
@@ -54,8 +57,8 @@ async def taking(turn: Turn | None, attempt: Attempt) -> AsyncIterator[None]:
     marker = _marker(copy)
     holder = digest(attempt.state.address, attempt.state.basis.input_hash)
     if not (marker.exists() and marker.read_text() == holder):
-        for task in attempt.state.children:
-            if any(each.footprint.touched > attempt.state.basis.since for each in task.walk()):
+        for task in attempt.state.children if turn.changes_files else ():
+            if task.attempts.total:
                 attempt.log.emit(task.address, TaskWithdrawn("the files that it changed are gone", inside=True))
         await _in_thread(copy, turn, holder)
     try:
@@ -64,6 +67,19 @@ async def taking(turn: Turn | None, attempt: Attempt) -> AsyncIterator[None]:
         await _in_thread(copy, None, "")
         raise
     await _in_thread(copy, None, "")
+
+
+def write(name: str, content: bytes, value: Json, merge_key: str | None, attempt: Attempt) -> None:
+    """`write`, in the copy. No person edits that, and it does not outlast the turn, so no record is kept."""
+    copy = attempt.sources.workspace
+    if not copy.original:  # a forecast
+        return
+    path = copy.locate(name, writing=True)
+    if merge_key:
+        old = copy.read_bytes(name) if path.exists() else None
+        content = ledgers.merge(old, value, merge_key, name, {}, "overwrite").content
+    with writing(name):
+        disk.replace(path, content)
 
 
 async def _in_thread(copy: Workspace, turn: Turn | None, holder: str) -> None:

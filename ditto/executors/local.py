@@ -1,6 +1,6 @@
 """Performs effects on this machine. The other executors derive from this one."""
 
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from functools import cached_property, partial
 from pathlib import Path
@@ -59,6 +59,7 @@ class ExecutorSetup:
     mcp_specs: Mapping[str, McpSpec]
     budget: Budget
     on_progress: OnProgress
+    on_secret: Callable[[str, str], None]  # is told the name and value of each token that must be masked
 
 
 class Executor:
@@ -83,9 +84,9 @@ class Executor:
                 self._services.cancel_scope.relative_deadline = _CLOSE_TIMEOUT
         finally:
             self._processes.close()
-            if "_http" in vars(self):
+            if "http" in vars(self):
                 with trio.CancelScope(shield=True):
-                    await self._http.close()
+                    await self.http.close()
 
     async def prepare_model(self, model: str) -> None:
         """Downloads and starts a model that ditto serves itself."""
@@ -154,7 +155,7 @@ class Executor:
         from ditto.network.redirects import send
 
         headers = {"idempotency-key": idempotency_key, **request.headers}
-        return await send(self._http, replace(request, headers=headers), self._setup.settings.allowed_hosts)
+        return await send(self.http, replace(request, headers=headers), self._setup.settings.allowed_hosts)
 
     async def _read(self, read: FileRead) -> ToolResult:
         if read.working_copy:
@@ -171,7 +172,7 @@ class Executor:
         }
 
     @cached_property
-    def _http(self) -> "HttpClient":
+    def http(self) -> "HttpClient":
         from ditto.network.client import HttpClient
 
         return HttpClient(self._setup.settings.variables, lambda: self.descriptors.capacity)
@@ -180,7 +181,16 @@ class Executor:
     def models(self) -> "Models":
         from ditto.providers.client import Models
 
-        return Models(self._setup.settings, self._http, self._local_models, self._setup.budget.admit_call)
+        setup = self._setup
+        return Models(
+            setup.settings,
+            self.http,
+            self._local_models,
+            setup.budget.admit_call,
+            processes=self._processes,
+            on_secret=setup.on_secret,
+            notify=lambda notice: setup.on_progress(notice, 0, 0),
+        )
 
     @cached_property
     def _in_copies(self) -> "CopyEffects":

@@ -13,6 +13,7 @@ from ditto.data import digest, encode_exact, sha256
 from ditto.effects.actions import Checks, Command, Effect, FileRead, FunctionCall, McpCall
 from ditto.effects.results import Reads, Version
 from ditto.errors import Failure
+from ditto.files.disk import decode
 from ditto.files.workspace import Workspace
 from ditto.state.sources import SourceHistory, SourceKind, parse_key
 from ditto.templates.rendering import strings_in
@@ -132,8 +133,8 @@ class SourceReader:
 
     def _found(self, text: str, pattern: str) -> list[str]:
         def holds_text(name: str) -> bool:
-            with suppress(Failure, UnicodeDecodeError):
-                return text.casefold() in self._workspace.read_bytes(name).decode().casefold()
+            with suppress(Failure):
+                return text.casefold() in decode(self._workspace.read_bytes(name), name).casefold()
             return False
 
         return list(islice(filter(holds_text, self._listed(pattern)), _MOST_MATCHING_FILES))

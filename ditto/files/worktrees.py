@@ -50,13 +50,18 @@ class Worktree:
         if not is_valid:
             raise DittoError(f"{branch!r} cannot be the name of a branch")
         if checkout.run("symbolic-ref", "-q", "HEAD", may_exit=1) == f"refs/heads/{branch}\n":
-            raise DittoError(f"your checkout is on {branch}; --branch needs a branch that is not checked out")
+            raise DittoError(f"your checkout is on {branch}, which the run needs for its worktree; switch to another")
         return cls(checkout, folder, branch)
 
     @property
     def leaves_out_changes(self) -> bool:
         """Whether the user has edited tracked files without committing them."""
         return bool(self.checkout.run("--no-optional-locks", "status", "--porcelain", "--untracked-files=no"))
+
+    def own_path(self, path: Path) -> Path:
+        """The worktree's version of a path in the checkout. Any other path stays as it is."""
+        path, top = Path(os.path.normpath(path)), self.checkout.top
+        return self.folder / path.relative_to(top) if path.is_relative_to(top) else path
 
     def open(self) -> None:
         """A new branch starts at the checkout's commit. What an earlier runner left uncommitted is kept."""

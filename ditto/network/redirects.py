@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from urllib.parse import urljoin
 
 from ditto.data import encode_exact
 from ditto.effects.actions import HttpRequest
 from ditto.effects.results import HttpResult
 from ditto.errors import Code, Failure
+from ditto.formats.declared_encodings import decode_reply
 from ditto.network.client import ConnectionFailed, HttpClient, Origin, origin_of
+from ditto.workflow.hosts import is_listed, with_brackets
 
 _MAX_REDIRECTS = 10
 _READ_TIMEOUT = 600.0
@@ -30,7 +31,8 @@ async def send(http: HttpClient, request: HttpRequest, allowed: Sequence[str]) -
             ) as response:
                 if response.status not in (301, 302, 303, 307, 308) or "location" not in response.headers:
                     headers = {name: value for name, value in response.headers.items() if name != "set-cookie"}
-                    return {"http_status": response.status, "headers": headers, "text": await response.text()}
+                    text = decode_reply(await response.content(), headers.get("content-type", ""))
+                    return {"http_status": response.status, "headers": headers, "text": text}
                 request = _redirected(request, response.status, urljoin(request.url, response.headers["location"]))
     except (ConnectionFailed, ValueError) as error:
         raise Failure(Code.TASK_EXECUTION_FAILED, str(error)) from None
@@ -50,8 +52,7 @@ def _redirected(request: HttpRequest, status: int, url: str) -> HttpRequest:
 
 
 def _check_allowed(origin: Origin, allowed: Sequence[str]) -> None:
-    host = f"[{origin.host}]" if ":" in origin.host else origin.host
-    patterns = [pattern.lower().replace("[", "[[]") for pattern in allowed]  # an IPv6 address's bracket is literal
-    if not any(fnmatchcase(name, pattern) for name in (host, f"{host}:{origin.port}") for pattern in patterns):
-        message = f"{host}:{origin.port} is not allowed; to allow it, add it to `network.allow` in ditto.yaml"
+    if not is_listed(origin.host, origin.port, allowed):
+        address = f"{with_brackets(origin.host)}:{origin.port}"
+        message = f"{address} is not allowed; to allow it, add it to `network.allow` in ditto.yaml"
         raise Failure(Code.HOST_NOT_ALLOWED, message, final=True)

@@ -10,7 +10,8 @@ from ditto.files.workspace import Workspace
 from ditto.journal.store import Journal
 from ditto.loader import selection
 from ditto.masking.masker import masker_of, secrets_in
-from ditto.runtime import edits, needs
+from ditto.runtime import batch_needs, edits, needs
+from ditto.runtime.document_needs import lacking_libraries
 from ditto.runtime.mode import Mode, Prepared
 from ditto.runtime.skipping import agents_to_prune
 from ditto.specs import inputs as declared
@@ -40,6 +41,9 @@ def prepare(
     models = needs.models_needed(workflow, run) if mode.asks_models and request.recording != "replay" else []
     problems = needs.lacking_models_or_prices(workflow, settings, models)
     problems += mode.unmet_needs(workflow, settings, secrets, models)
+    problems += lacking_libraries(workflow, values)
+    if mode.sends_batches and models:
+        problems = problems or batch_needs.unmet(workflow, settings, request)
     if problems:
         raise InvalidFile(problems)
 
@@ -58,13 +62,15 @@ def prepare(
     paths = {name: _resolved(value) for name, value in values.items() if value and workflow.inputs[name].is_path}
     folders = {folder for task in workflow.root.walk() if (folder := task.kind.own_folder)}
     workspace = _workspace(workflow, project, namespace, (*paths.values(), *folders), artifacts)
-    worktree = None
+    worktree, recording = None, recording_of(workflow.path)
     if request.branch is not None:
         from ditto.files.worktrees import Worktree, folder_for
         from ditto.runtime.branches import in_worktree
 
         worktree = Worktree.of(workspace.root, folder_for(project.state, run.id), request.branch)
         workspace = in_worktree(workspace, worktree)
+        if (on_branch := worktree.own_path(_resolved(recording))).exists() or not recording.exists():
+            recording = on_branch
     names = {name: workspace.name_of(workspace.mirrored(path)) for name, path in paths.items()}
     namespace = namespace.adding(inputs=values | names)
     workspace = mode.workspace(workspace, workflow, settings)
@@ -75,7 +81,19 @@ def prepare(
     pruned = _pruned(workflow, project) if mode.prunes and not run.setup.run_id else run.setup.pruned
     setup = setup._replace(secrets=sorted(secrets), pruned=pruned)
     return Prepared(
-        mode, workflow, settings, request, workspace, artifacts, masker, namespace, models, mcp_specs, setup, worktree
+        mode,
+        workflow,
+        settings,
+        request,
+        workspace,
+        artifacts,
+        recording,
+        masker,
+        namespace,
+        models,
+        mcp_specs,
+        setup,
+        worktree,
     )
 
 

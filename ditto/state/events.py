@@ -8,6 +8,7 @@ from ditto.effects.changes import Changes
 from ditto.effects.models import Usage
 from ditto.effects.results import AnyResult, Reads, Version
 from ditto.errors import Details, ErrorInfo
+from ditto.state.batch_events import BatchEvent
 from ditto.state.shapes import (
     CandidateWork,
     ChildOutline,
@@ -47,6 +48,7 @@ class RunRequest(NamedTuple):
     evaluation: EvalRequest | None = None  # if the file is an eval
     branch: str | None = None
     stand_ins: Mapping[str, str] = EMPTY  # address → the model that `resume --failed` gave it
+    batch: bool | None = None  # True is the default for tasks that do not say; False overrides them all
 
 
 class RunStarted(NamedTuple):
@@ -187,6 +189,7 @@ class TaskFinished(NamedTuple):
     reads: Reads = EMPTY
     masked: Sequence[str] = ()
     candidate: CandidateWork | None = None
+    gap: str | None = None  # the address of a failed task or item that the output lacks
 
 
 class TaskSkipped(NamedTuple):
@@ -268,6 +271,8 @@ class ReplyUsed(NamedTuple):
     entry: ReplyEntry
     to_cache: bool
     replaces_others: bool = False  # the task's other replies
+    server: str = ""  # a hash of where the request goes, for the cache
+    moved_from: str | None = None  # the key that the reply was found under, if that is to be replaced
 
 
 class EvidenceGiven(NamedTuple):
@@ -286,6 +291,12 @@ class FilePublished(NamedTuple):
     artifact: bool
     before: Version = None
     was: str | None = None  # the file's previous text, if a task read it and may need it again
+    merge: str | None = None  # the column by which the task's rows were merged into the file
+
+
+class FileNoted(NamedTuple):
+    path: str
+    note: str  # a `FileNote`
 
 
 class FilesSuperseded(NamedTuple):
@@ -343,8 +354,8 @@ Body: TypeAlias = (
     | (TaskStarted | TaskRendered | TaskRetrying | TaskHeld | TaskBlocked | TaskSuspended | TaskFinished)
     | (TaskSkipped | TaskWithdrawn | TaskUndone | TaskKept | CleanupOwed | CleanupFinished)
     | (EffectStarted | EffectDeferred | EffectFinished | CallFailed | ReplyRejected | ToolRefused)
-    | (ReplyUsed | EvidenceGiven)
-    | (FilePublished | FilesSuperseded | FilesChanged | SourcesAccepted)
+    | (ReplyUsed | EvidenceGiven | BatchEvent)
+    | (FilePublished | FileNoted | FilesSuperseded | FilesChanged | SourcesAccepted)
     | (Approved | Rejected | FeedbackGiven | SkipRequested | PauseRequested | StopRequested)
 )
 Proposal: TypeAlias = tuple[str, Body]  # a task's address, and an event that is yet to be journaled

@@ -1,17 +1,20 @@
 """A run's state is a fold over its events. The runner and every view share this one fold."""
 
+import sys
 from collections.abc import Mapping
-from typing import assert_never, cast
+from typing import cast
 
-from ditto.data import unpack
+from ditto.data import EMPTY, unpack
 from ditto.effects.actions import CHANGE_NOTHING, MAY_CHANGE_ANY_FILE
 from ditto.effects.models import Usage
-from ditto.state import events, graph, transitions
+from ditto.state import batch_events, events, graph, transitions
 from ditto.state.envelope import Event
 from ditto.state.events import Body
 from ditto.state.first_format import FIRST_FORMAT_KINDS
+from ditto.state.offloading import offload
 from ditto.state.reuse import mark_failures
 from ditto.state.run import RunState
+from ditto.state.shapes import FileNote
 from ditto.state.sources import Cause, Change
 from ditto.state.task import CleanupState, PlanVersion, Progress, TaskState
 from ditto.state.withdrawal import forget_effects
@@ -32,6 +35,8 @@ def apply(run: RunState, event: Event) -> None:
         for observe in run.observers:
             observe(task, event.body)
         _apply_to(run, task, event.body)
+        if run.read_event and decision is None:  # a decision may not be among the journal's events yet
+            offload(run, task, event)
 
 
 def _apply_to(run: RunState, task: TaskState, event: Body) -> None:
@@ -84,14 +89,14 @@ def _apply_to(run: RunState, task: TaskState, event: Body) -> None:
         case events.EffectStarted():
             _start_effect(task, event)
         case events.EffectDeferred():
-            task.work = task.work._replace(deferred={**task.work.deferred, event.key: event})
-            run.move(task, Progress(Status.BLOCKED, event.reason, waiting=True))
+            _defer_effect(run, task, event)
         case events.CallFailed():
             _spend(task, event.usage, calls=1, call_errors=1)
         case events.ReplyRejected():
+            task.work = task.work._replace(unread=None)
             _spend(task, {}, parsing_errors=1)
-        case events.ToolRefused():
-            pass  # recorded only for display; a resumed attempt refuses the call again
+        case events.ToolRefused():  # recorded only for display; a resumed attempt refuses the call again
+            task.work = task.work._replace(unread=None)
         case events.ReplyUsed():
             others = {} if event.replaces_others else task.attempts.replies
             task.attempts = task.attempts._replace(replies={**others, event.entry["key"]: event})
@@ -100,6 +105,8 @@ def _apply_to(run: RunState, task: TaskState, event: Body) -> None:
 
         case events.FilePublished():
             _publish(run, task, event)
+        case events.FileNoted():
+            run.files.notes[event.path] = FileNote(event.note)
         case events.FilesSuperseded():
             for name in event.names:
                 del run.files.withdrawn[name]
@@ -126,14 +133,21 @@ def _apply_to(run: RunState, task: TaskState, event: Body) -> None:
             run.pausing = True
         case events.StopRequested():
             run.stopping = True
+
+        case batch_events.BatchRead():
+            for usage in event.unclaimed:
+                _spend(task, usage, calls=1)
+            run.batches.apply(event, run.time)
         case _:
-            assert_never(event)
+            run.batches.apply(event, run.time)
 
 
 def _start_run(run: RunState, event: events.RunStarted) -> None:
     run.lose_runner()
     run.setup, run.runner_began, run.status, run.pausing = event, run.time, RunStatus.RUNNING, False
     run.output = run.error = None
+    orphans = (FileNote.ORPHAN, FileNote.EDITED_ORPHAN)  # each runner looks for them again
+    run.files.notes = {path: note for path, note in run.files.notes.items() if note not in orphans}
     run.recordings.add(event.request.recording)
     for keyword, children, asks_model in event.kinds or FIRST_FORMAT_KINDS:
         run.kinds[keyword] = Traits(keyword, Children(children), asks_model)
@@ -184,14 +198,25 @@ def _start_effect(task: TaskState, event: events.EffectStarted) -> None:
     task.footprint = task.footprint._replace(unrecoverable_effects=started, acted_in=task.work.generation)
 
 
+def _defer_effect(run: RunState, task: TaskState, event: events.EffectDeferred) -> None:
+    event = event._replace(reason=sys.intern(event.reason))  # every item of a batch has the same
+    task.work = task.work._replace(deferred={**task.work.deferred, event.key: event}, unread=None)
+    run.move(task, Progress(Status.WAITING, event.reason, waiting=True))
+
+
 def _finish_effect(run: RunState, task: TaskState, event: events.EffectFinished) -> None:
     work, result = task.work, event.result
     if event.key in work.in_flight:
         work = work._replace(in_flight=work.in_flight - {event.key})
     if event.key in work.deferred:
-        work = work._replace(deferred={key: each for key, each in work.deferred.items() if key != event.key})
-        if task.progress.waiting:
+        others = {key: each for key, each in work.deferred.items() if key != event.key}
+        work = work._replace(deferred=others or EMPTY, unread=result)
+        if run.stopping and not task.status.has_ended:
+            run.move(task, Progress(Status.PENDING, "answered before the stop; the reply is in the logs"))
+        elif task.status is Status.WAITING:
             run.move(task, Progress(Status.PENDING, "answered; not yet taken up"))
+    elif work.unread is not None:
+        work = work._replace(unread=None)
     task.work = work._replace(effects={**work.effects, event.key: event})
     if event.worker and event.worker not in task.attempts.workers:
         task.attempts = task.attempts._replace(workers=(*task.attempts.workers, event.worker))
@@ -232,6 +257,12 @@ def _publish(run: RunState, task: TaskState, event: events.FilePublished) -> Non
         files.written[path] = sha256
         files.overwritten.setdefault(path, event.before)
         files.intact.add(path)
+        if event.merge is None:
+            files.merges.pop(path, None)
+        else:
+            files.merges.setdefault(path, {})[task.address] = event.merge
+        if files.notes.get(path) is not FileNote.REPLACED:
+            files.notes.pop(path, None)
         run.sources.note_write(task.address, path, sha256, run.seq, event.before, event.was)
     if task.footprint.files.get(path) != sha256 or (not event.artifact and event.before != sha256):
         task.footprint = task.footprint._replace(files={**task.footprint.files, path: sha256}, touched=run.seq)

@@ -5,8 +5,11 @@ from dataclasses import dataclass, field
 
 from ditto.data import Json
 from ditto.errors import DittoError, ErrorInfo
+from ditto.state.batches import Batches
+from ditto.state.envelope import Event
 from ditto.state.events import ROOT, Body, BranchCommitted, DeliveryFinished, RunStarted
 from ditto.state.history import History
+from ditto.state.shapes import FileNote
 from ditto.state.sources import SourceHistory
 from ditto.state.task import Progress, TaskState
 from ditto.statuses import RunStatus, Status
@@ -25,6 +28,8 @@ class RunFiles:
     written: dict[str, str] = field(default_factory=dict)  # path in the workdir → hash
     overwritten: dict[str, str | None] = field(default_factory=dict)  # path → hash before the run first wrote it
     intact: set[str] = field(default_factory=set)  # written files that no command can have changed since
+    merges: dict[str, dict[str, str]] = field(default_factory=dict)  # path → each merging task, in order → its column
+    notes: dict[str, FileNote] = field(default_factory=dict)  # by path in the workdir
 
 
 class RunState:
@@ -33,6 +38,7 @@ class RunState:
         self.seq = 0  # of the latest event
         self.time = 0.0  # of the latest event that is not a decision
         self.observers: list[Callable[[TaskState, Body], None]] = []  # called before each event is applied
+        self.read_event: Callable[[int], Event] | None = None  # by its seq; set if the state has a journal behind it
 
         self.setup = _NOT_STARTED  # of the latest runner
         self.runner_began = 0.0
@@ -53,6 +59,7 @@ class RunState:
         self.skips: set[str] = set()  # addresses
         self.decisions_taken = 0
 
+        self.batches = Batches()
         self.files = RunFiles()
         self.sources = SourceHistory()
         self.last_start = 0  # the seq at which a task or item last started
@@ -60,6 +67,7 @@ class RunState:
         self.ended_at = 0  # the seq at which the run last ended with a report
         self.orphaned_effects: dict[str, str] = {}  # key of an unrecoverable effect → address of a task that is gone
         self.has_masked = False  # whether `***` stands for a secret in any task's data
+        self.has_failed = False  # whether any task or item has ever failed
 
         self.has_moved_items = False  # if so, an item's earlier events are under another address
 
@@ -76,6 +84,11 @@ class RunState:
     @property
     def owes_cleanup(self) -> bool:
         return any(task.cleanup.owed_since for task in self.tasks.values())
+
+    @property
+    def owes_batches(self) -> bool:
+        """Whether a provider may be at work for the run. A run that completes or is stopped cancels its batches."""
+        return bool(self.batches.open) and self.status not in (RunStatus.COMPLETED, RunStatus.STOPPED)
 
     def find(self, address: str) -> TaskState:
         if address == ROOT or address not in self.tasks:

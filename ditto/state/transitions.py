@@ -1,6 +1,7 @@
 """How each event in a task's life changes its state. docs/architecture.md has these as a table."""
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Mapping
 
 from ditto.data import ABSENT, EMPTY, digest, unpack
 from ditto.effects.actions import ModelCall
@@ -8,6 +9,7 @@ from ditto.effects.results import Reads
 from ditto.errors import Code, ErrorInfo
 from ditto.state.events import (
     Approved,
+    EffectFinished,
     FeedbackGiven,
     Rejected,
     TaskBlocked,
@@ -67,18 +69,22 @@ def start(run: RunState, task: TaskState, event: TaskStarted) -> None:
 
 
 def _start_over(run: RunState, task: TaskState, event: TaskStarted) -> None:
-    task.basis = Basis(event.input_hash, event.definition_hash, run.seq)
+    task.basis = Basis(event.input_hash, sys.intern(event.definition_hash), run.seq)  # items share the definition
     # A model's reply to the same request is still good, but a command may now find the world changed.
-    replies = {key: done for key, done in task.work.effects.items() if done.kind == ModelCall.kind}
-    task.work = Work(run.seq, effects=replies or EMPTY, deferred=task.work.deferred, in_flight=task.work.in_flight)
+    deferred = {key: each for key, each in task.work.deferred.items() if key in task.work.in_flight}
+    task.work = Work(run.seq, effects=_model_replies(task), deferred=deferred or EMPTY, in_flight=task.work.in_flight)
     if task.attempts.total:
         task.review = task.review._replace(verdict=None)
         task.inner = task.inner._replace(plans=())
         task.footprint = task.footprint._replace(touched_at_failure=None)
 
 
+def _model_replies(task: TaskState) -> Mapping[str, EffectFinished]:
+    return {key: done for key, done in task.work.effects.items() if done.kind == ModelCall.kind} or EMPTY
+
+
 def note_rendered(run: RunState, task: TaskState, event: TaskRendered) -> None:
-    task.work = task.work._replace(rendered=event.rendered, masked=tuple(event.masked))
+    task.work = task.work._replace(rendered=event.rendered, rendered_at=run.seq, masked=tuple(event.masked))
     run.has_masked |= bool(event.masked)
     note_reads(run, task, event.reads)
 
@@ -147,6 +153,7 @@ def finish(run: RunState, task: TaskState, event: TaskFinished) -> None:
         event.inherited,
         tuple(event.masked),
         event.candidate,
+        event.gap,
     )
     run.has_masked |= bool(event.masked)
     note_reads(run, task, event.reads)
@@ -159,19 +166,24 @@ def finish(run: RunState, task: TaskState, event: TaskFinished) -> None:
     if status is Status.FAILED:
         _fail(run, task)
     elif task.is_leaf:
-        task.work = task.work._replace(rendered=None)  # it was only needed to carry on, and prompts can be large
+        task.work = task.work._replace(rendered=None, rendered_at=0)  # only needed to carry on, and can be large
 
 
 def _fail(run: RunState, task: TaskState) -> None:
+    run.has_failed = True
     # A repeated failure keeps the first one's `touched`, so that dependents which have already run do not start over.
     footprint = task.footprint
     touched = footprint.touched if footprint.touched_at_failure is None else footprint.touched_at_failure
     task.footprint = footprint._replace(touched=touched, touched_at_failure=touched)
-    task.attempts = task.attempts._replace(bypass_cache=True)
+    is_answer_good = bool(task.error and task.error["code"] == Code.WRITE_CONFLICT)  # only the file was in the way
+    if not is_answer_good:
+        task.attempts = task.attempts._replace(bypass_cache=True)
     if task.own_error:
         task.review = task.review._replace(verdict=None, rejection=task.error if task.is_rejected else None)
         if task.inner.plans:
             forget_effects(run, task)  # but keep the plan, and the rendered items that the plan was made for
+        elif is_answer_good:
+            task.work = Work(run.seq, effects=_model_replies(task))
         else:
             discard_attempt(run, task)
     elif not task.is_rejected:

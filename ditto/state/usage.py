@@ -14,7 +14,7 @@ class UsageJson(TypedDict):
     cost_usd: float | None  # None if any call's price is unknown
 
 
-def usage_as_json(spent: Mapping[str, float]) -> UsageJson:
+def usage(spent: Mapping[str, float]) -> UsageJson:
     return {
         "input_tokens": int(spent.get("input_tokens", 0)),
         "output_tokens": int(spent.get("output_tokens", 0)),

@@ -20,7 +20,7 @@ def artifact_name(template: Template, attempt: Attempt) -> str:
         raise Failure(Code.OUTSIDE_WORKDIR, fault, final=True)
     if (folder := _literal_folder(template)) and not covers([posixpath.normpath(folder)], posixpath.normpath(name)):
         raise _climbs_out(name, folder)
-    return posixpath.normpath(name)
+    return posixpath.normpath(posixpath.join(attempt.namespace.artifacts, name))
 
 
 def write_name(template: Template, attempt: Attempt) -> str:

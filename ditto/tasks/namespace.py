@@ -7,7 +7,7 @@ from typing import Any
 from ditto.data import Json, digest, without_sizes
 from ditto.frozen import frozen, replace
 from ditto.state.task import TaskState
-from ditto.state.usage import usage_as_json
+from ditto.state.usage import usage
 from ditto.tasks.results import ResultView
 from ditto.workflow.definitions import TaskList
 from ditto.workflow.references import Reference
@@ -37,6 +37,8 @@ class Namespace:
     folder: str = "."  # what the task's paths are relative to, within the run's workdir
     writable: tuple[str, ...] | None = None  # the write scope in force
     named_files: frozenset[str] = frozenset()  # the literal entries of this and enclosing write scopes
+    gap_in_inputs: str | None = None  # in an included file: a failed task or item that its inputs lack
+    artifacts: str = ""  # in an eval, the folder among the artifacts that is this case's own
     _input_hashes: dict[Reference, str] = field(default_factory=dict)
 
     @property
@@ -45,6 +47,9 @@ class Namespace:
 
     def adding(self, **values: Json) -> "Namespace":
         return replace(self, values={**self.values, **values})
+
+    def for_item(self, name: str, item: Json, index: int) -> "Namespace":
+        return replace(self, values={**self.values, name: item, "index": index})
 
     def inside(self, listed: OpenList) -> "Namespace":
         return replace(self, lists=(listed, *self.lists))
@@ -60,6 +65,7 @@ class Namespace:
             folder,
             self.writable,
             self.named_files,
+            artifacts=self.artifacts,
         )
 
     def find(self, name: str) -> TaskState:
@@ -76,16 +82,16 @@ class Namespace:
             case ("details", name):
                 return self.find(name).result_hashes.everything
             case ("usage", name):
-                return usage_as_json(self.find(name).usage)
+                return usage(self.find(name).usage)
             case ("inputs", *keys):
                 if reference not in self._input_hashes:
                     inputs = self.values["inputs"]
                     self._input_hashes[reference] = digest(inputs[keys[0]] if keys else inputs)
                 return self._input_hashes[reference]
-            case ("item",):
-                return without_sizes(self.values["item"])
-            case (name,):
+            case ("previous" | "upstream" as name,):
                 return self.values[name]
+            case (name,):  # an item, under any name, or a plain value such as `index`
+                return without_sizes(self.values[name])
         return None
 
 

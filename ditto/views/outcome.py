@@ -1,6 +1,5 @@
 """A run as data: what `--json` prints. docs/results.md describes these fields to users."""
 
-from collections.abc import Mapping
 from typing import Literal, NotRequired, TypeAlias, TypedDict, cast
 
 from ditto.data import ABSENT, Json
@@ -9,18 +8,11 @@ from ditto.state.envelope import stored_fields, timestamp
 from ditto.state.run import RunState
 from ditto.state.shapes import Evidence
 from ditto.state.task import ItemResult, TaskState
+from ditto.state.usage import UsageJson as UsageJson
+from ditto.state.usage import usage as usage
 from ditto.views.answers import EscalationJson
+from ditto.views.batches import BatchJson
 from ditto.views.text import error_line
-
-
-class UsageJson(TypedDict):
-    input_tokens: int
-    output_tokens: int
-    calls: int
-    cached_calls: int
-    call_errors: int
-    parsing_errors: int
-    cost_usd: float | None  # None if any call's price is unknown
 
 
 class StatsJson(UsageJson):
@@ -89,9 +81,11 @@ class RunJson(TypedDict):
     artifacts: str | None  # None for `--check`, which keeps nothing
     delivery: DeliveryJson | None
     stats: StatsJson
+    batches: NotRequired[list[BatchJson]]  # only while some are out
     branch: NotRequired[BranchJson]  # only with `--branch`
     answered_by: NotRequired[dict[str, str]]
     escalations: NotRequired[list[EscalationJson]]
+    files: dict[str, str]  # path → a `FileNote`
     differences: NotRequired[dict[str, str]]  # only for `--check`
 
 
@@ -121,18 +115,6 @@ def stats(state: RunState) -> StatsJson:
         "agent_count": len({task.agent for task in list(state.tasks.values()) if task.agent}),
         "iteration_count": state.usage["iteration_count"],
         **usage(state.usage),
-    }
-
-
-def usage(spent: Mapping[str, float]) -> UsageJson:
-    return {
-        "input_tokens": int(spent.get("input_tokens", 0)),
-        "output_tokens": int(spent.get("output_tokens", 0)),
-        "calls": int(spent.get("calls", 0)),
-        "cached_calls": int(spent.get("cached_calls", 0)),
-        "call_errors": int(spent.get("call_errors", 0)),
-        "parsing_errors": int(spent.get("parsing_errors", 0)),
-        "cost_usd": None if spent.get("unpriced_calls") else round(spent.get("cost_usd", 0), 8),
     }
 
 

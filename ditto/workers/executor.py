@@ -65,6 +65,7 @@ class TemporalExecutor(Executor):
             workflow_folder=self._portable(setup.workflow_folder.resolve()),
             readable=[self._portable(path) for path in workspace.readable],
             private=[self._portable(path) for path in workspace.private],
+            labelled=sorted(workspace.labelled),
         )
         # The runner's own keys and secrets need placeholders too, since a template can read them from `env` or a file.
         own_secrets = secrets_in(settings, placeholders)
@@ -220,4 +221,6 @@ def _call_failed(fault: FaultData) -> ProviderError:
         throttled=fault["throttled"],
         retry_after=fault["retry_after"],
         blames_schema=fault["blames_schema"],
+        status=fault.get("status"),
+        unreachable=fault.get("unreachable", False),
     )

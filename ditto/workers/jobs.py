@@ -40,6 +40,7 @@ class RunLayout(TypedDict):
     workflow_folder: str
     readable: list[str]
     private: list[str]
+    labelled: list[str]
 
 
 class EncodedEffect(TypedDict):
@@ -81,6 +82,8 @@ class FaultData(TypedDict):
     throttled: bool
     retry_after: float | None
     blames_schema: bool
+    status: NotRequired[int | None]  # these two are absent from an older worker's answer too
+    unreachable: NotRequired[bool]
 
 
 @final

@@ -34,7 +34,15 @@ _IDLE_TIMEOUT = 120.0  # seconds that a session outlasts its last job, if the ru
 
 
 class WorkerSession:
-    def __init__(self, run: RunLayout, settings: Settings, project: Path, slots: int, on_progress: OnProgress) -> None:
+    def __init__(
+        self,
+        run: RunLayout,
+        settings: Settings,
+        project: Path,
+        slots: int,
+        on_progress: OnProgress,
+        on_secret: Callable[[str, str], None],
+    ) -> None:
         def resolve(*names: str | Path) -> tuple[Path, ...]:
             return tuple(Path(os.path.realpath(project / name)) for name in names)
 
@@ -42,7 +50,13 @@ class WorkerSession:
         engine_files = [str(each) for each in (settings.engine.store, (settings.engine.tls or {}).get("key")) if each]
         private = resolve(*run["private"], ".env", ".ditto", settings.home / ".env", *engine_files)
         checkout = resolve(run["checkout"])[0] if run["checkout"] else None
-        self._workspace = Workspace(resolve(run["workdir"])[0], resolve(*run["readable"]), private, checkout=checkout)
+        self._workspace = Workspace(
+            resolve(run["workdir"])[0],
+            resolve(*run["readable"]),
+            private,
+            checkout=checkout,
+            labelled=frozenset(run["labelled"]),
+        )
         self._settings, self._project = settings, project
         self._mcp_specs: dict[str, McpSpec] = {}
         self._jobs_by_copy: dict[str, int] = {}  # working copy → jobs that are using it; least recently used first
@@ -50,7 +64,7 @@ class WorkerSession:
         unlimited = Budget({}, Counter[str]())  # the runner enforces the budget
         folder = project / run["workflow_folder"]
         self.executor = Executor(
-            ExecutorSetup(settings, self._workspace, folder, {}, self._mcp_specs, unlimited, on_progress)
+            ExecutorSetup(settings, self._workspace, folder, {}, self._mcp_specs, unlimited, on_progress, on_secret)
         )
 
     async def try_model(self, call: ModelCall) -> ModelTry:
@@ -183,4 +197,6 @@ def _fault_data(fault: ProviderError) -> FaultData:
         "throttled": fault.throttled,
         "retry_after": fault.retry_after,
         "blames_schema": fault.blames_schema,
+        "status": fault.status,
+        "unreachable": fault.unreachable,
     }

@@ -56,6 +56,11 @@ class Kind:
         return False
 
     @property
+    def accepts_gaps(self) -> bool:
+        """Whether the author has said that the task's output may lack items that failed."""
+        return False
+
+    @property
     def asks(self) -> Prompt | None:
         """The task's own prompt, or its leader's."""
         return None
@@ -169,9 +174,12 @@ class Task:
     timeout: float | None = None
     artifact: Template = None
     write: Template = None
+    merge: Template = None  # the column by which `write` merges rows
+    overwrite: bool = False
     approval: bool = False
     recoverable: bool = True
     cache: bool = False
+    batch: bool | None = None  # None if neither it nor a task around it says
     safe: bool = False
     secret: bool = False
     queue: str | None = None
@@ -186,6 +194,10 @@ class Task:
         if self.dependencies and self.follows:
             return tuple(dict.fromkeys(self.dependencies + self.follows))
         return self.dependencies or self.follows
+
+    def is_batched(self, option: bool | None) -> bool:
+        """`option` is True for --batch, and False for --no-batch."""
+        return option is not False and bool(option if self.batch is None else self.batch)
 
     @property
     def settled(self) -> bool:
