@@ -18,7 +18,7 @@ lint: .venv/.dev .venv/.local
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.dev .tools/.ready chromium bubblewrap $(foreach peer,langgraph crewai go-task,.tools/peers/$(peer)/.ready)
+bench: .venv/.dev .tools/.ready chromium bubblewrap $(foreach peer,langgraph crewai go-task promptfoo,.tools/peers/$(peer)/.ready)
 	PATH="$$PATH:$(CURDIR)/.tools/main/bin" $(BIN)/python -m benchmarks
 
 # An environment for each peer, so that none pays for another's packages. Delete one to get the latest release.
@@ -31,6 +31,10 @@ bench: .venv/.dev .tools/.ready chromium bubblewrap $(foreach peer,langgraph cre
 
 .tools/peers/go-task/.ready:
 	micromamba create -y -q -p $(CURDIR)/$(@D) -c conda-forge go-task
+	touch $@
+
+.tools/peers/promptfoo/.ready:
+	npm install --silent --no-audit --no-fund --prefix $(@D) promptfoo
 	touch $@
 
 docs: .venv/.dev  ## Write the key reference from the schemas

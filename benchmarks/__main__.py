@@ -3,7 +3,7 @@
 import compileall
 import sys
 
-from benchmarks import batches, confinement, journal, overhead, pace, peers, planning, recording, web, workers
+from benchmarks import batches, confinement, evals, journal, overhead, pace, peers, planning, recording, web, workers
 from benchmarks.harness import HERE, scratch_project
 
 compileall.compile_dir(HERE.parent / "ditto", quiet=1)  # as installing does, and did for the peers
@@ -15,6 +15,7 @@ for benchmark in (
     *journal.BENCHMARKS,
     *recording.BENCHMARKS,
     *batches.BENCHMARKS,
+    *evals.BENCHMARKS,
     *planning.BENCHMARKS,
     *confinement.BENCHMARKS,
     *web.BENCHMARKS,

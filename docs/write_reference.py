@@ -9,7 +9,7 @@ from ditto.cli import ditto
 
 DOCS = Path(__file__).parent
 SCHEMAS = DOCS.parent / "schemas"
-FILES = ("workflow", "settings", "test")
+FILES = ("workflow", "settings", "test", "eval")
 NAMED_TYPES = {"text": "text", "texts": "list", "duration": "duration", "command": "script or list", "id": "id"}
 TYPES = {"string": "text", "array": "list", "object": "mapping"}
 

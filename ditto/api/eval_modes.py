@@ -28,8 +28,9 @@ class Evaluating(Mode):
     def workspace(self, original: Workspace, workflow: Workflow, settings: Settings) -> Workspace:
         labelled = (*self._evaluation.labelled, recording_of(workflow.path))
         names = frozenset(os.path.relpath(os.path.realpath(each), original.root) for each in labelled)
-        original = super().workspace(replace(original, labelled=names), workflow, settings)
-        if not self._evaluation.taking_turns:
+        original = replace(original, labelled=names, readable=(*original.readable, *self._evaluation.readable))
+        original = super().workspace(original, workflow, settings)
+        if not self._evaluation.needs_copy:
             return original
         folder.create(self._state)
         return workdir.copy_at(self._state.resolve() / "runs" / self._run_id / ".workdir", original)
@@ -38,7 +39,7 @@ class Evaluating(Mode):
         return with_stubs(attempt, self._evaluation.stubs)
 
     def close(self, prepared: Prepared) -> None:
-        if self._evaluation.taking_turns:
+        if self._evaluation.needs_copy:
             workdir.discard_unless_in_use(prepared.workspace)
 
 

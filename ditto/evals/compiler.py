@@ -1,17 +1,15 @@
 """From the text of an eval file to an ordinary workflow. Every mistake that can be found is found here."""
 
 import os
-import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from ditto.data import Json, digest
+from ditto.data import Json
 from ditto.errors import DittoError, Failure, InvalidFile
 from ditto.evals import baseline, cases, scores, variants
-from ditto.evals.kinds import EvalKind, ReportKind, SetupKind, Subject
-from ditto.evals.results import REPORT, SETUP, Setup, Trial
+from ditto.evals.graph import Graph
 from ditto.evals.scores import Score
 from ditto.evals.variants import Answers, Labels, Variant
 from ditto.formats.yaml_reader import Document, Where
@@ -25,16 +23,14 @@ from ditto.specs.loading import resolve_model
 from ditto.specs.references import ReferenceChecker
 from ditto.specs.spec import Spec
 from ditto.specs.validation import read_source, validated
-from ditto.state.events import ROOT, EvalRequest
+from ditto.state.events import EvalRequest
 from ditto.templates.rendering import Renderer, compile_template, has_templates
-from ditto.workflow.definitions import Evaluation, Join, OnFailure, Task, Workflow
+from ditto.workflow.definitions import Evaluation, Workflow
 from ditto.workflow.project import Project, shown
-from ditto.workflow.references import TASK_REFERENCES
 from ditto.workflow.settings import Settings
 from ditto.workflow.tools import Function
 
 _DEFAULT_VARIANT = "current"
-_BASELINE_ID = "against"  # the same for every commit, so that they share replies
 
 
 @building()
@@ -84,7 +80,7 @@ class _Compiler:
             raise DittoError(f"--against: a variant is already called '{ref}'; name the commit in another way")
         path = self._main.workflow.path
         if workflow := baseline.load_at(commit, ref, path, project, self._settings, self._load):
-            earlier = Variant(workflow, self._document, (), variants.name_of(path, ref), commit)
+            earlier = Variant(workflow, self._document, (), f"{ref}:{shown(path)}", commit)
             self._variants, self._against = {ref: earlier} | self._variants, ref
         else:
             self._notes.append(f"{shown(path)} did not exist at {ref}, so there is nothing to compare it with.")
@@ -105,31 +101,26 @@ class _Compiler:
             check_address(address, main, ("stubs", address), document)
         document.check()
 
-        setup = Setup(cases=keyed, variants={}, against=self._against, notes=self._notes)
-        work = list(self._work(answers, scoring, setup, repeat))
-        tasks = (
-            Task(SETUP, SetupKind(setup), definition_hash=digest(setup)),
-            *work,
-            _report(work, setup, requirements),
-        )
-        folder, workdir = os.path.realpath(self._path.parent), self._workdir()
-        outline = [(task.id, task.definition_hash) for task in tasks]
-        needs = frozenset(each for task in tasks for each in task.uses if each[0] not in TASK_REFERENCES)
+        graph = Graph(answers, scoring, self._against, repeat)
+        folder, (workdir, outside) = os.path.realpath(self._path.parent), self._folders()
         for name in ("workdir", "budget"):
             self._references.note((name,), (name,))
         positions = {key: at for each in self._variants.values() for key, at in each.workflow.positions.items()}
-        ids = [trial["task"] for trials in setup["variants"].values() for trial in trials]
+        judges = (each.judge.agent for each in scoring.values() if each.judge and each.judge.agent)
+        evaluation = Evaluation(
+            stubs=graph.stubs(document.data.get("stubs", {})),
+            needs_copy=bool(graph.taking_turns) or any(map(variants.can_change_files, judges)),
+            taking_turns=graph.taking_turns,
+            twins=graph.twins,
+            labelled=self._labelled_files(),
+            readable=outside,
+        )
         return Workflow(
             name=self._path.stem,
             path=self._path,
             source=source,
             included=self._included,
-            root=Task(
-                ROOT,
-                EvalKind(tasks, None, OnFailure.CONTINUE, folder=os.path.relpath(folder, workdir)),
-                definition_hash=digest(outline),
-                uses=needs,
-            ),
+            root=graph.root(keyed, self._fixed_inputs(), requirements, self._notes, os.path.relpath(folder, workdir)),
             inputs={},
             agents=main.agents,
             concurrency=main.concurrency,
@@ -140,20 +131,7 @@ class _Compiler:
             prune={},
             functions=self._functions,
             positions={**main.positions, **positions, **self._references.positions},
-            evaluation=Evaluation(
-                stubs={
-                    f"{each}.{address}": stub
-                    for each in ids
-                    for address, stub in document.data.get("stubs", {}).items()
-                },
-                taking_turns=frozenset(
-                    trial["task"]
-                    for name, each in answers.items()
-                    if each.takes_turns
-                    for trial in setup["variants"][name]
-                ),
-                labelled=self._labelled_files(),
-            ),
+            evaluation=evaluation,
         )
 
     def _check_templates(self) -> None:
@@ -176,7 +154,7 @@ class _Compiler:
             raise InvalidFile([self._document.problem(at, str(error))]) from None
         workflow = self._load(text, path, self._settings, model=spec.get("model", model), included=self._included)
         self._included |= {path: text, **workflow.included}
-        return Variant(workflow, self._document, where, variants.name_of(path))
+        return Variant(workflow, self._document, where, shown(path))
 
     def _cases(self) -> dict[str, dict[str, Json]]:
         listed = cases.read_cases(self._document, self._path.parent)
@@ -204,9 +182,8 @@ class _Compiler:
         references = replace(self._references, inputs=self._fixed_inputs()).inside(ids)
         context = outermost_context(self._settings, self._functions, is_evaluated=True)
         default = self._settings.resolve(top["model"]) if "model" in top else context.default_model
-        context = with_agents(
-            Spec(self._document.data), replace(context, files=(self._path,), default_model=default), references
-        )
+        context = replace(context, files=(self._path,), default_model=default)
+        context = with_agents(Spec(self._document.data), context, references)
         return scores.load_scores(replace(context, agents={**main.agents, **context.agents}), references)
 
     def _fixed_inputs(self) -> dict[str, Json]:
@@ -214,68 +191,27 @@ class _Compiler:
         values = {name: each.schema["default"] for name, each in declared.items() if "default" in each.schema}
         return {name: value for name, value in (values | given).items() if not has_templates(given.get(name))}
 
-    def _work(
-        self, answers: Mapping[str, Answers], scoring: Mapping[str, Score], setup: Setup, repeat: int
-    ) -> Iterator[Task]:
-        """The tasks that answer and that score. Each is noted in `setup`."""
-        taken, made = {SETUP, REPORT, _BASELINE_ID}, []
-        for name, each in answers.items():
-            own = _BASELINE_ID if name == self._against else _new_id(name, taken)
-            for task_id in (own, *(f"{own}+{number}" for number in range(2, repeat + 1))):
-                fan_out = f"{task_id}.{each.fan_out}" if each.fan_out else task_id
-                trial = Trial(task=task_id, answers=fan_out, scores={score: f"{task_id}:{score}" for score in scoring})
-                setup["variants"].setdefault(name, []).append(trial)
-                made.append((name, each, trial))
-        # Work that takes a turn in the copy of the workdir goes first, and all else waits for it.
-        turns: tuple[str, ...] = ()
-        for _, each, trial in sorted(made, key=lambda entry: not entry[1].takes_turns):
-            yield replace(each.task, id=trial["task"], follows=turns, join=Join("settled"))
-            turns = (trial["task"],) if each.takes_turns else turns
-        for _, each, trial in made:
-            subject = Subject(setup["cases"], self._fixed_inputs(), trial["answers"], each.workflow, each.fan_out)
-            for name, score in scoring.items():
-                yield replace(score.fan_out(trial["scores"][name], trial["task"], subject), follows=turns)
-
     def _budget(self, answers: Mapping[str, Answers], repeat: int) -> dict[str, float]:
         budgets = [(self._variants[name].workflow.budget, each.runs * repeat) for name, each in answers.items()]
         limits = self._main.workflow.budget
         return {name: sum(budget.get(name, limit) * runs for budget, runs in budgets) for name, limit in limits.items()}
 
-    def _workdir(self) -> str:
-        """The folder that holds the eval and the files of every workflow."""
-        folders, values = [self._path.parent], self._fixed_inputs()
+    def _folders(self) -> tuple[str, tuple[Path, ...]]:
+        """The folder that holds the eval and every workflow's files; and the path inputs outside the project."""
+        folders, paths, values = [self._path.parent], [], self._fixed_inputs()
+        renderer = Renderer({"inputs": values}, lambda *_: "")
         for workflow in (each.workflow for each in self._variants.values()):
             folders += [workflow.path.parent, *filter(None, (task.kind.own_folder for task in workflow.root.walk()))]
             with suppress(Failure):  # it rests on the case
-                folders.append(
-                    workflow.path.parent / Renderer({"inputs": values}, lambda *_: "").text(workflow.workdir)
-                )
+                folders.append(workflow.path.parent / renderer.text(workflow.workdir))
             for name, declared in workflow.inputs.items():
                 if declared.is_path and isinstance(values.get(name), str):
                     base = self._path if name in self._document.data.get("inputs", {}) else workflow.path
-                    folders.append(Path(os.path.realpath(base.parent / values[name])).parent)
-        return os.path.commonpath([os.path.realpath(each) for each in folders])
+                    paths.append(Path(os.path.realpath(base.parent / values[name])))
+        outside = tuple(path for path in paths if not path.parent.is_relative_to(self._settings.home.resolve()))
+        folders += (path.parent for path in paths if path not in outside)
+        return os.path.commonpath([os.path.realpath(each) for each in folders]), outside
 
     def _labelled_files(self) -> tuple[Path, ...]:
         name = self._document.data["cases"]
         return (self._path, *([self._path.parent / name] if isinstance(name, str) else []))
-
-
-def _new_id(name: str, taken: set[str]) -> str:
-    task_id = re.sub(r"[^A-Za-z0-9_-]", "_", name)
-    while task_id in taken:
-        task_id += "_"
-    taken.add(task_id)
-    return task_id
-
-
-def _report(work: list[Task], setup: Setup, requirements: list[str]) -> Task:
-    after = (SETUP, *(task.id for task in work))
-    return Task(
-        REPORT,
-        ReportKind(requirements),
-        dependencies=after,
-        join=Join("settled", after),
-        definition_hash=digest(requirements),
-        uses=frozenset((kind, name) for name in after for kind in ("details", "usage")),
-    )

@@ -123,8 +123,8 @@ def _variant(name: str, results: Results, run: RunState) -> VariantJson:
 
 def _seconds(case: TaskState) -> float:
     """The time that its calls and commands took, which leaves out waiting for a turn."""
-    own = sum(effect.seconds for task in case.walk() for effect in task.work.effects.values())
-    return own + case.usage["saved_seconds"]
+    effects = (effect for task in case.walk() for effect in task.work.effects.values())
+    return sum(each.seconds for each in effects if not each.result.get("reused")) + case.usage["saved_seconds"]
 
 
 def _score(variant: str, score: str, results: Results) -> ScoreJson:

@@ -1,6 +1,5 @@
 """Loads each variant's workflow, and makes of it a task that answers every case."""
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -9,7 +8,7 @@ from ditto.data import Json, digest
 from ditto.evals import cases as columns
 from ditto.evals.cases import Mention
 from ditto.evals.kinds import CasesKind, VariantKind
-from ditto.evals.workdir import Turn
+from ditto.evals.workdir import CaseFiles, Turn
 from ditto.formats.yaml_reader import Document, Where
 from ditto.frozen import frozen, replace
 from ditto.kinds.best_of import BestOfKind
@@ -21,10 +20,11 @@ from ditto.specs import inputs
 from ditto.specs.validation import schema
 from ditto.templates.rendering import has_templates
 from ditto.words import listing, suggest
+from ditto.workflow.agents import Agent
 from ditto.workflow.context import reachable_from
 from ditto.workflow.definitions import Join, OnFailure, Task, TaskList, Workflow
-from ditto.workflow.project import shown
 from ditto.workflow.references import Template, named
+from ditto.workflow.tools import Declared
 
 
 class Labels(NamedTuple):
@@ -68,40 +68,44 @@ def answers_of(variant: Variant, cases: Mapping[str, dict[str, Json]], labels: L
     if target:
         workflow = selection.only(workflow, [target.id])
     listed = _without_last_writes(workflow.top)
-    needed = _needed_inputs(workflow)
-    for name, declared in workflow.inputs.items():
-        if name in needed and name not in given and "default" not in declared.schema:
-            document.report(
-                variant.where or ("workflow",), f"{variant.name} needs the input '{name}'; add it to `inputs`"
-            )
+    needed = _needed_inputs(workflow) | given.keys()
+    declared = {name: each for name, each in workflow.inputs.items() if name in needed}
+    for name in (name for name, each in declared.items() if name not in given and "default" not in each.schema):
+        document.report(variant.where or ("workflow",), f"{variant.name} needs the input '{name}'; add it to `inputs`")
     columns.check_columns(used, cases, document)
     document.check()
 
-    changes_files = any(map(_changes_files, listed.tasks))
-    turn = None
+    changes_files, turn = any(map(_changes_files, listed.tasks)), None
     if changes_files or variant.commit:
-        turn = Turn(changes_files, variant.commit, _named_files([cases, given], {folder, workflow.path.parent}))
-    is_for_all = bool(fan_out) or not changes_files  # whether all the cases share one turn
-    declarations = {name: each for name, each in workflow.inputs.items() if name in needed or name in given}
-    own_turn = turn if fan_out or not is_for_all else None
-    kind = VariantKind(listed, workflow.path, declarations, given, workflow.workdir, own_turn)
-    shapes = {name: dict(each.schema) for name, each in declarations.items()}
-    outline = [(each.id, each.definition_hash, each.waits_for) for each in listed.tasks]
-    hashed = digest(
-        outline, repr(listed.output), workflow.workdir, shapes, given, variant.commit, document.data.get("stubs")
-    )
-    needs = frozenset(each for each in workflow.root.uses if each[0] != "inputs")
-    task = Task("", kind, parallel=True, definition_hash=hashed, uses=needs)
+        turn = Turn(changes_files, variant.commit, CaseFiles(cases, (folder, workflow.path.parent)))
+    task = _task(VariantKind(listed, workflow.path, declared, given, workflow.workdir, turn), variant, workflow)
     if not fan_out:
-        seen = columns.narrowed(cases, columns.columns_in(used))
-        body = replace(task, id="case", timeout=workflow.timeout, uses=needs | {("item",)})
-        each = CasesKind(seen, body, on_failure=OnFailure.CONTINUE, turn=turn if is_for_all else None)
-        task = replace(
-            task, kind=each if is_for_all else replace(each, concurrency=1), definition_hash=digest(hashed, seen)
-        )
+        task = _for_each_case(task, columns.narrowed(cases, columns.columns_in(used)), workflow.timeout)
     last = target or (listed.final_task if listed.output is None else None)
     shape = last.body.schema if last and (fan_out or not isinstance(last.kind, FanOutKind)) else None
     return Answers(task, listed, fan_out.id if fan_out else None, shape, bool(turn), 1 if fan_out else len(cases))
+
+
+def _task(kind: VariantKind, variant: Variant, workflow: Workflow) -> Task:
+    shapes = {name: dict(each.schema) for name, each in kind.inputs.items()}
+    outline = [(each.id, each.definition_hash, each.waits_for) for each in kind.listed.tasks]
+    stubs = variant.document.data.get("stubs")
+    hashed = digest(outline, repr(kind.listed.output), kind.workdir, shapes, kind.given, variant.commit, stubs)
+    needs = frozenset(each for each in workflow.root.uses if each[0] != "inputs")
+    return Task("", kind, parallel=True, definition_hash=hashed, uses=needs)
+
+
+def _for_each_case(task: Task, cases: Mapping[str, Json], timeout: float | None) -> Task:
+    """Cases that change files have a turn each. Any others share one."""
+    kind = task.kind
+    assert isinstance(kind, VariantKind)
+    body = replace(task, id="case", timeout=timeout, uses=task.uses | {("item",)})
+    if kind.turn and kind.turn.changes_files:
+        fan_out = CasesKind(cases, body, on_failure=OnFailure.CONTINUE, concurrency=1)
+    else:
+        body = replace(body, kind=replace(kind, turn=None))
+        fan_out = CasesKind(cases, body, on_failure=OnFailure.CONTINUE, turn=kind.turn)
+    return replace(task, kind=fan_out, definition_hash=digest(task.definition_hash, cases))
 
 
 def _given_inputs(variant: Variant) -> tuple[dict[str, Template], list[Mention]]:
@@ -213,16 +217,12 @@ def _without_last_writes(listed: TaskList) -> TaskList:
     return replace(listed, tasks=tasks, left_out=())
 
 
+def can_change_files(agent: Agent) -> bool:
+    return agent.needs_working_copy or any(isinstance(tool, Declared) and tool.safe for tool in agent.tools)
+
+
 def _changes_files(task: Task) -> bool:
-    return any(
-        each.write is not None
-        or each.safe
-        or any(
-            agent.needs_working_copy or any(getattr(tool, "safe", False) for tool in agent.tools)
-            for agent in each.agents
-        )
-        for each in task.walk()
-    )
+    return any(each.write is not None or each.safe or any(map(can_change_files, each.agents)) for each in task.walk())
 
 
 def _needed_inputs(workflow: Workflow) -> set[str]:
@@ -230,17 +230,3 @@ def _needed_inputs(workflow: Workflow) -> set[str]:
         return set(workflow.inputs)
     in_workdir = columns.columns_in(columns.mentions("inputs", workflow.workdir, ())) or set()
     return {*named("inputs", workflow.root.uses), *in_workdir}
-
-
-def _named_files(data: Json, folders: set[Path]) -> frozenset[Path]:
-    """Every path that the data might name."""
-    if isinstance(data, Mapping | list):
-        values = data.values() if isinstance(data, Mapping) else data
-        return frozenset().union(*(_named_files(each, folders) for each in values))
-    if not isinstance(data, str) or len(data) > 255 or not data.strip("./ ") or "\0" in data:
-        return frozenset()
-    return frozenset(Path(os.path.realpath(each / data)) for each in folders if os.path.isfile(each / data))
-
-
-def name_of(path: Path, against: str | None = None) -> str:
-    return f"{against}:{shown(path)}" if against else shown(path)

@@ -5,8 +5,10 @@ a resumed turn finds what it had written.
 """
 
 import os
-from collections.abc import AsyncIterator, Collection
+from collections import Counter
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
+from functools import cached_property
 from pathlib import Path
 
 import trio
@@ -21,13 +23,37 @@ from ditto.formats import ledgers
 from ditto.frozen import frozen, replace
 from ditto.state.events import TaskWithdrawn
 from ditto.tasks.attempt import Attempt
+from ditto.templates.rendering import strings_in
+
+
+@frozen
+class CaseFiles:
+    """Tells the files of the cases, which are today's at any commit, from those of the workflow."""
+
+    cases: Mapping[str, Json]
+    folders: tuple[Path, ...]  # that a case's path may start from
+
+    def includes(self, path: Path, *, is_new: bool) -> bool:
+        """A case names the file. Or one case alone names its folder or, if the file is new, a part of its path."""
+        for folder in self.folders:
+            name, *above = (os.path.relpath(each, folder.resolve()) for each in (path, *path.parents))
+            parts = (path.stem, *Path(name).parts) if is_new else ()
+            if self._values[name] or any(self._values[each] == 1 for each in (*above, *parts) if each.strip("./")):
+                return True
+        return False
+
+    @cached_property
+    def _values(self) -> Counter[str]:
+        """How many cases have each value."""
+        values = ({key, *(text for _, text in strings_in(case))} for key, case in self.cases.items())
+        return Counter(os.path.normpath(text) for texts in values for text in texts)
 
 
 @frozen
 class Turn:
     changes_files: bool
-    commit: str | None = None  # whose files to use, if not today's
-    case_files: Collection[Path] = ()  # these are today's at any commit
+    commit: str | None  # whose files to use, if not today's
+    case_files: CaseFiles
 
 
 def copy_at(folder: Path, original: Workspace) -> Workspace:
@@ -113,13 +139,13 @@ def _renew(copy: Workspace) -> None:
     copy_workdir(copy.original, copy.root, copy.private)
 
 
-def _go_back(copy: Workspace, commit: str, kept: Collection[Path]) -> None:
+def _go_back(copy: Workspace, commit: str, case_files: CaseFiles) -> None:
     """Gives the copy the commit's version of each tracked file. Untracked and ignored files stay."""
     assert copy.original
     for name, earlier in git.differences(copy.original, commit).items():
         path = copy.root / name
         is_behind_link = os.path.realpath(path.parent) != str(path.parent)
-        if is_behind_link or any(each in kept for each in (copy.original / name, *(copy.original / name).parents)):
+        if is_behind_link or case_files.includes(copy.original / name, is_new=not earlier):
             continue
         copying.make_way(copy.root, name)
         if earlier:

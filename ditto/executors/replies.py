@@ -66,6 +66,7 @@ class ReplyCache:
         settings: Settings,
         recorded: Mapping[str, ReplyEntry],
         journal: Journal,
+        twins: Mapping[str, str],
     ) -> None:
         self.is_recording = request.recording == "record"
         self.is_replaying = request.recording == "replay"
@@ -74,7 +75,7 @@ class ReplyCache:
         self._cache = False if self.is_replaying else request.cache  # overrides each task's own choice
         self._settings = settings
         self._journal = journal
-        self._names = TaskNames(sees_all_items=request.limit is None)
+        self._names = TaskNames(twins, sees_all_items=request.limit is None)
         self._cached_by_request: dict[tuple[str, str], _SameRequest] = {}
         self._first_choices: dict[str, ReplyEntry] = {}  # by key: what the recording gave, ahead of the cache
         self._to_move: dict[str, tuple[str, bool]] = {}  # key → the key it was found under, and whether in the cache

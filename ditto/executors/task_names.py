@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Mapping
 from typing import cast
 
 from ditto.data import digest, unpack, well_formed
@@ -13,7 +14,9 @@ _STEP = re.compile(r"[.\[]|\Z")  # where the name of an enclosing task may end
 
 
 class TaskNames:
-    def __init__(self, *, sees_all_items: bool) -> None:
+    def __init__(self, twins: Mapping[str, str], *, sees_all_items: bool) -> None:
+        """`twins` gives some top-level tasks the names of others."""
+        self._twins = twins
         self._sees_all_items = sees_all_items
         self._item_names: dict[TaskState, dict[TaskState, str]] = {}
         self._child_names: dict[TaskState, tuple[list[TaskState], set[str]]] = {}
@@ -21,7 +24,7 @@ class TaskNames:
     def of(self, task: TaskState) -> str:
         """The task's address, but with each item named for its value, so that inserting one disturbs no other."""
         if not task.parent or not task.parent.parent:
-            return task.name
+            return self._twins.get(task.name, task.name)
         outer = self.of(task.parent)
         if not task.is_item:
             return f"{outer}[{task.name}]" if task.is_bracketed else f"{outer}.{task.name}"

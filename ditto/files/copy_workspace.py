@@ -21,8 +21,8 @@ class CopyWorkspace(Workspace):
         outside = (path for path in workspace.readable if not path.is_relative_to(workspace.root))
         readable = (*outside, *copy.ignored.shared.values(), *map(_resolved, copy.ignored.environments))
         seen_at = copy.original.path / copy.original.rules.workdir
-        own = cls(copy.root, readable, workspace.private, seen_at, folder, workspace.definitions, copy=copy)
-        return replace(own, labelled=workspace.labelled)
+        private, definitions, labelled = workspace.private, workspace.definitions, workspace.labelled
+        return cls(copy.root, readable, private, seen_at, folder, definitions, labelled=labelled, copy=copy)
 
     def existing(self, name: str) -> Path:
         path = self.locate(name)

@@ -101,7 +101,8 @@ class Mode:
         found = None
         if recording.is_needed(prepared.recording, workflow, prepared.request, journal):
             found = self.open_recording(prepared, log.state, journal, files({}))
-        replies = ReplyCache(prepared.request, log.state, prepared.settings, found.replies if found else {}, journal)
+        recorded, twins = found.replies if found else {}, workflow.evaluation.twins if workflow.evaluation else {}
+        replies = ReplyCache(prepared.request, log.state, prepared.settings, recorded, journal, twins)
         return Records(journal, found, replies, files(found.files if found else {}))
 
     def open_recording(self, prepared: Prepared, run: RunState, journal: Journal, files: WrittenFiles) -> Recording:

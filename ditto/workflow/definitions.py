@@ -262,8 +262,11 @@ class Evaluation:
     """What a runner must know of a workflow that was compiled from an eval."""
 
     stubs: Mapping[str, Json]  # by a pattern of addresses
-    taking_turns: frozenset[str]  # the top-level tasks that need a copy of the workdir to themselves
+    needs_copy: bool  # of the workdir
+    taking_turns: frozenset[str]  # the top-level tasks that need that copy to themselves
+    twins: Mapping[str, str]  # the id of a top-level task → that of another, whose replies it shares
     labelled: tuple[Path, ...]  # the files that hold labels
+    readable: tuple[Path, ...]  # path inputs outside the workdir
 
 
 @frozen

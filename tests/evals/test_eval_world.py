@@ -132,6 +132,50 @@ def test_against_fails_on_a_regression_wherever_it_was_made(committed, file, old
     assert committed.project.read(file).count(new) == 1
 
 
+def test_against_shares_the_replies_to_requests_that_have_not_changed(committed):
+    committed.add("  polite: {agent: judge, prompt: Polite?}")
+    committed.report("--against", "main")
+    assert committed.asked == {"m": 20, "judge": 20}
+    committed.report("--record")
+    assert committed.report("--against", "main", "--replay")["passed"]
+    committed.report("--against", "main", "--no-cache")
+    assert committed.asked == {"m": 40, "judge": 40}
+    committed.project.write("prompt.md", "Sort badly")
+    recorded = committed.report("--against", "main", "--record", code=1)
+    assert committed.asked == {"m": 20, "judge": 10}
+    replayed = committed.report("--against", "main", "--replay", "--state", "elsewhere", code=1)
+    assert replayed["comparisons"] == recorded["comparisons"]
+
+
+def test_the_baseline_finds_a_new_cases_file_but_has_its_own_version_of_an_input(sorting):
+    project = sorting.project
+    project.write(
+        "w.yaml",
+        "inputs: {id: string, base: path}\ntasks: [{id: v, value: \"{{ read(inputs.base) | int + read('docs/' ~ inputs.id ~ '.txt') | int }}\"}]",
+    )
+    project.write("base.txt", "10")
+    commit(project)
+    project.write("base.txt", "20")
+    project.write("docs/new.txt", "1")
+    project.write(
+        "w.eval.yaml",
+        "{workflow: w.yaml, inputs: {id: '{{ case.id }}', base: base.txt}, cases: [{id: new}], scores: {s: output}}",
+    )
+    commit(project)
+    assert [each["scores"]["s"]["mean"] for each in sorting.report("--against", "HEAD~1")["variants"].values()] == [
+        11,
+        21,
+    ]
+
+
+def test_a_ledger_is_merged_in_the_copy(sorting):
+    sorting.project.write("rows.csv", "id,n\n0,0\n")
+    tasks = """tasks: [{id: add, value: [{id: "{{ inputs.n }}", n: 1}], write: rows.csv, merge: id}, {id: count, value: "{{ load('rows.csv') | length }}"}]"""
+    per_case(sorting.project, tasks, "output")
+    assert sorting.report()["variants"]["current"]["scores"]["s"]["mean"] == 2
+    assert sorting.project.read("rows.csv") == "id,n\n0,0\n"
+
+
 def test_against_passes_a_loss_within_its_interval_and_a_fix(committed):
     committed.project.write("prompt.md", "Sort badly")
     assert committed.report("--against", "HEAD", "--limit", "4")["comparisons"][0]["worse"] == ["c1", "c3"]

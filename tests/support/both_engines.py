@@ -7,7 +7,7 @@ _SUBJECTS = (
     *("commands", "http", "prompts", "tools", "mcp", "fan_out", "adapting", "leader"),
     *("confinement", "repositories", "budget", "cleanup", "verified", "escalation"),
 )
-_MODULES = {_TESTS / f"test_{subject}.py" for subject in _SUBJECTS}
+_MODULES = {_TESTS / f"test_{subject}.py" for subject in _SUBJECTS} | {_TESTS / "evals/test_eval_world.py"}
 
 LOCAL_ONLY = {
     "a timeout this short can pass while the job is still queued": ("test_a_timeout_ends_every_descendant",),
@@ -21,6 +21,7 @@ LOCAL_ONLY = {
         "test_kill_9_inside_repeats_no_recorded_work",
         "test_a_draft_survives_a_crash_and_leaves_nothing_behind",
         "test_after_kill_9_the_resume_cleans_up",
+        "test_a_resumed_case_has_the_files_that_it_had_changed",
     ),
     "each worker starts its own MCP server": ("test_over_stdio",),
 }
