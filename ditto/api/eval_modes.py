@@ -8,7 +8,7 @@ from ditto.executors.recordings import recording_of
 from ditto.files.workspace import Workspace
 from ditto.frozen import replace
 from ditto.journal import folder
-from ditto.runtime.dry_run import with_stubs
+from ditto.runtime.dry_run import secret_or_stand_in, with_stubs
 from ditto.runtime.mode import Mode, Prepared
 from ditto.tasks.attempt import Attempt
 from ditto.workflow.definitions import Evaluation, Workflow
@@ -23,7 +23,7 @@ class Evaluating(Mode):
 
     def secret_value(self, name: str, settings: Settings) -> str:
         """As in a test, a task that is stubbed needs no secret."""
-        return settings.variables.get(name) or f"stand-in-for-{name}"
+        return secret_or_stand_in(name, settings)
 
     def workspace(self, original: Workspace, workflow: Workflow, settings: Settings) -> Workspace:
         labelled = (*self._evaluation.labelled, recording_of(workflow.path))

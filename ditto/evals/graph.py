@@ -30,7 +30,8 @@ class Graph:
     def root(
         self, cases: dict[str, Json], inputs: Mapping[str, Json], requirements: list[str], notes: list[str], folder: str
     ) -> Task:
-        setup = Setup(cases=cases, variants=self._variants, against=self._against, notes=notes)
+        labels = {name: score.sides[0] for name, score in self._scores.items() if score.sides}
+        setup = Setup(cases=cases, variants=self._variants, against=self._against, labels=labels, notes=notes)
         work = [Task(SETUP, SetupKind(setup), definition_hash=digest(setup)), *self._work(cases, inputs)]
         after = tuple(task.id for task in work)
         report = Task(

@@ -2,12 +2,12 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from statistics import median
 from typing import NotRequired, TypedDict
 
 from ditto.data import Json, as_text
-from ditto.errors import Code
+from ditto.errors import Code, Failure
 from ditto.evals import statistics
 from ditto.evals.results import Answer, Results
 from ditto.frozen import replace
@@ -82,6 +82,10 @@ def report_of(run: RunState, requirements: Sequence[str], renderer: Renderer) ->
     results = Results(run)
     setup = results.setup
     variants = {name: _variant(name, results, run) for name in setup["variants"]}
+    for score, template in setup["labels"].items():
+        if labels := _categories(template, setup["cases"], renderer):
+            for name, variant in variants.items():
+                variant["scores"][score]["confusion"] = _confusion(name, score, labels, results)
     baseline, *others = variants
     pairs = [(name, score) for name in others for score in results.scores]
     confidence = statistics.confidence_for(len(pairs) if setup["against"] else 1)
@@ -129,36 +133,33 @@ def _seconds(case: TaskState) -> float:
 
 def _score(variant: str, score: str, results: Results) -> ScoreJson:
     mean, low, high = statistics.mean_of(results.samples(variant, score))
-    found: ScoreJson = {
+    return {
         "mean": mean,
         "low": low,
         "high": high,
         "errors": sum(score in each.score_errors for each in results.every(variant)),
         "is_rate": all(results.score_of(each, score) in (0, 1) for each in results.every()),
     }
-    if table := _confusion(variant, score, results):
-        found["confusion"] = table
-    return found
 
 
-def _confusion(variant: str, score: str, results: Results) -> dict[str, dict[str, int]]:
-    """Empty unless the score compares an answer with one of a few short labels."""
-    # A failed answer was never compared, so its label comes from any variant that answered the case.
-    labels: dict[int, Json] = {}
-    for cases in results.answers.values():
-        for index, repeats in enumerate(cases):
-            marks = (each.marks[score] for each in repeats if score in each.marks)
-            labels.update((index, mark["expected"]) for mark in marks if "expected" in mark)
-    categories = sorted({as_text(label) for label in labels.values()})
-    if not all(map(_is_category, labels.values())) or len(categories) > _MOST_CATEGORIES:
-        return {}
+def _categories(template: str, cases: Mapping[str, Json], renderer: Renderer) -> list[str]:
+    """The label of each case, if all are among a few short ones. Otherwise none."""
+    try:
+        labels = [replace(renderer, names={"case": case}).data(template) for case in cases.values()]
+    except Failure:  # the score has failed too, and says why
+        return []
+    texts = list(map(as_text, labels))
+    return texts if all(map(_is_category, labels)) and len(set(texts)) <= _MOST_CATEGORIES else []
 
-    def got(answer: Answer, label: Json) -> str:
+
+def _confusion(variant: str, score: str, labels: list[str], results: Results) -> dict[str, dict[str, int]]:
+    def got(answer: Answer, label: str) -> str:
         if not (mark := answer.marks.get(score)):
             return FAILED
-        return as_text(label if mark["score"] else mark["got"]) if _is_category(mark["got"]) else OTHER
+        return label if mark["score"] else as_text(mark["got"]) if _is_category(mark["got"]) else OTHER
 
-    pairs = [(as_text(label), got(each, label)) for n, label in labels.items() for each in results.answers[variant][n]]
+    categories, cases = sorted(set(labels)), zip(labels, results.answers[variant], strict=True)
+    pairs = [(label, got(answer, label)) for label, repeats in cases for answer in repeats]
     strays = Counter(answer for _, answer in pairs if answer not in (*categories, FAILED, OTHER))
     columns = [*categories, *(answer for answer, _ in strays.most_common(5)), OTHER, FAILED]
     cells = Counter((label, answer if answer in columns else OTHER) for label, answer in pairs)

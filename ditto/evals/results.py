@@ -28,6 +28,7 @@ class Setup(TypedDict):
     cases: dict[str, Json]  # by key
     variants: dict[str, list[Trial]]  # by name; the baseline is first
     against: str | None  # the name of the variant that --against added
+    labels: dict[str, str]  # for each score that compares an answer with a label: the label's template
     notes: list[str]
 
 

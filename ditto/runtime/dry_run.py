@@ -47,7 +47,7 @@ class DryRun(Mode):
     recordings: tuple[Path, ...] = ()  # besides the workflow's own
 
     def secret_value(self, name: str, settings: Settings) -> str:
-        return settings.variables.get(name) or f"stand-in-for-{name}"
+        return secret_or_stand_in(name, settings)
 
     def unmet_needs(
         self, workflow: Workflow, settings: Settings, secrets: dict[str, str], models: list[str]
@@ -118,6 +118,10 @@ class _Stub(TaskKind[Rendered]):
             fields = error if isinstance(error, dict) else {"message": error}
             raise Failure(fields.get("code", Code.TASK_EXECUTION_FAILED), fields["message"], final=True)
         return self.real.stubbed(await conforming(self.given["output"], rendered.get("schema")))
+
+
+def secret_or_stand_in(name: str, settings: Settings) -> str:
+    return settings.variables.get(name) or f"stand-in-for-{name}"
 
 
 def with_stubs(attempt: Attempt, stubs: Mapping[str, Json]) -> Attempt:

@@ -1,6 +1,7 @@
 """An eval's report for the terminal, as Markdown for a pull request, and as JUnit XML."""
 
 import html
+import re
 from collections.abc import Iterator
 from itertools import accumulate, takewhile
 from xml.etree.ElementTree import Element, SubElement
@@ -15,6 +16,7 @@ from ditto.views.plan_formats import markdown
 from ditto.views.text import columns, error_line, one_line
 
 _LONGEST_COMMENT = 60_000  # GitHub refuses a comment of over 65,536 characters
+_FIGURES = re.compile(r"([0-9 ,%+()·→-]|[.$](?=[0-9])|to|m?s|p){0,120}")  # need no escapes, so stay readable as source
 
 
 def report_in(state: RunState) -> Report | None:
@@ -98,7 +100,7 @@ def _markdown_table(table: Table) -> str:
 
 
 def _cell(text: str) -> str:
-    return markdown(one_line(text, 120))
+    return text if _FIGURES.fullmatch(text) else markdown(one_line(text, 120))
 
 
 def _test_case(key: str, repeats: tuple[Answer, ...], rates: list[str]) -> Element:

@@ -1,4 +1,3 @@
-import json
 import re
 
 import pytest
@@ -76,7 +75,7 @@ class Sorting:
 
     def report(self, *arguments, code=0):
         done = self.run("--json", *arguments)
-        assert done.code == code, done.err + json.dumps(done.raw and done.json.get("checks"))
+        assert done.code == code, done.err + done.out[-1000:]
         return done.json
 
     @property

@@ -55,6 +55,7 @@ def test_cases_and_answers_stay_text(sorting):
         "summary",
     }
     assert "<td>&lt;b&gt;|@\u200bme</td>" in page
+    assert "| large | 100.0% (20.7% to 100.0%) | 0 |" in done.out
     assert project.read("summary.md") == done.out == project.ditto("show", "r", "--format", "markdown").out
     assert "\x1b" not in project.ditto("show", "r").out
     [failed] = [case for suite in JUnitXml.fromfile(str(project / "out.xml")) for case in suite if not case.is_passed]

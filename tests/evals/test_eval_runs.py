@@ -136,6 +136,15 @@ def test_a_failed_case_never_improves_a_score(sorting):
     assert report["variants"]["large"]["scores"]["right"]["confusion"]["dog"] == {"cat": 0, "dog": 0, "(failed)": 3}
 
 
+def test_a_case_that_no_variant_answered_is_in_the_confusion_table(sorting):
+    sorting.model.answer = lambda asked: sorting.refusal if "message 1" in asked.prompt else sorting.sort(asked)
+    assert sorting.report()["variants"]["large"]["scores"]["right"]["confusion"]["dog"] == {
+        "cat": 0,
+        "dog": 2,
+        "(failed)": 1,
+    }
+
+
 def test_a_result_with_a_failure_inside_is_a_failed_case(sorting):
     sorting.project.write(
         "w.yaml",

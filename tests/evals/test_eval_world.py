@@ -170,7 +170,7 @@ def test_the_baseline_finds_a_new_cases_file_but_has_its_own_version_of_an_input
 
 def test_a_ledger_is_merged_in_the_copy(sorting):
     sorting.project.write("rows.csv", "id,n\n0,0\n")
-    tasks = """tasks: [{id: add, value: [{id: "{{ inputs.n }}", n: 1}], write: rows.csv, merge: id}, {id: count, value: "{{ load('rows.csv') | length }}"}]"""
+    tasks = """tasks: [{id: add, value: [{id: "{{ inputs.n }}", n: 1}], write: {path: rows.csv, merge: id}}, {id: count, value: "{{ load('rows.csv') | length }}"}]"""
     per_case(sorting.project, tasks, "output")
     assert sorting.report()["variants"]["current"]["scores"]["s"]["mean"] == 2
     assert sorting.project.read("rows.csv") == "id,n\n0,0\n"
