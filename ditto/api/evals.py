@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Unpack
 
+from ditto.api.options import TeamOptions
 from ditto.api.result import RunResult
-from ditto.api.team import Team, TeamOptions
+from ditto.api.team import Team
 from ditto.errors import DittoError
 from ditto.evals.report import Comparison, Report, VariantJson
 from ditto.views import eval_report

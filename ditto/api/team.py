@@ -6,9 +6,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Self, TypedDict, Unpack
+from typing import TYPE_CHECKING, Self, Unpack
 
 from ditto.api import decisions
+from ditto.api.options import FileOptions, ResumeOptions, StartOptions, TeamOptions, check_names
 from ditto.api.result import RunResult, TaskInfo, WorkflowFailed
 from ditto.api.store import Store
 from ditto.api.tracing import traced
@@ -33,45 +34,6 @@ if TYPE_CHECKING:  # looking at a run, or deciding on one, needs neither the loa
     from ditto.views.plan import ExecutionPlan, Outlook
     from ditto.workflow.definitions import Workflow
     from ditto.workflow.settings import Settings
-
-
-class TeamOptions(TypedDict, total=False):
-    inputs: Mapping[str, Json]
-    env: Mapping[str, str]  # variables, including API keys, that override the environment's
-    tools: Mapping[str, Callable[..., object]]  # functions that agents may name in their `tools`
-    log_level: str | None  # prints progress to stderr; silent by default
-    config: AnyPath | None
-    state: AnyPath | None
-    artifacts: AnyPath | None
-    model: str | None
-    concurrency: int | None
-    on_failure: str | None
-    cache: bool | None  # overrides each task's `cache`
-    batch: bool | None  # True is the default for each task's `batch`; False overrides it
-    recording: Literal["record", "replay"] | None
-    handle_signals: bool  # ends gracefully on SIGINT and SIGTERM; the default only for `run` and `resume_sync`
-    on_progress: Callable[[str, int, int], None]  # a notice, or how much of a download is done
-
-
-class FileOptions(TypedDict, total=False):
-    overwrite: bool  # `write` replaces files that a person has edited
-    keep_edits: bool  # where an edit clashes with new content, the edit stays
-    delete_orphans: bool
-
-
-class StartOptions(FileOptions, total=False):
-    run_id: str | None
-    only: Sequence[str]
-    limit: int | None
-    branch: str | None  # works in a new git worktree, and commits to this branch
-    wait: bool  # waits for approvals and batches, rather than return a blocked run
-
-
-class ResumeOptions(FileOptions, total=False):
-    from_tasks: Sequence[str]
-    keep_completed: bool
-    failed_model: str | None  # answers for the prompts that failed
-    wait: bool
 
 
 class Team:
@@ -117,7 +79,7 @@ class Team:
         return team
 
     def _set_up(self, path: Path, source: str | None, options: TeamOptions) -> None:
-        _check_names(options, TeamOptions)
+        check_names(options, TeamOptions)
         if (concurrency := options.get("concurrency")) is not None and concurrency < 1:
             raise DittoError("`concurrency` must be at least 1")
         if options.get("recording") not in (None, "record", "replay") or (options.get("recording") and source):
@@ -319,7 +281,7 @@ class Team:
         from ditto.api.launch import Launch, checked_id
         from ditto.specs.inputs import anchored
 
-        _check_names(options, StartOptions)
+        check_names(options, StartOptions)
         if self._evaluation and (options.get("branch") or options.get("only")):
             raise DittoError("an eval runs whole and changes nothing, so it cannot go with --only or --branch")
         given = anchored(self.workflow, {**self._options.get("inputs", {}), **(inputs or {})}, Path.cwd())
@@ -335,7 +297,7 @@ class Team:
     def _same_run(self, options: ResumeOptions) -> "Launch":
         from ditto.api.launch import Launch
 
-        _check_names(options, ResumeOptions)
+        check_names(options, ResumeOptions)
         again, keep = _listed(options.get("from_tasks", ())), options.get("keep_completed", False)
         run_id, model = self.store.require_run(), options.get("failed_model")
         return Launch(
@@ -380,12 +342,6 @@ class Team:
         if state.status is RunStatus.FAILED or (state.status.has_report and state.delivery_failed):
             raise WorkflowFailed(result)
         return result
-
-
-def _check_names(options: Mapping[str, object], known: type) -> None:
-    for name in options:
-        if name not in known.__annotations__:
-            raise TypeError(f"unknown option '{name}'{suggest(name, known.__annotations__)}")
 
 
 def _write_options(options: FileOptions) -> "WriteOptions":

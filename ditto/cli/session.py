@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING
 import trio
 
 from ditto import limits
+from ditto.api.options import FileOptions, TeamOptions
 from ditto.api.result import RunResult, WorkflowFailed
-from ditto.api.team import FileOptions, Team, TeamOptions
+from ditto.api.team import Team
 from ditto.cli import output
 from ditto.cli.options import RunFlags
 from ditto.data import as_text

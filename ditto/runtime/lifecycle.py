@@ -371,8 +371,7 @@ class TaskRun:
 
     @property
     def item_limit(self) -> int | None:
-        prepared = self._services.prepared
-        return None if prepared.workflow.evaluation else prepared.request.limit  # an eval limits only its cases
+        return self._services.prepared.item_limit
 
     @property
     def is_batched(self) -> bool:

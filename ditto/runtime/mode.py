@@ -55,6 +55,11 @@ class Prepared:
         """Where the run finds a file of the user's checkout."""
         return self.worktree.own_path(path) if self.worktree else path
 
+    @property
+    def item_limit(self) -> int | None:
+        """An eval's --limit is for its cases, and not for the fan-outs inside them."""
+        return None if self.workflow.evaluation else self.request.limit
+
 
 class Mode:
     refuses_side_effects: ClassVar[bool] = False  # unless they are `safe: true`

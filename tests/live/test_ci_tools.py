@@ -48,6 +48,7 @@ def test_check_jsonschema_accepts_the_action_and_every_example():
     sh(*check, "--builtin-schema", "vendor.github-actions", REPOSITORY / "action.yml")
     workflows = [path for path in EXAMPLES.rglob("*.yaml") if "tasks" in yaml.safe_load(path.read_text())]
     sh(*check, "--schemafile", REPOSITORY / "schemas/workflow.schema.json", *workflows)
+    sh(*check, "--schemafile", REPOSITORY / "schemas/eval.schema.json", *EXAMPLES.rglob("*.eval.yaml"))
     sh(*check, "--schemafile", REPOSITORY / "schemas/settings.schema.json", *EXAMPLES.rglob("ditto.yaml"))
 
 

@@ -1,0 +1,53 @@
+"""The keyword options of `ditto.Team` and its methods."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Literal, TypedDict
+
+from ditto.data import Json
+from ditto.words import suggest
+from ditto.workflow.project import AnyPath
+
+
+class TeamOptions(TypedDict, total=False):
+    inputs: Mapping[str, Json]
+    env: Mapping[str, str]  # variables, including API keys, that override the environment's
+    tools: Mapping[str, Callable[..., object]]  # functions that agents may name in their `tools`
+    log_level: str | None  # prints progress to stderr; silent by default
+    config: AnyPath | None
+    state: AnyPath | None
+    artifacts: AnyPath | None
+    model: str | None
+    concurrency: int | None
+    on_failure: str | None
+    cache: bool | None  # overrides each task's `cache`
+    batch: bool | None  # True is the default for each task's `batch`; False overrides it
+    recording: Literal["record", "replay"] | None
+    handle_signals: bool  # ends gracefully on SIGINT and SIGTERM; the default only for `run` and `resume_sync`
+    on_progress: Callable[[str, int, int], None]  # a notice, or how much of a download is done
+
+
+class FileOptions(TypedDict, total=False):
+    overwrite: bool  # `write` replaces files that a person has edited
+    keep_edits: bool  # where an edit clashes with new content, the edit stays
+    delete_orphans: bool
+
+
+class StartOptions(FileOptions, total=False):
+    run_id: str | None
+    only: Sequence[str]
+    limit: int | None
+    branch: str | None  # works in a new git worktree, and commits to this branch
+    wait: bool  # waits for approvals and batches, rather than return a blocked run
+
+
+class ResumeOptions(FileOptions, total=False):
+    from_tasks: Sequence[str]
+    keep_completed: bool
+    failed_model: str | None  # answers for the prompts that failed
+    wait: bool
+
+
+def check_names(options: Mapping[str, object], known: type) -> None:
+    for name in options:
+        if name not in known.__annotations__:
+            raise TypeError(f"unknown option '{name}'{suggest(name, known.__annotations__)}")
