@@ -15,4 +15,4 @@ agents:
 
 scores:
   right: output | lower | regex_search('boots|chair|kettle|lamp') == case.product
-  clear: {agent: judge, prompt: Does the answer name a product? Give a reason of a few words.}
+  clear: {agent: judge, prompt: "Does the answer name a product? Give a reason of a few words."}
