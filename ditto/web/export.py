@@ -12,16 +12,18 @@ from typing import TypeAlias, TypedDict
 from ditto.errors import DittoError
 from ditto.state.envelope import Event
 from ditto.web import overview
+from ditto.web.evals import EvalView, evaluation
 from ditto.web.task import TaskPanel, task_panel
 from ditto.web.timeline import Timeline, timeline
 from ditto.web.watch import RunSnapshot, Watcher
 from ditto.workflow.project import AnyPath, find_project
 
-View: TypeAlias = list[overview.AgentOverview] | overview.Results | Timeline
+View: TypeAlias = list[overview.AgentOverview] | overview.Results | Timeline | EvalView
 
 STATIC = Path(__file__).with_name("static")
 VIEWS: dict[str, Callable[[RunSnapshot], View]] = {
     "agents": overview.agents,
+    "eval": evaluation,
     "results": overview.results,
     "timeline": timeline,
 }

@@ -25,6 +25,7 @@ class RunOverview(TypedDict):
     revision: str
     started: str
     live: bool
+    is_eval: bool
     ending: str | None  # "stopping" or "pausing"
     counts: dict[str, int]  # of tasks, by status
     stats: outcome.StatsJson
@@ -75,6 +76,7 @@ def summary(snapshot: RunSnapshot) -> RunOverview:
         "revision": snapshot.revision,
         "started": timestamp(snapshot.began),
         "live": snapshot.is_live,
+        "is_eval": bool(state.setup.request.evaluation),
         "ending": ending,
         "counts": rows.counts(rows.counted_tasks(snapshot)),
         "stats": stats,

@@ -16,7 +16,7 @@ const CONNECTIONS = {
   snapshot: ["skipped", "Read-only copy"],
 };
 const KEYS = {
-  "1 – 5": "Switch view",
+  "1, 2, …": "Switch view",
   "j, k": "Next and previous task",
   Esc: "Close the form or the task",
   "+, −, 0": "Zoom and fit the graph",

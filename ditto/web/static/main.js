@@ -3,6 +3,7 @@
 import { agents } from "./agents.js";
 import { board } from "./board.js";
 import { h, render } from "./dom.js";
+import { evaluation } from "./evals.js";
 import { applyTheme, heading, topBar } from "./frame.js";
 import { graph } from "./graph.js";
 import { onKey } from "./keys.js";
@@ -14,8 +15,8 @@ import { drawRuns } from "./runs.js";
 import { source } from "./source.js";
 import { timeline } from "./timeline.js";
 
-const VIEWS = { graph, board, timeline, agents, results };
-const NAMES = Object.keys(VIEWS);
+const VIEWS = { eval: evaluation, graph, board, timeline, agents, results };
+const viewsOf = (run) => Object.keys(VIEWS).filter((name) => name !== "eval" || run?.is_eval);
 
 let news = null; // the stream's latest message: a run, the list of runs, or an error
 let connection = null;
@@ -57,7 +58,7 @@ async function refresh() {
     while (outdated) {
       outdated = false;
       const [route, run] = [page.route, news?.run_id ? news : null];
-      const loaded = run ? await load(run.run_id, route) : {};
+      const loaded = run ? await load(run, route) : {};
       if (route.run !== page.route.run) continue;
       [page.run, shown] = [run, loaded];
       draw();
@@ -68,12 +69,12 @@ async function refresh() {
 }
 
 async function load(run, route) {
-  const name = NAMES.includes(route.view) ? route.view : NAMES[0];
-  const view = VIEWS[name].load(run).then(
+  const name = viewsOf(run).includes(route.view) ? route.view : viewsOf(run)[0];
+  const view = VIEWS[name].load(run.run_id, run.revision).then(
     (data) => ({ data }),
     (error) => ({ problem: error.message }),
   );
-  const task = route.task && loadTask(run, route.task);
+  const task = route.task && loadTask(run.run_id, route.task);
   return { name, ...(await view), task: await task };
 }
 
@@ -89,7 +90,7 @@ function draw() {
 function drawRun(run) {
   const { name, data, problem, task } = shown;
   return [
-    heading(run, NAMES, name),
+    heading(run, viewsOf(run), name),
     h(
       "main.stage",
       h(".view", { key: name, "data-view": name }, problem ? empty(problem) : VIEWS[name].draw(data)),
@@ -104,7 +105,7 @@ function drawOther() {
 
 page.onChoice = refresh;
 addEventListener("hashchange", navigate);
-addEventListener("keydown", (event) => onKey(event, NAMES, VIEWS[shown.name] ?? {}));
+addEventListener("keydown", (event) => onKey(event, viewsOf(page.run), VIEWS[shown.name] ?? {}));
 addEventListener("resize", draw);
 document.addEventListener("visibilitychange", follow);
 applyTheme();
