@@ -6,9 +6,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Self, TypedDict, Unpack
+from typing import TYPE_CHECKING, Self, Unpack
 
 from ditto.api import decisions
+from ditto.api.options import FileOptions, ResumeOptions, StartOptions, TeamOptions, check_names
 from ditto.api.result import RunResult, TaskInfo, WorkflowFailed
 from ditto.api.store import Store
 from ditto.api.tracing import traced
@@ -16,12 +17,12 @@ from ditto.data import ABSENT, Json, from_json, to_json
 from ditto.errors import DittoError, first_of
 from ditto.journal.store import Journal
 from ditto.state.envelope import Event
-from ditto.state.events import Proposal, RunFinished, RunRequest, RunStarted
+from ditto.state.events import EvalRequest, Proposal, RunFinished, RunRequest, RunStarted
 from ditto.state.run import RunState
 from ditto.statuses import RunStatus, Status
 from ditto.views.lines import LinePrinter
 from ditto.words import listing, suggest
-from ditto.workflow.project import AnyPath, absolute, artifacts_folder, find_project, workflow_file
+from ditto.workflow.project import AnyPath, absolute, artifacts_folder, find_project, is_eval, workflow_file
 
 if TYPE_CHECKING:  # looking at a run, or deciding on one, needs neither the loader nor the runtime
     from ditto.api.definition import Definition
@@ -33,45 +34,6 @@ if TYPE_CHECKING:  # looking at a run, or deciding on one, needs neither the loa
     from ditto.views.plan import ExecutionPlan, Outlook
     from ditto.workflow.definitions import Workflow
     from ditto.workflow.settings import Settings
-
-
-class TeamOptions(TypedDict, total=False):
-    inputs: Mapping[str, Json]
-    env: Mapping[str, str]  # variables, including API keys, that override the environment's
-    tools: Mapping[str, Callable[..., object]]  # functions that agents may name in their `tools`
-    log_level: str | None  # prints progress to stderr; silent by default
-    config: AnyPath | None
-    state: AnyPath | None
-    artifacts: AnyPath | None
-    model: str | None
-    concurrency: int | None
-    on_failure: str | None
-    cache: bool | None  # overrides each task's `cache`
-    batch: bool | None  # True is the default for each task's `batch`; False overrides it
-    recording: Literal["record", "replay"] | None
-    handle_signals: bool  # ends gracefully on SIGINT and SIGTERM; the default only for `run` and `resume_sync`
-    on_progress: Callable[[str, int, int], None]  # a notice, or how much of a download is done
-
-
-class FileOptions(TypedDict, total=False):
-    overwrite: bool  # `write` replaces files that a person has edited
-    keep_edits: bool  # where an edit clashes with new content, the edit stays
-    delete_orphans: bool
-
-
-class StartOptions(FileOptions, total=False):
-    run_id: str | None
-    only: Sequence[str]
-    limit: int | None
-    branch: str | None  # works in a new git worktree, and commits to this branch
-    wait: bool  # waits for approvals and batches, rather than return a blocked run
-
-
-class ResumeOptions(FileOptions, total=False):
-    from_tasks: Sequence[str]
-    keep_completed: bool
-    failed_model: str | None  # answers for the prompts that failed
-    wait: bool
 
 
 class Team:
@@ -88,6 +50,22 @@ class Team:
         return cls(path, **options)
 
     @classmethod
+    def from_eval(
+        cls, path: AnyPath, *, against: str | None = None, repeat: int = 1, **options: Unpack[TeamOptions]
+    ) -> Self:
+        """The graph that an eval compiles to. `ditto.run_eval` runs it, and returns the report."""
+        from ditto.files import git
+
+        if repeat < 1:
+            raise DittoError("`repeat` must be at least 1")
+        team = cls.__new__(cls)
+        team._set_up(absolute(path), None, options)
+        commit = None if against is None else git.commit_of(team._path.parent, against)
+        team._evaluation = {"against": against, "commit": commit, "repeat": repeat}
+        team._load()
+        return team
+
+    @classmethod
     def from_run(cls, run: str = "last", **options: Unpack[TeamOptions]) -> Self:
         """Opens a recorded run, by its id, a unique prefix or "last", to look at, steer or resume."""
         project = find_project(options.get("config"), options.get("state"))
@@ -97,11 +75,11 @@ class Team:
             path = workflow_file(setup.file, setup.file_in_project, project)
         team = cls.__new__(cls)
         team._set_up(path, None, options | {"state": project.state})
-        team.store.run_id = run_id
+        team.store.run_id, team._evaluation = run_id, setup.request.evaluation
         return team
 
     def _set_up(self, path: Path, source: str | None, options: TeamOptions) -> None:
-        _check_names(options, TeamOptions)
+        check_names(options, TeamOptions)
         if (concurrency := options.get("concurrency")) is not None and concurrency < 1:
             raise DittoError("`concurrency` must be at least 1")
         if options.get("recording") not in (None, "record", "replay") or (options.get("recording") and source):
@@ -110,6 +88,7 @@ class Team:
         self._project = find_project(options.get("config"), options.get("state"), path)
         self._loaded: tuple[Workflow, Settings] | None = None
         self._skips: list[str] = []
+        self._evaluation: EvalRequest | None = {"against": None, "commit": None, "repeat": 1} if is_eval(path) else None
         self._runner: Runner | None = None
         self.store = Store(self._project.state)
         self._printer = LinePrinter(options.get("log_level") or "silent")
@@ -276,7 +255,8 @@ class Team:
             from ditto.tools.functions import as_tool
 
             functions = {name: as_tool(name, function, on_callers_loop) for name, function in tools.items()}
-        return Definition(self._path, self._project, self._options.get("env", {}), functions, self._source)
+        env = self._options.get("env", {})
+        return Definition(self._path, self._project, env, functions, self._source, evaluation=self._evaluation)
 
     def _load(self) -> "tuple[Workflow, Settings]":
         self._loaded = self._loaded or self._definition.load(
@@ -294,13 +274,16 @@ class Team:
             cache=options.get("cache"),
             recording=options.get("recording"),
             batch=options.get("batch"),
+            evaluation=self._evaluation,
         )
 
     def _new_run(self, inputs: Mapping[str, Json] | None, options: StartOptions) -> "Launch":
         from ditto.api.launch import Launch, checked_id
         from ditto.specs.inputs import anchored
 
-        _check_names(options, StartOptions)
+        check_names(options, StartOptions)
+        if self._evaluation and (options.get("branch") or options.get("only")):
+            raise DittoError("an eval runs whole and changes nothing, so it cannot go with --only or --branch")
         given = anchored(self.workflow, {**self._options.get("inputs", {}), **(inputs or {})}, Path.cwd())
         request = self._request()._replace(
             inputs=given,
@@ -314,7 +297,7 @@ class Team:
     def _same_run(self, options: ResumeOptions) -> "Launch":
         from ditto.api.launch import Launch
 
-        _check_names(options, ResumeOptions)
+        check_names(options, ResumeOptions)
         again, keep = _listed(options.get("from_tasks", ())), options.get("keep_completed", False)
         run_id, model = self.store.require_run(), options.get("failed_model")
         return Launch(
@@ -359,12 +342,6 @@ class Team:
         if state.status is RunStatus.FAILED or (state.status.has_report and state.delivery_failed):
             raise WorkflowFailed(result)
         return result
-
-
-def _check_names(options: Mapping[str, object], known: type) -> None:
-    for name in options:
-        if name not in known.__annotations__:
-            raise TypeError(f"unknown option '{name}'{suggest(name, known.__annotations__)}")
 
 
 def _write_options(options: FileOptions) -> "WriteOptions":

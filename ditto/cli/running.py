@@ -8,39 +8,17 @@ import click
 from ditto.cli import options
 
 _shared = options.combined(
-    options.model,
-    click.option("--concurrency", type=click.IntRange(min=1), metavar="N", help="The most tasks at work at once."),
+    options.running,
     click.option(
         "--on-failure",
         type=click.Choice(["stop", "cancel", "continue"], case_sensitive=False),
         help="What a failure does to other tasks.",
     ),
-    click.option(
-        "--cache/--no-cache", default=None, help="Reuse model replies from earlier runs for every task, or for none."
-    ),
-    options.batch,
-    click.option(
-        "--record", is_flag=True, help="Keep model replies in the workflow's recording, reusing those that match."
-    ),
-    click.option("--replay", is_flag=True, help="Answer only from the recording. All else really happens."),
     click.option("--overwrite", is_flag=True, help="Let `write` replace files that a person has edited."),
     click.option("--keep-edits", is_flag=True, help="Where an edit clashes with what `write` has, keep the edit."),
     click.option(
         "--delete-orphans", is_flag=True, help="Delete unedited files that were written for a source now gone."
     ),
-    click.option(
-        "--wait", is_flag=True, help="Stay for batches, and for approvals from elsewhere, rather than exit 4."
-    ),
-    click.option("--json", "as_json", is_flag=True, help="Print the whole outcome as JSON, whatever the status."),
-    click.option("--events", metavar="FILE", help="Add each event to this file, as JSON Lines."),
-    click.option("--junit", metavar="FILE", help="Write the outcome of each task to this file, as JUnit XML."),
-    click.option(
-        "--log-level",
-        type=click.Choice(["debug", "info", "warning", "error", "silent"], case_sensitive=False),
-        default="info",
-        help="How much to say on stderr. Default: info.",
-    ),
-    options.project,
 )
 
 

@@ -70,6 +70,7 @@ class AnyResult(EffectResult, total=False):
     final: bool
     model: str | None
     native: Json
+    spent: Mapping[str, float]  # what a reply took when it was first given
     stdout: str
     stderr: str
     exit_code: int

@@ -21,7 +21,7 @@ class Used(NamedTuple):
 
 
 def entry_for(task: str, key: str, request_key: str, request: str, reply: AnyResult, asked: str | None) -> ReplyEntry:
-    """An entry has no time, token count or request id, so that the same replies give the same bytes."""
+    """Outside an eval an entry has no time or token count, so that the same replies give the same bytes."""
     entry = ReplyEntry(
         task=well_formed(task),
         key=key,
@@ -35,11 +35,13 @@ def entry_for(task: str, key: str, request_key: str, request: str, reply: AnyRes
         entry |= {"tool_calls": reply["tool_calls"], "model": reply["model"] or "", "native": to_json(reply["native"])}
     if (model := reply.get("model")) and model != asked:
         entry["model"] = model
+    if spent := reply.get("spent"):
+        entry["spent"] = to_json(spent)
     return entry
 
 
 def reply_in(entry: ReplyEntry) -> AnyResult:
-    return {
+    reply: AnyResult = {
         "text": entry["reply"],
         "tool_calls": entry.get("tool_calls", []),
         "problem": entry.get("problem"),
@@ -47,6 +49,7 @@ def reply_in(entry: ReplyEntry) -> AnyResult:
         "native": from_json(entry.get("native", "null")),
         "reused": True,
     }
+    return reply | {"spent": from_json(entry["spent"])} if "spent" in entry else reply
 
 
 def replies_to_record(task: TaskState, failed: str | None = None) -> Iterator[Used]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import cast
@@ -17,8 +17,10 @@ _STEP = re.compile(r"[.\[]|\Z")  # where the name of an enclosing task may end
 
 
 class TaskNames:
-    def __init__(self, root: Path, *, sees_all_items: bool) -> None:
+    def __init__(self, root: Path, twins: Mapping[str, str], *, sees_all_items: bool) -> None:
+        """`twins` gives some top-level tasks the names of others."""
         self._root = root
+        self._twins = twins
         self._text_of = lru_cache(_MOST_TEXTS)(self._read_text_of)
         self._sees_all_items = sees_all_items
         self._item_names: dict[TaskState, dict[TaskState, str]] = {}
@@ -27,7 +29,7 @@ class TaskNames:
     def of(self, task: TaskState) -> str:
         """The task's address, but with each item named for its value, so that inserting one disturbs no other."""
         if not task.parent or not task.parent.parent:
-            return task.name
+            return self._twins.get(task.name, task.name)
         outer = self.of(task.parent)
         if not task.is_item:
             return f"{outer}[{task.name}]" if task.is_bracketed else f"{outer}.{task.name}"

@@ -28,6 +28,7 @@ class Workspace:
     folder: str = "."  # what names are relative to: another file's workflow works in its own
     definitions: frozenset[str] = frozenset()  # the files that say what the run does, relative to the root
     checkout: Path | None = None  # the user's own workdir, if the root is in a worktree that was made for the run
+    labelled: frozenset[str] = frozenset()  # an eval's files of labels, relative to the root, which tools may not read
 
     @property
     def base(self) -> Path:

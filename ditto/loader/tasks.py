@@ -48,6 +48,8 @@ def build_list(
 def build_task(spec: Spec, context: LoadContext, references: ReferenceChecker) -> Task:
     if context.kept_approvals:
         spec, context = _with_kept_approval(spec, context)
+    if context.is_evaluated:  # an eval asks nobody, and makes no change that it could not repeat
+        spec = spec.without("approval", "recoverable")
     context = _with_inherited_keys(spec, context)
     per_item = references.adding_item(_item_name(spec)) if "for_each" in spec else references
     task = _repeat(spec, context, per_item) if "repeat" in spec else _best_of_or_work(spec, context, per_item)

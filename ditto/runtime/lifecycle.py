@@ -215,7 +215,7 @@ class TaskRun:
         else:
             with time_limit(self._task.timeout):
                 rendered = await self._render_anew(attempt)
-        if "write" in rendered and "merge" not in rendered:
+        if "write" in rendered and "merge" not in rendered and not self._services.prepared.workflow.evaluation:
             self._services.writer.claim(self._state, rendered["write"])
         return rendered
 
@@ -323,7 +323,11 @@ class TaskRun:
         state, writer, name = self._state, self._services.writer, rendered["write"]
         # With --limit, a result that rests on a fan-out is incomplete, and must not replace the real file.
         is_trial = self.item_limit is not None and (self._job.upstream.has_items or self._task.holds_items)
-        if is_trial or gap:
+        if self._services.prepared.workflow.evaluation:
+            from ditto.evals import workdir
+
+            workdir.write(name, content, value, rendered.get("merge"), attempt)
+        elif is_trial or gap:
             await writer.set_aside(state, name, content)
         elif "merge" in rendered:
             await self._services.merger.merge(state, name, rendered["merge"], value, overwrite=attempt.task.overwrite)
@@ -369,7 +373,7 @@ class TaskRun:
 
     @property
     def item_limit(self) -> int | None:
-        return self._services.prepared.request.limit
+        return self._services.prepared.item_limit
 
     @property
     def is_batched(self) -> bool:

@@ -55,8 +55,14 @@ class Prepared:
         """Where the run finds a file of the user's checkout."""
         return self.worktree.own_path(path) if self.worktree else path
 
+    @property
+    def item_limit(self) -> int | None:
+        """An eval's --limit is for its cases, and not for the fan-outs inside them."""
+        return None if self.workflow.evaluation else self.request.limit
+
 
 class Mode:
+    refuses_side_effects: ClassVar[bool] = False  # unless they are `safe: true`
     delivers: ClassVar[bool] = True
     prunes: ClassVar[bool] = True
     asks_models: ClassVar[bool] = True
@@ -85,6 +91,9 @@ class Mode:
     def executor(self, setup: ExecutorSetup, prepared: Prepared, log: RunLog, journal: Journal) -> Executor:
         return Executor(setup)
 
+    def close(self, prepared: Prepared) -> None:
+        """Called as the runner exits."""
+
     def adjust(self, attempt: Attempt) -> Attempt:
         """Lets a mode change a task after it is rendered and before it is performed."""
         return attempt
@@ -97,8 +106,8 @@ class Mode:
         found = None
         if recording.is_needed(prepared.recording, workflow, prepared.request, journal):
             found = self.open_recording(prepared, log.state, journal, files({}))
-        recorded = found.replies if found else {}
-        replies = ReplyCache(prepared.request, log.state, prepared.settings, recorded, journal, workspace.root)
+        recorded, twins = found.replies if found else {}, workflow.evaluation.twins if workflow.evaluation else {}
+        replies = ReplyCache(prepared.request, log.state, prepared.settings, recorded, journal, workspace.root, twins)
         return Records(journal, found, replies, files(found.files if found else {}))
 
     def open_recording(self, prepared: Prepared, run: RunState, journal: Journal, files: WrittenFiles) -> Recording:

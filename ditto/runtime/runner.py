@@ -89,7 +89,9 @@ class Runner:
         self._executor = prepared.mode.executor(setup, prepared, log, journal)
         self._sources = SourceReader(workspace, log.state.sources, settings.variables)
         self._batching = Batching(prepared, log, self._executor, setup, records.replies, self._fail)
-        gate = Gate(log, self._batching, prepared.masker, records.replies, self._sources)
+        gate = Gate(
+            log, self._batching, prepared.masker, records.replies, self._sources, prepared.mode.refuses_side_effects
+        )
         self._publisher = Publisher(log, prepared.artifacts)
         choices = PathChoices(workflow.top, prepared.request.inputs)
         self._writer = Writer(log, workspace, gate, self._publisher, records.files, prepared.masker, writes, choices)

@@ -29,11 +29,12 @@ RESERVED_NAMES = frozenset(
         "details",
         "outputs",
         "successes",
+        "usage",
     }
     | {"fail", "range", "dict", "cycler", "joiner", "namespace", "loop", "self", "true", "false", "none"}
 ) - {"item"}
 _RESULT_KEYS = (
-    *("output", "status", "error", "results", "failures", "rows", "table", "joined"),
+    *("output", "status", "error", "usage", "results", "failures", "rows", "table", "joined"),
     *("stdout", "stderr", "exit_code", "http_status", "headers"),
 )
 # Matches {{ … }} only if it uses one of ditto's names, since a script may hold another tool's template.
@@ -152,7 +153,7 @@ class ReferenceChecker:
                     meant = nearest(keys[0], _RESULT_KEYS) if len(keys[0]) > 4 else None
                     return f"a task has no `{keys[0]}`; did you mean tasks.{name}.{meant or f'output.{keys[0]}'}?"
                 is_secret = next((ids[name] for ids in self.lists if name in ids), False)
-                if is_secret and not secrets and keys[:1] not in (["status"], ["error"]):
+                if is_secret and not secrets and keys[:1] not in (["status"], ["error"], ["usage"]):
                     return f"the output of '{name}' is a secret, which may go only to a command or a request"
                 return self._unknown_task(name, text)
             case ("inputs", name, *_) if name not in self.inputs:
@@ -192,7 +193,9 @@ def _parts_used(reference: Reference) -> Iterator[Reference]:
     """Which parts of a task's result a reference such as ("tasks", "draft", "status") needs."""
     name, key = reference[1], reference[2] if len(reference) > 2 else None
     yield "results", name
-    if key not in ("status", "error"):
+    if key == "usage":
+        yield "usage", name
+    if key not in ("status", "error", "usage"):
         yield "outputs", name
     if key not in ("output", "status"):
         yield "details", name

@@ -59,6 +59,7 @@ class ReplyEntry(TypedDict):
     tool_calls: NotRequired[list[ToolCall]]
     model: NotRequired[str]
     native: NotRequired[str]  # JSON text
+    spent: NotRequired[str]  # JSON text: the tokens, cost and seconds that it took. Only an eval keeps this
 
 
 class Written(TypedDict):

@@ -7,6 +7,7 @@ from typing import Any
 from ditto.data import Json, digest, without_sizes
 from ditto.frozen import frozen, replace
 from ditto.state.task import TaskState
+from ditto.state.usage import usage
 from ditto.tasks.results import ResultView
 from ditto.workflow.definitions import TaskList
 from ditto.workflow.references import Reference
@@ -37,6 +38,7 @@ class Namespace:
     writable: tuple[str, ...] | None = None  # the write scope in force
     named_files: frozenset[str] = frozenset()  # the literal entries of this and enclosing write scopes
     gap_in_inputs: str | None = None  # in an included file: a failed task or item that its inputs lack
+    artifacts: str = ""  # in an eval, the folder among the artifacts that is this case's own
     _input_hashes: dict[Reference, str] = field(default_factory=dict)
 
     @property
@@ -63,6 +65,7 @@ class Namespace:
             folder,
             self.writable,
             self.named_files,
+            artifacts=self.artifacts,
         )
 
     def find(self, name: str) -> TaskState:
@@ -78,6 +81,8 @@ class Namespace:
                 return self.find(name).result_hashes.output
             case ("details", name):
                 return self.find(name).result_hashes.everything
+            case ("usage", name):
+                return usage(self.find(name).usage)
             case ("inputs", *keys):
                 if reference not in self._input_hashes:
                     inputs = self.values["inputs"]

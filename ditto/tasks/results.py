@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from ditto.data import Json, as_text
 from ditto.errors import Code, Failure
 from ditto.state.task import TaskState
+from ditto.state.usage import as_if_fresh, usage
 from ditto.tasks.item_table import table_of
 
 _FENCED = re.compile(r"(`{3,})(markdown|md)?[ \t]*\n(.*)\n\1", re.DOTALL | re.IGNORECASE)
@@ -29,6 +30,8 @@ class ResultView(Mapping[str, Json]):
                 return task.status.value
             case "error":
                 return task.error
+            case "usage":
+                return usage(as_if_fresh(task.usage))
             case "results":
                 return task.item_results()
             case "failures":
@@ -42,8 +45,8 @@ class ResultView(Mapping[str, Json]):
         return dict(task.details)[key]
 
     def __contains__(self, key: object) -> bool:
-        """`table` and `joined` can fail, so they are left out when a template takes the task as a whole."""
-        is_on_request = self._task.has_items and key in ("table", "joined")
+        """A task as a whole lacks `table` and `joined`, which can fail, and `usage`, which differs between runs."""
+        is_on_request = key == "usage" or (self._task.has_items and key in ("table", "joined"))
         return is_on_request or any(key == each for each in self) or key in (self._task.secret or ())
 
     def __iter__(self) -> Iterator[str]:

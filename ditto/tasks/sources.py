@@ -70,7 +70,7 @@ class Sources:
         return _MaskingRenderer(self._names(namespace, folder), folder.part_of, self.mask)
 
     def at(self, namespace: Namespace) -> "_Folder":
-        return _Folder(self.workspace.at(namespace.folder), self)
+        return _Folder(self.workspace.at(namespace.folder), self, namespace.artifacts)
 
     def _names(self, namespace: Namespace, folder: "_Folder") -> dict[str, Any]:
         return {
@@ -129,6 +129,7 @@ def _template_function(method: Callable[..., Json]) -> Callable[..., Json]:
 class _Folder:
     workspace: Workspace
     sources: Sources
+    artifacts: str
 
     @property
     def _reader(self) -> SourceReader:
@@ -212,7 +213,7 @@ class _Folder:
     def artifact(self, name: str) -> Json:
         if fault := fault_in_name(name):
             raise Failure(Code.OUTSIDE_WORKDIR, fault)
-        content = read_bytes(self.sources.artifacts / name, f"the artifact {name}")
+        content = read_bytes(self.sources.artifacts / self.artifacts / name, f"the artifact {name}")
         return data_files.load(content, name) if data_files.is_data(name) else documents.text_of(content, name)
 
 

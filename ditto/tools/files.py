@@ -28,7 +28,7 @@ def check_in_bounds(workspace: Workspace, name: str, *, writing: bool = False) -
     path = workspace.locate(name, writing=writing)
     # A target outside the workdir has an absolute name, and only its last part is checked.
     parts = path.relative_to(workspace.root).parts if path.is_relative_to(workspace.root) else path.parts[-1:]
-    if any(map(is_private, parts)) or workspace.hides(path):
+    if any(map(is_private, parts)) or workspace.hides(path) or "/".join(parts) in workspace.labelled:
         raise Failure(Code.OUTSIDE_WORKDIR, f"{name} is off limits to tools")
 
 

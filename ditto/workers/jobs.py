@@ -40,6 +40,7 @@ class RunLayout(TypedDict):
     workflow_folder: str
     readable: list[str]
     private: list[str]
+    labelled: list[str]
 
 
 class EncodedEffect(TypedDict):

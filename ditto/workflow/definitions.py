@@ -263,6 +263,18 @@ class Input:
 
 
 @frozen
+class Evaluation:
+    """What a runner must know of a workflow that was compiled from an eval."""
+
+    stubs: Mapping[str, Json]  # by a pattern of addresses
+    needs_copy: bool  # of the workdir
+    taking_turns: frozenset[str]  # the top-level tasks that need that copy to themselves
+    twins: Mapping[str, str]  # the id of a top-level task → that of another, whose replies it shares
+    labelled: tuple[Path, ...]  # the files that hold labels
+    readable: tuple[Path, ...]  # path inputs outside the workdir
+
+
+@frozen
 class Workflow:
     name: str
     path: Path
@@ -279,6 +291,7 @@ class Workflow:
     prune: Mapping[str, float]
     functions: Mapping[str, Function]
     positions: Mapping[Reference, Problem]  # where each input, model and secret first appears
+    evaluation: Evaluation | None = None
     stand_ins: tuple[str, ...] = ()  # models from `resume --failed`
 
     @property

@@ -13,8 +13,9 @@ Reference: TypeAlias = tuple[str, ...]  # ("tasks", "draft"), ("inputs", "topic"
 #   results    mentions the task in a template
 #   details    mentions more than its output or status
 #   successes  mentions a part that leaves out what failed; it is no part of an input hash
-# A fifth, "outputs", is used only to build a `Join`, and is not kept in `Task.uses`.
-TASK_REFERENCES = ("tasks", "results", "details", "successes")
+#   usage      mentions what it has used
+# A sixth, "outputs", is used only to build a `Join`, and is not kept in `Task.uses`.
+TASK_REFERENCES = ("tasks", "results", "details", "successes", "usage")
 
 
 class Verbatim(dict[str, Json]):
