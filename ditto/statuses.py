@@ -8,6 +8,7 @@ class Status(StrEnum):
     IN_PROGRESS = auto()
     PAUSED = auto()
     AWAITING_APPROVAL = auto()
+    AWAITING_ANSWER = auto()
     REVISING = auto()
     WAITING = auto()  # for a deferred effect, such as a call in a batch
     BLOCKED = auto()
@@ -28,7 +29,12 @@ class Status(StrEnum):
     def is_clean(self) -> bool:
         return self in _CLEAN
 
+    @property
+    def awaits_person(self) -> bool:
+        return self in _AWAITS_PERSON
 
+
+_AWAITS_PERSON = (Status.AWAITING_APPROVAL, Status.AWAITING_ANSWER)
 _SUCCEEDED = (Status.COMPLETED, Status.PARTIAL)
 _ENDED = (*_SUCCEEDED, Status.FAILED, Status.SKIPPED)
 _CLEAN = (Status.COMPLETED, Status.SKIPPED)

@@ -21,14 +21,16 @@ from ditto.effects.actions import (
     Sandbox,
 )
 from ditto.effects.models import Attachment, ToolCall, ToolMessage
-from ditto.effects.results import CommandResult, EffectResult, HttpResult, ToolResult
+from ditto.effects.results import CommandResult, EffectResult, HttpResult, McpAnswer, ToolResult
 from ditto.errors import Code, Failure
-from ditto.formats.json_schema import mismatches
+from ditto.formats.json_schema import mismatches, validator_for
 from ditto.frozen import frozen, replace
 from ditto.state import waiting
 from ditto.state.events import ToolRefused
+from ditto.state.question_events import TEXT
 from ditto.state.shapes import CommandEvidence
 from ditto.state.waiting import Waiting
+from ditto.tasks.asking import ask_person
 from ditto.tasks.attempt import Attempt
 from ditto.tasks.commands import as_typed, block_if_asked, command_of, render_command
 from ditto.tasks.requests import is_accepted, render_request, request_of
@@ -88,7 +90,7 @@ class Toolbox:
         if self._attempt.copy:
             return [await self._answer(call, f"{turn}.{index}", is_new) for index, call in enumerate(calls)]
         messages: dict[int, ToolMessage] = {}
-        interruptions: list[Exception] = []
+        interruptions: dict[int, Exception] = {}
         limiter = trio.CapacityLimiter(_AT_ONCE)
 
         async def answer_one(index: int, call: ToolCall) -> None:
@@ -96,13 +98,13 @@ class Toolbox:
                 async with limiter:
                     messages[index] = await self._answer(call, f"{turn}.{index}", is_new)
             except (Failure, Waiting) as interruption:  # let the other calls end and be recorded first
-                interruptions.append(interruption)
+                interruptions[index] = interruption
 
         async with trio.open_nursery() as nursery:
             for index, call in enumerate(calls):
                 nursery.start_soon(answer_one, index, call)
         if interruptions:
-            raise waiting.combined(interruptions)
+            raise waiting.combined([interruptions[index] for index in sorted(interruptions)])
         return [messages[index] for index in range(len(calls))]
 
     async def _answer(self, call: ToolCall, step: str, is_new: bool) -> ToolMessage:
@@ -123,6 +125,8 @@ class Toolbox:
         match spec:
             case BuiltIn(name="block"):
                 raise waiting.blocked(arguments["reason"])
+            case BuiltIn(name="ask"):
+                return self._ask(arguments["question"], arguments.get("choices", []), step)
             case BuiltIn(name="fetch"):
                 return await self._fetch(arguments["url"], step)
             case BuiltIn(name="shell"):
@@ -137,9 +141,35 @@ class Toolbox:
                 effect = FunctionCall(spec.name, arguments)
             case _:
                 effect = FileRead(spec.name, arguments, folder, copy)
-        result = await self._perform(effect, step)
+        result = await (self._call_server(effect, step) if isinstance(effect, McpCall) else self._perform(effect, step))
         self.attachments[step] = result.get("attachments", [])
         return as_text(result["text"])
+
+    def _ask(self, question: str, choices: list[str], step: str) -> str:
+        if not question.strip():
+            raise _Refusal("the question is empty")
+        mask = self._attempt.sources.mask  # parsing the arguments may have unescaped a secret
+        schema = {"enum": list(dict.fromkeys(mask(choices)))} if choices else TEXT
+        asker = f"The agent {self._attempt.state.judge or self._attempt.state.agent}"
+        answered = ask_person(self._attempt, mask(question), schema, asker=asker, step=step)
+        if answered.is_declined:
+            raise _Mistake(": ".join(filter(None, ("the person declined to answer", answered.reason))))
+        return as_text(answered.answer)
+
+    async def _call_server(self, call: McpCall, step: str) -> ToolResult:
+        """A server that asks a question ends its call. It is called again with the answers, as often as it asks."""
+        while "question" in (result := await self._perform(call, step)):
+            question, asker = result["question"], f"The MCP server {call.server}"
+            try:
+                validator_for(question["schema"])
+            except Failure as failure:
+                raise _Mistake(f"the server asked a question that cannot be answered: {failure.message}") from None
+            answered = ask_person(
+                self._attempt, question["text"], question["schema"], asker=asker, step=step, number=len(call.answers)
+            )
+            answer = McpAnswer(question=question["id"], content=None if answered.is_declined else answered.answer)
+            call = replace(call, answers=[*call.answers, answer], working_copy=self._attempt.working_copy)
+        return result
 
     async def _fetch(self, url: str, step: str) -> str:
         reply = await self._perform(HttpRequest("GET", url, {}), step, _FETCH_TIMEOUT)

@@ -1,6 +1,7 @@
 """The decisions that a person can make on a run. Each returns the event to record, or raises if it is not allowed."""
 
 import shlex
+from collections.abc import Mapping
 
 from ditto.data import ABSENT, Json, as_text, pack
 from ditto.errors import DittoError
@@ -16,10 +17,11 @@ from ditto.state.events import (
     StopRequested,
     TaskHeld,
 )
+from ditto.state.question_events import QuestionAnswered, QuestionAsked
 from ditto.state.run import RunState
 from ditto.state.task import TaskState
 from ditto.statuses import RunStatus, Status
-from ditto.words import listing
+from ditto.words import listing, shorten
 
 
 def check_not_stopped(run: RunState) -> None:
@@ -64,7 +66,35 @@ def approve(run: RunState, address: str, corrected: Json = ABSENT, *, subject: s
 
 
 def reject(run: RunState, address: str, reason: str | None, *, subject: str | None = None) -> Proposal:
+    """For a task that awaits an answer, declines to give one."""
+    if run.find(address).question:
+        return address, QuestionAnswered(question_of(run, address, subject).subject, reason=reason)
     return address, Rejected(held_by(run, address, subject).subject, reason)
+
+
+def approve_all(run: RunState, address: str | None, subjects: Mapping[str, str] | None) -> list[Proposal]:
+    return [(each, Approved(held.subject)) for each, held in _held_within(run, address, subjects).items()]
+
+
+def reject_all(
+    run: RunState, address: str | None, reason: str | None, subjects: Mapping[str, str] | None
+) -> list[Proposal]:
+    return [(each, Rejected(held.subject, reason)) for each, held in _held_within(run, address, subjects).items()]
+
+
+def answer(run: RunState, address: str, value: Json, *, subject: str | None = None) -> Proposal:
+    from ditto.formats.answers import Misfit, fitted
+
+    question = question_of(run, address, subject)
+    if subject is None and run.tasks[address].questions.replaced_unseen:
+        raise DittoError(
+            f"{address} has asked a new question; "
+            f"look at it with `ditto show {run.id} {shlex.quote(address)}`, and answer it with its --subject"
+        )
+    try:
+        return address, QuestionAnswered(question.subject, fitted(value, question.schema))
+    except Misfit as misfit:
+        raise Misfit(f"the answer to {address} does not fit: {misfit}") from None
 
 
 def feedback(run: RunState, address: str, text: str, *, subject: str | None = None) -> Proposal:
@@ -89,7 +119,7 @@ def feedback(run: RunState, address: str, text: str, *, subject: str | None = No
 def skip(run: RunState, address: str) -> Proposal:
     check_not_stopped(run)
     task = run.find(address)
-    if task.status is not Status.PENDING and not task.progress.needs_naming:
+    if task.status not in (Status.PENDING, Status.AWAITING_ANSWER) and not task.progress.needs_naming:
         raise DittoError(f"only a pending task can be skipped, and {address} is {_status_text(task)}")
     return ROOT, SkipRequested(address)
 
@@ -111,6 +141,8 @@ def held_by(run: RunState, address: str, subject: str | None = None) -> TaskHeld
     """What the task awaits approval of. Raises if there is nothing, or if `subject` names another version."""
     check_not_stopped(run)
     task = run.find(address)
+    if task.question:
+        raise DittoError(f"{address} awaits an answer, not approval; use `ditto answer`")
     if not task.held and task.review.last_verdict and subject in (None, task.review.last_subject):
         raise _outdated(task, task.review.last_subject)
     if not task.held:
@@ -119,6 +151,38 @@ def held_by(run: RunState, address: str, subject: str | None = None) -> TaskHeld
     if subject not in (None, task.held.subject):
         raise _outdated(task, subject)
     return task.held
+
+
+def question_of(run: RunState, address: str, subject: str | None = None) -> QuestionAsked:
+    """What the task awaits an answer to. Raises if there is nothing, or if `subject` names another question."""
+    check_not_stopped(run)
+    task = run.find(address)
+    if task.question and subject in (None, task.question.subject):
+        return task.question
+    latest = task.questions.latest
+    if earlier := task.questions.answers.get(subject or (latest.subject if latest else "")):
+        how = "declined" if earlier.is_declined else f"answered with {shorten(as_text(earlier.answer), 80)!r}"
+        raise DittoError(f"this question of {address} was already {how}; it is {_status_text(task)}")
+    if task.question:
+        raise DittoError(f"the question of {address} has changed since it was shown; look at it again")
+    hint = f"; awaiting an answer: {listing(run.awaiting_answer)}" if run.awaiting_answer else ""
+    raise DittoError(f"{address} is not awaiting an answer: it is {_status_text(task)}{hint}")
+
+
+def _held_within(run: RunState, address: str | None, subjects: Mapping[str, str] | None) -> dict[str, TaskHeld]:
+    """Leaves out any version that the person may not have seen: one not in `subjects`, or else one that is new."""
+    check_not_stopped(run)
+    waiting = [(task, task.held) for task in (run.find(address) if address else run.root).walk() if task.held]
+    seen = {
+        task.address: held
+        for task, held in waiting
+        if (not task.review.replaced_unseen if subjects is None else subjects.get(task.address) == held.subject)
+    }
+    if waiting and not seen:
+        raise DittoError(f"{listing([task.address for task, _ in waiting])} changed since it was shown; look again")
+    if not seen:
+        raise DittoError(f"nothing in {address or f'run {run.id}'} is awaiting approval")
+    return seen
 
 
 def _outdated(task: TaskState, subject: str | None) -> DittoError:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from ditto.errors import DittoError
+from ditto.journal.live_output import LiveText, read_live_output
 from ditto.journal.ownership import is_owned
 from ditto.journal.store import Journal
 from ditto.state.envelope import Event
@@ -40,6 +41,10 @@ class Store:
             return live.find(address)
         with Journal(self.folder) as journal:
             return view_task(journal, self.require_run(), address)
+
+    def live_output(self, address: str) -> list[LiveText]:
+        """What a task at work has printed or been told so far, masked. It appears shortly after the first call."""
+        return read_live_output(self.folder, self.require_run(), address)
 
     def task_events(self, address: str) -> list[Event]:
         """One task's own events."""

@@ -2,13 +2,14 @@
 
 import os
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Self, TypedDict, Unpack
+from typing import TYPE_CHECKING, Self, Unpack
 
 from ditto.api import decisions
+from ditto.api.options import ResumeOptions, StartOptions, TeamOptions, check_names, listed, write_options
 from ditto.api.result import RunResult, TaskInfo, WorkflowFailed
 from ditto.api.store import Store
 from ditto.api.tracing import traced
@@ -27,51 +28,11 @@ if TYPE_CHECKING:  # looking at a run, or deciding on one, needs neither the loa
     from ditto.api.definition import Definition
     from ditto.api.dry_runs import CheckResult
     from ditto.api.launch import Launch
-    from ditto.executors.writing import WriteOptions
     from ditto.masking.masker import Masker
     from ditto.runtime.runner import Runner
     from ditto.views.plan import ExecutionPlan, Outlook
     from ditto.workflow.definitions import Workflow
     from ditto.workflow.settings import Settings
-
-
-class TeamOptions(TypedDict, total=False):
-    inputs: Mapping[str, Json]
-    env: Mapping[str, str]  # variables, including API keys, that override the environment's
-    tools: Mapping[str, Callable[..., object]]  # functions that agents may name in their `tools`
-    log_level: str | None  # prints progress to stderr; silent by default
-    config: AnyPath | None
-    state: AnyPath | None
-    artifacts: AnyPath | None
-    model: str | None
-    concurrency: int | None
-    on_failure: str | None
-    cache: bool | None  # overrides each task's `cache`
-    batch: bool | None  # True is the default for each task's `batch`; False overrides it
-    recording: Literal["record", "replay"] | None
-    handle_signals: bool  # ends gracefully on SIGINT and SIGTERM; the default only for `run` and `resume_sync`
-    on_progress: Callable[[str, int, int], None]  # a notice, or how much of a download is done
-
-
-class FileOptions(TypedDict, total=False):
-    overwrite: bool  # `write` replaces files that a person has edited
-    keep_edits: bool  # where an edit clashes with new content, the edit stays
-    delete_orphans: bool
-
-
-class StartOptions(FileOptions, total=False):
-    run_id: str | None
-    only: Sequence[str]
-    limit: int | None
-    branch: str | None  # works in a new git worktree, and commits to this branch
-    wait: bool  # waits for approvals and batches, rather than return a blocked run
-
-
-class ResumeOptions(FileOptions, total=False):
-    from_tasks: Sequence[str]
-    keep_completed: bool
-    failed_model: str | None  # answers for the prompts that failed
-    wait: bool
 
 
 class Team:
@@ -101,7 +62,7 @@ class Team:
         return team
 
     def _set_up(self, path: Path, source: str | None, options: TeamOptions) -> None:
-        _check_names(options, TeamOptions)
+        check_names(options, TeamOptions)
         if (concurrency := options.get("concurrency")) is not None and concurrency < 1:
             raise DittoError("`concurrency` must be at least 1")
         if options.get("recording") not in (None, "record", "replay") or (options.get("recording") and source):
@@ -175,17 +136,28 @@ class Team:
 
     def validate_task(self, task: str, output: Json = ABSENT, *, subject: str | None = None) -> None:
         """Approves a task, with a corrected `output` if one is given."""
-        corrected = output if output is ABSENT else _as_data(output)
-        if corrected is not ABSENT and (secrets := self._masker().names_in(corrected)):
-            raise DittoError(
-                f"the corrected result holds the secret {listing(sorted(secrets))}, which would be recorded"
-            )
+        corrected = output if output is ABSENT else self._recordable(output, "the corrected result")
         self._decide(lambda state: decisions.approve(state, task, corrected, subject=subject))
 
     def reject_task(self, task: str, reason: str | None = None, *, subject: str | None = None) -> None:
         if reason:
             reason = self._masker().mask(reason)
         self._decide(lambda state: decisions.reject(state, task, reason, subject=subject))
+
+    def validate_all(self, task: str | None = None, *, subjects: Mapping[str, str] | None = None) -> list[str]:
+        """Approves all that waits in a task, or in the run, and returns the addresses. `subjects` are by address."""
+        return self._decide_all(lambda state: decisions.approve_all(state, task, subjects))
+
+    def reject_all(
+        self, task: str | None = None, reason: str | None = None, *, subjects: Mapping[str, str] | None = None
+    ) -> list[str]:
+        masked = reason and self._masker().mask(reason)
+        return self._decide_all(lambda state: decisions.reject_all(state, task, masked, subjects))
+
+    def answer_task(self, task: str, answer: Json, *, subject: str | None = None) -> None:
+        """Answers a task's question. Raises DittoError, with the reason, if the answer does not fit."""
+        value = self._recordable(answer, "the answer")
+        self._decide(lambda state: decisions.answer(state, task, value, subject=subject))
 
     def provide_feedback(self, task: str, feedback: str, *, subject: str | None = None) -> None:
         feedback = self._masker().mask(feedback)
@@ -262,6 +234,17 @@ class Team:
         with Journal(self.store.folder) as journal:
             return journal.decide(self.store.require_run(), decision, self.store.unwritten)
 
+    def _decide_all(self, decide: Callable[[RunState], list[Proposal]]) -> list[str]:
+        with Journal(self.store.folder) as journal:
+            _, made = journal.decide_all(self.store.require_run(), decide, self.store.unwritten)
+        return [address for address, _ in made]
+
+    def _recordable(self, value: Json, name: str) -> Json:
+        data = _as_data(value)
+        if secrets := self._masker().names_in(data):
+            raise DittoError(f"{name} holds the secret {listing(sorted(secrets))}, which would be recorded")
+        return data
+
     def _masker(self) -> "Masker":
         with Journal(self.store.folder) as journal:
             return self._definition.masker(journal.setup(self.store.require_run()))
@@ -300,26 +283,26 @@ class Team:
         from ditto.api.launch import Launch, checked_id
         from ditto.specs.inputs import anchored
 
-        _check_names(options, StartOptions)
+        check_names(options, StartOptions)
         given = anchored(self.workflow, {**self._options.get("inputs", {}), **(inputs or {})}, Path.cwd())
         request = self._request()._replace(
             inputs=given,
-            only=_listed(options.get("only", ())),
+            only=listed(options.get("only", ())),
             limit=options.get("limit"),
             branch=options.get("branch"),
         )
-        run_id, writes = checked_id(options.get("run_id")), _write_options(options)
-        return Launch(self._definition, request, run_id, self._load(), skips=self._skips, writes=writes)
+        run_id, writes = checked_id(options.get("run_id")), write_options(options)
+        launch = Launch(self._definition, request, run_id, self._load(), skips=self._skips, writes=writes)
+        return replace(launch, answers=_as_data(dict(options.get("answers", {}))))
 
     def _same_run(self, options: ResumeOptions) -> "Launch":
         from ditto.api.launch import Launch
 
-        _check_names(options, ResumeOptions)
-        again, keep = _listed(options.get("from_tasks", ())), options.get("keep_completed", False)
+        check_names(options, ResumeOptions)
+        again, keep = listed(options.get("from_tasks", ())), options.get("keep_completed", False)
         run_id, model = self.store.require_run(), options.get("failed_model")
-        return Launch(
-            self._definition, self._request(), run_id, None, again, keep, model, writes=_write_options(options)
-        )
+        launch = Launch(self._definition, self._request(), run_id, None, again, keep, model)
+        return replace(launch, writes=write_options(options), answers=_as_data(dict(options.get("answers", {}))))
 
     async def _await(self, launch: "Launch", wait: bool) -> RunResult:
         import trio
@@ -359,27 +342,6 @@ class Team:
         if state.status is RunStatus.FAILED or (state.status.has_report and state.delivery_failed):
             raise WorkflowFailed(result)
         return result
-
-
-def _check_names(options: Mapping[str, object], known: type) -> None:
-    for name in options:
-        if name not in known.__annotations__:
-            raise TypeError(f"unknown option '{name}'{suggest(name, known.__annotations__)}")
-
-
-def _write_options(options: FileOptions) -> "WriteOptions":
-    from ditto.executors.writing import WriteOptions
-
-    if options.get("overwrite") and options.get("keep_edits"):
-        raise DittoError("--overwrite and --keep-edits cannot go together")
-    delete_orphans = options.get("delete_orphans", False)
-    if options.get("overwrite"):
-        return WriteOptions("overwrite", delete_orphans)
-    return WriteOptions("keep" if options.get("keep_edits") else "merge", delete_orphans)
-
-
-def _listed(names: Sequence[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
 
 
 def _as_data(value: Json) -> Json:

@@ -29,6 +29,7 @@ class RunFlags(ProjectFlags):
     overwrite: bool
     keep_edits: bool
     delete_orphans: bool
+    answers: tuple[str, ...]
     wait: bool
     as_json: bool
     events: str | None

@@ -28,8 +28,9 @@ _shared = options.combined(
     click.option(
         "--delete-orphans", is_flag=True, help="Delete unedited files that were written for a source now gone."
     ),
+    click.option("--answer", "answers", metavar="TASK=VALUE", multiple=True, help="Answer this `ask` task ahead."),
     click.option(
-        "--wait", is_flag=True, help="Stay for batches, and for approvals from elsewhere, rather than exit 4."
+        "--wait", is_flag=True, help="Stay for batches, and for decisions from elsewhere, rather than exit 4."
     ),
     click.option("--json", "as_json", is_flag=True, help="Print the whole outcome as JSON, whatever the status."),
     click.option("--events", metavar="FILE", help="Add each event to this file, as JSON Lines."),
@@ -81,7 +82,8 @@ def run(
             )
         if flags["delete_orphans"] or branch:
             raise click.UsageError("--check changes nothing, so it cannot go with --delete-orphans or --branch")
-        return session.report_check(session.team.check(inputs, only=only, limit=limit, **session.file_options))
+        checked = session.team.check(inputs, only=only, limit=limit, answers=session.answers, **session.file_options)
+        return session.report_check(checked)
     return session.run(partial(session.team.start, inputs, run_id=run_id, only=only, limit=limit, branch=branch))
 
 

@@ -12,10 +12,12 @@ from typing import TYPE_CHECKING
 import trio
 
 from ditto import limits
+from ditto.api.options import FileOptions, TeamOptions
 from ditto.api.result import RunResult, WorkflowFailed
-from ditto.api.team import FileOptions, Team, TeamOptions
+from ditto.api.team import Team
 from ditto.cli import output
 from ditto.cli.options import RunFlags
+from ditto.cli.values import gather_answers
 from ditto.data import as_text
 from ditto.errors import DittoError, first_of
 from ditto.state.envelope import Event
@@ -40,6 +42,7 @@ class Session:
         self.file_options = FileOptions(
             overwrite=flags["overwrite"], keep_edits=flags["keep_edits"], delete_orphans=flags["delete_orphans"]
         )
+        self.answers = gather_answers(flags["answers"])
         if self._junit:
             _clear_report(self._junit)
         options = _team_options(flags)
@@ -83,6 +86,7 @@ class Session:
         verdict = f"{count(len(differences), 'file')} would change." if differences else "Every file is up to date."
         if not checked.is_whole:
             verdict = f"The replay ended as {result.status}, so not every file could be checked."
+        failures += [f"{each} awaits an answer; record one, or give --answer" for each in result.state.awaiting_answer]
         if self._log_level != "silent":
             to_stderr(harmless("\n".join([*failures[:20], *differences.values(), verdict])))
         if self._as_json:
@@ -100,7 +104,7 @@ class Session:
 
                 nursery.start_soon(ask_about_approvals, self.team, self._screen, self._wait)
             try:
-                result = await begin(wait=self._wait or asking, **self.file_options)
+                result = await begin(wait=self._wait or asking, answers=self.answers, **self.file_options)
             except WorkflowFailed as failed:
                 result = failed.result
             nursery.cancel_scope.cancel()

@@ -11,8 +11,13 @@ if TYPE_CHECKING:
 
 _on_run = options.combined(click.argument("run", shell_complete=options.complete_runs), options.project)
 _on_task = options.combined(_on_run, click.argument("task", shell_complete=options.complete_tasks))
-_on_version = options.combined(
-    _on_task, click.option("--subject", metavar="ID", help="Decide only if the result is still this version.")
+_subject = click.option("--subject", metavar="ID", help="Decide only if the result or question is still this version.")
+_on_version = options.combined(_on_task, _subject)
+_on_waiting = options.combined(
+    _on_run,
+    click.argument("task", required=False, shell_complete=options.complete_tasks),
+    _subject,
+    click.option("--all", "every", is_flag=True, help="Decide on all that awaits approval in TASK, or in the run."),
 )
 _STOP_TIMEOUT = 10.0  # seconds to wait for a live runner to exit
 
@@ -41,13 +46,24 @@ def stop(run: str, **project: Unpack[options.ProjectFlags]) -> None:
 
 
 @click.command()
-@_on_version
+@_on_waiting
 @click.option("--output", metavar="FILE", help="Use this file's content as the task's result; - is stdin.")
 def approve(
-    run: str, task: str, subject: str | None, output: str | None, **project: Unpack[options.ProjectFlags]
+    run: str,
+    task: str | None,
+    subject: str | None,
+    every: bool,
+    output: str | None,
+    **project: Unpack[options.ProjectFlags],
 ) -> None:
     """Approve a task that awaits approval."""
+    if every and (subject or output):
+        raise click.UsageError("--all cannot go with --subject or --output")
     team = _team(run, project)
+    if every:
+        return _confirm_all(team, "Approved", team.validate_all(task), task, project)
+    if task is None:
+        raise click.UsageError("name a TASK, or give --all")
     if output is None:
         team.validate_task(task, subject=subject)
     else:
@@ -56,25 +72,62 @@ def approve(
 
         held = held_by(team.store.state, task, subject)
         team.validate_task(task, read_value(output, as_data=not held.is_text), subject=subject)
-    _confirm(team, f"Approved {task}", project)
+    return _confirm(team, f"Approved {task}", project)
+
+
+@click.command()
+@_on_waiting
+@click.option("--reason", metavar="TEXT", help="Why; it becomes the task's error message.")
+def reject(
+    run: str,
+    task: str | None,
+    subject: str | None,
+    every: bool,
+    reason: str | None,
+    **project: Unpack[options.ProjectFlags],
+) -> None:
+    """Fail a task that awaits approval, leave out an item, or decline a question."""
+    if every and subject:
+        raise click.UsageError("--all cannot go with --subject")
+    team = _team(run, project)
+    if every:
+        return _confirm_all(team, "Rejected", team.reject_all(task, reason), task, project)
+    if task is None:
+        raise click.UsageError("name a TASK, or give --all")
+    is_question = team.store.task(task).question
+    team.reject_task(task, reason, subject=subject)
+    return _confirm(team, f"Declined the question of {task}" if is_question else f"Rejected {task}", project)
 
 
 @click.command()
 @_on_version
-@click.option("--reason", metavar="TEXT", help="Why; it becomes the task's error message.")
-def reject(
-    run: str, task: str, subject: str | None, reason: str | None, **project: Unpack[options.ProjectFlags]
+@click.argument("value", required=False)
+@click.option("--file", metavar="FILE", help="Take the answer from this file; - is stdin.")
+def answer(
+    run: str,
+    task: str,
+    subject: str | None,
+    value: str | None,
+    file: str | None,
+    **project: Unpack[options.ProjectFlags],
 ) -> None:
-    """Fail a task that awaits approval, or leave out an item."""
+    """Answer a task's question.
+
+    VALUE is text, one of the choices, or data as JSON or YAML. Put -- before one that starts with a dash.
+    """
+    from ditto.cli.values import read_value
+
+    if (value is None) == (file is None):
+        raise click.UsageError("give either a VALUE or --file")
     team = _team(run, project)
-    team.reject_task(task, reason, subject=subject)
-    _confirm(team, f"Rejected {task}", project)
+    team.answer_task(task, value if file is None else read_value(file).rstrip("\r\n"), subject=subject)
+    _confirm(team, f"Answered {task}", project)
 
 
 @click.command()
 @_on_task
 def skip(run: str, task: str, **project: Unpack[options.ProjectFlags]) -> None:
-    """Skip a task that has not started, or that cannot be repeated."""
+    """Skip a task that has not started, awaits an answer, or cannot be repeated."""
     team = _team(run, project)
     team.skip_task(task)
     _confirm(team, f"{task} will be skipped", project)
@@ -118,6 +171,16 @@ def _team(run: str, project: options.ProjectFlags, log_level: str | None = None)
     from ditto.api.team import Team
 
     return Team.from_run(run, log_level=log_level, **project)
+
+
+def _confirm_all(team: "Team", verb: str, done: list[str], task: str | None, project: options.ProjectFlags) -> None:
+    from ditto.words import count, listing
+
+    text, state = f"{verb} {count(len(done), 'task')}: {listing(done)}", team.store.state
+    within = state.find(task) if task else state.root
+    if left := [each.address for each in within.walk() if each.held]:
+        text += f". Still waiting, with a result that you may not have seen: {listing(left)}"
+    _confirm(team, text, project)
 
 
 def _confirm(team: "Team", done: str, project: options.ProjectFlags) -> None:

@@ -1,5 +1,6 @@
 """Values that are given on the command line, or in files that it names."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -25,6 +26,16 @@ def gather_inputs(
     for name, text in map(_pair, literals):
         values[name] = inputs.from_text(workflow, name, text)
     return values
+
+
+def gather_answers(pairs: Sequence[str]) -> dict[str, str]:
+    """An item's key may hold an equals sign, so the address ends at the first one outside brackets."""
+    answers = {}
+    for pair in pairs:
+        if not (match := re.fullmatch(r"((?:\[.*?\]|[^=\[])+)=(.*)", pair, re.DOTALL)):
+            raise DittoError(f"--answer expects TASK=VALUE, not {pair!r}")
+        answers[match[1].strip()] = match[2]
+    return answers
 
 
 def read_value(path: str, *, as_data: bool = False) -> Json:

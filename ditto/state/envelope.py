@@ -28,7 +28,18 @@ _KEYS_AND_DEFAULTS: dict[type, list[tuple[str, object]]] = {
     for name, each in _CLASSES.items()
 }
 # Left out of the JSON that users see.
-_INTERNAL_KEYS = ("source", "included", "definitions", "kinds", "nonce", "was", "requests", "outlines", "positions")
+_INTERNAL_KEYS = (
+    "source",
+    "included",
+    "definitions",
+    "kinds",
+    "nonce",
+    "elapsed",
+    "was",
+    "requests",
+    "outlines",
+    "positions",
+)
 
 
 class Event(NamedTuple):
@@ -59,8 +70,8 @@ class Event(NamedTuple):
 
     @property
     def is_public(self) -> bool:
-        """False for the task events of the root, which only show that the runner treats the workflow as a task."""
-        return self.task != ROOT or not self.type.startswith("task_")
+        """False for heartbeats, and for the root's task events, which only show that the workflow is run as a task."""
+        return self.task != ROOT or not self.type.startswith(("task_", "runner_"))
 
     def as_json(self) -> dict[str, Json]:
         head = {"seq": self.seq, "time": timestamp(self.time), "type": self.type, "task": self.task or None}

@@ -9,6 +9,7 @@ from ditto.effects.models import Usage
 from ditto.effects.results import AnyResult, Reads, Version
 from ditto.errors import Details, ErrorInfo
 from ditto.state.batch_events import BatchEvent
+from ditto.state.question_events import QuestionEvent
 from ditto.state.shapes import (
     CandidateWork,
     ChildOutline,
@@ -22,6 +23,7 @@ from ditto.state.shapes import (
 )
 
 ROOT = ""  # the address of the workflow's own list of tasks
+UNNAMED_JUDGE = "(judge)"  # stands for the agent of a judge that has none
 
 
 # The run
@@ -62,10 +64,15 @@ class RunStarted(NamedTuple):
     kinds: Sequence[tuple[str, str, bool]] = ()  # the `Traits` of each kind that the workflow uses
     nonce: str | None = None  # tells this run from any other with the same id
     strict: bool | None = None  # False if the workflow was loaded by the rules of release 0.1.0
+    elapsed: float | None = None  # the run's duration so far, for a reader that folds only some of its events
 
     @property
     def request(self) -> RunRequest:
         return RunRequest(**self.options)
+
+
+class RunnerAlive(NamedTuple):
+    """Recorded now and then while tasks work, so that a run which is killed knows how long it had run."""
 
 
 class RunFinished(NamedTuple):
@@ -246,6 +253,12 @@ class EffectFinished(NamedTuple):
     site: WorkerSite | None = None
 
 
+class AgentSwitched(NamedTuple):
+    """The task's next calls are those of this judge or, if None, of its own agent again."""
+
+    judge: str | None
+
+
 class CallFailed(NamedTuple):
     message: str
     usage: Usage
@@ -342,12 +355,12 @@ class StopRequested(NamedTuple):
 
 
 Body: TypeAlias = (
-    (RunStarted | RunFinished | BranchCommitted | DeliveryFinished)
+    (RunStarted | RunnerAlive | RunFinished | BranchCommitted | DeliveryFinished)
     | (GraphOpened | ItemsMoved | GraphTrimmed | PlanMade | PlanFailed)
     | (TaskStarted | TaskRendered | TaskRetrying | TaskHeld | TaskBlocked | TaskSuspended | TaskFinished)
     | (TaskSkipped | TaskWithdrawn | TaskUndone | TaskKept | CleanupOwed | CleanupFinished)
     | (EffectStarted | EffectDeferred | EffectFinished | CallFailed | ReplyRejected | ToolRefused)
-    | (ReplyUsed | EvidenceGiven | BatchEvent)
+    | (ReplyUsed | EvidenceGiven | AgentSwitched | BatchEvent | QuestionEvent)
     | (FilePublished | FileNoted | FilesSuperseded | FilesChanged | SourcesAccepted)
     | (Approved | Rejected | FeedbackGiven | SkipRequested | PauseRequested | StopRequested)
 )

@@ -7,16 +7,17 @@ from typing import cast
 from ditto.data import EMPTY, unpack
 from ditto.effects.actions import CHANGE_NOTHING, MAY_CHANGE_ANY_FILE
 from ditto.effects.models import Usage
-from ditto.state import batch_events, events, graph, transitions
+from ditto.state import batch_events, events, graph, question_events, questions, transitions
 from ditto.state.envelope import Event
 from ditto.state.events import Body
 from ditto.state.first_format import FIRST_FORMAT_KINDS
 from ditto.state.offloading import offload
+from ditto.state.parts import CleanupState, PlanVersion, Progress
 from ditto.state.reuse import mark_failures
-from ditto.state.run import RunState
+from ditto.state.run import GivenAnswer, RunState
 from ditto.state.shapes import FileNote
 from ditto.state.sources import Cause, Change
-from ditto.state.task import CleanupState, PlanVersion, Progress, TaskState
+from ditto.state.task import TaskState
 from ditto.state.withdrawal import forget_effects
 from ditto.statuses import RunStatus, Status
 from ditto.traits import Children, Traits
@@ -27,9 +28,7 @@ def apply(run: RunState, event: Event) -> None:
     if (decision := event.decision) is not None:
         run.decisions_taken = decision
     else:
-        if not isinstance(event.body, events.RunStarted):  # the time between runners does not count
-            run.duration += event.time - run.time
-        run.time = event.time
+        _advance_clock(run, event)
     # A decision may name a task that an edit has since removed.
     if task := run.tasks.get(event.task):
         for observe in run.observers:
@@ -37,6 +36,16 @@ def apply(run: RunState, event: Event) -> None:
         _apply_to(run, task, event.body)
         if run.read_event and decision is None:  # a decision may not be among the journal's events yet
             offload(run, task, event)
+
+
+def _advance_clock(run: RunState, event: Event) -> None:
+    """The run's clock stands still between runners, and never goes back, even if the machine's does."""
+    run.time = event.time
+    if isinstance(event.body, events.RunStarted):
+        run.duration = event.body.elapsed or run.duration
+        run.runner_offsets.append(run.duration)
+    elif run.runner_offsets:
+        run.duration = max(run.duration, run.runner_offsets[-1] + (event.time - run.runner_began))
 
 
 def _apply_to(run: RunState, task: TaskState, event: Body) -> None:
@@ -69,6 +78,12 @@ def _apply_to(run: RunState, task: TaskState, event: Body) -> None:
             transitions.approve_or_reject(run, task, event)
         case events.FeedbackGiven():
             transitions.revise(run, task, event)
+        case question_events.QuestionAsked():
+            questions.ask(run, task, event)
+        case question_events.QuestionAnswered():
+            questions.answer(run, task, event)
+        case question_events.AnswersGiven():
+            run.given_answers |= {pattern: GivenAnswer(value, run.seq) for pattern, value in event.answers.items()}
 
         case events.GraphOpened():
             graph.open_graph(run, task, event)
@@ -90,11 +105,13 @@ def _apply_to(run: RunState, task: TaskState, event: Body) -> None:
             _start_effect(task, event)
         case events.EffectDeferred():
             _defer_effect(run, task, event)
+        case events.AgentSwitched():
+            task.judge = event.judge
         case events.CallFailed():
-            _spend(task, event.usage, calls=1, call_errors=1)
+            _spend(run, task, event.usage, calls=1, call_errors=1)
         case events.ReplyRejected():
             task.work = task.work._replace(unread=None)
-            _spend(task, {}, parsing_errors=1)
+            _spend(run, task, {}, parsing_errors=1)
         case events.ToolRefused():  # recorded only for display; a resumed attempt refuses the call again
             task.work = task.work._replace(unread=None)
         case events.ReplyUsed():
@@ -119,6 +136,8 @@ def _apply_to(run: RunState, task: TaskState, event: Body) -> None:
 
         case events.RunStarted():
             _start_run(run, event)
+        case events.RunnerAlive():
+            pass
         case events.BranchCommitted():
             run.committed = event
         case events.RunFinished():
@@ -136,7 +155,7 @@ def _apply_to(run: RunState, task: TaskState, event: Body) -> None:
 
         case batch_events.BatchRead():
             for usage in event.unclaimed:
-                _spend(task, usage, calls=1)
+                _spend(run, task, usage, calls=1)
             run.batches.apply(event, run.time)
         case _:
             run.batches.apply(event, run.time)
@@ -163,6 +182,8 @@ def _finish_run(run: RunState, event: events.RunFinished) -> None:
         mark_failures(run.root)
     for task in run.awaiting_approval.values():
         task.review = task.review._replace(replaced_unseen=False)
+    for task in run.awaiting_answer.values():
+        task.questions = task.questions._replace(replaced_unseen=False)
     run.lose_runner()
 
 
@@ -221,9 +242,9 @@ def _finish_effect(run: RunState, task: TaskState, event: events.EffectFinished)
     if event.worker and event.worker not in task.attempts.workers:
         task.attempts = task.attempts._replace(workers=(*task.attempts.workers, event.worker))
     if result.get("reused"):
-        _spend(task, {}, cached_calls=1, iteration_count=1)
+        _spend(run, task, {}, cached_calls=1, iteration_count=1)
     elif "usage" in result:
-        _spend(task, result["usage"], calls=1, iteration_count=1)
+        _spend(run, task, result["usage"], calls=1, iteration_count=1)
     for path, sha256 in result.get("written", {}).items():
         run.files.written[path] = sha256
         befores = {result["replaced"][path]} if "replaced" in result else run.sources.versions_read(path)
@@ -238,10 +259,9 @@ def _finish_effect(run: RunState, task: TaskState, event: events.EffectFinished)
         task.footprint = task.footprint._replace(touched=run.seq, acted_in=work.generation)
 
 
-def _spend(task: TaskState, usage: Usage, **counts: int) -> None:
+def _spend(run: RunState, task: TaskState, usage: Usage, **counts: int) -> None:
     amounts = {**counts, **cast(Mapping[str, int], usage)}  # a Counter is typed for integers, but adds costs too
-    for each in task.lineage():
-        so_far = each.usage
+    for so_far in (run.usage_by_agent[task.judge or task.agent], *(each.usage for each in task.lineage())):
         for name, amount in amounts.items():
             so_far[name] = so_far.get(name, 0) + amount
 

@@ -6,9 +6,10 @@ from typing import cast
 
 from ditto.data import ABSENT, Json, digest, unpack, without_sizes
 from ditto.state.events import GraphOpened
+from ditto.state.parts import Outline, Progress
 from ditto.state.run import RunState
 from ditto.state.shapes import ChildOutline, RenderedItems
-from ditto.state.task import Outline, Progress, TaskState
+from ditto.state.task import TaskState
 from ditto.state.withdrawal import withdraw
 from ditto.statuses import Status
 
@@ -80,6 +81,7 @@ def move_items(run: RunState, parent: TaskState, keys: Mapping[str, str]) -> Non
                 addresses[old] = each.address
     run.tasks.update({new: run.tasks.pop(old) for old, new in addresses.items()})
     run.awaiting_approval = {task.address: task for task in run.awaiting_approval.values()}
+    run.awaiting_answer = {task.address: task for task in run.awaiting_answer.values()}
     run.skips = {addresses.get(address, address) for address in run.skips}
     for name, owners in run.files.artifacts.items():
         run.files.artifacts[name] = {addresses.get(address, address): sha256 for address, sha256 in owners.items()}

@@ -1,7 +1,10 @@
 """What is known of a run. Only `fold.apply` and `lose_runner` change it."""
 
+from array import array
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ditto.data import Json
 from ditto.errors import DittoError, ErrorInfo
@@ -9,9 +12,10 @@ from ditto.state.batches import Batches
 from ditto.state.envelope import Event
 from ditto.state.events import ROOT, Body, BranchCommitted, DeliveryFinished, RunStarted
 from ditto.state.history import History
+from ditto.state.parts import Progress
 from ditto.state.shapes import FileNote
 from ditto.state.sources import SourceHistory
-from ditto.state.task import Progress, TaskState
+from ditto.state.task import TaskState
 from ditto.statuses import RunStatus, Status
 from ditto.traits import Traits
 from ditto.words import suggest
@@ -32,6 +36,11 @@ class RunFiles:
     notes: dict[str, FileNote] = field(default_factory=dict)  # by path in the workdir
 
 
+class GivenAnswer(NamedTuple):
+    value: Json
+    seq: int
+
+
 class RunState:
     def __init__(self, run_id: str) -> None:
         self.id = run_id
@@ -42,6 +51,7 @@ class RunState:
 
         self.setup = _NOT_STARTED  # of the latest runner
         self.runner_began = 0.0
+        self.runner_offsets: list[float] = []  # the run's duration as each runner began
         self.kinds: dict[str, Traits] = {}  # by keyword
         self.recordings: set[str | None] = set()  # whether each runner recorded or replayed
 
@@ -56,6 +66,8 @@ class RunState:
         self.root = TaskState(ROOT)
         self.tasks = {ROOT: self.root}  # by address
         self.awaiting_approval: dict[str, TaskState] = {}
+        self.awaiting_answer: dict[str, TaskState] = {}
+        self.given_answers: dict[str, GivenAnswer] = {}  # from --answer, by a pattern of addresses
         self.skips: set[str] = set()  # addresses
         self.decisions_taken = 0
 
@@ -73,9 +85,11 @@ class RunState:
 
         self.history = History()
         self.usage = self.root.usage
+        self.usage_by_agent = defaultdict[str | None, Counter[str]](Counter)  # None is for prompts with no agent
         self.duration = 0.0  # seconds, not counting the time between runners
         self.working = 0  # leaf tasks in progress
         self.peak_concurrency = 0
+        self.work_times, self.work_counts = array("d"), array("I")  # `duration` and `working`, as that changes
 
     @property
     def delivery_failed(self) -> bool:
@@ -97,11 +111,16 @@ class RunState:
         return self.tasks[address]
 
     def move(self, task: TaskState, progress: Progress) -> None:
-        """Changes a task's status, along with the run's counts and its list of approvals."""
+        """Changes a task's status, along with the run's counts and its lists of who awaits a person."""
         before, after = task.progress.status, progress.status
-        if task.is_leaf:
-            self.working += (after is Status.IN_PROGRESS) - (before is Status.IN_PROGRESS)
-            self.peak_concurrency = max(self.peak_concurrency, self.working)
+        if Status.IN_PROGRESS in (before, after):
+            task.active_until = self.duration
+            if task.is_leaf and before is not after:
+                self._count_work(starts=after is Status.IN_PROGRESS)
+        if after is Status.AWAITING_ANSWER:
+            self.awaiting_answer[task.address] = task
+        elif before is Status.AWAITING_ANSWER:
+            del self.awaiting_answer[task.address]
         if after is Status.AWAITING_APPROVAL:
             self.awaiting_approval[task.address] = task
         elif before is Status.AWAITING_APPROVAL:
@@ -109,6 +128,12 @@ class RunState:
             task.review = task.review._replace(held=None)
         task.progress = progress
         task.clear_memos()
+
+    def _count_work(self, *, starts: bool) -> None:
+        self.working += 1 if starts else -1
+        self.peak_concurrency = max(self.peak_concurrency, self.working)
+        self.work_times.append(self.duration)
+        self.work_counts.append(self.working)
 
     def lose_runner(self) -> None:
         """Makes the state that of a run with no runner: tasks that were in progress become pending."""

@@ -5,144 +5,28 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypedDict
 
-from ditto.data import ABSENT, EMPTY, Json, digest, unpack
-from ditto.effects.changes import Changes
-from ditto.effects.results import AnyResult, Reads, Version
+from ditto.data import Json, digest, unpack
 from ditto.errors import Code, Details, ErrorInfo, TaskError
-from ditto.state.events import ROOT, EffectDeferred, EffectFinished, ReplyUsed, TaskHeld
-from ditto.state.shapes import CandidateWork, Evidence, PlannedTask, Rendered, Setback
+from ditto.state.events import ROOT, TaskHeld
+from ditto.state.parts import (
+    Attempts,
+    Basis,
+    CleanupState,
+    Footprint,
+    Outline,
+    PlanVersion,
+    Progress,
+    Questions,
+    Review,
+    TaskResult,
+    Work,
+)
+from ditto.state.question_events import QuestionAsked
+from ditto.state.shapes import Evidence, Rendered
 from ditto.statuses import Status
 from ditto.traits import Children, Traits
 
 _BRACKETED = (Children.ITEMS, Children.ROUNDS, Children.CANDIDATES)  # named as in "extract[north]"
-
-
-class Outline(NamedTuple):
-    """What the workflow says of the task."""
-
-    traits: Traits = Traits("", Children.LISTED)
-    title: str | None = None
-    agent: str | None = None
-    waits_for: tuple[str, ...] = ()
-    optional: bool = False
-
-
-class Progress(NamedTuple):
-    """The task's status, and why it has that status."""
-
-    status: Status = Status.PENDING
-    reason: str | None = None
-    waiting: bool = False  # blocked on the outside world, rather than by a failed dependency
-    pruned: bool = False  # skipped for its agent's poor history
-    needs_naming: bool = False  # blocked until --from names it, since it is not recoverable
-    before_block: Status | None = None  # with `needs_naming`: how the task had ended before the block
-
-
-class TaskResult(NamedTuple):
-    """The task's output or error. Emptied when the task is reopened."""
-
-    started: float | None = None
-    ended: float | None = None
-    output: Json = None
-    details: Details | None = None
-    error: ErrorInfo | None = None
-    inherited: bool = False  # the error is that of a task inside this one
-    masked: tuple[str, ...] = ()  # the secrets that `***` stands for in the output and details
-    candidate: CandidateWork | None = None
-    gap: str | None = None  # the address of a failed task or item that the output lacks
-    retry_due: bool = False  # the task, or one inside it, failed and is to be tried again
-
-
-class Basis(NamedTuple):
-    """The inputs that the task's work was done for. Replaced when the task starts over."""
-
-    input_hash: str | None = None  # of its definition and every value that it uses
-    definition_hash: str | None = None
-    since: int = 0  # the seq at which the task last started over
-    withdrawal: str | None = None  # why there is no longer an input hash
-    former_item: Json = ABSENT  # the item that the work was for, if another now has its position
-
-
-class Work(NamedTuple):
-    """What the attempt has done so far, so that it can carry on after a crash or a wait."""
-
-    generation: int = 0  # the seq at which effects were last reset; an effect runs once in each generation
-    rendered: Rendered | None = None
-    rendered_at: int = 0  # the seq of its event
-    masked: tuple[str, ...] = ()  # the secrets that `***` stands for in `rendered`
-    reads: Reads = EMPTY
-    effects: Mapping[str, EffectFinished] = EMPTY  # by key
-    deferred: Mapping[str, EffectDeferred] = EMPTY
-    unread: AnyResult | None = None  # the result of a deferred effect, until the task has acted on it
-    in_flight: frozenset[str] = frozenset()  # the keys of effects that must not be repeated, and have no recorded end
-
-
-class Attempts(NamedTuple):
-    total: int = 0
-    failed: int = 0  # since the task last started over or ended
-    rerun_reason: str | None = None
-    bypass_cache: bool = False  # set by a failure or --from, since a cached reply may be what went wrong
-    # Of the latest attempt:
-    began: float = 0.0
-    workers: tuple[str, ...] = ()
-    replies: Mapping[str, ReplyUsed] = EMPTY  # for the recording and the cache, by key
-
-
-class Footprint(NamedTuple):
-    """What the task has done to the outside world. A withdrawal cannot take this back."""
-
-    touched: int = 0  # the seq of the task's last change; a dependent that started earlier starts over
-    touched_at_failure: int | None = None  # `touched`, as it was when the task first failed
-    acted_in: int | None = None  # the generation in which the task last acted
-    unrecoverable_effects: frozenset[str] = frozenset()  # the key of each one that the task has started
-    may_repeat: bool = False  # --from named the task, which has not ended since
-    files: Mapping[str, str] = EMPTY  # name of each artifact or written file → its latest SHA-256
-
-
-class Verdict(NamedTuple):
-    approved: bool
-    subject: str
-    target: tuple[str, Version] | None
-    output: Json = ABSENT  # a correction, packed
-
-
-class Revision(NamedTuple):
-    answer: str
-    feedback: str
-    input_hash: str | None  # under which the answer was given
-    changes: Changes
-    model: str | None = None  # that gave the answer
-
-
-class Correction(NamedTuple):
-    corrects: str  # the hash of the task's own output
-    output: Json  # packed
-
-
-class Review(NamedTuple):
-    """What people have been asked about the task, and what they have said."""
-
-    held: TaskHeld | None = None
-    verdict: Verdict | None = None
-    revisions: tuple[Revision, ...] = ()
-    correction: Correction | None = None
-    rejection: ErrorInfo | None = None  # lasts until --from names the task
-    last_subject: str | None = None  # of the version that was last held
-    last_verdict: str | None = None  # on that version, in words
-    replaced_unseen: bool = False  # a newer version awaits approval, and the runner has not yet printed it
-
-
-class CleanupState(NamedTuple):
-    owed_since: int = 0  # the seq of `CleanupOwed`, or 0 if no cleanup is owed
-    made: TaskResult | None = None  # the result to clean up after, kept even if the task is withdrawn
-    has_run: bool = False
-    ran_at: int = 0  # the seq at which the cleanup last ended
-    error: ErrorInfo | None = None
-
-
-class PlanVersion(NamedTuple):
-    tasks: list[PlannedTask]
-    setback: Setback | None = None
 
 
 class Inner(NamedTuple):
@@ -185,11 +69,16 @@ class TaskState:
     attempts: Attempts = Attempts()
     footprint: Footprint = Footprint()
     review: Review = Review()
+    questions: Questions = Questions()
     cleanup: CleanupState = CleanupState()
     inner: Inner = Inner()
 
     evidence: dict[str, Evidence] = field(default_factory=dict)  # of the latest attempt, by key
     usage: Counter[str] = field(default_factory=Counter)  # includes that of the tasks inside
+    judge: str | None = None  # whose calls the task is making, if not its own agent's
+    # By the run's clock, `RunState.duration`: when the task started, and when it last began or ceased to work.
+    active_from: float = 0.0
+    active_until: float = 0.0
     secret: Mapping[str, Json] | None = None  # the true result of a `secret` task, which is only ever in memory
     _hashes: ResultHashes | None = None
     _dependents: dict[str, list["TaskState"]] | None = None
@@ -227,6 +116,11 @@ class TaskState:
     @property
     def held(self) -> TaskHeld | None:
         return self.review.held
+
+    @property
+    def question(self) -> QuestionAsked | None:
+        """The question that awaits an answer."""
+        return self.questions.latest if self.status is Status.AWAITING_ANSWER else None
 
     # The task's place in the run
 
@@ -308,7 +202,7 @@ class TaskState:
 
     @property
     def is_waiting(self) -> bool:
-        return self.progress.waiting or self.status in (Status.AWAITING_APPROVAL, Status.WAITING)
+        return self.progress.waiting or self.status.awaits_person or self.status is Status.WAITING
 
     @property
     def is_undone(self) -> bool:
@@ -317,15 +211,15 @@ class TaskState:
 
     @property
     def is_counted(self) -> bool:
-        """Whether totals include the task. A parent is left out, unless it awaits approval or failed by itself."""
+        """Whether totals include the task. A parent is left out, unless it awaits a person or failed by itself."""
         if not self.parent or (self.is_candidate and self.error):  # a candidate that lost is no failure
             return False
-        return not self.children or bool(self.held or self.own_error)
+        return not self.children or bool(self.status.awaits_person or self.own_error)
 
     @property
     def duration(self) -> float | None:
-        started, ended = self.result.started, self.result.ended
-        return ended - started if ended and started else None
+        """Seconds from start to end, not counting the time between runners."""
+        return self.active_until - self.active_from if self.result.ended and self.result.started else None
 
     @property
     def winner(self) -> str | None:
@@ -349,8 +243,8 @@ class TaskState:
     @property
     def subject(self) -> str | None:
         """The id of the version of the task's result that a decision would apply to."""
-        if self.held:
-            return self.held.subject
+        if shown := self.held or self.question:
+            return shown.subject
         return digest(self.output, len(self.review.revisions)) if self.status is Status.COMPLETED else None
 
     @property

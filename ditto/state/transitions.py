@@ -22,10 +22,12 @@ from ditto.state.events import (
     TaskStarted,
     TaskWithdrawn,
 )
+from ditto.state.parts import Attempts, Basis, Correction, Progress, Revision, TaskResult, Verdict, Work
 from ditto.state.run import RunState
-from ditto.state.task import Attempts, Basis, Correction, Progress, Revision, TaskResult, TaskState, Verdict, Work
+from ditto.state.task import TaskState
 from ditto.state.withdrawal import (
     discard_attempt,
+    forget_answers,
     forget_effects,
     release_artifacts,
     reopen,
@@ -63,6 +65,7 @@ def start(run: RunState, task: TaskState, event: TaskStarted) -> None:
         task.attempts = before._replace(rerun_reason=reason, began=run.time)
     if not task.result.started:
         task.result = TaskResult(started=run.time)
+        task.active_from = run.duration
     if task is not run.root:
         run.last_start = run.seq
     run.move(task, _IN_PROGRESS)
@@ -76,6 +79,7 @@ def _start_over(run: RunState, task: TaskState, event: TaskStarted) -> None:
     if task.attempts.total:
         task.review = task.review._replace(verdict=None)
         task.inner = task.inner._replace(plans=())
+        forget_answers(task)
         task.footprint = task.footprint._replace(touched_at_failure=None)
 
 
@@ -141,6 +145,7 @@ def finish(run: RunState, task: TaskState, event: TaskFinished) -> None:
     if not task.review.verdict:
         run.history.sample(task, run.time, event.error)
     run.move(task, Progress(status))
+    task.active_until = run.duration
     output = [item.output for item in task.items if item.status.succeeded] if task.has_items else unpack(event.output)
     if status is Status.FAILED and task.outline.optional:
         output = None
@@ -206,6 +211,7 @@ def take_back(run: RunState, task: TaskState, event: TaskWithdrawn) -> None:
         if event.afresh:
             each.attempts = each.attempts._replace(bypass_cache=True)
             each.review = each.review._replace(rejection=None, correction=None)
+            each.questions = each.questions._replace(reset_at=run.seq)
         if event.afresh and each in named:
             each.work = each.work._replace(in_flight=frozenset())
             each.footprint = each.footprint._replace(acted_in=None, may_repeat=True)

@@ -8,12 +8,15 @@ that effect's result arrives.
 from collections.abc import Sequence
 
 from ditto.state.events import EffectDeferred, TaskBlocked, TaskHeld, TaskSuspended
+from ditto.state.question_events import QuestionAsked
 from ditto.statuses import Status
 
 
 class Waiting(Exception):
     def __init__(
-        self, event: TaskHeld | EffectDeferred | TaskBlocked | TaskSuspended, also: Sequence[EffectDeferred] = ()
+        self,
+        event: TaskHeld | QuestionAsked | EffectDeferred | TaskBlocked | TaskSuspended,
+        also: Sequence[EffectDeferred] = (),
     ) -> None:
         """`also` are effects that were deferred at the same time."""
         self.event = event

@@ -1,14 +1,20 @@
 """The ways of taking back a task's work, from the least to the most."""
 
 from ditto.data import EMPTY
+from ditto.state.parts import Basis, Progress, Questions, TaskResult, Work
 from ditto.state.run import RunState
-from ditto.state.task import Basis, Progress, TaskResult, TaskState, Work
+from ditto.state.task import TaskState
 from ditto.statuses import RunStatus
 
 
 def forget_effects(run: RunState, task: TaskState) -> None:
     """Makes the task perform its effects again. Without a new generation, a worker would return the old results."""
     task.work = task.work._replace(generation=run.seq, effects=EMPTY, deferred=EMPTY)
+
+
+def forget_answers(task: TaskState) -> None:
+    if task.questions.latest:
+        task.questions = Questions(replaced_unseen=True, reset_at=task.questions.reset_at)
 
 
 def discard_attempt(run: RunState, task: TaskState) -> None:
@@ -51,6 +57,7 @@ def withdraw(run: RunState, task: TaskState, reason: str) -> None:
     task.work = Work(run.seq, in_flight=task.work.in_flight)
     task.review = task.review._replace(verdict=None, revisions=())
     task.inner = task.inner._replace(plans=())
+    forget_answers(task)
     run.move(task, Progress())
 
 

@@ -2,9 +2,10 @@
 
 import logging
 import tempfile
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import IO, Any, TypeAlias, TypeVar
 
 import trio
@@ -12,10 +13,11 @@ from mcp import Client, MCPError, SessionNotFoundError, types
 
 from ditto.data import Json
 from ditto.effects.models import ToolDescription
-from ditto.effects.results import ToolListing, ToolResult
+from ditto.effects.results import McpAnswer, ToolListing, ToolResult
 from ditto.errors import Code, Failure, first_of
 from ditto.processes.children import Child
 from ditto.tools.mcp_http import http_transport
+from ditto.tools.mcp_questions import Elicitations
 from ditto.tools.mcp_results import tool_result
 from ditto.tools.mcp_specs import McpSpec, McpStdioSpec
 from ditto.tools.mcp_stdio import stdio_transport
@@ -41,6 +43,7 @@ class _Connection:
     stderr: IO[str] | None = None
     settled: trio.Event = field(default_factory=trio.Event)  # set once connecting has succeeded or failed
     closed: trio.Event = field(default_factory=trio.Event)
+    elicitations: Elicitations = field(default_factory=Elicitations)
     calls: int = 0  # under way
     retired: bool = False  # it takes no new calls, and closes once those under way have ended
 
@@ -57,7 +60,7 @@ class McpServers:
             connection.closed.set()
 
     async def list_tools(self, server: str) -> ToolListing:
-        async def every_page(client: Client) -> list[types.Tool]:
+        async def every_page(client: Client, _: Elicitations) -> list[types.Tool]:
             tools: dict[str, types.Tool] = {}
             cursors: list[str | None] = [None]
             while len(cursors) <= _MAX_PAGES:
@@ -76,7 +79,9 @@ class McpServers:
             ]
         }
 
-    async def call(self, server: str, tool: str, arguments: Json) -> ToolResult:
+    async def call(self, server: str, tool: str, arguments: Json, answers: Sequence[McpAnswer] = ()) -> ToolResult:
+        """The result has a `question` if the server asks one that `answers` has no answer to."""
+
         async def call_tool(client: Client) -> ToolResult:
             try:
                 result = await client.call_tool(tool, arguments)
@@ -94,9 +99,11 @@ class McpServers:
                 return _unusable(error)
             return tool_result(result)
 
-        return await self._with_client(server, call_tool)
+        return await self._with_client(server, lambda client, asked: asked.around(partial(call_tool, client), answers))
 
-    async def _with_client(self, server: str, action: Callable[[Client], Awaitable[T]], renewals: int = _RENEWALS) -> T:
+    async def _with_client(
+        self, server: str, action: Callable[[Client, Elicitations], Awaitable[T]], renewals: int = _RENEWALS
+    ) -> T:
         """A server that has died fails the task, and is started again for the next attempt."""
         connection = self._connection_to(server)
         connection.calls += 1
@@ -104,7 +111,7 @@ class McpServers:
         try:
             await connection.settled.wait()
             if connection.client:
-                return await action(connection.client)
+                return await action(connection.client, connection.elicitations)
         except SessionNotFoundError:  # the server has not acted on the request, so it is safe to send again
             connection.retired = True
             if renewals:
@@ -134,6 +141,8 @@ class McpServers:
                     async with Client(
                         self._transport(spec, connection.stderr),
                         read_timeout_seconds=_READ_TIMEOUT,
+                        elicitation_callback=connection.elicitations.respond,
+                        elicitation_capabilities=types.ElicitationCapability(form=types.FormElicitationCapability()),
                         validate_tool_results=False,  # `call` does it
                     ) as client:
                         starting.deadline, connection.client = float("inf"), client

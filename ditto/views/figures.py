@@ -17,6 +17,7 @@ _TALLY_ORDER = (
     Status.IN_PROGRESS,
     Status.PAUSED,
     Status.AWAITING_APPROVAL,
+    Status.AWAITING_ANSWER,
     Status.REVISING,
     Status.WAITING,
     Status.BLOCKED,
@@ -44,11 +45,16 @@ def dollars(amount: float) -> str:
 
 
 def elapsed(task: TaskState) -> str:
-    if task.duration is not None:
-        return duration(task.duration)
-    if task.result.started and task.status is Status.IN_PROGRESS:
-        return duration(time.time() - task.result.started)
-    return ""
+    seconds = seconds_spent(task, time.time())
+    return "" if seconds is None else duration(seconds)
+
+
+def seconds_spent(task: TaskState, now: float) -> float | None:
+    """How long the task took, or has taken so far, not counting the time between runners. None if it has not begun."""
+    if not task.result.started:
+        return None
+    since_last_start = max(0, now - task.attempts.began) if task.status is Status.IN_PROGRESS else 0
+    return task.active_until - task.active_from + since_last_start
 
 
 def tally(tasks: list[TaskState]) -> str:
@@ -60,6 +66,8 @@ def remark(task: TaskState) -> str:
     """A note to show beside a task's status: its error, the tally of its items, or the reason for the status."""
     if task.own_error:
         return one_line(error_line(task.own_error))
+    if task.question:
+        return one_line(task.question.text)
     if task.has_items and task.children:
         return tally(task.children)
     return one_line(task.progress.reason or "")

@@ -30,7 +30,7 @@ _FILLS = {
 def annotations(state: RunState, file: str) -> Iterator[str]:
     level = "error" if state.status is RunStatus.FAILED or state.delivery_failed else "warning"
     notes = [(level, each["task"], each["code"], each["message"]) for each in outcome.failures(state)[:_MOST]]
-    notes += [("notice", each.address, "awaits approval", summary.awaited(each)) for each in _held(state)]
+    notes += [("notice", each.address, summary.awaits(each), summary.awaited(each)) for each in _held(state)]
     if not notes:
         return
     document = Document(state.setup.source, file, schema("workflow"))
@@ -70,14 +70,14 @@ def job_summary(state: RunState) -> Iterator[str]:
     for failure in outcome.failures(state)[:_MOST]:
         yield _section(f"{failure['task'] or 'the run'}: {failure['code']}", failure["message"])
     for task in _held(state):
-        yield _section(f"{task.address} awaits approval", summary.awaited(task))
+        yield _section(f"{task.address} {summary.awaits(task)}", summary.awaited(task))
     if state.output is not None:
         yield _section("Output", readable(state.output))
     yield ""
 
 
 def _held(state: RunState) -> list[TaskState]:
-    return list(state.awaiting_approval.values())[:_MOST]
+    return [*state.awaiting_approval.values(), *state.awaiting_answer.values()][:_MOST]
 
 
 def _listed_tasks(parent: TaskState) -> Iterator[TaskState]:

@@ -39,7 +39,7 @@ def _cases(state: RunState) -> Iterator[Element]:
     for failure in outcome.failures(state):
         errors.setdefault(failure["task"] or "", []).append(failure)
     for task in state.root.walk():
-        if task.address in errors or task.held or (task.parent and not task.children):
+        if task.address in errors or task.status.awaits_person or (task.parent and not task.children):
             yield _case(task, errors.get(task.address, []))
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from ditto.data import as_text
 from ditto.errors import Code, DittoError
-from ditto.state import batch_events, events
+from ditto.state import batch_events, events, question_events
 from ditto.state.envelope import Event
 from ditto.state.shapes import Evidence
 from ditto.state.sources import OF_TOOLS, describe_source
@@ -86,6 +86,12 @@ class LinePrinter:
                 return WARNING, "retrying", f"in {duration(body.delay)}, after {error_line(body.error)}"
             case events.TaskHeld():
                 return WARNING, "waiting", "for approval"
+            case question_events.QuestionAsked():
+                return WARNING, "waiting", f"for an answer: {body.text}"
+            case question_events.QuestionAnswered() if body.is_declined:
+                return INFO, "declined", body.reason or ""
+            case question_events.QuestionAnswered():
+                return INFO, "answered", as_text(body.answer)
             case events.EffectDeferred():
                 return DEBUG, "waiting", body.reason
             case events.TaskBlocked():

@@ -90,7 +90,7 @@ def _status(task: TaskState) -> RenderableType:
             (f", {failed:,} failed" if failed else "", "red"),
             no_wrap=True,
         )
-    if task.status is Status.AWAITING_APPROVAL:
-        return Text("awaits approval", colour, no_wrap=True)
+    if task.status.awaits_person:
+        return Text("awaits approval" if task.held else "awaits an answer", colour, no_wrap=True)
     remark = figures.remark(task)
     return Text(remark or figures.spending(task.usage), colour if remark else "dim", no_wrap=True, overflow="ellipsis")

@@ -6,6 +6,7 @@ from typing import Literal, NotRequired, TypeAlias, TypedDict, cast
 from ditto.data import ABSENT, Json
 from ditto.errors import ErrorInfo, TaskError
 from ditto.state.envelope import stored_fields, timestamp
+from ditto.state.events import UNNAMED_JUDGE
 from ditto.state.run import RunState
 from ditto.state.shapes import Evidence
 from ditto.state.task import ItemResult, TaskState
@@ -22,6 +23,10 @@ class UsageJson(TypedDict):
     call_errors: int
     parsing_errors: int
     cost_usd: float | None  # None if any call's price is unknown
+
+
+class AgentJson(UsageJson):
+    agent: str | None
 
 
 class StatsJson(UsageJson):
@@ -60,6 +65,14 @@ class FileEvidence(TypedDict):
 EvidenceJson: TypeAlias = Evidence | ApprovalEvidence | FileEvidence
 
 
+class QuestionJson(TypedDict):
+    text: str
+    schema: Json
+    subject: str
+    asker: str | None
+    problem: str | None
+
+
 class TaskJson(TypedDict):
     status: str
     agent: str | None
@@ -76,6 +89,7 @@ class TaskJson(TypedDict):
     workers: NotRequired[list[str]]
     rerun_reason: NotRequired[str]
     awaiting: NotRequired[Json]
+    question: NotRequired[QuestionJson]
     subject: NotRequired[str]
     tasks: NotRequired[dict[str, "TaskJson"]]
 
@@ -90,6 +104,7 @@ class RunJson(TypedDict):
     artifacts: str | None  # None for `--check`, which keeps nothing
     delivery: DeliveryJson | None
     stats: StatsJson
+    agents: NotRequired[list[AgentJson]]  # only if a model was called
     batches: NotRequired[list[BatchJson]]  # only while some are out
     branch: NotRequired[BranchJson]  # only with `--branch`
     answered_by: NotRequired[dict[str, str]]
@@ -121,10 +136,25 @@ def stats(state: RunState) -> StatsJson:
         "duration": round(state.duration, 3),
         "peak_concurrency": state.peak_concurrency,
         "task_count": len(state.root.children),
-        "agent_count": len({task.agent for task in list(state.tasks.values()) if task.agent}),
+        "agent_count": len(
+            {*(task.agent for task in list(state.tasks.values())), *state.usage_by_agent} - {None, UNNAMED_JUDGE}
+        ),
         "iteration_count": state.usage["iteration_count"],
         **usage(state.usage),
     }
+
+
+def agents(state: RunState) -> list[AgentJson]:
+    """What each agent has used, judges too. The parts add up to the run's."""
+    return [{"agent": name, **usage(spent)} for name, spent in list(state.usage_by_agent.items())]
+
+
+def question(task: TaskState) -> QuestionJson | None:
+    if not (asked := task.question):
+        return None
+    return QuestionJson(
+        text=asked.text, schema=asked.schema, subject=asked.subject, asker=asked.asker, problem=asked.problem
+    )
 
 
 def usage(spent: Mapping[str, float]) -> UsageJson:
@@ -170,6 +200,9 @@ def task_as_json(task: TaskState) -> TaskJson:
     if task.held:
         described["awaiting"] = task.awaiting
         described["subject"] = task.held.subject
+    if asked := question(task):
+        described["question"] = asked
+        described["subject"] = asked["subject"]
     if task.children and not task.has_items:
         described["tasks"] = children_as_json(task)
     return described

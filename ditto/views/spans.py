@@ -9,7 +9,7 @@ from opentelemetry.util.types import AttributeValue
 from ditto.effects.actions import ModelCall
 from ditto.effects.models import Usage
 from ditto.errors import ErrorInfo
-from ditto.state import events
+from ditto.state import events, question_events
 from ditto.state.envelope import Event
 from ditto.state.events import ROOT
 from ditto.state.run import RunState
@@ -58,6 +58,8 @@ class Spans:
                 self._end(event.task, event, "retrying", body.error)
             case events.TaskHeld():
                 self._end(event.task, event, "awaiting_approval")
+            case question_events.QuestionAsked():
+                self._end(event.task, event, "awaiting_answer")
             case events.TaskBlocked():
                 self._end(event.task, event, "blocked")
             case events.EffectDeferred():

@@ -10,7 +10,7 @@ from ditto.state.run import RunState
 from ditto.state.shapes import Rendered
 from ditto.state.task import TaskState
 from ditto.statuses import RunStatus, Status
-from ditto.views import answers, batches, figures, file_notes, outcome
+from ditto.views import answers, batches, figures, file_notes, outcome, questions
 from ditto.views.text import LOOKS, indented, one_line, readable
 from ditto.words import count, duration, listing, shorten
 
@@ -47,7 +47,7 @@ def closing(state: RunState, artifacts: str, flags: list[str]) -> Iterator[Line]
         yield indented(shorten(failure["message"], 1500), "      "), None
     if len(failures) > _MOST:
         yield f"  … and {len(failures) - _MOST:,} more failures", "red"
-    waiting = [task for task in state.root.walk() if task.held or _is_blocked(task)]
+    waiting = [task for task in state.root.walk() if task.status.awaits_person or _is_blocked(task)]
     for task in waiting[:_MOST]:
         yield from _waiting(task, command)
     if len(waiting) > _MOST:
@@ -118,8 +118,14 @@ def _notes(state: RunState, artifacts: str) -> Iterator[str]:
         )
 
 
+def awaits(task: TaskState) -> str:
+    return "awaits an answer" if task.question else "awaits approval"
+
+
 def awaited(task: TaskState) -> str:
-    """All of what a person is asked to approve."""
+    """All of what a person is asked to approve or answer."""
+    if task.question:
+        return questions.in_full(task.question)
     held = task.held
     assert held
     parts = [readable(task.awaiting) if held.has_output else action(held.action or {})]
@@ -146,13 +152,16 @@ def action(rendered: Rendered) -> str:
 
 
 def _waiting(task: TaskState, command: Callable[..., str]) -> Iterator[Line]:
-    if task.held:
-        yield f"  ? {one_line(task.address)} awaits approval", "magenta"
+    if task.status.awaits_person:
+        yield f"  ? {one_line(task.address)} {awaits(task)}", "magenta"
         text = awaited(task)
         yield indented(shorten(text, 1500), "      "), None
         if len(text) > 1500:
             yield f"    In full: {command('show', task.address)}", None
-        version = "--subject", task.held.subject
+        version = "--subject", task.subject or ""
+        if task.question:
+            yield f"    Answer:  {command('answer', task.address, 'ANSWER', *version)}", None
+            return
         yield f"    Approve: {command('approve', task.address, *version)}", None
         yield f"    Reject:  {command('reject', task.address, *version)}", None
         if task.traits.asks_model:

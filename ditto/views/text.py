@@ -16,6 +16,7 @@ LOOKS: dict[str, tuple[str, str]] = {
     Status.IN_PROGRESS: ("▸", "cyan"),
     Status.PAUSED: ("‖", "yellow"),
     Status.AWAITING_APPROVAL: ("?", "magenta"),
+    Status.AWAITING_ANSWER: ("?", "magenta"),
     Status.REVISING: ("↻", "cyan"),
     Status.WAITING: ("◔", "cyan"),
     Status.BLOCKED: ("⊘", "yellow"),

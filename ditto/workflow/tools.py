@@ -102,6 +102,19 @@ BUILT_IN = {
             timeout=("integer", "Seconds. Default: 120."),
         ),
         _built_in("fetch", "Gets a web address.", 1, url=("string", "It starts with https:// or http://.")),
+        BuiltIn(
+            "ask",
+            "Asks the person in charge a question, and gives their answer. Ask what only they can know or decide.",
+            {
+                "type": "object",
+                "properties": {
+                    "question": {"type": "string", "description": "With all that they need to know to answer it."},
+                    "choices": {"type": "array", "items": {"type": "string"}, "description": "If only these will do."},
+                },
+                "required": ["question"],
+                "additionalProperties": False,
+            },
+        ),
         _built_in(
             "block",
             "Puts the task on hold, when it cannot go on until something outside changes.",
