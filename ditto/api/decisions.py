@@ -165,7 +165,7 @@ def question_of(run: RunState, address: str, subject: str | None = None) -> Ques
         raise DittoError(f"this question of {address} was already {how}; it is {_status_text(task)}")
     if task.question:
         raise DittoError(f"the question of {address} has changed since it was shown; look at it again")
-    hint = f"; awaiting an answer: {listing(run.awaiting_answer)}" if run.awaiting_answer else ""
+    hint = f"; awaiting an answer: {listing(sorted(run.awaiting_answer))}" if run.awaiting_answer else ""
     raise DittoError(f"{address} is not awaiting an answer: it is {_status_text(task)}{hint}")
 
 

@@ -13,14 +13,14 @@ from ditto.cli import options
 def list_(as_json: bool, **project: Unpack[options.ProjectFlags]) -> None:
     """List runs, newest first."""
     from ditto.api.runs import list_runs
-    from ditto.cli.output import print_json, print_lines
+    from ditto.cli.output import print_json, print_lines, width
     from ditto.views import detail
 
     runs = list_runs(**project)
     if as_json:
         print_json([detail.run_as_json(run) for run in runs])
     elif runs:
-        print_lines(detail.runs(runs))
+        print_lines(detail.runs(runs, width()))
     else:
         click.echo("No runs yet.", err=True)
 
@@ -37,7 +37,7 @@ def show(run: str, task: str | None, as_json: bool, html: str | None, **project:
     TASK is an address, such as extract[north].
     """
     from ditto.api.team import Team
-    from ditto.cli.output import flags_to_find, print_json, print_lines
+    from ditto.cli.output import flags_to_find, print_fitted, print_json, width
     from ditto.views import detail, summary
     from ditto.workflow.project import shown
 
@@ -54,7 +54,7 @@ def show(run: str, task: str | None, as_json: bool, html: str | None, **project:
         if as_json:
             print_json(detail.task_as_json(found, events))
         else:
-            print_lines(detail.task(found, events))
+            print_fitted(detail.task(found, events, width()))
         return
     state = team.store.state
     if as_json:
@@ -62,7 +62,8 @@ def show(run: str, task: str | None, as_json: bool, html: str | None, **project:
     else:
         flags = flags_to_find(team.store.folder, project["config"])
         closing = summary.closing(state, shown(team.result_of(state).artifacts), flags)
-        print_lines([*detail.tree(state.root), "", *(text for text, _ in closing)])
+        tables = [*detail.tree(state.root, width()), *detail.agents(state, width())]
+        print_fitted([*tables, "", *(text for text, _ in closing)])
 
 
 @click.command()

@@ -4,6 +4,7 @@ import fcntl
 import json
 import os
 import re
+import shutil
 import stat
 import sys
 import termios
@@ -17,7 +18,7 @@ import click
 from ditto.cli import streams
 from ditto.data import Json
 from ditto.statuses import RunStatus
-from ditto.views.text import harmless
+from ditto.views.text import harmless, wrapped
 from ditto.views.workflow_commands import defused, defused_json, holds_command, on_github
 from ditto.workflow.project import find_project, shown
 
@@ -30,6 +31,7 @@ EXIT_STATUS: dict[str, int] = {
     RunStatus.INTERRUPTED: 130,
     RunStatus.STOPPED: 130,
 }
+_SUGGESTED_COMMAND = re.compile(r" {2,4}[A-Z][\w ,]*: +ditto ")
 
 
 def print_json(value: object, indent: int | None = 2) -> None:
@@ -55,6 +57,26 @@ def print_result(value: Json) -> None:
 
 def print_lines(lines: Iterable[str]) -> None:
     print_verbatim(map(defused, lines))
+
+
+def width() -> int:
+    """Of the terminal, or else 80."""
+    return max(40, shutil.get_terminal_size().columns)
+
+
+def print_fitted(texts: Iterable[str]) -> None:
+    """Wraps long lines for a terminal. A program that reads them gets them whole."""
+    if not sys.stdout.isatty():
+        return print_lines(texts)
+    most = width()
+    return print_lines(_fitted(line, most) for text in texts for line in text.split("\n"))
+
+
+def _fitted(line: str, most: int) -> str:
+    """A command is broken only before an option, with a backslash, so that it can still be copied."""
+    if len(line) > most and _SUGGESTED_COMMAND.match(line):
+        return re.sub(r"('[^']*'|\"[^\"]*\")| (?=--)", lambda match: match[1] or " \\\n        ", line)
+    return wrapped(line, most)
 
 
 def print_verbatim(lines: Iterable[str]) -> None:

@@ -1,4 +1,4 @@
-"""What `run` and `resume` do around the runner: show progress, ask for approvals, and report the outcome."""
+"""What `run` and `resume` do around the runner: show progress, ask the person, and report the outcome."""
 
 import gc
 import json
@@ -100,9 +100,9 @@ class Session:
             if self._screen:
                 nursery.start_soon(self._screen.show, self.team.store)
             if asking:
-                from ditto.cli.questions import ask_about_approvals
+                from ditto.cli.questions import ask_on_terminal
 
-                nursery.start_soon(ask_about_approvals, self.team, self._screen, self._wait)
+                nursery.start_soon(ask_on_terminal, self.team, self._screen, self._wait)
             try:
                 result = await begin(wait=self._wait or asking, answers=self.answers, **self.file_options)
             except WorkflowFailed as failed:

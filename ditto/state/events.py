@@ -23,7 +23,6 @@ from ditto.state.shapes import (
 )
 
 ROOT = ""  # the address of the workflow's own list of tasks
-UNNAMED_JUDGE = "(judge)"  # stands for the agent of a judge that has none
 
 
 # The run

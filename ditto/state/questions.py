@@ -13,6 +13,7 @@ def ask(run: RunState, task: TaskState, event: QuestionAsked) -> None:
     before = task.questions
     is_replacement = bool(before.latest and before.latest.subject != event.subject)
     task.questions = before._replace(latest=event, replaced_unseen=before.replaced_unseen or is_replacement)
+    task.work = task.work._replace(unread=None)
     run.move(task, Progress(Status.AWAITING_ANSWER))
 
 

@@ -7,14 +7,16 @@ from ditto.errors import Details, ErrorInfo
 from ditto.journal.store import RunSummary
 from ditto.state.envelope import Event, timestamp
 from ditto.state.events import Body, CleanupFinished, TaskFinished, TaskRendered, TaskRetrying, TaskStarted
+from ditto.state.run import RunState
 from ditto.state.shapes import Rendered
 from ditto.state.task import TaskState
 from ditto.statuses import Status
 from ditto.views import answers, figures, outcome, summary
-from ditto.views.text import LOOKS, columns, error_line, indented, one_line, readable
+from ditto.views.text import LOOKS, columns, columns_within, error_line, indented, one_line, readable
 from ditto.words import duration
 
 _ITEMS_SHOWN = 10
+_LONGEST_NAME = 40
 _LONG_FIELDS = ("output", "diff", "text")  # of evidence; they are printed below the other fields
 
 
@@ -51,21 +53,34 @@ def last_rendered(events: Sequence[Event]) -> Rendered | None:
     return next((event.body.rendered for event in reversed(events) if isinstance(event.body, TaskRendered)), None)
 
 
-def runs(summaries: Sequence[RunSummary]) -> list[str]:
-    rows = [["RUN", "WORKFLOW", "STATUS", "STARTED", "TOOK", "USED"]]
-    for run in summaries:
-        started = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(run.started))
-        rows.append(
-            [
-                run.id,
-                one_line(run.workflow, 40),
-                f"{run.status}, undelivered" if run.undelivered else run.status,
-                started,
-                duration(run.duration),
-                figures.spending(run.usage),
-            ]
-        )
-    return columns(rows)
+def runs(summaries: Sequence[RunSummary], width: int) -> list[str]:
+    """A table that is too wide gives up some detail, and then the ends of workflows' names. Ids stay whole."""
+    heading = ["RUN", "WORKFLOW", "STATUS", "STARTED", "TOOK", "USED"]
+    lines = columns([heading, *(_run_row(run, _LONGEST_NAME, in_brief=False) for run in summaries)])
+    if max(map(len, lines)) <= width:
+        return lines
+    rows = [heading, *(_run_row(run, _LONGEST_NAME, in_brief=True) for run in summaries)]
+    excess = max(map(len, columns(rows))) - width
+    room = max(len(heading[1]), max(len(row[1]) for row in rows) - max(0, excess))
+    return columns_within([heading, *(_run_row(run, room, in_brief=True) for run in summaries)], width)
+
+
+def _run_row(run: RunSummary, longest_name: int, *, in_brief: bool) -> list[str]:
+    return [
+        run.id,
+        one_line(run.workflow, longest_name),
+        f"{run.status}, undelivered" if run.undelivered else run.status,
+        time.strftime("%Y-%m-%d %H:%M" if in_brief else "%Y-%m-%d %H:%M:%S", time.localtime(run.started)),
+        duration(run.duration),
+        figures.spending_in_brief(run.usage) if in_brief else figures.spending(run.usage),
+    ]
+
+
+def agents(state: RunState, width: int) -> list[str]:
+    """What each agent has used, if there are several."""
+    spent = state.usage_by_agent.items()
+    rows = [[one_line(name or "(no agent)"), figures.spending(usage)] for name, usage in spent]
+    return ["", *columns_within([["AGENT", "USED"], *rows], width)] if len(rows) > 1 else []
 
 
 def run_as_json(run: RunSummary) -> RunSummaryJson:
@@ -80,8 +95,8 @@ def run_as_json(run: RunSummary) -> RunSummaryJson:
     }
 
 
-def tree(parent: TaskState, *, every_item: bool = False) -> list[str]:
-    return columns(list(_rows(parent, every_item)))
+def tree(parent: TaskState, width: int, *, every_item: bool = False) -> list[str]:
+    return columns_within(list(_rows(parent, every_item)), width)
 
 
 def _rows(parent: TaskState, every_item: bool) -> Iterator[list[str]]:
@@ -130,7 +145,7 @@ def _own_error(event: Body) -> ErrorInfo | None:
     return None
 
 
-def task(task: TaskState, events: Sequence[Event]) -> Iterator[str]:
+def task(task: TaskState, events: Sequence[Event], width: int) -> Iterator[str]:
     """The lines of `ditto show RUN TASK`."""
     known = task_as_json(task, events)
     reason = task.progress.reason or _waits_for(task)
@@ -152,7 +167,7 @@ def task(task: TaskState, events: Sequence[Event]) -> Iterator[str]:
     sections = {
         "Ran again because": "\n".join(known["reruns"]),
         "Rendered": summary.action(known["rendered"]) if task.is_leaf and known["rendered"] else None,
-        "Tasks": "\n".join(tree(task, every_item=True)),
+        "Tasks": "\n".join(tree(task, width - 2, every_item=True)),
         "Feedback": "\n".join(known["feedback"]),
         "Awaiting approval": summary.awaited(task) if task.held else None,
         "Awaiting an answer": summary.awaited(task) if task.question else None,

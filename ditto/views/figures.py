@@ -38,6 +38,13 @@ def spending(usage: Mapping[str, float], *, in_full: bool = False) -> str:
     return ", ".join(parts)
 
 
+def spending_in_brief(usage: Mapping[str, float]) -> str:
+    """The cost if it is known, and otherwise the calls."""
+    if usage.get("cost_usd") and not usage.get("unpriced_calls"):
+        return dollars(usage["cost_usd"])
+    return count(int(usage["calls"]), "call") if usage.get("calls") else spending(usage)
+
+
 def dollars(amount: float) -> str:
     if amount >= 1:
         return f"${amount:,.2f}"

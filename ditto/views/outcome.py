@@ -6,7 +6,6 @@ from typing import Literal, NotRequired, TypeAlias, TypedDict, cast
 from ditto.data import ABSENT, Json
 from ditto.errors import ErrorInfo, TaskError
 from ditto.state.envelope import stored_fields, timestamp
-from ditto.state.events import UNNAMED_JUDGE
 from ditto.state.run import RunState
 from ditto.state.shapes import Evidence
 from ditto.state.task import ItemResult, TaskState
@@ -136,9 +135,7 @@ def stats(state: RunState) -> StatsJson:
         "duration": round(state.duration, 3),
         "peak_concurrency": state.peak_concurrency,
         "task_count": len(state.root.children),
-        "agent_count": len(
-            {*(task.agent for task in list(state.tasks.values())), *state.usage_by_agent} - {None, UNNAMED_JUDGE}
-        ),
+        "agent_count": len({*(task.agent for task in list(state.tasks.values())), *state.usage_by_agent} - {None}),
         "iteration_count": state.usage["iteration_count"],
         **usage(state.usage),
     }
@@ -146,7 +143,8 @@ def stats(state: RunState) -> StatsJson:
 
 def agents(state: RunState) -> list[AgentJson]:
     """What each agent has used, judges too. The parts add up to the run's."""
-    return [{"agent": name, **usage(spent)} for name, spent in list(state.usage_by_agent.items())]
+    by_name = sorted(state.usage_by_agent.items(), key=lambda each: each[0] or "")
+    return [{"agent": name, **usage(spent)} for name, spent in by_name]
 
 
 def question(task: TaskState) -> QuestionJson | None:

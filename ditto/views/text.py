@@ -1,6 +1,7 @@
 """Makes text from models, files and commands safe to show."""
 
 import re
+import textwrap
 
 from ditto.data import Json, to_json
 from ditto.errors import ErrorInfo
@@ -49,6 +50,35 @@ def error_line(error: ErrorInfo) -> str:
 
 def indented(text: str, prefix: str = "    ") -> str:
     return "\n".join(prefix + line for line in harmless(text).rstrip("\n").split("\n"))
+
+
+def wrapped(text: str, width: int) -> str:
+    """Breaks long lines between words. The rest of a line keeps its indentation."""
+    lines = []
+    for line in text.split("\n"):
+        indent = " " * min(len(line) - len(line.lstrip(" ")), width // 2)
+        fits = len(line) <= width
+        lines.append(line if fits else textwrap.fill(line, width, subsequent_indent=indent, break_on_hyphens=False))
+    return "\n".join(lines)
+
+
+def columns_within(rows: list[list[str]], width: int) -> list[str]:
+    """As `columns`. Where a row is too wide, its last cells go on lines below it, so that nothing is left out."""
+    lines = columns(rows)
+    if all(len(line) <= width for line in lines):
+        return lines
+    kept = len(rows[0])
+    while kept > 1 and any(len(line) > width for line in columns([row[:kept] for row in rows])):
+        kept -= 1
+    heads, lines = columns([row[:kept] for row in rows]), []
+    widest = max(map(len, heads))
+    for head, row in zip(heads, rows, strict=True):
+        rest = "  ".join(filter(None, row[kept:]))
+        if len(whole := f"{head:<{widest}}  {rest}".rstrip()) <= width:
+            lines.append(whole)
+        else:
+            lines += wrapped(f"{head}\n    {rest}".rstrip(), width).split("\n")
+    return lines
 
 
 def columns(rows: list[list[str]]) -> list[str]:
