@@ -178,6 +178,7 @@ def test_the_python_api(inside):
         ("ask: ' '", "must not be empty"),
         ("ask: A?, choices: 'a, b'", "as a list"),
         ("ask: A?, choices: [a], fields: {n: integer}", "keep one"),
+        ("ask: A?}, {id: b, value: 1, when: tasks.q.output", "a person's free text"),
         ("value: 1, choices: [a]", "ask"),
     ],
 )

@@ -51,7 +51,10 @@ async def _serve_watchers(opened: OpenStreams, folder: Path, masker: Masker) -> 
         now: dict[str, list[LiveText]] = {}
         for stream in opened.streams if watched else ():
             if (name := live_output.name_of(stream.address)) in watched:
-                whole = stream.text_so_far()
+                try:
+                    whole = stream.text_so_far()
+                except (TypeError, AttributeError):  # a malformed reply, which fails its own call when it ends
+                    continue
                 if text := well_formed(masker.mask_tail(whole, _MOST_SHOWN)):
                     entry = LiveText(stream=stream.name, text=text[-_MOST_SHOWN:], cut=len(whole) > _MOST_SHOWN)
                     now.setdefault(name, []).append(entry)
