@@ -30,6 +30,7 @@ def test_the_shape_of_json_and_of_the_report(project, model):
         "delivery",
         "stats",
         "files",
+        "agents",
     ]
     assert result["tasks"]["a"].keys() >= {"status", "agent", "output", "results", "evidence", "started", "duration"}
     assert result["stats"] | {"duration": 0} == {

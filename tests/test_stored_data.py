@@ -100,6 +100,8 @@ def differences(old, new, where):
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         for index, (before, after) in enumerate(zip(old, new, strict=True)):
             yield from differences(before, after, f"{where}[{index}]")
+    elif where.endswith(".duration") and ".stats" not in where and old and new and new < old:
+        return  # a task's duration no longer counts the time between runners
     elif old != new:
         yield f"{where} was {old!r}, and is {new!r}"
 

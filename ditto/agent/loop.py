@@ -12,7 +12,7 @@ from ditto.effects.refusals import TOO_LONG, is_about_the_text, refuses_tools_fi
 from ditto.errors import Code, Failure
 from ditto.formats.json_schema import mismatches
 from ditto.frozen import frozen
-from ditto.state.events import ReplyRejected
+from ditto.state.events import AgentSwitched, ReplyRejected
 from ditto.state.shapes import EscalationCause
 from ditto.tasks.attempt import Attempt
 from ditto.tasks.commands import block_if_asked, how_it_ended
@@ -114,6 +114,9 @@ class Conversation:
 
     async def _ask(self, toolbox: Toolbox, *, may_call_tools: bool) -> tuple[str, list[ToolCall]]:
         self._turn += 1
+        judge = self._agent.id if self._is_judge else None
+        if judge != self._attempt.state.judge:
+            self._attempt.emit(AgentSwitched(judge))
         if self._agent.command:
             text = await _ask_program(self._agent, self._messages, self._attempt)
             reply = ModelReply(text=text, tool_calls=[], problem=None, model=None, native=None)

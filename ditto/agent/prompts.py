@@ -9,8 +9,8 @@ from ditto.data import Json, to_json
 from ditto.effects.models import Message, UserMessage
 from ditto.errors import Code, Failure
 from ditto.formats.declared_encodings import refuse_raw_bytes
+from ditto.state.parts import Revision
 from ditto.state.shapes import Rendered
-from ditto.state.task import Revision
 from ditto.tasks.attempt import Attempt
 from ditto.tasks.prompt_context import passages
 from ditto.templates.interruptible import interruptible

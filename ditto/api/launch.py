@@ -2,26 +2,29 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import replace
+from dataclasses import field, replace
 from typing import TYPE_CHECKING
 
 from ditto.api import decisions
 from ditto.api.definition import Definition
 from ditto.api.store import Store
+from ditto.data import Json
 from ditto.errors import DittoError
 from ditto.executors.writing import WriteOptions
 from ditto.frozen import frozen
 from ditto.journal.log import RunLog
 from ditto.journal.ownership import owning
 from ditto.journal.store import Journal
+from ditto.loader import given_answers
 from ditto.runtime import edits, preflight, resumption
 from ditto.runtime.mode import Mode, Prepared
 from ditto.runtime.runner import Runner, RunOptions
 from ditto.specs import inputs
 from ditto.specs.validation import read_source
 from ditto.state.events import ROOT, RunRequest, SkipRequested
+from ditto.state.question_events import AnswersGiven
 from ditto.state.run import RunState
 from ditto.state.shapes import Definitions
 from ditto.workflow.definitions import Workflow
@@ -41,6 +44,7 @@ class Launch:
     keep_completed: bool = False
     failed_model: str | None = None  # from --failed --model
     skips: Sequence[str] = ()
+    answers: Mapping[str, Json] = field(default_factory=dict)  # from --answer
     to_clean_up: bool = False  # only run the cleanups that a stopped run owes
     writes: WriteOptions = WriteOptions()
     mode: Mode | None = None  # by default, the one that the settings ask for
@@ -51,6 +55,8 @@ class Launch:
         with Journal(folder) as journal:
             # A run that is refused leaves nothing on disk.
             prepared = None if journal.has(self.run_id) else self._prepare(RunState(self.run_id))
+            if prepared:
+                given_answers.check(self.answers, prepared.workflow, prepared.masker)
         with Journal(folder, create=True) as journal, owning(folder, self.run_id), ExitStack() as opened:
             state = journal.replay(self.run_id)
             log = RunLog(journal, state, store.announce)
@@ -65,6 +71,11 @@ class Launch:
             if not self.to_clean_up:
                 opening = resumption.opening_events(state, prepared, self.again, self.keep_completed)
             opening += [(ROOT, SkipRequested(address)) for address in self.skips]
+            if self.answers:
+                given_answers.check(self.answers, prepared.workflow, prepared.masker)
+                late = given_answers.notice(self.answers, state, [state.find(each) for each in self.again])
+                prepared = replace(prepared, notice=" ".join(filter(None, (prepared.notice, late))))
+                opening.append((ROOT, AnswersGiven(self.answers)))
             try:
                 with Journal(self.definition.project.state) as own:  # another connection, so reads never wait
                     records = prepared.mode.records(prepared, log, own)

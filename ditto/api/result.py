@@ -27,6 +27,7 @@ class TaskInfo:
     error: ErrorInfo | None
     awaiting: Json  # the result, or the action, that awaits approval
     subject: str | None  # the id of this version of its result, for a decision on it
+    question: outcome.QuestionJson | None = None  # that awaits an answer
 
     @classmethod
     def of(cls, task: TaskState) -> "TaskInfo":
@@ -40,6 +41,7 @@ class TaskInfo:
             task.error,
             task.awaiting,
             task.subject,
+            outcome.question(task),
         )
 
 
@@ -98,6 +100,8 @@ class RunResult:
             "stats": self.stats,
             "files": self.files,
         }
+        if agents := outcome.agents(self.state):
+            described["agents"] = agents
         if self.branch:
             described["branch"] = self.branch
         if models := answers.answered_by(self.state):

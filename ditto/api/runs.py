@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 
 from ditto.errors import DittoError
-from ditto.journal import ownership
+from ditto.journal import live_output, ownership
 from ditto.journal.store import Journal, RunSummary
 from ditto.statuses import RunStatus
 from ditto.workflow.project import AnyPath, find_project
@@ -56,6 +56,7 @@ def clean_runs(
                 with ownership.owning(folder, run_id):
                     shutil.rmtree(folder / "runs" / run_id, ignore_errors=True)
                     worktrees.remove(worktrees.folder_for(folder, run_id))
+                    shutil.rmtree(live_output.folder_of(folder, run_id), ignore_errors=True)
                     journal.delete(run_id)
                     ownership.forget(folder, run_id)
             journal.shrink()

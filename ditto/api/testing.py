@@ -16,10 +16,11 @@ from ditto.executors.recordings import Recording
 from ditto.executors.reply_entries import replies_to_record
 from ditto.executors.writing import WriteOptions
 from ditto.loader.cases import SUFFIXES, Case, cases_in, open_test_file, subject_of
-from ditto.runtime.dry_run import DryRun, closest
+from ditto.runtime.dry_run import DryRun
 from ditto.runtime.mode import Prepared
 from ditto.specs import inputs
 from ditto.state.events import RunRequest
+from ditto.state.patterns import closest
 from ditto.state.run import RunState
 from ditto.state.shapes import ReplyEntry
 from ditto.tasks.namespace import OpenList
@@ -110,6 +111,7 @@ def _problems(case: Case, state: RunState, prepared: Prepared) -> Iterator[str]:
         yield from unmet
         yield from failures
         yield from (f"{address} awaits approval; list it under `approve`" for address in state.awaiting_approval)
+        yield from (f"{address} awaits an answer; give it a stub" for address in state.awaiting_answer)
 
 
 def _unmet(condition: str, renderer: Renderer) -> str | None:

@@ -7,7 +7,15 @@ from typing import ClassVar, Generic, TypeAlias, TypeVar
 from ditto.data import Json
 from ditto.effects.changes import Changes
 from ditto.effects.models import Messages, ModelReply, Params, ToolDescription
-from ditto.effects.results import ChecksResult, CommandResult, EffectResult, HttpResult, ToolListing, ToolResult
+from ditto.effects.results import (
+    ChecksResult,
+    CommandResult,
+    EffectResult,
+    HttpResult,
+    McpAnswer,
+    ToolListing,
+    ToolResult,
+)
 from ditto.frozen import frozen
 
 R_co = TypeVar("R_co", covariant=True)
@@ -154,6 +162,7 @@ class McpCall(Gives[ToolResult]):
     arguments: Json
     sandbox: Sandbox | None = field(default=None, compare=False)
     working_copy: WorkingCopy | None = field(default=None, compare=False)
+    answers: Sequence[McpAnswer] = field(default=(), compare=False)  # in its key only if there are any
 
 
 Effect: TypeAlias = (
@@ -171,4 +180,5 @@ def identity(effect: Effect) -> Json:
     """The fields that go into an effect's key, which leave out the sandbox and the working copy."""
     if isinstance(effect, Checks):
         return [(identity(command), accepted) for command, accepted, _ in effect.steps]
-    return {each.name: getattr(effect, each.name) for each in fields(effect) if each.compare}
+    own = {each.name: getattr(effect, each.name) for each in fields(effect) if each.compare}
+    return own | {"answers": effect.answers} if isinstance(effect, McpCall) and effect.answers else own

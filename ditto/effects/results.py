@@ -52,9 +52,21 @@ class HttpResult(EffectResult):
     text: str
 
 
+class McpQuestion(TypedDict):
+    id: str  # a hash of the question as the server put it
+    text: str
+    schema: Json
+
+
+class McpAnswer(TypedDict):
+    question: str  # its id
+    content: Json  # None if the person declined
+
+
 class ToolResult(EffectResult):
     text: NotRequired[Json]  # a Python function may give any data
     attachments: NotRequired[list[Attachment]]  # images and PDFs, from an MCP tool
+    question: NotRequired[McpQuestion]  # the MCP tool cannot go on without an answer
 
 
 class ToolListing(EffectResult):

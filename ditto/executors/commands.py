@@ -4,13 +4,14 @@ import os
 import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 from ditto.data import decode_exact, encode_exact
 from ditto.effects.actions import Command, Sandbox
 from ditto.effects.results import CommandResult
+from ditto.effects.streams import decode_so_far, showing
 from ditto.files.workspace import Workspace
 from ditto.frozen import replace
 from ditto.processes.children import Child
@@ -75,7 +76,12 @@ class Commands:
             yield server
 
     async def _run(self, launch: Launch, stdin: bytes | None) -> CommandResult:
-        exit_code, stdout, stderr = await self._processes.run(launch, stdin)
+        printed = bytearray(), bytearray()
+        with (
+            showing("stdout", partial(decode_so_far, printed[0])),
+            showing("stderr", partial(decode_so_far, printed[1])),
+        ):
+            exit_code, stdout, stderr = await self._processes.run(launch, stdin, printed)
         return {"stdout": decode_exact(stdout), "stderr": decode_exact(stderr), "exit_code": exit_code}
 
     @cached_property

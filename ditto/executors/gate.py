@@ -15,6 +15,7 @@ from ditto.data import digest
 from ditto.effects.actions import MAY_CHANGE_ANY_FILE, Effect, FileRead, FileWrite, ModelCall, identity
 from ditto.effects.models import Usage
 from ditto.effects.results import AnyResult
+from ditto.effects.streams import OpenStreams
 from ditto.errors import Code, Failure, Refusal
 from ditto.executors.activity import Activity
 from ditto.executors.context import EffectContext, EffectOptions, Performer
@@ -39,6 +40,7 @@ class Gate:
     ) -> None:
         self.replies = replies
         self.activity = Activity()
+        self.streams = OpenStreams()
         self.discard_working_copy = executor.discard_working_copy
         self._log = log
         self._executor = executor
@@ -138,7 +140,8 @@ class Gate:
 
     async def _execute(self, effect: Effect, context: EffectContext) -> AnyResult:
         try:
-            with time_limit(context.options.timeout):
+            shown_as = None if context.options.unrecorded_as else context.task.address
+            with time_limit(context.options.timeout), self.streams.of(shown_as):
                 return cast(AnyResult, await self._executor.perform(effect, context))
         except Refusal as refusal:  # recorded as a reply, so that a resume or a replay goes the same way
             problem, final = refusal.message, refusal.final

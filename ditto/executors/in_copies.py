@@ -89,7 +89,7 @@ class CopyEffects:
 
     async def call_tool(self, call: McpCall, wanted: WorkingCopy) -> ToolResult:
         async with self._with_servers(call, wanted) as (copy, servers):
-            result = await servers.call(call.server, call.tool, call.arguments)
+            result = await servers.call(call.server, call.tool, call.arguments, call.answers)
             if "error" in result:
                 result["error"] = await portable(result["error"], copy)
             else:

@@ -137,7 +137,7 @@ class Executor:
                 async with self.descriptors:
                     if effect.working_copy and self._is_local_server(effect.server):
                         return await self._in_copies.call_tool(effect, effect.working_copy)
-                    return await self._mcp.call(effect.server, effect.tool, effect.arguments)
+                    return await self._mcp.call(effect.server, effect.tool, effect.arguments, effect.answers)
             case _:
                 assert_never(effect)
 

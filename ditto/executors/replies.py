@@ -81,9 +81,11 @@ class ReplyCache:
         replies = chain.from_iterable(task.attempts.replies.values() for task in run.tasks.values())
         self._claimed = {reply.moved_from for reply in replies}
 
-    def key_for(self, task: TaskState, step: str, request: ModelCall | str, wants_cache: bool) -> CacheKey | None:
+    def key_for(
+        self, task: TaskState, step: str, request: ModelCall | str, wants_cache: bool, *, is_cacheable: bool = True
+    ) -> CacheKey | None:
         """None if the run neither reuses nor keeps the reply."""
-        cached = wants_cache if self._cache is None else self._cache
+        cached = is_cacheable and (wants_cache if self._cache is None else self._cache)
         if not (cached or self.is_recording or self.is_replaying):
             return None
         name = self._names.of(task)

@@ -194,7 +194,12 @@ class Journal(Lasting):
             self._db.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)", rows)
 
     def decide(self, run_id: str, decision: Callable[[RunState], Proposal], unwritten: Sequence[Event]) -> RunState:
-        """Records what `decision` makes of the run's state, with no other writer between the two.
+        return self.decide_all(run_id, lambda state: [decision(state)], unwritten)[0]
+
+    def decide_all(
+        self, run_id: str, decide: Callable[[RunState], list[Proposal]], unwritten: Sequence[Event]
+    ) -> tuple[RunState, list[Proposal]]:
+        """Records what `decide` makes of the run's state, with no other writer between the two.
 
         In the runner's own process, the decision may answer events that are still `unwritten`.
         """
@@ -208,14 +213,16 @@ class Journal(Lasting):
                 fold.apply(state, earlier)
             if not self.is_live(run_id):
                 state.lose_runner()
-            made = Event.of(state.seq, time.time(), *decision(state))
-            row = (run_id, made.time, made.type, json.dumps([made.task, made.data]))
-            self._db.execute(f"INSERT INTO decisions (run, time, type, body) VALUES ({_RUN}, ?, ?, ?)", row)
-            fold.apply(state, self.decisions(state)[0])
+            for proposal in (proposals := decide(state)):
+                made = Event.of(state.seq, time.time(), *proposal)
+                row = (run_id, made.time, made.type, json.dumps([made.task, made.data]))
+                self._db.execute(f"INSERT INTO decisions (run, time, type, body) VALUES ({_RUN}, ?, ?, ?)", row)
+            for recorded in self.decisions(state):
+                fold.apply(state, recorded)
             if not self.is_live(run_id):
                 state.lose_runner()
                 self._db.execute("UPDATE runs SET status = ? WHERE id = ?", (state.status, run_id))
-        return state
+        return state, proposals
 
     def delete(self, run_id: str) -> None:
         """Deletes a run. Call `shrink` afterwards to free the space."""

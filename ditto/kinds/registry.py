@@ -1,5 +1,6 @@
 """The kinds of task that do work themselves, and load themselves. The loader builds those that hold other tasks."""
 
+from ditto.kinds.ask import AskKind
 from ditto.kinds.http import HttpKind
 from ditto.kinds.prompt import PromptKind
 from ditto.kinds.run import RunKind
@@ -13,6 +14,7 @@ KINDS = (
     RunKind,
     HttpKind,
     ValueKind,
+    AskKind,
 )
 
 

@@ -26,7 +26,7 @@ def with_agents(top: Spec, context: LoadContext, references: ReferenceChecker) -
     given: list[BuiltIn | Function] = [*BUILT_IN.values(), *context.functions.values()]
     registry: dict[str, tuple[Tool, set[Reference]]] = {tool.name: (tool, set()) for tool in given}
     for name, data in top.get("tools", {}).items():
-        if name in registry:
+        if name in registry and registry[name][0] is not BUILT_IN["ask"]:  # a workflow may have its own `ask`
             references.document.report(("tools", name), f"there is already a tool called '{name}'", at_key=True)
         registry[name] = _declared_tool(name, Spec(data, ("tools", name)), context, references)
     specs = {name: Spec(data, ("agents", name)) for name, data in top.get("agents", {}).items()}

@@ -1,10 +1,11 @@
-"""Refuses a condition that is a model's free text, since "No." would count as true."""
+"""Refuses a condition that is a model's or a person's free text, since "No." would count as true."""
 
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from ditto.formats.yaml_reader import Document, Where
 from ditto.frozen import replace
+from ditto.kinds.ask import AskKind
 from ditto.kinds.best_of import BestOfKind
 from ditto.kinds.fan_out import FanOutKind
 from ditto.kinds.plan.kind import PlanKind
@@ -42,11 +43,14 @@ class ConditionChecker:
 
     def check(self, condition: Template, where: Where, lineage: Lineage, names: Names) -> None:
         for reference in _bare_references(condition, as_condition=True):
-            if self._is_free_text(_outputs(reference, lineage, names)):
+            if source := self._source_of_free_text(_outputs(reference, lineage, names)):
                 text = ".".join(reference)
+                whose, what = (
+                    ("a person's", "question") if isinstance(source.kind, AskKind) else ("a model's", "prompt")
+                )
                 message = (
-                    f'{text} is a model\'s free text, and even "No." would count as true; '
-                    f"give the prompt `fields: {{ok: boolean}}` and test {text}.ok, or compare the text with something"
+                    f'{text} is {whose} free text, and even "No." would count as true; '
+                    f"give the {what} `fields: {{ok: boolean}}` and test {text}.ok, or compare the text with something"
                 )
                 self._document.report(where, message)
                 return
@@ -79,7 +83,7 @@ class ConditionChecker:
                     )
                     self._check_task(operation.task, (*where, "plan", "operations", name), lineage, {**names, **items})
 
-    def _is_free_text(self, pending: list[Output]) -> bool:
+    def _source_of_free_text(self, pending: list[Output]) -> Task | None:
         seen = set()
         while pending:
             output = pending.pop()
@@ -87,11 +91,17 @@ class ConditionChecker:
             if task.schema is not None or (task, keys) in seen or (task, keys) in self._not_text:
                 continue
             seen.add((task, keys))
-            if not keys and (isinstance(task.kind, Prompt) or (isinstance(task.kind, PlanKind) and task.kind.wrap_up)):
-                return True
+            if not keys and _gives_free_text(task):
+                return task
             pending += _sources(output)
         self._not_text |= seen
-        return False
+        return None
+
+
+def _gives_free_text(task: Task) -> bool:
+    if isinstance(task.kind, AskKind):
+        return task.kind.choices is None
+    return isinstance(task.kind, Prompt) or (isinstance(task.kind, PlanKind) and task.kind.wrap_up)
 
 
 def _sources(output: Output) -> Iterator[Output]:

@@ -56,6 +56,17 @@ class Masker:
             }
         return [self.mask(inner, found) for inner in value] if isinstance(value, list | tuple) else value
 
+    def mask_tail(self, text: str, most: int) -> str:
+        """The end of a text that is still growing, masked. Leaves off what may turn out to be the start of a secret."""
+        margin = 2 * self._needles.longest  # a secret that the window cuts in two lies within this, even if wrapped
+        window = text[-(most + margin) :]
+        start, end = margin if len(window) < len(text) else 0, len(window) - self._needles.unfinished(window)
+        if _WRAP.search(window) and (held := self._needles.unfinished(_WRAP.sub("", window))):
+            end = min(end, len(window) - held - held // 60 - 1)
+        inside = (each for each in self._matches(window) if each.start < end and each.end > start)
+        shifted = [Match(max(each.start - start, 0), each.end - start, each.label) for each in inside]
+        return _hidden(window[start : max(start, end)], shifted, None)
+
     def mask_name(self, name: str, found: set[str] | None = None) -> str:
         """Masks a key or a file name. Leaves a secret that is a plain word, such as `content`, so that keys work."""
         if len(name) < SHORTEST_SECRET or not (matches := self._matches(name)):

@@ -1,5 +1,6 @@
 """Finds any of a great many strings in a text, in a time that does not grow with their number."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from itertools import compress
 from typing import NamedTuple
@@ -26,11 +27,15 @@ class Needles:
         self._short: set[tuple[str, str]] = set()
         self._by_prefix: dict[str, tuple[tuple[str, str], ...]] = {}  # the rest of each needle, and its label
         self._samples: set[int] = set()
+        self._sorted_starts: list[str] = []  # made when first needed
+        self.longest = 0
 
     def add(self, needles: Iterable[str], label: str) -> None:
         prefixes = []
         no_rest = (("", label),)  # shared by most needles, to save memory
+        self._sorted_starts = []
         for needle in needles:
+            self.longest = max(self.longest, len(needle))
             if len(needle) < _PREFIX:
                 self._short.add((needle, label))
                 continue
@@ -63,6 +68,19 @@ class Needles:
                     yield last
                 latest[label] = Match(start, end, label)
         yield from latest.values()
+
+    def unfinished(self, text: str) -> int:
+        """How many characters at the end of the text may be the start of a needle."""
+        starts = self._sorted_starts = self._sorted_starts or sorted([*self._by_prefix, *dict(self._short)])
+        for length in range(min(len(text), self.longest), 0, -1):
+            start = len(text) - length
+            head = text[start : start + _PREFIX]
+            if length >= _PREFIX:
+                if any(rest.startswith(text[start + _PREFIX :]) for rest, _ in self._by_prefix.get(head, ())):
+                    return length
+            elif (index := bisect_left(starts, head)) < len(starts) and starts[index].startswith(head):
+                return length
+        return 0
 
     def _likely_positions(self, text: str) -> Iterator[int]:
         for block in range(0, len(text) - _PREFIX + 4, _BLOCK):

@@ -17,7 +17,7 @@ from ditto.effects.actions import (
 )
 from ditto.effects.changes import Changes, FileChange
 from ditto.effects.models import ToolDescription
-from ditto.effects.results import AnyResult, CheckOutput, EffectResult
+from ditto.effects.results import AnyResult, CheckOutput, EffectResult, McpQuestion
 from ditto.masking.masker import MASK, Masker
 
 R = TypeVar("R", bound=EffectResult)
@@ -38,6 +38,7 @@ class _Result(AnyResult, total=False):
     results: list[CheckOutput]
     headers: dict[str, str]
     tools: list[ToolDescription]
+    question: McpQuestion
 
 
 def masked_result(effect: Effect, result: R, masker: Masker) -> R:
@@ -84,6 +85,8 @@ class _ResultMasker:
                 result["tools"] = self._protocol_data(result["tools"])
             case FileRead() | FunctionCall() | McpCall():
                 self._mask_fields(result, "text")
+                if "question" in result:
+                    result["question"] = self._protocol_data(result["question"])
 
     def _mask_fields(self, result: _Result, *keys: _TextField) -> None:
         for key in keys:

@@ -61,9 +61,11 @@ class Processes:
         self._start_reaper()
         return lambda path: self._tell_reaper(f"f{path}")
 
-    async def run(self, launch: Launch, stdin: bytes | None) -> tuple[int, bytes, bytes]:
-        """Returns the exit status, stdout and stderr."""
-        stdout, stderr = bytearray(), bytearray()
+    async def run(
+        self, launch: Launch, stdin: bytes | None, into: tuple[bytearray, bytearray] | None = None
+    ) -> tuple[int, bytes, bytes]:
+        """Returns the exit status, stdout and stderr. `into` collects those two as they come."""
+        stdout, stderr = into or (bytearray(), bytearray())
         async with (
             self.spawn(launch, piped_stdin=stdin is not None) as process,
             trio.open_nursery() as nursery,

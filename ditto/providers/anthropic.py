@@ -114,6 +114,9 @@ class Anthropic(Exchange):
         self.set_stated_cost(self._token_counts)
         self.set_term("speed", usage.get("speed"))
 
+    def text_so_far(self) -> str:
+        return "".join("".join(pieces) for (_, name), pieces in self._pieces.items() if name == "text")
+
     def _reply(self) -> Reply:
         if not self.has_ended or not (reason := self._ending.get("stop_reason")):
             raise wire.ended_early()

@@ -172,6 +172,9 @@ class Chat(Exchange):
         call.arguments.append(as_text(function.get("arguments") or ""))
         call.extra_content = fragment.get("extra_content") or call.extra_content
 
+    def text_so_far(self) -> str:
+        return self._text("content")
+
     def _reply(self) -> Reply:
         problem = self._problem()
         text, refusal = self._text("content"), self._text("refusal")

@@ -90,6 +90,9 @@ class Gemini(Exchange):
                 self._parts += (candidate.get("content") or {}).get("parts") or ()
                 self._finish_reason = candidate.get("finishReason") or self._finish_reason
 
+    def text_so_far(self) -> str:
+        return "".join(part.get("text", "") for part in self._parts if not part.get("thought"))
+
     def _reply(self) -> Reply:
         if self._block_reason:
             return Reply(

@@ -14,6 +14,7 @@ _PROBLEMS = {"completed": None, "max_output_tokens": wire.CUT_OFF, "content_filt
 @dataclass(eq=False, repr=False)
 class Responses(Exchange):
     _items: list[Json] = field(default_factory=list)
+    _deltas: list[str] = field(default_factory=list)
     _response: Json = None  # from the stream's last event
 
     def request(self) -> Request:
@@ -60,6 +61,8 @@ class Responses(Exchange):
 
     def _read_event(self, event: Json) -> None:
         match event.get("type"):
+            case "response.output_text.delta":
+                self._deltas.append(event.get("delta", ""))
             case "response.output_item.done":
                 self._items.append(event["item"])
             case "response.completed" | "response.incomplete" | "response.failed":
@@ -84,6 +87,9 @@ class Responses(Exchange):
             self.set_stated_cost(usage)
         if body.get("error") or body.get("status") == "failed":
             raise faults.of_stream(body.get("error") or "the response failed")
+
+    def text_so_far(self) -> str:
+        return "".join(self._deltas)
 
     def _reply(self) -> Reply:
         if self._response is None:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 
 from ditto.data import Json
+from ditto.effects.streams import showing
 from ditto.network.client import ConnectionFailed, HttpClient
 from ditto.providers import faults
 from ditto.providers.access import Access
@@ -76,7 +77,8 @@ class Sender:
         headers = {"content-type": "application/json", "accept": accepted, **request.headers, **access.headers}
         async with self._http.request("POST", url, headers=headers, body=body, timeout=timeout) as response:
             if response.status == 200 and "text/event-stream" in response.headers.get("content-type", ""):
-                await response.each_event(on_event, timeout)
+                with showing("reply", exchange.text_so_far):
+                    await response.each_event(on_event, timeout)
                 return exchange.reply()
             text = await response.text(timeout)
         if response.status != 200:

@@ -78,6 +78,10 @@ class Exchange(ABC):
     @abstractmethod
     def _reply(self) -> Reply: ...
 
+    @abstractmethod
+    def text_so_far(self) -> str:
+        """Of a reply that is still streaming, without any reasoning."""
+
     def read_event(self, data: str) -> bool:
         """Reads one server-sent event, and says whether it was the last. Raises ProviderError if it is an error."""
         if data.strip() == "[DONE]":  # Chat Completions has this, and gateways add it to the other formats

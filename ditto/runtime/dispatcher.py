@@ -81,7 +81,7 @@ class Dispatcher:
     ) -> None:
         """`run_task` takes one task from its start to its end, or until it is `WAITING` for a deferred effect.
 
-        With `stay`, the pass waits for approvals.
+        With `stay`, the pass waits for approvals and answers.
         """
         self.stay = stay
         self.needs_new_pass = False  # a result that this pass had counted on was withdrawn
@@ -193,7 +193,7 @@ class Dispatcher:
         self._scheduler.want_scope(job.node, scope)
         await trio.lowlevel.checkpoint()  # trio runs tasks that started together in a random order
         if rival := self._scheduler.take_scope(job.node):
-            if not job.state.held:
+            if not job.state.status.awaits_person:
                 reason = f"waits for {self._state_of(rival).address}, which may write the same files"
                 self._log.emit(job.state.address, TaskSuspended(Status.PENDING, reason))
             await self._until_woken(job)
@@ -317,7 +317,7 @@ class Dispatcher:
             return True
         if self._deferred and self._collector.on_lull():
             return True
-        return self.stay and any(job.state.held for job in self._waiting.values())
+        return self.stay and any(job.state.status.awaits_person for job in self._waiting.values())
 
     def _block(self, node: Node) -> None:
         assert node.cause and node.graph

@@ -1,6 +1,5 @@
 """The modes that leave no trace: a dry replay, for tests and `--check`, and the forecast that `ditto plan` makes."""
 
-import re
 from collections.abc import Collection, Mapping
 from dataclasses import field
 from pathlib import Path
@@ -20,9 +19,9 @@ from ditto.journal.store import Journal
 from ditto.runtime import recording
 from ditto.runtime.mode import Mode, Prepared
 from ditto.runtime.recording import Records
+from ditto.state.patterns import closest
 from ditto.state.run import RunState
 from ditto.state.shapes import Rendered
-from ditto.state.task import TaskState
 from ditto.statuses import RunStatus
 from ditto.tasks.attempt import Attempt, Result
 from ditto.tasks.conformance import conforming
@@ -38,6 +37,7 @@ class DryRun(Mode):
 
     delivers = False
     prunes = False
+    asks_people = False
     sends_batches = False  # its journal is thrown away, so nothing could collect them
 
     folder: Path  # temporary, for its journal and its copy of the workdir
@@ -121,15 +121,4 @@ class _Stub(TaskKind[Rendered]):
         if error := self.given.get("error"):
             fields = error if isinstance(error, dict) else {"message": error}
             raise Failure(fields.get("code", Code.TASK_EXECUTION_FAILED), fields["message"], final=True)
-        return self.real.stubbed(await conforming(self.given["output"], rendered.get("schema")))
-
-
-def closest(patterns: Collection[str], task: TaskState) -> str | None:
-    """The longest pattern that matches the task's address. A pattern may leave out a `[key]` to match every key."""
-    if not patterns:
-        return None
-    steps = [(each.name, each.is_bracketed) for each in task.lineage() if each.parent][::-1]
-    address = "".join(
-        f"(\\[{re.escape(name)}\\])?" if bracketed else f"\\.{re.escape(name)}" for name, bracketed in steps
-    )
-    return max((each for each in patterns if re.fullmatch(address, f".{each}")), key=len, default=None)
+        return self.real.stubbed(await conforming(self.given["output"], self.real.schema_of_stub(rendered)))

@@ -40,6 +40,7 @@ from ditto.state.events import (
     TaskSkipped,
     TaskStarted,
 )
+from ditto.state.questions import still_awaits_person
 from ditto.state.reuse import Action, Facts, Ruling, decide, has_acted_once
 from ditto.state.shapes import CandidateWork, FileNote, Rendered
 from ditto.state.waiting import Waiting
@@ -191,7 +192,7 @@ class TaskRun:
             return False
         if attempt.namespace.writable is not None and takes_turns(attempt):
             await self._dispatcher.take_scope(self._job, attempt.namespace.writable)
-        if self._state.held and not started.starts_over:
+        if not started.starts_over and still_awaits_person(self._log.state, self._state):
             await self._wait()
             return False
         return True
@@ -284,10 +285,6 @@ class TaskRun:
 
     async def _wait(self) -> None:
         await self._dispatcher.wait(self._job)
-        verdict = self._state.review.verdict
-        if not verdict or not verdict.approved:
-            return
-        # As at a resume, an approval holds only if the task's sources are unchanged.
         if withdrawal := withdrawal_if_outdated(self._state, self._log.state, self._services.prepared):
             self._emit(withdrawal)
 
@@ -372,6 +369,10 @@ class TaskRun:
     @property
     def is_batched(self) -> bool:
         return self._task.is_batched(self._services.prepared.request.batch)
+
+    @property
+    def replays_answers(self) -> bool:
+        return self._services.gate.replies.is_replaying or not self._services.prepared.mode.asks_people
 
     @property
     def is_suspending(self) -> bool:

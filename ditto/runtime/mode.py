@@ -60,6 +60,7 @@ class Mode:
     delivers: ClassVar[bool] = True
     prunes: ClassVar[bool] = True
     asks_models: ClassVar[bool] = True
+    asks_people: ClassVar[bool] = True
     starts_mcp_servers: ClassVar[bool] = True
     sends_batches: ClassVar[bool] = True
 

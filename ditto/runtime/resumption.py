@@ -77,8 +77,9 @@ def _withdrawals_for_from(named: TaskState, sources: "_Sources") -> Iterator[Pro
 
 
 def withdrawal_if_outdated(task: TaskState, run: RunState, prepared: Prepared) -> TaskWithdrawn | None:
-    """The same check of sources as at a resume, for one task that an approval has just woken."""
-    return _withdrawal(_Sources(run, prepared).changed_for(task))
+    """The same check of sources as at a resume, for one task that an approval or an answer has just woken."""
+    goes_on = verdict.approved if (verdict := task.review.verdict) else task.questions.answers
+    return _withdrawal(_Sources(run, prepared).changed_for(task)) if goes_on else None
 
 
 def listings_now(run: RunState, reader: SourceReader) -> dict[str, Version]:

@@ -16,6 +16,7 @@ from ditto.executors.row_merging import RowMerger
 from ditto.executors.sources import SourceReader
 from ditto.executors.writing import WriteOptions, Writer
 from ditto.frozen import frozen, replace
+from ditto.journal import live_output
 from ditto.journal.log import RunLog
 from ditto.journal.store import Journal
 from ditto.masking.events import redacted
@@ -27,6 +28,7 @@ from ditto.runtime.dispatcher import Dispatcher
 from ditto.runtime.lifecycle import Services, run_task
 from ditto.runtime.mode import Prepared
 from ditto.runtime.recording import Records
+from ditto.runtime.signs_of_life import giving_signs_of_life
 from ditto.state.batch_events import BatchResolved
 from ditto.state.envelope import Event
 from ditto.state.events import (
@@ -71,6 +73,7 @@ class Runner:
         self._log = log
         self._options = options
         self._opening = opening
+        self._live_folder = live_output.folder_of(journal.folder, log.state.id)
         self._records = records
         self._token = trio.lowlevel.current_trio_token()
         log.redact = partial(redacted, masker=prepared.masker)
@@ -129,7 +132,7 @@ class Runner:
         log, status = self._log, RunStatus.INTERRUPTED
         log.take_decisions()
         was_complete = log.state.status is RunStatus.COMPLETED and not log.state.delivery_failed
-        began = log.emit(ROOT, self.prepared.setup).seq
+        began = log.emit(ROOT, self.prepared.setup._replace(elapsed=log.state.duration or None)).seq
         for address, event in self._opening:
             log.emit(address, event)
         log.on_decision = self._on_decision
@@ -137,7 +140,8 @@ class Runner:
             await log.flush()
             for notice in filter(None, (self.prepared.notice, notice_of_live_calls(self.prepared))):
                 self._options.on_progress(notice, 0, 0)
-            status = await self._conclude(await self._work())
+            async with giving_signs_of_life(log, self._services.gate.streams, self._live_folder, self.prepared.masker):
+                status = await self._conclude(await self._work())
             if status is RunStatus.COMPLETED and log.state.last_start < began and was_complete:
                 self._options.on_progress(f"Run {log.state.id} had already completed, so nothing ran.", 0, 0)
         finally:

@@ -79,6 +79,10 @@ class Host(Protocol):
     def is_batched(self) -> bool: ...
 
     @property
+    def replays_answers(self) -> bool:
+        """Whether a person's recorded answers are used, rather than asked for again."""
+
+    @property
     def is_suspending(self) -> bool:
         """Whether work is being set aside to go on later, as at a pause, rather than ended."""
 

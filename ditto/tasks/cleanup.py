@@ -14,9 +14,10 @@ from ditto.executors.context import EffectOptions
 from ditto.journal.log import RunLog
 from ditto.masking.masker import MASK
 from ditto.state.events import CleanupFinished, CleanupOwed, TaskUndone
+from ditto.state.parts import TaskResult
 from ditto.state.reuse import will_retry
 from ditto.state.run import RunState
-from ditto.state.task import TaskResult, TaskState
+from ditto.state.task import TaskState
 from ditto.tasks.attempt import Attempt
 from ditto.tasks.commands import command_of, how_it_ended, render_command
 from ditto.tasks.kind import InnerTask, kind_of

@@ -64,6 +64,10 @@ class TaskKind(Kind, ABC, Generic[Form]):
         """The work as `verify` repeats it. `request` includes any contract."""
         return Draft(lambda: self.perform(rendered, attempt))
 
+    def schema_of_stub(self, rendered: Form) -> Json:
+        """What the output of a test's stub must fit."""
+        return rendered.get("schema")
+
     def stubbed(self, output: Json) -> Result:
         """The result that a test's stub stands for."""
         return Result(output)

@@ -160,7 +160,8 @@ def _restore(annotation: Any, value: Json) -> Any:
     if value is None:
         return None
     if isinstance(annotation, type) and is_dataclass(annotation):
-        return annotation(**{each.name: _restore(each.type, value[each.name]) for each in fields(annotation)})
+        given = (each for each in fields(annotation) if each.name in value)  # an older job may lack a newer field
+        return annotation(**{each.name: _restore(each.type, value[each.name]) for each in given})
     origin, inner = get_origin(annotation), get_args(annotation)
     if origin is UnionType and inner[1:] == (type(None),):
         return _restore(inner[0], value)

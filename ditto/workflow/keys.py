@@ -49,6 +49,8 @@ TASK_KEYS = {
     "env": Key(),
     "stdin": Key(),
     "exit": Key(),
+    # For `ask`
+    "choices": Key(no_default_with=("fields", "schema")),
     # The kinds that hold a list, and their keys
     "tasks": Key(hashed=False, defaulted=False),
     "output": Key(),
@@ -73,8 +75,8 @@ TASK_KEYS = {
     "on_failure": Key(hashed=False, inherited=True),
     "min_success": Key(hashed=False),
     # The output
-    "fields": Key(no_default_with=(*_LISTS, "schema")),
-    "schema": Key(no_default_with=(*_LISTS, "fields")),
+    "fields": Key(no_default_with=(*_LISTS, "schema", "ask")),
+    "schema": Key(no_default_with=(*_LISTS, "fields", "ask")),
     "artifact": Key(no_default_with=_LISTS, final_result_only=True, stores_output=True),
     "write": Key(no_default_with=_LISTS, final_result_only=True, stores_output=True),
     "overwrite": Key(hashed=False, inherited=True, carried=True),

@@ -5,7 +5,7 @@ from pathlib import Path
 _TESTS = Path(__file__).parent.parent
 _SUBJECTS = (
     *("commands", "http", "prompts", "tools", "mcp", "fan_out", "adapting", "leader"),
-    *("confinement", "repositories", "budget", "cleanup", "verified", "escalation"),
+    *("confinement", "repositories", "budget", "cleanup", "verified", "escalation", "asking_midway"),
 )
 _MODULES = {_TESTS / f"test_{subject}.py" for subject in _SUBJECTS}
 
