@@ -1,11 +1,15 @@
-"""The keyword options of `ditto.Team` and its methods."""
+"""The options that `Team` and its methods take."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Literal, TypedDict
+from typing import TYPE_CHECKING, Literal, TypedDict
 
 from ditto.data import Json
+from ditto.errors import DittoError
 from ditto.words import suggest
 from ditto.workflow.project import AnyPath
+
+if TYPE_CHECKING:
+    from ditto.executors.writing import WriteOptions
 
 
 class TeamOptions(TypedDict, total=False):
@@ -37,13 +41,15 @@ class StartOptions(FileOptions, total=False):
     only: Sequence[str]
     limit: int | None
     branch: str | None  # works in a new git worktree, and commits to this branch
-    wait: bool  # waits for approvals and batches, rather than return a blocked run
+    answers: Mapping[str, Json]  # for `ask` tasks, by address
+    wait: bool  # waits for people and batches, rather than return a blocked run
 
 
 class ResumeOptions(FileOptions, total=False):
     from_tasks: Sequence[str]
     keep_completed: bool
     failed_model: str | None  # answers for the prompts that failed
+    answers: Mapping[str, Json]
     wait: bool
 
 
@@ -51,3 +57,18 @@ def check_names(options: Mapping[str, object], known: type) -> None:
     for name in options:
         if name not in known.__annotations__:
             raise TypeError(f"unknown option '{name}'{suggest(name, known.__annotations__)}")
+
+
+def write_options(options: FileOptions) -> "WriteOptions":
+    from ditto.executors.writing import WriteOptions
+
+    if options.get("overwrite") and options.get("keep_edits"):
+        raise DittoError("--overwrite and --keep-edits cannot go together")
+    delete_orphans = options.get("delete_orphans", False)
+    if options.get("overwrite"):
+        return WriteOptions("overwrite", delete_orphans)
+    return WriteOptions("keep" if options.get("keep_edits") else "merge", delete_orphans)
+
+
+def listed(names: Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)

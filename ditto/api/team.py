@@ -2,14 +2,14 @@
 
 import os
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, Unpack
 
 from ditto.api import decisions
-from ditto.api.options import FileOptions, ResumeOptions, StartOptions, TeamOptions, check_names
+from ditto.api.options import ResumeOptions, StartOptions, TeamOptions, check_names, listed, write_options
 from ditto.api.result import RunResult, TaskInfo, WorkflowFailed
 from ditto.api.store import Store
 from ditto.api.tracing import traced
@@ -28,7 +28,6 @@ if TYPE_CHECKING:  # looking at a run, or deciding on one, needs neither the loa
     from ditto.api.definition import Definition
     from ditto.api.dry_runs import CheckResult
     from ditto.api.launch import Launch
-    from ditto.executors.writing import WriteOptions
     from ditto.masking.masker import Masker
     from ditto.runtime.runner import Runner
     from ditto.views.plan import ExecutionPlan, Outlook
@@ -154,17 +153,28 @@ class Team:
 
     def validate_task(self, task: str, output: Json = ABSENT, *, subject: str | None = None) -> None:
         """Approves a task, with a corrected `output` if one is given."""
-        corrected = output if output is ABSENT else _as_data(output)
-        if corrected is not ABSENT and (secrets := self._masker().names_in(corrected)):
-            raise DittoError(
-                f"the corrected result holds the secret {listing(sorted(secrets))}, which would be recorded"
-            )
+        corrected = output if output is ABSENT else self._recordable(output, "the corrected result")
         self._decide(lambda state: decisions.approve(state, task, corrected, subject=subject))
 
     def reject_task(self, task: str, reason: str | None = None, *, subject: str | None = None) -> None:
         if reason:
             reason = self._masker().mask(reason)
         self._decide(lambda state: decisions.reject(state, task, reason, subject=subject))
+
+    def validate_all(self, task: str | None = None, *, subjects: Mapping[str, str] | None = None) -> list[str]:
+        """Approves all that waits in a task, or in the run, and returns the addresses. `subjects` are by address."""
+        return self._decide_all(lambda state: decisions.approve_all(state, task, subjects))
+
+    def reject_all(
+        self, task: str | None = None, reason: str | None = None, *, subjects: Mapping[str, str] | None = None
+    ) -> list[str]:
+        masked = reason and self._masker().mask(reason)
+        return self._decide_all(lambda state: decisions.reject_all(state, task, masked, subjects))
+
+    def answer_task(self, task: str, answer: Json, *, subject: str | None = None) -> None:
+        """Answers a task's question. Raises DittoError, with the reason, if the answer does not fit."""
+        value = self._recordable(answer, "the answer")
+        self._decide(lambda state: decisions.answer(state, task, value, subject=subject))
 
     def provide_feedback(self, task: str, feedback: str, *, subject: str | None = None) -> None:
         feedback = self._masker().mask(feedback)
@@ -241,6 +251,17 @@ class Team:
         with Journal(self.store.folder) as journal:
             return journal.decide(self.store.require_run(), decision, self.store.unwritten)
 
+    def _decide_all(self, decide: Callable[[RunState], list[Proposal]]) -> list[str]:
+        with Journal(self.store.folder) as journal:
+            _, made = journal.decide_all(self.store.require_run(), decide, self.store.unwritten)
+        return [address for address, _ in made]
+
+    def _recordable(self, value: Json, name: str) -> Json:
+        data = _as_data(value)
+        if secrets := self._masker().names_in(data):
+            raise DittoError(f"{name} holds the secret {listing(sorted(secrets))}, which would be recorded")
+        return data
+
     def _masker(self) -> "Masker":
         with Journal(self.store.folder) as journal:
             return self._definition.masker(journal.setup(self.store.require_run()))
@@ -287,22 +308,22 @@ class Team:
         given = anchored(self.workflow, {**self._options.get("inputs", {}), **(inputs or {})}, Path.cwd())
         request = self._request()._replace(
             inputs=given,
-            only=_listed(options.get("only", ())),
+            only=listed(options.get("only", ())),
             limit=options.get("limit"),
             branch=options.get("branch"),
         )
-        run_id, writes = checked_id(options.get("run_id")), _write_options(options)
-        return Launch(self._definition, request, run_id, self._load(), skips=self._skips, writes=writes)
+        run_id, writes = checked_id(options.get("run_id")), write_options(options)
+        launch = Launch(self._definition, request, run_id, self._load(), skips=self._skips, writes=writes)
+        return replace(launch, answers=_as_data(dict(options.get("answers", {}))))
 
     def _same_run(self, options: ResumeOptions) -> "Launch":
         from ditto.api.launch import Launch
 
         check_names(options, ResumeOptions)
-        again, keep = _listed(options.get("from_tasks", ())), options.get("keep_completed", False)
+        again, keep = listed(options.get("from_tasks", ())), options.get("keep_completed", False)
         run_id, model = self.store.require_run(), options.get("failed_model")
-        return Launch(
-            self._definition, self._request(), run_id, None, again, keep, model, writes=_write_options(options)
-        )
+        launch = Launch(self._definition, self._request(), run_id, None, again, keep, model)
+        return replace(launch, writes=write_options(options), answers=_as_data(dict(options.get("answers", {}))))
 
     async def _await(self, launch: "Launch", wait: bool) -> RunResult:
         import trio
@@ -342,21 +363,6 @@ class Team:
         if state.status is RunStatus.FAILED or (state.status.has_report and state.delivery_failed):
             raise WorkflowFailed(result)
         return result
-
-
-def _write_options(options: FileOptions) -> "WriteOptions":
-    from ditto.executors.writing import WriteOptions
-
-    if options.get("overwrite") and options.get("keep_edits"):
-        raise DittoError("--overwrite and --keep-edits cannot go together")
-    delete_orphans = options.get("delete_orphans", False)
-    if options.get("overwrite"):
-        return WriteOptions("overwrite", delete_orphans)
-    return WriteOptions("keep" if options.get("keep_edits") else "merge", delete_orphans)
-
-
-def _listed(names: Sequence[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
 
 
 def _as_data(value: Json) -> Json:

@@ -29,6 +29,7 @@ class RunFlags(ProjectFlags):
     overwrite: NotRequired[bool]
     keep_edits: NotRequired[bool]
     delete_orphans: NotRequired[bool]
+    answers: NotRequired[tuple[str, ...]]
     wait: bool
     as_json: bool
     events: str | None
@@ -119,7 +120,7 @@ running = combined(
     ),
     click.option("--replay", is_flag=True, help="Answer only from the recording. All else happens as usual."),
     click.option(
-        "--wait", is_flag=True, help="Stay for batches, and for approvals from elsewhere, rather than exit 4."
+        "--wait", is_flag=True, help="Stay for batches, and for decisions from elsewhere, rather than exit 4."
     ),
     click.option("--json", "as_json", is_flag=True, help="Print the whole outcome as JSON, whatever the status."),
     click.option("--events", metavar="FILE", help="Add each event to this file, as JSON Lines."),

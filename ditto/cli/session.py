@@ -1,4 +1,4 @@
-"""What `run` and `resume` do around the runner: show progress, ask for approvals, and report the outcome."""
+"""What `run` and `resume` do around the runner: show progress, ask the person, and report the outcome."""
 
 import gc
 import json
@@ -17,6 +17,7 @@ from ditto.api.result import RunResult, WorkflowFailed
 from ditto.api.team import Team
 from ditto.cli import output
 from ditto.cli.options import RunFlags
+from ditto.cli.values import gather_answers
 from ditto.data import as_text
 from ditto.errors import DittoError, first_of
 from ditto.state.envelope import Event
@@ -47,6 +48,7 @@ class Session:
             delete_orphans=flags.get("delete_orphans", False),
         )
         self._style = style
+        self.answers = gather_answers(flags.get("answers", ()))
         if self._junit:
             _clear_report(self._junit)
         options = _team_options(flags)
@@ -109,6 +111,7 @@ class Session:
         verdict = f"{count(len(differences), 'file')} would change." if differences else "Every file is up to date."
         if not checked.is_whole:
             verdict = f"The replay ended as {result.status}, so not every file could be checked."
+        failures += [f"{each} awaits an answer; record one, or give --answer" for each in result.state.awaiting_answer]
         if self._log_level != "silent":
             to_stderr(harmless("\n".join([*failures[:20], *differences.values(), verdict])))
         if self._as_json:
@@ -122,11 +125,11 @@ class Session:
             if self._screen:
                 nursery.start_soon(self._screen.show, self.team.store)
             if asking:
-                from ditto.cli.questions import ask_about_approvals
+                from ditto.cli.questions import ask_on_terminal
 
-                nursery.start_soon(ask_about_approvals, self.team, self._screen, self._wait)
+                nursery.start_soon(ask_on_terminal, self.team, self._screen, self._wait)
             try:
-                result = await begin(wait=self._wait or asking, **self.file_options)
+                result = await begin(wait=self._wait or asking, answers=self.answers, **self.file_options)
             except WorkflowFailed as failed:
                 result = failed.result
             nursery.cancel_scope.cancel()

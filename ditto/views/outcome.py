@@ -15,6 +15,10 @@ from ditto.views.batches import BatchJson
 from ditto.views.text import error_line
 
 
+class AgentJson(UsageJson):
+    agent: str | None
+
+
 class StatsJson(UsageJson):
     duration: float
     peak_concurrency: int
@@ -51,6 +55,14 @@ class FileEvidence(TypedDict):
 EvidenceJson: TypeAlias = Evidence | ApprovalEvidence | FileEvidence
 
 
+class QuestionJson(TypedDict):
+    text: str
+    schema: Json
+    subject: str
+    asker: str | None
+    problem: str | None
+
+
 class TaskJson(TypedDict):
     status: str
     agent: str | None
@@ -67,6 +79,7 @@ class TaskJson(TypedDict):
     workers: NotRequired[list[str]]
     rerun_reason: NotRequired[str]
     awaiting: NotRequired[Json]
+    question: NotRequired[QuestionJson]
     subject: NotRequired[str]
     tasks: NotRequired[dict[str, "TaskJson"]]
 
@@ -81,6 +94,7 @@ class RunJson(TypedDict):
     artifacts: str | None  # None for `--check`, which keeps nothing
     delivery: DeliveryJson | None
     stats: StatsJson
+    agents: NotRequired[list[AgentJson]]  # only if a model was called
     batches: NotRequired[list[BatchJson]]  # only while some are out
     branch: NotRequired[BranchJson]  # only with `--branch`
     answered_by: NotRequired[dict[str, str]]
@@ -112,10 +126,24 @@ def stats(state: RunState) -> StatsJson:
         "duration": round(state.duration, 3),
         "peak_concurrency": state.peak_concurrency,
         "task_count": len(state.root.children),
-        "agent_count": len({task.agent for task in list(state.tasks.values()) if task.agent}),
+        "agent_count": len({*(task.agent for task in list(state.tasks.values())), *state.usage_by_agent} - {None}),
         "iteration_count": state.usage["iteration_count"],
         **usage(state.usage),
     }
+
+
+def agents(state: RunState) -> list[AgentJson]:
+    """What each agent has used, judges too. The parts add up to the run's."""
+    by_name = sorted(state.usage_by_agent.items(), key=lambda each: each[0] or "")
+    return [{"agent": name, **usage(spent)} for name, spent in by_name]
+
+
+def question(task: TaskState) -> QuestionJson | None:
+    if not (asked := task.question):
+        return None
+    return QuestionJson(
+        text=asked.text, schema=asked.schema, subject=asked.subject, asker=asked.asker, problem=asked.problem
+    )
 
 
 def start_time(task: TaskState) -> str | None:
@@ -149,6 +177,9 @@ def task_as_json(task: TaskState) -> TaskJson:
     if task.held:
         described["awaiting"] = task.awaiting
         described["subject"] = task.held.subject
+    if asked := question(task):
+        described["question"] = asked
+        described["subject"] = asked["subject"]
     if task.children and not task.has_items:
         described["tasks"] = children_as_json(task)
     return described
