@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from ditto.errors import DittoError
 from ditto.journal import ownership
+from ditto.journal.batches import open_batches
 from ditto.journal.store import Journal, RunSummary
 from ditto.statuses import RunStatus
 from ditto.workflow.project import AnyPath, find_project
@@ -47,8 +48,9 @@ def clean_runs(
         for run in journal.runs():
             if not run.status.has_ended and run.id in chosen and journal.view(run.id).owes_cleanup:
                 raise DittoError(f"run {run.id} owes a cleanup; run `ditto stop {run.id}` first")
-            if run.id in chosen and _owes_batches(journal, run):
-                raise DittoError(f"run {run.id} has a batch out; run `ditto stop {run.id}` first")
+            if run.id in chosen and open_batches(journal, run.id):
+                verb = "resume" if run.status is RunStatus.COMPLETED else "stop"
+                raise DittoError(f"run {run.id} has a batch out; run `ditto {verb} {run.id}` first")
         if cache and not dry_run:
             journal.clear_cache()
         if (chosen or cache) and not dry_run:
@@ -63,8 +65,4 @@ def clean_runs(
 
 
 def _is_in_use(journal: Journal, run: RunSummary) -> bool:
-    return journal.is_live(run.id) or _owes_batches(journal, run)
-
-
-def _owes_batches(journal: Journal, run: RunSummary) -> bool:
-    return run.status is not RunStatus.COMPLETED and journal.view(run.id).owes_batches
+    return journal.is_live(run.id) or bool(open_batches(journal, run.id))

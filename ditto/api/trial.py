@@ -3,7 +3,7 @@
 import re
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from ditto.state.envelope import Event
 from ditto.state.events import CallFailed
 from ditto.views.figures import dollars
 from ditto.views.lines import LinePrinter
-from ditto.views.outcome import TaskJson
+from ditto.views.outcome import StatsJson, TaskJson
 from ditto.words import count
 from ditto.workflow.project import find_project
 from ditto.workflow.settings import Provider
@@ -75,6 +75,8 @@ class Finding(NamedTuple):
 class Trial(NamedTuple):
     title: str
     findings: list[Finding]
+    stats: StatsJson
+    cost: Callable[[Sequence[StatsJson]], Finding]  # of this trial's calls and of any others
 
 
 def run_trial(model: str | None, config: str | None) -> Trial:
@@ -99,7 +101,7 @@ def run_trial(model: str | None, config: str | None) -> Trial:
             raise DittoError("; ".join(problem.message for problem in error.problems)) from None
         result = team.get_workflow_result()
         assert result
-        return Trial(observer.title, list(observer.findings(result)))
+        return Trial(observer.title, list(observer.findings(result)), result.stats, observer.cost)
 
 
 class _Observer:
@@ -140,7 +142,6 @@ class _Observer:
         yield self._streaming()
         yield self._tools(tools)
         yield self._schema(schema)
-        yield self._cost(result)
 
     def _streaming(self) -> Finding:
         if not self._provider.stream:
@@ -172,16 +173,15 @@ class _Observer:
             return Finding("schema", True, f"the reply matched after {count(repairs, 'repair')}", [unenforced])
         return Finding("schema", True, "the first reply matched", self._retried("schema"))
 
-    def _cost(self, result: RunResult) -> Finding:
-        stats = result.stats
-        if not (tokens := stats["input_tokens"] + stats["output_tokens"]):
+    def cost(self, runs: Sequence[StatsJson]) -> Finding:
+        if not (tokens := sum(each["input_tokens"] + each["output_tokens"] for each in runs)):
             advice = f"A budget needs usage, which a whole reply may have. Set `stream: false` {self._where}."
             return Finding("cost", True, "the server reported no usage", [advice] if self._provider.stream else [])
-        used = f"{count(stats['calls'], 'call')} used {count(tokens, 'token')}"
-        if stats["cost_usd"] is None:
+        used = f"{count(sum(each['calls'] for each in runs), 'call')} used {count(tokens, 'token')}"
+        if None in (costs := [each["cost_usd"] for each in runs]):
             advice = "To count dollars, give the model a `price` under `models` in ditto.yaml."
             return Finding("cost", True, f"{used}, at an unknown price", [advice])
-        return Finding("cost", True, f"{used}, for {dollars(stats['cost_usd'])}")
+        return Finding("cost", True, f"{used}, for {dollars(sum(filter(None, costs)))}")
 
     def _failure(self, subject: str, task: TaskJson) -> Finding:
         message = task["error"]["message"].removeprefix(f"{self._model}: ") if task["error"] else task["status"]

@@ -27,11 +27,17 @@ def try_model(model: str | None, batch: bool, config: str | None) -> int:
     print_lines([one_line(trial.title)])
     for finding in trial.findings:
         _print_finding(finding)
-    if batch and trial.findings[0].worked:
+    if not trial.findings[0].worked:
+        return 1
+    runs = [trial.stats]
+    if batch:
         from ditto.api.batch_trial import try_batch
 
-        trial.findings.append(try_batch(model, config))
-        _print_finding(trial.findings[-1])
+        finding, stats = try_batch(model, config)
+        trial.findings.append(finding)
+        runs += [stats] if stats else []
+        _print_finding(finding)
+    _print_finding(trial.cost(runs))
     return 0 if all(finding.worked for finding in trial.findings) else 1
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import trio
 
+from ditto.effects.actions import ModelCall
 from ditto.providers.pace import Pace, Sent
 from ditto.providers.wire import Exchange, ProviderError
 from ditto.workflow.settings import Provider
@@ -14,6 +15,7 @@ from ditto.workflow.settings import Provider
 _MINUTE = 60.0
 _POLL_INTERVAL = 1.0  # a wait can end early: a running call may use less than it reserved, or fail permanently
 CHARACTERS_PER_TOKEN = 4
+_LIKELY_REPLY = 1000  # tokens, for a call with no `max_tokens`
 _TOKENS_PER_ATTACHMENT = 1500
 
 
@@ -109,8 +111,16 @@ class Limits:
 
 
 def estimate_tokens(exchange: Exchange) -> int:
-    call = exchange.call
+    reply: int = exchange.call.params.get("max_tokens", 0)
+    return _input_tokens(exchange.call) + reply
+
+
+def batch_estimate(call: ModelCall) -> tuple[int, int]:
+    """The tokens in and out that a batched call is taken to use, by both the budget and `ditto plan`."""
+    return _input_tokens(call), call.params.get("max_tokens", _LIKELY_REPLY)
+
+
+def _input_tokens(call: ModelCall) -> int:
     characters = sum(len(message["content"]) for message in call.messages) + len(str(call.tools or ""))
     attachments = sum(len(message.get("attachments") or ()) for message in call.messages if message["role"] == "user")
-    reply: int = call.params.get("max_tokens", 0)
-    return characters // CHARACTERS_PER_TOKEN + attachments * _TOKENS_PER_ATTACHMENT + reply
+    return characters // CHARACTERS_PER_TOKEN + attachments * _TOKENS_PER_ATTACHMENT

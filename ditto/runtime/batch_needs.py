@@ -14,18 +14,28 @@ from ditto.workflow.settings import Settings
 
 def unmet(workflow: Workflow, settings: Settings, request: RunRequest) -> list[Problem]:
     """Refuses a task that would be billed in full although it asks for batches, and a runner that lacks a key."""
+    problems = unbatchable(workflow, settings, request)
+    for model in dict.fromkeys(model for models in _models_by_task(workflow, request) for model in models):
+        provider = settings.providers[model.partition("/")[0]]
+        if has_batch_api(settings, model) and (lack := settings.missing_key(provider)):
+            message = f"the runner sends batches itself, even with workers, and {lack}"
+            problems.append(workflow.problem(("model", model), message))
+    return problems
+
+
+def unbatchable(workflow: Workflow, settings: Settings, request: RunRequest) -> list[Problem]:
+    """A problem for each model of a batched task that has no model with a batch API."""
     messages: dict[str, str] = {}  # by model
     for models in _models_by_task(workflow, request):
-        can_batch = [model for model in models if has_batch_api(settings, model)]
+        if any(has_batch_api(settings, model) for model in models):
+            continue
         for model in models:
-            provider = settings.providers[model.partition("/")[0]]
-            if not can_batch and provider.name != "local":
+            if (provider := model.partition("/")[0]) != "local":
                 messages[model] = (
-                    f"{provider.name} has no batch API that ditto can use, so this task would pay the full price; "
-                    "give it `batch: false`, or pass --no-batch"
+                    f"{provider} has no batch API that ditto can use, so this task would pay the full price; "
+                    "give it `batch: false`, or pass --no-batch. If the server has another provider's batch API, "
+                    f"name that provider under `providers.{provider}` in ditto.yaml, as in `dialect: openai`"
                 )
-            elif model in can_batch and (lack := settings.missing_key(provider)):
-                messages[model] = f"the runner sends batches itself, even with workers, and {lack}"
     return [workflow.problem(("model", model), message) for model, message in messages.items()]
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias, TypedDict
 
 from ditto.data import EMPTY, Json
 from ditto.effects.models import ToolDescription, Usage
+from ditto.effects.results import AnyResult
 
 
 class CallOutline(TypedDict):
@@ -54,6 +55,13 @@ class BatchSent(NamedTuple):
     id: str  # the provider's
 
 
+class BatchPostponed(NamedTuple):
+    """The provider could not take the batch for now, and certainly does not have it."""
+
+    batch: str
+    problem: str
+
+
 class BatchPolled(NamedTuple):
     """Recorded only when something has changed."""
 
@@ -90,6 +98,28 @@ class BatchResolved(NamedTuple):
     id: str | None
 
 
+class BatchReplyKept(NamedTuple):
+    """A reply that no task was waiting for. Its cost is in `BatchRead`."""
+
+    request: str
+    result: AnyResult
+
+
+class BatchReplyTaken(NamedTuple):
+    """A task's own event: its effect `key` is answered by a reply that the run had already collected."""
+
+    request: str
+    key: str
+
+
 BatchEvent: TypeAlias = (
-    BatchPrepared | BatchSending | BatchSent | BatchPolled | BatchCancelled | BatchRead | BatchClosed | BatchResolved
+    BatchPrepared
+    | BatchSending
+    | BatchSent
+    | BatchPostponed
+    | BatchPolled
+    | BatchCancelled
+    | BatchRead
+    | BatchClosed
+    | BatchResolved
 )

@@ -11,6 +11,7 @@ from typing import assert_never
 
 from ditto.state import batch_events as events
 from ditto.state.batch_events import BatchEvent, BatchPolled, BatchPrepared, Estimate
+from ditto.state.batch_replies import CollectedReplies
 
 
 class Stage(Enum):
@@ -46,6 +47,7 @@ class Batches:
     known_ids: set[str] = field(default_factory=set)  # the providers' ids of all that the run has sent
     refused_schemas: set[str] = field(default_factory=set)
     capacity: dict[str, int] = field(default_factory=dict)  # by model: the most calls to have out at once
+    replies: CollectedReplies = field(default_factory=CollectedReplies)
 
     def requests_out(self) -> Counter[str]:
         return Counter(request for batch in self.open.values() for request in batch.unread.values())
@@ -77,6 +79,8 @@ class Batches:
                 batch.polled = BatchPolled(event.batch)
                 if isinstance(event, events.BatchSent):
                     self.known_ids.add(event.id)
+            case events.BatchPostponed():
+                batch.stage, batch.polled = Stage.PREPARED, BatchPolled(event.batch, problem=event.problem)
             case events.BatchPolled():
                 batch.polled = event
             case events.BatchCancelled():

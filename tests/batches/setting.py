@@ -18,7 +18,12 @@ STAND_INS = {
     "gemini": (GeminiBatches, "google", {}),
     "mistral": (MistralBatches, "mistral", {}),
 }
-QUICK_TIMES = {"sending.SETTLING": 0.1, "coordinator.FIRST_POLL": 0.02, "coordinator.CANCELLING": 0.2}
+QUICK_TIMES = {
+    "sending.SETTLING": 0.1,
+    "sending.FIRST_DELAY": 0.02,
+    "coordinator.FIRST_POLL": 0.02,
+    "coordinator.CANCELLING": 0.2,
+}
 
 
 @contextmanager

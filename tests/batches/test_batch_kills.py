@@ -3,7 +3,7 @@
 import signal
 
 import pytest
-from batches.setting import fan_out, outcome, quickly, replies
+from batches.setting import fan_out, quickly, replies
 from support.project import eventually
 from support.servers import DROP, Response, free_port
 
@@ -51,7 +51,7 @@ def test_a_kill_between_the_files_of_a_large_batch_takes_each_result_once(projec
     team = kill_at(project, openai, "before", "download", fan_out(items), times_before=1)
     assert 0 < team.get_workflow_result().stats["calls"] < 700
     result = team.resume_sync(wait=True)
-    assert (result.output, result.stats["calls"], openai.batches) == (replies(items), 701, [items, ["i0"]])
+    assert (result.output, result.stats["calls"], openai.batches) == (replies(items), 700, [items, ["i0"]])
 
 
 def test_a_batch_that_appears_in_the_list_only_after_a_while_is_not_sent_again(project, openai, monkeypatch):
@@ -128,14 +128,14 @@ def test_a_batch_that_cannot_be_had_with_this_key_is_kept(openai, step):
 
 
 def test_a_page_of_html_is_not_taken_for_a_batch_with_no_results(openai):
-    openai.once(openai.before, "download", lambda: Response("<html>\nSign in\n</html>"))
+    openai.before["download"] = lambda: openai.steps.count("download") <= 2 and Response("<html>\nSign in\n</html>")
     team = ditto.Team(fan_out())
     assert "3 lines that ditto cannot place" in team.run(wait=True).batches[0]["problem"]
     assert (team.resume_sync().output, len(openai.batches)) == (replies(), 1)
 
 
-def test_a_provider_that_cannot_be_reached_fails_the_calls_with_nothing_in_doubt(project, anthropic):
+def test_a_provider_that_cannot_be_reached_leaves_the_run_waiting_with_nothing_in_doubt(project, anthropic):
     anthropic.settings["providers"]["anthropic"] |= {"base_url": f"http://127.0.0.1:{free_port()}/v1", "retries": 0}
     project.write("ditto.yaml", anthropic.settings)
-    failed = outcome(ditto.Team(fan_out("a")).run)
-    assert "its batch was not sent: cannot connect" in failed.failures[0]["message"] and not failed.batches
+    (batch,) = ditto.Team(fan_out("a")).run().batches
+    assert "could not take it: cannot connect" in batch["problem"] and not batch["needs_answer"]

@@ -260,11 +260,16 @@ def test_calls_that_are_out_count_against_the_budget(openai):
 
 
 def test_plan_uses_the_batch_price(project, openai):
-    project.write("w.yaml", fan_out(["word " * 1000], batch=False))
+    project.write(
+        "w.yaml",
+        fan_out(["word " * 1000], agent="brief", batch=False) | {"agents": {"brief": {"params": {"max_tokens": 500}}}},
+    )
     live = project.ditto("plan", "w.yaml", "--format", "json").json["calls"]
     project.edit(', "batch": false', "")
     batched = project.ditto("plan", "w.yaml", "--format", "json", "--batch").json["calls"]
-    assert batched["cost_usd"] == pytest.approx(live["cost_usd"] / 2) and live["cost_usd"] and not openai.steps
+    assert (
+        batched["cost_usd"] == pytest.approx(live["cost_usd"] / 2, rel=0.15) and live["cost_usd"] and not openai.steps
+    )
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,10 @@ from support.project import eventually
 
 
 def test_it_sends_one_call_and_leaves_nothing_behind(project, openai):
-    assert "✓ batch      a batch of one call was answered" in project.ditto("try", "--batch", setup=quickly).out
+    tried = project.ditto("try", "--batch", setup=quickly)
+    *_, batch, cost = tried.out.splitlines()
+    assert batch.startswith("✓ batch      a batch of one call was answered") and not tried.err
+    assert cost.startswith(f"✓ cost       {openai.live_calls + 1} calls")
     assert (len(openai.batches), openai.uploads, (project / ".ditto").exists()) == (1, [], False)
 
 

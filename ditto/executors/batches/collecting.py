@@ -17,13 +17,15 @@ from ditto.masking.results import masked_result
 from ditto.providers import prices
 from ditto.providers.batches.api import BatchApi, Report, cancelled
 from ditto.providers.wire import ProviderError, exchange_for
-from ditto.state.batch_events import BatchRead, CallOutline
-from ditto.state.batched_calls import BatchedCall, FailedTry, awaited_calls
+from ditto.state.batch_events import BatchRead, BatchReplyKept, CallOutline
+from ditto.state.batched_calls import BatchedCall, CachePlace, FailedTry, awaited_calls
 from ditto.state.batches import Batch
 from ditto.state.events import ROOT, CallFailed, EffectDeferred, EffectFinished, ReplyUsed
 from ditto.state.task import TaskState
+from ditto.words import count
 
 _PER_COMMIT = 500  # results
+_DOWNLOADS = 2  # tries at results that come incomplete
 
 
 class ResultReader:
@@ -41,15 +43,32 @@ class ResultReader:
             for request, _ in awaited_calls(task):
                 self._waiting[request].append(task)
         self._has_own_results = True  # until only the calls that have none are left
-        self.strays = 0  # lines that could not be read, or that belong to some other batch
+        self._replied: set[int] = set()  # the positions that the download had a reply for
+        self._strays = 0  # lines that could not be read, or that belong to some other batch
 
     async def read(self, api: BatchApi, report: Report) -> None:
-        """Raises ProviderError if a download fails. A later reader takes up the results that this one did not."""
-        try:
-            for target in report.results:
-                await api.transport.each_line(target, partial(self._read_line, api))
-        finally:
-            self._journal()
+        """Raises ProviderError if a download fails, or lacks results that may have been paid for.
+
+        A later reader takes up the results that this one did not.
+        """
+        for _ in range(_DOWNLOADS):
+            self._strays = 0
+            try:
+                for target in report.results:
+                    await api.transport.each_line(target, partial(self._read_line, api))
+            finally:
+                self._journal()
+            if not (flaw := self._flaw(report)):
+                return
+        raise ProviderError(f"the results of {self._batch.id} {flaw}")
+
+    def _flaw(self, report: Report) -> str | None:
+        is_cut_short = report.was_cancelled or report.fault
+        if not self._batch.unread or (is_cut_short and not report.results):  # Gemini keeps no results of such a batch
+            return None
+        if len(self._replied) < report.succeeded and not self._strays:
+            return f"have only {len(self._replied):,} of the {report.succeeded:,} replies that the provider counts"
+        return f"have {count(self._strays, 'line')} that ditto cannot place" if self._strays else None
 
     async def fail_the_rest(self, report: Report) -> None:
         self._has_own_results = False
@@ -66,9 +85,11 @@ class ResultReader:
         except (ProviderError, RecursionError):
             position = None
         if position is None:
-            self.strays += 1
-        else:
-            await self._add(position, outcome)
+            self._strays += 1
+            return
+        if not isinstance(outcome, ProviderError):
+            self._replied.add(position)
+        await self._add(position, outcome)
 
     async def _add(self, position: int, outcome: Json | ProviderError) -> None:
         if position in self._batch.unread:
@@ -90,6 +111,8 @@ class ResultReader:
                 continue  # no fault of the call's; a task that still wants it asks again
             if not (waiting := self._next_waiting(self._batch.unread[position])):
                 unclaimed += [usage] if usage else []
+                if not isinstance(result, ProviderError):
+                    self._keep(self._batch.unread[position], result)
             elif not isinstance(result, ProviderError):
                 self._answer(*waiting, result)
             elif result.blames_schema and outline["schema"]:
@@ -134,9 +157,18 @@ class ResultReader:
         seconds = round(time.time() - self._batch.since, 1)
         log.emit(task.address, EffectFinished(deferred.key, ModelCall.kind, reply, seconds, handle.get("step", "")))
         # A reply is cached when its task succeeds, which in a stopped run it never will.
-        if log.state.stopping and (place := handle.get("cached_as")) and not reply["problem"]:
+        if log.state.stopping:
+            self._cache(handle.get("cached_as"), reply)
+
+    def _keep(self, request: str, reply: AnyResult) -> None:
+        """For a reply that no task is waiting for, but that one may ask for again."""
+        self._cache(self._services.batches.replies.cache_places.get(request), reply)
+        self._services.log.emit(ROOT, BatchReplyKept(request, reply))
+
+    def _cache(self, place: CachePlace | None, reply: AnyResult) -> None:
+        if place and not reply["problem"]:
             entry = entry_for(place["task"], place["key"], place["request_key"], "", reply, asked=None)
-            log.cache([ReplyUsed(entry, to_cache=True, server=place["server"])])
+            self._services.log.cache([ReplyUsed(entry, to_cache=True, server=place["server"])])
 
     def _fail(
         self, task: TaskState, deferred: EffectDeferred, fault: ProviderError, usage: Usage, *, counts_as_try: bool
@@ -154,7 +186,7 @@ class ResultReader:
                     refused=refused,
                 )
             )
-        self._services.log.emit(task.address, CallFailed(message, usage))
+        self._services.log.emit(task.address, CallFailed(message, usage, unanswered=not usage))
         self._services.log.emit(task.address, deferred._replace(handle=handle))
 
 

@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 import trio
 
-from ditto.errors import Failure
+from ditto.errors import Code, Failure
 from ditto.executors.batches.collecting import ResultReader
 from ditto.executors.batches.sending import Sender
 from ditto.executors.batches.services import BatchServices
 from ditto.executors.batches.spool import Spool, Spooled
+from ditto.journal.batches import requests_out
+from ditto.journal.store import Journal
 from ditto.providers.batches.api import BatchApi, Report
 from ditto.providers.wire import ProviderError
 from ditto.state.batch_events import BatchCancelled, BatchPolled
@@ -55,9 +57,9 @@ class Coordinator:
             if not is_draining() and (not poll or (stay and poll.due <= trio.current_time())):
                 await self._attend_to(batch, waiting, cancel=not self._is_wanted(batch))
         while not (ready := self._ready(waiting)) and not is_draining():
-            unsent, unspooled = self._unsent(waiting)
-            if unspooled:  # as after a resume; these tasks make their requests again
-                return unspooled
+            unsent, to_ask_again = self._unsent(waiting)
+            if to_ask_again:
+                return to_ask_again
             if not await self._send(unsent, is_draining):
                 break
         return ready
@@ -84,22 +86,27 @@ class Coordinator:
         return [address for address in waiting if _can_go_on(self._tasks[address])]
 
     def _unsent(self, waiting: Collection[str]) -> tuple[list[Spooled], list[str]]:
-        """The requests that are awaited and are not out, and the tasks whose requests are not in the spool either."""
-        out, unsent, unspooled = self.services.batches.requests_out(), [], []
+        """The requests that are awaited and are not out, and the tasks that must make their requests again.
+
+        Such a request is not in the spool, as after a resume, or else has a reply that another task has let go of.
+        """
+        batches = self.services.batches
+        out, unsent, to_ask_again = batches.requests_out(), [], []
         for address in waiting:
             for request, _ in awaited_calls(self._tasks[address]):
                 if out[request]:
                     out[request] -= 1
-                elif spooled := self.spool.requests.get(request):
+                elif (spooled := self.spool.requests.get(request)) and not batches.replies.spare(request, self._tasks):
                     unsent.append(spooled)
                 else:
-                    unspooled.append(address)
-        return unsent, unspooled
+                    to_ask_again.append(address)
+        return unsent, to_ask_again
 
     async def _send(self, unsent: list[Spooled], is_draining: Callable[[], bool]) -> bool:
         """Returns False if there was nothing that could be sent now."""
         if not (divided := self._sender.divide(unsent)):
             return False
+        self._check_no_other_run_has(unsent)
         try:
             self.services.budget.admit_batches(self._sender.estimate([each for batch in divided for each in batch]))
         except Failure:
@@ -110,8 +117,22 @@ class Coordinator:
             if is_draining() or not await self._sender.send(requests, is_draining):
                 break
         for batch in self._open.values():
-            self._polls.setdefault(_poll_key(batch), _Poll(trio.current_time() + FIRST_POLL, FIRST_POLL))
+            delay = self._sender.delays.get(batch.model, FIRST_POLL)
+            self._polls.setdefault(_poll_key(batch), _Poll(trio.current_time() + delay, FIRST_POLL))
         return True
+
+    def _check_no_other_run_has(self, unsent: list[Spooled]) -> None:
+        run = self.services.log.state
+        with Journal(self.services.state_folder) as journal:
+            others = requests_out(journal, run.setup.workflow, other_than=run.id)
+        for other, out in others.items():
+            if shared := sum(each.request in out for each in unsent):
+                message = (
+                    f"run {other} already has {shared:,} of these calls out in a batch, so they were not sent again.\n"
+                    f"To collect them: ditto resume {other}\n"
+                    f"To cancel them:  ditto stop {other}"
+                )
+                raise Failure(Code.ALREADY_SENT, message, final=True)
 
     # Polling and collecting
 
@@ -164,10 +185,6 @@ class Coordinator:
             return
         reader = ResultReader(services, batch, waiting)
         await reader.read(api, report)
-        if batch.unread and reader.strays:  # the missing results may well have been paid for
-            raise ProviderError(
-                f"the results of {batch.id} have {count(reader.strays, 'line')} that ditto cannot place"
-            )
         await reader.fail_the_rest(report)
         await services.close(batch, "has been collected")
 

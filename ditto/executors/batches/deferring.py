@@ -9,13 +9,14 @@ from ditto.data import digest
 from ditto.effects.actions import ModelCall
 from ditto.effects.results import EffectResult
 from ditto.errors import Code, Failure, Refusal
+from ditto.executors.batches.reusing import take_spare_reply
 from ditto.executors.batches.services import BatchServices
 from ditto.executors.batches.spool import Route, Spool
 from ditto.executors.context import EffectContext, Performer
 from ditto.executors.replies import ReplyCache
 from ditto.frozen import frozen, replace
 from ditto.providers.batches import has_batch_api
-from ditto.providers.limits import estimate_tokens
+from ditto.providers.limits import batch_estimate
 from ditto.providers.wire import exchange_for
 from ditto.state.batch_events import CallOutline
 from ditto.state.batched_calls import BatchedCall, CachePlace, FailedTry
@@ -40,6 +41,9 @@ class Deferrer:
         last_tries = []
         for model in dict.fromkeys((call.model, *call.fallback)):
             tries = [each for each in failed if each["model"] == model]
+            request = context.key if model == call.model else digest(context.key, model)
+            if reply := take_spare_reply(self.services.log, request, context):
+                return reply
             if not tries and not has_batch_api(self.services.settings, model):
                 try:
                     return await self.live.perform(replace(call, model=model, fallback=()), context)
@@ -49,13 +53,14 @@ class Deferrer:
                     tries = [_failed_live(model, failure)]
                     failed = failed + tries
             if all(each["transient"] for each in tries) and len(tries) <= self.services.retries_for(model):
-                self._defer(call, model, context, failed)
+                self._defer(request, call, model, context, failed)
             last_tries.append(tries)
         raise _failure(last_tries)
 
-    def _defer(self, call: ModelCall, model: str, context: EffectContext, failed: list[FailedTry]) -> NoReturn:
+    def _defer(
+        self, request: str, call: ModelCall, model: str, context: EffectContext, failed: list[FailedTry]
+    ) -> NoReturn:
         options = context.options
-        request = context.key if model == call.model else digest(context.key, model)
         self._spool(request, replace(call, model=model))
         handle = BatchedCall(request=request)
         if failed:
@@ -86,8 +91,8 @@ class Deferrer:
             wants_json=wants_json,
             schema=schema,
         )
-        input_tokens = estimate_tokens(exchange) - call.params.get("max_tokens", 0)
-        self.spool.add(request, Route(call.model, tuple(made.headers.items())), outline, input_tokens, body.encode())
+        route = Route(call.model, tuple(made.headers.items()))
+        self.spool.add(request, route, outline, batch_estimate(call), body.encode())
 
 
 @lru_cache

@@ -3,7 +3,7 @@
 import itertools
 import os
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import field, replace
 from itertools import groupby
@@ -11,6 +11,7 @@ from itertools import groupby
 import trio
 
 from ditto.effects.models import Usage
+from ditto.errors import Code, Failure
 from ditto.executors.batches.collecting import ResultReader
 from ditto.executors.batches.services import BatchServices
 from ditto.executors.batches.spool import Route, Spool, Spooled
@@ -19,12 +20,12 @@ from ditto.providers import prices
 from ditto.providers.batches.api import BatchApi, Report
 from ditto.providers.batches.transport import Payload, RequestFailed
 from ditto.providers.wire import ProviderError
-from ditto.state.batch_events import BatchPolled, BatchPrepared, BatchSending, BatchSent, Estimate
+from ditto.state.batch_events import BatchPolled, BatchPostponed, BatchPrepared, BatchSending, BatchSent, Estimate
 from ditto.state.batches import Batch, Stage
 from ditto.words import count
 
 SETTLING = 30.0  # seconds after a request to create a batch in which the batch may still appear in the provider's list
-_LIKELY_REPLY = 1000  # tokens, for a call with no `max_tokens`
+FIRST_DELAY = 2.0  # seconds before a postponed batch is sent again
 _LONGEST_WAIT = 60.0  # seconds before another try
 
 
@@ -33,6 +34,7 @@ class Sender:
     services: BatchServices
     spool: Spool
     full: set[str] = field(default_factory=set)  # models that take no more until one of their batches has ended
+    delays: dict[str, float] = field(default_factory=dict)  # by model: seconds before a postponed batch is sent again
 
     def divide(self, requests: Sequence[Spooled]) -> list[list[Spooled]]:
         """The batches to send now. Leaves out what the provider has shown that it will not take at once."""
@@ -51,27 +53,23 @@ class Sender:
 
     def estimate(self, requests: Sequence[Spooled]) -> Estimate:
         total = Estimate(calls=len(requests), tokens=0, usd=0)
-        for model, group in groupby(requests, lambda each: each.route.model):
-            sizes = [(each.input_tokens, each.outline["params"].get("max_tokens", _LIKELY_REPLY)) for each in group]
-            asked, answered = map(sum, zip(*sizes, strict=True))
-            # Price the mean call, since some models charge more for each token of a long prompt.
-            mean = Usage(input_tokens=-(-asked // len(sizes)), output_tokens=-(-answered // len(sizes)))
-            total["tokens"] += asked + answered
-            total["usd"] += prices.priced(self.services.settings, model, mean, batch=True).get("cost_usd", 0) * len(
-                sizes
-            )
+        for (model, (asked, answered)), calls in Counter((each.route.model, each.tokens) for each in requests).items():
+            usage = Usage(input_tokens=asked, output_tokens=answered)
+            total["tokens"] += calls * (asked + answered)
+            total["usd"] += calls * prices.priced(self.services.settings, model, usage, batch=True).get("cost_usd", 0)
         return total
 
     async def send(self, requests: Sequence[Spooled], is_draining: Callable[[], bool]) -> bool:
         """Returns False if the requests must wait, or be divided anew.
 
-        If the provider refuses the batch for any reason but its size, each of its calls fails.
+        If the provider refuses the batch for good, each of its calls fails. If it has no batch API, the run fails.
         """
         services, model = self.services, requests[0].route.model
         api = self._api_for(requests[0].route)
         for tries in itertools.count(1):
             batch = await self._prepare(requests, api)
             if not (fault := await self._create(batch, api, self._payload(batch, requests, api))):
+                self.delays.pop(model, None)
                 break
             outcome = f"was not sent: {fault.message}"
             if fault.status == 413 and len(requests) > 1:
@@ -86,8 +84,18 @@ class Sender:
                 await services.close(batch, outcome)
                 self.full.add(model)
                 return False
+            elif fault.transient:
+                delay = max(2 * self.delays.get(model, 0), FIRST_DELAY, fault.retry_after or 0)
+                self.delays[model] = min(delay, _LONGEST_WAIT)
+                problem = f"it will be sent again, since the provider could not take it: {fault.message}"
+                await services.record(BatchPostponed(batch.name, services.masker.mask(problem)))
+                return False
+            elif fault.status in (404, 405) and not fault.permanent:
+                await services.close(batch, outcome)
+                message = f"the server of {model} seems to have no batch API ({fault.message}); resume with --no-batch"
+                raise Failure(Code.MODEL_FAILED, services.masker.mask(message), final=True)
             else:
-                refusal = replace(fault, message=f"its batch {outcome}", transient=False)
+                refusal = replace(fault, message=f"its batch {outcome}")
                 await ResultReader(services, batch, ()).fail_the_rest(Report(has_ended=True, fault=refusal))
                 await services.close(batch, outcome)
                 break

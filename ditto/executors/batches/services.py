@@ -3,6 +3,7 @@
 import pkgutil
 from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
 
 from ditto.executors.budget import Budget
 from ditto.frozen import frozen
@@ -30,6 +31,7 @@ class BatchServices:
     budget: Budget
     log: RunLog
     masker: Masker
+    state_folder: Path
 
     @property
     def batches(self) -> Batches:
@@ -74,7 +76,7 @@ class BatchServices:
             api = self.api_of(batch)
             with api.reading():
                 files = [batch.file] if batch.file else []
-                if batch.stage is Stage.PREPARED:
+                if batch.stage is Stage.PREPARED and not files:
                     files = await api.find_files(batch.name, batch.since)
                 for file in files:
                     await api.delete_file(file)

@@ -21,7 +21,7 @@ class Spooled(NamedTuple):
     request: str  # its hash
     route: Route
     outline: CallOutline
-    input_tokens: int  # estimated
+    tokens: tuple[int, int]  # in and out, estimated
     offset: int
     size: int
 
@@ -32,7 +32,7 @@ class Spool:
         self._end = 0
         self._shared: dict[tuple[Route, str], tuple[Route, CallOutline]] = {}  # one copy of each, to save memory
 
-    def add(self, request: str, route: Route, outline: CallOutline, input_tokens: int, body: bytes) -> None:
+    def add(self, request: str, route: Route, outline: CallOutline, tokens: tuple[int, int], body: bytes) -> None:
         try:
             written = 0
             while written < len(body):
@@ -41,7 +41,7 @@ class Spool:
             message = f"cannot keep a request in {tempfile.gettempdir()} until its batch is sent: {error.strerror}"
             raise Failure(Code.WRITE_FAILED, message) from None
         shared = self._shared.setdefault((route, digest(outline)), (route, outline))
-        self.requests[request] = Spooled(request, *shared, input_tokens, self._end, len(body))
+        self.requests[request] = Spooled(request, *shared, tokens, self._end, len(body))
         self._end += len(body)
 
     def body_of(self, spooled: Spooled) -> bytes:

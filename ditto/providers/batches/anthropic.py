@@ -32,6 +32,7 @@ class AnthropicBatches(BatchApi):
         return Report(
             has_ended=batch["processing_status"] == "ended",
             done=total - batch["request_counts"]["processing"],
+            succeeded=batch["request_counts"]["succeeded"],
             total=total,
             results=[f"{path}/results"],  # and not `results_url`, which would bypass a gateway
             was_cancelled=bool(batch.get("cancel_initiated_at")),

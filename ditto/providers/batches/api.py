@@ -24,6 +24,7 @@ class Report:
 
     has_ended: bool
     done: int = 0
+    succeeded: int = 0  # the calls that were answered, and so are billed
     total: int = 0  # 0 if the provider has not counted yet
     results: Sequence[str] = ()  # where to download them
     was_cancelled: bool = False

@@ -67,6 +67,7 @@ class GeminiBatches(BatchApi):
             # A batch can succeed a moment before its file is there.
             has_ended=state in ("FAILED", "CANCELLED", "EXPIRED") or (state == "SUCCEEDED" and bool(file)),
             done=int(counts.get("successfulRequestCount", 0)) + int(counts.get("failedRequestCount", 0)),
+            succeeded=int(counts.get("successfulRequestCount", 0)),
             total=int(counts.get("requestCount", 0)),
             results=[f"{self._file_path(file)}:download?alt=media"] if file else [],
             was_cancelled=state == "CANCELLED",

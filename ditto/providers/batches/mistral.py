@@ -33,6 +33,7 @@ class MistralBatches(FileBatchApi):
         return Report(
             has_ended=status in ("SUCCESS", "FAILED", "TIMEOUT_EXCEEDED", "CANCELLED"),
             done=job["completed_requests"],
+            succeeded=job["succeeded_requests"],
             total=job["total_requests"],
             results=self._contents(job.get("output_file"), job.get("error_file")),
             was_cancelled=status == "CANCELLED",

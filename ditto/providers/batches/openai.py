@@ -37,6 +37,7 @@ class OpenAiBatches(FileBatchApi):
         return Report(
             has_ended=status in ("completed", "failed", "expired", "cancelled"),
             done=counts.get("completed", 0) + counts.get("failed", 0),
+            succeeded=counts.get("completed", 0),
             total=counts.get("total", 0),
             results=self._contents(batch.get("output_file_id"), batch.get("error_file_id")),
             was_cancelled=status == "cancelled",
