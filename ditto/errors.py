@@ -65,6 +65,7 @@ class Code(StrEnum):
     MAX_ITERATIONS = auto()
     TOOL_FAILED = auto()
     BUDGET_EXCEEDED = auto()
+    ALREADY_SENT = auto()
     TIMEOUT = auto()
     LIMIT_EXCEEDED = auto()
     ARTIFACT_CONFLICT = auto()

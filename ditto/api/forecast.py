@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 
+from ditto.api.batch_forecast import calls_to_make
 from ditto.api.dry_runs import dry_run
 from ditto.api.launch import Launch
 from ditto.effects.models import Usage
@@ -32,7 +33,7 @@ _TOKENS_PER_IMAGE = (250, 1600)
 def forecast(launch: Launch, history: History) -> Outlook:
     state, prepared = _try(launch)
     workflow, settings = prepared.workflow, prepared.settings
-    unanswered = _unanswered(state)
+    unanswered, already_out = calls_to_make(_unanswered(state), prepared, launch.definition.project.state)
     counts = Counter(_top_of(task) for task, _ in unanswered)
     usages = [(call, _likely_usage(call, _top_of(task), counts, history)) for task, call in unanswered]
     low, high = (
@@ -53,7 +54,7 @@ def forecast(launch: Launch, history: History) -> Outlook:
     by_item = Counter(_outermost_item(task).address for task, _ in unanswered)
     failures = (task.error for task in state.root.walk() if task.has_items and task.error)
     warnings = _budget_warnings(workflow, amounts) + [e["message"] for e in failures if e["code"] == Code.WRITE_FAILED]
-    return Outlook(calls, cost, by_item, warnings, orphans, _paid_if_recording(launch, workflow, calls))
+    return Outlook(calls, cost, by_item, already_out + warnings, orphans, _paid_if_recording(launch, workflow, calls))
 
 
 def _try(launch: Launch) -> tuple[RunState, Prepared]:
@@ -108,6 +109,10 @@ def _likely_usage(call: UnansweredCall, task: str, counts: Counter[str], history
     if calls == counts[task]:  # the task may be doing all that it usually does
         most = max(most, round(asked / calls))
     shortest, longest = (min(each, call["max_tokens"] or each) for each in answers)
+    if call["batch"]:  # what a run must have left in its budget to send the call
+        longest = max(shortest, call["batch_tokens"][1])
+        if not call["pages"][1]:  # a run does not count a PDF's pages
+            least, most = min(least, call["batch_tokens"][0]), call["batch_tokens"][0]
     return Usage(input_tokens=least, output_tokens=shortest), Usage(input_tokens=most, output_tokens=longest)
 
 

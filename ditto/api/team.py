@@ -64,6 +64,7 @@ class StartOptions(FileOptions, total=False):
     only: Sequence[str]
     limit: int | None
     branch: str | None  # works in a new git worktree, and commits to this branch
+    keep_completed: bool  # as for `resume`, if the run exists
     wait: bool  # waits for approvals and batches, rather than return a blocked run
 
 
@@ -309,7 +310,8 @@ class Team:
             branch=options.get("branch"),
         )
         run_id, writes = checked_id(options.get("run_id")), _write_options(options)
-        return Launch(self._definition, request, run_id, self._load(), skips=self._skips, writes=writes)
+        keep = options.get("keep_completed", False)
+        return Launch(self._definition, request, run_id, self._load(), (), keep, skips=self._skips, writes=writes)
 
     def _same_run(self, options: ResumeOptions) -> "Launch":
         from ditto.api.launch import Launch

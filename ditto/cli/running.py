@@ -42,12 +42,16 @@ _shared = options.combined(
     ),
     options.project,
 )
+_keep_completed = click.option(
+    "--keep-completed", is_flag=True, help="Keep results even if what they read has changed, or they cannot be redone."
+)
 
 
 @click.command()
 @click.argument("file", shell_complete=options.complete_files)
 @options.inputs
 @click.option("--run-id", metavar="ID", help="Name the run. If it exists, with the same inputs, it is resumed.")
+@_keep_completed
 @click.option("--only", metavar="TASK", multiple=True, help="Run only this task and what it needs.")
 @click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Run only the first N items of each fan-out.")
 @click.option("--branch", metavar="NAME", help="Work in a new git worktree, and commit the changes to this branch.")
@@ -57,6 +61,7 @@ _shared = options.combined(
 def run(
     file: str,
     run_id: str | None,
+    keep_completed: bool,
     only: tuple[str, ...],
     limit: int | None,
     branch: str | None,
@@ -82,15 +87,14 @@ def run(
         if flags["delete_orphans"] or branch:
             raise click.UsageError("--check changes nothing, so it cannot go with --delete-orphans or --branch")
         return session.report_check(session.team.check(inputs, only=only, limit=limit, **session.file_options))
-    return session.run(partial(session.team.start, inputs, run_id=run_id, only=only, limit=limit, branch=branch))
+    start = partial(session.team.start, inputs, run_id=run_id, only=only, limit=limit, branch=branch)
+    return session.run(partial(start, keep_completed=keep_completed))
 
 
 @click.command()
 @click.argument("run", shell_complete=options.complete_runs)
 @click.option("--from", "from_tasks", metavar="TASK", multiple=True, help="Run this task again, and what rests on it.")
-@click.option(
-    "--keep-completed", is_flag=True, help="Keep results even if what they read has changed, or they cannot be redone."
-)
+@_keep_completed
 @click.option("--failed", is_flag=True, help="Use --model only for the prompts that failed, and keep all else.")
 @_shared
 def resume(

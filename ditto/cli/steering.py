@@ -28,16 +28,19 @@ def pause(run: str, **project: Unpack[options.ProjectFlags]) -> None:
 
 @click.command()
 @_on_run
-def stop(run: str, **project: Unpack[options.ProjectFlags]) -> None:
+def stop(run: str, **project: Unpack[options.ProjectFlags]) -> int:
     """Cancel a run for good, along with its batches."""
     team = _team(run, project, log_level="error")  # prints the error of any cleanup that fails
     team.stop(timeout=_STOP_TIMEOUT)
     run_id = team.store.run_id
     if team.store.is_running:
         click.echo(f"Run {run_id} is stopping, but its runner has yet to exit. A cleanup may be at work.", err=True)
-    else:
-        click.echo(f"Stopped run {run_id}.", err=True)
-        _report_open_batches(team, project)
+        return 0
+    still_out = not all(batch.is_cancelled for batch in team.store.state.batches.open.values())
+    caveat = ", but could not cancel a batch, which may still be billed" if still_out else ""
+    click.echo(f"Stopped run {run_id}{caveat}.", err=True)
+    _report_open_batches(team, project)
+    return 1 if still_out else 0
 
 
 @click.command()

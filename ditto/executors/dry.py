@@ -13,6 +13,7 @@ from ditto.errors import Code, Failure
 from ditto.executors.context import EffectContext
 from ditto.executors.local import Executor
 from ditto.providers.batches import has_batch_api
+from ditto.providers.limits import batch_estimate
 from ditto.state.events import EffectDeferred
 from ditto.state.waiting import Waiting
 
@@ -33,6 +34,7 @@ class DryExecutor(Executor):
 class UnansweredCall(TypedDict):
     """The handle of a model call that a forecast has deferred."""
 
+    key: str
     model: str
     text_tokens: tuple[int, int]  # the least and the most that is likely
     pages: tuple[int, int]  # of its PDFs
@@ -40,6 +42,7 @@ class UnansweredCall(TypedDict):
     max_tokens: int | None
     has_tools: bool
     batch: bool
+    batch_tokens: tuple[int, int]  # in and out, as the budget takes them
 
 
 class ForecastExecutor(Executor):
@@ -54,15 +57,16 @@ class ForecastExecutor(Executor):
         handle = None
         if isinstance(effect, ModelCall):
             batch = context.options.batch and has_batch_api(self._setup.settings, effect.model)
-            handle = await trio.to_thread.run_sync(_unanswered, effect, batch)
+            handle = await trio.to_thread.run_sync(_unanswered, effect, context.key, batch)
         raise Waiting(EffectDeferred(context.key, "only a run can tell", handle))
 
 
-def _unanswered(call: ModelCall, batch: bool) -> UnansweredCall:
+def _unanswered(call: ModelCall, key: str, batch: bool) -> UnansweredCall:
     text = to_json([[each["content"] for each in call.messages], call.tools])
     attached = [file for each in call.messages if each["role"] == "user" for file in each.get("attachments", ())]
     pages = [_pages_in(each) for each in attached if each["media_type"] == "application/pdf"]
     return UnansweredCall(
+        key=key,
         model=call.model,
         text_tokens=(len(text) // 4, len(well_formed(text).encode()) // 3),  # other scripts take more bytes, and tokens
         pages=(sum(least for least, _ in pages), sum(most for _, most in pages)),
@@ -70,6 +74,7 @@ def _unanswered(call: ModelCall, batch: bool) -> UnansweredCall:
         max_tokens=call.params.get("max_tokens"),
         has_tools=bool(call.tools),
         batch=batch,
+        batch_tokens=batch_estimate(call),
     )
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import trio
@@ -10,6 +11,7 @@ import trio
 from ditto.effects.actions import Effect, ModelCall
 from ditto.effects.results import EffectResult
 from ditto.errors import Failure
+from ditto.executors.batches.reusing import take_spare_reply
 from ditto.executors.context import EffectContext
 from ditto.executors.local import Executor, ExecutorSetup
 from ditto.executors.replies import ReplyCache
@@ -34,11 +36,12 @@ class Batching:
         setup: ExecutorSetup,
         replies: ReplyCache,
         fail_run: Callable[[Failure], None],
+        state_folder: Path,
     ) -> None:
         self.is_busy = False
         self._is_on = prepared.mode.sends_batches
         self._masker, self._log, self._executor, self._setup = prepared.masker, log, executor, setup
-        self._replies, self._fail_run = replies, fail_run
+        self._replies, self._fail_run, self._state_folder = replies, fail_run, state_folder
         self._dispatcher: Dispatcher | None = None
         self._lull = trio.Event()
         self._seen: int | None = None  # the seq of the latest event when batches were last attended to
@@ -47,8 +50,11 @@ class Batching:
 
     async def perform(self, effect: Effect, context: EffectContext) -> EffectResult:
         options = context.options
-        if options.batch and isinstance(effect, ModelCall) and self._is_on and not options.unrecorded_as:
-            return await self._deferrer.perform(effect, context)
+        if isinstance(effect, ModelCall) and self._is_on and not options.unrecorded_as:
+            if options.batch:
+                return await self._deferrer.perform(effect, context)
+            if reply := take_spare_reply(self._log, context.key, context):
+                return reply
         return await self._executor.perform(effect, context)
 
     def discard_working_copy(self, copy_id: str) -> None:
@@ -121,7 +127,15 @@ class Batching:
 
         setup, executor = self._setup, self._executor
         return Coordinator(
-            BatchServices(setup.settings, executor.models, executor.http, setup.budget, self._log, self._masker)
+            BatchServices(
+                setup.settings,
+                executor.models,
+                executor.http,
+                setup.budget,
+                self._log,
+                self._masker,
+                self._state_folder,
+            )
         )
 
     @cached_property

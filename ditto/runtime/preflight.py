@@ -81,7 +81,7 @@ def prepare(
     servers = named("mcp", workflow.uses) if mode.starts_mcp_servers else []
     mcp_specs = {name: _mcp_spec(workflow, name, settings, renderer) for name in servers}
     pruned = _pruned(workflow, project) if mode.prunes and not run.setup.run_id else run.setup.pruned
-    setup = setup._replace(secrets=sorted(secrets), pruned=pruned)
+    setup = setup._replace(secrets=sorted(secrets), pruned=pruned, budget=dict(workflow.budget))
     return Prepared(
         mode,
         workflow,

@@ -42,7 +42,7 @@ def opening_events(run: RunState, prepared: Prepared, again: Sequence[str], keep
         what = [f"{describe_source(key)} (read by {task.address})" for key, task in conflicts]
         raise DittoError(
             f"changed since a completed task read it: {listing(what)}\n"
-            f"Resume with {_from_options(task for _, task in conflicts)} to do that work again, "
+            f"Use `ditto resume {run.id}` with {_from_options(task for _, task in conflicts)} to do that work again, "
             "or with --keep-completed to keep its result."
         )
     if conflicts:

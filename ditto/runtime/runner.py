@@ -87,7 +87,7 @@ class Runner:
         )
         self._executor = prepared.mode.executor(setup, prepared, log, journal)
         self._sources = SourceReader(workspace, log.state.sources, settings.variables)
-        self._batching = Batching(prepared, log, self._executor, setup, records.replies, self._fail)
+        self._batching = Batching(prepared, log, self._executor, setup, records.replies, self._fail, journal.folder)
         gate = Gate(log, self._batching, prepared.masker, records.replies, self._sources)
         self._publisher = Publisher(log, prepared.artifacts)
         self._writer = Writer(log, workspace, gate, self._publisher, records.files, prepared.masker, writes)

@@ -8,7 +8,7 @@ from ditto.effects.changes import Changes
 from ditto.effects.models import Usage
 from ditto.effects.results import AnyResult, Reads, Version
 from ditto.errors import Details, ErrorInfo
-from ditto.state.batch_events import BatchEvent
+from ditto.state.batch_events import BatchEvent, BatchReplyKept, BatchReplyTaken
 from ditto.state.shapes import (
     CandidateWork,
     ChildOutline,
@@ -62,6 +62,7 @@ class RunStarted(NamedTuple):
     kinds: Sequence[tuple[str, str, bool]] = ()  # the `Traits` of each kind that the workflow uses
     nonce: str | None = None  # tells this run from any other with the same id
     strict: bool | None = None  # False if the workflow was loaded by the rules of release 0.1.0
+    budget: Mapping[str, float] = EMPTY
 
     @property
     def request(self) -> RunRequest:
@@ -249,6 +250,7 @@ class EffectFinished(NamedTuple):
 class CallFailed(NamedTuple):
     message: str
     usage: Usage
+    unanswered: bool = False  # a batch expired it or had an error for it, so it is not billed
 
 
 class ReplyRejected(NamedTuple):
@@ -347,7 +349,7 @@ Body: TypeAlias = (
     | (TaskStarted | TaskRendered | TaskRetrying | TaskHeld | TaskBlocked | TaskSuspended | TaskFinished)
     | (TaskSkipped | TaskWithdrawn | TaskUndone | TaskKept | CleanupOwed | CleanupFinished)
     | (EffectStarted | EffectDeferred | EffectFinished | CallFailed | ReplyRejected | ToolRefused)
-    | (ReplyUsed | EvidenceGiven | BatchEvent)
+    | (ReplyUsed | EvidenceGiven | BatchEvent | BatchReplyKept | BatchReplyTaken)
     | (FilePublished | FileNoted | FilesSuperseded | FilesChanged | SourcesAccepted)
     | (Approved | Rejected | FeedbackGiven | SkipRequested | PauseRequested | StopRequested)
 )

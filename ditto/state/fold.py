@@ -8,6 +8,7 @@ from ditto.data import EMPTY, unpack
 from ditto.effects.actions import CHANGE_NOTHING, MAY_CHANGE_ANY_FILE
 from ditto.effects.models import Usage
 from ditto.state import batch_events, events, graph, transitions
+from ditto.state.batch_replies import CollectedReply
 from ditto.state.envelope import Event
 from ditto.state.events import Body
 from ditto.state.first_format import FIRST_FORMAT_KINDS
@@ -90,6 +91,8 @@ def _apply_to(run: RunState, task: TaskState, event: Body) -> None:
             _start_effect(task, event)
         case events.EffectDeferred():
             _defer_effect(run, task, event)
+        case events.CallFailed(unanswered=True):
+            _spend(task, {}, unanswered_calls=1, call_errors=1)
         case events.CallFailed():
             _spend(task, event.usage, calls=1, call_errors=1)
         case events.ReplyRejected():
@@ -134,6 +137,11 @@ def _apply_to(run: RunState, task: TaskState, event: Body) -> None:
         case events.StopRequested():
             run.stopping = True
 
+        case batch_events.BatchReplyKept():
+            run.batches.replies.add(event.request, CollectedReply(run.seq))
+        case batch_events.BatchReplyTaken():
+            if reply := run.batches.replies.spare(event.request, run.tasks):
+                reply.holder, reply.key, reply.held_since = task, event.key, run.seq
         case batch_events.BatchRead():
             for usage in event.unclaimed:
                 _spend(task, usage, calls=1)
@@ -200,6 +208,7 @@ def _start_effect(task: TaskState, event: events.EffectStarted) -> None:
 
 def _defer_effect(run: RunState, task: TaskState, event: events.EffectDeferred) -> None:
     event = event._replace(reason=sys.intern(event.reason))  # every item of a batch has the same
+    run.batches.replies.note_asked(event)
     task.work = task.work._replace(deferred={**task.work.deferred, event.key: event}, unread=None)
     run.move(task, Progress(Status.WAITING, event.reason, waiting=True))
 
@@ -209,6 +218,7 @@ def _finish_effect(run: RunState, task: TaskState, event: events.EffectFinished)
     if event.key in work.in_flight:
         work = work._replace(in_flight=work.in_flight - {event.key})
     if event.key in work.deferred:
+        run.batches.replies.note_answered(task, event, run.seq)
         others = {key: each for key, each in work.deferred.items() if key != event.key}
         work = work._replace(deferred=others or EMPTY, unread=result)
         if run.stopping and not task.status.has_ended:

@@ -113,6 +113,7 @@ def keep(run: RunState, task: TaskState, event: TaskKept) -> None:
 def retry(run: RunState, task: TaskState, event: TaskRetrying) -> None:
     code = event.error["code"]
     run.history.sample(task, run.time, event.error)
+    run.batches.replies.reject([task], run.seq)
     withdraw_children(run, task, f"{task.address} is tried again after {code}")
     discard_attempt(run, task)
     release_artifacts(run, task)
@@ -177,6 +178,7 @@ def _fail(run: RunState, task: TaskState) -> None:
     task.footprint = footprint._replace(touched=touched, touched_at_failure=touched)
     is_answer_good = bool(task.error and task.error["code"] == Code.WRITE_CONFLICT)  # only the file was in the way
     if not is_answer_good:
+        run.batches.replies.reject([task], run.seq)
         task.attempts = task.attempts._replace(bypass_cache=True)
     if task.own_error:
         task.review = task.review._replace(verdict=None, rejection=task.error if task.is_rejected else None)
@@ -190,6 +192,7 @@ def _fail(run: RunState, task: TaskState) -> None:
         task.review = task.review._replace(verdict=None)
     for child in task.children:
         if child.is_candidate:
+            run.batches.replies.reject(child.walk(), run.seq)
             forget_effects(run, child)
             child.basis = Basis(withdrawal="no candidate won")
 
@@ -204,6 +207,7 @@ def take_back(run: RunState, task: TaskState, event: TaskWithdrawn) -> None:
         else:
             withdraw_unless_once_only(run, each, event.reason)
         if event.afresh:
+            run.batches.replies.reject([each], run.seq)
             each.attempts = each.attempts._replace(bypass_cache=True)
             each.review = each.review._replace(rejection=None, correction=None)
         if event.afresh and each in named:

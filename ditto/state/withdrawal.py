@@ -64,5 +64,6 @@ def withdraw_unless_once_only(run: RunState, task: TaskState, reason: str) -> No
 
 def withdraw_children(run: RunState, task: TaskState, reason: str) -> None:
     for child in task.children:
+        run.batches.replies.reject(child.walk(), run.seq)
         for each in child.walk():
             withdraw_unless_once_only(run, each, reason)

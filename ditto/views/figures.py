@@ -25,11 +25,12 @@ _TALLY_ORDER = (
 
 
 def spending(usage: Mapping[str, float], *, in_full: bool = False) -> str:
-    reused = [f"{int(usage['cached_calls']):,} reused"] if usage.get("cached_calls") else []
+    words = {"cached_calls": "reused", "unanswered_calls": "unanswered"}
+    unpaid = [f"{int(usage[name]):,} {word}" for name, word in words.items() if usage.get(name)]
     if not usage.get("calls"):
-        return "".join(reused)
+        return ", ".join(unpaid)
     tokens = int(usage.get("input_tokens", 0) + usage.get("output_tokens", 0))
-    parts = [count(int(usage["calls"]), "call"), *reused, count(tokens, "token")]
+    parts = [count(int(usage["calls"]), "call"), *unpaid, count(tokens, "token")]
     if cost := usage.get("cost_usd"):
         parts.append(f"{dollars(cost)} and more at an unknown price" if usage.get("unpriced_calls") else dollars(cost))
     elif usage.get("unpriced_calls") and in_full:

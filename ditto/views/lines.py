@@ -135,7 +135,7 @@ def _describe_batch(event: events.Body) -> tuple[int, str, str]:
             return INFO, "batch", f"{event.batch} has {count(event.calls, 'call')} for {event.model}"
         case batch_events.BatchSent() | batch_events.BatchResolved() if event.id:
             return INFO, "batch", f"{event.batch} is with the provider, as {event.id}"
-        case batch_events.BatchPolled() if event.problem:
+        case batch_events.BatchPolled() | batch_events.BatchPostponed() if event.problem:
             return WARNING, "batch", f"{event.batch}: {event.problem}"
         case batch_events.BatchPolled():
             return INFO, "batch", f"{event.batch} has {event.done:,} done"

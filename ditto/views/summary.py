@@ -10,7 +10,7 @@ from ditto.state.run import RunState
 from ditto.state.shapes import Rendered
 from ditto.state.task import TaskState
 from ditto.statuses import RunStatus, Status
-from ditto.views import answers, batches, figures, file_notes, outcome
+from ditto.views import answers, batches, budget, figures, file_notes, outcome
 from ditto.views.text import LOOKS, indented, one_line, readable
 from ditto.words import count, duration, listing, shorten
 
@@ -82,7 +82,9 @@ def open_batches(state: RunState, flags: list[str]) -> Iterator[Line]:
     yield from ((f"  {line}", LOOKS[Status.WAITING][1]) for line in batches.waiting_lines(state))
     yield from ((f"  {line}", colour) for line, colour in batches.problem_lines(state, command))
     if state.batches.open and state.status in (RunStatus.STOPPED, RunStatus.COMPLETED):
-        yield f"  To collect what had finished, later: {command('stop' if state.stopping else 'resume')}", None
+        is_cancelled = all(each.is_cancelled for each in state.batches.open.values())
+        purpose = "collect what had finished" if is_cancelled else "cancel it"
+        yield f"  To {purpose}, later: {command('stop' if state.stopping else 'resume')}", None
 
 
 def command_line(state: RunState, flags: list[str], verb: str, *words: str) -> str:
@@ -96,6 +98,7 @@ def _is_blocked(task: TaskState) -> bool:
 def _notes(state: RunState, artifacts: str) -> Iterator[str]:
     """Warnings about work that the run left undone, although its status does not say so."""
     request = state.setup.request
+    yield from budget.overspending(state)
     if request.limit:
         where = ""
         if any(name.startswith(f"{UNWRITTEN}/") for name in state.files.artifacts):
