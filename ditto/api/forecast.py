@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 
+from ditto.api.batch_forecast import calls_to_make
 from ditto.api.dry_runs import dry_run
 from ditto.api.launch import Launch
 from ditto.effects.models import Usage
@@ -32,7 +33,7 @@ _TOKENS_PER_IMAGE = (250, 1600)
 def forecast(launch: Launch, history: History) -> Outlook:
     state, prepared = _try(launch)
     workflow, settings = prepared.workflow, prepared.settings
-    unanswered = _unanswered(state)
+    unanswered, already_out = calls_to_make(_unanswered(state), prepared, launch.definition.project.state)
     counts = Counter(_top_of(task) for task, _ in unanswered)
     usages = [(call, _likely_usage(call, _top_of(task), counts, history)) for task, call in unanswered]
     low, high = (
@@ -54,7 +55,7 @@ def forecast(launch: Launch, history: History) -> Outlook:
     warnings, if_recording = _budget_warnings(workflow, amounts), _paid_if_recording(launch, workflow, calls)
     times = {name: _seconds(state.tasks[name], counts[name], history) for name in asking if name not in unknown}
     seconds = {name: each for name, each in times.items() if each is not None}
-    return Outlook(calls, cost, by_item, warnings, orphans, if_recording, state.root.failures(), seconds)
+    return Outlook(calls, cost, by_item, already_out + warnings, orphans, if_recording, state.root.failures(), seconds)
 
 
 def _seconds(task: TaskState, paid: int, history: History) -> float | None:
@@ -129,6 +130,10 @@ def _likely_usage(call: UnansweredCall, task: str, counts: Counter[str], history
     if calls == counts[task]:  # the task may be doing all that it usually does
         most = max(most, round(asked / calls))
     shortest, longest = (min(each, call["max_tokens"] or each) for each in answers)
+    if call["batch"]:  # what a run must have left in its budget to send the call
+        longest = max(shortest, call["batch_tokens"][1])
+        if not call["pages"][1]:  # a run does not count a PDF's pages
+            least, most = min(least, call["batch_tokens"][0]), call["batch_tokens"][0]
     return Usage(input_tokens=least, output_tokens=shortest), Usage(input_tokens=most, output_tokens=longest)
 
 

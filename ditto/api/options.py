@@ -41,6 +41,7 @@ class StartOptions(FileOptions, total=False):
     only: Sequence[str]
     limit: int | None
     branch: str | None  # works in a new git worktree, and commits to this branch
+    keep_completed: bool  # as for `resume`, if the run exists
     answers: Mapping[str, Json]  # for `ask` tasks, by address
     wait: bool  # waits for people and batches, rather than return a blocked run
 

@@ -313,7 +313,8 @@ class Team:
             branch=options.get("branch"),
         )
         run_id, writes = checked_id(options.get("run_id")), write_options(options)
-        launch = Launch(self._definition, request, run_id, self._load(), skips=self._skips, writes=writes)
+        keep = options.get("keep_completed", False)
+        launch = Launch(self._definition, request, run_id, self._load(), (), keep, skips=self._skips, writes=writes)
         return replace(launch, answers=_as_data(dict(options.get("answers", {}))))
 
     def _same_run(self, options: ResumeOptions) -> "Launch":

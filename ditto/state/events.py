@@ -8,7 +8,7 @@ from ditto.effects.changes import Changes
 from ditto.effects.models import Usage
 from ditto.effects.results import AnyResult, Reads, Version
 from ditto.errors import Details, ErrorInfo
-from ditto.state.batch_events import BatchEvent
+from ditto.state.batch_events import BatchEvent, BatchReplyKept, BatchReplyTaken
 from ditto.state.question_events import QuestionEvent
 from ditto.state.shapes import (
     CandidateWork,
@@ -71,6 +71,7 @@ class RunStarted(NamedTuple):
     nonce: str | None = None  # tells this run from any other with the same id
     strict: bool | None = None  # False if the workflow was loaded by the rules of release 0.1.0
     elapsed: float | None = None  # the run's duration so far, for a reader that folds only some of its events
+    budget: Mapping[str, float] = EMPTY
 
     @property
     def request(self) -> RunRequest:
@@ -268,6 +269,7 @@ class AgentSwitched(NamedTuple):
 class CallFailed(NamedTuple):
     message: str
     usage: Usage
+    unanswered: bool = False  # a batch expired it or had an error for it, so it is not billed
 
 
 class ReplyRejected(NamedTuple):
@@ -366,7 +368,8 @@ Body: TypeAlias = (
     | (TaskStarted | TaskRendered | TaskRetrying | TaskHeld | TaskBlocked | TaskSuspended | TaskFinished)
     | (TaskSkipped | TaskWithdrawn | TaskUndone | TaskKept | CleanupOwed | CleanupFinished)
     | (EffectStarted | EffectDeferred | EffectFinished | CallFailed | ReplyRejected | ToolRefused)
-    | (ReplyUsed | EvidenceGiven | AgentSwitched | BatchEvent | QuestionEvent)
+    | (ReplyUsed | EvidenceGiven | AgentSwitched | QuestionEvent)
+    | (BatchEvent | BatchReplyKept | BatchReplyTaken)
     | (FilePublished | FileNoted | FilesSuperseded | FilesChanged | SourcesAccepted)
     | (Approved | Rejected | FeedbackGiven | SkipRequested | PauseRequested | StopRequested)
 )
