@@ -1,20 +1,19 @@
-"""The server behind `ditto ui`, and the exported file. tests/live/test_web_page.py has the browser."""
+"""The server behind `ditto ui`, and the exported file. tests/live/test_web has the browser."""
 
 import json
-import os
 import re
 import signal
 import socket
 import subprocess
 import sys
 import threading
-import time
 
 import httpx
 import pytest
 from httpx_sse import connect_sse
-from support.project import REPOSITORY, Project, eventually
+from support.project import REPOSITORY, Project
 from support.servers import Model, Response, Say
+from support.ui import Ui
 
 MARKUP = "</script><img src=x onerror=alert(1)>"
 
@@ -33,40 +32,8 @@ tasks:
 """
 
 
-def _print_to_a_file():
-    os.dup2(os.open("url.txt", os.O_WRONLY | os.O_CREAT), 1)
-
-
 def _lack_the_extra():
     sys.modules.update(dict.fromkeys(("starlette", "hypercorn", "sse_starlette")))
-
-
-class Ui:
-    def __init__(self, project):
-        env = {"PYTHONPATH": str(REPOSITORY)}  # for the runners that it starts
-        self.process = project.spawn("ui", "--no-open", env=env, setup=_print_to_a_file)
-        (self.url,) = eventually(lambda: project.lines("url.txt"))
-        self.http = httpx.Client(base_url=self.url, trust_env=False, verify=False, timeout=30)
-
-    def get(self, path="", **query):
-        return self.http.get(f"api/runs/r/{path}".rstrip("/"), params=query).raise_for_status().json()
-
-    def post(self, action, **fields):
-        """The refusal, if there is one."""
-        response = self.http.post(f"api/runs/r/{action}", json=fields)
-        return None if response.status_code == 204 else (response.status_code, response.json()["error"])
-
-    def await_news(self, condition):
-        with connect_sse(self.http, "GET", "api/runs/r/events") as stream:
-            deadline = time.monotonic() + 60
-            for line in stream.response.iter_lines():  # pings too, so that a wait for the impossible ends
-                assert time.monotonic() < deadline, "it never happened"
-                if line.startswith("data:") and condition(news := json.loads(line.removeprefix("data:"))):
-                    return news
-        return pytest.fail("the stream ended")
-
-    def await_end(self, status):
-        return self.await_news(lambda run: run.get("status") == status and not run["live"])
 
 
 @pytest.fixture(scope="module")
@@ -292,7 +259,7 @@ def test_the_export_is_one_inert_file_and_needs_no_extra(finished):
     assert "<img" not in page and str(finished.folder) not in page
     assert not re.search(r'(src|href)="(?!data:)', page)
     answers = json.loads(re.search(r'id="export">(.*?)</script>', page)[1])
-    assert len(answers["tasks"]) == 127 and answers["tasks"][2]["output"] == MARKUP
+    assert len(answers["tasks"]) == 127 and answers["tasks"][2]["answer"]["text"] == MARKUP
     assert not any(each["actions"] for each in (answers["run"], *answers["tasks"]))
 
 

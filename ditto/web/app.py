@@ -18,9 +18,9 @@ from starlette.types import ASGIApp
 
 from ditto.errors import DittoError, JournalError
 from ditto.journal.store import Journal
-from ditto.statuses import Status
+from ditto.statuses import RunStatus, Status
 from ditto.views.detail import RunSummaryJson, run_as_json
-from ditto.web import overview, rows, steering
+from ditto.web import overview, rows, steering, table
 from ditto.web.export import STATIC, VIEWS, View
 from ditto.web.guard import Guard
 from ditto.web.steering import BadRequest
@@ -50,6 +50,8 @@ def application(project: Project, token: str) -> ASGIApp:
         Route("/api/runs/{run}/events", api.run_events),
         Route("/api/runs/{run}/tasks", api.reading(_tasks)),
         Route("/api/runs/{run}/task", api.reading(_task)),
+        Route("/api/runs/{run}/items", api.reading(_items)),
+        Route("/api/runs/{run}/results", api.reading(_results)),
         Route("/api/runs/{run}/artifact", api.artifact),
         Route("/api/runs/{run}/{view}", api.reading(_view)),
         Route("/api/runs/{run}/{action}", api.steer, methods=["POST"]),
@@ -66,7 +68,12 @@ class _Api:
 
     def runs(self) -> list[RunSummaryJson]:
         with Journal(self._watcher.project.state) as journal:
-            return [run_as_json(run) for run in journal.runs()]
+            listed = [run_as_json(run) for run in journal.runs()]
+            for run in listed:
+                if run["status"] == RunStatus.RUNNING:
+                    _, seq = journal.position(run["run_id"])
+                    run["duration"] = round(run["duration"] + overview.quiet_for(journal, run["run_id"], seq))
+            return listed
 
     def reading(self, view: Callable[[RunSnapshot, Request], object]) -> Callable[[Request], Response]:
         def endpoint(request: Request) -> Response:
@@ -101,6 +108,7 @@ class _Api:
             with self._watcher.snapshot(request.path_params["run"]) as snapshot:
                 run_id = snapshot.state.id
             steering.steer(self._watcher.project, run_id, request.path_params["action"], body)
+            self._watcher.await_decisions(run_id)
             return Response(status_code=204)
 
         return await trio.to_thread.run_sync(carry_out, await request.body(), abandon_on_cancel=True)
@@ -135,20 +143,43 @@ def _view(snapshot: RunSnapshot, request: Request) -> View:
 
 def _task(snapshot: RunSnapshot, request: Request) -> TaskPanel:
     task = snapshot.find(request.query_params.get("address", ""))
-    return task_panel(snapshot, task, snapshot.journal.task_events(snapshot.state.id, task.address))
+    events = snapshot.journal.task_events(snapshot.state.id, task.address)
+    return task_panel(snapshot, task, events, whole="whole" in request.query_params)
+
+
+def _results(snapshot: RunSnapshot, request: Request) -> overview.Results:
+    limit = _number(request, "limit", overview.MOST_LISTED)
+    return overview.results(snapshot, limit, whole="whole" in request.query_params)
+
+
+def _items(snapshot: RunSnapshot, request: Request) -> table.Table:
+    query = request.query_params
+    if not (fan_out := snapshot.find(query.get("of", ""))).has_items:
+        raise BadRequest(f"{fan_out.address} is not a fan-out")
+    filters = {name.removeprefix("where."): text for name, text in query.items() if name.startswith("where.")}
+    wanted = table.Query(query.get("q", ""), _statuses(request), filters, query.get("sort", ""), *_window(request))
+    return table.table(snapshot, fan_out, wanted)
 
 
 def _tasks(snapshot: RunSnapshot, request: Request) -> rows.RowPage:
     query = request.query_params
-    statuses = set(filter(None, query.get("status", "").split(",")))
-    if unknown := next(iter(statuses - set(Status)), None):
-        raise BadRequest(f"unknown status '{unknown}'{suggest(unknown, tuple(Status))}")
     if "parent" in query:
         tasks = (snapshot.find(query["parent"]) if query["parent"] else snapshot.state.root).children
     else:
         tasks = rows.counted_tasks(snapshot)
-    limit = min(_number(request, "limit", 100), _LONGEST_PAGE)
-    return rows.page(snapshot, tasks, statuses, _number(request, "offset", 0), limit)
+    return rows.page(snapshot, tasks, _statuses(request), *_window(request))
+
+
+def _statuses(request: Request) -> set[str]:
+    statuses = set(filter(None, request.query_params.get("status", "").split(",")))
+    if unknown := next(iter(statuses - set(Status)), None):
+        raise BadRequest(f"unknown status '{unknown}'{suggest(unknown, tuple(Status))}")
+    return statuses
+
+
+def _window(request: Request) -> tuple[int, int]:
+    """The offset and the length of a page."""
+    return _number(request, "offset", 0), min(_number(request, "limit", 100), _LONGEST_PAGE)
 
 
 def _number(request: Request, name: str, default: int) -> int:

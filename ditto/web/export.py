@@ -3,6 +3,7 @@
 import json
 import re
 import secrets
+import sys
 from base64 import b64encode
 from collections import defaultdict
 from collections.abc import Callable
@@ -11,18 +12,20 @@ from typing import TypeAlias, TypedDict
 
 from ditto.errors import DittoError
 from ditto.state.envelope import Event
-from ditto.web import overview
+from ditto.state.task import TaskState
+from ditto.web import overview, rows, table
 from ditto.web.task import TaskPanel, task_panel
 from ditto.web.timeline import Timeline, timeline
 from ditto.web.watch import RunSnapshot, Watcher
 from ditto.workflow.project import AnyPath, find_project
 
-View: TypeAlias = list[overview.AgentOverview] | overview.Results | Timeline
+View: TypeAlias = list[overview.AgentOverview] | overview.Results | Timeline | list[rows.Row]
 
 STATIC = Path(__file__).with_name("static")
 VIEWS: dict[str, Callable[[RunSnapshot], View]] = {
     "agents": overview.agents,
-    "results": overview.results,
+    "fan_outs": table.fan_out_rows,
+    "results": lambda snapshot: overview.results(snapshot, sys.maxsize, whole=True),
     "timeline": timeline,
 }
 # With trusted types and no policy for them, the browser itself refuses to turn a string into markup.
@@ -39,6 +42,7 @@ class _Responses(TypedDict):
     run: overview.RunOverview
     views: dict[str, View]
     tasks: list[_ExportedTask]
+    tables: list[tuple[str, table.Table]]  # by the fan-out's address
     artifacts: list[tuple[str, str]]  # name, and content as a data URL
 
 
@@ -60,12 +64,20 @@ def _responses(snapshot: RunSnapshot) -> _Responses:
         "run": overview.summary(snapshot) | {"actions": [], "live": False},
         "views": {name: view(snapshot) for name, view in VIEWS.items()},
         "tasks": [
-            {**task_panel(snapshot, task, events[task.address]), "actions": [], "is_work": task.is_counted}
-            for task in snapshot.state.tasks.values()
-            if task.parent
+            _exported(snapshot, task, events[task.address]) for task in snapshot.state.tasks.values() if task.parent
+        ],
+        "tables": [
+            (task.address, table.table(snapshot, task, table.Query(limit=len(task.items)), whole=True))
+            for task in table.fan_outs(snapshot.state)
         ],
         "artifacts": _artifacts(snapshot),
     }
+
+
+def _exported(snapshot: RunSnapshot, task: TaskState, events: list[Event]) -> _ExportedTask:
+    """Leaves out `item` and `output`, since the page reads the same from `input` and `answer`."""
+    panel = task_panel(snapshot, task, events, whole=True)
+    return {**panel, "item": None, "output": None, "actions": [], "is_work": task.is_counted}
 
 
 def _artifacts(snapshot: RunSnapshot) -> list[tuple[str, str]]:

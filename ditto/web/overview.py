@@ -1,21 +1,26 @@
 """A run as a whole: its status, its agents and its results."""
 
+import time
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from itertools import islice
 from typing import TypedDict
 
 from ditto.errors import TaskError
+from ditto.journal.store import Journal
 from ditto.state.envelope import timestamp
 from ditto.state.task import TaskState
 from ditto.statuses import RunStatus, Status
 from ditto.views import file_notes, outcome
 from ditto.views.batches import BatchJson, batches_as_json
 from ditto.web import rows, steering
+from ditto.web.answers import is_prose
+from ditto.web.content import Content, content
+from ditto.web.table import fan_outs
 from ditto.web.watch import RunSnapshot
 
 _MOST_NAMED = 5
-_MOST_LISTED = 200
+MOST_LISTED = 200
 
 
 class RunOverview(TypedDict):
@@ -30,11 +35,13 @@ class RunOverview(TypedDict):
     stats: outcome.StatsJson
     awaiting_approval: list[str]
     batches: list[BatchJson]
+    has_items: bool
     actions: list[str]
 
 
 class Results(TypedDict):
     output: str | None
+    answer: Content | None  # the output, laid out for reading
     inputs: str | None
     delivery: str | None
     files: str | None  # what became of those that were not simply written
@@ -65,9 +72,7 @@ def summary(snapshot: RunSnapshot) -> RunOverview:
     if snapshot.is_live and state.status is RunStatus.RUNNING:
         if state.stopping or state.pausing:
             ending = "stopping" if state.stopping else "pausing"
-        # The recorded duration ends at the latest event, so add the time since then.
-        ages = (snapshot.now - event.time for event in snapshot.journal.events(state.id, state.seq - 1))
-        stats["duration"] = round(state.duration + max([0, *ages]), 3)
+        stats["duration"] = round(state.duration + quiet_for(snapshot.journal, state.id, state.seq), 3)
     return {
         "run_id": state.id,
         "workflow": state.setup.workflow,
@@ -80,23 +85,35 @@ def summary(snapshot: RunSnapshot) -> RunOverview:
         "stats": stats,
         "awaiting_approval": list(islice(state.awaiting_approval, _MOST_NAMED)),
         "batches": batches_as_json(state),
+        "has_items": any(fan_outs(state)),
         "actions": steering.run_actions(snapshot),
     }
 
 
-def results(snapshot: RunSnapshot) -> Results:
+def quiet_for(journal: Journal, run_id: str, seq: int) -> float:
+    """The seconds since the event at `seq`, which is where a live run's recorded duration ends."""
+    return max(0, time.time() - journal.event(run_id, seq).time)
+
+
+def results(snapshot: RunSnapshot, limit: int = MOST_LISTED, *, whole: bool = False) -> Results:
+    """`limit` is for the failures and the artifacts. With `whole`, the answer is not cut."""
     state, failures = snapshot.state, outcome.failures(snapshot.state)
     names = [name for name, owners in state.files.artifacts.items() if owners]
     return {
         "output": rows.display_text(state.output),
+        "answer": content(state.output, is_markdown=_ends_in_prose(state.root), whole=whole),
         "inputs": rows.display_text(state.setup.request.inputs or None),
         "delivery": rows.display_text(outcome.delivery(state)),
         "files": rows.display_text("\n".join(file_notes.lines(state, "the run's folder")) or None),
-        "failures": [{**each, "message": rows.clipped(each["message"])} for each in failures[:_MOST_LISTED]],
+        "failures": [{**each, "message": rows.clipped(each["message"])} for each in failures[:limit]],
         "failure_count": len(failures),
-        "artifacts": rows.artifacts(snapshot, names[-_MOST_LISTED:]),
+        "artifacts": rows.artifacts(snapshot, names[max(0, len(names) - limit) :]),
         "artifact_count": len(names),
     }
+
+
+def _ends_in_prose(root: TaskState) -> bool:
+    return any(task.output == root.output and is_prose(task) for task in root.children)
 
 
 def agents(snapshot: RunSnapshot) -> list[AgentOverview]:

@@ -4,14 +4,13 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import TypedDict, cast
 
-from ditto.data import Json
+from ditto.data import Json, to_json
 from ditto.state.task import TaskState
 from ditto.statuses import Status
-from ditto.views.text import one_line, readable
+from ditto.views.text import one_line
+from ditto.web.content import LONGEST_TEXT, with_colours
 from ditto.web.watch import RunSnapshot
-from ditto.words import shorten
-
-_LONGEST_TEXT = 100_000
+from ditto.words import count
 
 
 class Row(TypedDict, total=False):
@@ -26,6 +25,8 @@ class Row(TypedDict, total=False):
     waits_for: Sequence[str]
     remark: str
     duration: float
+    subject: str | None  # the version that awaits a person
+    will_skip: bool
     inside: dict[str, int]  # the number of children with each status
 
 
@@ -45,6 +46,8 @@ def row(snapshot: RunSnapshot, task: TaskState) -> Row:
         seconds = max(0, snapshot.now - task.result.started)
     # Items and rounds repeat their parent's title.
     has_own_title = task.parent is not None and task.outline.title != task.parent.outline.title
+    will_skip = task.address in snapshot.state.skips and not task.status.has_ended
+    reason = "will be skipped" if will_skip else task.progress.reason
     described: Row = {
         "address": task.address,
         "name": one_line(task.name),
@@ -53,7 +56,9 @@ def row(snapshot: RunSnapshot, task: TaskState) -> Row:
         "title": one_line(task.outline.title or "") if has_own_title else None,
         "agent": task.agent,
         "waits_for": task.outline.waits_for,
-        "remark": one_line(error["message"] if error else task.progress.reason or ""),
+        "remark": one_line(error["message"] if error else reason or ""),
+        "subject": task.held.subject if task.held else None,
+        "will_skip": will_skip,
         "duration": round(seconds, 3),
         "inside": counts(task.children),
     }
@@ -87,4 +92,8 @@ def display_text(value: Json) -> str | None:
 
 
 def clipped(value: Json) -> str:
-    return shorten(readable(value), _LONGEST_TEXT)
+    text = value if isinstance(value, str) else to_json(value, indent=2)
+    if (left_out := len(text) - LONGEST_TEXT) <= 0:
+        return with_colours(text)
+    note = f"[{count(left_out, 'more character')}, which `ditto logs RUN --json` has.]"
+    return f"{with_colours(text[:LONGEST_TEXT])}\n{note}"

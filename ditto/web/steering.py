@@ -9,18 +9,19 @@ from contextlib import suppress
 
 from ditto.api import decisions
 from ditto.api.team import Team
-from ditto.data import Json, from_json
+from ditto.data import Json, from_json, unpack
 from ditto.errors import DittoError
 from ditto.journal.store import Journal
 from ditto.state.task import TaskState
 from ditto.statuses import RunStatus
+from ditto.web import forms
 from ditto.web.watch import Missing, RunSnapshot
 from ditto.words import suggest
 from ditto.workflow.project import Project
 
 # The fields of each action's request. A question mark makes one optional.
 _FIELDS: dict[str, dict[str, type]] = {
-    "approve": {"task": str, "subject": str, "output?": str},
+    "approve": {"task": str, "subject": str, "output?": str, "fields?": dict},
     "reject": {"task": str, "subject": str, "reason?": str},
     "feedback": {"task": str, "text": str, "subject?": str},
     "skip": {"task": str},
@@ -28,6 +29,7 @@ _FIELDS: dict[str, dict[str, type]] = {
     "stop": {},
     "resume": {"from?": str, "keep_completed?": bool},
 }
+_TYPE_NAMES = {str: "text", bool: "true or false", dict: "an object whose values are text"}
 
 
 class BadRequest(DittoError):
@@ -48,13 +50,15 @@ def run_actions(snapshot: RunSnapshot) -> list[str]:
 def task_actions(snapshot: RunSnapshot, task: TaskState) -> list[str]:
     state, address = snapshot.state, task.address
     is_held = _allows(lambda: decisions.held_by(state, address))
+    will_skip = address in state.skips
     allowed = {
         "approve": is_held,
         "reject": is_held,
         "feedback": _allows(lambda: decisions.feedback(state, address, "any")),
         "skip": (task.progress.needs_naming or not task.result.started)
+        and not will_skip
         and _allows(lambda: decisions.skip(state, address)),
-        "resume": _can_resume(snapshot) and bool(task.result.ended or task.progress.needs_naming),
+        "resume": _can_resume(snapshot) and bool(task.result.ended or task.progress.needs_naming or will_skip),
     }
     return [action for action in allowed if allowed[action]]
 
@@ -63,6 +67,10 @@ def steer(project: Project, run_id: str, action: str, body: bytes) -> None:
     request = _parsed(action, body)
     team = Team.from_run(run_id, config=project.config, state=project.state)
     match action:
+        case "approve" if "fields" in request:
+            held = decisions.held_by(team.store.state, request["task"], request["subject"])
+            output = forms.filled(held.schema, unpack(held.output), request["fields"])
+            team.validate_task(request["task"], output, subject=request["subject"])
         case "approve" if "output" in request:
             held = decisions.held_by(team.store.state, request["task"], request["subject"])
             output = request["output"] if held.is_text else _data(request["output"], "the corrected result")
@@ -118,8 +126,9 @@ def _parsed(action: str, body: bytes) -> dict[str, Json]:
     for name, value in request.items():
         if name not in types:
             raise BadRequest(f"{action} takes no `{name}`{suggest(name, types)}")
-        if not isinstance(value, types[name]):
-            raise BadRequest(f"`{name}` must be {'text' if types[name] is str else 'true or false'}")
+        inner = value.values() if isinstance(value, dict) else ()
+        if not isinstance(value, types[name]) or not all(isinstance(each, str) for each in inner):
+            raise BadRequest(f"`{name}` must be {_TYPE_NAMES[types[name]]}")
     for name in _FIELDS[action]:
         if not name.endswith("?") and name not in request:
             raise BadRequest(f"{action} needs `{name}`")

@@ -1,25 +1,37 @@
 """One task or item, in full."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TypedDict, cast
 
-from ditto.data import to_json
+from ditto.data import ABSENT, to_json, unpack
 from ditto.errors import ErrorInfo
 from ditto.state.envelope import Event
-from ditto.state.events import EffectFinished
+from ditto.state.events import EffectFinished, TaskHeld
 from ditto.state.task import TaskState
 from ditto.statuses import Status
 from ditto.views import detail, outcome, summary
-from ditto.web import rows, steering
+from ditto.views.text import harmless, one_line
+from ditto.web import forms, rows, steering
+from ditto.web.answers import is_prose, latest_answer
+from ditto.web.content import Content, content
 from ditto.web.conversation import AttemptSummary, ConversationEntry, as_prompt, attempts, conversation
 from ditto.web.watch import RunSnapshot
+
+
+class Diff(TypedDict):
+    path: str
+    status: str
+    diff: str
 
 
 class ApprovalView(TypedDict):
     subject: str
     shown: str
     editable: str | None  # the result as text to correct; None if an action awaits approval
+    fields: list[forms.Field]  # the same, as a form
+    diffs: list[Diff]
+    notes: list[str]
 
 
 class TaskPanel(rows.Row):
@@ -34,7 +46,9 @@ class TaskPanel(rows.Row):
     item: str | None
     action: str | None
     approval: ApprovalView | None
-    subject: str | None
+    input: Content | None  # the item that the task is, or is in
+    answer: Content | None
+    is_corrected: bool
     output: str | None
     stderr: str | None
     errors: list[ErrorInfo]
@@ -45,14 +59,16 @@ class TaskPanel(rows.Row):
     actions: list[str]
 
 
-def task_panel(snapshot: RunSnapshot, task: TaskState, events: Sequence[Event]) -> TaskPanel:
-    """`events` are the task's own."""
+def task_panel(snapshot: RunSnapshot, task: TaskState, events: Sequence[Event], *, whole: bool = False) -> TaskPanel:
+    """`events` are the task's own. With `whole`, its input and answer are not cut, however long."""
     rendered = detail.last_rendered(events)
     prompt = as_prompt(rendered)
     action = summary.action(rendered) if rendered and task.is_leaf and not prompt else None
     dependencies = detail.dependencies(task)
     parents = [each.address for each in task.lineage() if each.parent and each is not task]
     published = (name for name in task.footprint.files if task.address in snapshot.state.files.artifacts.get(name, ()))
+    item = next((unpack(each.item) for each in task.lineage() if each.is_item), None)
+    verdict = task.review.verdict
     return {
         **rows.row(snapshot, task),
         "parents": parents[::-1],
@@ -69,6 +85,9 @@ def task_panel(snapshot: RunSnapshot, task: TaskState, events: Sequence[Event]) 
         "action": rows.display_text(action),
         "approval": _approval(task),
         "subject": task.subject,
+        "input": content(item, whole=whole),
+        "answer": content(latest_answer(snapshot, task), is_markdown=is_prose(task), whole=whole or bool(task.held)),
+        "is_corrected": bool(verdict and verdict.approved and verdict.output is not ABSENT),
         "output": rows.display_text(task.details.get("stdout") if task.output is None else task.output),
         "stderr": rows.display_text(task.details.get("stderr")),
         "errors": [
@@ -103,9 +122,36 @@ def _holds_back(dependency: TaskState, task: TaskState) -> bool:
 
 def _approval(task: TaskState) -> ApprovalView | None:
     """The text is never shortened, because a person must be able to see all that they approve."""
-    if not task.held:
+    if not (held := task.held):
         return None
     editable = None
-    if task.held.has_output:
-        editable = task.awaiting if task.held.is_text else to_json(task.awaiting, indent=2)
-    return {"subject": task.held.subject, "shown": summary.awaited(task), "editable": editable}
+    if held.has_output:
+        editable = task.awaiting if held.is_text else to_json(task.awaiting, indent=2)
+    return {
+        "subject": held.subject,
+        "shown": summary.awaited(task),
+        "editable": editable,
+        "fields": forms.fields(held.schema, task.awaiting) if held.has_output else [],
+        "diffs": list(_diffs(held)),
+        "notes": list(_notes(held)),
+    }
+
+
+def _diffs(held: TaskHeld) -> Iterator[Diff]:
+    if held.target and held.diff:
+        yield {"path": one_line(held.target[0], 1000), "status": "replaces", "diff": harmless(held.diff)}
+    for path, change in held.changes.items():
+        yield {"path": one_line(path, 1000), "status": "changes", "diff": harmless(change["diff"])}
+
+
+def _notes(held: TaskHeld) -> Iterator[str]:
+    if held.problem:
+        yield f"This correction was not accepted: {harmless(held.problem)}"
+    elif held.corrects:
+        yield "This is the corrected result."
+    if held.again:
+        yield "This, or the file that it goes to, has changed since it was decided on."
+    if held.target and not held.diff:
+        name, version = held.target
+        effect = "create" if not version else "replace" if held.diff is None else "make no change to"
+        yield f"This will {effect} {one_line(name, 1000)}."

@@ -18,6 +18,7 @@ from ditto.statuses import RunStatus
 from ditto.workflow.project import Project, artifacts_folder, workflow_file
 
 _RUNS_KEPT = 8
+_LONGEST_WAIT = 2  # seconds
 
 
 class Missing(DittoError):
@@ -82,6 +83,15 @@ class Watcher:
                 if not kept.state.seq:
                     raise Missing(f"run {run_id} has been deleted")
                 yield RunSnapshot(self.project, journal, kept.state, began, is_live, time.time())
+
+    def await_decisions(self, run: str) -> None:
+        """Gives a live runner time to take up what has been decided, so that the next snapshot shows it."""
+        deadline = time.monotonic() + _LONGEST_WAIT
+        while time.monotonic() < deadline:
+            with self.snapshot(run) as snapshot:
+                if not (snapshot.is_live and snapshot.journal.decisions(snapshot.state)):
+                    return
+            time.sleep(0.02)
 
 
 class _Fold:

@@ -4,7 +4,7 @@ import { h } from "./dom.js";
 import { progress, tally } from "./marks.js";
 import { empty, facts, taskCard } from "./parts.js";
 import { source } from "./source.js";
-import { compact, cost, count, dotted, duration, number } from "./words.js";
+import { cost, count, dotted, duration, number } from "./words.js";
 
 function rate(record) {
   if (!record) return "–";
@@ -32,7 +32,7 @@ function card({ name, counts, at_work: atWork, usage, reliability, recent_reliab
     tally(counts),
     facts({
       Calls: number(usage.calls),
-      "Tokens in, out": `${compact(usage.input_tokens)}, ${compact(usage.output_tokens)}`,
+      "Tokens in / out": `${number(usage.input_tokens)} / ${number(usage.output_tokens)}`,
       Cost: cost(usage),
       "Mean time": name && (reliability ? duration(reliability.mean_seconds) : "–"),
       Reliability: name && rate(reliability),

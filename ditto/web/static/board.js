@@ -20,7 +20,7 @@ function load(run) {
 function column([title, [status]], found) {
   return h(
     "section.column",
-    { "aria-label": title, "data-status": status, class: !found.total && "vacant" },
+    { "aria-label": title, "data-status": status, "data-paged": "", class: !found.total && "vacant" },
     h("h3", icon(status), title, h("span.faint", number(found.total))),
     h(".cards", found.tasks.map((task) => taskCard(task))),
     pager(found),

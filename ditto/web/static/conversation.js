@@ -1,8 +1,9 @@
 // What was put to a model, what it said, and what its tools gave.
 
+import { coloured } from "./colours.js";
 import { h } from "./dom.js";
 import { mark } from "./marks.js";
-import { passage } from "./parts.js";
+import { passage, scrolling } from "./parts.js";
 import { dotted, duration } from "./words.js";
 
 const SPEAKERS = {
@@ -38,7 +39,7 @@ export function drawTurn(turn) {
     ".turn",
     { "data-role": turn.role },
     h("header", h("b", speaker), h("span.faint", dotted(turn.model, timing(turn)))),
-    turn.text && h("p.speech", turn.text),
+    turn.text && h("p.speech", scrolling(turn.text), coloured(turn.text)),
     turn.problem && h("p.faint", turn.problem),
     turn.tool_calls?.map((call) => toolCall(call.name, call.arguments, call.result)),
   );

@@ -2,6 +2,7 @@
 // an update. Text reaches the page only through textContent.
 
 const SVG_TAGS = new Set(["svg", "path"]);
+const LIVE_PROPERTIES = new Set(["value", "checked", "selected"]); // their attributes give only a first value
 
 // A class, so that no data can pass for an element.
 class Description {
@@ -70,6 +71,8 @@ function patch(node, { tag, text, props, children }) {
 function assign(node, name, value, before) {
   if (name.startsWith("on")) {
     node[name] = value;
+  } else if (LIVE_PROPERTIES.has(name)) {
+    node[name] = value; // a caret moves only if the text differs
   } else if (name === "style") {
     for (const key in { ...before, ...value }) {
       if (value?.[key] !== before?.[key]) node.style.setProperty(key, value?.[key] ?? "");

@@ -2,6 +2,8 @@
 
 import { batches, isOnlyWaiting } from "./batches.js";
 import { h } from "./dom.js";
+import { draftsElsewhere } from "./drafts.js";
+import { toView } from "./keys.js";
 import { fraction, icon, iconButton, pill, progress, tally } from "./marks.js";
 import { link } from "./page.js";
 import { facts } from "./parts.js";
@@ -16,9 +18,13 @@ const CONNECTIONS = {
   snapshot: ["skipped", "Read-only copy"],
 };
 const KEYS = {
-  "1 – 5": "Switch view",
+  "1 – 7": "Switch view",
   "j, k": "Next and previous task",
-  Esc: "Close the form or the task",
+  "/": "Search",
+  "a, r": "Approve or reject, and go to the next",
+  "e, f": "Edit, or give feedback",
+  "⇧A, ⇧R": "Approve the rest, or reject with a reason",
+  Esc: "Close the form, keeping its text, or the task",
   "+, −, 0": "Zoom and fit the graph",
   Arrows: "Pan the graph",
   "Ctrl Enter": "Send a form",
@@ -48,8 +54,9 @@ export function topBar(run, connection) {
   return h(
     "header.top",
     h("a.brand", { href: home }, icon("logo"), "ditto"),
-    run && h("nav", home && [h("a", { href: home }, "Runs"), icon("next")], h("code", run.run_id)),
+    run && h("nav", { "aria-label": "Runs" }, home && [h("a", { href: home }, "Runs"), icon("next")], h("code", run.run_id)),
     h("span.connection", { role: "status", "data-status": status }, label),
+    draftsElsewhere(),
     iconButton("keys", "Keyboard shortcuts", { popovertarget: "keys" }),
     iconButton("theme", "Switch between light and dark", { onclick: switchTheme }),
     h(".keys", { id: "keys", popover: "auto" }, facts(KEYS)),
@@ -58,8 +65,10 @@ export function topBar(run, connection) {
 
 export function heading(run, views, shown) {
   const { stats, counts } = run;
+  const tab = (view) => h("a", { href: link(toView(view)), "aria-current": view === shown }, view);
   return h(
-    "header.heading",
+    "section.heading",
+    { "aria-label": "Run" },
     h(
       ".title",
       h("h1", { title: `Started ${moment(run.started)}` }, run.workflow),
@@ -78,17 +87,17 @@ export function heading(run, views, shown) {
     refusal(),
     h(
       ".strip",
-      h("nav.tabs", views.map((view) => h("a", { href: link({ view }), "aria-current": view === shown }, view))),
-      call(run),
+      h("nav.tabs", { "aria-label": "Views" }, views.map(tab)),
+      call(run, shown),
       tally(counts),
     ),
   );
 }
 
 /** What the run needs from a person. */
-function call({ awaiting_approval: [first], counts, status, actions }) {
-  const more = counts.awaiting_approval > 1 ? ` and ${number(counts.awaiting_approval - 1)} more` : "";
-  const review = pill("awaiting_approval", `Review ${first}${more}`);
-  if (first) return h("a.summons", { href: link({ task: first }) }, review);
+function call({ counts, status, actions }, shown) {
+  const waiting = (counts.awaiting_approval ?? 0) + (counts.awaiting_answer ?? 0);
+  const review = pill("awaiting_approval", `${number(waiting)} to review`);
+  if (waiting) return shown !== "review" && h("a.summons", { href: link(toView("review")) }, review);
   return status === "blocked" && actions.includes("resume") && h("span.summons", pill("paused", "Resume to carry on"));
 }

@@ -3,26 +3,30 @@
 import { agents } from "./agents.js";
 import { board } from "./board.js";
 import { h, render } from "./dom.js";
+import { watchDrafts } from "./drafts.js";
 import { applyTheme, heading, topBar } from "./frame.js";
 import { graph } from "./graph.js";
+import { items } from "./items.js";
 import { onKey } from "./keys.js";
 import { currentRoute, page } from "./page.js";
 import { drawTask, loadTask } from "./panel.js";
 import { empty } from "./parts.js";
 import { results } from "./results.js";
+import { review } from "./review.js";
 import { drawRuns } from "./runs.js";
 import { source } from "./source.js";
 import { timeline } from "./timeline.js";
 
-const VIEWS = { graph, board, timeline, agents, results };
+const VIEWS = { graph, board, timeline, agents, results, review, items };
 const NAMES = Object.keys(VIEWS);
 
 let news = null; // the stream's latest message: a run, the list of runs, or an error
 let connection = null;
 let shown = {}; // what was loaded last: {name, data or problem, task}
 let unfollow = () => {};
-let loading = false;
-let outdated = false;
+let loading = Promise.resolve(); // ends with the last load that was asked for
+let queued = null; // a load that has yet to begin
+let landed = null; // the view and the task that focus last moved for
 
 /** A hidden tab lets go of its stream, since a browser allows only six to one server. */
 function follow() {
@@ -41,30 +45,32 @@ function follow() {
 function navigate() {
   const before = page.route;
   page.route = currentRoute();
-  if (before?.run === page.route.run) return refresh();
-  [news, page.run, shown] = [null, null, {}];
-  page.choices.clear();
+  if (JSON.stringify(before) === JSON.stringify(page.route)) return loading;
+  if (before && before.run === page.route.run) return refresh();
+  if (!page.run || page.run.run_id !== page.route.run) {
+    [news, page.run, shown] = [null, null, {}];
+    page.choices.clear();
+  }
   draw();
-  follow();
+  return follow();
 }
 
-/** Loads never overlap, so a slow page skips states rather than falls behind. */
-async function refresh() {
-  outdated = true;
-  if (loading) return;
-  loading = true;
-  try {
-    while (outdated) {
-      outdated = false;
-      const [route, run] = [page.route, news?.run_id ? news : null];
-      const loaded = run ? await load(run.run_id, route) : {};
-      if (route.run !== page.route.run) continue;
-      [page.run, shown] = [run, loaded];
-      draw();
-    }
-  } finally {
-    loading = false;
-  }
+/** Loads never overlap, so a slow page skips states rather than falls behind. Resolves once the page is drawn. */
+function refresh() {
+  queued ??= loading.then(() => {
+    queued = null;
+    return loadAndDraw();
+  });
+  loading = queued.catch(reportError);
+  return loading;
+}
+
+async function loadAndDraw() {
+  const [route, run] = [page.route, news?.run_id ? news : null];
+  const loaded = run ? await load(run.run_id, route) : {};
+  if (route.run !== page.route.run) return;
+  [page.run, shown] = [run, loaded];
+  draw();
 }
 
 async function load(run, route) {
@@ -79,21 +85,33 @@ async function load(run, route) {
 
 function draw() {
   const { run } = page;
-  const hadForm = document.querySelector("form");
   document.title = run ? `${run.workflow}: ${run.status} · ditto` : "ditto";
+  const byKeyboard = document.activeElement.matches(":focus-visible");
   render(document.getElementById("app"), topBar(run, connection), run ? drawRun(run) : drawOther());
   if (shown.data) VIEWS[shown.name].drawn?.();
-  if (!hadForm) document.querySelector("form textarea")?.focus();
+  if (run) moveFocus(byKeyboard);
+}
+
+/** Focus follows the keyboard into a task that opens, and goes back to the task's link when it closes. */
+function moveFocus(byKeyboard) {
+  const [before, view, task] = [landed, VIEWS[shown.name], shown.task?.address];
+  landed = { view, task };
+  if (view.onArrival) {
+    if (before?.view !== view || before.task !== task) view.onArrival();
+  } else if (byKeyboard && before && before.task !== task) {
+    document.querySelector(task ? "[data-landing]" : `.view [data-task="${CSS.escape(before.task)}"]`)?.focus();
+  }
 }
 
 function drawRun(run) {
   const { name, data, problem, task } = shown;
+  const offered = NAMES.filter((each) => each === name || (VIEWS[each].isOffered?.(run) ?? true));
   return [
-    heading(run, NAMES, name),
+    heading(run, offered, name),
     h(
       "main.stage",
-      h(".view", { key: name, "data-view": name }, problem ? empty(problem) : VIEWS[name].draw(data)),
-      task && drawTask(task),
+      h(".view", { key: name, "data-view": name }, problem ? empty(problem) : VIEWS[name].draw(data, task)),
+      task && !VIEWS[name].holdsTask && drawTask(task),
     ),
   ];
 }
@@ -102,10 +120,11 @@ function drawOther() {
   return Array.isArray(news) ? drawRuns(news) : empty(news?.error ?? "Loading…");
 }
 
-page.onChoice = refresh;
+Object.assign(page, { navigate, refresh, draw });
 addEventListener("hashchange", navigate);
 addEventListener("keydown", (event) => onKey(event, NAMES, VIEWS[shown.name] ?? {}));
 addEventListener("resize", draw);
 document.addEventListener("visibilitychange", follow);
 applyTheme();
+watchDrafts();
 navigate();

@@ -13,6 +13,7 @@ const SHAPES = {
   in_progress: ARC,
   revising: "M13.5 9.5a5.7 5.7 0 1 1-1-5M13 1.5v3.5h-3.5",
   awaiting_approval: "M8 1l7 7l-7 7l-7-7zM8 5v3.3M8 10.8v.1",
+  awaiting_answer: "M2 2.5h12v8.5h-6l-3 3v-3h-3zM5.5 6.7v.1M8 6.7v.1M10.5 6.7v.1",
   paused: `${RING}M6.4 5.7v4.6M9.6 5.7v4.6`,
   waiting: `${RING}M8 4.6V8l2.3 1.5`,
   blocked: `${RING}M3.7 12.3l8.6-8.6`,
@@ -29,10 +30,14 @@ const SHAPES = {
   fit: "M2.5 6v-3.5h3.5M10 2.5h3.5v3.5M13.5 10v3.5h-3.5M6 13.5h-3.5v-3.5",
   next: "M6 3.5l4.5 4.5l-4.5 4.5",
   previous: "M10 3.5l-4.5 4.5l4.5 4.5",
+  copy: "M5.5 5.5h8v8h-8zM2.5 10.5v-8h8",
+  source: "M5.5 4.5l-3.5 3.5l3.5 3.5M10.5 4.5l3.5 3.5l-3.5 3.5",
+  ascending: "M8 13v-10M4 7l4-4l4 4",
+  descending: "M8 3v10M4 9l4 4l4-4",
   download: "M8 2.5v8M4.5 7.5l3.5 3.5l3.5-3.5M3 13.5h10",
 };
 
-const STATES = Object.keys(SHAPES).slice(0, 11); // in the order in which a bar stacks them
+const STATES = Object.keys(SHAPES).slice(0, 12); // in the order in which a bar stacks them
 
 export function icon(name) {
   return h("svg.icon", { viewBox: "0 0 16 16", "aria-hidden": true }, h("path", { d: SHAPES[name] ?? RING }));

@@ -3,15 +3,18 @@
 import { source } from "./source.js";
 
 export const page = {
-  route: null, // {run, view, task}
+  route: null, // {run, view, task}, and whatever else a view keeps in the address
   run: null, // its latest summary
   choices: new Map(),
-  onChoice() {},
+  // Set by main.js:
+  navigate() {},
+  async refresh() {},
+  draw() {},
 };
 
 export function currentRoute() {
-  const query = new URLSearchParams(location.hash.slice(1));
-  return { run: source.onlyRun ?? query.get("run"), view: query.get("view"), task: query.get("task") };
+  const route = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+  return { ...route, run: source.onlyRun ?? route.run };
 }
 
 /** The present address, with these parts changed. */
@@ -22,13 +25,27 @@ export function link(changes) {
 
 export function go(changes) {
   location.hash = link(changes);
+  return page.navigate();
+}
+
+/** Like `go`, but leaves no step for the Back button. */
+export function amend(changes) {
+  history.replaceState(null, "", link(changes));
+  return page.navigate();
 }
 
 export function chosen(name, otherwise) {
   return page.choices.get(name) ?? otherwise;
 }
 
+/** For a choice that changes what is loaded. */
 export function choose(name, value) {
   page.choices.set(name, value);
-  page.onChoice();
+  return page.refresh();
+}
+
+/** For a choice that changes only how it is drawn. */
+export function prefer(name, value) {
+  page.choices.set(name, value);
+  page.draw();
 }

@@ -1,18 +1,19 @@
 // One task or item in full, beside the view.
 
+import { drawContent, extent } from "./content.js";
 import { drawTurn } from "./conversation.js";
+import { taskControls } from "./decisions.js";
 import { h } from "./dom.js";
 import { drawEvidence } from "./evidence.js";
-import { icon, iconButton, mark, pill, present, progress } from "./marks.js";
-import { choose, chosen, go, link } from "./page.js";
-import { artifactLink, empty, facts, failure, loadPage, pager, passage, section, taskCard } from "./parts.js";
+import { icon, iconButton, mark, pill, progress } from "./marks.js";
+import { choose, chosen, go, link, page } from "./page.js";
+import { artifactLink, empty, facts, failure, loadPage, pager, passage, section, statusChips, taskCard } from "./parts.js";
 import { source } from "./source.js";
-import { taskControls } from "./steering.js";
-import { cost, dotted, duration, moment, number, spaced, tokens } from "./words.js";
+import { cost, dotted, duration, moment, number, spaced } from "./words.js";
 
 export async function loadTask(run, address) {
   try {
-    const task = await source.task(run, address);
+    const task = await source.task(run, address, extent(address));
     const wanted = chosen(`status ${address}`, "");
     const status = task.inside?.[wanted] ? wanted : "";
     const children = task.inside && (await loadPage(run, `inside ${address} ${status}`, { parent: address, status }));
@@ -31,10 +32,11 @@ export function drawTask(task) {
       "header",
       h(
         "div",
-        parents?.length > 0 && h("nav.faint", "in ", parents),
-        h("h2", task.title ?? task.name ?? task.address),
+        parents?.length > 0 && h("nav.faint", { "aria-label": "Parents" }, "in ", parents),
+        h("h2", { tabindex: -1, "data-landing": "" }, task.title ?? task.name ?? task.address),
       ),
       task.status && pill(task.status),
+      iconButton("fit", "Open at full width", { onclick: () => go({ view: "review" }) }),
       iconButton("close", "Close", { onclick: () => go({ task: null }) }),
     ),
     h(".body", task.problem ? empty(task.problem) : body(task)),
@@ -42,34 +44,79 @@ export function drawTask(task) {
 }
 
 function body(task) {
-  const { usage } = task;
   const others = task.after.filter((each) => !task.blocked_by.some(({ address }) => address === each.address));
   return [
     facts({
       Id: task.title && task.name,
       Kind: spaced(task.kind),
       Agent: task.agent,
-      Model: task.model,
       Worker: task.workers.join(", "),
       Took: task.duration && duration(task.duration),
-      Tokens: usage.calls && tokens(usage),
-      Cost: usage.calls && cost(usage),
+      ...spending(task),
     }),
-    task.reason && h(".banner", { "data-status": task.status }, icon(task.status), h("p.speech", task.reason)),
-    task.errors.map((error) => failure(error)),
-    taskControls(task),
+    notices(task),
+    task.approval || task.question ? decision(task) : taskControls(task),
     section("Waits for", cards(task.blocked_by)),
     task.children && inside(task),
-    section("Output", passage(task.output)),
+    !task.approval && drawAnswer(task),
     section("Evidence", task.evidence.map(drawEvidence)),
     section("Artifacts", task.artifacts.map(artifactLink)),
     section("Conversation", task.conversation.map(drawTurn)),
     section("Action", !task.approval && passage(task.action)),
     section("Stderr", passage(task.stderr)),
-    section("Item", passage(task.item)),
+    drawInput(task),
     section("Attempts", task.attempts.map(attempt)),
     section("After", cards(others)),
   ];
+}
+
+export function spending({ model, usage }) {
+  return {
+    Model: model,
+    "Tokens in / out": usage.calls && `${number(usage.input_tokens)} / ${number(usage.output_tokens)}`,
+    Cost: usage.calls && cost(usage),
+  };
+}
+
+export function notices({ status, reason, will_skip: willSkip, errors, approval }) {
+  const notes = [willSkip ? "This task will be skipped." : reason, ...(approval?.notes ?? [])].filter(Boolean);
+  return [
+    notes.map((note) => h(".banner", { "data-status": status }, icon(status), h("p.speech", note))),
+    errors.map((error) => failure(error)),
+  ];
+}
+
+function drawPart(task, part, title, options) {
+  const loadWhole = async () => (await source.task(page.run.run_id, task.address, { whole: true }))[part];
+  return drawContent(title, task[part], { owner: task.address, loadWhole, ...options });
+}
+
+export const drawInput = (task, options) => drawPart(task, "input", "Item", options);
+
+export function drawAnswer(task, options) {
+  return drawPart(task, "answer", task.is_corrected ? "Corrected output" : "Output", options);
+}
+
+/** What a person is asked, apart from the result itself: a question, an action, or changes to files. */
+export function awaited({ approval, question }) {
+  return [
+    question && h("p.speech.question", question.text),
+    approval?.editable === null && section("Will run", passage(approval.shown)),
+    approval && section("Changes", approval.diffs.map((diff) => drawEvidence({ type: "change", ...diff }))),
+  ];
+}
+
+function decision(task) {
+  const { approval, question, status } = task;
+  const title = question ? "A question for you" : approval.editable === null ? "Approve before it runs" : "Approve this result";
+  return h(
+    "section.approval",
+    { "aria-label": question ? "Question" : "Approval", "data-status": status },
+    h("h3", title),
+    approval && drawAnswer(task),
+    awaited(task),
+    taskControls(task),
+  );
 }
 
 function cards(tasks) {
@@ -77,22 +124,12 @@ function cards(tasks) {
 }
 
 function inside({ address, kind, inside: counts, children, filter }) {
-  const chip = (status) =>
-    h(
-      "button.chip",
-      {
-        key: status,
-        "data-status": status,
-        "aria-pressed": status === filter,
-        onclick: () => choose(`status ${address}`, status === filter ? "" : status),
-      },
-      icon(status),
-      `${number(counts[status])} ${spaced(status)}`,
-    );
+  const table = link({ view: "items", of: address, task: null, offset: null });
   return section(
     kind === "for_each" ? "Items" : "Tasks",
     progress(counts),
-    h(".buttons", present(counts).map(chip)),
+    statusChips(counts, filter, (status) => choose(`status ${address}`, status)),
+    kind === "for_each" && h("a.more", { href: table }, "Search and sort them in a table"),
     pager(children),
     cards(children.tasks),
   );

@@ -1,12 +1,13 @@
 // Pieces that several views use.
 
+import { coloured } from "./colours.js";
 import { h } from "./dom.js";
-import { icon, iconButton, mark } from "./marks.js";
+import { icon, iconButton, mark, present } from "./marks.js";
 import { choose, chosen, link, page } from "./page.js";
 import { source } from "./source.js";
-import { dotted, duration, number, size } from "./words.js";
+import { dotted, duration, number, size, spaced } from "./words.js";
 
-const PAGE = 40;
+export const PAGE = 40;
 
 /** What makes an element a link to a task. */
 export function linkTo({ address, status }) {
@@ -33,17 +34,34 @@ export async function loadPage(run, name, query) {
   return found.tasks.length || !found.offset ? found : at(Math.max(0, Math.ceil(found.total / PAGE) - 1) * PAGE);
 }
 
-export function pager({ name, offset, total }, length = PAGE) {
+export function pager({ name, offset, total }, length = PAGE, turn = (to) => choose(name, to)) {
   const end = Math.min(offset + length, total);
   return (
     total > length &&
     h(
       ".pager",
-      iconButton("previous", "Previous page", { disabled: !offset, onclick: () => choose(name, offset - length) }),
+      iconButton("previous", "Previous page", { "data-turn": -1, disabled: !offset, onclick: () => turn(Math.max(0, offset - length)) }),
       `${number(offset + 1)}–${number(end)} of ${number(total)}`,
-      iconButton("next", "Next page", { disabled: end === total, onclick: () => choose(name, end) }),
+      iconButton("next", "Next page", { "data-turn": 1, disabled: end === total, onclick: () => turn(end) }),
     )
   );
+}
+
+/** Buttons that narrow a list to one state. Pressing the one in force picks "". */
+export function statusChips(counts, picked, pick) {
+  const chip = (status) =>
+    h(
+      "button.chip",
+      {
+        key: status,
+        "data-status": status,
+        "aria-pressed": status === picked,
+        onclick: () => pick(status === picked ? "" : status),
+      },
+      icon(status),
+      `${number(counts[status] ?? 0)} ${spaced(status)}`,
+    );
+  return h(".buttons", present({ ...counts, [picked]: 1 }).map(chip));
 }
 
 export function section(title, ...content) {
@@ -51,9 +69,10 @@ export function section(title, ...content) {
   return hasContent && h("section", { key: title, "aria-label": title }, h("h3", title), content);
 }
 
-export const passage = (text) => text && h("pre", text);
+/** What may be long enough to scroll is reached by Tab, so that the arrow keys can scroll it. */
+export const scrolling = (text) => ({ tabindex: (text.length > 400 || text.split("\n").length > 5) && 0 });
+export const passage = (text) => text && h("pre", scrolling(text), coloured(text));
 export const empty = (...text) => h("p.empty", text);
-export const andMore = (howMany) => howMany > 0 && h("p.faint", `and ${number(howMany)} more`);
 
 export function facts(pairs) {
   const known = Object.entries(pairs).filter(([, value]) => value);

@@ -1,25 +1,37 @@
 // What the run came to.
 
+import { drawContent, extent } from "./content.js";
 import { h } from "./dom.js";
-import { link } from "./page.js";
-import { andMore, artifactLink, empty, failure, passage, section } from "./parts.js";
+import { choose, chosen, link, page } from "./page.js";
+import { artifactLink, empty, failure, passage, section } from "./parts.js";
 import { source } from "./source.js";
+import { number } from "./words.js";
+
+const AT_FIRST = 200;
+
+const limit = () => chosen("results listed", AT_FIRST);
+
+function more(total) {
+  const onclick = () => choose("results listed", limit() * 5);
+  return total > limit() && h(".buttons", h("button", { type: "button", onclick }, `Show more of the ${number(total)}`));
+}
 
 function draw(found) {
   const where = (task) => (task ? h("a", { href: link({ task }) }, task) : "the run");
+  const loadWhole = async () => (await source.view(page.run.run_id, "results", { whole: true })).answer;
   const sections = [
-    section("Output", passage(found.output)),
+    drawContent("Output", found.answer, { owner: "", loadWhole }),
     section(
       "Failures",
-      found.failures.map((each) => failure(each, where(each.task))),
-      andMore(found.failure_count - found.failures.length),
+      found.failures.slice(0, limit()).map((each) => failure(each, where(each.task))),
+      more(found.failure_count),
     ),
     section("Files", passage(found.files)),
-    section("Artifacts", found.artifacts.map(artifactLink), andMore(found.artifact_count - found.artifacts.length)),
+    section("Artifacts", found.artifacts.slice(-limit()).map(artifactLink), more(found.artifact_count)),
     section("Delivery", passage(found.delivery)),
     section("Inputs", passage(found.inputs)),
   ];
   return sections.some(Boolean) ? h(".report", sections) : empty("There are no results yet.");
 }
 
-export const results = { load: (run) => source.view(run, "results"), draw };
+export const results = { load: (run) => source.view(run, "results", { limit: limit(), ...extent("") }), draw };

@@ -1,5 +1,7 @@
 // Where the page's data comes from: the server, or the answers that an exported file carries.
 
+import { searched } from "./search.js";
+
 async function request(path, options) {
   const response = await fetch(path, options).catch(() => {
     throw new Error("Cannot reach ditto ui. Is it still running?");
@@ -22,17 +24,18 @@ const server = {
     stream.onerror = () => onConnection(stream.readyState === EventSource.CLOSED ? "refused" : "lost");
     return () => stream.close();
   },
-  view: (run, name) => request(pathOf(run, name)),
+  view: (run, name, query) => request(pathOf(run, name, query)),
+  items: (run, query) => request(pathOf(run, "items", query)),
   tasks: (run, query) => request(pathOf(run, "tasks", query)),
-  task: (run, address) => request(pathOf(run, "task", { address })),
+  task: (run, address, query) => request(pathOf(run, "task", { address, ...query })),
   artifact: (run, name) => pathOf(run, "artifact", { name }),
   steer: (run, action, fields) => request(pathOf(run, action), { method: "POST", body: JSON.stringify(fields) }),
 };
 
-function exported({ run, views, tasks, artifacts }) {
+function exported({ run, views, tasks, tables, artifacts }) {
   const byAddress = new Map(tasks.map((task) => [task.address, task]));
   const byParent = Map.groupBy(tasks, (task) => task.parents.at(-1) ?? "");
-  const contents = new Map(artifacts);
+  const [contents, tableOf] = [new Map(artifacts), new Map(tables)];
   return {
     onlyRun: run.run_id,
     follow(_, onNews, onConnection) {
@@ -41,6 +44,10 @@ function exported({ run, views, tasks, artifacts }) {
       return () => {};
     },
     view: async (_, name) => views[name],
+    async items(_, { of, ...query }) {
+      if (!tableOf.has(of)) throw new Error(`This run has no fan-out '${of}'.`);
+      return searched(tableOf.get(of), query);
+    },
     async tasks(_, { parent, status, offset = 0, limit }) {
       const all = parent === undefined ? tasks.filter((task) => task.is_work) : (byParent.get(parent) ?? []);
       const chosen = status ? all.filter((task) => status.split(",").includes(task.status)) : all;

@@ -9,7 +9,7 @@ const MOMENT = new Intl.DateTimeFormat([], { dateStyle: "medium", timeStyle: "me
 export const moment = (time) => MOMENT.format(new Date(time));
 
 export const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 }).format;
-export const tokens = (usage) => compact(usage.input_tokens + usage.output_tokens);
+export const tokens = (usage) => number(usage.input_tokens + usage.output_tokens);
 export const size = (bytes) => (bytes < 1000 ? `${bytes} B` : `${compact(bytes).replace(/(?=\D$)/, " ")}B`);
 
 export function duration(seconds) {

@@ -1,8 +1,11 @@
 """Finds things on the page as a person would."""
 
 import json
+import os
+from pathlib import Path
 
 from playwright.sync_api import expect
+from support.project import REPOSITORY
 
 
 def task(page, address):
@@ -33,3 +36,23 @@ def region(page, name):
 def exported(project):
     assert project.ditto("show", "r", "--html", "run.html").code == 0
     return project / "run.html"
+
+
+def expect_reviewing(page, address):
+    """Also waits until the page is ready for a decision."""
+    expect(page.locator(".review h2")).to_have_text(address)
+    expect(page.locator('[aria-disabled="true"]')).to_have_count(0)
+
+
+def keys(page, *names):
+    for name in names:
+        page.keyboard.press(name)
+
+
+def expect_accessible(page):
+    axe = Path(os.environ.get("AXE_CORE", REPOSITORY / ".tools/node/node_modules/axe-core/axe.min.js"))
+    page.evaluate(axe.read_text())
+    # It would otherwise fetch the style sheets, which an exported file's policy forbids.
+    found = page.evaluate("axe.run({preload: false})")["violations"]
+    serious = [each for each in found if each["impact"] in ("serious", "critical")]
+    assert not [(each["id"], node["html"], node["failureSummary"]) for each in serious for node in each["nodes"]]

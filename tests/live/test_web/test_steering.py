@@ -51,8 +51,7 @@ def test_feedback_an_edited_approval_and_a_rejection(project, model, server, pag
           - {id: send, run: [echo, "{{ tasks.draft.output }}"], approval: true}
     """
     runner = project.start(workflow, "--wait")
-    page.goto(f"{server.url}#run=r")
-    page.get_by_role("link", name="Review draft").click()
+    page.goto(f"{server.url}#run=r&task=draft")
     press(page, "Give feedback")
     page.get_by_label("What should change?").fill("Shorter.")
     clock = page.locator(".title dd").nth(1)
@@ -66,9 +65,9 @@ def test_feedback_an_edited_approval_and_a_rejection(project, model, server, pag
     press(page, "Approve with changes")
     expect(region(page, "Evidence")).to_contain_text("as corrected")
 
-    page.get_by_role("link", name="Review send").click()
+    task(page, "send").click()
     expect(region(page, "Approval")).to_contain_text("echo 'my own words'")
-    press(page, "Reject")
+    press(page, "Reject with a reason")
     page.get_by_label("Reason").fill("Not today")
     press(page, "Reject")
     expect_run(page, "failed")

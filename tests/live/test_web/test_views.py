@@ -59,7 +59,7 @@ def test_the_graph_is_laid_out_opened_and_moved_by_mouse_and_keys(project, serve
     region(page, "Items").get_by_label("Next page").click()
     expect(region(page, "Items")).to_contain_text(re.compile("41.80 of 100"))
     press(page, "1 failed")
-    expect(region(page, "Items").get_by_role("link")).to_have_text([re.compile("^77")])
+    expect(region(page, "Items").locator(".task")).to_have_text([re.compile("^77")])
     press(page, "Switch between light and dark")
     page.reload()
     expect(page.locator("html")).to_have_css("color-scheme", "dark")
@@ -98,15 +98,15 @@ def test_what_a_model_says_is_only_ever_text(project, model, server, page, where
     ]
     project.run({"name": MARKUP, "agents": {"a": {"role": MARKUP, "tools": ["read_file"]}}, "tasks": tasks})
     page.goto(f"{server.url if where == 'served' else exported(project).as_uri()}#run=r&task=ask")
-    expect(region(page, "Output").locator("pre")).to_have_text(MARKUP)
-    for view in ("board", "timeline", "agents", "results", "graph"):
+    expect(region(page, "Output").locator(".paper")).to_have_text(MARKUP)
+    for view in ("board", "timeline", "agents", "results", "items", "graph"):
         turn_to(page, view)
         expect(page.locator("#app img, #app script")).to_have_count(0)
     with page.expect_download() as download:
         region(page, "Artifacts").get_by_role("link").click()
     assert download.value.path().read_text() == MARKUP
     task(page, "each").click()
-    region(page, "Items").get_by_role("link").click()
+    region(page, "Items").locator(".task").click()
     expect(page.locator(".panel h2")).to_have_text(MARKUP)
     assert page.title() != "ran"
 
@@ -118,8 +118,8 @@ def test_the_exported_file_is_read_only_and_asks_for_nothing(project, page):
     page.goto(exported(project).as_uri())
     expect_run(page, "blocked")
     expect(task(page, "each")).to_contain_text("50/50")
-    page.get_by_role("link", name="Review sign").click()
-    expect(region(page, "Approval")).to_contain_text("deal")
+    page.get_by_role("link", name="1 to review").click()
+    expect(region(page, "Output")).to_contain_text("deal")
     expect(page.get_by_role("button", name=re.compile("Approve|Reject|Resume|Stop"))).to_have_count(0)
     turn_to(page, "board")
     region(page, "Done").get_by_label("Next page").click()

@@ -1,0 +1,131 @@
+// One task at full width, its input beside its answer, and the queue of those that wait for a person.
+
+import { drawTurn } from "./conversation.js";
+import { focusForm, openForm, taskControls } from "./decisions.js";
+import { h } from "./dom.js";
+import { draftsOf } from "./drafts.js";
+import { drawEvidence } from "./evidence.js";
+import { iconButton, pill } from "./marks.js";
+import { amend, chosen, go, link, page } from "./page.js";
+import { awaited, drawAnswer, drawInput, notices, spending } from "./panel.js";
+import { empty, facts, passage, section, taskCard } from "./parts.js";
+import { source } from "./source.js";
+import { button, steer } from "./steering.js";
+import { count, number } from "./words.js";
+
+const WAITING = "awaiting_approval";
+const LONGEST_QUEUE = 2000;
+
+let queue = [];
+
+async function load(run) {
+  const found = await source.tasks(run, { status: WAITING, limit: LONGEST_QUEUE });
+  if (page.route.view === "review" && !page.route.task && found.total) amend({ task: found.tasks[0].address });
+  return found;
+}
+
+/** The address of the next or previous task that waits. The queue wraps around. */
+function neighbour(by) {
+  const at = queue.findIndex(({ address }) => address === page.route.task);
+  const found = queue.at((Math.max(at, by > 0 ? -1 : 0) + by) % queue.length);
+  return found?.address === page.route.task ? null : found?.address;
+}
+
+function step(by) {
+  if (neighbour(by)) go({ task: neighbour(by) });
+}
+
+function moveOn(address, done) {
+  page.choices.set("decided", { address, done });
+  if (page.route.task === address) go({ task: neighbour(1) });
+}
+
+/** The same step of the same fan-out, apart from items that have a draft. Each counts for the version listed. */
+function approveTheRest(task) {
+  const stepOf = (address) => address.replace(/\[.*\]/s, "[]");
+  const alike = queue.filter((each) => each.status === "awaiting_approval" && stepOf(each.address) === stepOf(task.address));
+  const rest = alike.filter((each) => !draftsOf(each.address).length);
+  if (!task.actions.includes("approve") || alike.length < 2 || !rest.length) return null;
+  const items = count(rest.length, "item");
+  const spared = rest.length < alike.length ? " Those with an unsent draft stay." : "";
+  const subjects = Object.fromEntries(rest.map((each) => [each.address, each.subject]));
+  const onDone = () => {
+    page.choices.set("decided", { done: `Approved ${items}` });
+    go({ task: null });
+  };
+  const approve = () => confirm(`Approve ${items}, seen or not?${spared}`) && steer("approve_all", { subjects }, onDone);
+  return button(`Approve the rest (${number(rest.length)})`, approve, { shortcut: "Shift+A" });
+}
+
+function lastDecision() {
+  const { address, done } = chosen("decided", {});
+  return h("p.decided.faint", { role: "status" }, done, address && [" ", h("a", { href: link({ task: address }) }, address)]);
+}
+
+function position(task, total) {
+  const at = queue.findIndex(({ address }) => address === task.address);
+  return (
+    total > 0 &&
+    h(
+      ".pager",
+      iconButton("previous", "Previous in the queue", { onclick: () => step(-1) }),
+      at < 0 ? `${number(total)} waiting` : `${number(at + 1)} of ${number(total)} waiting`,
+      iconButton("next", "Next in the queue", { onclick: () => step(1) }),
+    )
+  );
+}
+
+function given(task) {
+  const prompt = task.conversation.findLast((turn) => turn.role === "prompt");
+  const parts = [
+    drawInput(task, { isTall: true }),
+    section("Prompt", passage(prompt?.text)),
+    section("Action", !task.approval && passage(task.action)),
+    section("After", task.after.length > 0 && h(".cards", task.after.map((each) => taskCard(each)))),
+  ];
+  return parts.some(Boolean) && h(".side", parts);
+}
+
+function draw({ tasks, total }, task) {
+  queue = tasks;
+  if (!task) return h(".finished", empty(total ? "Loading…" : "Nothing is waiting for you."), lastDecision());
+  if (task.problem) return empty(task.problem);
+  const controls = taskControls(task, (done) => moveOn(task.address, done));
+  const hasForm = Boolean(openForm(task));
+  const exchanges = task.conversation.filter((turn) => !["system", "prompt"].includes(turn.role));
+  return h(
+    "article.review",
+    h(
+      "header",
+      h("h2", { tabindex: -1, "data-landing": "" }, task.address),
+      pill(task.status),
+      facts(spending(task)),
+      lastDecision(),
+      position(task, total),
+    ),
+    h(
+      ".sides",
+      { key: task.address, tabindex: 0, role: "group", "aria-label": "Input and answer" },
+      given(task),
+      h(
+        ".side",
+        notices(task),
+        awaited(task),
+        hasForm && h(".sheet.editor", controls),
+        drawAnswer(task, { isTall: true }),
+        section("Evidence", task.evidence.map(drawEvidence)),
+        exchanges.length > 1 && section("Conversation", exchanges.map(drawTurn)),
+      ),
+    ),
+    !hasForm && h("footer", h(".controls", controls), approveTheRest(task)),
+  );
+}
+
+/** A question is ready to type into, and anything else to scroll with the arrow keys. */
+function onArrival() {
+  document.querySelector(".view").scrollTo(0, 0);
+  if (document.querySelector('[data-form="answer"]')) focusForm();
+  else document.querySelector(".sides")?.focus({ focusVisible: false, preventScroll: true });
+}
+
+export const review = { load, draw, step, onArrival, holdsTask: true };
