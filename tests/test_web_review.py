@@ -73,9 +73,9 @@ def test_a_copy_has_the_characters_that_are_shown_as_escapes():
 
 
 def test_the_diff_masks_a_secret_that_the_old_file_holds(project):
-    project.env["TOKEN"] = "hunter2-hunter2"
+    project.env["SHOP_TOKEN"] = "hunter2-hunter2"
     project.write("out.txt", "key hunter2-hunter2\n")
-    project.run('secrets: [TOKEN]\ntasks: [{id: a, value: "new\\n", write: out.txt, approval: true}]')
+    project.run('tasks: [{id: a, value: "new\\n", write: out.txt, approval: true}]')
     (change,) = Ui(project).get("task", address="a")["approval"]["diffs"]
     assert change["diff"].splitlines()[-2:] == ["-key ***", "+new"]
 

@@ -18,13 +18,13 @@ from starlette.types import ASGIApp
 
 from ditto.errors import DittoError, JournalError
 from ditto.journal.store import Journal
-from ditto.statuses import RunStatus, Status
+from ditto.statuses import Status
 from ditto.views.detail import RunSummaryJson, run_as_json
 from ditto.web import overview, rows, steering, table
 from ditto.web.export import STATIC, VIEWS, View
 from ditto.web.guard import Guard
 from ditto.web.steering import BadRequest
-from ditto.web.task import TaskPanel, task_panel
+from ditto.web.task import TaskPanel, live_output, task_panel
 from ditto.web.watch import Missing, RunSnapshot, Watcher
 from ditto.words import suggest
 from ditto.workflow.project import Project
@@ -68,12 +68,7 @@ class _Api:
 
     def runs(self) -> list[RunSummaryJson]:
         with Journal(self._watcher.project.state) as journal:
-            listed = [run_as_json(run) for run in journal.runs()]
-            for run in listed:
-                if run["status"] == RunStatus.RUNNING:
-                    _, seq = journal.position(run["run_id"])
-                    run["duration"] = round(run["duration"] + overview.quiet_for(journal, run["run_id"], seq))
-            return listed
+            return [run_as_json(run) for run in journal.runs()]
 
     def reading(self, view: Callable[[RunSnapshot, Request], object]) -> Callable[[Request], Response]:
         def endpoint(request: Request) -> Response:
@@ -144,7 +139,8 @@ def _view(snapshot: RunSnapshot, request: Request) -> View:
 def _task(snapshot: RunSnapshot, request: Request) -> TaskPanel:
     task = snapshot.find(request.query_params.get("address", ""))
     events = snapshot.journal.task_events(snapshot.state.id, task.address)
-    return task_panel(snapshot, task, events, whole="whole" in request.query_params)
+    panel = task_panel(snapshot, task, events, whole="whole" in request.query_params)
+    return {**panel, "live": live_output(snapshot, task)}
 
 
 def _results(snapshot: RunSnapshot, request: Request) -> overview.Results:

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal, TypeAlias, TypedDict, cast
 
+from ditto.data import as_text
 from ditto.effects.actions import ModelCall
 from ditto.errors import ErrorInfo
 from ditto.state import events
 from ditto.state.envelope import Event, timestamp
 from ditto.state.events import Body
+from ditto.state.question_events import QuestionAnswered, QuestionAsked
 from ditto.state.shapes import Rendered
 from ditto.views.text import error_line
 from ditto.web.rows import display_text
@@ -15,7 +17,9 @@ from ditto.web.rows import display_text
 if TYPE_CHECKING:
     from ditto.agent.prompts import RenderedPrompt
 
-Role: TypeAlias = Literal["system", "prompt", "reply", "command", "rejection", "feedback", "fault", "retry"]
+Role: TypeAlias = Literal[
+    "system", "prompt", "reply", "command", "rejection", "feedback", "fault", "retry", "question", "answer"
+]
 
 
 class ConversationEntry(TypedDict):
@@ -65,6 +69,7 @@ def conversation(history: Sequence[Event]) -> list[ConversationEntry]:
     turns: list[ConversationEntry] = []
     last_prompt: RenderedPrompt | None = None
     calls: dict[str, ShownToolCall] = {}  # the latest reply's tool calls that have no result yet, by index
+    asked: QuestionAsked | None = None
     for event in history:
         match body := event.body:
             case events.TaskRendered() if (prompt := as_prompt(body.rendered)) and prompt != last_prompt:
@@ -76,6 +81,15 @@ def conversation(history: Sequence[Event]) -> list[ConversationEntry]:
             case events.EffectFinished(kind=ModelCall.kind):
                 turns.append(reply := _reply(body))
                 calls = {str(index): call for index, call in enumerate(reply["tool_calls"])}
+            case QuestionAsked():
+                asked = body
+            case QuestionAnswered() if asked and asked.subject == body.subject:
+                said = f"(declined) {body.reason or ''}" if body.is_declined else as_text(body.answer)
+                turns += [_turn("question", asked.text), _turn("answer", said)]
+                if (call := calls.get(asked.step.rpartition(".")[2])) and call["name"] == "ask":
+                    call["result"] = {"text": display_text(said), "failed": False, "seconds": None, "worker": None}
+            case events.EffectFinished() if "question" in body.result:
+                pass  # the call goes on once that is answered
             case events.EffectFinished() | events.ToolRefused() if turns:
                 _, dot, index = body.step.rpartition("/")[2].partition(".")
                 if dot and index in calls:

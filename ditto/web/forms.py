@@ -111,15 +111,24 @@ def filled(schema: Json, value: Json, typed: Mapping[str, str]) -> Json:
 
 
 def _keywords(schema: Json) -> Mapping[str, Json]:
-    """A schema may also be true, false or missing."""
-    return schema if isinstance(schema, dict) else {}
+    """A schema may also be true, false or missing. Alternatives that one control can hold become one schema."""
+    if not isinstance(schema, dict):
+        return {}
+    branches = [_keywords(each) for each in schema.get("anyOf") or schema.get("oneOf") or ()]
+    if branches and all("const" in each for each in branches):
+        return schema | {"enum": [each["const"] for each in branches]}
+    others = [each for each in branches if each.get("type") != "null"]
+    if len(others) == 1 < len(branches) and isinstance(others[0].get("type"), str):
+        return {**others[0], **schema, "type": [others[0]["type"], "null"]}
+    return schema
 
 
 def _slots(schema: Json, value: Json, path: tuple[str, ...] = (), is_required: bool = True) -> Iterator[_Slot]:
     slot = _Slot(path, _keywords(schema), value, is_required)
-    known, declared = _keywords(value), slot.schema.get("properties", {})
+    known, declared = value if isinstance(value, dict) else {}, slot.schema.get("properties", {})
     is_object = isinstance(value, dict) or (value is ABSENT and is_required)
-    if not (is_object and (known or declared)):
+    is_confirmation = not path and "properties" in slot.schema  # a question may have no fields at all
+    if not (is_object and (known or declared or is_confirmation)):
         yield slot
         return
     for key in dict.fromkeys([*declared, *known]):
@@ -140,7 +149,7 @@ def _as_typed(slot: _Slot) -> str:
 
 
 def _parsed(slot: _Slot, text: str) -> Json:
-    label = " / ".join(slot.path) or "the value"
+    label = " / ".join(slot.path) or "the answer"
     if not text.strip():
         if not slot.is_required:
             return ABSENT

@@ -1,13 +1,11 @@
 """A run as a whole: its status, its agents and its results."""
 
-import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping
 from itertools import islice
 from typing import TypedDict
 
 from ditto.errors import TaskError
-from ditto.journal.store import Journal
 from ditto.state.envelope import timestamp
 from ditto.state.task import TaskState
 from ditto.statuses import RunStatus, Status
@@ -34,6 +32,7 @@ class RunOverview(TypedDict):
     counts: dict[str, int]  # of tasks, by status
     stats: outcome.StatsJson
     awaiting_approval: list[str]
+    awaiting_answer: list[str]
     batches: list[BatchJson]
     has_items: bool
     actions: list[str]
@@ -72,7 +71,9 @@ def summary(snapshot: RunSnapshot) -> RunOverview:
     if snapshot.is_live and state.status is RunStatus.RUNNING:
         if state.stopping or state.pausing:
             ending = "stopping" if state.stopping else "pausing"
-        stats["duration"] = round(state.duration + quiet_for(snapshot.journal, state.id, state.seq), 3)
+        # The recorded duration ends at the latest event, so add the time since then.
+        ages = (snapshot.now - event.time for event in snapshot.journal.events(state.id, state.seq - 1))
+        stats["duration"] = round(state.duration + max([0, *ages]), 3)
     return {
         "run_id": state.id,
         "workflow": state.setup.workflow,
@@ -84,15 +85,11 @@ def summary(snapshot: RunSnapshot) -> RunOverview:
         "counts": rows.counts(rows.counted_tasks(snapshot)),
         "stats": stats,
         "awaiting_approval": list(islice(state.awaiting_approval, _MOST_NAMED)),
+        "awaiting_answer": list(islice(state.awaiting_answer, _MOST_NAMED)),
         "batches": batches_as_json(state),
         "has_items": any(fan_outs(state)),
         "actions": steering.run_actions(snapshot),
     }
-
-
-def quiet_for(journal: Journal, run_id: str, seq: int) -> float:
-    """The seconds since the event at `seq`, which is where a live run's recorded duration ends."""
-    return max(0, time.time() - journal.event(run_id, seq).time)
 
 
 def results(snapshot: RunSnapshot, limit: int = MOST_LISTED, *, whole: bool = False) -> Results:
@@ -117,37 +114,34 @@ def _ends_in_prose(root: TaskState) -> bool:
 
 
 def agents(snapshot: RunSnapshot) -> list[AgentOverview]:
-    """Prompts that name no agent are gathered under a null name."""
+    """Prompts that name no agent are gathered under a null name. A judge is listed, though no task is its own."""
     assigned: defaultdict[str | None, list[TaskState]] = defaultdict(list)
+    judging: defaultdict[str | None, list[TaskState]] = defaultdict(list)
     for task in snapshot.state.tasks.values():
         if task.agent or task.traits.is_model_answer:
             assigned[task.agent].append(task)
+        if task.judge and task.status is Status.IN_PROGRESS:
+            judging[task.judge].append(task)
+    spent = snapshot.state.usage_by_agent
     recent = snapshot.journal.history(snapshot.state.setup.workflow).agents
     return [
         {
             "name": name,
-            "counts": rows.counts(task for task in tasks if task.is_counted),
-            "at_work": [rows.row(snapshot, task) for task in islice(filter(_is_active, tasks), _MOST_NAMED)],
-            "usage": outcome.usage(_own_usage(tasks)),
+            "counts": rows.counts(task for task in assigned[name] if task.is_counted),
+            "at_work": [
+                rows.row(snapshot, task)
+                for task in islice(filter(_is_active, assigned[name] + judging[name]), _MOST_NAMED)
+            ],
+            "usage": outcome.usage(spent.get(name, {})),
             "reliability": _reliability(snapshot.state.history.agents.get(name or "")),
             "recent_reliability": _reliability(recent.get(name or "")),
         }
-        for name, tasks in assigned.items()
+        for name in dict.fromkeys([*assigned, *spent, *judging])
     ]
 
 
 def _is_active(task: TaskState) -> bool:
     return task.is_counted and (task.is_waiting or task.status in (Status.IN_PROGRESS, Status.REVISING))
-
-
-def _own_usage(tasks: list[TaskState]) -> Counter[str]:
-    """A task's usage includes that of the tasks in it, which may be other agents'."""
-    spent: Counter[str] = Counter()
-    for task in tasks:
-        spent.update(task.usage)
-        for child in task.children:
-            spent.subtract(child.usage)
-    return +spent
 
 
 def _reliability(sums: Mapping[str, float] | None) -> Reliability | None:

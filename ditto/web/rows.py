@@ -6,7 +6,7 @@ from typing import TypedDict, cast
 
 from ditto.data import Json, to_json
 from ditto.state.task import TaskState
-from ditto.statuses import Status
+from ditto.views.figures import seconds_spent
 from ditto.views.text import one_line
 from ditto.web.content import LONGEST_TEXT, with_colours
 from ditto.web.watch import RunSnapshot
@@ -25,7 +25,7 @@ class Row(TypedDict, total=False):
     waits_for: Sequence[str]
     remark: str
     duration: float
-    subject: str | None  # the version that awaits a person
+    subject: str | None  # the version that awaits approval
     will_skip: bool
     inside: dict[str, int]  # the number of children with each status
 
@@ -41,13 +41,11 @@ class Artifact(TypedDict):
 
 
 def row(snapshot: RunSnapshot, task: TaskState) -> Row:
-    error, seconds = task.own_error, task.duration or 0
-    if not seconds and task.result.started and task.status is Status.IN_PROGRESS:
-        seconds = max(0, snapshot.now - task.result.started)
+    error, seconds = task.own_error, seconds_spent(task, snapshot.now) or 0
     # Items and rounds repeat their parent's title.
     has_own_title = task.parent is not None and task.outline.title != task.parent.outline.title
     will_skip = task.address in snapshot.state.skips and not task.status.has_ended
-    reason = "will be skipped" if will_skip else task.progress.reason
+    reason = "will be skipped" if will_skip else task.question.text if task.question else task.progress.reason
     described: Row = {
         "address": task.address,
         "name": one_line(task.name),

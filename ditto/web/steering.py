@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from ditto.api import decisions
 from ditto.api.team import Team
-from ditto.data import Json, from_json, unpack
+from ditto.data import ABSENT, Json, from_json, unpack
 from ditto.errors import DittoError
 from ditto.journal.store import Journal
 from ditto.state.task import TaskState
@@ -22,6 +22,8 @@ from ditto.workflow.project import Project
 # The fields of each action's request. A question mark makes one optional.
 _FIELDS: dict[str, dict[str, type]] = {
     "approve": {"task": str, "subject": str, "output?": str, "fields?": dict},
+    "approve_all": {"subjects": dict},
+    "answer": {"task": str, "subject": str, "answer?": str, "fields?": dict},
     "reject": {"task": str, "subject": str, "reason?": str},
     "feedback": {"task": str, "text": str, "subject?": str},
     "skip": {"task": str},
@@ -50,12 +52,14 @@ def run_actions(snapshot: RunSnapshot) -> list[str]:
 def task_actions(snapshot: RunSnapshot, task: TaskState) -> list[str]:
     state, address = snapshot.state, task.address
     is_held = _allows(lambda: decisions.held_by(state, address))
+    is_asked = _allows(lambda: decisions.question_of(state, address))
     will_skip = address in state.skips
     allowed = {
         "approve": is_held,
-        "reject": is_held,
+        "answer": is_asked,
+        "reject": is_held or is_asked,
         "feedback": _allows(lambda: decisions.feedback(state, address, "any")),
-        "skip": (task.progress.needs_naming or not task.result.started)
+        "skip": (task.progress.needs_naming or is_asked or not task.result.started)
         and not will_skip
         and _allows(lambda: decisions.skip(state, address)),
         "resume": _can_resume(snapshot) and bool(task.result.ended or task.progress.needs_naming or will_skip),
@@ -77,6 +81,14 @@ def steer(project: Project, run_id: str, action: str, body: bytes) -> None:
             team.validate_task(request["task"], output, subject=request["subject"])
         case "approve":
             team.validate_task(request["task"], subject=request["subject"])
+        case "approve_all":
+            team.validate_all(subjects=request["subjects"])
+        case "answer" if "answer" in request:
+            team.answer_task(request["task"], request["answer"], subject=request["subject"])
+        case "answer":
+            asked = decisions.question_of(team.store.state, request["task"], request["subject"])
+            answer = forms.filled(asked.schema, ABSENT, request.get("fields", {}))
+            team.answer_task(request["task"], answer, subject=request["subject"])
         case "reject":
             team.reject_task(request["task"], request.get("reason") or None, subject=request["subject"])
         case "feedback":

@@ -10,8 +10,9 @@ from typing import NamedTuple, TypeAlias, TypedDict
 from weakref import WeakKeyDictionary
 
 from ditto.data import File, Json, as_text, unpack
+from ditto.state.parts import Progress
 from ditto.state.run import RunState
-from ditto.state.task import Progress, TaskState
+from ditto.state.task import TaskState
 from ditto.statuses import Status
 from ditto.views import outcome
 from ditto.views.text import harmless
@@ -137,7 +138,8 @@ def _entry(snapshot: RunSnapshot, item: TaskState) -> _Entry:
 
 
 def _is_under_review(task: TaskState) -> bool:
-    return bool(task.held or task.review.rejection or (task.review.verdict and task.status is Status.PENDING))
+    is_decided = task.review.verdict and task.status is Status.PENDING
+    return bool(task.status.awaits_person or task.review.rejection or is_decided)
 
 
 def _spread(group: str, value: Json) -> Cells:

@@ -6,6 +6,7 @@ from typing import TypedDict, cast
 
 from ditto.data import ABSENT, to_json, unpack
 from ditto.errors import ErrorInfo
+from ditto.journal.live_output import LiveText, read_live_output
 from ditto.state.envelope import Event
 from ditto.state.events import EffectFinished, TaskHeld
 from ditto.state.task import TaskState
@@ -14,7 +15,7 @@ from ditto.views import detail, outcome, summary
 from ditto.views.text import harmless, one_line
 from ditto.web import forms, rows, steering
 from ditto.web.answers import is_prose, latest_answer
-from ditto.web.content import Content, content
+from ditto.web.content import Content, content, with_colours
 from ditto.web.conversation import AttemptSummary, ConversationEntry, as_prompt, attempts, conversation
 from ditto.web.watch import RunSnapshot
 
@@ -34,6 +35,13 @@ class ApprovalView(TypedDict):
     notes: list[str]
 
 
+class QuestionView(TypedDict):
+    text: str
+    asker: str | None
+    problem: str | None
+    fields: list[forms.Field]
+
+
 class TaskPanel(rows.Row):
     parents: list[str]  # outermost first
     started: str | None
@@ -46,6 +54,8 @@ class TaskPanel(rows.Row):
     item: str | None
     action: str | None
     approval: ApprovalView | None
+    question: QuestionView | None
+    live: list[LiveText]  # what a command or a model has said so far
     input: Content | None  # the item that the task is, or is in
     answer: Content | None
     is_corrected: bool
@@ -85,6 +95,8 @@ def task_panel(snapshot: RunSnapshot, task: TaskState, events: Sequence[Event], 
         "action": rows.display_text(action),
         "approval": _approval(task),
         "subject": task.subject,
+        "question": _question(task),
+        "live": [],
         "input": content(item, whole=whole),
         "answer": content(latest_answer(snapshot, task), is_markdown=is_prose(task), whole=whole or bool(task.held)),
         "is_corrected": bool(verdict and verdict.approved and verdict.output is not ABSENT),
@@ -99,6 +111,14 @@ def task_panel(snapshot: RunSnapshot, task: TaskState, events: Sequence[Event], 
         "artifacts": rows.artifacts(snapshot, published),
         "actions": steering.task_actions(snapshot, task),
     }
+
+
+def live_output(snapshot: RunSnapshot, task: TaskState) -> list[LiveText]:
+    """Asking is what makes the runner share it, so an export does not ask."""
+    if task.status not in (Status.IN_PROGRESS, Status.REVISING):
+        return []
+    texts = read_live_output(snapshot.project.state, snapshot.state.id, task.address)
+    return [{**each, "text": with_colours(each["text"])} for each in texts]
 
 
 def _shown_evidence(entry: outcome.EvidenceJson) -> outcome.EvidenceJson:
@@ -134,6 +154,17 @@ def _approval(task: TaskState) -> ApprovalView | None:
         "fields": forms.fields(held.schema, task.awaiting) if held.has_output else [],
         "diffs": list(_diffs(held)),
         "notes": list(_notes(held)),
+    }
+
+
+def _question(task: TaskState) -> QuestionView | None:
+    if not (asked := task.question):
+        return None
+    return {
+        "text": harmless(asked.text),
+        "asker": asked.asker and one_line(asked.asker),
+        "problem": asked.problem and harmless(asked.problem),
+        "fields": forms.fields(asked.schema),
     }
 
 

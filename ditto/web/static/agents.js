@@ -14,7 +14,8 @@ function rate(record) {
 
 function card({ name, counts, at_work: atWork, usage, reliability, recent_reliability: recent }) {
   const label = name ?? "No agent";
-  const busy = (counts.in_progress ?? 0) + (counts.revising ?? 0);
+  const judging = atWork.filter((task) => task.status === "in_progress").length; // a judge has no tasks to count
+  const busy = (counts.in_progress ?? 0) + (counts.revising ?? 0) || judging;
   const faults = dotted(
     usage.call_errors && count(usage.call_errors, "failed call"),
     usage.parsing_errors && `${count(usage.parsing_errors, "answer")} sent back`,

@@ -8,7 +8,8 @@ const MOST_PROBLEMS = 3;
 
 /** Whether the run has no runner only because its batches have yet to end. */
 export function isOnlyWaiting({ status, counts, batches }) {
-  const needsPerson = counts.blocked || counts.awaiting_approval || batches.some((each) => each.problem);
+  const isAsking = counts.awaiting_approval || counts.awaiting_answer;
+  const needsPerson = isAsking || counts.blocked || batches.some((each) => each.problem);
   return status === "blocked" && batches.length > 0 && !needsPerson;
 }
 

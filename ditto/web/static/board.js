@@ -8,7 +8,7 @@ import { number } from "./words.js";
 const COLUMNS = Object.entries({
   "To do": ["pending"],
   "At work": ["in_progress", "revising"],
-  Waiting: ["awaiting_approval", "waiting", "paused", "blocked"],
+  Waiting: ["awaiting_approval", "awaiting_answer", "waiting", "paused", "blocked"],
   Failed: ["failed", "partial"],
   Done: ["completed", "skipped"],
 });

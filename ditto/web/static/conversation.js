@@ -11,6 +11,8 @@ const SPEAKERS = {
   prompt: "Prompt",
   reply: "Reply",
   feedback: "Feedback",
+  question: "Question",
+  answer: "Answer",
   rejection: "Sent back",
   fault: "The call failed",
   retry: "The attempt failed",

@@ -46,18 +46,21 @@ const FORMS = {
 };
 
 const formKey = (address) => `form ${page.run.run_id} ${address}`;
-const canOpen = (task, name) => task.actions.includes(FORMS[name].action) && FORMS[name].fields(task).length > 0;
 
-/** A question's form is always open. Another is open if it was asked for, or has a draft that was not put aside. */
+function canOpen(task, name) {
+  const isAction = name === "edit" && task.approval?.editable === null;
+  return task.actions.includes(FORMS[name].action) && !isAction;
+}
+
+/** A form is open if it was asked for, or has a draft that was not put aside. Failing that, a question's is. */
 export function openForm(task) {
-  if (canOpen(task, "answer")) return "answer";
-  const name = chosen(formKey(task.address), draftsOf(task.address)[0]?.form);
-  return name && canOpen(task, name) ? name : null;
+  const wanted = chosen(formKey(task.address), draftsOf(task.address)[0]?.form);
+  return [wanted, "answer"].find((name) => name && canOpen(task, name));
 }
 
 export function focusForm() {
   const form = document.querySelector("form");
-  (form?.querySelector(".field:first-of-type :checked") ?? form?.querySelector("input, textarea, select"))?.focus();
+  (form?.querySelector(".field:first-of-type :checked") ?? form?.querySelector("input, textarea, select, button"))?.focus();
 }
 
 /** Closes the open form, and keeps its draft. Returns whether there was one. */
@@ -69,7 +72,7 @@ export function closeForm() {
 
 function show(address, name) {
   prefer(formKey(address), name);
-  if (name) focusForm();
+  if (document.querySelector("form")) focusForm();
   else document.querySelector("[data-landing]")?.focus();
 }
 
@@ -101,14 +104,18 @@ export function taskControls(task, onDecided) {
     actions.includes("skip") && button("Skip", skip),
     actions.includes("resume") && (task.will_skip ? button("Run it after all", resume) : button("Run again", again)),
   ];
+  const waysOut =
+    name === "answer"
+      ? [button("Decline", () => show(address, "reject")), actions.includes("skip") && button("Skip", skip)]
+      : button("Close", closeForm);
   return [
     draftsOf(address).map((draft) => draft.form !== name && setAside(task, draft)),
-    name ? form(task, name, decide) : buttons.some(Boolean) && h(".buttons", buttons),
+    name ? form(task, name, decide, waysOut) : buttons.some(Boolean) && h(".buttons", buttons),
     refusal(address),
   ];
 }
 
-function form(task, name, decide) {
+function form(task, name, decide, waysOut) {
   const { action, label, verb, done, fields, request } = FORMS[name];
   const blank = { run: page.run.run_id, task: task.address, form: name, subject: task.subject, values: {} };
   const current = () => draftsOf(task.address).find((each) => each.form === name) ?? blank;
@@ -131,7 +138,7 @@ function form(task, name, decide) {
     h(
       ".buttons",
       button(verb, null, { kind: "primary", type: "submit" }),
-      name !== "answer" && button("Close", closeForm),
+      waysOut,
       h("span.faint", "Ctrl-Enter sends"),
     ),
   );

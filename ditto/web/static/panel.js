@@ -1,5 +1,6 @@
 // One task or item in full, beside the view.
 
+import { coloured } from "./colours.js";
 import { drawContent, extent } from "./content.js";
 import { drawTurn } from "./conversation.js";
 import { taskControls } from "./decisions.js";
@@ -58,6 +59,7 @@ function body(task) {
     task.approval || task.question ? decision(task) : taskControls(task),
     section("Waits for", cards(task.blocked_by)),
     task.children && inside(task),
+    liveOutput(task),
     !task.approval && drawAnswer(task),
     section("Evidence", task.evidence.map(drawEvidence)),
     section("Artifacts", task.artifacts.map(artifactLink)),
@@ -78,12 +80,24 @@ export function spending({ model, usage }) {
   };
 }
 
-export function notices({ status, reason, will_skip: willSkip, errors, approval }) {
-  const notes = [willSkip ? "This task will be skipped." : reason, ...(approval?.notes ?? [])].filter(Boolean);
+export function notices({ status, reason, will_skip: willSkip, errors, approval, question }) {
+  const misfit = question?.problem && `An earlier answer was not accepted: ${question.problem}`;
+  const notes = [willSkip ? "This task will be skipped." : reason, misfit, ...(approval?.notes ?? [])].filter(Boolean);
   return [
     notes.map((note) => h(".banner", { "data-status": status }, icon(status), h("p.speech", note))),
     errors.map((error) => failure(error)),
   ];
+}
+
+export function liveOutput({ live }) {
+  const titles = { reply: "Reply so far", stdout: "Output so far", stderr: "Stderr so far" };
+  return live.map(({ stream, text, cut }) =>
+    section(
+      titles[stream],
+      cut && h("p.faint", "Only the end is shown until the task has finished."),
+      text && h(".live", { tabindex: 0 }, h("pre", coloured(text))),
+    ),
+  );
 }
 
 function drawPart(task, part, title, options) {
@@ -100,6 +114,7 @@ export function drawAnswer(task, options) {
 /** What a person is asked, apart from the result itself: a question, an action, or changes to files. */
 export function awaited({ approval, question }) {
   return [
+    question?.asker && h("p.faint", `${question.asker} asks:`),
     question && h("p.speech.question", question.text),
     approval?.editable === null && section("Will run", passage(approval.shown)),
     approval && section("Changes", approval.diffs.map((diff) => drawEvidence({ type: "change", ...diff }))),

@@ -7,13 +7,13 @@ import { draftsOf } from "./drafts.js";
 import { drawEvidence } from "./evidence.js";
 import { iconButton, pill } from "./marks.js";
 import { amend, chosen, go, link, page } from "./page.js";
-import { awaited, drawAnswer, drawInput, notices, spending } from "./panel.js";
+import { awaited, drawAnswer, drawInput, liveOutput, notices, spending } from "./panel.js";
 import { empty, facts, passage, section, taskCard } from "./parts.js";
 import { source } from "./source.js";
 import { button, steer } from "./steering.js";
 import { count, number } from "./words.js";
 
-const WAITING = "awaiting_approval";
+const WAITING = "awaiting_approval,awaiting_answer";
 const LONGEST_QUEUE = 2000;
 
 let queue = [];
@@ -112,6 +112,7 @@ function draw({ tasks, total }, task) {
         notices(task),
         awaited(task),
         hasForm && h(".sheet.editor", controls),
+        liveOutput(task),
         drawAnswer(task, { isTall: true }),
         section("Evidence", task.evidence.map(drawEvidence)),
         exchanges.length > 1 && section("Conversation", exchanges.map(drawTurn)),

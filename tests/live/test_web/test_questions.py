@@ -1,0 +1,82 @@
+"""Answering each sort of question, and watching a task's output as it comes."""
+
+import pytest
+from live.test_web.driving import expect_accessible, expect_reviewing, expect_run, keys, press, region
+from playwright.sync_api import expect
+from support.servers import calling
+
+pytestmark = pytest.mark.live
+
+QUESTIONS = """
+    agents: {clerk: {role: Clerk, tools: [ask]}}
+    on_failure: continue
+    defaults: {parallel: true}
+    tasks:
+      - {id: text, ask: "What is the <b>title</b>?"}
+      - {id: choice, ask: Which plan?, choices: [free, team, 3]}
+      - {id: form, ask: Who?, fields: {name: string, age: integer, paid: boolean, sizes: [{enum: [S, M]}]}}
+      - {id: list, ask: Which numbers?, schema: {type: array, items: {type: integer}}}
+      - {id: agent, agent: clerk, prompt: Go., context: []}
+      - {id: declined, ask: Your age?}
+"""
+
+
+@pytest.mark.parametrize(("width", "theme"), [(1280, "dark"), (400, "light")])
+def test_each_sort_of_question_is_answered_by_keyboard_alone(project, model, server, page, width, theme):
+    model.answer = calling(("ask", {"question": "Which year?"}))
+    project.run(QUESTIONS)
+    page.set_viewport_size({"width": width, "height": 800})
+    page.emulate_media(color_scheme=theme)
+    page.goto(f"{server.url}#run=r&view=review")
+
+    def answer(address, *names):
+        expect_reviewing(page, address)
+        keys(page, *names)
+
+    expect(page.locator(".question")).to_have_text("What is the <b>title</b>?")
+    answer("text", "Control+Enter")
+    expect(page.get_by_role("alert")).to_contain_text("must be filled in")
+    answer("text", *"a jar", "Control+Enter")
+    answer("choice", "ArrowDown", "ArrowDown", "Enter")
+    answer("form", *"Ada", "Tab", *"36", "Tab", "Space", "Tab", "Tab", "Space")
+    expect_accessible(page)
+    keys(page, "Enter")
+    answer("list", *"[1.5]", "Control+Enter")
+    expect(page.get_by_role("alert")).to_contain_text("does not fit")
+    answer("list", "Control+a", *"[1, 2]", "Control+Enter")
+    expect(page.get_by_text("The agent clerk asks:")).to_be_visible()
+    answer("agent", *"1999", "Control+Enter")
+    answer("declined", "Tab", "Tab", "Enter", *"Private", "Control+Enter")
+    expect(page.get_by_text("Nothing is waiting for you.")).to_be_visible()
+
+    done = project.resume()
+    outputs = {name: task.get("output") for name, task in done.json["tasks"].items()}
+    assert "1999" in outputs.pop("agent") and done.failures == {"declined": "REJECTED"}
+    form = {"name": "Ada", "age": 36, "paid": True, "sizes": ["M"]}
+    assert outputs == {"text": "a jar", "choice": 3, "form": form, "list": [1, 2], "declined": None}
+    page.goto(f"{server.url}#run=r&task=agent")
+    expect(page.locator("[data-role=question] p, [data-role=answer] p")).to_have_text(["Which year?", "1999"])
+
+
+def test_an_answer_that_comes_second_is_kept_and_the_first_is_shown(project, server, page):
+    runner = project.start("tasks: [{id: a, ask: Name?}]", "--wait")
+    page.goto(f"{server.url}#run=r&task=a")
+    region(page, "Question").get_by_label("Your answer").fill("mine")
+    project.ditto("answer", "r", "a", "theirs")
+    assert runner.wait().output == "theirs"
+    expect(page.locator(".draft pre")).to_have_text("mine")
+    expect(region(page, "Output")).to_contain_text("theirs")
+    press(page, "Discard")
+
+
+def test_a_running_commands_output_shows_as_it_comes_and_is_masked(project, server, page):
+    project.env["SHOP_TOKEN"] = "hunter2-hunter2"
+    project.write("job.sh", 'echo "first $SHOP_TOKEN"; until [ -e 1 ]; do sleep 0.05; done; echo second; until [ -e 2 ]; do sleep 0.05; done')  # fmt: skip
+    project.start("tasks: [{id: job, run: [sh, job.sh]}]")
+    page.goto(f"{server.url}#run=r&task=job")
+    expect(region(page, "Output so far")).to_contain_text("first ***")
+    project.write("1", "")
+    expect(region(page, "Output so far")).to_contain_text("second")
+    project.write("2", "")
+    expect_run(page, "completed")
+    expect(region(page, "Output so far")).to_have_count(0)
