@@ -18,6 +18,8 @@ new MutationObserver(() => {
   }
 }).observe(document, { subtree: true, childList: true, attributes: true });
 """
+_READY_TO_DECIDE = """address => document.querySelector('.review h2')?.textContent === address
+  && !document.querySelector('[aria-disabled="true"]')"""
 
 
 @contextmanager
@@ -69,6 +71,43 @@ def web_five_hundred_tasks(bench):
     _time_to_open(bench, "500 tasks", tasks, "t499")
 
 
+def web_table(bench):
+    bench.write("items.csv", "id,name\n" + "".join(f"k{n},company {n}x\n" for n in range(100_000)))
+    items = {"id": "items", "for_each": "{{ load('items.csv') }}", "value": {"number": "{{ index }}"}}
+    bench.once(*DITTO, "run", bench.write("w.yaml", {"tasks": [items]}), "--run-id", "r")
+    with _browser() as browser, _ui(bench) as url, browser.new_page() as page:
+
+        def until_first(key, act, *arguments):
+            began = time.perf_counter()
+            act(*arguments)
+            page.wait_for_function("key => document.querySelector('tbody th')?.textContent === key", arg=key)
+            return time.perf_counter() - began
+
+        page.set_default_timeout(120_000)
+        opening = until_first("k0", page.goto, f"{url}#run=r&view=items")
+        search = page.get_by_label("Search keys and content")
+        searches = [until_first(f"k{n}", search.fill, f"{n}x") for n in range(77_000, 77_000 + ROUNDS)]
+        until_first("k0", search.fill, "")
+        sorting = until_first("k99999", page.goto, f"{url}#run=r&view=items&sort=-answer.number")
+    bench.report("a search of 100,000 items shows", statistics.median(searches), 0.5, " s")
+    bench.report("100,000 items are sorted", sorting, 1, " s", f"a new server first opens them in {opening:.1f} s")
+
+
+def web_review(bench):
+    workflow = bench.write("w.yaml", {"tasks": [_items(60, "{{ item }}") | {"approval": True}]})
+    bench.once(*DITTO, "run", workflow, "--run-id", "r", status=4)
+    times = []
+    with _browser() as browser, _ui(bench) as url, browser.new_page() as page:
+        page.goto(f"{url}#run=r&view=review")
+        for item in range(60):
+            began = time.perf_counter()
+            page.wait_for_function(_READY_TO_DECIDE, arg=f"items[{item}]")
+            times.append(time.perf_counter() - began)
+            page.keyboard.press("a")
+    note = f"slowest {max(times[1:]):.2f} s"
+    bench.report("the next of 60 answers is ready after a key", statistics.median(times[1:]), 0.2, " s", note)
+
+
 def web_change_shows(bench):
     steps = [{"id": f"t{n}", "prompt": f"wait {150 + n * 37 % 300}", "context": []} for n in range(30)]
     workflow = bench.write("w.yaml", {"tasks": [_items(10_000, "{{ item }}"), *steps]})
@@ -100,4 +139,4 @@ def web_slows_a_run(bench):
     bench.report("an open page slows 2,000 calls of 100 ms, cap 50", slowing, 5, "%", note)
 
 
-BENCHMARKS = [web_ten_thousand_items, web_five_hundred_tasks, web_change_shows, web_slows_a_run]
+BENCHMARKS = [web_ten_thousand_items, web_five_hundred_tasks, web_table, web_review, web_change_shows, web_slows_a_run]

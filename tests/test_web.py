@@ -228,7 +228,8 @@ def test_the_critical_path_goes_through_what_each_task_waited_for(project, model
     assert runner.wait().code == 0
     timeline = ui.get("timeline")
     assert [bar["address"] for bar in timeline["bars"] if bar["critical"]] == ["group", "group.slow", "end"]
-    assert max(timeline["overlap"]) == 2
+    leaves = [bar["to"] - bar["from"] for bar in timeline["bars"] if "inside" not in bar]
+    assert sum(timeline["overlap"]) / 120 * timeline["length"] == pytest.approx(sum(leaves), rel=0.05)
 
     with connect_sse(ui.http, "GET", "api/events") as stream:
         messages = stream.iter_sse()

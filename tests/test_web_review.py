@@ -59,9 +59,32 @@ def test_a_bad_field_is_named(typed, said):
     ["[x](javascript:alert(1))", "[x](//host/)", "<a href='https://a.test'>x</a>", "![x](https://a.test/i.png)", "[x]: https://a.test", "*" * 3000 + "x" + "*" * 3000],
     ids=range(6),
 )  # fmt: skip
-def test_markdown_makes_no_element_that_fetches_or_runs_and_hides_no_text(text):
-    nodes = json.dumps(content(text, is_markdown=True)["nodes"])
-    assert '"attributes"' not in nodes and "x" in nodes
+def test_markdown_makes_no_element_that_fetches_or_runs(text):
+    assert '"attributes"' not in json.dumps(content(text, is_markdown=True))
+
+
+@pytest.mark.parametrize("text", ['[a](https://a.test "hidden")', "| a |\n|---|\n| b | hidden |", "```hidden\na\n```", "[hidden]: https://a.test"])  # fmt: skip
+def test_markdown_hides_no_word(text):
+    found = content(text, is_markdown=True)
+    assert "hidden" in json.dumps(found.get("nodes", found["text"]))
+
+
+def test_the_forms_that_mcp_servers_ask_for():
+    assert (fields({"properties": {}}), filled({"properties": {}}, ABSENT, {})) == ([], {})
+    titled, optional = {"oneOf": [{"const": "a", "title": "A"}]}, {"anyOf": [{"type": "string"}, {"type": "null"}]}
+    schema = {"properties": {"pick": titled, "note": optional}}
+    assert [each["control"] for each in fields(schema)] == ["choice", "text"]
+    assert filled(schema, ABSENT, {"/note": "plain words"}) == {"note": "plain words"}
+
+
+def test_a_judge_is_an_agent_with_its_own_spend_and_a_replaced_file_is_named(project, model):
+    model.script("draft", {"verdict": "pass", "reason": "Fine."})
+    project.write("out.txt", "old")
+    agents = "agents: {coder: {role: Coder}, critic: {role: Critic}}"
+    project.run(f"{agents}\ntasks: [{{id: a, agent: coder, prompt: go, verify: [{{agent: critic}}], write: out.txt}}]")
+    ui = Ui(project)
+    assert {each["name"]: each["usage"]["calls"] for each in ui.get("agents")} == {"coder": 1, "critic": 1}
+    assert ui.get("results")["files"] == "Replaced out.txt. The old content is in .ditto/runs/r/replaced/."
 
 
 def test_a_copy_has_the_characters_that_are_shown_as_escapes():

@@ -1,6 +1,7 @@
 """An answer or an input, laid out for reading: Markdown and data become a tree of elements, never markup."""
 
 import re
+from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NotRequired, TypeAlias, TypedDict
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 LONGEST_TEXT = 100_000
 _TERMINAL_CODE = re.compile(r"(\x1b\[[0-9;]*[mK])")  # a style, or the erasure that some programs print with each
 _WEB_ADDRESS = re.compile(r"https?://|mailto:", re.IGNORECASE)
+_WORD = re.compile(r"[^\W\d_]+")
 _OPEN_LEVELS = 2
 _OPEN_ENTRIES = 20
 
@@ -46,8 +48,8 @@ def content(value: Json, *, is_markdown: bool = False, whole: bool = False) -> C
         found["exact"] = kept
     if len(kept) < len(exact):
         found["left_out"] = len(exact) - len(kept)
-    if is_text and is_markdown and len(kept) <= LONGEST_TEXT:
-        found["nodes"] = _markdown(harmless(kept))
+    if is_text and is_markdown and len(kept) <= LONGEST_TEXT and (nodes := _markdown(harmless(kept))):
+        found["nodes"] = nodes
     elif value and isinstance(value, dict | list) and len(exact) <= LONGEST_TEXT:
         found["nodes"] = [_entries(value, 0)]
     return found
@@ -86,18 +88,25 @@ def _data(value: Json, depth: int) -> Node:
 def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
-    # Raw HTML stays text, and so do link definitions, which would otherwise be hidden from a reviewer.
+    # Raw HTML stays text, and so do link definitions.
     return MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("reference")
 
 
 @lru_cache(32)  # the open task is asked for again at each change to the run
 def _markdown(text: str) -> list[Node]:
+    """Empty if Markdown would hide any words, as it does a link's title or a table's surplus cells."""
     from markdown_it.tree import SyntaxTreeNode
 
     try:
-        return _converted(SyntaxTreeNode(_parser().parse(text)))
+        nodes = _converted(SyntaxTreeNode(_parser().parse(text)))
+        return nodes if set(_WORD.findall(text)) <= set(_words(nodes)) else []
     except RecursionError:  # emphasis can be nested without limit
-        return [_element("pre", text)]
+        return []
+
+
+def _words(nodes: list[Node]) -> Iterator[str]:
+    for node in nodes:
+        yield from _WORD.findall(node) if isinstance(node, str) else _words(node["children"])
 
 
 def _converted(node: "SyntaxTreeNode") -> list[Node]:
@@ -112,7 +121,8 @@ def _converted(node: "SyntaxTreeNode") -> list[Node]:
         case "code_inline":
             return [_element("code", node.content)]
         case "fence" | "code_block":
-            return [_element("pre", node.content)]
+            language = [_element("span.language", node.info)] if node.info else []
+            return [_element("pre", *language, node.content)]
         case "heading":  # below the page's own headings
             return [_element(f"h4.level{node.tag[1]}", *inner)]
         case "ordered_list":

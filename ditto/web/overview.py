@@ -1,5 +1,6 @@
 """A run as a whole: its status, its agents and its results."""
 
+import os
 from collections import defaultdict
 from collections.abc import Mapping
 from itertools import islice
@@ -96,12 +97,13 @@ def results(snapshot: RunSnapshot, limit: int = MOST_LISTED, *, whole: bool = Fa
     """`limit` is for the failures and the artifacts. With `whole`, the answer is not cut."""
     state, failures = snapshot.state, outcome.failures(snapshot.state)
     names = [name for name, owners in state.files.artifacts.items() if owners]
+    folder = os.path.relpath(snapshot.artifacts_folder, snapshot.project.home)
     return {
         "output": rows.display_text(state.output),
         "answer": content(state.output, is_markdown=_ends_in_prose(state.root), whole=whole),
         "inputs": rows.display_text(state.setup.request.inputs or None),
         "delivery": rows.display_text(outcome.delivery(state)),
-        "files": rows.display_text("\n".join(file_notes.lines(state, "the run's folder")) or None),
+        "files": rows.display_text("\n".join(file_notes.lines(state, folder)) or None),
         "failures": [{**each, "message": rows.clipped(each["message"])} for each in failures[:limit]],
         "failure_count": len(failures),
         "artifacts": rows.artifacts(snapshot, names[max(0, len(names) - limit) :]),

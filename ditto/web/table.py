@@ -5,7 +5,7 @@ import operator
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple, TypeAlias, TypedDict
 from weakref import WeakKeyDictionary
 
@@ -21,6 +21,7 @@ from ditto.web.answers import latest_answer
 from ditto.web.watch import RunSnapshot
 from ditto.words import shorten
 
+_MOST_OFFERED = 200  # the table of any other fan-out is reached from its panel
 _MOST_COLUMNS = 40
 _LONGEST_CELL = 300
 _NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d+)?")
@@ -68,7 +69,7 @@ def fan_outs(state: RunState) -> Iterator[TaskState]:
 
 
 def fan_out_rows(snapshot: RunSnapshot) -> list[rows.Row]:
-    return [rows.row(snapshot, task) for task in fan_outs(snapshot.state)]
+    return [rows.row(snapshot, task) for task in islice(fan_outs(snapshot.state), _MOST_OFFERED)]
 
 
 def table(snapshot: RunSnapshot, fan_out: TaskState, query: Query, *, whole: bool = False) -> Table:

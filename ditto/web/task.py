@@ -73,7 +73,7 @@ def task_panel(snapshot: RunSnapshot, task: TaskState, events: Sequence[Event], 
     """`events` are the task's own. With `whole`, its input and answer are not cut, however long."""
     rendered = detail.last_rendered(events)
     prompt = as_prompt(rendered)
-    action = summary.action(rendered) if rendered and task.is_leaf and not prompt else None
+    action = summary.action(rendered) if rendered and task.is_leaf and not (prompt or task.question) else None
     dependencies = detail.dependencies(task)
     parents = [each.address for each in task.lineage() if each.parent and each is not task]
     published = (name for name in task.footprint.files if task.address in snapshot.state.files.artifacts.get(name, ()))

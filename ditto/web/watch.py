@@ -43,14 +43,14 @@ class RunSnapshot:
         return f"{self.began:.3f}-{self.state.seq}-{self.state.decisions_taken}-{clock}"
 
     @cached_property
-    def _artifacts_folder(self) -> Path:
+    def artifacts_folder(self) -> Path:
         setup = self.state.setup
         workflow = workflow_file(setup.file, setup.file_in_project, self.project)
         return artifacts_folder(self.state.id, setup.request.artifacts, workflow, self.project)
 
     def artifact_path(self, name: str) -> Path | None:
         """None unless the name leads, after any links, to a plain file in the run's folder. No other file is served."""
-        folder = self._artifacts_folder
+        folder = self.artifacts_folder
         try:
             path = Path(os.path.realpath(folder / name))
             return path if path.is_relative_to(os.path.realpath(folder)) and path.is_file() else None

@@ -4,7 +4,7 @@ import { h } from "./dom.js";
 import { progress, tally } from "./marks.js";
 import { empty, facts, taskCard } from "./parts.js";
 import { source } from "./source.js";
-import { cost, count, dotted, duration, number } from "./words.js";
+import { cost, count, dotted, duration, number, total } from "./words.js";
 
 function rate(record) {
   if (!record) return "–";
@@ -16,6 +16,7 @@ function card({ name, counts, at_work: atWork, usage, reliability, recent_reliab
   const label = name ?? "No agent";
   const judging = atWork.filter((task) => task.status === "in_progress").length; // a judge has no tasks to count
   const busy = (counts.in_progress ?? 0) + (counts.revising ?? 0) || judging;
+  const isRated = name && total(counts) > 0;
   const faults = dotted(
     usage.call_errors && count(usage.call_errors, "failed call"),
     usage.parsing_errors && `${count(usage.parsing_errors, "answer")} sent back`,
@@ -35,9 +36,9 @@ function card({ name, counts, at_work: atWork, usage, reliability, recent_reliab
       Calls: number(usage.calls),
       "Tokens in / out": `${number(usage.input_tokens)} / ${number(usage.output_tokens)}`,
       Cost: cost(usage),
-      "Mean time": name && (reliability ? duration(reliability.mean_seconds) : "–"),
-      Reliability: name && rate(reliability),
-      "Past week": name && rate(recent),
+      "Mean time": isRated && (reliability ? duration(reliability.mean_seconds) : "–"),
+      Reliability: isRated && rate(reliability),
+      "Past week": isRated && rate(recent),
     }),
     faults && h("p.faint", faults),
     atWork.length > 0 && h(".cards", atWork.map((task) => taskCard({ ...task, agent: null }))),

@@ -38,7 +38,8 @@ export function drawContent(title, content, { owner, loadWhole, isTall }) {
     prefer("copied", title);
     setTimeout(() => prefer("copied", null), 1500);
   };
-  const download = async () => save(`${(owner || "output").replace(/[^\p{L}\p{N}.-]+/gu, "_")}.${extension}`, await exact());
+  const fileName = `${(owner || "output").replace(/[^\p{L}\p{N}.-]+/gu, "_")}.${extension}`;
+  const download = async () => save(fileName, await exact());
   const toggle = (name, label, choice, isOn) =>
     iconButton(name, label, { "aria-pressed": isOn, onclick: () => prefer(choice, !isOn) });
   const noun = title.toLowerCase();

@@ -17,6 +17,7 @@ const SPEAKERS = {
   fault: "The call failed",
   retry: "The attempt failed",
 };
+const NO_RESULT = "No result: the call is still running, or was never carried out.";
 
 const timing = ({ seconds, worker }) => dotted(seconds && duration(seconds), worker && `on ${worker}`);
 
@@ -30,7 +31,7 @@ function toolCall(name, given, result) {
       h("span.faint", result && timing(result)),
     ),
     passage(given),
-    result ? passage(result.text || "(nothing)") : h("p.faint", "No result: the call is still running, or was never carried out."),
+    result ? passage(result.text || "(nothing)") : h("p.faint", NO_RESULT),
   );
 }
 

@@ -60,7 +60,8 @@ export function openForm(task) {
 
 export function focusForm() {
   const form = document.querySelector("form");
-  (form?.querySelector(".field:first-of-type :checked") ?? form?.querySelector("input, textarea, select, button"))?.focus();
+  const picked = form?.querySelector(".field:first-of-type input:checked");
+  (picked ?? form?.querySelector("input, textarea, select, button"))?.focus();
 }
 
 /** Closes the open form, and keeps its draft. Returns whether there was one. */
@@ -133,7 +134,7 @@ function form(task, name, decide, waysOut) {
     "form",
     { key: `${name} ${task.address}`, "data-form": name, onsubmit, onkeydown },
     draft.subject !== task.subject &&
-      h(".banner", { role: "alert", "data-status": "paused" }, "This has changed since you began typing. Check it again."),
+      h(".banner", { role: "alert", "data-status": "paused" }, "This has changed since you began typing."),
     fields(task).map((field) => drawField(field, draft.values[field.name] ?? field.value, set(field), label)),
     h(
       ".buttons",

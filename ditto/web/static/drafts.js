@@ -2,7 +2,7 @@
 
 import { h } from "./dom.js";
 import { pill } from "./marks.js";
-import { amend, page } from "./page.js";
+import { amend, linkOf, page } from "./page.js";
 import { source } from "./source.js";
 import { count } from "./words.js";
 
@@ -57,6 +57,6 @@ export function draftsElsewhere() {
   const others = [...drafts.values()].filter(({ run, task }) => run !== page.run?.run_id || task !== page.route.task);
   if (!others.length) return null;
   const [{ run, task }] = others;
-  const href = `#${new URLSearchParams({ run, view: "review", task })}`;
+  const href = linkOf({ run, view: "review", task });
   return h("a.unsent", { href }, pill("paused", count(others.length, "unsent draft")));
 }

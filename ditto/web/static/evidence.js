@@ -57,9 +57,10 @@ function diffLines(diff) {
 
 function change(path, status, lines) {
   const howMany = (kind) => lines.filter((line) => line.kind === kind).length;
+  const drawLine = ({ text, kind }) => h("span", { class: kind }, `${text}\n`);
   return [
     [tag(status), h("code.name", path), aside(`+${howMany("added")} −${howMany("removed")}`)],
-    lines.length > 0 && h("pre.diff", { tabindex: 0 }, lines.map(({ text, kind }) => h("span", { class: kind }, `${text}\n`))),
+    lines.length > 0 && h("pre.diff", { tabindex: 0 }, lines.map(drawLine)),
   ];
 }
 

@@ -18,7 +18,7 @@ const CONNECTIONS = {
   snapshot: ["skipped", "Read-only copy"],
 };
 const KEYS = {
-  "1 – 7": "Switch view",
+  "1, 2, …": "Switch view",
   "j, k": "Next and previous task",
   "/": "Search",
   "a, r": "Approve or reject, and go to the next",
@@ -51,10 +51,11 @@ function switchTheme() {
 export function topBar(run, connection) {
   const [status, label] = CONNECTIONS[connection] ?? [];
   const home = !source.onlyRun && "#";
+  const toRuns = home && [h("a", { href: home }, "Runs"), icon("next")];
   return h(
     "header.top",
     h("a.brand", { href: home }, icon("logo"), "ditto"),
-    run && h("nav", { "aria-label": "Runs" }, home && [h("a", { href: home }, "Runs"), icon("next")], h("code", run.run_id)),
+    run && h("nav", { "aria-label": "Runs" }, toRuns, h("code", run.run_id)),
     h("span.connection", { role: "status", "data-status": status }, label),
     draftsElsewhere(),
     iconButton("keys", "Keyboard shortcuts", { popovertarget: "keys" }),
@@ -65,6 +66,7 @@ export function topBar(run, connection) {
 
 export function heading(run, views, shown) {
   const { stats, counts } = run;
+  const status = isOnlyWaiting(run) ? "waiting" : run.status;
   const tab = (view) => h("a", { href: link(toView(view)), "aria-current": view === shown }, view);
   return h(
     "section.heading",
@@ -72,7 +74,7 @@ export function heading(run, views, shown) {
     h(
       ".title",
       h("h1", { title: `Started ${moment(run.started)}` }, run.workflow),
-      h("span.standing", { role: "status" }, pill(isOnlyWaiting(run) ? "waiting" : run.status, run.ending ?? undefined)),
+      h("span.standing", { role: "status" }, pill(status, run.ending ?? undefined)),
       facts({
         Tasks: fraction(counts),
         Time: duration(stats.duration),
@@ -95,9 +97,11 @@ export function heading(run, views, shown) {
 }
 
 /** What the run needs from a person. */
-function call({ counts, status, actions }, shown) {
+function call(run, shown) {
+  const { counts, status, actions } = run;
   const waiting = (counts.awaiting_approval ?? 0) + (counts.awaiting_answer ?? 0);
   const review = pill("awaiting_approval", `${number(waiting)} to review`);
   if (waiting) return shown !== "review" && h("a.summons", { href: link(toView("review")) }, review);
-  return status === "blocked" && actions.includes("resume") && h("span.summons", pill("paused", "Resume to carry on"));
+  const advice = isOnlyWaiting(run) ? "Resume to check on the batches" : "Resume to carry on";
+  return status === "blocked" && actions.includes("resume") && h("span.summons", pill("paused", advice));
 }

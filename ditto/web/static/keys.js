@@ -16,7 +16,7 @@ export function onKey(event, views, view) {
   if (key === "?") help.togglePopover();
   else if (key === "/") focusSearch(event);
   else if (key === "j" || key === "k") (view.step ?? step)(key === "j" ? 1 : -1);
-  else if (page.run && views[Number(key) - 1]) go(toView(views[Number(key) - 1]));
+  else if (views[Number(key) - 1]) go(toView(views[Number(key) - 1]));
   else if (!pressButton(event) && !target.closest(".panel")) view.onKey?.(event);
 }
 
@@ -46,7 +46,8 @@ const linksIn = (holder) => [...holder.querySelectorAll("[data-task], a.run")];
 async function step(by) {
   const links = linksIn(document.querySelector(".view, .runs") ?? document);
   const shown = links.findIndex((each) => (page.run ? each.dataset.task === page.route.task : each.matches(":focus")));
-  const next = (await acrossPages(links[shown], by)) ?? links.at((Math.max(shown, by > 0 ? -1 : 0) + by) % links.length);
+  const onThisPage = links.at((Math.max(shown, by > 0 ? -1 : 0) + by) % links.length);
+  const next = (await acrossPages(links[shown], by)) ?? onThisPage;
   next?.focus();
   if (page.run && next) go({ task: next.dataset.task });
 }

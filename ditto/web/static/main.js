@@ -18,7 +18,7 @@ import { source } from "./source.js";
 import { timeline } from "./timeline.js";
 
 const VIEWS = { graph, board, timeline, agents, results, review, items };
-const NAMES = Object.keys(VIEWS);
+const viewsOf = (run) => Object.keys(VIEWS).filter((name) => run && (VIEWS[name].isOffered?.(run) ?? true));
 
 let news = null; // the stream's latest message: a run, the list of runs, or an error
 let connection = null;
@@ -67,19 +67,19 @@ function refresh() {
 
 async function loadAndDraw() {
   const [route, run] = [page.route, news?.run_id ? news : null];
-  const loaded = run ? await load(run.run_id, route) : {};
+  const loaded = run ? await load(run, route) : {};
   if (route.run !== page.route.run) return;
   [page.run, shown] = [run, loaded];
   draw();
 }
 
 async function load(run, route) {
-  const name = NAMES.includes(route.view) ? route.view : NAMES[0];
-  const view = VIEWS[name].load(run).then(
+  const name = viewsOf(run).includes(route.view) ? route.view : viewsOf(run)[0];
+  const view = VIEWS[name].load(run.run_id).then(
     (data) => ({ data }),
     (error) => ({ problem: error.message }),
   );
-  const task = route.task && loadTask(run, route.task);
+  const task = route.task && loadTask(run.run_id, route.task);
   return { name, ...(await view), task: await task };
 }
 
@@ -105,9 +105,8 @@ function moveFocus(byKeyboard) {
 
 function drawRun(run) {
   const { name, data, problem, task } = shown;
-  const offered = NAMES.filter((each) => each === name || (VIEWS[each].isOffered?.(run) ?? true));
   return [
-    heading(run, offered, name),
+    heading(run, viewsOf(run), name),
     h(
       "main.stage",
       h(".view", { key: name, "data-view": name }, problem ? empty(problem) : VIEWS[name].draw(data, task)),
@@ -122,7 +121,7 @@ function drawOther() {
 
 Object.assign(page, { navigate, refresh, draw });
 addEventListener("hashchange", navigate);
-addEventListener("keydown", (event) => onKey(event, NAMES, VIEWS[shown.name] ?? {}));
+addEventListener("keydown", (event) => onKey(event, viewsOf(page.run), VIEWS[shown.name] ?? {}));
 addEventListener("resize", draw);
 document.addEventListener("visibilitychange", follow);
 applyTheme();

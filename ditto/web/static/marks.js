@@ -60,6 +60,7 @@ export const present = (counts) => STATES.filter((status) => counts[status]);
 
 export function progress(counts) {
   const label = present(counts).map((status) => `${number(counts[status])} ${spaced(status)}`);
+  if (!label.length) return null;
   return h(
     ".progress",
     { role: "img", "aria-label": label.join(", "), title: label.join(", ") },

@@ -17,11 +17,12 @@ export function currentRoute() {
   return { ...route, run: source.onlyRun ?? route.run };
 }
 
-/** The present address, with these parts changed. */
-export function link(changes) {
-  const parts = Object.entries({ ...page.route, ...changes }).filter(([, value]) => value);
-  return `#${new URLSearchParams(parts)}`;
+export function linkOf(route) {
+  return `#${new URLSearchParams(Object.entries(route).filter(([, value]) => value))}`;
 }
+
+/** The present address, with these parts changed. */
+export const link = (changes) => linkOf({ ...page.route, ...changes });
 
 export function go(changes) {
   location.hash = link(changes);

@@ -7,8 +7,10 @@ import { taskControls } from "./decisions.js";
 import { h } from "./dom.js";
 import { drawEvidence } from "./evidence.js";
 import { icon, iconButton, mark, pill, progress } from "./marks.js";
-import { choose, chosen, go, link, page } from "./page.js";
-import { artifactLink, empty, facts, failure, loadPage, pager, passage, section, statusChips, taskCard } from "./parts.js";
+import { choose, chosen, go, link, linkOf, page } from "./page.js";
+import {
+  artifactLink, empty, facts, failure, loadPage, pager, passage, section, statusChips, taskCard,
+} from "./parts.js";
 import { source } from "./source.js";
 import { cost, dotted, duration, moment, number, spaced } from "./words.js";
 
@@ -123,11 +125,11 @@ export function awaited({ approval, question }) {
 
 function decision(task) {
   const { approval, question, status } = task;
-  const title = question ? "A question for you" : approval.editable === null ? "Approve before it runs" : "Approve this result";
+  const asked = approval?.editable === null ? "Approve before it runs" : "Approve this result";
   return h(
     "section.approval",
     { "aria-label": question ? "Question" : "Approval", "data-status": status },
-    h("h3", title),
+    h("h3", question ? "A question for you" : asked),
     approval && drawAnswer(task),
     awaited(task),
     taskControls(task),
@@ -139,7 +141,7 @@ function cards(tasks) {
 }
 
 function inside({ address, kind, inside: counts, children, filter }) {
-  const table = link({ view: "items", of: address, task: null, offset: null });
+  const table = linkOf({ run: page.route.run, view: "items", of: address });
   return section(
     kind === "for_each" ? "Items" : "Tasks",
     progress(counts),

@@ -35,12 +35,12 @@ export async function loadPage(run, name, query) {
 }
 
 export function pager({ name, offset, total }, length = PAGE, turn = (to) => choose(name, to)) {
-  const end = Math.min(offset + length, total);
+  const [before, end] = [Math.max(0, offset - length), Math.min(offset + length, total)];
   return (
     total > length &&
     h(
       ".pager",
-      iconButton("previous", "Previous page", { "data-turn": -1, disabled: !offset, onclick: () => turn(Math.max(0, offset - length)) }),
+      iconButton("previous", "Previous page", { "data-turn": -1, disabled: !offset, onclick: () => turn(before) }),
       `${number(offset + 1)}–${number(end)} of ${number(total)}`,
       iconButton("next", "Next page", { "data-turn": 1, disabled: end === total, onclick: () => turn(end) }),
     )

@@ -13,7 +13,8 @@ const limit = () => chosen("results listed", AT_FIRST);
 
 function more(total) {
   const onclick = () => choose("results listed", limit() * 5);
-  return total > limit() && h(".buttons", h("button", { type: "button", onclick }, `Show more of the ${number(total)}`));
+  const button = h("button", { type: "button", onclick }, `Show more of the ${number(total)}`);
+  return total > limit() && h(".buttons", button);
 }
 
 function draw(found) {

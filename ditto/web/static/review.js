@@ -35,15 +35,15 @@ function step(by) {
   if (neighbour(by)) go({ task: neighbour(by) });
 }
 
-function moveOn(address, done) {
+function moveOn(address, done, next) {
   page.choices.set("decided", { address, done });
-  if (page.route.task === address) go({ task: neighbour(1) });
+  if (page.route.task === address) go({ task: next });
 }
 
 /** The same step of the same fan-out, apart from items that have a draft. Each counts for the version listed. */
 function approveTheRest(task) {
   const stepOf = (address) => address.replace(/\[.*\]/s, "[]");
-  const alike = queue.filter((each) => each.status === "awaiting_approval" && stepOf(each.address) === stepOf(task.address));
+  const alike = queue.filter((each) => each.subject && stepOf(each.address) === stepOf(task.address));
   const rest = alike.filter((each) => !draftsOf(each.address).length);
   if (!task.actions.includes("approve") || alike.length < 2 || !rest.length) return null;
   const items = count(rest.length, "item");
@@ -53,13 +53,15 @@ function approveTheRest(task) {
     page.choices.set("decided", { done: `Approved ${items}` });
     go({ task: null });
   };
-  const approve = () => confirm(`Approve ${items}, seen or not?${spared}`) && steer("approve_all", { subjects }, onDone);
+  const question = `Approve ${items}, seen or not?${spared}`;
+  const approve = () => confirm(question) && steer("approve_all", { subjects }, onDone);
   return button(`Approve the rest (${number(rest.length)})`, approve, { shortcut: "Shift+A" });
 }
 
 function lastDecision() {
   const { address, done } = chosen("decided", {});
-  return h("p.decided.faint", { role: "status" }, done, address && [" ", h("a", { href: link({ task: address }) }, address)]);
+  const back = address && [" ", h("a", { href: link({ task: address }) }, address)];
+  return h("p.decided.faint", { role: "status" }, done, back);
 }
 
 function position(task, total) {
@@ -90,7 +92,8 @@ function draw({ tasks, total }, task) {
   queue = tasks;
   if (!task) return h(".finished", empty(total ? "Loading…" : "Nothing is waiting for you."), lastDecision());
   if (task.problem) return empty(task.problem);
-  const controls = taskControls(task, (done) => moveOn(task.address, done));
+  const next = neighbour(1); // taken now, since a decided task has no place in the queue
+  const controls = taskControls(task, (done) => moveOn(task.address, done, next));
   const hasForm = Boolean(openForm(task));
   const exchanges = task.conversation.filter((turn) => !["system", "prompt"].includes(turn.role));
   return h(

@@ -2,7 +2,7 @@
 
 import { h } from "./dom.js";
 import { pill } from "./marks.js";
-import { amend, link, page } from "./page.js";
+import { amend, linkOf, page } from "./page.js";
 import { empty, pager } from "./parts.js";
 import { cost, duration, moment, tokens } from "./words.js";
 
@@ -12,7 +12,7 @@ const HEADINGS = ["Workflow", "Status", "Started", "Took", "Tokens", "Cost"];
 function row(run) {
   return h(
     "a.run",
-    { key: run.run_id, href: link({ run: run.run_id, filter: null, offset: null }) },
+    { key: run.run_id, href: linkOf({ run: run.run_id }) },
     h("span.name", h("b", run.workflow), h("code", run.run_id)),
     h("span", pill(run.status)),
     [moment(run.started), duration(run.duration), tokens(run), cost(run)].map((text) => h("span.faint", text)),
@@ -27,10 +27,11 @@ export function drawRuns(runs) {
   const label = "Filter by workflow, id or status";
   const offset = page.route.offset < matching.length ? Number(page.route.offset) : 0;
   const oninput = (event) => amend({ filter: event.target.value, offset: null });
+  const search = h("input", { type: "search", placeholder: label, "aria-label": label, value, oninput });
   return h(
     "main.runs",
     { "data-paged": "" },
-    h("header", h("h1", "Runs"), h("input", { type: "search", placeholder: label, "aria-label": label, value, oninput })),
+    h("header", h("h1", "Runs"), search),
     h(
       ".sheet",
       h(".run.headings", HEADINGS.map((text) => h("span", text))),

@@ -44,6 +44,11 @@ def expect_reviewing(page, address):
     expect(page.locator('[aria-disabled="true"]')).to_have_count(0)
 
 
+def look_with(page, theme, width=1280):
+    page.set_viewport_size({"width": width, "height": 800})
+    page.add_init_script(f"localStorage.setItem('theme', '{theme}')")
+
+
 def keys(page, *names):
     for name in names:
         page.keyboard.press(name)

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from live.test_web.driving import expect_accessible, exported, keys, press, region
+from live.test_web.driving import expect_accessible, exported, keys, look_with, press, region
 from playwright.sync_api import expect
 
 pytestmark = pytest.mark.live
@@ -23,8 +23,7 @@ def test_items_are_searched_filtered_and_sorted_and_the_address_keeps_that(proje
     names = {123: "Zebra-Corp", 250: "zebra-corp east"}
     project.write("accounts.csv", "id,name\n" + "".join(f"k{n},{names.get(n, 'Acme')}\n" for n in range(300)))
     project.run(ACCOUNTS)
-    page.set_viewport_size({"width": width, "height": 800})
-    page.emulate_media(color_scheme=theme)
+    look_with(page, theme, width)
     page.goto(f"{server.url if where == 'served' else exported(project).as_uri()}#run=r&view=items")
     found = page.locator("tbody th")
     expect(found).to_have_count(40)

@@ -1,7 +1,10 @@
 """Answering each sort of question, and watching a task's output as it comes."""
 
+import json
+import socket
+
 import pytest
-from live.test_web.driving import expect_accessible, expect_reviewing, expect_run, keys, press, region
+from live.test_web.driving import expect_accessible, expect_reviewing, expect_run, keys, look_with, press, region
 from playwright.sync_api import expect
 from support.servers import calling
 
@@ -25,8 +28,7 @@ QUESTIONS = """
 def test_each_sort_of_question_is_answered_by_keyboard_alone(project, model, server, page, width, theme):
     model.answer = calling(("ask", {"question": "Which year?"}))
     project.run(QUESTIONS)
-    page.set_viewport_size({"width": width, "height": 800})
-    page.emulate_media(color_scheme=theme)
+    look_with(page, theme, width)
     page.goto(f"{server.url}#run=r&view=review")
 
     def answer(address, *names):
@@ -80,3 +82,18 @@ def test_a_running_commands_output_shows_as_it_comes_and_is_masked(project, serv
     project.write("2", "")
     expect_run(page, "completed")
     expect(region(page, "Output so far")).to_have_count(0)
+
+
+def test_a_reply_shows_as_it_streams(project, server, page):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
+        project.write("ditto.yaml", {"model": "lab/m", "providers": {"lab": {"base_url": url}}})
+        project.start("tasks: [{id: story, prompt: Write.}]")
+        page.goto(f"{server.url}#run=r&task=story")
+        listener.settimeout(30)
+        with listener.accept()[0] as connection:
+            connection.sendall(b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\n\r\n")
+            for line in ("Once upon a time", "there was a queue"):
+                chunk = {"choices": [{"index": 0, "delta": {"content": f"{line}\n"}}]}
+                connection.sendall(f"data: {json.dumps(chunk)}\n\n".encode())
+                expect(region(page, "Reply so far")).to_contain_text(line)

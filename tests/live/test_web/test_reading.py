@@ -1,7 +1,7 @@
 """Reading an answer: Markdown, data, colours and long text."""
 
 import pytest
-from live.test_web.driving import expect_accessible, exported, press, region, turn_to
+from live.test_web.driving import expect_accessible, exported, look_with, press, region, turn_to
 from playwright.sync_api import expect
 
 pytestmark = pytest.mark.live
@@ -25,7 +25,7 @@ def test_markdown_is_drawn_and_can_be_copied(project, model, server, page, where
     model.script(NOTES)
     project.run("agents: {a: {role: Writer}}\ntasks: [{id: notes, agent: a, prompt: Write.}]")
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
-    page.emulate_media(color_scheme=theme)
+    look_with(page, theme)
     page.goto(f"{server.url if where == 'served' else exported(project).as_uri()}#run=r&task=notes")
     output = region(page, "Output")
     expect(output.locator("h4, strong, td")).to_have_text(["Notes", "faster", "Team", "12"])

@@ -1,7 +1,7 @@
 """The review queue, and what becomes of typed text."""
 
 import pytest
-from live.test_web.driving import expect_accessible, expect_reviewing, expect_run, keys, press, region, task
+from live.test_web.driving import expect_accessible, expect_reviewing, expect_run, keys, look_with, press, region, task
 from playwright.sync_api import expect
 
 pytestmark = pytest.mark.live
@@ -23,8 +23,7 @@ DRAFTS = "tasks: [{id: each, for_each: [a, b, c], value: 'about {{ item }}', app
 def test_a_long_review_by_keyboard_alone(project, model, server, page, width, theme, count):
     model.script(ANSWER)
     project.run(TRIAGE.replace("COUNT", str(count)))
-    page.set_viewport_size({"width": width, "height": 800})
-    page.emulate_media(color_scheme=theme)
+    look_with(page, theme, width)
     page.goto(f"{server.url}#run=r")
     expect_run(page, "blocked")
 
