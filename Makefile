@@ -51,7 +51,7 @@ $(BIN)/pip:
 	touch $@
 
 .tools/node/.ready: Makefile
-	npm install --prefix $(@D) --no-audit --no-fund --silent @openai/codex@0.177 @modelcontextprotocol/server-filesystem
+	npm install --prefix $(@D) --no-audit --no-fund --silent @openai/codex@0.177 @modelcontextprotocol/server-filesystem axe-core
 	touch $@
 
 # The sandbox's tests run under both bubblewrap and Landlock.

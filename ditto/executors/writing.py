@@ -3,21 +3,23 @@
 import os
 import posixpath
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Literal, NamedTuple, NoReturn
 
 import trio
 
-from ditto.data import decode_exact, encode_exact, sha256, well_formed
+from ditto.data import Json, decode_exact, encode_exact, sha256, well_formed
 from ditto.effects.actions import FileWrite
 from ditto.effects.results import Version
 from ditto.errors import Code, Failure
-from ditto.executors.contents import fault_in_text, saved_contents
+from ditto.executors.contents import content_for, fault_in_text, saved_contents
 from ditto.executors.gate import Gate
 from ditto.executors.publishing import Publisher, sha256_of, writing
 from ditto.executors.written import SourceFiles, WrittenFiles
 from ditto.files import merging
 from ditto.files.artifacts import REPLACED, UNWRITTEN
+from ditto.files.diffs import hunks
 from ditto.files.workspace import Workspace
 from ditto.journal.log import RunLog
 from ditto.masking.masker import Masker
@@ -91,6 +93,14 @@ class Writer:
 
     def version_of(self, name: str) -> Version:
         return sha256_of(self._workspace.locate(name, writing=True))
+
+    def diff_to(self, task: TaskState, name: str, value: Json) -> str | None:
+        """What writing the value would change, for a person who approves it. None unless the file holds text."""
+        with suppress(Failure, UnicodeError):  # a value that does not fit the file is reported when it is written
+            if (old := self._read(name)) is not None:
+                before, after = (each.decode("utf-8-sig") for each in (old, content_for(task, value, name)))
+                return hunks(self._masker.mask(before), self._masker.mask(after), name, name)
+        return None
 
     async def set_aside(self, task: TaskState, name: str, content: bytes) -> str:
         """Publishes content that may not go to the workdir. Returns the artifact's name."""

@@ -265,6 +265,8 @@ class TaskRun:
         if task.approval and task.kind.approves is Approves.RESULT:
             target = self._target_of(rendered["write"]) if "write" in rendered and "merge" not in rendered else None
             approval = Approval.of_output(state, result.output, rendered.get("schema"), result.changes, target)
+            if target:
+                approval = approval.with_diff(self._services.writer.diff_to(state, target[0], result.content))
             if (corrected := approval.require()) is not ABSENT:
                 result, was_steered = result._replace(output=corrected), True
                 if fault := await fault_in_correction(result, attempt):

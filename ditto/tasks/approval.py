@@ -34,6 +34,9 @@ class Approval:
         subject = digest(shown | {"target": target} if target else shown)
         return cls(state, TaskHeld(subject, again=False, output=packed, schema=schema, changes=changes, target=target))
 
+    def with_diff(self, diff: str | None) -> "Approval":
+        return Approval(self.state, self.shown._replace(diff=diff))
+
     def require(self) -> Json:
         """Raises `Waiting` unless this version is approved. Returns the person's corrected output, or ABSENT."""
         verdict = self.state.review.verdict
@@ -51,5 +54,6 @@ class Approval:
                 basis=held.subject,
                 corrects=correction.corrects,
                 output=correction.output,
+                diff=None,
             )
         raise Waiting(held)
