@@ -1,6 +1,7 @@
 """A run as a whole: its status, its agents and its results."""
 
-from collections import Counter, defaultdict
+import os
+from collections import defaultdict
 from collections.abc import Mapping
 from itertools import islice
 from typing import TypedDict
@@ -12,10 +13,13 @@ from ditto.statuses import RunStatus, Status
 from ditto.views import file_notes, outcome
 from ditto.views.batches import BatchJson, batches_as_json
 from ditto.web import rows, steering
+from ditto.web.answers import is_prose
+from ditto.web.content import Content, content
+from ditto.web.table import fan_outs
 from ditto.web.watch import RunSnapshot
 
 _MOST_NAMED = 5
-_MOST_LISTED = 200
+MOST_LISTED = 200
 
 
 class RunOverview(TypedDict):
@@ -30,12 +34,15 @@ class RunOverview(TypedDict):
     counts: dict[str, int]  # of tasks, by status
     stats: outcome.StatsJson
     awaiting_approval: list[str]
+    awaiting_answer: list[str]
     batches: list[BatchJson]
+    has_items: bool
     actions: list[str]
 
 
 class Results(TypedDict):
     output: str | None
+    answer: Content | None  # the output, laid out for reading
     inputs: str | None
     delivery: str | None
     files: str | None  # what became of those that were not simply written
@@ -81,58 +88,64 @@ def summary(snapshot: RunSnapshot) -> RunOverview:
         "counts": rows.counts(rows.counted_tasks(snapshot)),
         "stats": stats,
         "awaiting_approval": list(islice(state.awaiting_approval, _MOST_NAMED)),
+        "awaiting_answer": list(islice(state.awaiting_answer, _MOST_NAMED)),
         "batches": batches_as_json(state),
+        "has_items": any(fan_outs(state)),
         "actions": steering.run_actions(snapshot),
     }
 
 
-def results(snapshot: RunSnapshot) -> Results:
+def results(snapshot: RunSnapshot, limit: int = MOST_LISTED, *, whole: bool = False) -> Results:
+    """`limit` is for the failures and the artifacts. With `whole`, the answer is not cut."""
     state, failures = snapshot.state, outcome.failures(snapshot.state)
     names = [name for name, owners in state.files.artifacts.items() if owners]
+    folder = os.path.relpath(snapshot.artifacts_folder, snapshot.project.home)
     return {
         "output": rows.display_text(state.output),
+        "answer": content(state.output, is_markdown=_ends_in_prose(state.root), whole=whole),
         "inputs": rows.display_text(state.setup.request.inputs or None),
         "delivery": rows.display_text(outcome.delivery(state)),
-        "files": rows.display_text("\n".join(file_notes.lines(state, "the run's folder")) or None),
-        "failures": [{**each, "message": rows.clipped(each["message"])} for each in failures[:_MOST_LISTED]],
+        "files": rows.display_text("\n".join(file_notes.lines(state, folder)) or None),
+        "failures": [{**each, "message": rows.clipped(each["message"])} for each in failures[:limit]],
         "failure_count": len(failures),
-        "artifacts": rows.artifacts(snapshot, names[-_MOST_LISTED:]),
+        "artifacts": rows.artifacts(snapshot, names[max(0, len(names) - limit) :]),
         "artifact_count": len(names),
     }
 
 
+def _ends_in_prose(root: TaskState) -> bool:
+    return any(task.output == root.output and is_prose(task) for task in root.children)
+
+
 def agents(snapshot: RunSnapshot) -> list[AgentOverview]:
-    """Prompts that name no agent are gathered under a null name."""
+    """Prompts that name no agent are gathered under a null name. A judge is listed, though no task is its own."""
     assigned: defaultdict[str | None, list[TaskState]] = defaultdict(list)
+    judging: defaultdict[str | None, list[TaskState]] = defaultdict(list)
     for task in snapshot.state.tasks.values():
         if task.agent or task.traits.is_model_answer:
             assigned[task.agent].append(task)
+        if task.judge and task.status is Status.IN_PROGRESS:
+            judging[task.judge].append(task)
+    spent = snapshot.state.usage_by_agent
     recent = snapshot.journal.history(snapshot.state.setup.workflow).agents
     return [
         {
             "name": name,
-            "counts": rows.counts(task for task in tasks if task.is_counted),
-            "at_work": [rows.row(snapshot, task) for task in islice(filter(_is_active, tasks), _MOST_NAMED)],
-            "usage": outcome.usage(_own_usage(tasks)),
+            "counts": rows.counts(task for task in assigned[name] if task.is_counted),
+            "at_work": [
+                rows.row(snapshot, task)
+                for task in islice(filter(_is_active, assigned[name] + judging[name]), _MOST_NAMED)
+            ],
+            "usage": outcome.usage(spent.get(name, {})),
             "reliability": _reliability(snapshot.state.history.agents.get(name or "")),
             "recent_reliability": _reliability(recent.get(name or "")),
         }
-        for name, tasks in assigned.items()
+        for name in dict.fromkeys([*assigned, *spent, *judging])
     ]
 
 
 def _is_active(task: TaskState) -> bool:
     return task.is_counted and (task.is_waiting or task.status in (Status.IN_PROGRESS, Status.REVISING))
-
-
-def _own_usage(tasks: list[TaskState]) -> Counter[str]:
-    """A task's usage includes that of the tasks in it, which may be other agents'."""
-    spent: Counter[str] = Counter()
-    for task in tasks:
-        spent.update(task.usage)
-        for child in task.children:
-            spent.subtract(child.usage)
-    return +spent
 
 
 def _reliability(sums: Mapping[str, float] | None) -> Reliability | None:

@@ -1,25 +1,45 @@
 """One task or item, in full."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TypedDict, cast
 
-from ditto.data import to_json
+from ditto.data import ABSENT, to_json, unpack
 from ditto.errors import ErrorInfo
+from ditto.journal.live_output import LiveText, read_live_output
 from ditto.state.envelope import Event
-from ditto.state.events import EffectFinished
+from ditto.state.events import EffectFinished, TaskHeld
 from ditto.state.task import TaskState
 from ditto.statuses import Status
 from ditto.views import detail, outcome, summary
-from ditto.web import rows, steering
+from ditto.views.text import harmless, one_line
+from ditto.web import forms, rows, steering
+from ditto.web.answers import is_prose, latest_answer
+from ditto.web.content import Content, content, with_colours
 from ditto.web.conversation import AttemptSummary, ConversationEntry, as_prompt, attempts, conversation
 from ditto.web.watch import RunSnapshot
+
+
+class Diff(TypedDict):
+    path: str
+    status: str
+    diff: str
 
 
 class ApprovalView(TypedDict):
     subject: str
     shown: str
     editable: str | None  # the result as text to correct; None if an action awaits approval
+    fields: list[forms.Field]  # the same, as a form
+    diffs: list[Diff]
+    notes: list[str]
+
+
+class QuestionView(TypedDict):
+    text: str
+    asker: str | None
+    problem: str | None
+    fields: list[forms.Field]
 
 
 class TaskPanel(rows.Row):
@@ -34,7 +54,11 @@ class TaskPanel(rows.Row):
     item: str | None
     action: str | None
     approval: ApprovalView | None
-    subject: str | None
+    question: QuestionView | None
+    live: list[LiveText]  # what a command or a model has said so far
+    input: Content | None  # the item that the task is, or is in
+    answer: Content | None
+    is_corrected: bool
     output: str | None
     stderr: str | None
     errors: list[ErrorInfo]
@@ -45,14 +69,16 @@ class TaskPanel(rows.Row):
     actions: list[str]
 
 
-def task_panel(snapshot: RunSnapshot, task: TaskState, events: Sequence[Event]) -> TaskPanel:
-    """`events` are the task's own."""
+def task_panel(snapshot: RunSnapshot, task: TaskState, events: Sequence[Event], *, whole: bool = False) -> TaskPanel:
+    """`events` are the task's own. With `whole`, its input and answer are not cut, however long."""
     rendered = detail.last_rendered(events)
     prompt = as_prompt(rendered)
-    action = summary.action(rendered) if rendered and task.is_leaf and not prompt else None
+    action = summary.action(rendered) if rendered and task.is_leaf and not (prompt or task.question) else None
     dependencies = detail.dependencies(task)
     parents = [each.address for each in task.lineage() if each.parent and each is not task]
     published = (name for name in task.footprint.files if task.address in snapshot.state.files.artifacts.get(name, ()))
+    item = next((unpack(each.item) for each in task.lineage() if each.is_item), None)
+    verdict = task.review.verdict
     return {
         **rows.row(snapshot, task),
         "parents": parents[::-1],
@@ -69,6 +95,11 @@ def task_panel(snapshot: RunSnapshot, task: TaskState, events: Sequence[Event]) 
         "action": rows.display_text(action),
         "approval": _approval(task),
         "subject": task.subject,
+        "question": _question(task),
+        "live": [],
+        "input": content(item, whole=whole),
+        "answer": content(latest_answer(snapshot, task), is_markdown=is_prose(task), whole=whole or bool(task.held)),
+        "is_corrected": bool(verdict and verdict.approved and verdict.output is not ABSENT),
         "output": rows.display_text(task.details.get("stdout") if task.output is None else task.output),
         "stderr": rows.display_text(task.details.get("stderr")),
         "errors": [
@@ -80,6 +111,14 @@ def task_panel(snapshot: RunSnapshot, task: TaskState, events: Sequence[Event]) 
         "artifacts": rows.artifacts(snapshot, published),
         "actions": steering.task_actions(snapshot, task),
     }
+
+
+def live_output(snapshot: RunSnapshot, task: TaskState) -> list[LiveText]:
+    """Asking is what makes the runner share it, so an export does not ask."""
+    if task.status not in (Status.IN_PROGRESS, Status.REVISING):
+        return []
+    texts = read_live_output(snapshot.project.state, snapshot.state.id, task.address)
+    return [{**each, "text": with_colours(each["text"])} for each in texts]
 
 
 def _shown_evidence(entry: outcome.EvidenceJson) -> outcome.EvidenceJson:
@@ -103,9 +142,47 @@ def _holds_back(dependency: TaskState, task: TaskState) -> bool:
 
 def _approval(task: TaskState) -> ApprovalView | None:
     """The text is never shortened, because a person must be able to see all that they approve."""
-    if not task.held:
+    if not (held := task.held):
         return None
     editable = None
-    if task.held.has_output:
-        editable = task.awaiting if task.held.is_text else to_json(task.awaiting, indent=2)
-    return {"subject": task.held.subject, "shown": summary.awaited(task), "editable": editable}
+    if held.has_output:
+        editable = task.awaiting if held.is_text else to_json(task.awaiting, indent=2)
+    return {
+        "subject": held.subject,
+        "shown": summary.awaited(task),
+        "editable": editable,
+        "fields": forms.fields(held.schema, task.awaiting) if held.has_output else [],
+        "diffs": list(_diffs(held)),
+        "notes": list(_notes(held)),
+    }
+
+
+def _question(task: TaskState) -> QuestionView | None:
+    if not (asked := task.question):
+        return None
+    return {
+        "text": harmless(asked.text),
+        "asker": asked.asker and one_line(asked.asker),
+        "problem": asked.problem and harmless(asked.problem),
+        "fields": forms.fields(asked.schema),
+    }
+
+
+def _diffs(held: TaskHeld) -> Iterator[Diff]:
+    if held.target and held.diff:
+        yield {"path": one_line(held.target[0], 1000), "status": "replaces", "diff": harmless(held.diff)}
+    for path, change in held.changes.items():
+        yield {"path": one_line(path, 1000), "status": "changes", "diff": harmless(change["diff"])}
+
+
+def _notes(held: TaskHeld) -> Iterator[str]:
+    if held.problem:
+        yield f"This correction was not accepted: {harmless(held.problem)}"
+    elif held.corrects:
+        yield "This is the corrected result."
+    if held.again:
+        yield "This, or the file that it goes to, has changed since it was decided on."
+    if held.target and not held.diff:
+        name, version = held.target
+        effect = "create" if not version else "replace" if held.diff is None else "make no change to"
+        yield f"This will {effect} {one_line(name, 1000)}."

@@ -18,6 +18,7 @@ from ditto.statuses import RunStatus
 from ditto.workflow.project import Project, artifacts_folder, workflow_file
 
 _RUNS_KEPT = 8
+_LONGEST_WAIT = 2  # seconds
 
 
 class Missing(DittoError):
@@ -42,14 +43,14 @@ class RunSnapshot:
         return f"{self.began:.3f}-{self.state.seq}-{self.state.decisions_taken}-{clock}"
 
     @cached_property
-    def _artifacts_folder(self) -> Path:
+    def artifacts_folder(self) -> Path:
         setup = self.state.setup
         workflow = workflow_file(setup.file, setup.file_in_project, self.project)
         return artifacts_folder(self.state.id, setup.request.artifacts, workflow, self.project)
 
     def artifact_path(self, name: str) -> Path | None:
         """None unless the name leads, after any links, to a plain file in the run's folder. No other file is served."""
-        folder = self._artifacts_folder
+        folder = self.artifacts_folder
         try:
             path = Path(os.path.realpath(folder / name))
             return path if path.is_relative_to(os.path.realpath(folder)) and path.is_file() else None
@@ -82,6 +83,15 @@ class Watcher:
                 if not kept.state.seq:
                     raise Missing(f"run {run_id} has been deleted")
                 yield RunSnapshot(self.project, journal, kept.state, began, is_live, time.time())
+
+    def await_decisions(self, run: str) -> None:
+        """Gives a live runner time to take up what has been decided, so that the next snapshot shows it."""
+        deadline = time.monotonic() + _LONGEST_WAIT
+        while time.monotonic() < deadline:
+            with self.snapshot(run) as snapshot:
+                if not (snapshot.is_live and snapshot.journal.decisions(snapshot.state)):
+                    return
+            time.sleep(0.02)
 
 
 class _Fold:

@@ -8,7 +8,7 @@ import { number } from "./words.js";
 const COLUMNS = Object.entries({
   "To do": ["pending"],
   "At work": ["in_progress", "revising"],
-  Waiting: ["awaiting_approval", "waiting", "paused", "blocked"],
+  Waiting: ["awaiting_approval", "awaiting_answer", "waiting", "paused", "blocked"],
   Failed: ["failed", "partial"],
   Done: ["completed", "skipped"],
 });
@@ -20,7 +20,7 @@ function load(run) {
 function column([title, [status]], found) {
   return h(
     "section.column",
-    { "aria-label": title, "data-status": status, class: !found.total && "vacant" },
+    { "aria-label": title, "data-status": status, "data-paged": "", class: !found.total && "vacant" },
     h("h3", icon(status), title, h("span.faint", number(found.total))),
     h(".cards", found.tasks.map((task) => taskCard(task))),
     pager(found),

@@ -1,8 +1,9 @@
 // What was put to a model, what it said, and what its tools gave.
 
+import { coloured } from "./colours.js";
 import { h } from "./dom.js";
 import { mark } from "./marks.js";
-import { passage } from "./parts.js";
+import { passage, scrolling } from "./parts.js";
 import { dotted, duration } from "./words.js";
 
 const SPEAKERS = {
@@ -10,10 +11,13 @@ const SPEAKERS = {
   prompt: "Prompt",
   reply: "Reply",
   feedback: "Feedback",
+  question: "Question",
+  answer: "Answer",
   rejection: "Sent back",
   fault: "The call failed",
   retry: "The attempt failed",
 };
+const NO_RESULT = "No result: the call is still running, or was never carried out.";
 
 const timing = ({ seconds, worker }) => dotted(seconds && duration(seconds), worker && `on ${worker}`);
 
@@ -27,7 +31,7 @@ function toolCall(name, given, result) {
       h("span.faint", result && timing(result)),
     ),
     passage(given),
-    result ? passage(result.text || "(nothing)") : h("p.faint", "No result: the call is still running, or was never carried out."),
+    result ? passage(result.text || "(nothing)") : h("p.faint", NO_RESULT),
   );
 }
 
@@ -38,7 +42,7 @@ export function drawTurn(turn) {
     ".turn",
     { "data-role": turn.role },
     h("header", h("b", speaker), h("span.faint", dotted(turn.model, timing(turn)))),
-    turn.text && h("p.speech", turn.text),
+    turn.text && h("p.speech", scrolling(turn.text), coloured(turn.text)),
     turn.problem && h("p.faint", turn.problem),
     turn.tool_calls?.map((call) => toolCall(call.name, call.arguments, call.result)),
   );

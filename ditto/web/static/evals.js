@@ -104,4 +104,4 @@ async function load(run, revision) {
   return latest.data;
 }
 
-export const evaluation = { load, draw };
+export const evaluation = { load, draw, isOffered: (run) => run.is_eval };
