@@ -13,8 +13,8 @@ from support.project import REPOSITORY
 from support.servers import Model, Response, Say
 
 from ditto import limits
-from ditto.executors import recordings
-from ditto.executors.recordings import Recording
+from ditto.executors.replies import recordings
+from ditto.executors.replies.recordings import Recording
 
 RECORDING = "w.recording.yaml"
 HOLD = "{id: hold, run: 'touch held; until [ -e go ]; do sleep 0.01; done'}"

@@ -5,7 +5,7 @@ from typing import TypedDict
 
 from ditto.api.team import Team
 from ditto.errors import DittoError, InvalidFile, Problem
-from ditto.executors import recordings
+from ditto.executors.replies import recordings
 from ditto.loader.cases import SUFFIXES, cases_in, open_test_file, subject_of
 from ditto.loader.settings import load_settings
 from ditto.loader.workflow import load_workflow

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from ditto.evals import workdir
-from ditto.executors.recordings import recording_of
+from ditto.executors.replies.recordings import recording_of
 from ditto.files.workspace import Workspace
 from ditto.frozen import replace
 from ditto.journal import folder

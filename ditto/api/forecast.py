@@ -9,8 +9,8 @@ from ditto.api.batch_forecast import calls_to_make
 from ditto.api.dry_runs import dry_run
 from ditto.api.launch import Launch
 from ditto.effects.models import Usage
-from ditto.executors import recordings
 from ditto.executors.dry import UnansweredCall
+from ditto.executors.replies import recordings
 from ditto.files.workspace import Workspace
 from ditto.providers.prices import priced
 from ditto.runtime.dry_run import Forecast

@@ -12,7 +12,7 @@ from ditto.api.definition import Definition
 from ditto.api.store import Store
 from ditto.data import Json
 from ditto.errors import DittoError
-from ditto.executors.writing import WriteOptions
+from ditto.executors.writing.writer import WriteOptions
 from ditto.frozen import frozen
 from ditto.journal.log import RunLog
 from ditto.journal.ownership import owning

@@ -9,7 +9,7 @@ from ditto.words import suggest
 from ditto.workflow.project import AnyPath
 
 if TYPE_CHECKING:
-    from ditto.executors.writing import WriteOptions
+    from ditto.executors.writing.writer import WriteOptions
 
 
 class TeamOptions(TypedDict, total=False):
@@ -61,7 +61,7 @@ def check_names(options: Mapping[str, object], known: type) -> None:
 
 
 def write_options(options: FileOptions) -> "WriteOptions":
-    from ditto.executors.writing import WriteOptions
+    from ditto.executors.writing.writer import WriteOptions
 
     if options.get("overwrite") and options.get("keep_edits"):
         raise DittoError("--overwrite and --keep-edits cannot go together")

@@ -10,10 +10,10 @@ from ditto.api.definition import Definition
 from ditto.api.dry_runs import dry_run
 from ditto.api.launch import Launch
 from ditto.errors import Code, DittoError
-from ditto.executors import recordings
-from ditto.executors.recordings import Recording
-from ditto.executors.reply_entries import replies_to_record
-from ditto.executors.writing import WriteOptions
+from ditto.executors.replies import recordings
+from ditto.executors.replies.entries import replies_to_record
+from ditto.executors.replies.recordings import Recording
+from ditto.executors.writing.writer import WriteOptions
 from ditto.loader.cases import SUFFIXES, Case, cases_in, open_test_file, subject_of
 from ditto.runtime.dry_run import DryRun
 from ditto.runtime.mode import Prepared

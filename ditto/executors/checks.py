@@ -11,7 +11,7 @@ from ditto.executors.commands import Commands
 from ditto.words import duration
 
 if TYPE_CHECKING:
-    from ditto.files.copies import CopyFolder
+    from ditto.files.copies.folder import CopyFolder
 
 
 async def run_checks(

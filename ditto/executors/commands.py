@@ -21,7 +21,7 @@ from ditto.workflow.settings import Settings
 
 if TYPE_CHECKING:  # most workflows confine nothing
     from ditto.executors.sandboxed import Sandboxes
-    from ditto.files.copies import CopyFolder
+    from ditto.files.copies.folder import CopyFolder
 
 # The variables that an isolated command inherits. Any other may hold a secret.
 _HARMLESS = re.compile(

@@ -10,7 +10,7 @@ import trio
 
 from ditto.data import encode_exact
 from ditto.effects.actions import Sandbox
-from ditto.files.copies import CopyFolder
+from ditto.files.copies.folder import CopyFolder
 from ditto.files.copying import make_folder, make_way
 from ditto.files.ignoring import holds_dependencies
 from ditto.files.repository import identity_settings

@@ -20,7 +20,7 @@ from ditto.errors import Code, Failure, Refusal
 from ditto.executors.activity import Activity
 from ditto.executors.context import EffectContext, EffectOptions, Performer
 from ditto.executors.dry import refuse_unless_safe
-from ditto.executors.replies import CacheKey, ReplyCache
+from ditto.executors.replies.cache import CacheKey, ReplyCache
 from ditto.executors.sources import SourceReader
 from ditto.frozen import replace
 from ditto.journal.log import RunLog

@@ -15,8 +15,8 @@ from ditto.executors.checks import run_checks
 from ditto.executors.commands import Commands
 from ditto.executors.confinement import portable
 from ditto.executors.working_copies import WorkingCopies
-from ditto.files.copies import CopyFolder
-from ditto.files.copy_workspace import CopyWorkspace
+from ditto.files.copies.folder import CopyFolder
+from ditto.files.copies.workspace import CopyWorkspace
 from ditto.files.workspace import Workspace
 from ditto.tools import editing, files
 

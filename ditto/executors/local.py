@@ -42,7 +42,7 @@ from ditto.workflow.tools import Function
 
 if TYPE_CHECKING:  # each takes a while to import, and many workflows never need it
     from ditto.executors.in_copies import CopyEffects
-    from ditto.files.copies import CopyFolder
+    from ditto.files.copies.folder import CopyFolder
     from ditto.network.client import HttpClient
     from ditto.providers.client import Models
     from ditto.tools.mcp import McpServers

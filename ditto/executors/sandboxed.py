@@ -15,7 +15,7 @@ import trio
 from ditto.effects.actions import Sandbox
 from ditto.errors import Code, Failure, first_of
 from ditto.executors.confinement import Confinement, relocated_argument
-from ditto.files.copies import CopyFolder
+from ditto.files.copies.folder import CopyFolder
 from ditto.files.workspace import Workspace
 from ditto.frozen import replace
 from ditto.network.proxies import proxy_for

@@ -10,9 +10,9 @@ import trio
 from ditto.effects.actions import WorkingCopy
 from ditto.errors import Code, DittoError, Failure
 from ditto.files import copying
-from ditto.files.copies import CopyFolder
-from ditto.files.ignored_files import Placement
-from ditto.files.original import Fingerprints, Original
+from ditto.files.copies.folder import CopyFolder
+from ditto.files.copies.ignored_files import Placement
+from ditto.files.copies.original import Fingerprints, Original
 from ditto.files.workspace import Workspace
 from ditto.processes.spawning import Processes
 from ditto.sandbox import bubblewrap

@@ -14,7 +14,7 @@ from ditto.errors import Failure
 from ditto.executors.batches.reusing import take_spare_reply
 from ditto.executors.context import EffectContext
 from ditto.executors.local import Executor, ExecutorSetup
-from ditto.executors.replies import ReplyCache
+from ditto.executors.replies.cache import ReplyCache
 from ditto.journal.log import RunLog
 from ditto.runtime.dispatcher import Dispatcher
 from ditto.runtime.mode import Prepared

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from ditto.data import Json
 from ditto.errors import Code, DittoError, Failure, Problem
-from ditto.executors import recordings
 from ditto.executors.dry import ForecastExecutor
 from ditto.executors.local import Executor, ExecutorSetup
-from ditto.executors.recordings import Recording
-from ditto.executors.written import WrittenFiles
+from ditto.executors.replies import recordings
+from ditto.executors.replies.recordings import Recording
+from ditto.executors.writing.record import WrittenFiles
 from ditto.files.dry_copy import copy_workdir
 from ditto.files.workspace import Workspace
 from ditto.frozen import frozen, replace

@@ -2,7 +2,6 @@
 
 import random
 from contextlib import nullcontext
-from dataclasses import field
 
 import trio
 
@@ -11,23 +10,16 @@ from ditto.data import ABSENT, Json, as_text, pack
 from ditto.effects.results import Reads, Version
 from ditto.errors import Code, CutOff, Failure
 from ditto.executors.contents import content_for
-from ditto.executors.gate import Gate
-from ditto.executors.publishing import Publisher
-from ditto.executors.reply_entries import replies_to_cache
-from ditto.executors.row_merging import RowMerger
-from ditto.executors.writing import Writer
-from ditto.files.workspace import Workspace
+from ditto.executors.replies.entries import replies_to_cache
 from ditto.formats import data_files
 from ditto.formats.json_schema import validator_for
-from ditto.frozen import frozen
-from ditto.journal.log import RunLog
 from ditto.masking.events import redacted_form
 from ditto.runtime import merge_checks, skipping
 from ditto.runtime.dispatcher import Dispatcher, Job
 from ditto.runtime.input_hash import input_hash
-from ditto.runtime.mode import Prepared
 from ditto.runtime.resumption import withdrawal_if_outdated
 from ditto.runtime.secrecy import hiding_failures, kept_secret
+from ditto.runtime.services import Services
 from ditto.state import waiting
 from ditto.state.batched_calls import is_in_batch
 from ditto.state.events import (
@@ -59,21 +51,6 @@ from ditto.workflow.definitions import Approves, Task
 from ditto.workflow.references import named
 
 _LONGEST_BACKOFF = 30.0  # seconds
-
-
-@frozen
-class Services:
-    """What every task of a runner shares."""
-
-    prepared: Prepared
-    log: RunLog
-    gate: Gate
-    publisher: Publisher
-    writer: Writer
-    merger: RowMerger
-    workspace: Workspace  # for templates
-    keep_completed: bool
-    applying: trio.Lock = field(default_factory=trio.Lock)  # so that changes are checked together with those before
 
 
 async def run_task(services: Services, dispatcher: Dispatcher, job: Job) -> Status:
@@ -307,7 +284,11 @@ class TaskRun:
         if "artifact" in rendered:
             await self.publish(rendered["artifact"], result.content)
         if content is not None:
-            await self._write(result.content, content, gap, rendered, attempt)
+            # With --limit, a result that rests on a fan-out is incomplete, and must not replace the real file.
+            is_trial = self.item_limit is not None and (self._job.upstream.has_items or self._task.holds_items)
+            await self._services.write(result.content, content, rendered, attempt, is_whole=not (gap or is_trial))
+            if gap:
+                self._emit(FileNoted(rendered["write"], FileNote.WITHHELD))
         shown = [item.output for item in state.items] if state.has_items else [result.output, result.details]
         masked = () if task.secret else secrets_masked_in(shown, attempt, is_result=True)
         finished = TaskFinished(
@@ -317,23 +298,6 @@ class TaskRun:
             work = CandidateWork(changes=dict(result.changes), checking=result.checking, tree=result.checked_tree)
             finished = finished._replace(candidate=work, masked=secrets_masked_in([shown, work["changes"]], attempt))
         return await self._finish(finished)
-
-    async def _write(self, value: Json, content: bytes, gap: str | None, rendered: Rendered, attempt: Attempt) -> None:
-        state, writer, name = self._state, self._services.writer, rendered["write"]
-        # With --limit, a result that rests on a fan-out is incomplete, and must not replace the real file.
-        is_trial = self.item_limit is not None and (self._job.upstream.has_items or self._task.holds_items)
-        if self._services.prepared.workflow.evaluation:
-            from ditto.evals import workdir
-
-            workdir.write(name, content, value, rendered.get("merge"), attempt)
-        elif is_trial or gap:
-            await writer.set_aside(state, name, content)
-        elif "merge" in rendered:
-            await self._services.merger.merge(state, name, rendered["merge"], value, overwrite=attempt.task.overwrite)
-        else:
-            await writer.write(state, saving.write_for(name, content, rendered, attempt))
-        if gap:
-            self._emit(FileNoted(name, FileNote.WITHHELD))
 
     async def _finish(self, event: TaskFinished) -> Status:
         self._emit(event)

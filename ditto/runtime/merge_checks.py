@@ -5,7 +5,7 @@ from typing import cast
 
 from ditto.data import Json, unpack
 from ditto.errors import DittoError, Failure
-from ditto.executors.row_merging import RowMerger
+from ditto.executors.writing.row_merging import RowMerger
 from ditto.files import disk
 from ditto.files.workspace import Workspace
 from ditto.formats.ledgers import OpenLedger, text_of

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, ClassVar
 
 from ditto.errors import Problem
 from ditto.executors.local import Executor, ExecutorSetup
-from ditto.executors.recordings import Recording
-from ditto.executors.replies import ReplyCache
-from ditto.executors.written import WrittenFiles
+from ditto.executors.replies.cache import ReplyCache
+from ditto.executors.replies.recordings import Recording
+from ditto.executors.writing.record import WrittenFiles
 from ditto.files.workspace import Workspace
 from ditto.frozen import frozen
 from ditto.journal.log import RunLog

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from ditto.errors import Code, DittoError, Failure, InvalidFile
-from ditto.executors.recordings import recording_of
+from ditto.executors.replies.recordings import recording_of
 from ditto.files.workspace import Workspace
 from ditto.journal.store import Journal
 from ditto.loader import selection

@@ -5,11 +5,11 @@ from functools import partial
 from pathlib import Path
 
 from ditto.errors import Code
-from ditto.executors import recordings
-from ditto.executors.recordings import Recording
-from ditto.executors.replies import ReplyCache
-from ditto.executors.reply_entries import replies_to_record
-from ditto.executors.written import WrittenFiles
+from ditto.executors.replies import recordings
+from ditto.executors.replies.cache import ReplyCache
+from ditto.executors.replies.entries import replies_to_record
+from ditto.executors.replies.recordings import Recording
+from ditto.executors.writing.record import WrittenFiles
 from ditto.frozen import frozen
 from ditto.journal.store import Journal
 from ditto.state.events import RunRequest

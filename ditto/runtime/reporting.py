@@ -7,7 +7,8 @@ from ditto.errors import Code, ErrorInfo, Failure, TaskError
 from ditto.files.artifacts import RECEIPT, REPORT
 from ditto.formats import data_files
 from ditto.runtime.dispatcher import Dispatcher
-from ditto.runtime.lifecycle import Services, TaskRun
+from ditto.runtime.lifecycle import TaskRun
+from ditto.runtime.services import Services
 from ditto.state.envelope import stored_fields
 from ditto.state.events import DeliveryFinished, EffectDeferred, TaskBlocked
 from ditto.state.waiting import Waiting

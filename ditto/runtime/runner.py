@@ -11,11 +11,11 @@ from ditto.errors import Code, DittoError, ErrorInfo, Failure
 from ditto.executors.budget import Budget
 from ditto.executors.gate import Gate
 from ditto.executors.local import ExecutorSetup
-from ditto.executors.path_choices import PathChoices
 from ditto.executors.publishing import Publisher
-from ditto.executors.row_merging import RowMerger
 from ditto.executors.sources import SourceReader
-from ditto.executors.writing import WriteOptions, Writer
+from ditto.executors.writing.path_choices import PathChoices
+from ditto.executors.writing.row_merging import RowMerger
+from ditto.executors.writing.writer import WriteOptions, Writer
 from ditto.frozen import frozen, replace
 from ditto.journal import live_output
 from ditto.journal.log import RunLog
@@ -26,9 +26,10 @@ from ditto.runtime import needs, reporting, resumption
 from ditto.runtime.batch_needs import notice_of_live_calls
 from ditto.runtime.batching import Batching
 from ditto.runtime.dispatcher import Dispatcher
-from ditto.runtime.lifecycle import Services, run_task
+from ditto.runtime.lifecycle import run_task
 from ditto.runtime.mode import Prepared
 from ditto.runtime.recording import Records
+from ditto.runtime.services import Services
 from ditto.runtime.signs_of_life import giving_signs_of_life
 from ditto.state.batch_events import BatchResolved
 from ditto.state.envelope import Event

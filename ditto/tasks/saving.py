@@ -6,8 +6,8 @@ from functools import partial
 
 from ditto.data import File, Json, as_text, digest, unpack
 from ditto.executors.publishing import sha256_of
-from ditto.executors.writing import Write
-from ditto.executors.written import SourceFiles
+from ditto.executors.writing.record import SourceFiles
+from ditto.executors.writing.writer import Write
 from ditto.state.shapes import Rendered
 from ditto.state.sources import SourceKind
 from ditto.state.task import TaskState

@@ -9,7 +9,7 @@ import webencodings
 from ditto.data import Json, well_formed
 from ditto.errors import Code, Failure
 from ditto.files import disk
-from ditto.files.copy_workspace import CopyWorkspace
+from ditto.files.copies.workspace import CopyWorkspace
 from ditto.files.workspace import Workspace
 from ditto.tools.files import check_in_bounds
 from ditto.words import listing

@@ -12,7 +12,7 @@ from ditto.effects.actions import ModelCall
 from ditto.effects.models import Usage, UserMessage
 from ditto.effects.results import AnyResult
 from ditto.executors.batches.services import BatchServices
-from ditto.executors.reply_entries import entry_for
+from ditto.executors.replies.entries import entry_for
 from ditto.masking.results import masked_result
 from ditto.providers import prices
 from ditto.providers.batches.api import BatchApi, Report, cancelled

@@ -13,7 +13,7 @@ from ditto.executors.batches.reusing import take_spare_reply
 from ditto.executors.batches.services import BatchServices
 from ditto.executors.batches.spool import Route, Spool
 from ditto.executors.context import EffectContext, Performer
-from ditto.executors.replies import ReplyCache
+from ditto.executors.replies.cache import ReplyCache
 from ditto.frozen import frozen, replace
 from ditto.providers.batches import has_batch_api
 from ditto.providers.limits import batch_estimate

@@ -12,8 +12,8 @@ from ditto.data import Json, digest
 from ditto.effects.actions import ModelCall, identity
 from ditto.effects.results import AnyResult
 from ditto.errors import Code, Failure
-from ditto.executors.reply_entries import as_text, entry_for, reply_in
-from ditto.executors.task_names import TaskNames
+from ditto.executors.replies.entries import as_text, entry_for, reply_in
+from ditto.executors.replies.task_names import TaskNames
 from ditto.frozen import frozen, replace
 from ditto.journal.store import Journal
 from ditto.state.events import ReplyUsed, RunRequest

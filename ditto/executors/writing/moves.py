@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import TypeVar
 
-from ditto.executors.written import Former, SourceFiles, WrittenFiles
+from ditto.executors.writing.record import Former, SourceFiles, WrittenFiles
 from ditto.files import merging
 
 _LEAST_LIKENESS = 0.5  # the share of lines that a moved file has kept, as for git

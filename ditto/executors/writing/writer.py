@@ -15,10 +15,10 @@ from ditto.effects.results import Version
 from ditto.errors import Code, Failure
 from ditto.executors.contents import content_for, fault_in_text, saved_contents
 from ditto.executors.gate import Gate
-from ditto.executors.moves import Moves
-from ditto.executors.path_choices import PathChoices, read_by_fan_outs
 from ditto.executors.publishing import Publisher, sha256_of, writing
-from ditto.executors.written import Former, SourceFiles, WrittenFiles
+from ditto.executors.writing.moves import Moves
+from ditto.executors.writing.path_choices import PathChoices, read_by_fan_outs
+from ditto.executors.writing.record import Former, SourceFiles, WrittenFiles
 from ditto.files import merging
 from ditto.files.artifacts import REPLACED, UNWRITTEN
 from ditto.files.diffs import hunks

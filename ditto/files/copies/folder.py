@@ -13,11 +13,11 @@ from ditto import limits
 from ditto.effects.changes import Changes, FileChange
 from ditto.effects.results import EffectResult
 from ditto.files import changes
+from ditto.files.copies.ignored_files import IgnoredFiles, Placement
+from ditto.files.copies.original import Fingerprints, Original
 from ditto.files.copying import copy_file, make_folder, make_way
-from ditto.files.ignored_files import IgnoredFiles, Placement
 from ditto.files.ignoring import CACHES, folders_above, holds_dependencies
 from ditto.files.listing import FileStat, Listing, is_link, list_tree
-from ditto.files.original import Fingerprints, Original
 from ditto.workflow.write_scopes import covers
 
 

@@ -5,7 +5,7 @@ from dataclasses import field
 from pathlib import Path
 
 from ditto.errors import Code, Failure
-from ditto.files.copies import CopyFolder
+from ditto.files.copies.folder import CopyFolder
 from ditto.files.ignoring import folders_above
 from ditto.files.workspace import Workspace
 from ditto.frozen import frozen, replace

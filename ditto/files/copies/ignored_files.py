@@ -9,10 +9,10 @@ from enum import Enum
 from pathlib import Path
 
 from ditto import limits
+from ditto.files.copies.original import Original
 from ditto.files.copying import copy_file, make_folder
 from ditto.files.ignoring import CACHES, holds_dependencies, looks_like_credentials
 from ditto.files.listing import readable_entries
-from ditto.files.original import Original
 from ditto.workflow.write_scopes import is_private
 
 # A folder within both limits is copied, since a mount slows every command and cannot be removed by `rm -r`.

@@ -13,8 +13,8 @@ from ditto.data import Json, decode_exact, sha256
 from ditto.effects.actions import FileWrite
 from ditto.executors.gate import Gate
 from ditto.executors.publishing import writing
-from ditto.executors.writing import WriteOptions, Writer
-from ditto.executors.written import SourceFiles, WrittenFiles
+from ditto.executors.writing.record import SourceFiles, WrittenFiles
+from ditto.executors.writing.writer import WriteOptions, Writer
 from ditto.files import disk
 from ditto.files.artifacts import UNWRITTEN
 from ditto.files.workspace import Workspace

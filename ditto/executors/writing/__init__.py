@@ -1,0 +1,1 @@
+"""`write`: putting results in the workdir, and remembering what was put there."""

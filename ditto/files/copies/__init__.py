@@ -1,0 +1,1 @@
+"""A task's private copy of the user's repository."""
