@@ -187,7 +187,8 @@ class Chat(Exchange):
             for call, partial in zip(calls, self._calls, strict=True)
             if partial.extra_content
         }
-        native = _Native(message=self._reasoning_fields(), calls=signatures)
+        reasoning = self._reasoning_fields()
+        native = _Native(message=reasoning, calls=signatures) if reasoning or calls else None  # most have none to keep
         return Reply(text, calls, wire.refused(refusal) if refusal else problem, native)
 
     def _problem(self) -> str | None:

@@ -103,7 +103,7 @@ class Models:
             "tool_calls": [] if reply.problem else reply.tool_calls,  # a cut-off reply's calls may be incomplete
             "problem": reply.problem,
             "model": model,
-            "native": None if reply.problem else native,
+            "native": None if reply.problem or reply.native is None else native,
             "usage": prices.priced(self._settings, model, exchange.usage, batch=batch),
         }
 
