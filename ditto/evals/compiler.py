@@ -1,7 +1,7 @@
 """From the text of an eval file to an ordinary workflow. Every mistake that can be found is found here."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -10,8 +10,9 @@ from ditto.data import Json
 from ditto.errors import DittoError, Failure, InvalidFile
 from ditto.evals import baseline, cases, scores, variants
 from ditto.evals.graph import Graph
+from ditto.evals.labels import Labels, check_labels
 from ditto.evals.scores import Score
-from ditto.evals.variants import Answers, Labels, Variant
+from ditto.evals.variants import Answers, Variant
 from ditto.formats.yaml_reader import Document, Where
 from ditto.frozen import replace
 from ditto.kinds.fan_out import FanOutKind
@@ -22,9 +23,10 @@ from ditto.memory import building
 from ditto.specs.loading import resolve_model
 from ditto.specs.references import ReferenceChecker
 from ditto.specs.spec import Spec
-from ditto.specs.validation import read_source, validated
+from ditto.specs.validation import read_source, schema, validated
 from ditto.state.events import EvalRequest
 from ditto.templates.rendering import Renderer, compile_template, has_templates
+from ditto.words import either
 from ditto.workflow.definitions import Evaluation, Workflow
 from ditto.workflow.project import Project, shown
 from ditto.workflow.settings import Settings
@@ -46,6 +48,8 @@ def load_eval(
 ) -> Workflow:
     """Raises InvalidFile. `model` is for the variants that name none."""
     document = validated(source, shown(path), "eval")
+    if "workflow" not in document.data and "tasks" in Document(source, shown(path), schema("workflow")).data:
+        raise DittoError(f"{shown(path)} is a workflow, not an eval; write an eval file that names it under `workflow`")
     document.check()
     compiler = _Compiler(document, path, settings, model, functions, dict(included))
     if (against := request["against"]) and (commit := request["commit"]):
@@ -78,12 +82,21 @@ class _Compiler:
     def add_baseline(self, ref: str, commit: str, project: Project) -> None:
         if ref in self._variants:
             raise DittoError(f"--against: a variant is already called '{ref}'; name the commit in another way")
-        path = self._main.workflow.path
-        if workflow := baseline.load_at(commit, ref, path, project, self._settings, self._load):
-            earlier = Variant(workflow, self._document, (), f"{ref}:{shown(path)}", commit)
-            self._variants, self._against = {ref: earlier} | self._variants, ref
-        else:
-            self._notes.append(f"{shown(path)} did not exist at {ref}, so there is nothing to compare it with.")
+        today, task = self._main.workflow, self._document.data.get("task")
+        found = baseline.load_at(commit, ref, today.path, self._path, project, self._settings, self._load)
+        ids: Sequence[str | None] = baseline.former_ids(task, found, today) if found and task else [None]
+        if not found or not ids:
+            missing = f"The task {task}" if found else shown(today.path)
+            self._notes.append(f"{missing} did not exist at {ref}, so there is nothing to compare it with.")
+            return
+        if len(ids) > 1:
+            choices = either([f"'{each}'" for each in ids])
+            raise DittoError(f"--against: '{task}' may have been {choices} at {ref}; rename one task at a time")
+        earlier = Variant(found.workflow, self._document, (), f"{ref}:{shown(found.workflow.path)}", commit, ids[0])
+        for name, former in ((shown(today.path), shown(found.workflow.path)), (task, earlier.task)):
+            if name != former:
+                self._notes.append(f"{name} is compared with {former} at {ref}.")
+        self._variants, self._against = {ref: earlier} | self._variants, ref
 
     def workflow(self, source: str, repeat: int) -> Workflow:
         document, main = self._document, self._main.workflow
@@ -92,15 +105,18 @@ class _Compiler:
         scoring = self._scores()
         mentioned = [each for score in scoring.values() for each in score.mentions]
         cases.check_columns(mentioned, keyed, document)
-        labels = Labels(scores.labels_in(scoring), {each.column for each in mentioned if each.column})
+        labels = Labels.of(scoring.values())
         answers = {
             name: variants.answers_of(each, keyed, labels, self._path.parent) for name, each in self._variants.items()
         }
-        scores.check_fields(scoring, [each.schema for each in answers.values()], document)
+        schemas = [each.schema for each in answers.values()]
+        scores.check_fields(scoring, schemas, document)
+        check_labels(scoring, keyed, schemas, document)
         for address in document.data.get("stubs", {}):
             check_address(address, main, ("stubs", address), document)
         document.check()
 
+        self._notes += self._notes_on_judges(scoring)
         graph = Graph(answers, scoring, self._against, repeat)
         folder, (workdir, outside) = os.path.realpath(self._path.parent), self._folders()
         for name in ("workdir", "budget"):
@@ -185,6 +201,13 @@ class _Compiler:
         context = replace(context, files=(self._path,), default_model=default)
         context = with_agents(Spec(self._document.data), context, references)
         return scores.load_scores(replace(context, agents={**main.agents, **context.agents}), references)
+
+    def _notes_on_judges(self, scoring: Mapping[str, Score]) -> Iterator[str]:
+        for name, score in scoring.items():
+            if (judge := score.judge) and judge.model:
+                is_chosen = "model" in self._document.data["scores"][name] or (judge.agent and judge.agent.model)
+                caution = "" if is_chosen else ", the default model, so a change of that model changes the judge too"
+                yield f"The judge of {name} is {judge.model}{caution}."
 
     def _fixed_inputs(self) -> dict[str, Json]:
         declared, given = self._main.workflow.inputs, self._document.data.get("inputs", {})

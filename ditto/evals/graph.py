@@ -79,12 +79,13 @@ class Graph:
             yield replace(answers.task, id=trial["task"], follows=last_turn, join=Join("settled"))
             last_turn = (trial["task"],) if answers.takes_turns else last_turn
         # A judge waits for its twin, so that an answer which has not changed gets the same verdict.
-        earlier_twin = {new: (old,) for old, new in self.twins.items()}
+        earlier_twin = {new: old for old, new in self.twins.items()}
         for answers, trial in self._trials:
             subject = Subject(cases, inputs, trial["answers"], answers.workflow, answers.fan_out)
             for name, task_id in trial["scores"].items():
-                follows = (*last_turn, *earlier_twin.get(task_id, ()))
-                yield replace(self._scores[name].fan_out(task_id, trial["task"], subject), follows=follows)
+                twin = earlier_twin.get(task_id)
+                scoring = self._scores[name].fan_out(task_id, trial["task"], subject, twin)
+                yield replace(scoring, follows=(*last_turn, twin) if twin else last_turn)
 
 
 def _ids(trial: Trial) -> list[str]:

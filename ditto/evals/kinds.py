@@ -180,6 +180,7 @@ class ExpressionKind(ValueKind):
 @frozen
 class JudgeKind(PromptKind):
     subject: Subject | None = None
+    twin: str | None = None  # the id of the task that has judged the baseline's answers
 
     def render(self, attempt: Attempt) -> RenderedPrompt:
         assert self.subject
@@ -192,5 +193,11 @@ class JudgeKind(PromptKind):
         return with_persona(self, question, attempt) | {"schema": VERDICT}
 
     async def perform(self, rendered: RenderedPrompt, attempt: Attempt) -> Result:
+        # The cache keeps no reply that could not be read, so that outcome is shared here.
+        if self.twin and attempt.run.setup.request.cache is not False:
+            twin = item_of(attempt.run, self.twin, attempt.state.name)
+            error = twin.error if twin and twin.item == attempt.state.item else None
+            if error and error["code"] == Code.INVALID_MODEL_OUTPUT:
+                raise Failure(Code.INVALID_MODEL_OUTPUT, error["message"], final=True)
         verdict = (await super().perform(rendered, attempt)).output
         return Result(Mark(score=int(verdict["verdict"] == "pass"), reason=verdict["reason"]))

@@ -7,26 +7,24 @@ from statistics import median
 from typing import NotRequired, TypedDict
 
 from ditto.data import Json, as_text
-from ditto.errors import Code, Failure
+from ditto.errors import Failure
 from ditto.evals import statistics
+from ditto.evals.checks import Check, completeness, requirement
 from ditto.evals.results import Answer, Results
 from ditto.frozen import replace
 from ditto.state.run import RunState
 from ditto.state.task import TaskState
 from ditto.state.usage import as_if_fresh, usage
-from ditto.templates.expectations import as_written, unmet
 from ditto.templates.rendering import Renderer
-from ditto.words import count, shorten
+from ditto.words import count
 
 FAILED, OTHER = "(failed)", "(other)"  # columns of a confusion table
 _MOST_CATEGORIES = 20
 _LONGEST_CATEGORY = 40
-# These say nothing of how good a variant is, so an eval that has one has not measured what it says.
-_NOT_THE_VARIANTS_FAULT = (Code.REPLAY_MISS, Code.BUDGET_EXCEEDED, Code.NOT_SAFE, Code.NO_WORKER, Code.NOT_SHARED)
 
 
 class ScoreJson(TypedDict):
-    mean: float
+    mean: float | None  # None if some cases did not run
     low: float | None
     high: float | None
     errors: int  # answers that it could not score
@@ -44,6 +42,7 @@ class VariantJson(TypedDict):
 
     cases: int
     failed: int  # cases that failed in any repeat
+    not_run: int  # cases that had no chance to, as when the budget ran out
     cost_usd: float | None
     input_tokens: int
     output_tokens: int
@@ -60,11 +59,7 @@ class Comparison(TypedDict):
     high: float | None
     better: list[str]  # keys of cases
     worse: list[str]
-
-
-class Check(TypedDict):
-    name: str
-    problem: str | None  # None if it passed
+    left_out: list[str]  # those for which the baseline has no score
 
 
 class Report(TypedDict):
@@ -85,14 +80,20 @@ def report_of(run: RunState, requirements: Sequence[str], renderer: Renderer) ->
     for score, template in setup["labels"].items():
         if labels := _categories(template, setup["cases"], renderer):
             for name, variant in variants.items():
-                variant["scores"][score]["confusion"] = _confusion(name, score, labels, results)
+                if results.ran_in_full(name, score):
+                    variant["scores"][score]["confusion"] = _confusion(name, score, labels, results)
     baseline, *others = variants
     pairs = [(name, score) for name in others for score in results.scores]
     confidence = statistics.confidence_for(len(pairs) if setup["against"] else 1)
-    comparisons = [_comparison(baseline, name, score, results, confidence) for name, score in pairs]
-    checks = list(_completeness(results, run))
-    for name in others if setup["against"] else variants:  # a change must be able to mend what the baseline fails
-        checks += (_requirement(each, name, variants[name], renderer) for each in requirements)
+    comparisons = [
+        _comparison(baseline, name, score, results, confidence)
+        for name, score in pairs
+        if results.ran_in_full(baseline, score) and results.ran_in_full(name, score) and results.scored(baseline, score)
+    ]
+    checks = list(completeness(results, run))
+    required_of = others if setup["against"] else variants  # a change must be able to mend what the baseline fails
+    for name in filter(results.ran_in_full, required_of):
+        checks += (requirement(each, name, variants[name], renderer) for each in requirements)
     if setup["against"]:
         checks += map(_no_regression, comparisons)
     return {
@@ -103,7 +104,7 @@ def report_of(run: RunState, requirements: Sequence[str], renderer: Renderer) ->
         "comparisons": comparisons,
         "confidence": confidence,
         "checks": checks,
-        "notes": setup["notes"],
+        "notes": [*setup["notes"], *_notes_on(comparisons)],
     }
 
 
@@ -114,13 +115,15 @@ def _variant(name: str, results: Results, run: RunState) -> VariantJson:
     used = usage({key: amount / len(trials) for key, amount in spent.items()})
     seconds = sorted(_seconds(each.task) for each in results.every(name) if each.task and not each.error)
     p95 = seconds[math.ceil(0.95 * len(seconds)) - 1] if seconds else 0
+    not_run = sum(not all(each.ran() for each in repeats) for repeats in results.answers[name])
     return {
         "cases": len(results.keys),
-        "failed": sum(any(each.error for each in repeats) for repeats in results.answers[name]),
-        "cost_usd": used["cost_usd"],
+        "failed": sum(any(each.error and each.ran() for each in repeats) for repeats in results.answers[name]),
+        "not_run": not_run,
+        "cost_usd": None if not_run else used["cost_usd"],
         "input_tokens": used["input_tokens"],
         "output_tokens": used["output_tokens"],
-        "latency": {"median": round(median(seconds), 4), "p95": round(p95, 4)} if seconds else None,
+        "latency": {"median": round(median(seconds), 4), "p95": round(p95, 4)} if seconds and not not_run else None,
         "scores": {score: _score(name, score, results) for score in results.scores},
     }
 
@@ -132,12 +135,13 @@ def _seconds(case: TaskState) -> float:
 
 
 def _score(variant: str, score: str, results: Results) -> ScoreJson:
-    mean, low, high = statistics.mean_of(results.samples(variant, score))
+    is_known = results.ran_in_full(variant, score)
+    mean, low, high = statistics.mean_of(results.samples(variant, score)) if is_known else (None, None, None)
     return {
         "mean": mean,
         "low": low,
         "high": high,
-        "errors": sum(score in each.score_errors for each in results.every(variant)),
+        "errors": sum(score in each.score_errors and each.ran(score) for each in results.every(variant)),
         "is_rate": all(results.score_of(each, score) in (0, 1) for each in results.every()),
     }
 
@@ -172,9 +176,12 @@ def _is_category(value: Json) -> bool:
 
 
 def _comparison(baseline: str, variant: str, score: str, results: Results, confidence: float) -> Comparison:
-    before, after = results.samples(baseline, score), results.samples(variant, score)
+    """A failure must help no verdict, so the variant's count against it, and the baseline's are left out."""
+    scored, samples = results.scored(baseline, score), results.samples(variant, score)
+    before = [[each.marks[score]["score"] for each in repeats] for repeats in scored.values()]
+    after, keys = [samples[position] for position in scored], [results.keys[position] for position in scored]
     difference, low, high = statistics.difference_of(before, after, confidence)
-    changes = list(zip(results.keys, statistics.changes_between(before, after), strict=True))
+    changes = list(zip(keys, statistics.changes_between(before, after), strict=True))
     return {
         "baseline": baseline,
         "variant": variant,
@@ -184,39 +191,20 @@ def _comparison(baseline: str, variant: str, score: str, results: Results, confi
         "high": high,
         "better": [key for key, change in changes if change > 0],
         "worse": [key for key, change in changes if change < 0],
+        "left_out": [key for position, key in enumerate(results.keys) if position not in scored],
     }
 
 
-def _requirement(condition: str, name: str, variant: VariantJson, renderer: Renderer) -> Check:
-    problem = unmet(condition, replace(renderer, names={**renderer.names, **variant}))
-    if problem and variant["cost_usd"] is None and "cost_usd" in condition:
-        problem = "the price of a call is unknown; give its model one under `models` in ditto.yaml"
-    written = as_written(condition)
-    return {"name": f"{name}: {written}", "problem": problem and problem.removeprefix(f"expected {written}, but ")}
+def _notes_on(comparisons: list[Comparison]) -> Iterator[str]:
+    for each in {each["score"]: each for each in comparisons if each["left_out"]}.values():
+        cases, baseline = count(len(each["left_out"]), "case"), each["baseline"]
+        yield f"The comparison on {each['score']} leaves out {cases} that failed or went unscored in {baseline}."
 
 
 def _no_regression(comparison: Comparison) -> Check:
-    name = f"{comparison['variant']}: {comparison['score']} is no worse than at {comparison['baseline']}"
-    if comparison["high"] is None or comparison["high"] >= 0:
-        return {"name": name, "problem": None}
-    worse, better = count(len(comparison["worse"]), "case"), len(comparison["better"])
-    return {"name": name, "problem": f"it is worse beyond its interval: {worse} got worse, and {better:,} better"}
-
-
-def _completeness(results: Results, run: RunState) -> Iterator[Check]:
-    """An eval that has measured nothing must not pass."""
-    if faults := [each for each in run.root.failures() if each["code"] in _NOT_THE_VARIANTS_FAULT]:
-        first = f"{faults[0]['task']}: {faults[0]['code']}: {shorten(faults[0]['message'], 500)}"
-        yield {"name": "the eval ran in full", "problem": f"{count(len(faults), 'task')} could not run. {first}"}
-        return
-    against = results.setup["against"]
-    present = [name for name in results.answers if name != against]
-    for names, who in [(present, "the workflow"), *([([against], against)] if against else [])]:
-        errors = [each.error for each in results.every(*names)]
-        if all(errors) and (error := errors[0]):
-            yield {"name": f"{who} answered a case", "problem": f"all failed. {shorten(error['message'], 500)}"}
-    answered = [each for each in results.every() if not each.error]
-    for score in results.scores:
-        if answered and all(score in each.score_errors for each in answered):
-            message = shorten(answered[0].score_errors[score]["message"], 500)
-            yield {"name": f"{score} scored an answer", "problem": f"it failed on all. {message}"}
+    subject, baseline = f"{comparison['variant']}: {comparison['score']}", comparison["baseline"]
+    problem = None
+    if comparison["high"] is not None and comparison["high"] < 0:
+        cases = f"{count(len(comparison['worse']), 'case')} got worse, and {len(comparison['better']):,} better"
+        problem = f"{subject} is worse than at {baseline}, beyond its interval: {cases}"
+    return {"name": f"{subject} is no worse than at {baseline}", "problem": problem}

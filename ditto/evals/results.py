@@ -8,12 +8,14 @@ from collections.abc import Iterator
 from typing import NamedTuple, NotRequired, TypedDict
 
 from ditto.data import Json
-from ditto.errors import ErrorInfo
+from ditto.errors import Code, ErrorInfo
 from ditto.evals.statistics import Samples
 from ditto.state.run import RunState
 from ditto.state.task import TaskState
 
 SETUP, REPORT = "setup", "report"
+# These say nothing of how good a variant is, so no figure may rest on a case that has one.
+NOT_RUN_CODES = (Code.REPLAY_MISS, Code.BUDGET_EXCEEDED, Code.NOT_SAFE, Code.NO_WORKER, Code.NOT_SHARED)
 
 
 class Trial(TypedDict):
@@ -49,6 +51,11 @@ class Answer(NamedTuple):
     marks: dict[str, Mark]
     score_errors: dict[str, ErrorInfo]
 
+    def ran(self, score: str | None = None) -> bool:
+        """Whether the case, and that score of it, had the chance to succeed."""
+        error = self.error or self.score_errors.get(score or "")
+        return not error or error["code"] not in NOT_RUN_CODES
+
 
 class Results:
     def __init__(self, run: RunState) -> None:
@@ -61,6 +68,9 @@ class Results:
             name: list(zip(*(_answers(run, trial, self.keys) for trial in trials), strict=True))
             for name, trials in variants.items()
         }
+        self._cut_short = {
+            task.name for task in run.root.children if any(each["code"] in NOT_RUN_CODES for each in task.failures())
+        }
         # A failure scores 0, or else it would beat a negative score.
         self.floors = {
             score: min([0, *(each.marks[score]["score"] for each in self.every() if score in each.marks)])
@@ -70,6 +80,17 @@ class Results:
     def every(self, *variants: str) -> Iterator[Answer]:
         """The answers of these variants, or else of all."""
         return (answer for name in variants or self.answers for repeats in self.answers[name] for answer in repeats)
+
+    def ran_in_full(self, variant: str, score: str | None = None) -> bool:
+        """Whether all of the variant's answers ran, and that score of them, or else every score."""
+        trials, scores = self.setup["variants"][variant], [score] if score else self.scores
+        ids = (each for trial in trials for each in (trial["task"], *(trial["scores"][name] for name in scores)))
+        return self._cut_short.isdisjoint(ids)
+
+    def scored(self, variant: str, score: str) -> dict[int, list[Answer]]:
+        """The repeats that have the score, by the position of their case. A case with none is left out."""
+        cases = ([each for each in repeats if score in each.marks] for repeats in self.answers[variant])
+        return {position: repeats for position, repeats in enumerate(cases) if repeats}
 
     def score_of(self, answer: Answer, score: str) -> float:
         return answer.marks[score]["score"] if score in answer.marks else self.floors[score]
@@ -85,21 +106,24 @@ def item_of(run: RunState, address: str, key: str) -> TaskState | None:
 
 def _answers(run: RunState, trial: Trial, keys: list[str]) -> Iterator[Answer]:
     whole = run.tasks[trial["task"]]
+    error_of_whole = _error_of(whole)
+    errors_of_scores = {score: _error_of(run.tasks[address]) for score, address in trial["scores"].items()}
     for key in keys:
         task = item_of(run, trial["answers"], key)
         if not task or not task.status.is_clean:
-            yield Answer(task, _error_of(task if task and task.status.has_ended else whole), {}, {})
+            yield Answer(task, _error_of(task) if task and task.status.has_ended else error_of_whole, {}, {})
             continue
         answer = Answer(task, None, {}, {})
         for score, address in trial["scores"].items():
             if (scored := item_of(run, address, key)) and scored.status.succeeded:
                 answer.marks[score] = scored.output
             else:
-                answer.score_errors[score] = _error_of(scored or run.tasks[address])
+                answer.score_errors[score] = _error_of(scored) if scored else errors_of_scores[score]
         yield answer
 
 
 def _error_of(task: TaskState) -> ErrorInfo:
     """A partial result has no error of its own, so it takes that of the first failure inside it."""
-    found = task.error or next((each.error for each in task.walk() if each.error), None)
+    errors = [each.error for each in task.walk() if each.error]
+    found = next((each for each in errors if each["code"] in NOT_RUN_CODES), errors[0] if errors else None)
     return found or {"code": "NOT_RUN", "message": task.progress.reason or "it did not run"}

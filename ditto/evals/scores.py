@@ -14,6 +14,7 @@ from ditto.specs.references import ReferenceChecker
 from ditto.specs.spec import Spec
 from ditto.specs.validation import as_list
 from ditto.templates.comparisons import sides_of_equality
+from ditto.templates.conditions import bare_references
 from ditto.templates.rendering import compile_template, is_template
 from ditto.words import suggest
 from ditto.workflow.definitions import Join, OnFailure, Task
@@ -32,10 +33,10 @@ class Score:
     hashed: object
     cache: bool
 
-    def fan_out(self, task_id: str, after: str, subject: Subject) -> Task:
-        """The task that scores the answers of the top-level task `after`."""
+    def fan_out(self, task_id: str, after: str, subject: Subject, twin: str | None) -> Task:
+        """The task that scores the answers of the top-level task `after`. `twin` scores the baseline's."""
         subject = replace(subject, cases=narrowed(subject.cases, columns_in(self.mentions)))
-        kind = JudgeKind(**vars(self.judge), subject=subject) if self.judge else None
+        kind = JudgeKind(**vars(self.judge), subject=subject, twin=twin) if self.judge else None
         needs = frozenset(each for each in self.uses if each[0] not in (*TASK_REFERENCES, "outputs", "inputs", *_NAMES))
         body = Task(
             task_id,
@@ -78,12 +79,6 @@ def load_scores(context: LoadContext, references: ReferenceChecker) -> dict[str,
     return scores
 
 
-def labels_in(scores: Mapping[str, Score]) -> set[str]:
-    """The columns that a score compares an answer with."""
-    sides = (score.sides[0] for score in scores.values() if score.sides)
-    return {each.column for side in sides for each in mentions("case", side, ()) if each.column}
-
-
 def check_fields(scores: Mapping[str, Score], schemas: list[Json], document: Document) -> None:
     """Reports a field of `output` that no variant's schema allows."""
     if not all(isinstance(each, dict) and each.get("additionalProperties") is False for each in schemas):
@@ -108,6 +103,9 @@ def load_requirements(document: Document) -> Iterator[str]:
         for reference in compile_template(condition).references if len(document.problems) == problems else ():
             if reference[0] in known and (mistake := _mistake(reference, known)):
                 document.report(where, mistake)
+        for bare in bare_references(condition, as_condition=False) if len(document.problems) == problems else ():
+            figure = ".".join(bare)
+            document.report(where, f"{figure} is a number; compare it with something, as in `{figure} >= 0.9`")
         yield condition
 
 

@@ -28,7 +28,8 @@ def mean_of(samples: Samples) -> Estimate:
     means = [fmean(repeats) for repeats in samples]
     mean, count = fmean(means), len(means)
     if is_pass_rate(samples):
-        return Estimate(mean, *_wilson(mean, count / _share_of_variance(means)))
+        # However alike the cases look, they are worth no more than if every answer were a case of its own.
+        return Estimate(mean, *_wilson(mean, min(count / _share_of_variance(means), sum(map(len, samples)))))
     if count == 1:
         return Estimate(mean, None, None)
     if _are_alike(means):

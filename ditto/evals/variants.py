@@ -1,35 +1,34 @@
 """Loads each variant's workflow, and makes of it a task that answers every case."""
 
-from collections.abc import Mapping
+import os
+import re
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import NamedTuple
 
 from ditto.data import Json, digest
 from ditto.evals import cases as columns
 from ditto.evals.cases import Mention
 from ditto.evals.kinds import CasesKind, VariantKind
+from ditto.evals.labels import Labels
 from ditto.evals.workdir import CaseFiles, Turn
 from ditto.formats.yaml_reader import Document, Where
 from ditto.frozen import frozen, replace
 from ditto.kinds.best_of import BestOfKind
 from ditto.kinds.fan_out import FanOutKind
+from ditto.kinds.http import HttpKind
 from ditto.kinds.nested_list import ListKind
 from ditto.kinds.repeat import RepeatKind
+from ditto.kinds.run import RunKind
 from ditto.loader import selection
 from ditto.specs import inputs
 from ditto.specs.validation import schema
 from ditto.templates.rendering import has_templates
-from ditto.words import listing, suggest
+from ditto.words import suggest
 from ditto.workflow.agents import Agent
 from ditto.workflow.context import reachable_from
 from ditto.workflow.definitions import Join, OnFailure, Task, TaskList, Workflow
 from ditto.workflow.references import Template, named
 from ditto.workflow.tools import Declared
-
-
-class Labels(NamedTuple):
-    compared: set[str]  # the columns that a score compares an answer with
-    mentioned: set[str]  # all that any score mentions
 
 
 @frozen
@@ -39,6 +38,7 @@ class Variant:
     where: Where  # of its own keys, or empty if it has none
     name: str  # of its workflow, for messages
     commit: str | None = None
+    task: str | None = None  # the id that the eval's task had at that commit
 
     @property
     def source(self) -> Document:
@@ -73,6 +73,13 @@ def answers_of(variant: Variant, cases: Mapping[str, dict[str, Json]], labels: L
     for name in (name for name, each in declared.items() if name not in given and "default" not in each.schema):
         document.report(variant.where or ("workflow",), f"{variant.name} needs the input '{name}'; add it to `inputs`")
     columns.check_columns(used, cases, document)
+    whole = next((each.where for each in used if each.column is None), ("inputs",))
+    seen = labels.hidden_from(used, cases, "this input uses the whole case", document, whole)
+    _check_cases_are_not_read(variant, {name: given.get(name) for name in _needed_inputs(workflow)}, folder)
+    for address in () if variant.commit else _refused(listed, ""):
+        if not _is_stubbed(address, document):
+            message = f"an eval will not act for '{address}' of {variant.name}; stub it, or mark it `safe: true`"
+            document.report(variant.where or ("workflow",), message)
     document.check()
 
     changes_files, turn = any(map(_changes_files, listed.tasks)), None
@@ -80,10 +87,43 @@ def answers_of(variant: Variant, cases: Mapping[str, dict[str, Json]], labels: L
         turn = Turn(changes_files, variant.commit, CaseFiles(cases, (folder, workflow.path.parent)))
     task = _task(VariantKind(listed, workflow.path, declared, given, workflow.workdir, turn), variant, workflow)
     if not fan_out:
-        task = _for_each_case(task, columns.narrowed(cases, columns.columns_in(used)), workflow.timeout)
+        task = _for_each_case(task, seen, workflow.timeout)
     last = target or (listed.final_task if listed.output is None else None)
     shape = last.body.schema if last and (fan_out or not isinstance(last.kind, FanOutKind)) else None
     return Answers(task, listed, fan_out.id if fan_out else None, shape, bool(turn), 1 if fan_out else len(cases))
+
+
+def _check_cases_are_not_read(variant: Variant, needed: Mapping[str, Template], folder: Path) -> None:
+    """`needed` has the inputs that the running tasks use, with None for those that take their default."""
+    workflow, file = variant.workflow, variant.document.data["cases"]
+    for name in sorted(needed.keys() & workflow.inputs.keys()) if isinstance(file, str) else ():
+        value = needed[name] or workflow.inputs[name].schema.get("default")
+        base = folder if needed[name] and workflow.inputs[name].is_path else workflow.path.parent
+        if (
+            isinstance(value, str)
+            and "\0" not in value
+            and os.path.realpath(base / value) == os.path.realpath(folder / file)
+        ):
+            message = f"{variant.name} would read every label through its input '{name}'; give that another file"
+            variant.document.report(("cases",), message)
+
+
+def _refused(listed: TaskList, prefix: str) -> Iterator[str]:
+    """The addresses of the commands and requests that are not safe, and that no condition could skip."""
+    conditional = {task.id for task in listed.tasks if any(each.when is not None for each in task.layers)}
+    for task in listed.tasks:
+        needs = {task.id, *reachable_from(listed, task.id, lambda each: each.dependencies)}
+        if task.optional or needs & conditional:
+            continue
+        if isinstance(task.body.kind, RunKind | HttpKind) and not task.body.safe:
+            yield prefix + task.id
+        elif inner := task.body.kind.task_list:
+            yield from _refused(inner, f"{prefix}{task.id}.")
+
+
+def _is_stubbed(address: str, document: Document) -> bool:
+    stubbed = (re.sub(r"\[.*?\]", "", each) for each in document.data.get("stubs", {}))
+    return any(f"{address}.".startswith(f"{each}.") for each in stubbed)
 
 
 def _task(kind: VariantKind, variant: Variant, workflow: Workflow) -> Task:
@@ -130,7 +170,7 @@ def _given_inputs(variant: Variant) -> tuple[dict[str, Template], list[Mention]]
 
 def _target(variant: Variant, *, is_run_for_each: bool) -> Task | None:
     document, known = variant.document, variant.workflow.top.by_id
-    name = document.data.get("task")
+    name = variant.task or document.data.get("task")
     how = 'name a fan-out under `task`, or give `inputs` such as {text: "{{ case.text }}"}'
     if name is not None and name not in known:
         document.report(("task",), f"{variant.name} has no top-level task '{name}'{suggest(name, known)}")
@@ -150,7 +190,7 @@ def _over_cases(task: Task, variant: Variant, cases: Mapping[str, dict[str, Json
         seen = _without_labels(task, variant, cases, labels)
     else:
         columns.check_columns(used := columns.mentions("case", item, ("item",)), cases, variant.document)
-        seen = columns.narrowed(cases, columns.columns_in(used))
+        seen = labels.hidden_from(used, cases, "`item` uses the whole case", variant.document, ("item",))
     uses = kind.body.uses - {(kind.item_name,), ("index",)}
     after = tuple(name for name in task.dependencies if ("tasks", name) in uses)
     # An earlier task that changes files may be what the items read.
@@ -174,7 +214,6 @@ def _over_cases(task: Task, variant: Variant, cases: Mapping[str, dict[str, Json
 def _without_labels(
     task: Task, variant: Variant, cases: Mapping[str, dict[str, Json]], labels: Labels
 ) -> dict[str, dict[str, Json]]:
-    """A task gets the columns that it names. One that uses its item as a whole gets all but the labels."""
     assert isinstance(task.kind, FanOutKind)
     source, name, index = variant.source, task.kind.item_name, variant.workflow.top.position(task.id)
     spec = {key: value for key, value in source.data["tasks"][index].items() if key not in ("for_each", "key")}
@@ -183,17 +222,7 @@ def _without_labels(
     used += [each for each in defaults if each.where[1] not in spec]
     columns.check_columns(used, cases, source)
     source.check()
-    if (only := columns.columns_in(used)) is not None:
-        return columns.narrowed(cases, only)
-    explicit = {each.column for each in used}
-    rest = {column for case in cases.values() for column in case} - (labels.compared - explicit)
-    if doubtful := sorted(labels.mentioned & rest - explicit - {"id"}):
-        message = (
-            f"'{task.id}' uses its whole {name}, so it would see {listing(doubtful)}, which a score mentions; "
-            f'say what it gets, such as `item: "{{{{ case.text }}}}"`'
-        )
-        variant.document.report(("task",), message)
-    return columns.narrowed(cases, rest)
+    return labels.hidden_from(used, cases, f"'{task.id}' uses its whole {name}", variant.document, ("task",))
 
 
 def _with_task(workflow: Workflow, task: Task) -> Workflow:

@@ -19,7 +19,7 @@ from ditto.executors.publishing import writing
 from ditto.files import copying, disk, git
 from ditto.files.dry_copy import copy_workdir
 from ditto.files.workspace import Workspace
-from ditto.formats import ledgers
+from ditto.formats.ledgers import OpenLedger
 from ditto.frozen import frozen, replace
 from ditto.state.events import TaskWithdrawn
 from ditto.tasks.attempt import Attempt
@@ -103,7 +103,7 @@ def write(name: str, content: bytes, value: Json, merge_key: str | None, attempt
     path = copy.locate(name, writing=True)
     if merge_key:
         old = copy.read_bytes(name) if path.exists() else None
-        content = ledgers.merge(old, value, merge_key, name, {}, "overwrite").content
+        content = OpenLedger(old, merge_key, name).merge(value, overwrite=True).content
     with writing(name):
         disk.replace(path, content)
 

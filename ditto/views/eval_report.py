@@ -87,7 +87,7 @@ def _details(state: RunState, most_cases: int) -> Iterator[Table]:
 def _verdicts(report: Report) -> Iterator[str]:
     yield from report["notes"]
     for check in report["checks"]:
-        yield f"✗ {check['name']}: {check['problem']}" if check["problem"] else f"✓ {check['name']}"
+        yield f"✗ {check['problem']}" if check["problem"] else f"✓ {check['name']}"
 
 
 def _mark(passed: bool) -> str:
@@ -105,6 +105,9 @@ def _cell(text: str) -> str:
 
 def _test_case(key: str, repeats: tuple[Answer, ...], rates: list[str]) -> Element:
     case, faults = Element("testcase", name=junit.xml_text(key)), []
+    if not all(answer.ran(score) for answer in repeats for score in (None, *rates)):
+        SubElement(case, "skipped", message="it did not run in full")
+        return case
     for answer in repeats:
         faults += [error_line(answer.error)] if answer.error else []
         faults += (f"{score}: {error_line(error)}" for score, error in answer.score_errors.items())

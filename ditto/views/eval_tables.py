@@ -47,10 +47,11 @@ def changed_cases(results: Results, comparison: Comparison, most: int) -> Table:
     """Those that got worse come first."""
     names, score = (comparison["baseline"], comparison["variant"]), comparison["score"]
     position = {key: index for index, key in enumerate(results.keys)}
+    scored = results.scored(names[0], score)
     rows = [["Case", "Change", *names]]
     for change, keys in (("worse", comparison["worse"]), ("better", comparison["better"])):
         for key in keys[:most]:
-            both = [results.answers[name][position[key]] for name in names]
+            both = [scored[position[key]], list(results.answers[names[1]][position[key]])]
             means = [sum(results.score_of(each, score) for each in repeats) / len(repeats) for repeats in both]
             # Show the repeats that differ most in the direction of the change.
             first, second = (max, min) if change == "worse" else (min, max)
@@ -74,7 +75,7 @@ def _row(name: str, variant: VariantJson) -> list[str]:
     return [
         name,
         *map(_score_text, variant["scores"].values()),
-        f"{variant['failed']:,}",
+        f"{variant['failed']:,}" + (f", and {variant['not_run']:,} not run" if variant["not_run"] else ""),
         "unknown" if cost is None else dollars(cost) if cost else "$0",
         f"{_time(latency['median'])} (p95 {_time(latency['p95'])})" if latency else "",
     ]
@@ -85,6 +86,8 @@ def _time(seconds: float) -> str:
 
 
 def _score_text(score: ScoreJson) -> str:
+    if score["mean"] is None:
+        return "not measured"
     text = _estimate(score["mean"], score["low"], score["high"], ".1%" if score["is_rate"] else ",.4g")
     return f"{text}, {score['errors']:,} unscored" if score["errors"] else text
 

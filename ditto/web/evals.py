@@ -17,7 +17,7 @@ _LONGEST_TEXT = 600  # a task's panel has the rest
 
 class ScoreCell(TypedDict):
     task: str | None  # the address of the task that scored
-    value: float
+    value: float | None  # None if it did not run
     note: str | None  # the judge's reason, or why there is no score
 
 
@@ -71,7 +71,7 @@ def _cells(run: RunState, results: Results, variant: str, index: int) -> list[An
         note = error_line(error) if error else answer.marks[score].get("reason") if score in answer.marks else None
         return {
             "task": task.address if task else None,
-            "value": results.score_of(answer, score),
+            "value": results.score_of(answer, score) if answer.ran(score) else None,
             "note": note and _clipped(note),
         }
 

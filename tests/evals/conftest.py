@@ -1,4 +1,5 @@
 import re
+import subprocess
 
 import pytest
 from support.servers import Response
@@ -69,6 +70,14 @@ class Sorting:
     def drop_variants(self):
         self.edit(EVAL[EVAL.index("variants") : EVAL.index("scores")], "")
 
+    def commit(self):
+        for command in (
+            ["init", "-qb", "main"],
+            ["add", "-A"],
+            ["-c", "user.name=t", "-c", "user.email=t@example.org", "commit", "-qm", "m"],
+        ):
+            subprocess.run(["git", *command], cwd=self.project.folder, check=True)
+
     def run(self, *arguments, **options):
         self.model.requests.clear()
         return self.project.ditto("eval", "w.eval.yaml", *arguments, **options)
@@ -88,3 +97,15 @@ class Sorting:
 @pytest.fixture
 def sorting(project, model):
     return Sorting(project, model)
+
+
+@pytest.fixture
+def committed(sorting):
+    """The prompt is in a file of its own, and the model goes wrong if it says "badly"."""
+    sorting.drop_variants()
+    sorting.write_cases(20)
+    sorting.project.edit("Sort:", "{{ read('prompt.md') }}")
+    sorting.project.write("prompt.md", "Sort well")
+    sorting.model.answer = lambda asked: {"intent": "cat"} if "badly" in asked.prompt else sorting.sort(asked)
+    sorting.commit()
+    return sorting

@@ -58,6 +58,8 @@ from support.servers import calling
             "require: scores.right > 0\nscores:",
             "scores.right is not a number; name a part, such as `.mean`",
         ),
+        ("w.eval.yaml", "scores:", "require: scores.right.mean\nscores:", "compare it with something"),
+        ("w.eval.yaml", "scores:", "require: scores.right.mean >= .9\nscores:", "write 0.9"),
         ("w.eval.yaml", "scores:", "require: cost < 1\nscores:", "unknown name 'cost'"),
         ("w.eval.yaml", "scores:", "require: tasks.classify.output\nscores:", "no task has a result"),
     ],
@@ -138,3 +140,65 @@ def test_an_agent_cannot_look_a_label_up(labelled, tools):
     labelled.report()
     assert "message of the day" in bodies(labelled)[-1]
     assert not any("SECRET" in body for body in bodies(labelled))
+
+
+@pytest.mark.parametrize(
+    ("score", "label", "said"),
+    [
+        ("output.intent == case.intent", " ", "the label of case b is blank"),
+        ("output.intent == case.intent", "Dog", 'case b is "Dog", but output.intent can only be "cat", "dog"'),
+        ("output.intent | upper == case.intent", "DOG", 'case a is "cat", but'),
+        ("output == case.intent", "dog", "output is a mapping; name one of its fields"),
+        ("output.intent == case.intent | lower", "Dog", None),
+        ("output.intent == case.intent | default('')", "", None),
+    ],
+)
+def test_a_label_that_no_answer_could_equal(sorting, score, label, said):
+    sorting.project.edit("intent: string", "intent: {enum: [cat, dog]}")
+    sorting.project.write("cases.csv", f"id,text,intent\na,message 0,cat\nb,message 1,{label}\n")
+    sorting.edit("output.intent == case.intent", score)
+    done = sorting.project.ditto("validate", "w.eval.yaml")
+    assert done.code == (2 if said else 0)
+    assert not said or said in done.err
+
+
+@pytest.mark.parametrize(
+    "label", ["case.get('intent')", "case | attr('intent')", "[case] | map(attribute='intent') | first"]
+)
+def test_a_whole_item_is_refused_if_a_score_may_read_any_column(labelled, label):
+    labelled.project.edit("{{ item.text }}", "{{ item }}")
+    labelled.edit("case.intent", label)
+    done = labelled.run()
+    assert (done.code, bodies(labelled)) == (2, [])
+    assert "uses its whole item, so it would see intent" in done.err
+
+
+@pytest.mark.parametrize("how", ["inputs: {text: 'Row {{ case }}'}", "task: ask\nitem: 'Row {{ case }}'"])
+def test_a_whole_case_in_an_input_or_item_has_no_label(labelled, how):
+    task = "{id: ask, for_each: [1], prompt: '{{ inputs.text }} {{ item }}', fields: {intent: string}}"
+    labelled.project.write("w.yaml", f"inputs: {{text: {{type: string, default: a}}}}\ntasks: [{task}]")
+    labelled.project.write(
+        "w.eval.yaml", f"workflow: w.yaml\ncases: cases.csv\n{how}\nscores: {{s: output | string == case.intent}}"
+    )
+    labelled.report()
+    [body] = bodies(labelled)
+    assert "message 1" in body
+    assert "SECRET" not in body
+
+
+@pytest.mark.parametrize(
+    ("path", "code", "said"),
+    [("inputs.inbox", 2, "would read every label"), ("'./cases.csv'", 1, "no task may read it")],
+)
+def test_a_workflow_cannot_load_the_cases(labelled, path, code, said):
+    labelled.project.edit("run: [touch, fetched]", f'value: "{{{{ load({path}) }}}}"')
+    labelled.project.edit("    fields:", "    dependencies: [fetch]\n    fields:")
+    labelled.add("inputs: {inbox: cases.csv}")
+    done = labelled.run()
+    assert (done.code, bodies(labelled)) == (code, [])
+    assert said in done.err
+
+
+def test_a_workflow_is_not_taken_for_an_eval(sorting):
+    done = sorting.project.ditto("eval", "w.yaml")
+    assert (done.code, "w.yaml is a workflow, not an eval" in done.err) == (2, True)

@@ -33,6 +33,7 @@ def test_variants_are_scored_and_compared(sorting):
         "score": "right",
         "better": ["c1", "c3", "c5"],
         "worse": [],
+        "left_out": [],
         "difference": 0.5,
         "low": pytest.approx(-0.0855, abs=1e-4),
         "high": pytest.approx(0.8124, abs=1e-4),
@@ -128,7 +129,7 @@ def test_repeats_are_asked_afresh_and_averaged_first(sorting):
 def test_a_failed_case_never_improves_a_score(sorting):
     sorting.model.answer = lambda asked: sorting.refusal if asked.json["model"] == "large" else sorting.sort(asked)
     sorting.add(f"  harmless: output != 'rude'\n  brief: -(output.intent | length)\n{JUDGE}")
-    report = sorting.report()
+    report = sorting.report(code=1)
     assert report["variants"]["large"]["failed"] == 6
     assert means(report, "harmless") == {"small": 1, "large": 0}
     assert means(report, "brief") == {"small": -3, "large": -3}
@@ -177,9 +178,14 @@ def test_a_judge_that_cannot_be_read_scores_0(sorting, reply):
 @pytest.mark.parametrize(
     ("addition", "arguments", "said"),
     [
-        ("require: scores.right.mean >= 0.9", (), "✗ small: scores.right.mean >= 0.9: scores.right.mean is 0.5"),
+        (
+            "require: scores.right.mean >= 0.9",
+            (),
+            "✗ small: expected scores.right.mean >= 0.9, but scores.right.mean is 0.5",
+        ),
         ("require: [cost_usd < 1]", (), "the price of a call is unknown"),
         ("  text: output.intent", (), "a score must be true, false or a number, not 'cat'"),
+        ("  odd: case | attr('intent') == 'a'", (), "'intent' is a key, which `attr` does not read"),
         ("budget: {calls: 11}", (), "BUDGET_EXCEEDED"),
         ("", ("--replay",), "REPLAY_MISS"),
     ],
@@ -259,7 +265,7 @@ def test_run_eval(sorting, inside):
     assert result.variants["small"]["scores"]["right"]["mean"] == 0.5
     assert result.comparisons[0]["better"] == ["c1", "c3"]
     assert result.as_json()["run_id"] == result.run.run_id
-    assert result.as_markdown().startswith("### ✓ w&#46;eval passed&#58; 4 cases, 2 times each")
+    assert result.as_markdown().startswith("### ✓ w.eval passed: 4 cases, 2 times each")
     sorting.edit("task: classify", "task: clasify")
     with pytest.raises(ditto.InvalidFile, match="did you mean 'classify'"):
         ditto.run_eval("w.eval.yaml")

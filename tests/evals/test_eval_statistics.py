@@ -112,6 +112,24 @@ def test_intervals_of_pass_rates_cover_about_95_percent(count, repeats):
     assert 0.93 <= differences / trials <= 0.99
 
 
+def test_repeats_are_never_worth_more_than_a_case_each():
+    assert mean_of([[0, 1]] * 20) == pytest.approx((0.5, *proportion_confint(20, 40, method="wilson")))
+
+
+@pytest.mark.parametrize(("count", "repeats"), [(10, 2), (20, 2), (20, 5)])
+def test_intervals_cover_when_every_answer_is_a_toss_of_the_same_coin(count, repeats):
+    rng, means, differences, trials = random.Random(5), 0, 0, 1000
+    for _ in range(trials):
+        rate = rng.uniform(0.1, 0.9)
+        before, after = passes(rng, [rate] * count, repeats), passes(rng, [0.8 * rate] * count, repeats)
+        mean, difference = mean_of(before), difference_of(before, after)
+        means += mean.low <= rate <= mean.high
+        differences += difference.low <= -0.2 * rate <= difference.high
+    print(f"coverage of {count} coins, {repeats} times each: {means / trials:.1%} and {differences / trials:.1%}")
+    assert 0.94 <= means / trials <= 0.99
+    assert 0.94 <= differences / trials <= 0.99
+
+
 def test_intervals_of_ratings_cover_about_95_percent():
     rng, means, differences, trials = random.Random(2), 0, 0, 1000
     for _ in range(trials):

@@ -1,7 +1,6 @@
 """What an eval does to the world, and --against."""
 
 import signal
-import subprocess
 
 import pytest
 from support.project import eventually
@@ -10,15 +9,6 @@ from support.servers import Say
 
 def files_in(project):
     return {str(path.relative_to(project.folder)) for path in project.folder.rglob("*") if ".ditto" not in path.parts}
-
-
-def commit(project):
-    for command in (
-        ["init", "-qb", "main"],
-        ["add", "-A"],
-        ["-c", "user.name=t", "-c", "user.email=t@example.org", "commit", "-qm", "m"],
-    ):
-        subprocess.run(["git", *command], cwd=project.folder, check=True)
 
 
 def per_case(project, tasks, score, more=""):
@@ -39,6 +29,13 @@ def test_nothing_is_written_run_delivered_or_asked_of_a_person(sorting):
 def test_a_command_or_request_is_refused_unless_it_is_stubbed(sorting, web):
     tasks = f"tasks: [{{id: get, http: {{url: '{web.url}', headers: {{a: '{{{{ secrets.UNSET }}}}'}}}}}}, {{id: act, run: [touch, acted]}}]"
     per_case(sorting.project, tasks, "output == 'done'")
+    done = sorting.project.ditto("validate", "w.eval.yaml")
+    assert (done.code, done.err.count("an eval will not act for")) == (2, 2)
+    per_case(
+        sorting.project,
+        tasks.replace("id: get", "id: get, when: inputs.n > 0").replace("id: act", "id: act, when: inputs.n > 0"),
+        "output == 'done'",
+    )
     assert "NOT_SAFE" in sorting.report(code=1)["checks"][0]["problem"]
     sorting.add("stubs: {get: {output: 1}, act: {output: done}}")
     assert sorting.report()["variants"]["current"]["scores"]["s"]["mean"] == 1
@@ -101,18 +98,6 @@ tasks:
     assert sorting.project.read("n.txt") == "0"
 
 
-@pytest.fixture
-def committed(sorting):
-    """The prompt is in a file of its own, and the model goes wrong if it says "badly"."""
-    sorting.drop_variants()
-    sorting.write_cases(20)
-    sorting.project.edit("Sort:", "{{ read('prompt.md') }}")
-    sorting.project.write("prompt.md", "Sort well")
-    sorting.model.answer = lambda asked: {"intent": "cat"} if "badly" in asked.prompt else sorting.sort(asked)
-    commit(sorting.project)
-    return sorting
-
-
 @pytest.mark.parametrize(
     ("file", "old", "new"),
     [
@@ -154,14 +139,14 @@ def test_the_baseline_finds_a_new_cases_file_but_has_its_own_version_of_an_input
         "inputs: {id: string, base: path}\ntasks: [{id: v, value: \"{{ read(inputs.base) | int + read('docs/' ~ inputs.id ~ '.txt') | int }}\"}]",
     )
     project.write("base.txt", "10")
-    commit(project)
+    sorting.commit()
     project.write("base.txt", "20")
     project.write("docs/new.txt", "1")
     project.write(
         "w.eval.yaml",
         "{workflow: w.yaml, inputs: {id: '{{ case.id }}', base: base.txt}, cases: [{id: new}], scores: {s: output}}",
     )
-    commit(project)
+    sorting.commit()
     assert [each["scores"]["s"]["mean"] for each in sorting.report("--against", "HEAD~1")["variants"].values()] == [
         11,
         21,
@@ -169,17 +154,17 @@ def test_the_baseline_finds_a_new_cases_file_but_has_its_own_version_of_an_input
 
 
 def test_a_ledger_is_merged_in_the_copy(sorting):
-    sorting.project.write("rows.csv", "id,n\n0,0\n")
-    tasks = """tasks: [{id: add, value: [{id: "{{ inputs.n }}", n: 1}], write: {path: rows.csv, merge: id}}, {id: count, value: "{{ load('rows.csv') | length }}"}]"""
+    sorting.project.write("rows.csv", "id,n\n0,0\n1,5\n")
+    tasks = """tasks: [{id: add, value: [{id: "{{ inputs.n }}", n: 1}], write: {path: rows.csv, merge: id}}, {id: count, value: "{{ load('rows.csv') | map(attribute='n') | map('int') | sum }}"}]"""
     per_case(sorting.project, tasks, "output")
-    assert sorting.report()["variants"]["current"]["scores"]["s"]["mean"] == 2
-    assert sorting.project.read("rows.csv") == "id,n\n0,0\n"
+    assert sorting.report()["variants"]["current"]["scores"]["s"]["mean"] == (1 + 6 + 6) / 3  # one update, two new rows
+    assert sorting.project.read("rows.csv") == "id,n\n0,0\n1,5\n"
 
 
 def test_against_passes_a_loss_within_its_interval_and_a_fix(committed):
     committed.project.write("prompt.md", "Sort badly")
     assert committed.report("--against", "HEAD", "--limit", "4")["comparisons"][0]["worse"] == ["c1", "c3"]
-    commit(committed.project)
+    committed.commit()
     committed.project.write("prompt.md", "Sort well")
     committed.add("require: scores.right.mean == 1")
     assert committed.report("--against", "HEAD")["comparisons"][0]["low"] > 0
@@ -205,7 +190,7 @@ def test_the_baseline_has_that_commits_files_but_todays_cases(sorting):
     )
     for name, text in {"flows/a.md": "a", "flows/b.md": "b", "evals/1.txt": "0"}.items():
         project.write(name, text)
-    commit(project)
+    sorting.commit()
     (project / "flows/a.md").unlink()
     for name, text in {"flows/c.md": "c", "flows/d.md": "d", "evals/1.txt": "100", "evals/2.txt": "300"}.items():
         project.write(name, text)
@@ -214,21 +199,21 @@ def test_the_baseline_has_that_commits_files_but_todays_cases(sorting):
         "evals/e.yaml",
         "{workflow: ../flows/w.yaml, inputs: {doc: '{{ case.doc }}'}, cases: [{doc: 1.txt}, {doc: 2.txt}], scores: {s: output}}",
     )
-    commit(project)
+    sorting.commit()
     done = project.ditto("eval", "evals/e.yaml", "--against", "HEAD~1", "--json", "--run-id", "r")
     assert {name: each["scores"]["s"]["mean"] for name, each in done.json["variants"].items()} == {
         "HEAD~1": 202,
         "current": 230,
     }
     project.write("more.txt", "")
-    commit(project)  # HEAD~1 is now another commit, but the run keeps its own
+    sorting.commit()  # HEAD~1 is now another commit, but the run keeps its own
     assert project.resume("--from", "against").json["variants"]["HEAD~1"]["scores"]["s"]["mean"] == 202
 
 
 def test_against_a_commit_that_lacks_the_workflow_or_is_unknown(committed):
-    (committed.project / "w.yaml").rename(committed.project / "new.yaml")
-    committed.edit("w.yaml", "new.yaml")
-    assert committed.report("--against", "main")["notes"] == [
+    committed.project.write("new.yaml", committed.project.read("w.yaml"))
+    committed.project.write("new.eval.yaml", committed.project.read("w.eval.yaml").replace("w.yaml", "new.yaml"))
+    assert committed.project.ditto("eval", "new.eval.yaml", "--against", "main", "--json").json["notes"] == [
         "new.yaml did not exist at main, so there is nothing to compare it with."
     ]
     done = committed.run("--against", "nowhere")

@@ -21,7 +21,7 @@ const statusOf = (isGood) => (isGood ? "completed" : "failed");
 
 function verdict({ passed, checks, notes }) {
   const lines = checks.map(({ name, problem }) =>
-    h("li", { "data-status": statusOf(!problem) }, icon(statusOf(!problem)), problem ? `${name}: ${problem}` : name),
+    h("li", { "data-status": statusOf(!problem) }, icon(statusOf(!problem)), problem ?? name),
   );
   return h(
     ".verdict",
@@ -37,7 +37,8 @@ function table([title, [headings, ...rows]]) {
 }
 
 function scoreTag({ task, value, note }, [name, { is_rate: isRate }]) {
-  const shown = isRate ? pill(statusOf(value), name) : h("span.tag", `${name} ${number(value)}`);
+  const text = value === null ? "not run" : number(value);
+  const shown = isRate && value !== null ? pill(statusOf(value), name) : h("span.tag", `${name} ${text}`);
   return h("a.score", { href: task && link({ task }) }, shown, note && h("span.faint", note));
 }
 
@@ -84,7 +85,9 @@ function caseList(cases, { variants, comparisons }) {
 
 function draw({ report, tables, confusion, cases }) {
   if (!report) return empty("The report appears when every case has been scored.");
-  const scores = Object.keys(Object.values(report.variants)[0].scores);
+  const variants = Object.values(report.variants);
+  const isMeasured = (score) => variants.every((each) => each.scores[score].mean !== null);
+  const scores = Object.keys(variants[0].scores).filter(isMeasured);
   return h(
     ".eval",
     verdict(report),
