@@ -81,7 +81,7 @@ class Graph:
         # A judge waits for its twin, so that an answer which has not changed gets the same verdict.
         earlier_twin = {new: old for old, new in self.twins.items()}
         for answers, trial in self._trials:
-            subject = Subject(cases, inputs, trial["answers"], answers.workflow, answers.fan_out)
+            subject = Subject(cases, inputs, trial["answers"], answers.workflow, answers.fan_out, answers.former_ids)
             for name, task_id in trial["scores"].items():
                 twin = earlier_twin.get(task_id)
                 scoring = self._scores[name].fan_out(task_id, trial["task"], subject, twin)

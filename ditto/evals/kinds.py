@@ -121,6 +121,7 @@ class Subject:
     answers: str  # the address of the fan-out
     workflow: TaskList
     task: str | None  # the id of the fan-out, if the cases are items of the workflow's own
+    former_ids: Mapping[str, str]  # today's id of a task → the one that it has in this workflow
 
     def answer_to(self, key: str, attempt: Attempt) -> TaskState | None:
         found = item_of(attempt.run, self.answers, key)
@@ -135,8 +136,12 @@ class Subject:
         if self.task:  # the fan-out's id stands for this case's item
             assert answer.parent.parent
             lists = [OpenList(self.workflow, ChainMap({self.answers: answer}, states), answer.parent.parent)]
-            if inner := self.workflow.by_id[self.task].inner[0].kind.task_list:
-                lists.insert(0, OpenList(inner, states, answer))
+        outer = lists[0]
+        for name, former in self.former_ids.items():
+            alias = replace(self.workflow, tasks=(replace(self.workflow.by_id[former], id=name),))
+            lists.append(OpenList(alias, {outer.owner.address_of(name): outer.state_of(former)}, outer.owner))
+        if self.task and (inner := self.workflow.by_id[self.task].inner[0].kind.task_list):
+            lists.insert(0, OpenList(inner, states, answer))
         used = usage(as_if_fresh(answer.usage))
         namespace = attempt.namespace.adding(case=self.cases[key], output=answer.output, usage=used, inputs=self.inputs)
         return replace(attempt, namespace=replace(namespace, lists=tuple(lists)))

@@ -55,6 +55,7 @@ class Answers:
     schema: Json  # of an answer
     takes_turns: bool
     runs: int  # how many runs of the workflow it stands for
+    former_ids: Mapping[str, str]  # today's id of the eval's task → its own, at an earlier commit
 
 
 def answers_of(variant: Variant, cases: Mapping[str, dict[str, Json]], labels: Labels, folder: Path) -> Answers:
@@ -90,7 +91,8 @@ def answers_of(variant: Variant, cases: Mapping[str, dict[str, Json]], labels: L
         task = _for_each_case(task, seen, workflow.timeout)
     last = target or (listed.final_task if listed.output is None else None)
     shape = last.body.schema if last and (fan_out or not isinstance(last.kind, FanOutKind)) else None
-    return Answers(task, listed, fan_out.id if fan_out else None, shape, bool(turn), 1 if fan_out else len(cases))
+    runs, former_ids = 1 if fan_out else len(cases), {document.data["task"]: variant.task} if variant.task else {}
+    return Answers(task, listed, fan_out.id if fan_out else None, shape, bool(turn), runs, former_ids)
 
 
 def _check_cases_are_not_read(variant: Variant, needed: Mapping[str, Template], folder: Path) -> None:

@@ -199,6 +199,12 @@ def test_a_workflow_cannot_load_the_cases(labelled, path, code, said):
     assert said in done.err
 
 
+def test_a_workflow_cannot_attach_the_cases(labelled):
+    labelled.project.edit("    fields:", "    attachments: cases.csv\n    fields:")
+    assert "no task may read it" in labelled.run().err
+    assert bodies(labelled) == []
+
+
 def test_a_workflow_is_not_taken_for_an_eval(sorting):
     done = sorting.project.ditto("eval", "w.yaml")
     assert (done.code, "w.yaml is a workflow, not an eval" in done.err) == (2, True)

@@ -97,12 +97,16 @@ def passes(rng, chances, repeats):
     return [[int(rng.random() < chance) for _ in range(repeats)] for chance in chances]
 
 
-@pytest.mark.parametrize(("count", "repeats"), [(10, 1), (30, 1), (100, 1), (10, 4), (40, 4)])
-def test_intervals_of_pass_rates_cover_about_95_percent(count, repeats):
+@pytest.mark.parametrize(
+    ("count", "repeats", "likeness"),
+    [(10, 1, 2), (30, 1, 2), (100, 1, 2), (10, 4, 2), (40, 4, 2), (10, 2, 1000), (20, 2, 1000), (20, 5, 1000)],
+)
+def test_intervals_of_pass_rates_cover_about_95_percent(count, repeats, likeness):
+    """With a low `likeness` some cases are harder than others. With a high one, all are tosses of the same coin."""
     rng, means, differences, trials = random.Random(1), 0, 0, 1000
     for _ in range(trials):
         rate = rng.uniform(0.02, 0.98)
-        chances = [rng.betavariate(2 * rate, 2 * (1 - rate)) for _ in range(count)]  # some cases are harder than others
+        chances = [rng.betavariate(likeness * rate, likeness * (1 - rate)) for _ in range(count)]
         before, after = passes(rng, chances, repeats), passes(rng, [0.8 * each for each in chances], repeats)
         mean, difference = mean_of(before), difference_of(before, after)
         means += mean.low <= rate <= mean.high
@@ -114,20 +118,6 @@ def test_intervals_of_pass_rates_cover_about_95_percent(count, repeats):
 
 def test_repeats_are_never_worth_more_than_a_case_each():
     assert mean_of([[0, 1]] * 20) == pytest.approx((0.5, *proportion_confint(20, 40, method="wilson")))
-
-
-@pytest.mark.parametrize(("count", "repeats"), [(10, 2), (20, 2), (20, 5)])
-def test_intervals_cover_when_every_answer_is_a_toss_of_the_same_coin(count, repeats):
-    rng, means, differences, trials = random.Random(5), 0, 0, 1000
-    for _ in range(trials):
-        rate = rng.uniform(0.1, 0.9)
-        before, after = passes(rng, [rate] * count, repeats), passes(rng, [0.8 * rate] * count, repeats)
-        mean, difference = mean_of(before), difference_of(before, after)
-        means += mean.low <= rate <= mean.high
-        differences += difference.low <= -0.2 * rate <= difference.high
-    print(f"coverage of {count} coins, {repeats} times each: {means / trials:.1%} and {differences / trials:.1%}")
-    assert 0.94 <= means / trials <= 0.99
-    assert 0.94 <= differences / trials <= 0.99
 
 
 def test_intervals_of_ratings_cover_about_95_percent():

@@ -63,6 +63,7 @@ def test_a_rename_keeps_the_gate(committed, renamed):
     if renamed == "task":
         project.edit("id: classify", "id: sort")
         committed.edit("classify", "sort")
+        committed.edit("output.intent", "tasks.sort.output.intent")
     else:
         (project / "w.yaml").rename(project / "new.yaml")
         committed.edit("w.yaml", "new.yaml")
