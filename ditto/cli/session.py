@@ -95,7 +95,7 @@ class Session:
         is_written = not self._junit or _write_junit(self._junit, state, eval_report.as_xml(state))
         if on_github():
             failed = (each for each in report["checks"] if each["problem"])
-            output.tell_github(annotation("error", each["problem"] or "", title=each["name"]) for each in failed)
+            output.tell_github(annotation("error", each["problem"] or "", title="Eval failed") for each in failed)
             _append_to_github_file("GITHUB_STEP_SUMMARY", "\n".join(eval_report.as_markdown(state)) + "\n")
         if self._as_json:
             output.print_json(report)

@@ -75,6 +75,8 @@ class ReplyCache:
         # A reply that led to a failure lets a replay fail alike. Any other run asks again.
         self._recorded = {key: each for key, each in recorded.items() if self.is_replaying or "failed" not in each}
         self._cache = False if self.is_replaying else request.cache  # overrides each task's own choice
+        against = request.evaluation and request.evaluation["against"]
+        self._record_options = f"--against {against} --record" if against else "--record"
         self._settings = settings
         self._journal = journal
         self._names = TaskNames(root, twins, sees_all_items=request.limit is None)
@@ -138,7 +140,7 @@ class ReplyCache:
             diff = list(difflib.unified_diff(nearest[:5000], asked[:5000], lineterm="", n=1))[2:]
             lines = "\n".join(shorten(line, 300) for line in diff[:30]) or "only in white space, or in an earlier turn"
             said = f"the request differs from the recorded one:\n{lines}"
-        return Failure(Code.REPLAY_MISS, f"{said}\nRecord it again with --record.", final=True)
+        return Failure(Code.REPLAY_MISS, f"{said}\nRecord it again with {self._record_options}.", final=True)
 
     def _second_choice(self, cache_key: CacheKey) -> AnyResult | None:
         """A recorded reply has just failed. The cache may have the one that an earlier run got on its retry."""

@@ -28,7 +28,7 @@ class Workspace:
     folder: str = "."  # what names are relative to: another file's workflow works in its own
     definitions: frozenset[str] = frozenset()  # the files that say what the run does, relative to the root
     checkout: Path | None = None  # the user's own workdir, if the root is in a worktree that was made for the run
-    labelled: frozenset[str] = frozenset()  # an eval's files of labels, relative to the root, which tools may not read
+    labelled: frozenset[str] = frozenset()  # an eval's files of labels, relative to the root, which no task may read
 
     @property
     def base(self) -> Path:
@@ -71,6 +71,12 @@ class Workspace:
         """Whether replacing this file, or this link to a folder, would change the running workflow or its settings."""
         scope = [posixpath.normpath(name)]
         return any(covers(scope, each) for each in self.definitions)
+
+    def holds_labels(self, name: str) -> bool:
+        if not self.labelled:
+            return False
+        path = self.locate(name)
+        return any(os.path.relpath(path, root) in self.labelled for root in (self.root, self.original) if root)
 
     def link_target(self, name: str) -> str | None:
         """The file's own name from the root, if this one leads to it through a link."""

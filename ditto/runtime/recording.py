@@ -122,6 +122,8 @@ def _reached_everything(run: RunState, status: RunStatus) -> bool:
     request = run.setup.request
     if request.only or request.limit or run.skips or run.setup.pruned or run.recordings != {"record"}:
         return False
+    if request.evaluation and not request.evaluation["against"]:  # a baseline may need the other replies
+        return False
     if status not in (RunStatus.COMPLETED, RunStatus.PARTIAL):
         return False
     if not (failures := run.root.failures()):

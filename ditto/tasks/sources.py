@@ -136,6 +136,8 @@ class _Folder:
         return SourceReader(self.sources.workspace, self.sources.history, {})
 
     def bytes_of(self, name: str) -> bytes:
+        if self.workspace.holds_labels(name):
+            raise Failure(Code.NOT_SAFE, f"{name} holds the eval's labels, so no task may read it", final=True)
         reads, key = self.sources.reads, SourceKind.FILE.key(self.workspace.key_for(name))
         reads[key] = None  # if the read fails, the task has seen that the file is absent
         content = self.workspace.read_bytes(name)

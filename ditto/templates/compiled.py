@@ -47,6 +47,8 @@ class Compiled:
             self.references = frozenset(self._references())
         except TemplateSyntaxError as error:
             hint = "for literal braces, wrap the text in {% raw %} and {% endraw %}"
+            if error.message == "unexpected '.'" and (number := re.search(r"(?<!\w)\.\d+", source)):
+                hint = f"write 0{number[0]}"
             raise Failure(Code.TEMPLATE_ERROR, f"bad template: {str(error.message).rstrip('.')}; {hint}") from None
         except (RecursionError, SyntaxError):
             raise Failure(Code.TEMPLATE_ERROR, "bad template: it is nested too deeply") from None

@@ -101,6 +101,8 @@ class _Undefined(StrictUndefined):
         if self._undefined_hint:
             return self._undefined_hint
         if isinstance(owner, Mapping):
+            if isinstance(owner, dict) and name in owner:
+                return f"'{name}' is a key, which `attr` does not read; write ['{name}']"
             explain = getattr(owner, "explain_missing", None)
             return explain(name) if explain else f"there is no key '{name}'{suggest(name, owner)}"
         if isinstance(owner, str):

@@ -16,6 +16,15 @@ from ditto.workflow.definitions import Task
 MOST_BOXES_IN_MARKDOWN = 100  # GitHub refuses to draw much more
 _MOST_NAMED = 20  # the JSON has them all
 # By whether a task is the first of its level, and whether it is the last.
+_MAY_BE_MARKUP = re.compile(
+    r"""
+    [^\w ,'"(){}→↓✓✗…%+=;?/.:<>-] | \b_ | _\b
+    | :(?=\S) | (?<=www)\.       # a link or an emoji
+    | <(?![ ]|=[ ])              # a tag
+    | ^[+>] | (?<=\d)\.(?=[ ])   # a list or a quotation
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
 _STEMS = {(True, True): "─", (True, False): "┬", (False, False): "├", (False, True): "└"}
 
 
@@ -78,7 +87,7 @@ def as_markdown(plan: ExecutionPlan) -> Iterator[str]:
 
 def markdown(text: str) -> str:
     """Escapes text so that Markdown shows it as it is, with no markup, link or @mention."""
-    escaped = re.sub(r"[^\w ,'()→-]|\b_|_\b", lambda match: f"&#{ord(match[0])};", one_line(text, 2000))
+    escaped = _MAY_BE_MARKUP.sub(lambda match: f"&#{ord(match[0])};", one_line(text, 2000))
     return escaped.replace("&#64;", "&#64;&#8203;")  # a zero-width space stops GitHub from notifying anyone
 
 

@@ -24,6 +24,11 @@ def headline(state: RunState) -> Line:
     status: str = state.status
     if state.status is RunStatus.BLOCKED and _only_waits_for_batches(state):
         (mark, colour), status = LOOKS[Status.WAITING], "is waiting"
+    if state.setup.request.evaluation:
+        from ditto.views.eval_report import report_in
+
+        if (report := report_in(state)) and not report["passed"]:
+            (mark, colour), status = LOOKS[Status.FAILED], "failed its checks"
     parts = (duration(state.duration), figures.tally(counted), figures.spending(state.usage, in_full=True))
     return (
         f"{mark} {one_line(state.setup.workflow)} ({state.id}) {status}: {'; '.join(filter(None, parts))}",
