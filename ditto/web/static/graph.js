@@ -139,4 +139,4 @@ function onKey(event) {
   if (document.querySelector(".viewport")) camera().onKey(event);
 }
 
-export const graph = { load, draw, drawn, onKey };
+export const graph = { load: (run) => load(run), draw, drawn, onKey };
