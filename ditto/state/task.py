@@ -219,7 +219,7 @@ class TaskState:
     @property
     def duration(self) -> float | None:
         """Seconds from start to end, not counting the time between runners."""
-        return self.active_until - self.active_from if self.result.ended and self.result.started else None
+        return round(self.active_until - self.active_from, 3) if self.result.ended and self.result.started else None
 
     @property
     def winner(self) -> str | None:
