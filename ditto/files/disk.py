@@ -155,6 +155,17 @@ def _remove_abandoned(temporary: Path) -> None:
                 temporary.unlink()
 
 
+@contextmanager
+def folder_lock(folder: Path) -> Iterator[None]:
+    """Keeps other processes out, without a lock file to litter the user's folder."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        _lock(descriptor)
+        yield
+    finally:
+        os.close(descriptor)
+
+
 def _lock(descriptor: int) -> None:
     with suppress(OSError):  # a file system without locks can still be written to
         fcntl.flock(descriptor, fcntl.LOCK_EX)

@@ -1,10 +1,9 @@
 """The git worktree in which a run with `--branch` works. It has the branch checked out only while a runner is at it."""
 
-import fcntl
 import os
 import tempfile
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Collection
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Self
 
@@ -151,12 +150,6 @@ def _is_registered(own: Repository) -> bool:
     return False
 
 
-@contextmanager
-def _in_turn(repository: Repository) -> Iterator[None]:
+def _in_turn(repository: Repository) -> AbstractContextManager[None]:
     """Git fails if it reads the record of a worktree that another run is half way through making."""
-    descriptor = os.open(repository.common_dir, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
+    return disk.folder_lock(repository.common_dir)

@@ -1,10 +1,9 @@
 """The recording: model replies, and what was written, in a file that is made to be committed and reviewed."""
 
-import fcntl
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -58,7 +57,7 @@ def load(path: Path) -> Recording:
 def update(path: Path, change: Callable[[Recording], Recording], known: Recording | None = None) -> None:
     """Applies a change to the file as it is now, with no other writer between. `known` saves reading it again."""
     try:
-        with _locked(Path(os.path.realpath(path)).parent):
+        with disk.folder_lock(Path(os.path.realpath(path)).parent):
             now = known if known and known.version == _version_of(path) else load(path)
             if (lists := _sorted(change(now))) != _sorted(now):
                 disk.replace(Path(os.path.realpath(path)), "".join(_as_yaml(*lists)).encode())
@@ -117,15 +116,3 @@ def _version_of(path: Path) -> tuple[int, ...] | None:
     except OSError:
         return None
     return found.st_ino, found.st_size, found.st_ctime_ns
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    """Locks the folder, since the file itself is replaced, and a lock file would litter the repository."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        with suppress(OSError):  # a file system without locks can still be written to
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
