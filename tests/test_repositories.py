@@ -340,6 +340,8 @@ def test_a_long_files_diff_applies(project, model):
 def test_the_outcome_says_that_a_program_changed_nothing(project):
     done = project.run({"agents": {"x": {"command": ["echo", "You have hit your usage limit."]}}, "tasks": [FIX]})
     assert (done.code, "a changed no file." in done.err, len(evidence(done, "unchanged"))) == (0, True, 1)
+    project.edit('"prompt": "go"', '"prompt": "go", "verify": [{"run": "false"}]')
+    assert "The agent changed no file." in message(project.ditto("run", "w.yaml", "--json"))
 
 
 def test_a_test_replays_an_agents_work_with_git_and_dependencies(project, model):

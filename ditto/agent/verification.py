@@ -78,6 +78,8 @@ class _Trials:
         said = _failure_of(failed)
         if task.agent and task.agent.needs_working_copy and attempt.namespace.writable is None:
             said += "\nThe task has no `write_scope`, so its agent could change no file."
+        elif task.agent and task.agent.needs_working_copy and not self._failed_changes:
+            said += "\nThe agent changed no file."
         raise BadAnswer("failed a check", Code.VERIFICATION_FAILED, said)
 
     async def keep_work(self, failure: Failure) -> None:
