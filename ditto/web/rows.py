@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import TypedDict, cast
 
-from ditto.data import Json, to_json
+from ditto.data import ABSENT, Json, to_json
 from ditto.state.task import TaskState
 from ditto.views.figures import seconds_spent
 from ditto.views.text import one_line
@@ -26,6 +26,7 @@ class Row(TypedDict, total=False):
     remark: str
     duration: float
     subject: str | None  # the version that awaits approval
+    decision: str | None  # what a person made of the result
     will_skip: bool
     inside: dict[str, int]  # the number of children with each status
 
@@ -56,11 +57,21 @@ def row(snapshot: RunSnapshot, task: TaskState) -> Row:
         "waits_for": task.outline.waits_for,
         "remark": one_line(error["message"] if error else reason or ""),
         "subject": task.held.subject if task.held else None,
+        "decision": decision(task),
         "will_skip": will_skip,
         "duration": round(seconds, 3),
         "inside": counts(task.children),
     }
     return cast(Row, {key: value for key, value in described.items() if value})
+
+
+def decision(task: TaskState) -> str | None:
+    verdict = task.review.verdict
+    if task.status.awaits_person:
+        return None
+    if verdict and verdict.approved:
+        return "approved" if verdict.output is ABSENT else "corrected"
+    return "rejected" if verdict or task.review.rejection else None
 
 
 def counts(tasks: Iterable[TaskState]) -> dict[str, int]:

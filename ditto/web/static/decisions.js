@@ -6,6 +6,7 @@ import { drawField } from "./fields.js";
 import { chosen, page, prefer } from "./page.js";
 import { passage } from "./parts.js";
 import { button, refusal, steer } from "./steering.js";
+import { spaced } from "./words.js";
 
 const textField = (required) => [{ name: "", control: "text", required, options: [], value: "" }];
 
@@ -45,6 +46,8 @@ const FORMS = {
   },
 };
 
+let onScreen = null; // the open form, as last drawn while it could be sent: {key, name, subject, fields}
+
 const formKey = (address) => `form ${page.run.run_id} ${address}`;
 
 function canOpen(task, name) {
@@ -52,15 +55,19 @@ function canOpen(task, name) {
   return task.actions.includes(FORMS[name].action) && !isAction;
 }
 
-/** A form is open if it was asked for, or has a draft that was not put aside. Failing that, a question's is. */
+/**
+ * A form is open if it was asked for, or has a draft that was not put aside. Failing that, a question's is.
+ * Once on the screen it stays, whatever becomes of the task, since a person may be typing in it.
+ */
 export function openForm(task) {
+  if (onScreen?.key === formKey(task.address)) return onScreen.name;
   const wanted = chosen(formKey(task.address), draftsOf(task.address)[0]?.form);
   return [wanted, "answer"].find((name) => name && canOpen(task, name));
 }
 
 export function focusForm() {
   const form = document.querySelector("form");
-  const picked = form?.querySelector(".field:first-of-type input:checked");
+  const picked = form?.querySelector(".field")?.querySelector("input:checked");
   (picked ?? form?.querySelector("input, textarea, select, button"))?.focus();
 }
 
@@ -72,6 +79,7 @@ export function closeForm() {
 }
 
 function show(address, name) {
+  onScreen = null;
   prefer(formKey(address), name);
   if (document.querySelector("form")) focusForm();
   else document.querySelector("[data-landing]")?.focus();
@@ -84,13 +92,16 @@ export function taskControls(task, onDecided) {
     if (address !== page.route.task) return; // the person has moved on, and the page is about to
     steer(action, { task: address, subject, ...fields }, () => {
       tidy?.();
+      onScreen = null;
       page.choices.delete(formKey(address));
       onDecided?.(done);
     });
   };
   const name = openForm(task);
+  remember(task, name);
   const keyed = (label, act, key, kind) => button(label, act, { kind, shortcut: onDecided && key });
-  const opener = (form, label, key) => canOpen(task, form) && keyed(label, () => show(address, form), key);
+  const opener = (form, label, key) =>
+    canOpen(task, form) && button(label, () => show(page.route.task, form), { shortcut: onDecided && key, opens: true });
   const isEdited = draftsOf(address).some((draft) => draft.form === "edit");
   const approve = () => (!isEdited || confirm("Approve without your changes?")) && decide("approve", {}, "Approved");
   const skip = () => confirm(`Skip ${address}? The run goes on without it.`) && steer("skip", { task: address });
@@ -106,7 +117,7 @@ export function taskControls(task, onDecided) {
     actions.includes("resume") && (task.will_skip ? button("Run it after all", resume) : button("Run again", again)),
   ];
   const waysOut =
-    name === "answer"
+    name === "answer" && canOpen(task, name)
       ? [button("Decline", () => show(address, "reject")), actions.includes("skip") && button("Skip", skip)]
       : button("Close", closeForm);
   return [
@@ -116,15 +127,37 @@ export function taskControls(task, onDecided) {
   ];
 }
 
+function remember(task, name) {
+  const key = formKey(task.address);
+  if (onScreen?.key !== key) onScreen = null;
+  // A question that was just answered here is drawn once more before the page learns of it.
+  if (!name || !canOpen(task, name) || (name === "answer" && chosen("busy"))) return;
+  onScreen = { key, name, subject: task.subject, ...onScreen, fields: FORMS[name].fields(task) };
+}
+
+/** What has happened to the task under its open form. */
+function overtaken(task, draft) {
+  const isOpen = canOpen(task, draft.form);
+  if (chosen("busy") || (isOpen && draft.subject === task.subject)) return null;
+  const what = task.subject
+    ? "This has changed since you began typing."
+    : `This was decided elsewhere while your form was open, and is now ${task.decision ?? spaced(task.status)}.`;
+  const outcome = !isOpen && " The form cannot be sent now. Your text is kept.";
+  return h(".banner", { role: "alert", "data-status": "paused" }, h("p", what, outcome));
+}
+
 function form(task, name, decide, waysOut) {
-  const { action, label, verb, done, fields, request } = FORMS[name];
-  const blank = { run: page.run.run_id, task: task.address, form: name, subject: task.subject, values: {} };
+  const { action, label, verb, done, request } = FORMS[name];
+  const isOpen = canOpen(task, name);
+  const { subject, fields } = onScreen ?? { subject: task.subject, fields: FORMS[name].fields(task) };
+  const blank = { run: page.run.run_id, task: task.address, form: name, subject, values: {} };
   const current = () => draftsOf(task.address).find((each) => each.form === name) ?? blank;
   const draft = current();
   const set = (field) => (text) => keep({ ...current(), values: { ...current().values, [field.name]: text } });
   const onsubmit = (event) => {
     event.preventDefault();
-    const values = Object.entries(current().values).filter(([key]) => fields(task).some((each) => each.name === key));
+    if (!isOpen) return;
+    const values = Object.entries(current().values).filter(([key]) => fields.some((each) => each.name === key));
     decide(action, request(Object.fromEntries(values)), done, () => discard(draft));
   };
   const onkeydown = ({ key, ctrlKey, metaKey, repeat, currentTarget }) => {
@@ -132,15 +165,14 @@ function form(task, name, decide, waysOut) {
   };
   return h(
     "form",
-    { key: `${name} ${task.address}`, "data-form": name, onsubmit, onkeydown },
-    draft.subject !== task.subject &&
-      h(".banner", { role: "alert", "data-status": "paused" }, "This has changed since you began typing."),
-    fields(task).map((field) => drawField(field, draft.values[field.name] ?? field.value, set(field), label)),
+    { key: `${name} ${task.address}`, "data-form": isOpen ? name : "overtaken", onsubmit, onkeydown },
+    overtaken(task, draft),
+    fields.map((field) => drawField(field, draft.values[field.name] ?? field.value, set(field), label)),
     h(
       ".buttons",
-      button(verb, null, { kind: "primary", type: "submit" }),
+      isOpen && button(verb, null, { kind: "primary", type: "submit" }),
       waysOut,
-      h("span.faint", "Ctrl-Enter sends"),
+      isOpen && h("span.faint", "Ctrl-Enter sends"),
     ),
   );
 }

@@ -3,16 +3,35 @@
 import { closeForm } from "./decisions.js";
 import { go, page } from "./page.js";
 
+const TYPING_PAUSE = 1000; // milliseconds
+const STARTS_TEXT = /^(?![ajkru])\p{Ll}$|^(?![AJKU])\p{Lu}$/u; // a letter that opens a form, or is no shortcut
+
+let typedAt = -Infinity;
+
+/** Whether the key is part of a run of text. Such a run ends with a pause, Enter or Esc, wherever the focus has gone. */
+function isText({ key, target, timeStamp }) {
+  if (key === "Enter" || key === "Escape") endTyping();
+  if (key.length > 1 && key !== "Backspace") return false;
+  const continues = timeStamp - typedAt < TYPING_PAUSE;
+  if (continues || target.closest("form") || (STARTS_TEXT.test(key) && !target.matches("input"))) typedAt = timeStamp;
+  return continues;
+}
+
+export function endTyping() {
+  typedAt = -Infinity;
+}
+
 export function onKey(event, views, view) {
   const { key, target } = event;
   const help = document.getElementById("keys");
+  const continuesText = isText(event);
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
   const isTyping = target.matches("input, textarea, select");
   if (key === "Escape" && !help.matches(":popover-open") && !closeForm()) {
     if (isTyping) target.blur();
     else if (!view.holdsTask) go({ task: null });
   }
-  if (isTyping) return;
+  if (isTyping || continuesText) return;
   if (key === "?") help.togglePopover();
   else if (key === "/") focusSearch(event);
   else if (key === "j" || key === "k") (view.step ?? step)(key === "j" ? 1 : -1);

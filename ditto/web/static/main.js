@@ -2,13 +2,14 @@
 
 import { agents } from "./agents.js";
 import { board } from "./board.js";
+import { focusForm } from "./decisions.js";
 import { h, render } from "./dom.js";
 import { watchDrafts } from "./drafts.js";
 import { evaluation } from "./evals.js";
 import { applyTheme, heading, topBar } from "./frame.js";
 import { graph } from "./graph.js";
 import { items } from "./items.js";
-import { onKey } from "./keys.js";
+import { endTyping, onKey } from "./keys.js";
 import { currentRoute, page } from "./page.js";
 import { drawTask, loadTask } from "./panel.js";
 import { empty } from "./parts.js";
@@ -88,7 +89,9 @@ function draw() {
   const { run } = page;
   document.title = run ? `${run.workflow}: ${run.status} · ditto` : "ditto";
   const byKeyboard = document.activeElement.matches(":focus-visible");
+  const wasInForm = document.activeElement.closest("form");
   render(document.getElementById("app"), topBar(run, connection), run ? drawRun(run) : drawOther());
+  if (wasInForm && document.activeElement === document.body) focusForm(); // a new version may have other fields
   if (shown.data) VIEWS[shown.name].drawn?.();
   if (run) moveFocus(byKeyboard);
 }
@@ -123,6 +126,7 @@ function drawOther() {
 Object.assign(page, { navigate, refresh, draw });
 addEventListener("hashchange", navigate);
 addEventListener("keydown", (event) => onKey(event, viewsOf(page.run), VIEWS[shown.name] ?? {}));
+addEventListener("pointerdown", endTyping);
 addEventListener("resize", draw);
 document.addEventListener("visibilitychange", follow);
 applyTheme();

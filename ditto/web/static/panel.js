@@ -58,7 +58,7 @@ function body(task) {
       ...spending(task),
     }),
     notices(task),
-    task.approval || task.question ? decision(task) : taskControls(task),
+    decision(task),
     section("Waits for", cards(task.blocked_by)),
     task.children && inside(task),
     liveOutput(task),
@@ -123,12 +123,14 @@ export function awaited({ approval, question }) {
   ];
 }
 
+/** The controls have the same parent whatever the task's state, so that an open form keeps its focus. */
 function decision(task) {
   const { approval, question, status } = task;
+  if (!approval && !question) return h("section.bare", { key: "decision" }, taskControls(task));
   const asked = approval?.editable === null ? "Approve before it runs" : "Approve this result";
   return h(
     "section.approval",
-    { "aria-label": question ? "Question" : "Approval", "data-status": status },
+    { key: "decision", "aria-label": question ? "Question" : "Approval", "data-status": status },
     h("h3", question ? "A question for you" : asked),
     approval && drawAnswer(task),
     awaited(task),

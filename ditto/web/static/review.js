@@ -85,7 +85,7 @@ function given(task) {
     section("Action", !task.approval && passage(task.action)),
     section("After", task.after.length > 0 && h(".cards", task.after.map((each) => taskCard(each)))),
   ];
-  return parts.some(Boolean) && h(".side", parts);
+  return parts.some(Boolean) && h(".side.given", { key: "given" }, parts);
 }
 
 function draw({ tasks, total }, task) {
@@ -125,10 +125,10 @@ function draw({ tasks, total }, task) {
   );
 }
 
-/** A question is ready to type into, and anything else to scroll with the arrow keys. */
+/** A form is ready to type into, and anything else to scroll with the arrow keys. */
 function onArrival() {
   document.querySelector(".view").scrollTo(0, 0);
-  if (document.querySelector('[data-form="answer"]')) focusForm();
+  if (document.querySelector("form")) focusForm();
   else document.querySelector(".sides")?.focus({ focusVisible: false, preventScroll: true });
 }
 

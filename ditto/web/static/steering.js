@@ -19,12 +19,16 @@ export async function steer(action, fields = {}, onDone = () => {}) {
   prefer("busy", false);
 }
 
-/** The second click of a double click is dropped, since another task or button may be under the pointer by then. */
-export function button(label, act, { kind, shortcut, type = "button" } = {}) {
-  const onclick = (event) => (event.detail > 1 || chosen("busy") ? event.preventDefault() : act?.());
+/**
+ * The second click of a double click is dropped, since another task or button may be under the pointer by then.
+ * A button that only `opens` a form works while a decision is being sent, so that what is typed next has a place to go.
+ */
+export function button(label, act, { kind, shortcut, opens, type = "button" } = {}) {
+  const isBusy = () => !opens && chosen("busy", false);
+  const onclick = (event) => (event.detail > 1 || isBusy() ? event.preventDefault() : act?.());
   return h(
     "button",
-    { key: label, type, class: kind, "aria-disabled": chosen("busy", false), "aria-keyshortcuts": shortcut, onclick },
+    { key: label, type, class: kind, "aria-disabled": isBusy(), "aria-keyshortcuts": shortcut, onclick },
     label,
     shortcut && h("kbd", { "aria-hidden": true }, shortcut.replace("Shift+", "⇧")),
   );

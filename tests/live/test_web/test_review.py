@@ -104,6 +104,8 @@ def test_typed_text_outlasts_escape_another_task_a_new_run_a_reload_and_anothers
     expect(box).to_have_value("my words")
 
     project.ditto("approve", "r", "each[a]")
+    expect(page.get_by_role("alert")).to_contain_text("decided elsewhere")
+    keys(page, "Escape")
     expect(page.locator(".draft")).to_contain_text("no longer takes it")
     expect(page.locator(".draft pre")).to_have_text("my words")
     press(page, "Discard")

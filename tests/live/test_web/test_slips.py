@@ -1,0 +1,47 @@
+"""Nothing is decided that a reviewer did not mean to decide."""
+
+import pytest
+from live.test_web.driving import expect_reviewing, keys, look_with, press, region
+from playwright.sync_api import expect
+
+pytestmark = pytest.mark.live
+
+DRAFTS = "tasks: [{id: each, for_each: [a, b, c], prompt: 'about {{ item }}', approval: true}]"
+QUESTIONS = "tasks: [{id: each, for_each: [a, b, c], ask: 'Name?'}]"
+
+
+@pytest.mark.parametrize("view", ["review", "board"])
+@pytest.mark.parametrize("opener", ["Give feedback", "Edit", None])
+def test_an_open_form_stays_when_someone_else_decides(project, model, server, page, view, opener):
+    project.run(DRAFTS if opener else QUESTIONS)
+    page.goto(f"{server.url}#run=r&view={view}&task=each[a]")
+    if opener:
+        press(page, opener)
+    box = page.locator("form textarea")
+    box.fill("This is ")
+    project.ditto(*(["approve", "r", "each[a]"] if opener else ["answer", "r", "each[a]", "Ada"]))
+    expect(page.get_by_role("alert")).to_contain_text("decided elsewhere")
+    page.keyboard.type("just a bad paragraph")
+    expect(box).to_be_focused()
+    expect(box).to_have_value("This is just a bad paragraph")
+    keys(page, "Escape")
+    expect(page.locator(".draft pre")).to_have_text("This is just a bad paragraph")
+
+
+def test_a_sentence_typed_outside_a_form_decides_nothing(project, model, server, page):
+    project.run(DRAFTS)
+    page.goto(f"{server.url}#run=r&view=review")
+    expect_reviewing(page, "each[a]")
+    page.keyboard.type("This is just a bad paragraph", delay=20)
+    expect_reviewing(page, "each[a]")
+    expect(page.locator(".decided")).to_be_empty()
+
+
+def test_a_narrow_screen_has_the_answer_first_and_an_edit_starts_at_the_first_field(project, model, server, page):
+    model.script({"reply": "Thanks.", "kind": "bug"})
+    project.run("tasks: [{id: a, prompt: Go, fields: {reply: string, kind: {enum: [bug, other]}}, approval: true}]")
+    look_with(page, "light", 400)
+    page.goto(f"{server.url}#run=r&view=review")
+    assert region(page, "Output").bounding_box()["y"] < region(page, "Prompt").bounding_box()["y"]
+    keys(page, "e")
+    expect(page.get_by_label("reply")).to_be_focused()
