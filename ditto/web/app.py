@@ -18,6 +18,7 @@ from starlette.types import ASGIApp
 
 from ditto.errors import DittoError, JournalError
 from ditto.journal.store import Journal
+from ditto.state.task import TaskState
 from ditto.statuses import Status
 from ditto.views.detail import RunSummaryJson, run_as_json
 from ditto.web import overview, rows, steering, table
@@ -149,18 +150,24 @@ def _results(snapshot: RunSnapshot, request: Request) -> overview.Results:
 
 
 def _items(snapshot: RunSnapshot, request: Request) -> table.Table:
+    return table.table(snapshot, *_table_query(snapshot, request))
+
+
+def _table_query(snapshot: RunSnapshot, request: Request) -> tuple[TaskState, table.Query]:
     query = request.query_params
     if not (fan_out := snapshot.find(query.get("of", ""))).has_items:
         raise BadRequest(f"{fan_out.address} is not a fan-out")
     filters = {name.removeprefix("where."): text for name, text in query.items() if name.startswith("where.")}
     wanted = table.Query(query.get("q", ""), _statuses(request), filters, query.get("sort", ""), *_window(request))
-    return table.table(snapshot, fan_out, wanted)
+    return fan_out, wanted
 
 
 def _tasks(snapshot: RunSnapshot, request: Request) -> rows.RowPage:
     query = request.query_params
     if "parent" in query:
         tasks = (snapshot.find(query["parent"]) if query["parent"] else snapshot.state.root).children
+    elif "of" in query:
+        tasks = table.counted_tasks(snapshot, *_table_query(snapshot, request))
     else:
         tasks = rows.counted_tasks(snapshot)
     return rows.page(snapshot, tasks, _statuses(request), *_window(request))

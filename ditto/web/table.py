@@ -76,16 +76,12 @@ def table(snapshot: RunSnapshot, fan_out: TaskState, query: Query, *, whole: boo
     """With `whole`, no cell is shortened."""
     entries = list(_entries(snapshot, fan_out))
     groups = _columns(entries)
-    for word in query.search.lower().split():
-        entries = [entry for entry in entries if word in entry.searched]
-    for column, wanted in query.filters.items():
-        matches = _matcher(wanted.strip().lower())
-        entries = [entry for entry in entries if matches(entry.cells.get(column, "").lower())]
+    entries = _found(entries, query)
     counts = Counter(entry.cells["status"] for entry in entries)
     if query.statuses:
         entries = [entry for entry in entries if entry.cells["status"] in query.statuses]
     if query.sort:
-        entries = _sorted(entries, query.sort.removeprefix("-"), query.sort.startswith("-"))
+        entries = _sorted(entries, query.sort)
     return {
         "columns": [name for group in groups for name in group[:_MOST_COLUMNS]],
         "columns_left_out": sum(len(group[_MOST_COLUMNS:]) for group in groups),
@@ -93,6 +89,23 @@ def table(snapshot: RunSnapshot, fan_out: TaskState, query: Query, *, whole: boo
         "total": len(entries),
         "tasks": [_row(snapshot, entry, whole) for entry in entries[query.offset : query.offset + query.limit]],
     }
+
+
+def counted_tasks(snapshot: RunSnapshot, fan_out: TaskState, query: Query) -> list[TaskState]:
+    """The tasks of the items that the search and the filters find, in the table's order."""
+    entries = _found(list(_entries(snapshot, fan_out)), query)
+    if query.sort:
+        entries = _sorted(entries, query.sort)
+    return [task for entry in entries for task in snapshot.find(entry.address).walk() if task.is_counted]
+
+
+def _found(entries: list[_Entry], query: Query) -> list[_Entry]:
+    for word in query.search.lower().split():
+        entries = [entry for entry in entries if word in entry.searched]
+    for column, wanted in query.filters.items():
+        matches = _matcher(wanted.strip().lower())
+        entries = [entry for entry in entries if matches(entry.cells.get(column, "").lower())]
+    return entries
 
 
 def _columns(entries: list[_Entry]) -> tuple[list[str], list[str]]:
@@ -167,8 +180,9 @@ def _matcher(wanted: str) -> Callable[[str], bool]:
     return lambda text: wanted in text
 
 
-def _sorted(entries: list[_Entry], column: str, descending: bool) -> list[_Entry]:
+def _sorted(entries: list[_Entry], sort: str) -> list[_Entry]:
     """Numbers come before text, and empty cells are last in either direction."""
+    column, descending = sort.removeprefix("-"), sort.startswith("-")
 
     def rank(entry: _Entry) -> tuple[float, str]:
         number = _number(text := entry.cells[column])

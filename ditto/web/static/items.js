@@ -16,8 +16,8 @@ const FILTER_HELP = "Text to contain, =text to equal, or a comparison such as >5
 const isFilter = (name) => name.startsWith("where.");
 const narrow = (changes) => amend({ ...changes, offset: null });
 const isNarrowing = (name) => isFilter(name) || name === "q" || name === "status";
-const narrowing = () => Object.entries(page.route).filter(([name]) => isNarrowing(name));
-const cleared = () => Object.fromEntries(narrowing().map(([name]) => [name, null]));
+export const narrowing = () => Object.entries(page.route).filter(([name]) => isNarrowing(name));
+export const cleared = () => Object.fromEntries(narrowing().map(([name]) => [name, null]));
 
 async function load(run) {
   const fanOuts = await source.view(run, "fan_outs");

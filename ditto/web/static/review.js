@@ -5,6 +5,7 @@ import { focusForm, openForm, taskControls } from "./decisions.js";
 import { h } from "./dom.js";
 import { draftsOf } from "./drafts.js";
 import { drawEvidence } from "./evidence.js";
+import { cleared, narrowing } from "./items.js";
 import { iconButton, pill } from "./marks.js";
 import { amend, chosen, go, link, page } from "./page.js";
 import { awaited, drawAnswer, drawInput, liveOutput, notices, spending } from "./panel.js";
@@ -13,13 +14,33 @@ import { source } from "./source.js";
 import { button, steer } from "./steering.js";
 import { count, number } from "./words.js";
 
-const WAITING = "awaiting_approval,awaiting_answer";
+const WAITING = ["awaiting_approval", "awaiting_answer"];
 const LONGEST_QUEUE = 2000;
 
 let queue = [];
 
+/** The tasks that wait, within whatever the table of items has been narrowed to. */
+async function waiting(run) {
+  const { status: picked, ...filters } = Object.fromEntries(narrowing());
+  const status = WAITING.filter((each) => picked?.split(",").includes(each) ?? true).join(",");
+  if (!status) return { tasks: [], total: 0 };
+  const of = narrowing().length > 0 && (page.route.of ?? (await source.view(run, "fan_outs"))[0]?.address);
+  const table = of && { ...filters, of, sort: page.route.sort ?? "" };
+  return source.tasks(run, { ...table, status, limit: LONGEST_QUEUE });
+}
+
+function filterInWords() {
+  const label = (name) => (name === "q" ? "search" : name.replace("where.", ""));
+  return narrowing().map(([name, text]) => `${label(name)} “${text}”`).join(", ");
+}
+
+function filterNotice() {
+  const clear = h("button.chip", { type: "button", onclick: () => go(cleared()) }, "Review all");
+  return narrowing().length > 0 && h("p.filter", `Only items with ${filterInWords()} `, clear);
+}
+
 async function load(run) {
-  const found = await source.tasks(run, { status: WAITING, limit: LONGEST_QUEUE });
+  const found = await waiting(run);
   if (page.route.view === "review" && !page.route.task && found.total) amend({ task: found.tasks[0].address });
   return found;
 }
@@ -53,7 +74,8 @@ function approveTheRest(task) {
     page.choices.set("decided", { done: `Approved ${items}` });
     go({ task: null });
   };
-  const question = `Approve ${items}, seen or not?${spared}`;
+  const group = narrowing().length ? ` with ${filterInWords()}` : "";
+  const question = `Approve ${items}${group}, seen or not?${spared}`;
   const approve = () => confirm(question) && steer("approve_all", { subjects }, onDone);
   return button(`Approve the rest (${number(rest.length)})`, approve, { shortcut: "Shift+A" });
 }
@@ -90,7 +112,8 @@ function given(task) {
 
 function draw({ tasks, total }, task) {
   queue = tasks;
-  if (!task) return h(".finished", empty(total ? "Loading…" : "Nothing is waiting for you."), lastDecision());
+  const nothing = narrowing().length ? "None of these items is waiting for you." : "Nothing is waiting for you.";
+  if (!task) return h(".finished", empty(total ? "Loading…" : nothing), filterNotice(), lastDecision());
   if (task.problem) return empty(task.problem);
   const next = neighbour(1); // taken now, since a decided task has no place in the queue
   const controls = taskControls(task, (done) => moveOn(task.address, done, next));
@@ -103,6 +126,7 @@ function draw({ tasks, total }, task) {
       h("h2", { tabindex: -1, "data-landing": "" }, task.address),
       pill(task.status),
       facts(spending(task)),
+      filterNotice(),
       lastDecision(),
       position(task, total),
     ),

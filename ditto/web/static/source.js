@@ -35,7 +35,13 @@ const server = {
 function exported({ run, views, tasks, tables, artifacts }) {
   const byAddress = new Map(tasks.map((task) => [task.address, task]));
   const byParent = Map.groupBy(tasks, (task) => task.parents.at(-1) ?? "");
+  const work = tasks.filter((task) => task.is_work);
   const [contents, tableOf] = [new Map(artifacts), new Map(tables)];
+  const within = ({ of, ...query }) => {
+    const found = searched(tableOf.get(of), { ...query, offset: 0, limit: Infinity }).tasks;
+    const byItem = Map.groupBy(work, ({ address, parents }) => [...parents, address][parents.indexOf(of) + 1]);
+    return found.flatMap(({ address }) => byItem.get(address) ?? []);
+  };
   return {
     onlyRun: run.run_id,
     follow(_, onNews, onConnection) {
@@ -48,8 +54,8 @@ function exported({ run, views, tasks, tables, artifacts }) {
       if (!tableOf.has(of)) throw new Error(`This run has no fan-out '${of}'.`);
       return searched(tableOf.get(of), query);
     },
-    async tasks(_, { parent, status, offset = 0, limit }) {
-      const all = parent === undefined ? tasks.filter((task) => task.is_work) : (byParent.get(parent) ?? []);
+    async tasks(_, { parent, status, offset = 0, limit, ...table }) {
+      const all = table.of ? within(table) : parent === undefined ? work : (byParent.get(parent) ?? []);
       const chosen = status ? all.filter((task) => status.split(",").includes(task.status)) : all;
       return { total: chosen.length, tasks: chosen.slice(offset, offset + limit) };
     },

@@ -1,7 +1,7 @@
 """Nothing is decided that a reviewer did not mean to decide."""
 
 import pytest
-from live.test_web.driving import expect_reviewing, keys, look_with, press, region
+from live.test_web.driving import expect_reviewing, exported, keys, look_with, press, region, turn_to
 from playwright.sync_api import expect
 
 pytestmark = pytest.mark.live
@@ -45,3 +45,17 @@ def test_a_narrow_screen_has_the_answer_first_and_an_edit_starts_at_the_first_fi
     assert region(page, "Output").bounding_box()["y"] < region(page, "Prompt").bounding_box()["y"]
     keys(page, "e")
     expect(page.get_by_label("reply")).to_be_focused()
+
+
+def test_a_filter_narrows_the_queue_and_the_rest_that_is_approved(project, server, page):
+    project.run("tasks: [{id: each, for_each: [7, 9, 10], value: {score: '{{ item }}'}, approval: true}]")
+    for address in (exported(project).as_uri(), server.url):
+        page.goto(f"{address}#run=r&view=items&where.answer.score=>8&sort=-answer.score")
+        turn_to(page, "review")
+        expect_reviewing(page, "each[10]")
+        expect(page.locator(".review .pager")).to_have_text("1 of 2 waiting")
+    press(page, "Approve the rest (2)")
+    expect(page.locator(".finished")).to_contain_text("None of these items")
+    assert {each["task"] for each in project.events("approved")} == {"each[9]", "each[10]"}
+    press(page, "Review all")
+    expect_reviewing(page, "each[7]")
