@@ -6,6 +6,7 @@ import { drawField } from "./fields.js";
 import { chosen, page, prefer } from "./page.js";
 import { passage } from "./parts.js";
 import { button, refusal, steer } from "./steering.js";
+import { hold, takeBack } from "./undo.js";
 import { spaced } from "./words.js";
 
 const textField = (required) => [{ name: "", control: "text", required, options: [], value: "" }];
@@ -80,12 +81,13 @@ export function closeForm() {
 
 function show(address, name) {
   onScreen = null;
+  if (name) takeBack(address);
   prefer(formKey(address), name);
   if (document.querySelector("form")) focusForm();
   else document.querySelector("[data-landing]")?.focus();
 }
 
-/** `onDecided` is told, in words, what was done. With it, the buttons have keys. */
+/** `onDecided` is told, in words, what was done. With it, the buttons have keys, and a decision can be undone. */
 export function taskControls(task, onDecided) {
   const { address, actions, subject } = task;
   const decide = (action, fields, done, tidy) => {
@@ -97,13 +99,19 @@ export function taskControls(task, onDecided) {
       onDecided?.(done);
     });
   };
+  const decideAtAStroke = (action, done) => {
+    if (!onDecided || address !== page.route.task) return decide(action, {}, done);
+    hold(action, { task: address, subject });
+    return onDecided(done);
+  };
   const name = openForm(task);
   remember(task, name);
   const keyed = (label, act, key, kind) => button(label, act, { kind, shortcut: onDecided && key });
   const opener = (form, label, key) =>
     canOpen(task, form) && button(label, () => show(page.route.task, form), { shortcut: onDecided && key, opens: true });
   const isEdited = draftsOf(address).some((draft) => draft.form === "edit");
-  const approve = () => (!isEdited || confirm("Approve without your changes?")) && decide("approve", {}, "Approved");
+  const approve = () =>
+    (!isEdited || confirm("Approve without your changes?")) && decideAtAStroke("approve", "Approved");
   const skip = () => confirm(`Skip ${address}? The run goes on without it.`) && steer("skip", { task: address });
   const resume = () => steer("resume", { from: address });
   const again = () => confirm(`Run ${address} again, and what rests on it?`) && resume();
@@ -111,7 +119,7 @@ export function taskControls(task, onDecided) {
     actions.includes("approve") && keyed("Approve", approve, "a", "primary"),
     opener("edit", "Edit", "e"),
     opener("feedback", "Give feedback", "f"),
-    actions.includes("reject") && keyed("Reject", () => decide("reject", {}, "Rejected"), "r", "danger"),
+    actions.includes("reject") && keyed("Reject", () => decideAtAStroke("reject", "Rejected"), "r", "danger"),
     opener("reject", "Reject with a reason", "Shift+R"),
     actions.includes("skip") && button("Skip", skip),
     actions.includes("resume") && (task.will_skip ? button("Run it after all", resume) : button("Run again", again)),

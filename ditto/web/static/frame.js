@@ -22,6 +22,7 @@ const KEYS = {
   "j, k": "Next and previous task",
   "/": "Search",
   "a, r": "Approve or reject, and go to the next",
+  u: "Undo that, within five seconds",
   "e, f": "Edit, or give feedback",
   "⇧A, ⇧R": "Approve the rest, or reject with a reason",
   Esc: "Close the form, keeping its text, or the task",

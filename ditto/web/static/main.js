@@ -18,6 +18,7 @@ import { review } from "./review.js";
 import { drawRuns } from "./runs.js";
 import { source } from "./source.js";
 import { timeline } from "./timeline.js";
+import { sendHeld } from "./undo.js";
 
 const VIEWS = { eval: evaluation, graph, board, timeline, agents, results, review, items };
 const viewsOf = (run) => Object.keys(VIEWS).filter((name) => run && (VIEWS[name].isOffered?.(run) ?? true));
@@ -48,6 +49,7 @@ function navigate() {
   const before = page.route;
   page.route = currentRoute();
   if (JSON.stringify(before) === JSON.stringify(page.route)) return loading;
+  if (before?.run !== page.route.run || before?.view !== page.route.view) sendHeld();
   if (before && before.run === page.route.run) return refresh();
   if (!page.run || page.run.run_id !== page.route.run) {
     [news, page.run, shown] = [null, null, {}];
@@ -128,6 +130,8 @@ addEventListener("hashchange", navigate);
 addEventListener("keydown", (event) => onKey(event, viewsOf(page.run), VIEWS[shown.name] ?? {}));
 addEventListener("pointerdown", endTyping);
 addEventListener("resize", draw);
+addEventListener("pagehide", sendHeld);
+document.addEventListener("visibilitychange", sendHeld);
 document.addEventListener("visibilitychange", follow);
 applyTheme();
 watchDrafts();

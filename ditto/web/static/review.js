@@ -12,6 +12,7 @@ import { awaited, drawAnswer, drawInput, liveOutput, notices, spending } from ".
 import { empty, facts, passage, section, taskCard } from "./parts.js";
 import { source } from "./source.js";
 import { button, steer } from "./steering.js";
+import { heldTask, isDecided, takeBack } from "./undo.js";
 import { count, number } from "./words.js";
 
 const WAITING = ["awaiting_approval", "awaiting_answer"];
@@ -41,7 +42,8 @@ function filterNotice() {
 
 async function load(run) {
   const found = await waiting(run);
-  if (page.route.view === "review" && !page.route.task && found.total) amend({ task: found.tasks[0].address });
+  const first = found.tasks.find(({ address }) => !isDecided(address));
+  if (page.route.view === "review" && !page.route.task && first) amend({ task: first.address });
   return found;
 }
 
@@ -52,12 +54,16 @@ function neighbour(by) {
   return found?.address === page.route.task ? null : found?.address;
 }
 
+/** The task that was just decided has left the queue, but is still the one before the next. */
 function step(by) {
-  if (neighbour(by)) go({ task: neighbour(by) });
+  const { address, next } = chosen("decided", {});
+  const [from, to] = by > 0 ? [address, next] : [next, address];
+  const task = (address && (from ?? null) === (page.route.task ?? null) && to) || neighbour(by);
+  if (task) go({ task });
 }
 
 function moveOn(address, done, next) {
-  page.choices.set("decided", { address, done });
+  page.choices.set("decided", { address, done, next });
   if (page.route.task === address) go({ task: next });
 }
 
@@ -83,7 +89,13 @@ function approveTheRest(task) {
 function lastDecision() {
   const { address, done } = chosen("decided", {});
   const back = address && [" ", h("a", { href: link({ task: address }) }, address)];
-  return h("p.decided.faint", { role: "status" }, done, back);
+  const undo = () => {
+    takeBack(address);
+    go({ task: address });
+    page.draw();
+  };
+  const canUndo = address && heldTask() === address;
+  return h("p.decided.faint", { role: "status" }, done, back, canUndo && [" ", button("Undo", undo, { shortcut: "u" })]);
 }
 
 function position(task, total) {
@@ -110,8 +122,9 @@ function given(task) {
   return parts.some(Boolean) && h(".side.given", { key: "given" }, parts);
 }
 
-function draw({ tasks, total }, task) {
-  queue = tasks;
+function draw(found, task) {
+  queue = found.tasks.filter(({ address }) => !isDecided(address));
+  const total = found.total - (found.tasks.length - queue.length);
   const nothing = narrowing().length ? "None of these items is waiting for you." : "Nothing is waiting for you.";
   if (!task) return h(".finished", empty(total ? "Loading…" : nothing), filterNotice(), lastDecision());
   if (task.problem) return empty(task.problem);

@@ -29,7 +29,8 @@ const server = {
   tasks: (run, query) => request(pathOf(run, "tasks", query)),
   task: (run, address, query) => request(pathOf(run, "task", { address, ...query })),
   artifact: (run, name) => pathOf(run, "artifact", { name }),
-  steer: (run, action, fields) => request(pathOf(run, action), { method: "POST", body: JSON.stringify(fields) }),
+  steer: (run, action, fields, options) =>
+    request(pathOf(run, action), { method: "POST", body: JSON.stringify(fields), ...options }),
 };
 
 function exported({ run, views, tasks, tables, artifacts }) {

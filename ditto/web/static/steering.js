@@ -3,14 +3,17 @@
 import { h } from "./dom.js";
 import { chosen, page, prefer } from "./page.js";
 import { source } from "./source.js";
+import { sendHeld } from "./undo.js";
 
 /** One decision at a time: the next waits until the page shows this one's effect. `onDone` runs if it was accepted. */
 export async function steer(action, fields = {}, onDone = () => {}) {
   if (chosen("busy")) return;
   page.choices.delete("refusal");
   prefer("busy", true);
+  const run = page.run.run_id;
+  await sendHeld();
   try {
-    await source.steer(page.run.run_id, action, fields);
+    await source.steer(run, action, fields);
     onDone();
   } catch (error) {
     page.choices.set("refusal", { place: fields.task ?? fields.from ?? "", action, fields, message: error.message });

@@ -3,6 +3,7 @@
 import pytest
 from live.test_web.driving import expect_accessible, expect_reviewing, expect_run, keys, look_with, press, region, task
 from playwright.sync_api import expect
+from support.project import eventually
 
 pytestmark = pytest.mark.live
 
@@ -43,6 +44,7 @@ def test_a_long_review_by_keyboard_alone(project, model, server, page, width, th
     decide(3, "Shift+R", *"Rude", "Control+Enter")
     decide(4, "f", *"More", "Control+Enter")
     decide(5, "k")
+    decide(4, "k")
     decide(count - 1, "j")
     expect_reviewing(page, "each[5]")
 
@@ -82,6 +84,7 @@ def test_a_double_click_and_a_held_key_decide_once_with_a_live_runner(project, s
         page.keyboard.down("a")
         expect_reviewing(page, "each[c]")
     expect(page.get_by_role("alert")).to_have_count(0)
+    eventually(lambda: len(project.events("approved")) > 1)
     assert [each["task"] for each in project.events("approved")] == ["each[a]", "each[b]"]
 
 

@@ -3,6 +3,7 @@
 import pytest
 from live.test_web.driving import expect_reviewing, exported, keys, look_with, press, region, turn_to
 from playwright.sync_api import expect
+from support.project import eventually
 
 pytestmark = pytest.mark.live
 
@@ -59,3 +60,27 @@ def test_a_filter_narrows_the_queue_and_the_rest_that_is_approved(project, serve
     assert {each["task"] for each in project.events("approved")} == {"each[9]", "each[10]"}
     press(page, "Review all")
     expect_reviewing(page, "each[7]")
+
+
+def test_a_slip_is_undone_and_a_held_decision_is_sent_on_leaving(project, model, server, page):
+    project.run(DRAFTS)
+    page.goto(f"{server.url}#run=r&view=review")
+    for item, key in ["ar", "bu", "aa", "bk", "aj", "ba", "cr"]:
+        expect_reviewing(page, f"each[{item}]")
+        keys(page, key)
+    expect(page.locator(".finished")).to_contain_text("Nothing is waiting")
+    page.goto("about:blank")
+    assert [each["task"] for each in eventually(lambda: project.events("rejected"))] == ["each[c]"]
+    eventually(lambda: {each["task"] for each in project.events("approved")} == {"each[a]", "each[b]"})
+
+
+def test_a_held_decision_that_is_refused_is_reported(project, model, server, page):
+    project.run(DRAFTS)
+    page.goto(f"{server.url}#run=r&view=review")
+    expect_reviewing(page, "each[a]")
+    page.clock.install()
+    page.clock.pause_at("2100-01-01")
+    keys(page, "r")
+    project.ditto("approve", "r", "each[a]")
+    page.clock.run_for(5000)
+    expect(page.get_by_role("alert")).to_contain_text("Your decision on each[a] was not recorded")
