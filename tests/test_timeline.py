@@ -64,6 +64,14 @@ def test_a_wait_is_not_work_and_a_brief_peak_shows():
     assert (max(drawn["overlap"]), state.peak_concurrency, drawn["overlap"][60]) == (3, 3, 1)
 
 
+def test_at_a_kill_the_task_at_work_is_critical_rather_than_one_that_waits_for_a_person():
+    _, drawn = folded(
+        *[(0, "", RUNNER), (0, "", tasks(waits="", works="")), (0, "waits", START), (0.02, "works", START)],
+        *[(0.01, "waits", events.TaskHeld("subject", False)), (7, "", events.RunnerAlive())],
+    )
+    assert (critical(drawn), drawn["bars"][1]["remark"]) == (["works"], "cut off")
+
+
 def drawn_for(project):
     with Watcher(find_project(None, project / ".ditto")).snapshot("r") as snapshot:
         return timeline(snapshot)

@@ -77,6 +77,8 @@ class _CriticalPath:
     def __init__(self, spans: Spans) -> None:
         self._spans = spans
         self._named = {task.address: task for task in spans}
+        unfinished = (task for task in spans if task.is_leaf and not task.result.ended and not task.is_waiting)
+        self._at_work = {each for task in unfinished for each in task.lineage()}
         innermost = (task for task in spans if not any(child in spans for child in task.children))
         self._by_end = sorted(innermost, key=self._lateness)
 
@@ -88,9 +90,9 @@ class _CriticalPath:
             task = next(filter(None, map(self._awaited_by, task.lineage())), None)
         return found
 
-    def _lateness(self, task: TaskState) -> tuple[float, float]:
-        """Of tasks that ended together, as at a kill, the one that ran longest counts as the last."""
-        return self._spans[task].end, -self._spans[task].start
+    def _lateness(self, task: TaskState) -> tuple[float, bool, float]:
+        """Of tasks that ended together, as at a kill, the last is one that was at work, and then the longest."""
+        return self._spans[task].end, task in self._at_work, -self._spans[task].start
 
     def _last_in(self, task: TaskState) -> TaskState:
         ran = [child for child in task.children if child in self._spans]

@@ -30,17 +30,19 @@ function overlap(slices) {
 }
 
 function lane(bar, percent) {
+  const isCutOff = bar.remark === "cut off";
+  const status = isCutOff ? "interrupted" : bar.status;
   const style = { left: percent(bar.from), width: percent(bar.to - bar.from) };
   return h(
     "a.lane",
-    { ...linkTo(bar), class: bar.critical && "critical", title: bar.address },
+    { ...linkTo(bar), "data-status": status, class: bar.critical && "critical", title: bar.address },
     h(
       "span.label",
       { style: { "padding-left": `${12 + bar.depth * 16}px` } },
-      mark(bar.status),
+      mark(status),
       h("span.name", bar.title ?? bar.name),
       bar.critical && h("span.diamond", { role: "img", "aria-label": "on the critical path" }),
-      h("span.faint", duration(bar.to - bar.from)),
+      h("span.faint", isCutOff && "cut off at ", duration(bar.to - bar.from)),
     ),
     h("span.track", h("span.bar", { class: bar.inside && "holder", style })),
   );
