@@ -33,6 +33,7 @@ class Content(TypedDict):
     extension: str  # for a download
     exact: NotRequired[str]  # to copy, if `text` has had characters escaped
     nodes: NotRequired[list[Node]]
+    note: NotRequired[str]  # why it is not laid out
     left_out: NotRequired[int]  # the number of characters cut from the end
 
 
@@ -52,6 +53,8 @@ def content(value: Json, *, is_markdown: bool = False, whole: bool = False) -> C
         found["nodes"] = nodes
     elif value and isinstance(value, dict | list) and len(exact) <= LONGEST_TEXT:
         found["nodes"] = [_entries(value, 0)]
+    elif len(exact) > LONGEST_TEXT and (is_markdown or not is_text):
+        found["note"] = f"Shown as plain text, because it has more than {LONGEST_TEXT:,} characters."
     return found
 
 

@@ -169,5 +169,6 @@ def _parsed(slot: _Slot, text: str) -> Json:
                 return [from_json(line) for line in lines]
         return from_json(text)
     except ValueError as error:
-        cause = "a number, such as 1250.5" if slot.control == "number" else f"valid JSON: {error}"
+        number = "a number, such as 1250.5" if "number" in slot.types else "a whole number, such as 12"
+        cause = number if slot.control == "number" else f"valid JSON: {error}"
         raise DittoError(f"{label} is not {cause}") from None

@@ -117,7 +117,10 @@ def _columns(entries: list[_Entry]) -> tuple[list[str], list[str]]:
 
 def _row(snapshot: RunSnapshot, entry: _Entry, whole: bool) -> TableRow:
     cells = {name: harmless(text if whole else shorten(text, _LONGEST_CELL)) for name, text in entry.cells.items()}
-    return {**rows.row(snapshot, snapshot.find(entry.address)), "cells": cells}
+    row = rows.row(snapshot, item := snapshot.find(entry.address))
+    if decision := rows.decision(_shown(item)):
+        row["decision"] = decision
+    return {**row, "cells": cells}
 
 
 def _entries(snapshot: RunSnapshot, fan_out: TaskState) -> Iterator[_Entry]:
@@ -132,9 +135,7 @@ def _entries(snapshot: RunSnapshot, fan_out: TaskState) -> Iterator[_Entry]:
 
 
 def _entry(snapshot: RunSnapshot, item: TaskState) -> _Entry:
-    value = unpack(item.item)
-    # An item that is a graph stands for the task in it that a person has to look at.
-    shown = next((each for each in item.walk() if _is_under_review(each)), item)
+    value, shown = unpack(item.item), _shown(item)
     cells = {
         "key": item.name,
         **_spread("item", value["path"] if isinstance(value, File) else value),
@@ -149,6 +150,11 @@ def _entry(snapshot: RunSnapshot, item: TaskState) -> _Entry:
     if item.duration:
         cells["duration"] = f"{item.duration:.3f}"
     return _Entry(item.address, cells, searched, item.progress, item.item)
+
+
+def _shown(item: TaskState) -> TaskState:
+    """An item that is a graph stands for the task in it that a person has to look at."""
+    return next((each for each in item.walk() if _is_under_review(each)), item)
 
 
 def _is_under_review(task: TaskState) -> bool:

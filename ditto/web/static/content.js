@@ -26,7 +26,7 @@ export const extent = (owner) => (chosen(`whole ${owner}`) ? { whole: true } : {
 /** `owner` is a task's address, or "" for the run. `loadWhole` gives the content with nothing cut. */
 export function drawContent(title, content, { owner, loadWhole, isTall }) {
   if (!content) return null;
-  const { text, nodes, extension, left_out: leftOut } = content;
+  const { text, nodes, extension, note, left_out: leftOut } = content;
   const [showsSource, isExpanded] = [chosen(`source ${title}`, false), chosen(`expanded ${title} ${owner}`, false)];
   const isLong = !isTall && (text.length > SHORT.characters || text.split("\n").length > SHORT.lines);
   const exact = async () => {
@@ -55,6 +55,7 @@ export function drawContent(title, content, { owner, loadWhole, isTall }) {
       iconButton("copy", `Copy the ${noun}`, { onclick: copy }),
       iconButton("download", `Download the ${noun}`, { onclick: download }),
     ),
+    note && h("p.faint", note),
     h(
       ".paper",
       { class: isLong && !isExpanded && "folded", tabindex: isLong && !isExpanded && 0 },

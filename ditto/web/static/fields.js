@@ -40,7 +40,8 @@ function ticked(field, value, set, { name }) {
 /** `fallback` names a field that is the whole value, and so has no label of its own. */
 export function drawField(field, value, set, fallback) {
   const name = `field${encodeURIComponent(field.name)}`;
-  const label = [field.label || fallback, !field.required && h("span.faint", " (optional)")];
+  const optional = h("span.faint", " (optional)");
+  const label = [field.label || fallback, field.required ? field.name && h("span.faint.required") : optional];
   const hint = field.help ?? HINTS[field.control];
   const help = hint && h("p.faint", { id: `${name}-help` }, hint);
   const props = { id: name, name, "aria-describedby": help && `${name}-help` };

@@ -55,10 +55,18 @@ function heading(column) {
   );
 }
 
+/** What a person decided says more than "pending", "completed" or "failed". */
+function state({ decision, remark, cells }, status) {
+  if (decision === "rejected") return h(".state", mark("skipped", decision), decision);
+  if (decision && status === "pending") return h(".state", mark(status), `${decision}; not yet taken up`);
+  if (decision && status === "completed") return h(".state", mark(status), decision);
+  return h(".state", mark(status), (!cells.error && remark) || spaced(status));
+}
+
 function cell(task, column) {
   const text = task.cells[column];
   if (column === "key") return h("th", { scope: "row" }, h("a", linkTo(task), text));
-  if (column === "status") return h("td", h(".state", mark(text), (!task.cells.error && task.remark) || spaced(text)));
+  if (column === "status") return h("td", state(task, text));
   if (Object.hasOwn(FIGURES, column)) return h("td.figure", text && FIGURES[column](text));
   return h("td", { "data-column": column, class: text?.length > 60 && "long" }, h(".clamp", { dir: "auto" }, text));
 }

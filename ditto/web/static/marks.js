@@ -47,8 +47,7 @@ export function iconButton(name, label, props) {
   return h("button.plain", { type: "button", title: label, "aria-label": label, ...props }, icon(name));
 }
 
-export function mark(status) {
-  const label = spaced(status);
+export function mark(status, label = spaced(status)) {
   return h("span.mark", { "data-status": status, role: "img", "aria-label": label, title: label }, icon(status));
 }
 

@@ -7,7 +7,7 @@ import { draftsOf } from "./drafts.js";
 import { drawEvidence } from "./evidence.js";
 import { cleared, narrowing } from "./items.js";
 import { iconButton, pill } from "./marks.js";
-import { amend, chosen, go, link, page } from "./page.js";
+import { amend, chosen, go, link, page, prefer } from "./page.js";
 import { awaited, drawAnswer, drawInput, liveOutput, notices, spending } from "./panel.js";
 import { empty, facts, passage, section, taskCard } from "./parts.js";
 import { source } from "./source.js";
@@ -131,6 +131,8 @@ function draw(found, task) {
   const next = neighbour(1); // taken now, since a decided task has no place in the queue
   const controls = taskControls(task, (done) => moveOn(task.address, done, next));
   const hasForm = Boolean(openForm(task));
+  const isWide = chosen("wide answer", false);
+  const widen = { "aria-pressed": isWide, onclick: () => prefer("wide answer", !isWide) };
   const exchanges = task.conversation.filter((turn) => !["system", "prompt"].includes(turn.role));
   return h(
     "article.review",
@@ -142,10 +144,11 @@ function draw(found, task) {
       filterNotice(),
       lastDecision(),
       position(task, total),
+      iconButton("fit", "Show only the answer, at full width", widen),
     ),
     h(
       ".sides",
-      { key: task.address, tabindex: 0, role: "group", "aria-label": "Input and answer" },
+      { key: task.address, class: isWide && "alone", tabindex: 0, role: "group", "aria-label": "Input and answer" },
       given(task),
       h(
         ".side",

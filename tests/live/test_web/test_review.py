@@ -124,7 +124,7 @@ def test_a_draft_outlasts_a_refusal_and_a_new_version_and_the_correction_is_then
     press(page, "Edit")
     page.get_by_label("score").fill("many")
     press(page, "Approve with changes")
-    expect(page.get_by_role("alert")).to_contain_text("score is not a number")
+    expect(page.get_by_role("alert")).to_contain_text("score is not a whole number")
     press(page, "Dismiss")
     page.get_by_label("score").fill("7")
     project.ditto("feedback", "r", "each[0]", "Again.")

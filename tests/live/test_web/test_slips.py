@@ -1,5 +1,8 @@
 """Nothing is decided that a reviewer did not mean to decide."""
 
+import json
+from urllib.request import urlopen
+
 import pytest
 from live.test_web.driving import expect_reviewing, exported, keys, look_with, press, region, turn_to
 from playwright.sync_api import expect
@@ -9,6 +12,11 @@ pytestmark = pytest.mark.live
 
 DRAFTS = "tasks: [{id: each, for_each: [a, b, c], prompt: 'about {{ item }}', approval: true}]"
 QUESTIONS = "tasks: [{id: each, for_each: [a, b, c], ask: 'Name?'}]"
+
+
+def decisions(server):
+    with urlopen(f"{server.url}api/runs/r/tasks?parent=each") as response:
+        return [each.get("decision") for each in json.load(response)["tasks"]]
 
 
 @pytest.mark.parametrize("view", ["review", "board"])
@@ -57,7 +65,7 @@ def test_a_filter_narrows_the_queue_and_the_rest_that_is_approved(project, serve
         expect(page.locator(".review .pager")).to_have_text("1 of 2 waiting")
     press(page, "Approve the rest (2)")
     expect(page.locator(".finished")).to_contain_text("None of these items")
-    assert {each["task"] for each in project.events("approved")} == {"each[9]", "each[10]"}
+    assert decisions(server) == [None, "approved", "approved"]
     press(page, "Review all")
     expect_reviewing(page, "each[7]")
 
@@ -70,8 +78,7 @@ def test_a_slip_is_undone_and_a_held_decision_is_sent_on_leaving(project, model,
         keys(page, key)
     expect(page.locator(".finished")).to_contain_text("Nothing is waiting")
     page.goto("about:blank")
-    assert [each["task"] for each in eventually(lambda: project.events("rejected"))] == ["each[c]"]
-    eventually(lambda: {each["task"] for each in project.events("approved")} == {"each[a]", "each[b]"})
+    eventually(lambda: decisions(server) == ["approved", "approved", "rejected"])
 
 
 def test_a_held_decision_that_is_refused_is_reported(project, model, server, page):
@@ -84,3 +91,26 @@ def test_a_held_decision_that_is_refused_is_reported(project, model, server, pag
     project.ditto("approve", "r", "each[a]")
     page.clock.run_for(5000)
     expect(page.get_by_role("alert")).to_contain_text("Your decision on each[a] was not recorded")
+
+
+def test_the_table_tells_the_decisions_apart(project, model, server, page):
+    project.run(DRAFTS)
+    project.ditto("approve", "r", "each[a]")
+    project.ditto("reject", "r", "each[c]")
+    page.goto(f"{server.url}#run=r&view=review")
+    press(page, "Edit")
+    page.get_by_label("Corrected result").fill("Better.")
+    press(page, "Approve with changes")
+    expect(page.locator(".finished")).to_be_visible()
+    project.resume()
+    turn_to(page, "items")
+    expect(page.locator("tbody .state")).to_have_text(["approved", "corrected", "rejected"])
+
+
+def test_a_very_long_answer_says_why_it_is_plain_and_can_be_widened(project, model, server, page):
+    model.script("# Title\n\n" + "word " * 30_000)
+    project.run("tasks: [{id: a, prompt: Go, approval: true}]")
+    page.goto(f"{server.url}#run=r&view=review")
+    expect(region(page, "Output")).to_contain_text("more than 100,000 characters")
+    press(page, "Show only the answer, at full width")
+    assert region(page, "Output").bounding_box()["width"] > 1200
