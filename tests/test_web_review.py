@@ -47,7 +47,7 @@ def test_a_field_that_was_not_touched_keeps_its_exact_value():
 
 @pytest.mark.parametrize(
     ("typed", "said"),
-    [({"/n": "1,5"}, "n is not a number"), ({"/n": " "}, "n must be filled in"), ({"/rows": "["}, "rows is not valid JSON"), ({"/tag": ""}, "did you mean '/tags'")],
+    [({"/n": "1,5"}, "n is not a whole number"), ({"/n": " "}, "n must be filled in"), ({"/rows": "["}, "rows is not valid JSON"), ({"/tag": ""}, "did you mean '/tags'")],
 )  # fmt: skip
 def test_a_bad_field_is_named(typed, said):
     with pytest.raises(DittoError, match=said):

@@ -147,7 +147,7 @@ function remember(task, name) {
 function overtaken(task, draft) {
   const isOpen = canOpen(task, draft.form);
   if (chosen("busy") || (isOpen && draft.subject === task.subject)) return null;
-  const what = task.subject
+  const what = task.approval || task.question || (isOpen && !draft.subject)
     ? "This has changed since you began typing."
     : `This was decided elsewhere while your form was open, and is now ${task.decision ?? spaced(task.status)}.`;
   const outcome = !isOpen && " The form cannot be sent now. Your text is kept.";

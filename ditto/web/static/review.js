@@ -41,9 +41,10 @@ function filterNotice() {
 }
 
 async function load(run) {
+  const hadTask = page.route.task; // then this list may be older than the decision that closed it
   const found = await waiting(run);
   const first = found.tasks.find(({ address }) => !isDecided(address));
-  if (page.route.view === "review" && !page.route.task && first) amend({ task: first.address });
+  if (page.route.view === "review" && !hadTask && !page.route.task && first) amend({ task: first.address });
   return found;
 }
 

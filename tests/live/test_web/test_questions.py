@@ -66,7 +66,8 @@ def test_an_answer_that_comes_second_is_kept_and_the_first_is_shown(project, ser
     region(page, "Question").get_by_label("Your answer").fill("mine")
     project.ditto("answer", "r", "a", "theirs")
     assert runner.wait().output == "theirs"
-    expect(page.locator(".draft pre")).to_have_text("mine")
+    expect(page.get_by_role("alert")).to_contain_text("decided elsewhere")
+    expect(page.get_by_label("Your answer")).to_have_value("mine")
     expect(region(page, "Output")).to_contain_text("theirs")
     press(page, "Discard")
 
