@@ -69,6 +69,7 @@ def test_an_answer_that_comes_second_is_kept_and_the_first_is_shown(project, ser
     expect(page.get_by_role("alert")).to_contain_text("decided elsewhere")
     expect(page.get_by_label("Your answer")).to_have_value("mine")
     expect(region(page, "Output")).to_contain_text("theirs")
+    page.get_by_label("Your answer").press("Escape")
     press(page, "Discard")
 
 
