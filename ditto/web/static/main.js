@@ -2,13 +2,14 @@
 
 import { agents } from "./agents.js";
 import { board } from "./board.js";
+import { focusForm } from "./decisions.js";
 import { h, render } from "./dom.js";
 import { watchDrafts } from "./drafts.js";
 import { evaluation } from "./evals.js";
 import { applyTheme, heading, topBar } from "./frame.js";
 import { graph } from "./graph.js";
 import { items } from "./items.js";
-import { onKey } from "./keys.js";
+import { endTyping, onKey } from "./keys.js";
 import { currentRoute, page } from "./page.js";
 import { drawTask, loadTask } from "./panel.js";
 import { empty } from "./parts.js";
@@ -17,6 +18,7 @@ import { review } from "./review.js";
 import { drawRuns } from "./runs.js";
 import { source } from "./source.js";
 import { timeline } from "./timeline.js";
+import { sendHeld } from "./undo.js";
 
 const VIEWS = { eval: evaluation, graph, board, timeline, agents, results, review, items };
 const viewsOf = (run) => Object.keys(VIEWS).filter((name) => run && (VIEWS[name].isOffered?.(run) ?? true));
@@ -47,6 +49,7 @@ function navigate() {
   const before = page.route;
   page.route = currentRoute();
   if (JSON.stringify(before) === JSON.stringify(page.route)) return loading;
+  if (before?.run !== page.route.run || before?.view !== page.route.view) sendHeld();
   if (before && before.run === page.route.run) return refresh();
   if (!page.run || page.run.run_id !== page.route.run) {
     [news, page.run, shown] = [null, null, {}];
@@ -88,7 +91,9 @@ function draw() {
   const { run } = page;
   document.title = run ? `${run.workflow}: ${run.status} · ditto` : "ditto";
   const byKeyboard = document.activeElement.matches(":focus-visible");
+  const wasInForm = document.activeElement.closest("form");
   render(document.getElementById("app"), topBar(run, connection), run ? drawRun(run) : drawOther());
+  if (wasInForm && document.activeElement === document.body) focusForm(); // a new version may have other fields
   if (shown.data) VIEWS[shown.name].drawn?.();
   if (run) moveFocus(byKeyboard);
 }
@@ -123,7 +128,10 @@ function drawOther() {
 Object.assign(page, { navigate, refresh, draw });
 addEventListener("hashchange", navigate);
 addEventListener("keydown", (event) => onKey(event, viewsOf(page.run), VIEWS[shown.name] ?? {}));
+addEventListener("pointerdown", endTyping);
 addEventListener("resize", draw);
+addEventListener("pagehide", sendHeld);
+document.addEventListener("visibilitychange", sendHeld);
 document.addEventListener("visibilitychange", follow);
 applyTheme();
 watchDrafts();

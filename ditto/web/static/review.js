@@ -5,22 +5,46 @@ import { focusForm, openForm, taskControls } from "./decisions.js";
 import { h } from "./dom.js";
 import { draftsOf } from "./drafts.js";
 import { drawEvidence } from "./evidence.js";
+import { cleared, narrowing } from "./items.js";
 import { iconButton, pill } from "./marks.js";
-import { amend, chosen, go, link, page } from "./page.js";
+import { amend, chosen, go, link, page, prefer } from "./page.js";
 import { awaited, drawAnswer, drawInput, liveOutput, notices, spending } from "./panel.js";
 import { empty, facts, passage, section, taskCard } from "./parts.js";
 import { source } from "./source.js";
 import { button, steer } from "./steering.js";
+import { heldTask, isDecided, takeBack } from "./undo.js";
 import { count, number } from "./words.js";
 
-const WAITING = "awaiting_approval,awaiting_answer";
+const WAITING = ["awaiting_approval", "awaiting_answer"];
 const LONGEST_QUEUE = 2000;
 
 let queue = [];
 
+/** The tasks that wait, within whatever the table of items has been narrowed to. */
+async function waiting(run) {
+  const { status: picked, ...filters } = Object.fromEntries(narrowing());
+  const status = WAITING.filter((each) => picked?.split(",").includes(each) ?? true).join(",");
+  if (!status) return { tasks: [], total: 0 };
+  const of = narrowing().length > 0 && (page.route.of ?? (await source.view(run, "fan_outs"))[0]?.address);
+  const table = of && { ...filters, of, sort: page.route.sort ?? "" };
+  return source.tasks(run, { ...table, status, limit: LONGEST_QUEUE });
+}
+
+function filterInWords() {
+  const label = (name) => (name === "q" ? "search" : name.replace("where.", ""));
+  return narrowing().map(([name, text]) => `${label(name)} “${text}”`).join(", ");
+}
+
+function filterNotice() {
+  const clear = h("button.chip", { type: "button", onclick: () => go(cleared()) }, "Review all");
+  return narrowing().length > 0 && h("p.filter", `Only items with ${filterInWords()} `, clear);
+}
+
 async function load(run) {
-  const found = await source.tasks(run, { status: WAITING, limit: LONGEST_QUEUE });
-  if (page.route.view === "review" && !page.route.task && found.total) amend({ task: found.tasks[0].address });
+  const hadTask = page.route.task; // then this list may be older than the decision that closed it
+  const found = await waiting(run);
+  const first = found.tasks.find(({ address }) => !isDecided(address));
+  if (page.route.view === "review" && !hadTask && !page.route.task && first) amend({ task: first.address });
   return found;
 }
 
@@ -31,12 +55,16 @@ function neighbour(by) {
   return found?.address === page.route.task ? null : found?.address;
 }
 
+/** The task that was just decided has left the queue, but is still the one before the next. */
 function step(by) {
-  if (neighbour(by)) go({ task: neighbour(by) });
+  const { address, next } = chosen("decided", {});
+  const [from, to] = by > 0 ? [address, next] : [next, address];
+  const task = (address && (from ?? null) === (page.route.task ?? null) && to) || neighbour(by);
+  if (task) go({ task });
 }
 
 function moveOn(address, done, next) {
-  page.choices.set("decided", { address, done });
+  page.choices.set("decided", { address, done, next });
   if (page.route.task === address) go({ task: next });
 }
 
@@ -53,7 +81,8 @@ function approveTheRest(task) {
     page.choices.set("decided", { done: `Approved ${items}` });
     go({ task: null });
   };
-  const question = `Approve ${items}, seen or not?${spared}`;
+  const group = narrowing().length ? ` with ${filterInWords()}` : "";
+  const question = `Approve ${items}${group}, seen or not?${spared}`;
   const approve = () => confirm(question) && steer("approve_all", { subjects }, onDone);
   return button(`Approve the rest (${number(rest.length)})`, approve, { shortcut: "Shift+A" });
 }
@@ -61,7 +90,13 @@ function approveTheRest(task) {
 function lastDecision() {
   const { address, done } = chosen("decided", {});
   const back = address && [" ", h("a", { href: link({ task: address }) }, address)];
-  return h("p.decided.faint", { role: "status" }, done, back);
+  const undo = () => {
+    takeBack(address);
+    go({ task: address });
+    page.draw();
+  };
+  const canUndo = address && heldTask() === address;
+  return h("p.decided.faint", { role: "status" }, done, back, canUndo && [" ", button("Undo", undo, { shortcut: "u" })]);
 }
 
 function position(task, total) {
@@ -85,16 +120,20 @@ function given(task) {
     section("Action", !task.approval && passage(task.action)),
     section("After", task.after.length > 0 && h(".cards", task.after.map((each) => taskCard(each)))),
   ];
-  return parts.some(Boolean) && h(".side", parts);
+  return parts.some(Boolean) && h(".side.given", { key: "given" }, parts);
 }
 
-function draw({ tasks, total }, task) {
-  queue = tasks;
-  if (!task) return h(".finished", empty(total ? "Loading…" : "Nothing is waiting for you."), lastDecision());
+function draw(found, task) {
+  queue = found.tasks.filter(({ address }) => !isDecided(address));
+  const total = found.total - (found.tasks.length - queue.length);
+  const nothing = narrowing().length ? "None of these items is waiting for you." : "Nothing is waiting for you.";
+  if (!task) return h(".finished", empty(total ? "Loading…" : nothing), filterNotice(), lastDecision());
   if (task.problem) return empty(task.problem);
   const next = neighbour(1); // taken now, since a decided task has no place in the queue
   const controls = taskControls(task, (done) => moveOn(task.address, done, next));
   const hasForm = Boolean(openForm(task));
+  const isWide = chosen("wide answer", false);
+  const widen = { "aria-pressed": isWide, onclick: () => prefer("wide answer", !isWide) };
   const exchanges = task.conversation.filter((turn) => !["system", "prompt"].includes(turn.role));
   return h(
     "article.review",
@@ -103,12 +142,14 @@ function draw({ tasks, total }, task) {
       h("h2", { tabindex: -1, "data-landing": "" }, task.address),
       pill(task.status),
       facts(spending(task)),
+      filterNotice(),
       lastDecision(),
       position(task, total),
+      iconButton("fit", "Show only the answer, at full width", widen),
     ),
     h(
       ".sides",
-      { key: task.address, tabindex: 0, role: "group", "aria-label": "Input and answer" },
+      { key: task.address, class: isWide && "alone", tabindex: 0, role: "group", "aria-label": "Input and answer" },
       given(task),
       h(
         ".side",
@@ -125,10 +166,10 @@ function draw({ tasks, total }, task) {
   );
 }
 
-/** A question is ready to type into, and anything else to scroll with the arrow keys. */
+/** A form is ready to type into, and anything else to scroll with the arrow keys. */
 function onArrival() {
   document.querySelector(".view").scrollTo(0, 0);
-  if (document.querySelector('[data-form="answer"]')) focusForm();
+  if (document.querySelector("form")) focusForm();
   else document.querySelector(".sides")?.focus({ focusVisible: false, preventScroll: true });
 }
 

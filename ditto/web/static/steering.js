@@ -3,14 +3,17 @@
 import { h } from "./dom.js";
 import { chosen, page, prefer } from "./page.js";
 import { source } from "./source.js";
+import { sendHeld } from "./undo.js";
 
 /** One decision at a time: the next waits until the page shows this one's effect. `onDone` runs if it was accepted. */
 export async function steer(action, fields = {}, onDone = () => {}) {
   if (chosen("busy")) return;
   page.choices.delete("refusal");
   prefer("busy", true);
+  const run = page.run.run_id;
+  await sendHeld();
   try {
-    await source.steer(page.run.run_id, action, fields);
+    await source.steer(run, action, fields);
     onDone();
   } catch (error) {
     page.choices.set("refusal", { place: fields.task ?? fields.from ?? "", action, fields, message: error.message });
@@ -19,12 +22,16 @@ export async function steer(action, fields = {}, onDone = () => {}) {
   prefer("busy", false);
 }
 
-/** The second click of a double click is dropped, since another task or button may be under the pointer by then. */
-export function button(label, act, { kind, shortcut, type = "button" } = {}) {
-  const onclick = (event) => (event.detail > 1 || chosen("busy") ? event.preventDefault() : act?.());
+/**
+ * The second click of a double click is dropped, since another task or button may be under the pointer by then.
+ * A button that only `opens` a form works while a decision is being sent, so that what is typed next has a place to go.
+ */
+export function button(label, act, { kind, shortcut, opens, type = "button" } = {}) {
+  const isBusy = () => !opens && chosen("busy", false);
+  const onclick = (event) => (event.detail > 1 || isBusy() ? event.preventDefault() : act?.());
   return h(
     "button",
-    { key: label, type, class: kind, "aria-disabled": chosen("busy", false), "aria-keyshortcuts": shortcut, onclick },
+    { key: label, type, class: kind, "aria-disabled": isBusy(), "aria-keyshortcuts": shortcut, onclick },
     label,
     shortcut && h("kbd", { "aria-hidden": true }, shortcut.replace("Shift+", "⇧")),
   );

@@ -3,6 +3,7 @@
 import pytest
 from live.test_web.driving import expect_accessible, expect_reviewing, expect_run, keys, look_with, press, region, task
 from playwright.sync_api import expect
+from support.project import eventually
 
 pytestmark = pytest.mark.live
 
@@ -43,6 +44,7 @@ def test_a_long_review_by_keyboard_alone(project, model, server, page, width, th
     decide(3, "Shift+R", *"Rude", "Control+Enter")
     decide(4, "f", *"More", "Control+Enter")
     decide(5, "k")
+    decide(4, "k")
     decide(count - 1, "j")
     expect_reviewing(page, "each[5]")
 
@@ -82,6 +84,7 @@ def test_a_double_click_and_a_held_key_decide_once_with_a_live_runner(project, s
         page.keyboard.down("a")
         expect_reviewing(page, "each[c]")
     expect(page.get_by_role("alert")).to_have_count(0)
+    eventually(lambda: len(project.events("approved")) > 1)
     assert [each["task"] for each in project.events("approved")] == ["each[a]", "each[b]"]
 
 
@@ -104,6 +107,8 @@ def test_typed_text_outlasts_escape_another_task_a_new_run_a_reload_and_anothers
     expect(box).to_have_value("my words")
 
     project.ditto("approve", "r", "each[a]")
+    expect(page.get_by_role("alert")).to_contain_text("decided elsewhere")
+    keys(page, "Escape")
     expect(page.locator(".draft")).to_contain_text("no longer takes it")
     expect(page.locator(".draft pre")).to_have_text("my words")
     press(page, "Discard")
@@ -119,7 +124,7 @@ def test_a_draft_outlasts_a_refusal_and_a_new_version_and_the_correction_is_then
     press(page, "Edit")
     page.get_by_label("score").fill("many")
     press(page, "Approve with changes")
-    expect(page.get_by_role("alert")).to_contain_text("score is not a number")
+    expect(page.get_by_role("alert")).to_contain_text("score is not a whole number")
     press(page, "Dismiss")
     page.get_by_label("score").fill("7")
     project.ditto("feedback", "r", "each[0]", "Again.")
