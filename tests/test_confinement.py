@@ -67,7 +67,11 @@ def test_undoing_follows_no_link_that_the_code_has_left(project, box):
     project.write(".gitignore", "/src-old\n")
     box.sh("git init -q; git add -f src-old; mkdir ../elsewhere")
     elsewhere = (project / "../elsewhere").resolve()
-    box.work(shell(f"rm -r src-old; ln -s {elsewhere} src-old; chmod 000 src"), shell("cat src*/*"), write_scope="x/")
+    box.work(
+        shell(f"rm -r src-old; ln -s {elsewhere} src-old; mkfifo src/.gitignore; touch src/new; chmod 000 src"),
+        shell("cat src*/*.py"),
+        write_scope="x/",
+    )
     assert (box.told[1], list(elsewhere.iterdir())) == ("originaloriginal", [])
 
 

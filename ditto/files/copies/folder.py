@@ -122,6 +122,9 @@ class CopyFolder:
             self._stats.pop(str(written.relative_to(self.top)), None)
         result: EffectResult = {}
         listing = self._scan()
+        if listing.files == self._stats:  # as after most commands
+            self.is_settled = True
+            return self._with_newly_ignored({"changes": {}})
         if any(os.path.basename(name) == ".gitignore" for name in self._touched(listing)):
             listing = self._undo([name for name in self._outside(listing) if name.endswith(".gitignore")], result)
         if outside := self._outside(listing):
@@ -130,13 +133,11 @@ class CopyFolder:
             self._restore(too_large)
             result["too_large"] = [name.removeprefix(self._workdir) for name in too_large]
             listing = self._scan()
-        if ignored := self._newly_ignored():
-            result["ignored"] = [name.removeprefix(self._workdir) for name in ignored]
         touched = {*self._touched(listing), *too_large}
         found = {name.removeprefix(self._workdir): self._change(name, listing.files.get(name)) for name in touched}
         result["changes"] = dict(sorted(found.items()))
         self._stats, self.holds, self.is_settled = listing.files, changes.merged(self.holds, found), True
-        return result
+        return self._with_newly_ignored(result)
 
     def is_ignored(self, names: list[str]) -> set[str]:
         new = [name for name in names if name not in self._own_names]
@@ -227,11 +228,16 @@ class CopyFolder:
             path = f"{self.top}/{folder}"
             if os.stat(path).st_mode & 0o500 != 0o500:  # or else its files would seem to have been deleted
                 os.chmod(path, 0o755)
-            with os.scandir(path) as found:
-                entries = list(found)
-            for entry in entries:
-                if entry.name == ".gitignore" and not (entry.is_file() or entry.is_symlink() or entry.is_dir()):
-                    os.unlink(entry)  # git would wait for ever to read a pipe
+            # Each entry keeps its `stat`, which is quicker to get through the open folder than by its full path.
+            descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
+            try:
+                with os.scandir(descriptor) as found:
+                    entries = list(found)
+                for entry in entries:
+                    if stat.S_ISFIFO(entry.stat(follow_symlinks=False).st_mode) and entry.name == ".gitignore":
+                        os.unlink(entry.name, dir_fd=descriptor)  # git would wait for ever to read a pipe
+            finally:
+                os.close(descriptor)
             return entries
 
         return list_tree(entries_of, self.is_ignored)
@@ -251,16 +257,17 @@ class CopyFolder:
                 self._stats[name] = now
         return [name for name in outside if self._stats.get(name) != listing.files.get(name)]
 
-    def _newly_ignored(self) -> list[str]:
-        """What has been made in the scope that git ignores, apart from caches and dependencies. Each is given once."""
+    def _with_newly_ignored(self, result: EffectResult) -> EffectResult:
+        """Adds what has been made in the scope that git ignores, once, apart from caches and dependencies."""
         names = {name for name, is_ignored in self._is_ignored.items() if is_ignored} - self._reported
         self._reported |= names
-        return sorted(
-            name
+        ignored = sorted(
+            name.removeprefix(self._workdir)
             for name in names
             if self.may_change(name.rstrip("/")) and os.path.lexists(path := self.top / name)
             if path.name not in CACHES and not holds_dependencies(path)
         )
+        return result | {"ignored": ignored} if ignored else result
 
     def _too_large(self, listing: Listing) -> list[str]:
         """The largest of the changed files, as many as must go for the rest to be within the limit."""
