@@ -62,8 +62,9 @@ def _types(schema: Json) -> set[str]:
 
 
 class _Composer(yaml.CBaseLoader):
-    def resolve(self, kind: object, value: object, implicit: object) -> None:
+    def resolve(self, kind: object, value: object, implicit: object) -> str:
         """The schema decides types, so no time is spent on tags."""
+        return ""
 
 
 class Document:
