@@ -13,6 +13,7 @@ from ditto.state import fold
 from ditto.state.events import ROOT
 from ditto.state.run import RunState
 from ditto.state.task import TaskState
+from ditto.statuses import Status
 
 # This event of the root changes no task, and cannot be folded without every task's artifacts.
 _NEEDS_THE_WHOLE_RUN = "files_superseded"
@@ -32,6 +33,8 @@ def view_task(journal: Journal, run_id: str, address: str) -> TaskState:
     if not task or state.has_moved_items:  # the hint at a near name needs every address, and a moved item its old one
         return journal.view(run_id).find(address)
     if not was_live and not journal.is_live(run_id):
+        if any(each.status is Status.IN_PROGRESS for each in task.walk()):
+            return journal.view(run_id).find(address)  # it was cut off at the run's last event, whoever's that is
         state.lose_runner()
     return state.find(address)
 
