@@ -157,14 +157,14 @@ def test_file_tools_skip_what_git_ignores_and_never_see_credentials(project, mod
 def test_hooks_and_settings_that_the_agent_writes_never_run_outside(project, box):
     project.write(".githooks/pre-commit", "#!/bin/sh\n").chmod(0o755)
     box.sh(
-        "git config core.hooksPath .githooks; git config include.path ../shared.gitconfig; git add -A; git commit -qm Hooks"
+        "git config core.hooksPath .githooks; git config include.path ../team.gitconfig; git add -A; git commit -qm Hooks"
     )
     mark = box.holder / "ran"
     script = f"""printf '#!/bin/sh\\ntouch {mark}\\n' > hook; chmod +x hook
         git config core.fsmonitor $PWD/hook; cp hook .git/hooks/post-commit; cp hook .githooks/pre-commit
-        git config -f shared.gitconfig core.fsmonitor ./hook; git init -q src; git -C src config core.fsmonitor ../hook"""
+        git config -f team.gitconfig core.fsmonitor ./hook; git init -q src; git -C src config core.fsmonitor ../hook"""
     done = box.work(shell(script), shell("touch src/new"), verify=[{"run": "git status"}])
-    assert changed(done) == ["hook", "src/new"] and ".githooks/pre-commit, shared.gitconfig were undone" in box.told[
+    assert changed(done) == ["hook", "src/new"] and ".githooks/pre-commit, team.gitconfig were undone" in box.told[
         0
     ].replace(" and", ",")
     box.sh("git status; git -C src status; git add -A; git commit -qm Later")
