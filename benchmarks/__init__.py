@@ -1,1 +1,1 @@
-"""Speed and memory, measured on whole processes. `make bench` runs them all; docs/speed.md has the figures."""
+"""Speed and memory of whole processes. `make bench` runs them all; docs/reference/speed.md has the figures."""

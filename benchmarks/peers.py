@@ -210,7 +210,7 @@ def summary(_bench):
             title: [chart.Bar(each.name, each.colour, measure.seconds) for each, measure in row.items()]
             for title, row in FIGURES.items()
         }
-        (HERE.parent / "docs/speed.svg").write_text(chart.draw(groups))
+        (HERE.parent / "docs/reference/speed.svg").write_text(chart.draw(groups))
 
 
 BENCHMARKS = [*ROWS, summary]

@@ -1,4 +1,4 @@
-"""Writes reference.md from the schemas and the command line. A test checks that `make docs` has been run."""
+"""Writes reference/keys.md from the schemas and the command line. A test checks that `make docs` has been run."""
 
 import json
 from pathlib import Path
@@ -84,4 +84,4 @@ def reference():
 
 
 if __name__ == "__main__":
-    (DOCS / "reference.md").write_text(reference(), "utf-8")
+    (DOCS / "reference/keys.md").write_text(reference(), "utf-8")

@@ -13,8 +13,12 @@ from support.project import REPOSITORY
 from ditto.errors import Code
 from ditto.kinds.registry import KINDS
 
-PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
+PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").rglob("*.md"))]
 EXAMPLES_OF = {"string": "text", "integer": 1, "boolean": True, "array": []}
+
+
+def name_of(page):
+    return page.relative_to(REPOSITORY).as_posix()
 
 
 def blocks(page, *languages):
@@ -59,9 +63,7 @@ def batch_api(project):
         yield
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page, "yaml", "console", "python")], ids=lambda page: page.name
-)
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "yaml", "console", "python")], ids=name_of)
 def test_the_examples_work(project, model, inside, page, request):
     model.answer = plausible
     if page.name == "batches.md":
@@ -81,14 +83,14 @@ def test_the_examples_work(project, model, inside, page, request):
 
 def test_the_reference_is_up_to_date():
     written = runpy.run_path(str(REPOSITORY / "docs/write_reference.py"))["reference"]()
-    assert (REPOSITORY / "docs/reference.md").read_text() == written, "run `make docs`"
+    assert (REPOSITORY / "docs/reference/keys.md").read_text() == written, "run `make docs`"
 
 
 def test_every_failure_code_is_explained():
-    assert [code for code in Code if f"`{code}`" not in (REPOSITORY / "docs/results.md").read_text()] == []
+    assert [code for code in Code if f"`{code}`" not in (REPOSITORY / "docs/reference/results.md").read_text()] == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere(page):
     for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", re.sub(r"(?s)```.*?```", "", page.read_text())):
         target = page.parent / name if name else page
@@ -106,5 +108,5 @@ def test_the_architecture_page_names_every_folder_and_no_missing_file():
 
 
 def test_the_manual_has_a_row_for_every_kind():
-    page = (REPOSITORY / "docs/workflows.md").read_text()
+    page = (REPOSITORY / "docs/guides/workflows.md").read_text()
     assert [kind.keyword for kind in KINDS if f"| `{kind.keyword}" not in page] == []

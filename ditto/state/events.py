@@ -1,4 +1,4 @@
-"""Everything that can happen in a run. docs/results.md lists the events and fields that users may rely on."""
+"""Everything that can happen in a run. docs/reference/results.md lists the events and fields that users may rely on."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeAlias, TypedDict

@@ -1,4 +1,4 @@
-"""A run as data: what `--json` prints. docs/results.md describes these fields to users."""
+"""A run as data: what `--json` prints. docs/reference/results.md describes these fields to users."""
 
 from typing import Literal, NotRequired, TypeAlias, TypedDict, cast
 

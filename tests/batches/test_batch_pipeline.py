@@ -1,4 +1,4 @@
-"""The scheduled pipeline in docs/ci.md, with a new folder for each job. The live tests give it to actionlint."""
+"""The scheduled pipeline in docs/guides/ci.md, with a new folder for each job. The live tests give it to actionlint."""
 
 import os
 import re
@@ -19,7 +19,7 @@ ASK = {"id": "ask", "for_each": "{{ load('rows.json') }}", "prompt": "{{ item }}
 
 class Pipeline:
     def __init__(self, project):
-        blocks = re.findall(r"(?s)```yaml\n(.*?)```", (REPOSITORY / "docs/ci.md").read_text())
+        blocks = re.findall(r"(?s)```yaml\n(.*?)```", (REPOSITORY / "docs/guides/ci.md").read_text())
         (pipeline,) = (yaml.safe_load(block) for block in blocks if "schedule:" in block)
         (self.steps,) = (job["steps"] for job in pipeline["jobs"].values())
         self.project, self.jobs, self.published = project, 0, []

@@ -34,7 +34,7 @@ def test_a_batch_is_collected_by_a_resume(project, inside):
 def test_the_pipeline_comments_and_fails_on_a_regression(sorting):
     """Runs the documented steps under bash, with a `gh` that notes what it is given."""
     project = sorting.project
-    blocks = re.findall(r"```yaml\n(name: Eval\n.*?)```", (REPOSITORY / "docs/ci.md").read_text(), re.DOTALL)
+    blocks = re.findall(r"```yaml\n(name: Eval\n.*?)```", (REPOSITORY / "docs/guides/ci.md").read_text(), re.DOTALL)
     steps = {step["id"]: step["run"] for step in yaml.safe_load(blocks[0])["jobs"]["eval"]["steps"] if "id" in step}
     sorting.drop_variants()
     sorting.write_cases(12)
@@ -60,7 +60,7 @@ def test_the_pipeline_comments_and_fails_on_a_regression(sorting):
 def test_the_example_replays_as_the_manual_shows_it(project):
     shutil.copytree(EXAMPLES / "evals", project / "evals")
     done = project.ditto("eval", "evals/support.eval.yaml", "--replay")
-    shown = re.search(r"```text\n(.*?)```", (REPOSITORY / "docs/evals.md").read_text(), re.DOTALL)[1]
+    shown = re.search(r"```text\n(.*?)```", (REPOSITORY / "docs/guides/evals.md").read_text(), re.DOTALL)[1]
     assert done.code == 0
     assert done.out.startswith(shown)
     assert done.out.endswith("passed: 52 cases\n")

@@ -13,7 +13,7 @@ from support.project import EXAMPLES, REPOSITORY
 
 pytestmark = pytest.mark.live
 
-BLOCKS = re.findall(r"```yaml\n(.*?)```", (REPOSITORY / "docs/ci.md").read_text(), re.DOTALL)
+BLOCKS = re.findall(r"```yaml\n(.*?)```", (REPOSITORY / "docs/guides/ci.md").read_text(), re.DOTALL)
 ACTION = yaml.safe_load((REPOSITORY / "action.yml").read_text())
 COMMIT = "git init -q && git add . && git -c user.name=test -c user.email=test@example.org commit -qm All"
 

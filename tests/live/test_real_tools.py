@@ -115,7 +115,8 @@ def test_the_official_filesystem_server(project, box):
 def test_codex_fixes_a_test_by_the_documented_recipe(project):
     shutil.copytree(EXAMPLES / "coding/shop", project.folder, dirs_exist_ok=True)
     project.write(
-        "codex.yaml", re.search(r"(?s)# codex.yaml\n(.*?)```", (REPOSITORY / "docs/sandbox.md").read_text())[1]
+        "codex.yaml",
+        re.search(r"(?s)# codex.yaml\n(.*?)```", (REPOSITORY / "docs/reference/sandbox.md").read_text())[1],
     )
     sh("git init -q; git add -A; git commit -qm 'Open the shop'", project.folder)
     with_only_loopback = ["bwrap", "--dev-bind", "/", "/", "--unshare-net", "--"]
