@@ -54,7 +54,7 @@ def run_session(project, text):
             )
             code, said = done.returncode, done.stderr + done.stdout
         assert code == int(status or 0), f"{command}\n{said}"
-        assert [each for each in expected if each not in said] == [], f"{command}\n{said}"
+        assert [each for each in expected if each != "..." and each not in said] == [], f"{command}\n{said}"
 
 
 @pytest.fixture
