@@ -1,6 +1,7 @@
 """The one agent loop: ask, run the tools that the model calls, and send back an answer that misses its schema."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 
 from ditto.agent.answers import answer_in, extract, without_reasoning
 from ditto.agent.escalation import BadAnswer, answerer_for
@@ -39,11 +40,16 @@ def expecting(schema: Json) -> Expected | None:
 
 
 async def converse(prompt: Prompt, messages: Messages, expected: Expected | None, attempt: Attempt) -> Json:
-    """One question and its answer. If the task has no working copy, an agent gets one that it cannot write in."""
+    """One question and its answer."""
+    with with_files_for(prompt, attempt) as at_work:
+        return await Conversation(prompt, messages, expected, at_work).answer()
+
+
+def with_files_for(prompt: Prompt, attempt: Attempt) -> AbstractContextManager[Attempt]:
+    """If the task has no working copy, an agent gets one that it cannot write in."""
     if attempt.copy or not (prompt.agent and prompt.agent.needs_working_copy):
-        return await Conversation(prompt, messages, expected, attempt).answer()
-    with in_working_copy(attempt, (), {}) as in_copy:
-        return await Conversation(prompt, messages, expected, in_copy).answer()
+        return nullcontext(attempt)
+    return in_working_copy(attempt, (), {})
 
 
 class Conversation:
@@ -57,6 +63,10 @@ class Conversation:
         self._turn = 0
         self._takes_files = True
         self._with_files: list[int] = []  # the positions of the messages that show tools' files
+
+    @property
+    def messages(self) -> Messages:
+        return self._messages
 
     def tell(self, text: str, gist: str | None = None) -> None:
         """Adds a user message. `gist` replaces the text in cache keys, if the text has noise such as timings."""

@@ -12,7 +12,7 @@ from ditto.formats.declared_encodings import refuse_raw_bytes
 from ditto.state.parts import Revision
 from ditto.state.shapes import Rendered
 from ditto.tasks.attempt import Attempt
-from ditto.tasks.prompt_context import passages
+from ditto.tasks.prompt_context import given_to, passages_of
 from ditto.templates.interruptible import interruptible
 from ditto.words import listing, shorten
 from ditto.workflow.agents import ANY_NAME, Prompt
@@ -31,18 +31,23 @@ class RenderedPrompt(Rendered):
     system: str | None
     prompt: str
     attachments: NotRequired[list[str]]  # paths
+    continues: NotRequired[str]  # an address, for people to see
 
 
 def render_prompt(prompt: Prompt, attempt: Attempt) -> RenderedPrompt:
     renderer = attempt.renderer()
     if not (question := renderer.text(prompt.prompt)).strip():
         raise Failure(Code.EMPTY_SOURCE, "the prompt came out empty")
-    given = list(passages(attempt.task, attempt.state, attempt.namespace))
+    given = list(passages_of(given_to(attempt.task, attempt.state, attempt.namespace)))
+    if prompt.continues and not (earlier := attempt.namespace.find(prompt.continues)).result.conversation:
+        given[:0] = passages_of([earlier])  # it failed, or a test's stub stood for it
     parts = [*given, f"Your task:\n{question}" if given else question]
     if prompt.expected_output is not None:
         parts.append(f"Expected output: {renderer.text(prompt.expected_output)}")
     rendered = with_persona(prompt, "\n\n".join(parts), attempt)
     refuse_raw_bytes(rendered["prompt"], "the prompt")
+    if prompt.continues:
+        rendered["continues"] = attempt.namespace.find(prompt.continues).address
     if prompt.attachments:
         rendered["attachments"] = attachments.paths_of(prompt.attachments, attempt)
     return rendered

@@ -24,19 +24,26 @@ class ToolDescription(TypedDict):
     parameters: Json  # a JSON Schema
 
 
-class SystemMessage(TypedDict):
+class _Carried(TypedDict, total=False):
+    """Marks on the messages that `continue` brings from another task."""
+
+    earlier: bool
+    unkeyed: bool  # left out of cache keys
+
+
+class SystemMessage(_Carried):
     role: Literal["system"]
     content: str
 
 
-class UserMessage(TypedDict):
+class UserMessage(_Carried):
     role: Literal["user"]
     content: str
     attachments: NotRequired[list[Attachment]]
     gist: NotRequired[str]  # replaces `content` in cache keys, if `content` has noise such as timings
 
 
-class AssistantMessage(TypedDict):
+class AssistantMessage(_Carried):
     """If a model wrote the message, the optional keys are copied from its ModelReply."""
 
     role: Literal["assistant"]
@@ -46,7 +53,7 @@ class AssistantMessage(TypedDict):
     native: NotRequired[Json]
 
 
-class ToolMessage(TypedDict):
+class ToolMessage(_Carried):
     role: Literal["tool"]
     content: str
     id: str

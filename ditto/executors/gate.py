@@ -81,7 +81,7 @@ class Gate:
     def amend_recording(self, task: TaskState, answer: str | None) -> None:
         """Records an answer that came of a person's feedback or correction as the reply to the task's first request."""
         if (call := self._first_calls.pop((task, task.basis.since), None)) and answer is not None:
-            opening = list(takewhile(lambda message: message["role"] != "assistant", call.messages))
+            opening = list(takewhile(lambda each: each["role"] != "assistant" or "earlier" in each, call.messages))
             cache_key = self.replies.key_for(task, "", replace(call, messages=opening), False)
             used = cache_key and self.replies.use(cache_key, {"text": answer})
             assert used

@@ -2,8 +2,9 @@
 
 from functools import partial
 
+from ditto.agent import continuing
 from ditto.agent.escalation import escalating
-from ditto.agent.loop import Conversation, converse, expecting
+from ditto.agent.loop import Conversation, expecting, with_files_for
 from ditto.agent.prompts import RenderedPrompt, render_prompt, task_messages
 from ditto.specs.loading import LoadContext, LoadedKind, resolve_model
 from ditto.specs.model_templates import load_choices
@@ -16,6 +17,7 @@ from ditto.templates.rendering import is_template
 from ditto.words import listing, suggest
 from ditto.workflow.agents import Agent, Prompt
 from ditto.workflow.definitions import Approves
+from ditto.workflow.references import Reference
 
 
 class PromptKind(Prompt, TaskKind[RenderedPrompt]):
@@ -45,10 +47,21 @@ class PromptKind(Prompt, TaskKind[RenderedPrompt]):
         choices, model_uses = load_choices(spec, context.settings, references) if is_template(model) else ({}, set())
         for each in (key, "expected_output", "attachments"):
             uses |= references.of(spec.get(each), spec.at(each))
-        attachments = as_list(spec.get("attachments"))
-        kind = cls(spec.data[key], model, agent, spec.get("expected_output"), attachments, escalate, choices)
+        uses |= _continued_uses(spec, context, references)
+        kind = cls(
+            spec.data[key],
+            model,
+            agent,
+            spec.get("expected_output"),
+            as_list(spec.get("attachments")),
+            escalate,
+            choices,
+            spec.get("continue"),
+            spec.is_continued,
+        )
+        hashed = [model, agent and agent.definition_hash, *(["is continued"] if spec.is_continued else [])]
         # As `inner_uses`, the model's references have no say in the prompt's default context.
-        return LoadedKind(kind, uses, hashed=[model, agent and agent.definition_hash], inner_uses=model_uses)
+        return LoadedKind(kind, uses, hashed=hashed, inner_uses=model_uses)
 
     @property
     def asks(self) -> Prompt:
@@ -62,8 +75,11 @@ class PromptKind(Prompt, TaskKind[RenderedPrompt]):
         return render_prompt(self, attempt)
 
     async def perform(self, rendered: RenderedPrompt, attempt: Attempt) -> Result:
-        messages, expected = task_messages(rendered, attempt), expecting(rendered.get("schema"))
-        return Result(await escalating(partial(converse, self, messages, expected), attempt))
+        async def answer(trial: Attempt) -> Result:
+            with with_files_for(self, trial) as at_work:
+                return await self._answer(self._conversation(rendered, at_work))
+
+        return await escalating(answer, attempt)
 
     def request_text(self, rendered: RenderedPrompt, attempt: Attempt) -> str:
         return rendered["prompt"]
@@ -73,13 +89,32 @@ class PromptKind(Prompt, TaskKind[RenderedPrompt]):
         if scope := attempt.namespace.writable:
             names = [attempt.workspace.name_from_base(name) for name in scope]
             request += f"\n\nYou may change files only in: {listing(names, 100)}"
-        messages = task_messages(rendered | {"prompt": request}, attempt)
-        conversation = Conversation(self, messages, expecting(rendered.get("schema")), attempt)
+        conversation = self._conversation(rendered | {"prompt": request}, attempt)
+        return Draft(partial(self._answer, conversation), conversation.tell)
 
-        async def produce() -> Result:
-            return Result(await conversation.answer())
+    def _conversation(self, rendered: RenderedPrompt, attempt: Attempt) -> Conversation:
+        messages = continuing.with_history(self, task_messages(rendered, attempt), attempt)
+        return Conversation(self, messages, expecting(rendered.get("schema")), attempt)
 
-        return Draft(produce, conversation.tell)
+    async def _answer(self, conversation: Conversation) -> Result:
+        output = await conversation.answer()
+        return Result(output, conversation=continuing.to_keep(self, conversation.messages))
+
+
+def _continued_uses(spec: Spec, context: LoadContext, references: ReferenceChecker) -> set[Reference]:
+    """To continue a task is to use all of its result."""
+    name, where = spec.get("continue"), spec.at("continue")
+    if name is None or not references.of_ids([name], where):
+        return set()
+    earlier = context.visible_tasks[name]
+    if "prompt" not in earlier:
+        references.document.report(where, f"'{name}' is not a prompt, so it has no conversation to continue")
+    elif "for_each" in earlier:
+        message = (
+            f"'{name}' has a conversation for each item; put both prompts in a `tasks` list that has the `for_each`"
+        )
+        references.document.report(where, message)
+    return {(kind, name) for kind in ("tasks", "results", "outputs", "details", "successes")}
 
 
 def _chosen_model(spec: Spec, agent: Agent | None, context: LoadContext, references: ReferenceChecker) -> str:

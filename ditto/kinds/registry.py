@@ -1,6 +1,7 @@
 """The kinds of task that do work themselves, and load themselves. The loader builds those that hold other tasks."""
 
 from ditto.kinds.ask import AskKind
+from ditto.kinds.end import EndKind
 from ditto.kinds.http import HttpKind
 from ditto.kinds.prompt import PromptKind
 from ditto.kinds.run import RunKind
@@ -15,6 +16,7 @@ KINDS = (
     HttpKind,
     ValueKind,
     AskKind,
+    EndKind,
 )
 
 

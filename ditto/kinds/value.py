@@ -28,9 +28,9 @@ class ValueKind(TaskKind[RenderedValue]):
 
     @classmethod
     def load(cls, spec: Spec, context: LoadContext, references: ReferenceChecker) -> LoadedKind:
-        value = spec.data["value"]
+        value = spec.data[cls.keyword]
         # The order of its keys shows in the output, but a hash of the value itself would ignore that order.
-        return LoadedKind(cls(value), references.of(value, spec.at("value")), repr(value))
+        return LoadedKind(cls(value), references.of(value, spec.at(cls.keyword)), repr(value))
 
     def render(self, attempt: Attempt) -> RenderedValue:
         return {"value": pack(attempt.masking_renderer().data(self.value))}

@@ -118,6 +118,8 @@ def _sources(output: Output) -> Iterator[Output]:
             yield from (Output(inner, lineage, keys) for inner in task.inner if _may_end(task.kind, inner))
         case (TaskList() as task_list) | WorkflowKind(listed=task_list):
             outer = lineage if task_list is task.kind else ()
+            for end in map(task_list.by_id.__getitem__, task_list.ends):
+                yield Output(end, ((task_list, end), *outer), keys)
             if task_list.output is not None:
                 yield from _outputs_in(task_list.output, keys, ((task_list, replace(task, ahead=frozenset())), *outer))
             elif final := task_list.final_task:

@@ -1,14 +1,14 @@
 """Works out what each task of a list waits for."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from ditto.formats.yaml_reader import Document
 from ditto.frozen import replace
 from ditto.specs.spec import Spec
 from ditto.words import shorten
 from ditto.workflow.cycles import cycles_in, untangled
-from ditto.workflow.definitions import Task
-from ditto.workflow.order import find_cycle, list_order
+from ditto.workflow.definitions import Surroundings, Task
+from ditto.workflow.order import dependents_in, find_cycle, list_order, reachable
 from ditto.workflow.references import named
 
 
@@ -44,4 +44,34 @@ def with_dependencies(
         replace(task, dependencies=dependencies[task.id], follows=follows.get(task.id, ()), ahead=ahead_of(task.id))
         for task in tasks
     )
-    return linked, cycles
+    return _waiting_for_ends(linked), cycles
+
+
+def surroundings_of_ends(tasks: Sequence[Task]) -> dict[str, Surroundings]:
+    ends = [task.id for task in tasks if task.kind.ends_list]
+    if not ends:
+        return {}
+    needs, dependents = {task.id: task.waits_for for task in tasks}, dependents_in(tasks)
+    return {
+        name: Surroundings(
+            reachable(needs[name], needs.__getitem__), reachable(dependents[name], dependents.__getitem__)
+        )
+        for name in ends
+    }
+
+
+def _waiting_for_ends(tasks: tuple[Task, ...]) -> tuple[Task, ...]:
+    """Makes every task below an `end` wait for it, so that a parallel task cannot start before it is decided."""
+    ends = [index for index, task in enumerate(tasks) if task.kind.ends_list]
+    if not ends:
+        return tasks
+    by_id, dependents = {task.id: task for task in tasks}, dependents_in(tasks)
+    for index in ends:
+        end = tasks[index].id
+        before, waiting = reachable([end], lambda name: by_id[name].waits_for), set(dependents[end])
+        for name in (task.id for task in tasks[index + 1 :] if task.id not in before):
+            if name not in waiting:
+                by_id[name] = replace(by_id[name], dependencies=(*by_id[name].dependencies, end))
+                dependents[end].append(name)
+            waiting.update(dependents[name])  # so that only the edges which are needed show in a graph
+    return tuple(by_id.values())

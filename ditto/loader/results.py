@@ -63,7 +63,7 @@ def _fault_in_merge(path: str, spec: Spec) -> str | None:
 
 
 def _sort_of_output(spec: Spec) -> data_files.Output:
-    if "fields" in spec or "schema" in spec or isinstance(spec.get("value"), dict | list):
+    if "fields" in spec or "schema" in spec or isinstance(spec.get("value", spec.get("end")), dict | list):
         return "data"
     if "prompt" in spec:
         return "text" if "repeat" not in spec and "best_of" not in spec else "unknown"  # a layer is not shown `fields`

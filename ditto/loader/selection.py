@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ditto.errors import DittoError
 from ditto.frozen import replace
 from ditto.kinds.nested_list import ListKind
+from ditto.loader.ordering import surroundings_of_ends
 from ditto.words import suggest
 from ditto.workflow.definitions import Workflow
 from ditto.workflow.order import reachable
@@ -25,6 +26,7 @@ def only(workflow: Workflow, names: Sequence[str]) -> Workflow:
     kept = tuple(task for task in task_list.tasks if task.id in needed)
     left_out = tuple(task for task in task_list.tasks if task.id not in needed)
     task_list = replace(task_list, tasks=kept, output=f"{{{{ tasks['{names[-1]}'].output }}}}", left_out=left_out)
+    task_list = replace(task_list, ends=surroundings_of_ends(kept))
     uses = frozenset(each for task in kept for each in task.uses if each[0] not in TASK_REFERENCES)
     return without_delivery(replace(workflow, root=replace(workflow.root, kind=task_list, uses=uses)))
 

@@ -11,7 +11,8 @@ from ditto.kinds.registry import load_kind
 from ditto.kinds.repeat import RepeatKind
 from ditto.kinds.value import ValueKind
 from ditto.loader import plans
-from ditto.loader.ordering import with_dependencies
+from ditto.loader.continuing import with_continued_marked, with_earlier_agent
+from ditto.loader.ordering import surroundings_of_ends, with_dependencies
 from ditto.loader.prompt_context import build_context, check_followed_answers
 from ditto.loader.results import result_keys
 from ditto.loader.verification import VerificationLoader
@@ -31,13 +32,15 @@ def build_list(
     spec: Spec, context: LoadContext, references: ReferenceChecker, concurrency: int | None = None
 ) -> LoadedKind:
     """Builds the `tasks` and `output` of a workflow, or of a nested list."""
-    specs = _specs_by_id(spec, context, references)
+    specs = with_continued_marked(_specs_by_id(spec, context, references))
+    context = replace(context, visible_tasks=context.visible_tasks.new_child(specs))
     references = references.inside({name: each.get("secret", False) for name, each in specs.items()})
     unordered = [build_task(each, context, references) for each in specs.values()]
     tasks, cycles = with_dependencies(unordered, specs, references.document, allow_cycles=context.allow_cycles)
     uses = references.of(spec.get("output"), spec.at("output")).union(*(task.uses for task in tasks))
     outline = [(task.id, task.definition_hash, task.dependencies, task.follows, task.optional) for task in tasks]
-    task_list = ListKind(tasks, spec.get("output"), context.on_failure, concurrency, cycles=tuple(cycles))
+    ends = surroundings_of_ends(tasks)
+    task_list = ListKind(tasks, spec.get("output"), context.on_failure, concurrency, cycles=tuple(cycles), ends=ends)
     if context.strict:
         check_followed_answers(task_list, specs, references.document)
     to_own_tasks = {(kind, name) for name in specs for kind in TASK_REFERENCES}
@@ -50,6 +53,8 @@ def build_task(spec: Spec, context: LoadContext, references: ReferenceChecker) -
         spec, context = _with_kept_approval(spec, context)
     if context.is_evaluated:  # an eval asks nobody, and makes no change that it could not repeat
         spec = spec.without("approval", "recoverable")
+    if "continue" in spec:
+        spec = with_earlier_agent(spec, context.visible_tasks)
     context = _with_inherited_keys(spec, context)
     per_item = references.adding_item(_item_name(spec)) if "for_each" in spec else references
     task = _repeat(spec, context, per_item) if "repeat" in spec else _best_of_or_work(spec, context, per_item)

@@ -5,8 +5,9 @@ from contextlib import nullcontext
 
 import trio
 
+from ditto.agent.continuing import as_steered
 from ditto.agent.verification import apply_checked, fault_in_correction, needs_checking, perform_and_check
-from ditto.data import ABSENT, Json, as_text, pack
+from ditto.data import ABSENT, Json, as_text, digest, pack
 from ditto.effects.results import Reads, Version
 from ditto.errors import Code, CutOff, Failure
 from ditto.executors.contents import content_for
@@ -40,6 +41,7 @@ from ditto.statuses import Status
 from ditto.tasks import cleanup, destinations, saving
 from ditto.tasks.approval import Approval
 from ditto.tasks.attempt import Attempt, Result, Subgraph, SubgraphOutcome
+from ditto.tasks.ending import why_too_late
 from ditto.tasks.kind import kind_of
 from ditto.tasks.masked_text import refuse_masked, secrets_masked_in
 from ditto.tasks.namespace import Namespace
@@ -63,6 +65,7 @@ class TaskRun:
     def __init__(self, services: Services, dispatcher: Dispatcher, job: Job) -> None:
         self._services, self._dispatcher, self._job = services, dispatcher, job
         self._task, self._state, self._log = job.task, job.state, services.log
+        self._too_late = why_too_late(job.state, job.namespace)
 
     async def run(self) -> Status:
         facts = self._facts()
@@ -128,7 +131,7 @@ class TaskRun:
     def _facts(self) -> Facts:
         task = self._task
         return Facts(
-            input_hash(task, self._state, self._job.namespace),
+            digest(self._too_late) if self._too_late else input_hash(task, self._state, self._job.namespace),
             task.definition_hash,
             self._job.upstream.touch,
             self._log.state.runner_began,
@@ -145,13 +148,13 @@ class TaskRun:
 
     @property
     def _is_to_be_skipped(self) -> bool:
-        return self._state.address in self._log.state.skips
+        return bool(self._too_late) or self._state.address in self._log.state.skips
 
     async def _skip(self, attempt: Attempt, started: TaskStarted) -> bool:
         if not started.starts_over and self._state.work.rendered is not None and not self._is_to_be_skipped:
             return False  # an attempt is under way, so the task's condition has already held
         pruned = skipping.why_pruned(attempt)
-        if reason := pruned or await skipping.why_skipped(attempt):
+        if reason := self._too_late or pruned or await skipping.why_skipped(attempt):
             self._emit(TaskSkipped(reason, started.input_hash, bool(pruned), self._take_reads(attempt)))
         return bool(reason)
 
@@ -252,7 +255,7 @@ class TaskRun:
                     approval.ask(fault)
         is_plain_answer = state.traits.is_model_answer and not task.verification and not result.changes
         self._services.gate.amend_recording(state, as_text(result.output) if was_steered and is_plain_answer else None)
-        return result
+        return result._replace(conversation=as_steered(result.conversation, result.output)) if was_steered else result
 
     def _target_of(self, name: str) -> tuple[str, Version] | None:
         """The file that `write` will replace, and its hash.
@@ -294,6 +297,8 @@ class TaskRun:
         finished = TaskFinished(
             result.status, pack(result.output), result.details, reads=self._take_reads(attempt), masked=masked, gap=gap
         )
+        if result.conversation:
+            finished = finished._replace(conversation=result.conversation)
         if state.is_candidate:
             work = CandidateWork(changes=dict(result.changes), checking=result.checking, tree=result.checked_tree)
             finished = finished._replace(candidate=work, masked=secrets_masked_in([shown, work["changes"]], attempt))

@@ -17,6 +17,7 @@ async def why_skipped(attempt: Attempt) -> str | None:
     if attempt.state.address in attempt.run.skips:
         return "asked to be skipped"
     before = {name: attempt.namespace.find(name) for name in join.after if name not in task.ahead}
+    before = {name: each for name, each in before.items() if each.kind != "end"}  # a skipped one lets the list go on
     skipped = [name for name, each in before.items() if each.status is Status.SKIPPED and not each.progress.pruned]
     # A task is skipped if all its dependencies were, or under `join: all` if it uses a skipped task's output.
     needed = [name for name in skipped if len(skipped) == len(before) or (join.mode == "all" and name in join.outputs)]

@@ -1,5 +1,6 @@
 """What loading a task is given, and what it gives back."""
 
+from collections import ChainMap
 from collections.abc import Callable, Mapping
 from dataclasses import field
 from pathlib import Path
@@ -37,6 +38,7 @@ class LoadContext:
     files: tuple[Path, ...] = ()  # the chain of includes, ending with the file being loaded
     agents: Mapping[str, Agent] = field(default_factory=dict)
     defaults: Mapping[str, Json] = field(default_factory=dict)
+    visible_tasks: ChainMap[str, Spec] = field(default_factory=ChainMap)  # of each enclosing list, by id
     env: Mapping[str, Template] = field(default_factory=dict)
     env_uses: frozenset[Reference] = frozenset()
     workdir: Template = None

@@ -13,6 +13,7 @@ class Spec:
     where: Where = ()
     defaulted: frozenset[str] = frozenset()  # the keys that came from `defaults`
     planned: bool = False  # the task is in a `plan`, whose leader chooses its dependencies
+    is_continued: bool = False  # another task names it under `continue`
 
     def __contains__(self, key: str) -> bool:
         return key in self.data

@@ -39,6 +39,7 @@ _INTERNAL_KEYS = (
     "requests",
     "outlines",
     "positions",
+    "conversation",
 )
 
 

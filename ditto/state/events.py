@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeAlias, TypedDict
 
 from ditto.data import ABSENT, EMPTY, Json
 from ditto.effects.changes import Changes
-from ditto.effects.models import Usage
+from ditto.effects.models import Messages, Usage
 from ditto.effects.results import AnyResult, Reads, Version
 from ditto.errors import Details, ErrorInfo
 from ditto.state.batch_events import BatchEvent, BatchReplyKept, BatchReplyTaken
@@ -198,6 +198,7 @@ class TaskFinished(NamedTuple):
     masked: Sequence[str] = ()
     candidate: CandidateWork | None = None
     gap: str | None = None  # the address of a failed task or item that the output lacks
+    conversation: Messages = ()  # if another task continues it
 
 
 class TaskSkipped(NamedTuple):

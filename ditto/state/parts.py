@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ditto.data import ABSENT, EMPTY, Json
 from ditto.effects.changes import Changes
+from ditto.effects.models import Messages
 from ditto.effects.results import AnyResult, Reads, Version
 from ditto.errors import Details, ErrorInfo
 from ditto.state.events import EffectDeferred, EffectFinished, ReplyUsed, TaskHeld
@@ -47,6 +48,7 @@ class TaskResult(NamedTuple):
     masked: tuple[str, ...] = ()  # the secrets that `***` stands for in the output and details
     candidate: CandidateWork | None = None
     gap: str | None = None  # the address of a failed task or item that the output lacks
+    conversation: Messages = ()  # if another task continues it
     retry_due: bool = False  # the task, or one inside it, failed and is to be tried again
 
 

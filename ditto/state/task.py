@@ -252,7 +252,8 @@ class TaskState:
         if self._hashes is None:
             output = digest(self.status, self.output, *filter(None, [self.result.gap]))
             items = [(each.name, each.item, each.status, each.error) for each in self.items]
-            self._hashes = ResultHashes(output, digest(output, self.error, self.details, items))
+            everything = digest(output, self.error, self.details, items, *filter(None, [self.result.conversation]))
+            self._hashes = ResultHashes(output, everything)
         return self._hashes
 
     @property

@@ -160,6 +160,7 @@ def finish(run: RunState, task: TaskState, event: TaskFinished) -> None:
         tuple(event.masked),
         event.candidate,
         event.gap,
+        event.conversation,
     )
     run.has_masked |= bool(event.masked)
     note_reads(run, task, event.reads)

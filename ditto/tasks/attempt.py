@@ -9,6 +9,7 @@ from ditto import limits
 from ditto.data import EMPTY, Json, digest
 from ditto.effects.actions import Command, Effect, FileEdit, Gives, Sandbox, WorkingCopy
 from ditto.effects.changes import Changes
+from ditto.effects.models import Messages
 from ditto.effects.results import EffectResult
 from ditto.errors import Code, Details, Failure
 from ditto.executors.context import EffectOptions
@@ -35,12 +36,14 @@ class Result(NamedTuple):
     changes: Changes = EMPTY  # to files, yet to be applied
     checking: float = 0  # seconds that the task's checks took
     checked_tree: str | None = None  # identifies the user's other files, as the checks saw them
+    conversation: Messages = ()  # if another task continues it
 
     @classmethod
     def of(cls, inner: TaskState) -> "Result":
         """The result of a round or a candidate, to be handed on as its task's own."""
         saved = inner.details.get("stdout") if isinstance(inner.output, str) else None
-        result, work = cls(inner.output, inner.result.details, inner.status, saved), inner.result.candidate
+        result = cls(inner.output, inner.result.details, inner.status, saved, conversation=inner.result.conversation)
+        work = inner.result.candidate
         return result._replace(changes=work["changes"], checked_tree=work.get("tree")) if work else result
 
     @property

@@ -10,6 +10,7 @@ from ditto.state.task import TaskState
 from ditto.statuses import Status
 from ditto.tasks import cleanup
 from ditto.tasks.attempt import Attempt, Result, Subgraph
+from ditto.tasks.ending import ended_by, waiting_for_ends
 from ditto.tasks.kind import InnerTask
 from ditto.tasks.namespace import Namespace, OpenList
 from ditto.templates.interruptible import interruptible
@@ -32,14 +33,18 @@ async def run_list(tasks: TaskList, outer: Namespace, attempt: Attempt, adjust: 
         return adjust(namespace.hiding(listed, task.ahead), task.id)
 
     subgraph = Subgraph(
-        list(tasks.by_id), tasks.tasks, namespace_of, tasks.on_failure, tasks.concurrency, tasks.left_out
+        list(tasks.by_id), waiting_for_ends(listed), namespace_of, tasks.on_failure, tasks.concurrency, tasks.left_out
     )
     async with cleanup.afterwards(listed, namespace_of, attempt) as cleanups:
         outcome = await attempt.host.expand(subgraph)
     if outcome.stopped:
         raise failure_inside(attempt.state)
-    status = _status_of(tasks.tasks, outcome.statuses)
-    output = await interruptible(_output, tasks, attempt, namespace, status)
+    if end := ended_by(listed):
+        is_clean = all(each.is_clean for each in outcome.statuses.values())
+        status, output = Status.COMPLETED if is_clean else Status.PARTIAL, end.output
+    else:
+        status = _status_of(tasks.tasks, outcome.statuses)
+        output = await interruptible(_output, tasks, attempt, namespace, status)
     if status is Status.FAILED:
         raise failure_inside(attempt.state, output)
     return Result(output, status=Status.PARTIAL if cleanups.failed else status)

@@ -1,6 +1,6 @@
 """Which earlier outputs a prompt is given. That depends on the graph alone, never on timing."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from ditto.data import as_text, to_json
 from ditto.state.task import TaskState
@@ -22,8 +22,8 @@ def given_to(task: Task, state: TaskState, namespace: Namespace) -> list[TaskSta
     return [each for each in found if each.name not in wanted.mentioned]
 
 
-def passages(task: Task, state: TaskState, namespace: Namespace) -> Iterator[str]:
-    for earlier in given_to(task, state, namespace):
+def passages_of(tasks: Iterable[TaskState]) -> Iterator[str]:
+    for earlier in tasks:
         if earlier.output is not None and not earlier.secret:
             yield f"Result of the task {to_json(earlier.name)}:\n{as_text(earlier.output)}"
         elif earlier.error:

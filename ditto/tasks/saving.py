@@ -13,7 +13,8 @@ from ditto.state.sources import SourceKind
 from ditto.state.task import TaskState
 from ditto.statuses import Status
 from ditto.tasks.attempt import Attempt
-from ditto.tasks.namespace import Namespace
+from ditto.tasks.ending import ended_by
+from ditto.tasks.namespace import Namespace, OpenList
 from ditto.tasks.prompt_context import given_to
 from ditto.templates.rendering import compile_template, is_template, strings_in
 from ditto.traits import Children
@@ -33,7 +34,8 @@ def gap_in(attempt: Attempt) -> str | None:
     if not attempt.run.has_failed or task.settled:
         return None
     if listed := task.kind.task_list:
-        names = _names_in_output(listed)
+        end = ended_by(OpenList(listed, attempt.run.tasks, state))
+        names = {end.name} if end else _names_in_output(listed)
         inner = [each for each in state.children if each.name in names]
     elif state.has_items:
         inner = [] if task.kind.accepts_gaps else state.children

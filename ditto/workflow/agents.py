@@ -51,6 +51,8 @@ class Prompt:
     attachments: list[Template] = field(default_factory=list)
     escalate: tuple[str, ...] = ()
     choices: Mapping[str, str] = field(default_factory=dict)  # each name that the template may give → its model
+    continues: str | None = None  # the id of the task whose conversation comes first
+    is_continued: bool = False
 
     @property
     def models(self) -> list[str]:

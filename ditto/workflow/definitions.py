@@ -1,10 +1,11 @@
 """A workflow as the loader returns it: checked, with defaults applied and dependencies worked out."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
+from dataclasses import field
 from enum import Enum, StrEnum, auto
 from functools import cached_property
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, NamedTuple
 
 from ditto.data import Json
 from ditto.errors import Problem
@@ -36,6 +37,7 @@ class Kind:
     keyword: ClassVar[str]  # its key in a workflow
     children: ClassVar[Children] = Children.NONE
     asks_model: ClassVar[bool] = False
+    ends_list: ClassVar[bool] = False  # once it completes, its list starts nothing more
 
     @property
     def traits(self) -> Traits:
@@ -97,6 +99,13 @@ class Kind:
         return None
 
 
+class Surroundings(NamedTuple):
+    """The ids of the tasks that a task waits for, and of those that wait for it, directly or not."""
+
+    before: Set[str]
+    after: Set[str]
+
+
 @frozen
 class TaskList:
     tasks: tuple["Task", ...]
@@ -105,6 +114,7 @@ class TaskList:
     concurrency: int | None = None
     left_out: tuple["Task", ...] = ()  # the tasks that --only excludes
     cycles: tuple[tuple[str, ...], ...] = ()  # the members of each, in list order
+    ends: Mapping[str, Surroundings] = field(default_factory=dict)  # by the id of each `end` task
 
     @cached_property
     def by_id(self) -> dict[str, "Task"]:
@@ -112,9 +122,11 @@ class TaskList:
 
     @cached_property
     def final_task(self) -> "Task | None":
-        """The last-listed task that no other waits for."""
-        awaited = {name for task in self.tasks for name in task.waits_for}
-        return next((task for task in reversed(self.tasks) if task.id not in awaited), None)
+        """The last-listed task that no other waits for. An `end` task counts only if other work comes after it."""
+        working = [task for task in self.tasks if not task.kind.ends_list]
+        awaited = {name for task in working for name in task.waits_for}
+        awaited.update(*(self.ends[name].before for name in awaited & self.ends.keys()))
+        return next((task for task in reversed(working) if task.id not in awaited), None)
 
     def position(self, name: str) -> int:
         return self._positions[name]

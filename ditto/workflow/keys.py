@@ -45,6 +45,7 @@ TASK_KEYS = {
     "expected_output": Key(),
     "context": Key(no_default_with=("plan",), set_by_leader=True),
     "attachments": Key(),
+    "continue": Key(defaulted=False),
     # For `run`
     "env": Key(),
     "stdin": Key(),
@@ -65,7 +66,7 @@ TASK_KEYS = {
     "join": Key(carried=True),
     "when": Key(hashed=False),
     "optional": Key(hashed=False),
-    "repeat": Key(hashed=False, no_default_with=_LISTS, stores_output=True),
+    "repeat": Key(hashed=False, no_default_with=(*_LISTS, "end"), stores_output=True),
     "cleanup": Key(hashed=False, no_default_with=_LISTS),
     # Fan-out
     "for_each": Key(hashed=False, defaulted=False, stores_output=True),
@@ -75,8 +76,8 @@ TASK_KEYS = {
     "on_failure": Key(hashed=False, inherited=True),
     "min_success": Key(hashed=False),
     # The output
-    "fields": Key(no_default_with=(*_LISTS, "schema", "ask")),
-    "schema": Key(no_default_with=(*_LISTS, "fields", "ask")),
+    "fields": Key(no_default_with=(*_LISTS, "schema", "ask", "end")),
+    "schema": Key(no_default_with=(*_LISTS, "fields", "ask", "end")),
     "artifact": Key(no_default_with=_LISTS, final_result_only=True, stores_output=True),
     "write": Key(no_default_with=_LISTS, final_result_only=True, stores_output=True),
     "overwrite": Key(hashed=False, inherited=True, carried=True),

@@ -153,7 +153,7 @@ class Run:
 
     def _answer(self, asked):
         kind = "model" if asked.path.startswith("/v1") else asked.path.strip("/")
-        text = asked.prompt if kind == "model" else asked.body.decode()
+        text = _own_prompt(asked) if kind == "model" else asked.body.decode()
         address, verdict, rest = re.search(r"@(\S+) (ok|fail|plan)(.*)", text).groups()
         self.actions.append(Action(kind, address, text))
         planned = self.breaks[0] if self.breaks else None
@@ -167,6 +167,12 @@ class Run:
         if kind == "model":
             return Say(reply, finish="stop" if verdict == "ok" else "length")
         return Response(f"{reply}\n", 200 if verdict == "ok" else 400)
+
+
+def _own_prompt(asked):
+    """With a hash of any conversation that it continues, so that the reply depends on that too."""
+    earlier = [each["content"] for each in asked.messages[:-1] if each["role"] != "system"]
+    return f"{asked.last} {hashlib.sha256(repr(earlier).encode()).hexdigest()[:6]}" if earlier else asked.last
 
 
 def _team(folder):

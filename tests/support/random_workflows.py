@@ -101,6 +101,9 @@ class _Generator:
             if is_graph and self.chance(0.6):
                 task["dependencies"] = [each["id"] for each in tasks if self.chance(0.4)]
             tasks.append(task)
+            if not is_graph and self.chance(0.12):  # in a graph, what has started by then would depend on timing
+                when = "item == 'a'" if place.has_item else self.random.choice(["1 < 2", "1 > 2", "1 > 2"])
+                tasks.append({"id": self.new_id(), "when": when, "end": "ended"})
         return {"on_failure": mode, "tasks": tasks}
 
     def task(self, place, earlier, kinds=None):
@@ -186,6 +189,9 @@ class _Generator:
             return keys | {"value": f"{address} {seen}{failure}"}
         if self.has_fan_out and "tasks." not in seen:
             keys["context"] = []
+        prompts = [each["id"] for each in earlier if "prompt" in each and "for_each" not in each]
+        if prompts and self.chance(0.4):
+            keys["continue"] = self.random.choice(prompts)
         return keys | {"prompt": message}
 
     def what_it_sees(self, task, earlier):

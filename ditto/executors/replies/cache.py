@@ -219,5 +219,6 @@ def _essence(call: ModelCall) -> Json:
         {key: value for key, value in each.items() if key not in ("model", "native")}
         | {"content": each.get("gist", each["content"])}
         for each in call.messages
+        if not each.get("unkeyed")
     ]
     return identity(call) | {"messages": messages}
