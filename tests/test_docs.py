@@ -8,12 +8,12 @@ import subprocess
 
 import pytest
 from batches.setting import serving
-from support.project import REPOSITORY
+from support.project import EXAMPLES, REPOSITORY
 
 from ditto.errors import Code
 from ditto.kinds.registry import KINDS
 
-PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").rglob("*.md"))]
+PAGES = [REPOSITORY / "README.md", EXAMPLES / "README.md", *sorted((REPOSITORY / "docs").rglob("*.md"))]
 EXAMPLES_OF = {"string": "text", "integer": 1, "boolean": True, "array": []}
 
 
@@ -98,6 +98,17 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text())
             assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings], anchor
+
+
+def test_the_indexes_name_every_page_and_example():
+    def linked_from(*pages):
+        links = ((page, name) for page in pages for name in re.findall(r"\]\(([^)#]+)", page.read_text()))
+        return {(page.parent / name).resolve() for page, name in links}
+
+    indexes = [REPOSITORY / "README.md", REPOSITORY / "docs/reference/README.md"]
+    assert set(PAGES) - {indexes[0]} - linked_from(*indexes) == set()
+    workflows = {path for path in EXAMPLES.rglob("*.yaml") if "\ntasks:" in path.read_text()}
+    assert workflows - linked_from(EXAMPLES / "README.md") == set()
 
 
 def test_the_architecture_page_names_every_folder_and_no_missing_file():

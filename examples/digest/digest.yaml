@@ -5,7 +5,7 @@ tasks:
     value: "{{ load('memory.json', default={'seen': [], 'open_questions': []}) }}"
 
   - id: new
-    value: "{{ files('notes/*.md') | rejectattr('name', 'in', tasks.memory.output.seen) | list }}"
+    value: "{{ files('notes/*.md', default=[]) | rejectattr('name', 'in', tasks.memory.output.seen) | list }}"
 
   - id: nothing_new
     when: not tasks.new.output
