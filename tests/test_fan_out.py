@@ -143,7 +143,16 @@ def test_a_table_refuses_two_columns_with_one_name(project, item, answer):
     done = project.run(
         f"tasks: [{{id: a, for_each: [{item}], value: {answer}}}, {{id: b, value: '{{{{ tasks.a.table }}}}'}}]"
     )
-    assert done.failures == {"b": "TEMPLATE_ERROR"} and "comes from both the item and" in done.err
+    assert list(done.failures.values()) == ["TEMPLATE_ERROR"] and "comes from both the item and" in done.err
+
+
+def test_a_field_that_clashes_with_a_column_is_found_before_any_call(project, model):
+    done = project.run("""
+        tasks:
+          - {id: a, for_each: [{Label: x}], prompt: Label it., fields: {label: string}}
+          - {id: b, value: "{{ tasks.a.table }}"}
+    """)
+    assert (done.failures, model.requests) == ({"a": "TEMPLATE_ERROR"}, []) and "the column `label`" in done.err
 
 
 def test_a_whole_fan_out_can_be_used_though_it_makes_no_table(project):

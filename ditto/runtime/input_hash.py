@@ -20,7 +20,7 @@ def input_hash(task: Task, state: TaskState, namespace: Namespace) -> str:
 
 
 def _hashed(task: Task) -> list[Reference]:
-    return sorted(each for each in task.uses if each[0] != "successes")
+    return sorted(each for each in task.uses if each[0] not in ("successes", "as table"))
 
 
 def _hash(task: Task, state: TaskState, namespace: Namespace, used: list[tuple[Reference, object]]) -> str:

@@ -1,4 +1,4 @@
-"""Finds a merge that cannot succeed, before the rows for it are paid for."""
+"""Finds a table that cannot be made or merged, before the rows for it are paid for."""
 
 from collections.abc import Iterator
 from typing import cast
@@ -12,6 +12,7 @@ from ditto.formats.ledgers import OpenLedger, text_of
 from ditto.state.shapes import Rendered, RenderedItems
 from ditto.tasks.attempt import Attempt
 from ditto.tasks.destinations import write_name
+from ditto.tasks.item_table import check_columns
 from ditto.templates.rendering import Renderer, compile_template, is_template
 from ditto.workflow.definitions import Task, Workflow
 
@@ -31,9 +32,11 @@ def check_files(workflow: Workflow, workspace: Workspace, renderer: Renderer) ->
 
 
 async def check_items(attempt: Attempt, rendered: Rendered, merger: RowMerger) -> None:
-    """As a fan-out opens, for each merge that its items make or that takes its `table`."""
+    """As a fan-out opens, for its `table`, and each merge that its items make or that takes that table."""
     fan_out, items = attempt.task, cast(RenderedItems, rendered)["items"]
-    siblings = [task for listed in attempt.namespace.lists[-1:] for task in listed.tasks.tasks]
+    siblings = [task for listed in attempt.namespace.lists[:1] for task in listed.tasks.tasks]
+    if any(("as table", fan_out.id) in each.uses and not _is_conditional(each) for each in siblings):
+        check_columns(attempt.state, cast(RenderedItems, rendered), fan_out.body.schema)
     for task in (fan_out.body, *(each for each in siblings if ("details", fan_out.id) in each.uses)):
         if _has_fixed_target(task) and not _is_conditional(task):
             key = attempt.masking_renderer().text(task.merge)

@@ -195,6 +195,8 @@ def _parts_used(reference: Reference) -> Iterator[Reference]:
     yield "results", name
     if key == "usage":
         yield "usage", name
+    if key == "table":
+        yield "as table", name
     if key not in ("status", "error", "usage"):
         yield "outputs", name
     if key not in ("output", "status"):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from ditto.data import File, Json, unpack
 from ditto.errors import Code, Failure
+from ditto.state.shapes import RenderedItems
 from ditto.state.task import TaskState
 
 
@@ -12,12 +13,22 @@ def table_of(fan_out: TaskState) -> list[dict[str, Json]]:
     rendered = fan_out.inner.rendered_at_opening or {}
     own = [_own_columns(unpack(item.item), bool(rendered.get("product")), fan_out) for item in fan_out.items]
     answers = [_answer(item) for item in fan_out.items]
-    columns = _distinct(fan_out, {"the item": _names(own), "the answer": _names(answers), "`table` itself": ["error"]})
-    blank = dict.fromkeys(columns)
+    blank = dict.fromkeys(_columns(fan_out, own, _names(answers)))
     return [
         blank | row | answer | {"error": _error(item)}
         for item, row, answer in zip(fan_out.items, own, answers, strict=True)
     ]
+
+
+def check_columns(fan_out: TaskState, rendered: RenderedItems, schema: Json) -> None:
+    """Fails as `table_of` would, but before any item is paid for."""
+    fields = schema.get("required", []) if isinstance(schema, dict) else []
+    own = [_own_columns(unpack(item), rendered["product"], fan_out) for item in rendered["items"]]
+    _columns(fan_out, own, fields if isinstance(fields, list) else [])
+
+
+def _columns(fan_out: TaskState, own: Sequence[dict[str, Json]], answered: list[str]) -> list[str]:
+    return _distinct(fan_out, {"the item": _names(own), "the answer": answered, "`table` itself": ["error"]})
 
 
 def _own_columns(item: Json, is_product: bool, fan_out: TaskState) -> dict[str, Json]:

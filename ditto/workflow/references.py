@@ -14,8 +14,9 @@ Reference: TypeAlias = tuple[str, ...]  # ("tasks", "draft"), ("inputs", "topic"
 #   details    mentions more than its output or status
 #   successes  mentions a part that leaves out what failed; it is no part of an input hash
 #   usage      mentions what it has used
-# A sixth, "outputs", is used only to build a `Join`, and is not kept in `Task.uses`.
-TASK_REFERENCES = ("tasks", "results", "details", "successes", "usage")
+#   as table   mentions its `table`; this is no part of an input hash either
+# One more, "outputs", is used only to build a `Join`, and is not kept in `Task.uses`.
+TASK_REFERENCES = ("tasks", "results", "details", "successes", "usage", "as table")
 
 
 class Verbatim(dict[str, Json]):

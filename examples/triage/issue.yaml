@@ -37,7 +37,8 @@ tasks:
     http:
       url: "{{ env.GITHUB_API_URL | default('https://api.github.com') }}/repos/{{ inputs.repository | safe }}/issues/{{ inputs.number }}/comments"
       headers: *github
-      json: {body: Thank you for the report. Could you add the steps that lead to it?}
+      json:
+        body: Thank you for the report. Could you add the steps that lead to it?
 
   - id: label
     http:
