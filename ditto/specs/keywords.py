@@ -5,35 +5,18 @@ The replacements accept the same files, in a fraction of the time, and their err
 
 import json
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Literal, TypeAlias
 
 from jsonschema import Draft202012Validator, ValidationError, validators
 from jsonschema.protocols import Validator
 
 from ditto.data import Json
+from ditto.specs import hints
 from ditto.words import either, nearest, shorten, suggest
 
 Rule: TypeAlias = dict[str, Any]  # a JSON Schema, or a part of one
 
-# What other tools call our keys, folded to lower case with no separators.
-_SYNONYMS = {
-    "dependencies": "dependson depends deps needs requires",
-    "parallel": "allowparallelexecution asyncexecution async",
-    "background": "backstory instructions system systemprompt",
-    "approval": "externalvalidationrequired humaninput approve requiresapproval requireapproval",
-    "for_each": "foreach loop matrix withitems items",
-    "run": "command cmd script shell",
-    "tasks": "steps jobs",
-    "retries": "retry maxretries",
-    "concurrency": "maxconcurrency maxparallel",
-    "params": "temperature maxtokens topp reasoning",
-    "schema": "outputschema",
-    "id": "name referenceid",
-    "model": "llm llmconfig",
-    "when": "if condition",
-    "api_key_env": "apikey key",
-}
 _TYPE_NAMES: dict[type, str] = {str: "string", list: "array", dict: "object"}
 
 
@@ -107,7 +90,7 @@ class Checker:
             if key in known or any(re.search(pattern, key) for pattern in free):
                 continue
             if rule is False:
-                yield ValidationError(self._unknown_key(key, known), path=[key])
+                yield ValidationError(self._unknown_key(key, value[key], parent), path=[key])
             else:
                 yield from self._errors(rule, value[key], key)
 
@@ -116,10 +99,11 @@ class Checker:
             if self._errors(rule, key, None):
                 yield ValidationError(f"'{key}' {rule.get('x-refusal') or 'must be ' + rule['x-expected']}", path=[key])
 
-    def _unknown_key(self, key: str, known: Collection[str]) -> str:
-        folded = re.sub(r"[-_ ]", "", key).lower()
-        meant = next((ours for ours, theirs in _SYNONYMS.items() if folded in theirs.split() and ours in known), None)
-        if meant := meant or nearest(key, known):
+    def _unknown_key(self, key: str, value: Json, parent: Rule) -> str:
+        known = parent.get("properties", {})
+        if advice := hints.for_unknown_key(parent.get("title", ""), key, value, known):
+            return f"unknown key '{key}'; {advice}"
+        if meant := nearest(key, known):
             return f"unknown key '{key}'; did you mean '{meant}'?"
         if " " in key:
             return f"unknown key '{shorten(key, 60)}'; inside {{ }}, put text that contains a comma in quotes"

@@ -12,6 +12,7 @@ from ditto.data import Json, to_json
 from ditto.errors import DittoError, Failure
 from ditto.files import disk
 from ditto.formats.yaml_reader import Document, Where
+from ditto.specs import hints
 from ditto.specs.keywords import Checker, Rule
 from ditto.words import either, shorten, suggest
 
@@ -47,10 +48,16 @@ def validated(text: str, name: str, schema_name: str) -> Document:
     """Reports invalid values and removes them from the document, so that the rest can still be checked."""
     document = Document(text, name, schema(schema_name))
     faults = set()
-    for error in Checker(schema_text(schema_name)).errors(document.data):
+    errors = Checker(schema_text(schema_name)).errors(document.data)
+    refused_keys = {tuple(error.absolute_path) for error in errors if error.validator == "propertyNames"}
+    for error in errors:
         where = tuple(error.absolute_path)
+        if error.validator == "type" and where in refused_keys:  # no other value would do either
+            continue
         about_a_key = error.validator in ("additionalProperties", "dependentSchemas", "propertyNames")
-        document.report(where, _explain(error), at_key=about_a_key)
+        is_misused = schema_name == "workflow" and error.validator in ("type", "dependentSchemas")
+        advice = hints.for_misused_key(where) if is_misused else None
+        document.report(where, _explain(error) + (f"; {advice}" if advice else ""), at_key=about_a_key)
         if error.validator not in ("oneOf", "required"):
             faults.add(where)
     for where in sorted(faults, key=len, reverse=True):
