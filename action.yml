@@ -25,8 +25,11 @@ outputs:
     description: The run's id.
     value: ${{ steps.run.outputs.run_id }}
   output:
-    description: The run's result, as text or JSON.
+    description: The run's result, as text or JSON. If it may be over 128 KiB, use output_file.
     value: ${{ steps.run.outputs.output }}
+  output_file:
+    description: The path of a file that holds the run's result, whatever its size.
+    value: ${{ steps.run.outputs.output_file }}
   commit:
     description: The commit that a run with --branch made, or nothing if it changed no file.
     value: ${{ steps.run.outputs.commit }}
@@ -51,11 +54,20 @@ runs:
         EXTRAS: ${{ inputs.extras }}
       run: |
         home="$RUNNER_TEMP/ditto"
+        # In a container or on a self-hosted runner, Python is not where it was built, and cannot find its library.
+        library="$(dirname "$(dirname "$PYTHON")")/lib"
+        linked="$(ldd "$PYTHON" 2>/dev/null | grep libpython || true)"
+        prelude=
+        if [[ -n $linked && $linked != *"$library/"* ]]; then
+          printf -v prelude 'export LD_LIBRARY_PATH=%q"${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"' "$library"
+        fi
+        eval "$prelude"
         "$PYTHON" -m venv "$home/venv"
         "$home/venv/bin/pip" install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH${EXTRAS:+[$EXTRAS]}"
         # Only ditto goes on the path, so that the job keeps its own Python.
         mkdir -p "$home/bin"
-        ln -sf "$home/venv/bin/ditto" "$home/bin/ditto"
+        printf '#!%s\n%s\nexec %q "$@"\n' "$BASH" "$prelude" "$home/venv/bin/ditto" > "$home/bin/ditto"
+        chmod +x "$home/bin/ditto"
         echo "$home/bin" >> "$GITHUB_PATH"
 
     - id: run

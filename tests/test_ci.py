@@ -1,10 +1,13 @@
 """JUnit, GitHub Actions and shell completion."""
 
 import json
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+import yaml
 from junitparser import JUnitXml
 from support.github import obeyed, step_environment, step_outputs
 from support.project import REPOSITORY
@@ -41,7 +44,7 @@ def test_junit_has_a_case_for_each_piece_of_work(project):
     assert cases["fine"].is_passed and cases["fine"].system_out == r"<b> & ]]> \x1b \uffff"
     assert cases["each[b,c].check"].result[0].type == "TASK_EXECUTION_FAILED"
     assert cases["each[b,c].check"].system_err.startswith(r"100%\x00")
-    assert cases["gate"].result[0].message == "awaiting approval"
+    assert cases["gate"].result[0].message == cases["gate"].result[0].text == "awaiting approval"
     project.ditto("approve", "r", "gate")
     project.resume("--junit", "out/r.xml")
     cases = cases_in(project / "out/r.xml")[1]
@@ -51,6 +54,11 @@ def test_junit_has_a_case_for_each_piece_of_work(project):
 def test_junit_shows_a_failure_that_belongs_to_no_task(project):
     assert project.run("tasks: [{id: a, value: 1}]\ndeliver: {run: exit 1}", "--junit", "r.xml").code == 1
     assert cases_in(project / "r.xml")[1]["the run"].result[0].type == "DELIVERY_FAILED"
+
+
+def test_a_result_cannot_attach_a_file_to_the_report(project):
+    project.run("tasks: [{id: a, value: '[[ATTACHMENT|.env]]'}]", "--junit", "r.xml")
+    assert cases_in(project / "r.xml")[1]["a"].system_out == "[[ ATTACHMENT|.env]]"
 
 
 def test_a_report_that_cannot_be_written_is_refused_before_the_run(project):
@@ -86,11 +94,63 @@ def test_task_output_issues_no_command_and_forges_no_output(project, github):
     assert ours.startswith("::warning file=w.yaml,line=1,title=a%3A")
     artifacts = str(project / ".ditto/runs/r")
     expected = {"status": "completed", "run_id": "r", "output": HOSTILE, "artifacts": artifacts, "commit": ""}
-    assert step_outputs(project.folder) == expected and "<img" not in project.read("summary")
+    outputs = step_outputs(project.folder)
+    assert Path(outputs.pop("output_file")).read_bytes() == HOSTILE.encode()
+    assert outputs == expected and "<img" not in project.read("summary")
     for arguments in (["show"], ["show", "r", "b"], ["logs"], ["logs", "--json"], ["show", "--json"]):
         shown = project.ditto(*arguments).out
         assert "[error]d" in shown and not obeyed(shown)
     assert json.loads(shown)["output"] == HOSTILE
+
+
+@pytest.mark.parametrize("size", [200_000, 1_100_000])
+def test_the_documented_pipeline_saves_a_large_result(project, github, size):
+    (block,) = re.findall(r"(?s)```yaml\n(name: Summarise\n.*?)```", (REPOSITORY / "docs/guides/ci.md").read_text())
+    (step,) = (each for each in yaml.safe_load(block)["jobs"]["summarise"]["steps"] if "run" in each)
+    project.write("said", "x" * size)
+    project.run("tasks: [{id: a, run: cat said}]", "--junit=reports/ditto.xml")
+    outputs = {f"${{{{ steps.ditto.outputs.{name} }}}}": text for name, text in step_outputs(project.folder).items()}
+    env = project.env | {name: outputs[expression] for name, expression in step["env"].items()}
+    subprocess.run(["bash", "-ec", step["run"]], cwd=project.folder, env=env, check=True)
+    assert project.read("reports/summary.md") == "x" * size
+
+
+def layers(first, second):
+    """Each task of the second layer waits for all of the first."""
+    before = [f"a{n}" for n in range(first)]
+    tasks = [{"id": name} for name in before] + [{"id": f"b{n}", "dependencies": before} for n in range(second)]
+    return [task | {"value": 1, "parallel": True} for task in tasks]
+
+
+@pytest.mark.parametrize(
+    ("tasks", "is_drawn"),
+    [
+        (layers(20, 25), True),
+        ([*layers(20, 25), {"id": "c", "value": 1, "dependencies": ["a0"]}], False),
+        ([task | {"title": "😀" * 80} for task in layers(80, 1)], False),
+    ],
+    ids=["500 edges", "501 edges", "over 50,000 characters"],
+)
+def test_a_graph_is_drawn_only_within_mermaids_limits(project, github, tasks, is_drawn):
+    project.run(json.dumps({"tasks": tasks}, ensure_ascii=False))
+    for text in (project.read("summary"), project.ditto("plan", "w.yaml", "--format", "markdown").out):
+        assert ("```mermaid" in text, "too large to draw" in text) == (is_drawn, not is_drawn)
+        assert "b0" in text.rpartition("|---|")[2] or "cut short" in text
+
+
+@pytest.mark.parametrize("room", [3000, 10])
+def test_the_summary_fits_in_what_the_step_has_left(project, github, room):
+    project.write("summary", "x" * (2**20 - room))
+    project.run({"tasks": [{"id": "a", "value": "<" * 4000}]})
+    added = project.read("summary").lstrip("x")
+    assert len(added.encode()) <= room and "<pre>" not in added
+    assert ("| a |" in added and "The rest does not fit" in added) or room == 10
+
+
+def test_a_long_plan_fits_in_a_comment(project):
+    project.write("w.yaml", {"tasks": [{"id": f"t{n}", "title": "long " * 40, "value": 1} for n in range(400)]})
+    text = project.ditto("plan", "w.yaml", "--format", "markdown").out
+    assert len(text) < 65_536 and "cut short" in text and "**Cost:**" in text
 
 
 def test_the_guard_is_in_its_pipe_before_a_piped_result(project, github):

@@ -60,6 +60,7 @@ def test_a_run_is_one_trace_with_no_text_in_it(project, model, collector):
         "gen_ai.usage.input_tokens": 10,
         "gen_ai.usage.output_tokens": 5,
     }
+    assert attributes(spans["invoke_workflow w"])["gen_ai.workflow.name"] == "w"
     assert attributes(spans["task broken"])["error.type"] == "TASK_EXECUTION_FAILED"
     assert not any(b"CANARY" in asked.body for asked in collector.requests)
 

@@ -1,8 +1,9 @@
 """A run as GitHub Actions shows it: annotations, and a job summary."""
 
 import html
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from ditto import limits
 from ditto.formats.yaml_reader import Document, Where
 from ditto.specs.validation import schema
 from ditto.state.run import RunState
@@ -10,7 +11,7 @@ from ditto.state.task import TaskState
 from ditto.statuses import RunStatus
 from ditto.traits import Children
 from ditto.views import figures, outcome, summary
-from ditto.views.plan_formats import MOST_BOXES_IN_MARKDOWN, Box, flowchart, markdown
+from ditto.views.plan_formats import MOST_BOXES_IN_MARKDOWN, Box, diagram, fitted, markdown
 from ditto.views.text import LOOKS, harmless, one_line, readable
 from ditto.views.workflow_commands import annotation
 from ditto.words import shorten
@@ -54,13 +55,19 @@ def _location(task: TaskState, document: Document) -> Where:
     return where
 
 
+def summary_text(parts: Iterable[str], written: int) -> str:
+    """GitHub drops a step's whole summary if it is over 1 MiB. The step has `written` bytes of it already."""
+    note = "\nThe rest does not fit in this step's summary. Run `ditto show` to see it.\n"
+    return "".join(f"{part}\n" for part in fitted(parts, limits.MIB - written, note))
+
+
 def job_summary(state: RunState) -> Iterator[str]:
-    """Every part is bounded, since GitHub drops a summary that is over 1 MiB."""
+    """The summary can be cut after any of these parts, and still be valid Markdown."""
     yield f"### {markdown(summary.headline(state)[0])}\n"
     yield from (f"{markdown(line.strip())}\n" for line, _ in summary.open_batches(state, []))
     tasks = list(_listed_tasks(state.root))
-    if 0 < len(tasks) <= MOST_BOXES_IN_MARKDOWN:
-        yield from ("```mermaid", *_graph(tasks), "```\n")
+    if tasks:
+        yield _graph(tasks)
     yield "| Task | State | Took | Used | Note |\n|---|---|---|---|---|"
     for task in tasks[:MOST_BOXES_IN_MARKDOWN]:
         cells = (_status(task), figures.elapsed(task), figures.spending(task.usage), figures.remark(task))
@@ -89,7 +96,7 @@ def _listed_tasks(parent: TaskState) -> Iterator[TaskState]:
         yield from _listed_tasks(task)
 
 
-def _graph(tasks: list[TaskState]) -> Iterator[str]:
+def _graph(tasks: list[TaskState]) -> str:
     names = {task.address: f"t{index}" for index, task in enumerate(tasks)}
     boxes = []
     for task in tasks:
@@ -99,9 +106,8 @@ def _graph(tasks: list[TaskState]) -> Iterator[str]:
         sources = [(name, False) for name in before if name] or ([(owner, True)] if owner else [])
         label = one_line(task.outline.title or task.name, 80), task.status.replace("_", " ")
         boxes.append(Box(names[task.address], label, sources))
-    yield from flowchart(boxes)
-    for task in tasks:
-        yield f"  style {names[task.address]} fill:{_FILLS[LOOKS[task.status][1]]},color:#1f2328"
+    styles = (f"  style {names[task.address]} fill:{_FILLS[LOOKS[task.status][1]]},color:#1f2328" for task in tasks)
+    return diagram(boxes, styles)
 
 
 def _status(task: TaskState) -> str:

@@ -57,7 +57,7 @@ def _case(task: TaskState, errors: list[TaskError]) -> Element:
         failure.text = xml_text("\n".join(map(error_line, errors)))
     elif not task.status.succeeded:
         why = task.progress.reason or ("not run" if task.status is Status.PENDING else task.status.replace("_", " "))
-        SubElement(case, "skipped", message=xml_text(why))
+        mark_skipped(case, why)
     output = task.details.get("stdout") if task.output is None else readable(task.output)
     for tag, text in (("system-out", output), ("system-err", task.details.get("stderr"))):
         if text:
@@ -65,6 +65,12 @@ def _case(task: TaskState, errors: list[TaskError]) -> Element:
     return case
 
 
+def mark_skipped(case: Element, reason: str) -> None:
+    """Most readers show the attribute, but GitLab shows the element's text."""
+    SubElement(case, "skipped", message=xml_text(reason)).text = xml_text(reason)
+
+
 def xml_text(text: str) -> str:
     """XML cannot hold control characters, U+FFFE or U+FFFF, even as character references."""
-    return harmless(shorten(text, _LONGEST_TEXT)).replace("\ufffe", r"\ufffe").replace("\uffff", r"\uffff")
+    text = shorten(text, _LONGEST_TEXT).replace("[[ATTACHMENT|", "[[ ATTACHMENT|")  # GitLab would link to that file
+    return harmless(text).replace("\ufffe", r"\ufffe").replace("\uffff", r"\uffff")

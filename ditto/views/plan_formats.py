@@ -1,7 +1,7 @@
 """A plan as text, Markdown, Mermaid or DOT."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count as numbers
 
 from ditto.frozen import frozen
@@ -14,6 +14,8 @@ from ditto.words import count, duration, listing, shorten
 from ditto.workflow.definitions import Task
 
 MOST_BOXES_IN_MARKDOWN = 100  # GitHub refuses to draw much more
+_MOST_EDGES, _LONGEST_DIAGRAM = 500, 50_000  # Mermaid's `maxEdges` and `maxTextSize`, which a page cannot raise
+_LONGEST_PART = 15_000  # a plan's diagram and two tables must leave room in a comment of 65,536 characters
 _MOST_NAMED = 20  # the JSON has them all
 # By whether a task is the first of its level, and whether it is the last.
 _MAY_BE_MARKUP = re.compile(
@@ -69,20 +71,50 @@ def as_markdown(plan: ExecutionPlan) -> Iterator[str]:
     yield f"### {markdown(_headline(plan))}\n"
     if plan.changes:
         yield from _changes_as_markdown(plan.changes)
-    if len(boxes := _boxes(plan)) <= MOST_BOXES_IN_MARKDOWN:
-        yield from ("```mermaid", *flowchart(boxes), "```\n")
+    yield diagram(_boxes(plan), longest=_LONGEST_PART)
     yield "| Level | Task | What | After |\n|---|---|---|---|"
+    yield from _first_rows(_task_rows(plan))
+    if plan.context:
+        yield "| Prompt | Is given the output of |\n|---|---|"
+        yield from _first_rows(
+            f"| {markdown(name)} | {', '.join(map(markdown, given))} |" for name, given in plan.context.items()
+        )
+    yield from (f"- **{name}:** {markdown(fact)}" for name, fact in _facts(plan))
+
+
+def _task_rows(plan: ExecutionPlan) -> Iterator[str]:
     for level, names in enumerate(plan.levels, start=1):
         for name in names:
             task = plan.workflow.top.by_id[name]
             cells = (task.id + (f": {task.title}" if task.title else ""), describe(task), listing(task.waits_for))
             yield f"| {level} | {' | '.join(map(markdown, cells))} |"
+
+
+def _first_rows(rows: Iterable[str]) -> Iterator[str]:
+    yield from fitted(rows, _LONGEST_PART, "\nThe table is cut short. Run `ditto plan` to see all of it.")
     yield ""
-    if plan.context:
-        yield "| Prompt | Is given the output of |\n|---|---|"
-        yield from (f"| {markdown(name)} | {', '.join(map(markdown, given))} |" for name, given in plan.context.items())
-        yield ""
-    yield from (f"- **{name}:** {markdown(fact)}" for name, fact in _facts(plan))
+
+
+def fitted(parts: Iterable[str], room: int, note: str) -> Iterator[str]:
+    """The first parts that fit in `room` bytes, with a newline after each. If some do not, `note` comes last."""
+    room -= len(note.encode()) + 1
+    if room < 0:
+        return
+    for part in parts:
+        room -= len(part.encode("utf-8", "backslashreplace")) + 1
+        if room < 0:
+            yield note
+            return
+        yield part
+
+
+def diagram(boxes: Sequence["Box"], styles: Iterable[str] = (), longest: int = _LONGEST_DIAGRAM) -> str:
+    """A Mermaid block for Markdown, or a sentence if Mermaid would show an error in its place."""
+    if len(boxes) <= MOST_BOXES_IN_MARKDOWN and sum(len(box.sources) for box in boxes) <= _MOST_EDGES:
+        source = "\n".join([*flowchart(boxes), *styles]) + "\n"
+        if len(source.encode("utf-16-le")) // 2 <= longest:  # as JavaScript counts
+            return f"```mermaid\n{source}```\n"
+    return "The graph is too large to draw here.\n"
 
 
 def markdown(text: str) -> str:

@@ -36,7 +36,8 @@ class Spans:
         task = self._state.tasks.get(event.task, self._state.root)
         match body := event.body:
             case events.RunStarted():
-                attributes = _agent("invoke_workflow", body.workflow) | {"ditto.run.id": self._state.id}
+                attributes = _agent("invoke_workflow", body.workflow)
+                attributes |= {"gen_ai.workflow.name": body.workflow, "ditto.run.id": self._state.id}
                 self._open[ROOT] = self._start(f"invoke_workflow {body.workflow}", task, event.time, attributes)
             case events.RunFinished():
                 for address in [each for each in self._open if each != ROOT]:

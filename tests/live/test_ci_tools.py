@@ -52,7 +52,21 @@ def test_check_jsonschema_accepts_the_action_and_every_example():
     sh(*check, "--schemafile", REPOSITORY / "schemas/settings.schema.json", *EXAMPLES.rglob("ditto.yaml"))
 
 
-def test_the_actions_scripts_install_ditto_and_take_inputs_literally(project, source, tmp_path):
+@pytest.fixture
+def moved_python(tmp_path):
+    """A Python that starts only with its `lib` on LD_LIBRARY_PATH, as setup-python's does in a container."""
+    home = tmp_path / "tool cache"
+    for name in ("bin", "lib"):
+        (home / name).mkdir(parents=True)
+    library = f'#include <unistd.h>\nint start(char **argv) {{ return execv(*argv = "{sys.executable}", argv); }}'
+    sh("cc", "-xc", "-", "-shared", "-fPIC", "-o", home / "lib/libpythonmoved.so", input=library)
+    program = "int start(char **); int main(int count, char **argv) { return start(argv); }"
+    sh("cc", "-xc", "-", f"-L{home / 'lib'}", "-lpythonmoved", "-o", home / "bin/python", input=program)
+    assert "libpythonmoved" in sh(home / "bin/python", "-V", expect=127)
+    return home / "bin/python"
+
+
+def test_the_actions_scripts_install_ditto_and_take_inputs_literally(project, source, tmp_path, moved_python):
     env = os.environ | step_environment(project.folder)
     env |= {"RUNNER_TEMP": str(tmp_path), "GITHUB_ACTION_PATH": str(source), "GITHUB_PATH": str(tmp_path / "path")}
 
@@ -60,7 +74,7 @@ def test_the_actions_scripts_install_ditto_and_take_inputs_literally(project, so
         (spec,) = (each for each in ACTION["runs"]["steps"] if each["id"] == name)
         assert "${{" not in spec["run"]
         known = {f"inputs.{key}": given.get(key, each.get("default", "")) for key, each in ACTION["inputs"].items()}
-        known["steps.python.outputs.python-path"] = sys.executable
+        known["steps.python.outputs.python-path"] = str(moved_python)
         own = {key: known[expression.strip("${} ")] for key, expression in spec["env"].items()}
         return sh("bash", "-eo", "pipefail", "-c", spec["run"], cwd=project.folder, env=env | own, expect=expect)
 
@@ -70,6 +84,8 @@ def test_the_actions_scripts_install_ditto_and_take_inputs_literally(project, so
     given = {"workflow": "a b.yaml", "inputs": "x: '::error::`touch a`'", "arguments": "-i\ny= $(touch b) *\n"}
     assert obeyed(step("run", given)) == []
     assert step_outputs(project.folder)["output"] == "::error::`touch a` $(touch b) *"
+    project.write("library.yaml", "tasks: [{id: a, run: printenv LD_LIBRARY_PATH}]")
+    assert str(moved_python.parents[1] / "lib") in step("run", {"workflow": "library.yaml"})
     project.write("gate.yaml", "tasks: [{id: a, value: 1, approval: true}]")
     step("run", {"workflow": "gate.yaml"}, expect=4)
     step("run", {"workflow": "gate.yaml", "exit": "0 4"})

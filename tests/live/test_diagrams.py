@@ -53,3 +53,7 @@ def test_mermaid(project):
         ["node", project.write("parse.mjs", PARSE)], input=drawn(project, "mermaid"), capture_output=True
     )
     assert parsed.stdout.split() == [b"7", b"6"], parsed.stderr.decode()
+    for edges, status in ((500, 0), (501, 1)):  # the limit that ditto keeps to
+        graph = "flowchart TD\n" + "".join(f"  a --> b{n}\n" for n in range(edges))
+        parsed = subprocess.run(["node", project / "parse.mjs"], input=graph, capture_output=True, text=True)
+        assert (parsed.returncode, "Edge limit exceeded" in parsed.stderr) == (status, bool(status))
