@@ -4,7 +4,7 @@ import gc
 import json
 import os
 import sys
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -98,7 +98,7 @@ class Session:
         if on_github():
             failed = (each for each in report["checks"] if each["problem"])
             output.tell_github(annotation("error", each["problem"] or "", title="Eval failed") for each in failed)
-            _append_to_github_file("GITHUB_STEP_SUMMARY", "\n".join(eval_report.as_markdown(state)) + "\n")
+            _add_to_job_summary(eval_report.as_markdown(state))
         if self._as_json:
             output.print_json(report)
         else:
@@ -216,19 +216,41 @@ def _report_to_github(result: RunResult) -> None:
     from ditto.views import github
 
     output.tell_github(github.annotations(result.state, result.state.setup.file))
-    _append_to_github_file("GITHUB_STEP_SUMMARY", "\n".join(github.job_summary(result.state)) + "\n")
+    _add_to_job_summary(github.job_summary(result.state))
     text = as_text(result.output) if result.has_output else ""
+    output_file = _save_for_later_steps(text) if result.has_output else ""
     if len(_encoded(text)) > limits.MIB:
         output.tell_github(
-            [annotation("warning", "the result is over 1 MiB, too large for a step output; see report.json")]
+            [annotation("warning", "the result is over 1 MiB, too large for a step output; use output_file")]
         )
         text = ""
     values = {"status": result.status, "run_id": result.run_id, "output": text, "artifacts": result.artifacts}
-    values["commit"] = (result.branch and result.branch["commit"]) or ""
+    values |= {"output_file": output_file, "commit": (result.branch and result.branch["commit"]) or ""}
     end = os.urandom(16).hex()  # a random delimiter, so that no value can end itself and set another output
     _append_to_github_file(
         "GITHUB_OUTPUT", "".join(f"{name}<<{end}\n{value}\n{end}\n" for name, value in values.items())
     )
+
+
+def _save_for_later_steps(text: str) -> str:
+    """Returns the file's path. Linux starts no program with a variable of over 128 KiB, so `env` is not enough."""
+    import tempfile
+
+    folder = os.environ.get("RUNNER_TEMP")
+    try:
+        with tempfile.NamedTemporaryFile(prefix="ditto-output-", dir=folder, delete=False) as file:
+            file.write(_encoded(text))
+    except OSError as error:
+        output.tell_github([annotation("warning", f"cannot write output_file: {error.strerror}")])
+        return ""
+    return file.name
+
+
+def _add_to_job_summary(parts: Iterable[str]) -> None:
+    from ditto.views.github import summary_text
+
+    path = Path(os.environ.get("GITHUB_STEP_SUMMARY", ""))
+    _append_to_github_file("GITHUB_STEP_SUMMARY", summary_text(parts, path.stat().st_size if path.is_file() else 0))
 
 
 def _append_to_github_file(variable: str, text: str) -> None:

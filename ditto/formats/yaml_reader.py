@@ -35,6 +35,7 @@ _LIKE_VERSION = re.compile(r"[1-9][0-9]*\.[1-9][0-9]*0")
 _AMOUNT_KEY = re.compile(r"(?i)price|cost|amount|total|fee|rate|tax|balance|budget|salary|weight|score|temperature")
 _STANDARD_TAG = re.compile(r"!!(str|int|float|bool|null|map|seq)\b")
 _QUOTE_TEMPLATE = 'a value that starts with {{ must be in quotes: "{{ … }}"'
+_READ_FILE = "ditto has no !file tag; to use a file's text, write \"{{ read('notes.md') }}\""
 _NO_BREAK_SPACE = "this is a no-break space, as in text copied from a web page; type an ordinary one"
 
 
@@ -203,7 +204,9 @@ class Document:
         schema = self._resolve(schema)
         start = node.start_mark.index
         if self._text.startswith("!", start):
-            if not _STANDARD_TAG.match(self._text, start):
+            if self._text.startswith("!file ", start):  # Conductor's way to include a file
+                self.problems.append(self._problem_with(node, _READ_FILE))
+            elif not _STANDARD_TAG.match(self._text, start):
                 self.problems.append(self._problem_with(node, "a value that starts with ! must be in quotes"))
             elif self._text.startswith("!!str", start) and isinstance(node, ScalarNode):
                 return node.value

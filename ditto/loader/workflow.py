@@ -18,6 +18,7 @@ from ditto.loader.tasks import build_list
 from ditto.memory import building
 from ditto.specs import inputs
 from ditto.specs.loading import LoadContext, LoadedKind, resolve_model
+from ditto.specs.placeholders import check_placeholders
 from ditto.specs.references import ReferenceChecker
 from ditto.specs.spec import Spec
 from ditto.specs.validation import read_source, seconds, validated
@@ -142,6 +143,8 @@ def _load(source: str, path: Path, outer: LoadContext, on_failure: str | None) -
     tasks = build_list(top, context, references)
     assert isinstance(tasks.kind, ListKind)
     assert isinstance(tasks.hashed, str)
+    if context.strict:
+        check_placeholders(source, document, names)
     if context.strict and not document.problems:
         ConditionChecker(document).check_list(tasks.kind, (), (), {})
     return _File(top, declared, context, references, tasks.kind, tasks.hashed, tasks.inner_uses)

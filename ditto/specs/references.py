@@ -7,6 +7,7 @@ from dataclasses import field
 from ditto.errors import Failure, Problem
 from ditto.formats.yaml_reader import Document, Where
 from ditto.frozen import frozen, replace
+from ditto.specs import hints
 from ditto.specs.spec import Spec
 from ditto.templates.rendering import compile_template, is_template, strings_in
 from ditto.words import either, nearest, suggest
@@ -42,6 +43,7 @@ _NAME_IN_BRACES = re.compile(
     rf"\{{\{{(?:[^{{}}]*?[^\w.$'\"{{}}/-])?(?P<name>(?:inputs|tasks|secrets|env|args)\s*[.\[]|run\.id|item\b|index\s*(?=[|+}}])"
     rf"|(?:{'|'.join(_FUNCTIONS)})\()[^{{}}]*\}}\}}"
 )
+_OPERATOR = re.compile(r"\{\{[^{}]*?(&&|\|\||![(a-z])")  # as GitHub Actions writes them
 
 
 @frozen
@@ -133,7 +135,8 @@ class ReferenceChecker:
             try:
                 compiled = compile_template(text)
             except Failure as failure:
-                self.document.report(where, failure.message, near="{")
+                hint = "; write `and`, `or` and `not` for &&, || and !" if _OPERATOR.search(text) else ""
+                self.document.report(where, failure.message + hint, near="{")
                 return
             literal = "" if "endraw" in text else compiled.literal_text
             yield from compiled.references
@@ -178,6 +181,8 @@ class ReferenceChecker:
             return f"unknown name '{name}'; did you mean inputs.{name}?"
         if any(name in ids for ids in self.lists):
             return f"unknown name '{name}'; did you mean tasks.{name}.output?"
+        if advice := hints.for_template_name(name):
+            return f"unknown name '{name}'; {advice}"
         return f"unknown name '{name}'{suggest(name, (*_GLOBAL_NAMES, *self.extra))}"
 
     def _unknown_task(self, name: str, text: str) -> str | None:

@@ -6,6 +6,7 @@ from ditto.data import Json
 from ditto.errors import Failure
 from ditto.formats.json_schema import validator_for
 from ditto.formats.yaml_reader import Document, Where
+from ditto.specs import hints
 from ditto.templates.rendering import has_templates, is_template
 from ditto.words import suggest
 
@@ -50,7 +51,8 @@ def schema_of(shape: Json, where: Where, document: Document) -> Json:
     if isinstance(shape, str):
         name = shape.removesuffix("?")
         if name not in _TYPES:
-            hint = suggest(_OTHER_NAMES.get(name, name), _TYPES)
+            advice = hints.for_unknown_key("Input", "type", name, ())
+            hint = f"; {advice}" if advice else suggest(_OTHER_NAMES.get(name, name), _TYPES)
             document.report(where, f"unknown type '{name}'{hint}")
             return {}
         return {"type": name if name == shape else [name, "null"]}
@@ -100,4 +102,6 @@ def _check_keywords(schema: Json, known: Collection[str], where: Where, document
             _check_keywords(value, known, (*where, key), document)
         elif key not in known and key not in _ANNOTATIONS and not key.startswith(("x-", "$")):
             hint = suggest(f"{key}imum" if key in ("min", "max") else key, (*known, *_ANNOTATIONS))
+            if advice := hints.for_unknown_key("Input", key, value, ()):
+                hint = f"; {advice}"
             document.report((*where, key), f"unknown JSON Schema keyword '{key}'{hint}", at_key=True)

@@ -106,7 +106,7 @@ def _cell(text: str) -> str:
 def _test_case(key: str, repeats: tuple[Answer, ...], rates: list[str]) -> Element:
     case, faults = Element("testcase", name=junit.xml_text(key)), []
     if not all(answer.ran(score) for answer in repeats for score in (None, *rates)):
-        SubElement(case, "skipped", message="it did not run in full")
+        junit.mark_skipped(case, "it did not run in full")
         return case
     for answer in repeats:
         faults += [error_line(answer.error)] if answer.error else []

@@ -6,7 +6,7 @@ _COMMAND = re.compile(r"^\s*::(?P<name>[\w-]+)(?: .*?)?::(?P<data>.*)|##\[(?P<ol
 
 
 def step_environment(folder):
-    files = {"GITHUB_OUTPUT": folder / "outputs", "GITHUB_STEP_SUMMARY": folder / "summary"}
+    files = {"GITHUB_OUTPUT": folder / "outputs", "GITHUB_STEP_SUMMARY": folder / "summary", "RUNNER_TEMP": folder}
     return {"GITHUB_ACTIONS": "true", "GITHUB_WORKSPACE": str(folder)} | {k: str(v) for k, v in files.items()}
 
 
