@@ -32,7 +32,8 @@ def check_placeholders(source: str, document: Document, inputs: Collection[str])
 def _check_template(text: str, where: Where, document: Document) -> None:
     for match in () if "endraw" in text else _DOLLAR.finditer(text):
         is_suspect = match["name"] in _IN_BOTH_TOOLS or match[0] == text.strip()
-        if is_suspect and not _MONEY.search(f"{where[-1]} {match[0]}"):
+        line = text[text.rfind("\n", 0, match.start()) + 1 : match.end()]
+        if is_suspect and not _MONEY.search(f"{where[-1]} {line}"):
             message = (
                 f"the $ would stay in the text; write {match['template']} without it, "
                 "or {{ '$' }} where you want a dollar sign"
