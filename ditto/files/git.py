@@ -2,9 +2,12 @@
 
 import io
 import os
+import signal
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
+from subprocess import PIPE
 from typing import NamedTuple
 
 from ditto import limits
@@ -73,13 +76,28 @@ def _contents(folder: Path, blobs: list[bytes]) -> Iterator[bytes]:
 
 
 def git(folder: Path, *arguments: str, stdin: bytes = b"", may_exit: int = 0) -> bytes:
-    """Runs no hook or file monitor, since a model may have written to either."""
-    command = ["git", "-C", str(folder), "-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false", *arguments]
-    env = {name: value for name, value in os.environ.items() if name not in _LOCATION_VARIABLES}
+    """What git prints. Raises DittoError if it fails."""
     try:
-        done = subprocess.run(command, input=stdin, capture_output=True, env=env, start_new_session=True)
+        done = run_git(folder, *arguments, stdin=stdin)
     except OSError as error:
         raise DittoError(f"cannot run git: {error.strerror}") from None
     if done.returncode not in (0, may_exit):
         raise DittoError(f"git: {done.stderr.decode(errors='replace').strip()}")
     return done.stdout
+
+
+def run_git(
+    folder: Path, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] = {}, timeout: float | None = None
+) -> subprocess.CompletedProcess[bytes]:
+    """Runs no hook or file monitor, since a model may have written to either. Raises OSError if git cannot be run."""
+    command = ["git", "-C", str(folder), "-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false", *arguments]
+    variables = {name: value for name, value in os.environ.items() if name not in _LOCATION_VARIABLES} | dict(env)
+    child = subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=variables, start_new_session=True)
+    with child:
+        try:
+            stdout, stderr = child.communicate(stdin, timeout)
+        except BaseException:  # a timeout, or Ctrl-C, which reaches neither git nor its ssh in their own session
+            with suppress(ProcessLookupError):
+                os.killpg(child.pid, signal.SIGKILL)
+            raise
+    return subprocess.CompletedProcess(command, child.returncode, stdout, stderr)

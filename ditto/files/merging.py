@@ -1,12 +1,12 @@
 """Three-way merges of text, by `git merge-file`. What an editor does to line endings and the BOM is no edit."""
 
-import subprocess
 import tempfile
 from codecs import BOM_UTF8
 from pathlib import Path
 
 from ditto.errors import Failure
 from ditto.files import disk
+from ditto.files.git import run_git
 
 _SPACER = "\x1f\n"
 
@@ -47,5 +47,5 @@ def _merge_file(*versions: str, options: tuple[str, ...] = ()) -> str | None:
         names = ("edited", "base", "new")
         for name, text in zip(names, versions, strict=True):
             Path(folder, name).write_bytes(text.encode())
-        done = subprocess.run(["git", "merge-file", "--stdout", *options, *names], cwd=folder, capture_output=True)
+        done = run_git(Path(folder), "merge-file", "--stdout", *options, *names)
     return None if done.returncode else done.stdout.decode()

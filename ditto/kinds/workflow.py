@@ -1,11 +1,15 @@
-"""`workflow`: another file, which sees only its own inputs and tasks, and works in its own folder."""
+"""`workflow`: another file, which sees only its own inputs and tasks.
+
+It works in its own folder. If it is from another repository, or the run has `--workdir`, it works in its caller's.
+"""
 
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import cast
+from typing import NotRequired, cast
 
 from ditto.data import File, Json, as_text, pack, unpack
+from ditto.effects.origins import Origin, Revision
 from ditto.errors import Code, Failure
 from ditto.formats.json_schema import mismatches
 from ditto.frozen import frozen, replace
@@ -19,6 +23,7 @@ from ditto.tasks.kind import InnerTask, TaskKind
 from ditto.tasks.lists import run_list, started_in_list
 from ditto.tasks.namespace import Namespace
 from ditto.tasks.saving import gap_in_data
+from ditto.templates.rendering import is_template
 from ditto.traits import Children
 from ditto.workflow.definitions import Input, TaskList
 from ditto.workflow.references import Template
@@ -28,6 +33,18 @@ class RenderedWorkflow(Rendered):
     workflow: str
     folder: str  # the included file's workdir, relative to the run's
     inputs: Json  # packed
+    file_folder: NotRequired[str]  # an `Origin`'s folder; absent from a run that an older version began
+    git: NotRequired[str]
+    commit: NotRequired[str]
+
+
+@frozen
+class Shared:
+    """The place of a file in another repository."""
+
+    revision: Revision
+    folder: str  # from the top of the repository
+    scripts_hash: str
 
 
 @frozen
@@ -40,26 +57,37 @@ class WorkflowKind(TaskKind[RenderedWorkflow]):
     inputs: Mapping[str, Input]
     given: Mapping[str, Template]
     workdir: Template
+    shared: Shared | None = None
 
     @property
     def task_list(self) -> TaskList:
         return self.listed
 
     @property
-    def own_folder(self) -> Path:
-        return self.path.parent
+    def own_folder(self) -> Path | None:
+        return None if self.shared else self.path.parent
 
     def render(self, attempt: Attempt) -> RenderedWorkflow:
         ours = attempt.workspace
-        values, paths = self._inputs(attempt)
+        in_callers_workdir = self.shared or attempt.run.setup.request.workdir
+        base = ours.base if in_callers_workdir else self.path.parent
+        values, paths = self._inputs(attempt, base)
         absolute = values | {name: str(path) for name, path in paths.items()}
-        workdir = attempt.renderer(attempt.namespace.for_file(absolute, attempt.namespace.folder)).text(self.workdir)
-        folder = ours.locate(str(self.path.parent / workdir))
+        renderer = attempt.renderer(attempt.namespace.for_file(absolute, attempt.namespace.folder))
+        # A fixed `workdir` is a place in the file's own project, whereas a template lets the caller choose.
+        workdir = "." if in_callers_workdir and not is_template(self.workdir) else renderer.text(self.workdir)
+        folder = ours.locate(str(base / workdir))
         if not os.path.isdir(folder):
             message = f"the workdir of {self.path.name}, {ours.name_of(folder)}, is not a folder"
             raise Failure(Code.SOURCE_NOT_FOUND, message)
         inputs = _moved(values, ours.base, folder) | {name: _relative(path, folder) for name, path in paths.items()}
-        return {"workflow": self.path.name, "folder": os.path.relpath(folder, ours.root), "inputs": pack(inputs)}
+        rendered = RenderedWorkflow(
+            workflow=self.path.name, folder=os.path.relpath(folder, ours.root), inputs=pack(inputs)
+        )
+        if not self.shared:
+            return rendered | {"file_folder": os.path.relpath(ours.mirrored(self.path.parent), ours.root)}
+        revision = self.shared.revision
+        return rendered | {"file_folder": self.shared.folder, "git": revision.url, "commit": revision.commit}
 
     async def perform(self, rendered: RenderedWorkflow, attempt: Attempt) -> Result:
         namespace = replace(_namespace(attempt.namespace, rendered), gap_in_inputs=gap_in_data(attempt))
@@ -71,11 +99,11 @@ class WorkflowKind(TaskKind[RenderedWorkflow]):
         rendered = cast(RenderedWorkflow, state.inner.rendered_at_opening)
         return started_in_list(self.listed, state, _namespace(namespace, rendered), run)
 
-    def _inputs(self, attempt: Attempt) -> tuple[dict[str, Json], dict[str, Path]]:
-        """The value of every input, and where each input that is a path leads."""
+    def _inputs(self, attempt: Attempt, base: Path) -> tuple[dict[str, Json], dict[str, Path]]:
+        """The value of every input, and where each input that is a path leads. Defaults start from `base`."""
         values = {name: each.schema["default"] for name, each in self.inputs.items() if "default" in each.schema}
         paths = {
-            name: attempt.workspace.mirrored(self.path.parent / value)
+            name: attempt.workspace.mirrored(base / value)
             for name, value in values.items()
             if self.inputs[name].is_path and value
         }
@@ -98,7 +126,9 @@ class WorkflowKind(TaskKind[RenderedWorkflow]):
 
 
 def _namespace(outer: Namespace, rendered: RenderedWorkflow) -> Namespace:
-    return outer.for_file(unpack(rendered["inputs"]), rendered["folder"])
+    revision = Revision(rendered["git"], rendered["commit"]) if "git" in rendered else None
+    origin = Origin(rendered.get("file_folder", rendered["folder"]), revision)
+    return replace(outer.for_file(unpack(rendered["inputs"]), rendered["folder"]), origin=origin)
 
 
 def _moved(value: Json, source: Path, target: Path) -> Json:

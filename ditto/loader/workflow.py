@@ -2,15 +2,18 @@
 
 import os
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
+from typing import TYPE_CHECKING
 
 from ditto.data import digest
-from ditto.errors import DittoError, InvalidFile
+from ditto.errors import DittoError, Failure, InvalidFile
+from ditto.formats.yaml_reader import Document
 from ditto.frozen import frozen, replace
 from ditto.kinds.nested_list import ListKind
 from ditto.kinds.registry import load_kind
-from ditto.kinds.workflow import WorkflowKind
+from ditto.kinds.workflow import Shared, WorkflowKind
 from ditto.loader.agents import with_agents
 from ditto.loader.cases import SUFFIXES
 from ditto.loader.conditions import ConditionChecker
@@ -29,6 +32,9 @@ from ditto.workflow.project import is_eval, shown
 from ditto.workflow.references import Reference
 from ditto.workflow.settings import Settings
 from ditto.workflow.tools import Function
+
+if TYPE_CHECKING:
+    from ditto.loader.sharing import Repositories
 
 _MAX_INCLUDE_DEPTH = 16
 
@@ -63,6 +69,7 @@ def load_workflow(
     strict: bool = True,
     kept_approvals: frozenset[str] = frozenset(),
     is_evaluated: bool = False,
+    exported_from: Path | None = None,
 ) -> Workflow:
     """Raises InvalidFile with every problem found.
 
@@ -74,6 +81,7 @@ def load_workflow(
         included=dict(included),
         strict=strict,
         kept_approvals=kept_approvals,
+        exported_from=exported_from,
     )
     file = _load(source, path, outer, on_failure)
     top, task_list = file.top, file.tasks
@@ -85,6 +93,7 @@ def load_workflow(
         path=path,
         source=source,
         included=outer.included,
+        fetched=tuple(sorted(outer.fetched)),
         root=Task(ROOT, task_list, definition_hash=file.definition_hash, uses=frozenset(file.uses)),
         inputs=file.inputs,
         agents=file.context.agents,
@@ -129,6 +138,7 @@ def _load(source: str, path: Path, outer: LoadContext, on_failure: str | None) -
     context = replace(
         outer,
         files=(*outer.files, path),
+        scripts_hash=outer.checkout.hash_without(path) if outer.checkout else None,
         defaults=top.get("defaults", {}),
         env=top.get("env", {}),
         env_uses=frozenset(references.of(top.get("env"), ("env",), secrets=True)),
@@ -158,10 +168,14 @@ class _Includes:
     ) -> LoadedKind | None:
         document = references.document
         uses = references.of(spec.get("with"), spec.at("with"))
+        if not (found := self._find(spec, context, document)):
+            return None
         try:
-            file = self._file(spec, context)
+            file = self._file(spec, *found)
         except InvalidFile as invalid:
             document.problems += invalid.problems
+            if isinstance(spec.data["workflow"], dict):  # those problems point into the cache
+                document.report(spec.at("workflow"), "this shared workflow has mistakes at that commit", at_key=True)
             return None
         except DittoError as error:
             document.report(spec.at("workflow"), str(error))
@@ -169,7 +183,7 @@ class _Includes:
         given = inputs.check_passed(file.inputs, spec, document)
         task_list, path = file.tasks, file.context.files[-1]
         task_list = replace(task_list, concurrency=concurrency or file.top.get("concurrency"))
-        kind = WorkflowKind(task_list, path, file.inputs, given, file.top.get("workdir", "."))
+        kind = WorkflowKind(task_list, path, file.inputs, given, file.top.get("workdir", "."), _shared(file.context))
         needs = {each for each in file.uses if each[0] != "inputs"}
         references.positions.update(
             {each: file.references.positions[each] for each in needs if each not in references.positions}
@@ -181,11 +195,33 @@ class _Includes:
         ]
         return LoadedKind(kind, uses, hashed, needs, file.timeout)
 
-    def _file(self, spec: Spec, context: LoadContext) -> _File:
-        name = spec.data["workflow"]
-        if "{{" in name or "\0" in name:
-            raise DittoError("`workflow` must be a plain path; to choose between files, use `when`")
-        path = Path(os.path.realpath(context.folder / name))
+    @cached_property
+    def _repositories(self) -> "Repositories":
+        from ditto.loader.sharing import Repositories
+
+        return Repositories()
+
+    def _find(self, spec: Spec, context: LoadContext, document: Document) -> tuple[Path, LoadContext] | None:
+        """The file that the task names, and the context to load it in. None once a mistake has been reported."""
+        name, where = spec.data["workflow"], spec.at("workflow")
+        if isinstance(name, dict):
+            found = self._repositories.find(Spec(name, where), context, document)
+            return found and (found[1], replace(context, checkout=found[0]))
+        if "://" in name:
+            from ditto.loader.sharing import refuse_credentials
+
+            refuse_credentials(name, where, document)
+            document.report(where, "for a file in another repository, write {git: URL, commit: HASH, path: FILE}")
+        elif "{{" in name or "\0" in name:
+            document.report(where, "`workflow` must be a plain path; to choose between files, use `when`")
+        else:
+            try:
+                return context.locate(name), context
+            except Failure as failure:
+                document.report(where, failure.message)
+        return None
+
+    def _file(self, spec: Spec, path: Path, context: LoadContext) -> _File:
         if path in (Path(os.path.realpath(each)) for each in context.files):
             raise DittoError(f"a workflow cannot include itself: {' → '.join(map(shown, (*context.files, path)))}")
         if len(context.files) > _MAX_INCLUDE_DEPTH:
@@ -193,13 +229,21 @@ class _Includes:
         forced = spec.get("on_failure")
         inherited = tuple(getattr(context, each) for each in INHERITED)
         # The same file loads differently under different inherited values.
-        key = (path, forced, inherited, context.default_model, context.kept_approvals)
+        revision = context.checkout and context.checkout.revision
+        key = (path, revision, forced, inherited, context.default_model, context.kept_approvals)
         if path not in context.included:
             context.included[path] = read_source(path, shown(path))
         if key not in self._files:
             self._files[key] = _load(context.included[path], path, context, forced)
         self._files[key].references.document.check()
         return self._files[key]
+
+
+def _shared(context: LoadContext) -> Shared | None:
+    if not (context.checkout and context.scripts_hash):
+        return None
+    folder = os.path.relpath(context.folder, context.checkout.top)
+    return Shared(context.checkout.revision, folder, context.scripts_hash)
 
 
 def _resolve_model(model: str | None, settings: Settings, origin: str) -> str | None:

@@ -1,10 +1,14 @@
 """What loading a task is given, and what it gives back."""
 
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ditto.data import Json
+from ditto.effects.origins import FOLDER_VARIABLE
+from ditto.errors import Code, Failure
 from ditto.formats.yaml_reader import Where
 from ditto.frozen import frozen
 from ditto.specs.references import ReferenceChecker
@@ -17,6 +21,9 @@ from ditto.workflow.definitions import Kind, OnFailure
 from ditto.workflow.references import Reference, Template
 from ditto.workflow.settings import Settings
 from ditto.workflow.tools import Function
+
+if TYPE_CHECKING:  # most workflows include nothing from another repository
+    from ditto.files.shared.cache import Checkout
 
 
 @frozen
@@ -35,6 +42,10 @@ class LoadContext:
     kept_approvals: frozenset[str]  # tasks that need approval whatever the file says, as paths from this list
 
     files: tuple[Path, ...] = ()  # the chain of includes, ending with the file being loaded
+    exported_from: Path | None = None  # where the first of them really is, if it is a copy from an earlier commit
+    checkout: "Checkout | None" = None  # the commit that holds the file, if it is from another repository
+    scripts_hash: str | None = None  # of that commit's other files
+    fetched: set[Path] = field(default_factory=set)  # the cache's folder for each such commit; shared by copies
     agents: Mapping[str, Agent] = field(default_factory=dict)
     defaults: Mapping[str, Json] = field(default_factory=dict)
     env: Mapping[str, Template] = field(default_factory=dict)
@@ -56,6 +67,17 @@ class LoadContext:
     @property
     def folder(self) -> Path:
         return self.files[-1].parent
+
+    def locate(self, name: str) -> Path:
+        """The real path of a workflow or a schema that this file names."""
+        path = Path(os.path.realpath(self.folder / name))
+        if self.checkout and not path.is_relative_to(self.checkout.top):
+            raise Failure(Code.INVALID_SOURCE, f"{name} is outside the repository of this shared workflow")
+        return path
+
+    def scripts_used_by(self, *definition: object) -> list[str]:
+        """More for the definition hash of a task that runs a shared workflow's scripts, which a commit may change."""
+        return [self.scripts_hash] if self.scripts_hash and FOLDER_VARIABLE in repr(definition) else []
 
 
 @frozen

@@ -24,7 +24,7 @@ _NOT_COMPARED: dict[type, set[str]] = {
     Agent: {"file"},
     WorkflowKind: {"path"},
     Temporal: {"tls", "store"},  # paths, which differ in the copy of the other commit
-    Workflow: {"path", "source", "included", "root", "inputs", "agents", "functions", "positions"},
+    Workflow: {"path", "source", "included", "fetched", "root", "inputs", "agents", "functions", "positions"},
     Settings: {"home", "environment", "variables", "model", "aliases", "providers", "mcp_servers"},
 }
 

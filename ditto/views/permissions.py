@@ -5,6 +5,8 @@ import shlex
 from collections.abc import Iterator, Mapping
 
 from ditto.data import as_text
+from ditto.effects.origins import FOLDER_VARIABLE
+from ditto.kinds.workflow import Shared, WorkflowKind
 from ditto.workflow.actions import CommandTemplate, Grant, RequestTemplate
 from ditto.workflow.agents import Agent, CommandCheck
 from ditto.workflow.definitions import Task, Workflow
@@ -39,6 +41,8 @@ def permissions_of(workflow: Workflow, settings: Settings) -> set[Permission]:
 def _of_task(task: Task, settings: Settings) -> Iterator[Permission]:
     if isinstance(task.kind, CommandTemplate | RequestTemplate):
         yield from _of_action(task.kind, settings, safe=task.safe)
+    if isinstance(task.kind, WorkflowKind) and task.kind.shared:
+        yield from _of_repository(task.kind.shared, task.kind, settings)
     if task.cleanup:
         yield from _of_action(task.cleanup.command, settings)
     for check in task.checks:
@@ -47,6 +51,15 @@ def _of_task(task: Task, settings: Settings) -> Iterator[Permission]:
     for agent in task.agents:
         yield from _of_agent(agent, settings)
     yield from (("write_scopes", as_text(path)) for path in (*(task.write_scope or ()), task.write) if path is not None)
+
+
+def _of_repository(shared: Shared, kind: WorkflowKind, settings: Settings) -> Iterator[Permission]:
+    """A new commit can change what a script does, while the command that runs it stays the same."""
+    url = shared.revision.url
+    yield "hosts", f"{url}, to fetch a workflow"
+    inside = (each for top in kind.listed.tasks for task in top.walk() for each in _of_task(task, settings))
+    if any(FOLDER_VARIABLE in what for _, what in inside):
+        yield "commands", f"new or changed scripts from {url} (files {shared.scripts_hash[:12]})"
 
 
 def _of_agent(agent: Agent, settings: Settings) -> Iterator[Permission]:
