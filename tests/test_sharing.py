@@ -1,5 +1,6 @@
 """Running a workflow from another repository."""
 
+import re
 import shutil
 
 import pytest
@@ -73,6 +74,13 @@ def test_a_resume_with_a_new_commit_repeats_only_what_has_changed(project, libra
     assert project.lines("log").count("plain") == 1
 
 
+def test_a_new_commit_that_changes_no_task_repeats_none_of_the_callers(project, library):
+    first = library.commit({"flow.yaml": "tasks: [{id: a, run: echo inner >> log, recoverable: false}]"})
+    assert project.run(library.caller() + "  - {id: after, run: echo after >> log}").code == 0
+    project.edit(first, library.commit({"README": "More."}))
+    assert (project.resume().code, project.lines("log")) == (0, ["inner", "after"])
+
+
 @pytest.mark.parametrize("cache", ["deleted", "moved"])
 def test_a_resume_does_not_depend_on_the_cache(project, library, cache):
     library.commit(SCRIPTED)
@@ -130,7 +138,7 @@ def test_an_eval_compares_two_commits_of_a_shared_workflow(project, library):
     sh("git init -q; git add -A; git commit -qm Start", project.folder)
     project.edit(first, library.commit({"tools/say.sh": "echo two"}))
     done = project.ditto("eval", "w.eval.yaml", "--against", "HEAD")
-    assert done.code == 0 and "100%" in done.out and " 0%" in done.out, done.err + done.out
+    assert re.search(r"HEAD +0.0%.*\n +current +100.0%", done.out), done.err + done.out
 
 
 def test_on_a_branch_its_changes_are_committed_there(project, library):

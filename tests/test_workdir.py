@@ -77,6 +77,14 @@ def test_a_sandboxed_check_sees_the_workflows_scripts_but_not_its_keys(project, 
     assert (done := project.run(workflow, "--workdir", other)).code == 0, done.err
 
 
+def test_a_workflow_in_the_home_folder_does_not_open_that_folder_to_a_sandbox(project, other, model):
+    workflow = """
+        agents: {x: {tools: [write_file]}}
+        tasks: [{id: a, agent: x, prompt: go, write_scope: [./], verify: [{run: '! cat $DITTO_WORKFLOW_DIR/w.yaml'}]}]
+    """
+    assert (done := project.run(workflow, "--workdir", other, env={"HOME": str(project.folder)})).code == 0, done.err
+
+
 def test_from_python(project, other, inside):
     workflow = {"tasks": [{"id": "a", "value": "{{ read('notes.txt') }}"}]}
     assert Team(workflow, workdir=other).run().output == "theirs"

@@ -36,7 +36,13 @@ async def with_scripts(
     else:
         readable = folder = Path(os.path.normpath(workspace.root / command.origin.folder))
     # Without a copy, a sandbox can read everything. A copy has the project's own files, less the hidden ones.
-    if command.sandbox and copy and not readable.is_relative_to(copy.original.path):
+    is_out_of_sight = copy and not readable.is_relative_to(copy.original.path)
+    if command.sandbox and is_out_of_sight and not _holds_home(readable, settings):
         sandbox = replace(command.sandbox, readable=(*command.sandbox.readable, f"{readable}/"))
         command = replace(command, sandbox=sandbox)
     return command, str(folder)
+
+
+def _holds_home(folder: Path, settings: Settings) -> bool:
+    """A workflow that is saved in the home folder is no reason to show a model's code all that is there."""
+    return Path(settings.environment.get("HOME") or os.path.expanduser("~")).resolve().is_relative_to(folder)
