@@ -183,7 +183,8 @@ async def _ask_program(agent: Agent, messages: Messages, attempt: Attempt) -> st
         for each in messages
     )
     argv = [await interruptible(attempt.renderer().text, word) for word in agent.command]
-    command = await isolated(Command(argv, {}, prompt, attempt.namespace.folder, is_agent=True), agent.grant, attempt)
+    plain = Command(argv, {}, prompt, attempt.namespace.folder, is_agent=True, origin=attempt.namespace.origin)
+    command = await isolated(plain, agent.grant, attempt)
     done = await attempt.perform(command, queue=agent.queue)
     block_if_asked(done, argv[0])
     if done["exit_code"]:

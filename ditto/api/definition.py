@@ -29,6 +29,7 @@ class Definition:
     strict: bool = True  # False allows what older releases did, for a stored version that cannot be corrected
     kept_approvals: frozenset[str] = frozenset()  # tasks that still need approval, though an edit removed it
     evaluation: EvalRequest | None = None  # if the file is an eval
+    exported_from: Path | None = None  # the real file, if `path` is its copy from an earlier commit
 
     def load(
         self, model: str | None, on_failure: str | None, default_model: str | None = None
@@ -52,6 +53,7 @@ class Definition:
             included=self.included,
             strict=self.strict,
             kept_approvals=self.kept_approvals,
+            exported_from=self.exported_from,
         )
         return workflow, settings
 
@@ -73,8 +75,9 @@ class Definition:
             if not path.exists():
                 return None
             project = replace(self.project, config=config if config and config.exists() else None)
+            earlier = replace(self, path=path, project=project, source=None, strict=False)
             try:
-                return replace(self, path=path, project=project, source=None, strict=False).load(model, on_failure)
+                return replace(earlier, exported_from=self.path.resolve()).load(model, on_failure)
             except DittoError as error:
                 message = str(error).replace(f"{folder}/", f"{ref}:")
                 raise DittoError(f"the workflow does not load at {ref}:\n{message}") from None

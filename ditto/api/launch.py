@@ -117,10 +117,16 @@ class Launch:
         folder = workflow.path.parent
         kept = {name: value for name, value in earlier.inputs.items() if name in workflow.inputs}
         recorded = inputs.anchored(workflow, kept, folder)
+
+        def anchored(path: str | None) -> str | None:
+            return os.path.abspath(folder / path) if path else None
+
         if self.loaded:
-            self._check_same_request(workflow, state, earlier._replace(inputs=recorded))
-        artifacts = os.path.abspath(folder / request.artifacts) if request.artifacts else None
-        request = request._replace(inputs=recorded, artifacts=artifacts)
+            earlier = earlier._replace(inputs=recorded, workdir=anchored(earlier.workdir))
+            self._check_same_request(workflow, state, earlier)
+        request = request._replace(
+            inputs=recorded, artifacts=anchored(request.artifacts), workdir=anchored(request.workdir)
+        )
         prepared = preflight.prepare(workflow, settings, project, request, state, self._mode(workflow, settings))
         setup = prepared.setup._replace(strict=False) if self._is_from_first_release(state) else prepared.setup
         return replace(prepared, setup=setup, notice=notice)
@@ -176,7 +182,7 @@ class Launch:
         return True
 
     def _check_same_request(self, workflow: Workflow, state: RunState, earlier: RunRequest) -> None:
-        before, now = (inputs.complete(workflow, each.inputs) for each in (earlier, self.request))
+        before, now = (inputs.complete(workflow, each.inputs, each.workdir) for each in (earlier, self.request))
         differences = [f"input '{name}'" for name in now if now[name] != before[name]]
         if list(earlier.only) != list(self.request.only):
             differences.append("--only")
@@ -186,6 +192,8 @@ class Launch:
             differences.append("--branch")
         if earlier.evaluation != self.request.evaluation:
             differences.append("--against or --repeat")
+        if earlier.workdir != self.request.workdir:
+            differences = ["--workdir"]  # which also moves the defaults of path inputs
         if workflow.name != state.setup.workflow:
             differences = [f"workflow ({state.setup.workflow})"]
         if differences:

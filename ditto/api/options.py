@@ -20,6 +20,7 @@ class TeamOptions(TypedDict, total=False):
     config: AnyPath | None
     state: AnyPath | None
     artifacts: AnyPath | None
+    workdir: AnyPath | None  # the folder to work in, in place of the workflow's own `workdir`
     model: str | None
     concurrency: int | None
     on_failure: str | None

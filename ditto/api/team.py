@@ -286,7 +286,7 @@ class Team:
         return self._loaded
 
     def _request(self) -> RunRequest:
-        options, artifacts = self._options, self._options.get("artifacts")
+        options, artifacts, workdir = self._options, self._options.get("artifacts"), self._options.get("workdir")
         return RunRequest(
             model=options.get("model"),
             concurrency=options.get("concurrency"),
@@ -296,6 +296,7 @@ class Team:
             recording=options.get("recording"),
             batch=options.get("batch"),
             evaluation=self._evaluation,
+            workdir=os.path.abspath(workdir) if workdir else None,
         )
 
     def _new_run(self, inputs: Mapping[str, Json] | None, options: StartOptions) -> "Launch":
@@ -305,6 +306,8 @@ class Team:
         check_names(options, StartOptions)
         if self._evaluation and (options.get("branch") or options.get("only")):
             raise DittoError("an eval runs whole and changes nothing, so it cannot go with --only or --branch")
+        if self._evaluation and self._options.get("workdir"):
+            raise DittoError("an eval works in a copy of its own folder, so it cannot go with --workdir")
         given = anchored(self.workflow, {**self._options.get("inputs", {}), **(inputs or {})}, Path.cwd())
         request = self._request()._replace(
             inputs=given,

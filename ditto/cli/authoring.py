@@ -50,6 +50,7 @@ def validate(files: tuple[str, ...], style: str, config: str | None) -> int:
 @options.inputs
 @options.model
 @options.batch
+@options.workdir
 @options.project
 def plan(
     file: str,
@@ -62,6 +63,7 @@ def plan(
     inputs_file: str | None,
     model: str | None,
     batch: bool | None,
+    workdir: str | None,
     **project: Unpack[options.ProjectFlags],
 ) -> None:
     """Show what would run and in what order, which model calls it would make, and their cost. Runs nothing."""
@@ -72,7 +74,7 @@ def plan(
 
     gc.disable()  # nearly every object lives until this short command ends
     team = Team.from_file(
-        file, model=model, cache=cache, batch=batch, recording="record" if record else None, **project
+        file, model=model, cache=cache, batch=batch, recording="record" if record else None, workdir=workdir, **project
     )
     made = team.plan(gather_inputs(team.workflow, literals, input_files, inputs_file), against=against)
     if style == "json":

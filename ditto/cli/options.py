@@ -105,6 +105,12 @@ batch = click.option(
     "--batch/--no-batch", default=None, help="Send model calls in batches, at half the price, or send none that way."
 )
 model = click.option("--model", metavar="PROVIDER/NAME", help="The model for every prompt.")
+workdir = click.option(
+    "--workdir",
+    metavar="DIR",
+    type=click.Path(exists=True, file_okay=False),
+    help="Work in this folder, in place of the workflow's own workdir.",
+)
 report_format = click.option(
     "--format", "style", type=click.Choice(["text", "markdown"]), default="text", help="How to print an eval's report."
 )

@@ -34,6 +34,7 @@ _keep_completed = click.option(
 @click.option("--only", metavar="TASK", multiple=True, help="Run only this task and what it needs.")
 @click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Run only the first N items of each fan-out.")
 @click.option("--branch", metavar="NAME", help="Work in a new git worktree, and commit the changes to this branch.")
+@options.workdir
 @click.option("--artifacts", metavar="DIR", help="Publish artifacts in DIR/<run id>/.")
 @click.option("--check", is_flag=True, help="Change nothing; exit 1 if a replay would `write` anything different.")
 @_shared
@@ -44,6 +45,7 @@ def run(
     only: tuple[str, ...],
     limit: int | None,
     branch: str | None,
+    workdir: str | None,
     artifacts: str | None,
     check: bool,
     literals: tuple[str, ...],
@@ -56,7 +58,7 @@ def run(
     from ditto.cli.session import Session
     from ditto.cli.values import gather_inputs
 
-    session = Session(partial(Team.from_file, file, artifacts=artifacts), flags)
+    session = Session(partial(Team.from_file, file, artifacts=artifacts, workdir=workdir), flags)
     inputs = gather_inputs(session.team.workflow, literals, input_files, inputs_file)
     if check:
         if flags["record"] or flags["events"] or flags["junit"] or run_id:

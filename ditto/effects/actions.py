@@ -7,6 +7,7 @@ from typing import ClassVar, Generic, TypeAlias, TypeVar
 from ditto.data import Json
 from ditto.effects.changes import Changes
 from ditto.effects.models import Messages, ModelReply, Params, ToolDescription
+from ditto.effects.origins import Origin
 from ditto.effects.results import (
     ChecksResult,
     CommandResult,
@@ -67,6 +68,7 @@ class Command(Gives[CommandResult]):
     is_agent: bool = False
     sandbox: Sandbox | None = field(default=None, compare=False)
     working_copy: WorkingCopy | None = field(default=None, compare=False)
+    origin: Origin | None = field(default=None, compare=False)  # of the workflow file that the command is written in
 
     @property
     def kind(self) -> str:

@@ -86,7 +86,7 @@ def answers_of(variant: Variant, cases: Mapping[str, dict[str, Json]], labels: L
     changes_files, turn = any(map(_changes_files, listed.tasks)), None
     if changes_files or variant.commit:
         turn = Turn(changes_files, variant.commit, CaseFiles(cases, (folder, workflow.path.parent)))
-    task = _task(VariantKind(listed, workflow.path, declared, given, workflow.workdir, turn), variant, workflow)
+    task = _task(VariantKind(listed, workflow.path, declared, given, workflow.workdir, turn=turn), variant, workflow)
     if not fan_out:
         task = _for_each_case(task, seen, workflow.timeout)
     last = target or (listed.final_task if listed.output is None else None)

@@ -10,6 +10,7 @@ from typing import IO, TYPE_CHECKING
 
 from ditto.data import decode_exact, encode_exact
 from ditto.effects.actions import Command, Sandbox
+from ditto.effects.origins import FOLDER_VARIABLE
 from ditto.effects.results import CommandResult
 from ditto.effects.streams import decode_so_far, showing
 from ditto.files.workspace import Workspace
@@ -44,6 +45,10 @@ class Commands:
         folder = Path(os.path.normpath(self._workspace.root / command.folder))
         inherited = self._harmless if command.sandbox and command.sandbox.isolated else self._inherited
         env = {**inherited, "PWD": str(folder), "DITTO_IDEMPOTENCY_KEY": idempotency_key}
+        if command.origin and any(FOLDER_VARIABLE in word for word in command.argv):
+            from ditto.executors.scripts import with_scripts
+
+            command, env[FOLDER_VARIABLE] = await with_scripts(command, self._workspace, self._settings, copy)
         stdin = None if command.stdin is None else encode_exact(command.stdin)
         if not command.sandbox:
             return await self._run(Launch(command.argv, folder, {**env, **command.env}), stdin)
@@ -54,6 +59,9 @@ class Commands:
             from ditto.executors.confinement import portable
 
             done["stdout"], done["stderr"] = await portable(done["stdout"], copy), await portable(done["stderr"], copy)
+        if command.origin and command.origin.revision and (scripts := env.get(FOLDER_VARIABLE)) and copy:
+            for stream in ("stdout", "stderr"):  # a model may be shown these, and each machine has its own cache
+                done[stream] = done[stream].replace(scripts, f"${FOLDER_VARIABLE}")
         if denials := made.denials(done["exit_code"], done["stdout"] + done["stderr"]):
             done["denials"] = denials
         return done

@@ -1,7 +1,5 @@
 """The keys that say what a task's output must be, and where it is saved."""
 
-import os
-from pathlib import Path
 from typing import NotRequired, TypedDict
 
 from ditto.data import Json
@@ -81,7 +79,7 @@ def _schema(spec: Spec, context: LoadContext, references: ReferenceChecker) -> J
     if isinstance(schema, dict):
         return checked(schema, spec.at("schema"), document)
     try:
-        path = Path(os.path.realpath(context.folder / schema))
+        path = context.locate(schema)
         if path not in context.included:
             context.included[path] = disk.read_text(path, schema)
         content = data_files.parse(context.included[path], schema)

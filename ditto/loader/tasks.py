@@ -129,6 +129,7 @@ def _work(spec: Spec, context: LoadContext, references: ReferenceChecker) -> Tas
     prompt_context = build_context(spec, references, loaded.uses, mentioned)
     dependencies = references.of_ids(as_list(spec.get("dependencies")), spec.at("dependencies"))
     hashed_keys = {key: value for key, value in spec.data.items() if key not in NOT_HASHED}
+    hashed = hashed_keys, loaded.hashed, results["schema"], verification_loader.hashed, context.workdir
     if spec.get("secret") and context.settings.engine:
         message = "a secret output cannot come back from a worker without entering Temporal's store; use secrets.NAME"
         references.document.report(spec.at("secret"), message, at_key=True)
@@ -149,9 +150,7 @@ def _work(spec: Spec, context: LoadContext, references: ReferenceChecker) -> Tas
         queue=_queue(spec, context),
         write_scope=as_list(spec.data["write_scope"]) if "write_scope" in spec else None,
         verification=verification,
-        definition_hash=digest(
-            hashed_keys, loaded.hashed, results["schema"], verification_loader.hashed, context.workdir
-        ),
+        definition_hash=digest(*hashed, *context.scripts_used_by(hashed, loaded.kind.asks)),
         uses=frozenset(loaded.inner_uses),
         **results,
     )

@@ -4,9 +4,11 @@ import importlib.util
 import os
 from pathlib import Path
 
+from ditto.effects.origins import Origin
 from ditto.errors import Code, DittoError, Failure, InvalidFile
 from ditto.executors.replies.recordings import recording_of
 from ditto.files.workspace import Workspace
+from ditto.frozen import replace
 from ditto.journal.store import Journal
 from ditto.loader import selection
 from ditto.masking.masker import masker_of, secrets_in
@@ -36,7 +38,7 @@ def prepare(
     if request.limit is not None or not mode.delivers:
         workflow = selection.without_delivery(workflow)
     workflow = needs.with_stand_ins(workflow, settings, request, run)
-    values = declared.complete(workflow, request.inputs)
+    values = declared.complete(workflow, request.inputs, request.workdir)
     secrets = {name: mode.secret_value(name, settings) for name in named("secrets", workflow.uses)}
     models = needs.models_needed(workflow, run) if mode.asks_models and request.recording != "replay" else []
     problems = needs.lacking_models_or_prices(workflow, settings, models)
@@ -61,7 +63,7 @@ def prepare(
     artifacts = artifacts_folder(run.id, request.artifacts, workflow.path, project)
     paths = {name: _resolved(value) for name, value in values.items() if value and workflow.inputs[name].is_path}
     folders = {folder for task in workflow.root.walk() if (folder := task.kind.own_folder)}
-    workspace = _workspace(workflow, project, namespace, (*paths.values(), *folders), artifacts)
+    workspace = _workspace(workflow, project, namespace, (*paths.values(), *folders), artifacts, request.workdir)
     worktree, recording = None, recording_of(workflow.path)
     if request.branch is not None:
         from ditto.files.worktrees import Worktree, folder_for
@@ -74,6 +76,8 @@ def prepare(
     names = {name: workspace.name_of(workspace.mirrored(path)) for name, path in paths.items()}
     namespace = namespace.adding(inputs=values | names)
     workspace = mode.workspace(workspace, workflow, settings)
+    own_folder = workspace.mirrored(_resolved(workflow.path.parent))
+    namespace = replace(namespace, origin=Origin(os.path.relpath(own_folder, workspace.root)))
 
     renderer = Sources(workspace, artifacts).renderer(namespace)
     if not run.setup.run_id:
@@ -133,15 +137,22 @@ def environment_of(settings: Settings) -> Lookup:
 
 
 def _workspace(
-    workflow: Workflow, project: Project, namespace: Namespace, readable: tuple[Path, ...], artifacts: Path
+    workflow: Workflow,
+    project: Project,
+    namespace: Namespace,
+    readable: tuple[Path, ...],
+    artifacts: Path,
+    workdir: str | None,
 ) -> Workspace:
-    private = (_resolved(project.home / ".env"), _resolved(project.state))
+    private = (_resolved(project.home / ".env"), _resolved(project.state), *workflow.fetched)
     folder = workflow.path.parent
     try:
         sources = Sources(Workspace(_resolved(folder), readable, private), artifacts)
-        root = _resolved(folder / sources.renderer(namespace).text(workflow.workdir))
+        root = _resolved(workdir or folder / sources.renderer(namespace).text(workflow.workdir))
     except (Failure, ValueError) as failure:
         raise InvalidFile([workflow.problem(("workdir",), str(failure))]) from None
+    if workdir and not os.path.isdir(root):
+        raise DittoError(f"the workdir {shown(root)} is not a folder")
     if not os.path.isdir(root):
         raise InvalidFile([workflow.problem(("workdir",), f"the workdir {shown(root)} is not a folder")])
     files = [workflow.path, *workflow.included, recording_of(workflow.path), *filter(None, [project.config])]
@@ -170,6 +181,8 @@ def _setup(run: RunState, workflow: Workflow, settings: Settings, project: Proje
     stored = request._replace(inputs=inputs)
     if request.artifacts:
         stored = stored._replace(artifacts=portable(request.artifacts))
+    if request.workdir:
+        stored = stored._replace(workdir=portable(request.workdir))
     return RunStarted(
         run_id=run.id,
         workflow=workflow.name,
@@ -177,7 +190,9 @@ def _setup(run: RunState, workflow: Workflow, settings: Settings, project: Proje
         file_in_project=os.path.relpath(workflow.path, project.home),
         source=workflow.source,
         default_model=settings.variables.get("DITTO_MODEL"),
-        options={name: value for name, value in stored._asdict().items() if value or name != "stand_ins"},
+        options={
+            name: value for name, value in stored._asdict().items() if value or name not in ("stand_ins", "workdir")
+        },
         delivers=workflow.deliver is not None,
         pruned={},
         included={os.path.relpath(path, _resolved(folder)): text for path, text in workflow.included.items()},

@@ -96,8 +96,8 @@ def anchored(workflow: Workflow, given: Mapping[str, Json], folder: Path) -> dic
     return values
 
 
-def complete(workflow: Workflow, given: Mapping[str, Json]) -> dict[str, Json]:
-    """Checks the values that `anchored` returned, and adds the defaults."""
+def complete(workflow: Workflow, given: Mapping[str, Json], workdir: str | None) -> dict[str, Json]:
+    """Checks the values that `anchored` returned, and adds the defaults, whose paths start from any `--workdir`."""
     defaults = {name: each.schema["default"] for name, each in workflow.inputs.items() if "default" in each.schema}
     problems = []
     for name, declared in workflow.inputs.items():
@@ -110,7 +110,7 @@ def complete(workflow: Workflow, given: Mapping[str, Json]) -> dict[str, Json]:
         if any(faults_in(given[name], workflow.inputs[name].schema) for name in given):
             raise InvalidFile(problems)
         raise MissingInputs(problems)
-    return anchored(workflow, defaults, workflow.path.parent) | dict(given)
+    return anchored(workflow, defaults, Path(workdir or workflow.path.parent)) | dict(given)
 
 
 def faults_in(value: Json, schema: Json) -> list[str]:

@@ -50,6 +50,7 @@ class RunRequest(NamedTuple):
     branch: str | None = None
     stand_ins: Mapping[str, str] = EMPTY  # address → the model that `resume --failed` gave it
     batch: bool | None = None  # True is the default for tasks that do not say; False overrides them all
+    workdir: str | None = None  # in place of the workflow's own
 
 
 class RunStarted(NamedTuple):

@@ -34,7 +34,7 @@ def render_command(template: CommandTemplate, renderer: Renderer) -> RenderedCom
 def command_of(rendered: RenderedCommand, namespace: Namespace) -> Command:
     run = rendered["run"]
     argv = ["bash", "-eo", "pipefail", "-c", run] if isinstance(run, str) else run
-    return Command(argv, rendered["env"], rendered["stdin"], namespace.folder)
+    return Command(argv, rendered["env"], rendered["stdin"], namespace.folder, origin=namespace.origin)
 
 
 def as_typed(run: str | list[str], sources: Sources) -> str:

@@ -5,6 +5,7 @@ from dataclasses import field
 from typing import Any
 
 from ditto.data import Json, digest, without_sizes
+from ditto.effects.origins import Origin
 from ditto.frozen import frozen, replace
 from ditto.state.task import TaskState
 from ditto.state.usage import usage
@@ -39,6 +40,7 @@ class Namespace:
     named_files: frozenset[str] = frozenset()  # the literal entries of this and enclosing write scopes
     gap_in_inputs: str | None = None  # in an included file: a failed task or item that its inputs lack
     artifacts: str = ""  # in an eval, the folder among the artifacts that is this case's own
+    origin: Origin | None = None  # where the task's workflow file is
     _input_hashes: dict[Reference, str] = field(default_factory=dict)
 
     @property

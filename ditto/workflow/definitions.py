@@ -293,6 +293,7 @@ class Workflow:
     positions: Mapping[Reference, Problem]  # where each input, model and secret first appears
     evaluation: Evaluation | None = None
     stand_ins: tuple[str, ...] = ()  # models from `resume --failed`
+    fetched: tuple[Path, ...] = ()  # the cache's folder for each commit that it includes a file from
 
     @property
     def top(self) -> TaskList:

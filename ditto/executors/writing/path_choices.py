@@ -54,7 +54,7 @@ class PathChoices:
         used = used | _names_in([[layer.kind.items_template, layer.write] for layer in task.layers])
         if any(layer.write is not None for layer in task.layers):
             yield ids, None if used & changing else digest(self._inputs) if "inputs" in used else "workflow"
-        if task.body.kind.own_folder:  # an included file's inputs may come from anywhere
+        if task.body.kind.keyword == "workflow":  # an included file's inputs may come from anywhere
             changing |= {"inputs"}
         for inner in task.body.inner:
             yield from self._writers_in(inner, ids, used, changing)
