@@ -1,0 +1,1 @@
+"""`ditto mcp`, which serves workflows as MCP tools. ditto's own MCP client is in `tools/`."""
