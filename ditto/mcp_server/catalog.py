@@ -12,7 +12,7 @@ from ditto.data import Json, to_json
 from ditto.errors import DittoError
 from ditto.journal.store import Journal, RunSummary
 from ditto.workflow.definitions import Input, Workflow
-from ditto.workflow.project import Project, absolute, find_project, is_eval, shown, workflow_file
+from ditto.workflow.project import AnyPath, Project, absolute, find_project, is_eval, shown, workflow_file
 
 _NAME_LENGTH = 64  # MCP allows 128 characters and dots, but models' APIs do not
 
@@ -72,7 +72,7 @@ class Catalog:
         return Team.from_file(file, config=self.project.config, state=self.project.state, model=self._model).workflow
 
 
-def project_of(files: Sequence[Path], config: str | None, state: str | None) -> Project:
+def project_of(files: Sequence[Path], config: AnyPath | None, state: AnyPath | None) -> Project:
     project = find_project(config, state, files[0])
     for file in files:
         if find_project(config, state, file) != project:

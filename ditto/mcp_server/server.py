@@ -39,18 +39,16 @@ _READS = types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
 # Hosts remember hints, and may skip their confirmation for a harmless tool. An edit can make any workflow harmful.
 _ACTS = types.ToolAnnotations(read_only_hint=False, destructive_hint=True, idempotent_hint=False, open_world_hint=True)
 
+
+def _run_id_and(**optional: Json) -> dict[str, Json]:
+    properties = {"run_id": {"type": "string"}, **optional}
+    return {"type": "object", "properties": properties, "required": ["run_id"], "additionalProperties": False}
+
+
 _SHOW = types.Tool(
     name="ditto_show_run",
     description="Show a run's status and output, and what it is waiting for. This runs nothing.",
-    input_schema={
-        "type": "object",
-        "properties": {
-            "run_id": {"type": "string"},
-            "offset": {"type": "integer", "minimum": 0, "description": "The next_offset of a long output."},
-        },
-        "required": ["run_id"],
-        "additionalProperties": False,
-    },
+    input_schema=_run_id_and(offset={"type": "integer", "minimum": 0, "description": "A result's next_offset."}),
     output_schema=REPORT_SCHEMA,
     annotations=_READS,
 )
@@ -60,12 +58,7 @@ _RESUME = types.Tool(
         "Continue a run that was waiting, was cancelled or failed. Completed tasks are kept. "
         "This cannot approve a task or answer a question: a person must do that first."
     ),
-    input_schema={
-        "type": "object",
-        "properties": {"run_id": {"type": "string"}},
-        "required": ["run_id"],
-        "additionalProperties": False,
-    },
+    input_schema=_run_id_and(),
     output_schema=REPORT_SCHEMA,
     annotations=_ACTS,
 )
