@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from ditto.cli import authoring, evaluating, history, running, steering, streams, trying, web, worker
+from ditto.cli import authoring, evaluating, history, running, serving, steering, streams, trying, web, worker
 from ditto.processes import host
 
 
@@ -21,7 +21,7 @@ def ditto() -> None:
     """
 
 
-for module in (running, evaluating, authoring, trying, history, steering, web, worker):
+for module in (running, evaluating, authoring, trying, history, steering, web, serving, worker):
     for command in vars(module).values():
         if isinstance(command, click.Command):
             command.short_help = (command.help or "").partition("\n")[0].partition(". ")[0].rstrip(".")

@@ -29,7 +29,8 @@ _HARMLESS = re.compile(
     r"VIRTUAL_ENV|PYTHONPATH|PYENV_(ROOT|VERSION)|CONDA_PREFIX|NODE_PATH|NODE_EXTRA_CA_CERTS|NVM_DIR|"
     r"(JAVA|CARGO|RUSTUP|GEM)_HOME|GO(ROOT|PATH)"
 )
-_PROXY_SETTINGS = re.compile(r"(https?|all|no)_proxy", re.IGNORECASE)  # an MCP server gets these too
+# An MCP server gets these too. `ditto mcp` needs the last to notice a workflow that calls itself.
+_FOR_SERVERS = re.compile(r"(https?|all|no)_proxy|DITTO_MCP_CALLERS", re.IGNORECASE)
 
 
 class Commands:
@@ -63,8 +64,8 @@ class Commands:
         self, spec: McpStdioSpec, stderr: IO[str], sandbox: Sandbox | None = None, copy: "CopyFolder | None" = None
     ) -> AsyncIterator[Child]:
         """Starts an MCP server, in the working copy if there is one."""
-        proxies = {name: value for name, value in self._inherited.items() if _PROXY_SETTINGS.fullmatch(name)}
-        launch = Launch(spec["command"], self._workspace.root, {**self._harmless, **proxies, **spec["env"]})
+        passed = {name: value for name, value in self._inherited.items() if _FOR_SERVERS.fullmatch(name)}
+        launch = Launch(spec["command"], self._workspace.root, {**self._harmless, **passed, **spec["env"]})
         if not sandbox:
             async with self._processes.spawn(launch, piped_stdin=True, stderr=stderr) as server:
                 yield server

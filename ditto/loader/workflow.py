@@ -82,6 +82,7 @@ def load_workflow(
     file.references.document.check()
     return Workflow(
         name=top.get("name", path.stem),
+        description=top.get("description"),
         path=path,
         source=source,
         included=outer.included,

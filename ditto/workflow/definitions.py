@@ -293,6 +293,7 @@ class Workflow:
     positions: Mapping[Reference, Problem]  # where each input, model and secret first appears
     evaluation: Evaluation | None = None
     stand_ins: tuple[str, ...] = ()  # models from `resume --failed`
+    description: str | None = None
 
     @property
     def top(self) -> TaskList:
