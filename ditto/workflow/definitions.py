@@ -306,6 +306,7 @@ class Workflow:
     evaluation: Evaluation | None = None
     stand_ins: tuple[str, ...] = ()  # models from `resume --failed`
     fetched: tuple[Path, ...] = ()  # the cache's folder for each commit that it includes a file from
+    description: str | None = None
 
     @property
     def top(self) -> TaskList:
