@@ -116,7 +116,7 @@ def test_codex_fixes_a_test_by_the_documented_recipe(project):
     shutil.copytree(EXAMPLES / "coding/shop", project.folder, dirs_exist_ok=True)
     project.write(
         "codex.yaml",
-        re.search(r"(?s)# codex.yaml\n(.*?)```", (REPOSITORY / "docs/reference/sandbox.md").read_text())[1],
+        re.search(r"(?s)# codex.yaml\n(.*?)```", (REPOSITORY / "docs/guides/sandbox.md").read_text())[1],
     )
     sh("git init -q; git add -A; git commit -qm 'Open the shop'", project.folder)
     with_only_loopback = ["bwrap", "--dev-bind", "/", "/", "--unshare-net", "--"]
