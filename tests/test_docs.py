@@ -9,6 +9,7 @@ import subprocess
 import pytest
 from batches.setting import serving
 from support.project import REPOSITORY
+from support.servers import shell, working
 
 from ditto.errors import Code
 from ditto.kinds.registry import KINDS
@@ -68,6 +69,9 @@ def test_the_examples_work(project, model, inside, page, request):
     model.answer = plausible
     if page.name == "batches.md":
         request.getfixturevalue("batch_api")
+    if page.name == "verified.md":
+        fix = shell("sed -i 's/[*] percent/* (100 - percent)/' prices/__init__.py")
+        model.answer = working([fix], say="Subtract the discount from the price")
     for language, text in blocks(page, "yaml", "console", "python"):
         if language == "console":
             run_session(project, text)
