@@ -104,6 +104,14 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings], anchor
 
 
+def test_troubleshooting_and_the_variables_quote_what_is_in_the_source():
+    source = "".join(path.read_text() for path in (REPOSITORY / "ditto").rglob("*.py"))
+    messages = re.findall(r"(?m)^### `(.*)`$", (REPOSITORY / "docs/troubleshooting.md").read_text())
+    assert messages and [each for each in messages if each not in source] == []
+    variables = (REPOSITORY / "docs/reference/environment.md").read_text()
+    assert [each for each in re.findall(r"\bDITTO_[A-Z_]+", source) if each not in variables] == []
+
+
 def test_the_indexes_name_every_page_and_example():
     def linked_from(*pages):
         links = ((page, name) for page in pages for name in re.findall(r"\]\(([^)#]+)", page.read_text()))
