@@ -1,5 +1,6 @@
 """`ditto validate`: checks a file with the loader that a run uses."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TypedDict
 
@@ -9,6 +10,7 @@ from ditto.executors.replies import recordings
 from ditto.loader.cases import SUFFIXES, cases_in, open_test_file, subject_of
 from ditto.loader.settings import load_settings
 from ditto.loader.workflow import load_workflow
+from ditto.runtime.advice import warnings_about
 from ditto.specs.validation import read_source
 from ditto.workflow.definitions import Workflow
 from ditto.workflow.project import AnyPath, absolute, find_project, is_eval, shown
@@ -35,7 +37,9 @@ def problems_as_json(problems: list[Problem]) -> ValidationJson:
     }
 
 
-def problems_in(file: AnyPath, config: AnyPath | None = None) -> list[Problem]:
+def problems_in(
+    file: AnyPath, config: AnyPath | None = None, warn: Callable[[str], None] = lambda text: None
+) -> list[Problem]:
     path = absolute(file)
     try:
         if path.is_dir():
@@ -52,7 +56,8 @@ def problems_in(file: AnyPath, config: AnyPath | None = None) -> list[Problem]:
                 raise DittoError(f"{shown(path)} does not exist")
             recordings.load(path)
         else:
-            _workflow(path, config)
+            for warning in warnings_about(_workflow(path, config)):
+                warn(f"{shown(path)}: warning: {warning}")
     except InvalidFile as invalid:
         return invalid.problems
     except DittoError as error:

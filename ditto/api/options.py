@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Literal, TypedDict
 
-from ditto.data import Json
+from ditto.data import Json, from_json, to_json
 from ditto.errors import DittoError
 from ditto.words import suggest
 from ditto.workflow.project import AnyPath
@@ -20,6 +20,8 @@ class TeamOptions(TypedDict, total=False):
     config: AnyPath | None
     state: AnyPath | None
     artifacts: AnyPath | None
+    events: AnyPath | None  # each event is added to this file, as JSON Lines
+    junit: AnyPath | None
     model: str | None
     concurrency: int | None
     on_failure: str | None
@@ -73,3 +75,10 @@ def write_options(options: FileOptions) -> "WriteOptions":
 
 def listed(names: Sequence[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
+
+
+def as_data(value: Json) -> Json:
+    try:
+        return from_json(to_json(value))
+    except (TypeError, ValueError, RecursionError) as error:
+        raise DittoError(f"not JSON data: {error}") from None

@@ -1,17 +1,21 @@
 """The result of a run, as the Python API returns it."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ditto.data import Json
 from ditto.errors import ErrorInfo, TaskError
 from ditto.state.run import RunState
 from ditto.state.task import TaskState
-from ditto.statuses import RunStatus
+from ditto.statuses import RunStatus, Status
 from ditto.views import answers, outcome
 from ditto.views.batches import BatchJson, batches_as_json
 from ditto.workflow.project import shown
+
+if TYPE_CHECKING:
+    from ditto.workflow.definitions import Task
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,7 @@ class TaskInfo:
     awaiting: Json  # the result, or the action, that awaits approval
     subject: str | None  # the id of this version of its result, for a decision on it
     question: outcome.QuestionJson | None = None  # that awaits an answer
+    title: str | None = None
 
     @classmethod
     def of(cls, task: TaskState) -> "TaskInfo":
@@ -36,12 +41,34 @@ class TaskInfo:
             task.kind,
             task.status.value,
             task.agent,
-            task.progress.reason,
+            task.reason,
             task.output,
             task.error,
             task.awaiting,
             task.subject,
             outcome.question(task),
+            task.outline.title,
+        )
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: object, handler: object) -> dict[str, object]:
+        return _pydantic_schema(asdict)
+
+    @classmethod
+    def before_run(cls, task: "Task", *, will_be_skipped: bool) -> "TaskInfo":
+        agent, reason = task.body.agent, "will be skipped" if will_be_skipped else "the run has not started"
+        status = Status.PENDING.value
+        return cls(
+            task.id,
+            task.kind.keyword,
+            status,
+            agent.id if agent else None,
+            reason,
+            None,
+            None,
+            None,
+            None,
+            title=task.title,
         )
 
 
@@ -55,36 +82,49 @@ class RunResult:
     artifacts: Path
     delivery: outcome.DeliveryJson | None
     stats: outcome.StatsJson
-    state: RunState = field(repr=False, compare=False)
+    tasks: dict[str, outcome.TaskJson] = field(repr=False)
+    files: dict[str, str] = field(repr=False)  # what became of each file that was not simply written, such as "merged"
+    agents: list[outcome.AgentJson] = field(repr=False)
+    branch: outcome.BranchJson | None = field(repr=False)
+    answered_by: dict[str, str] = field(repr=False)
+    escalations: list[answers.EscalationJson] = field(repr=False)
+    batches: list[BatchJson] = field(repr=False)  # those that are out with providers
+
+    if TYPE_CHECKING:  # for ditto's own views. It is no field, and copies leave it out
+        state: RunState = field(init=False)
 
     @classmethod
     def of(cls, state: RunState, artifacts: Path) -> "RunResult":
-        name, failures, stats = state.setup.workflow, outcome.failures(state), outcome.stats(state)
-        return cls(
-            state.id, name, state.status.value, state.output, failures, artifacts, outcome.delivery(state), stats, state
+        result = cls(
+            run_id=state.id,
+            workflow=state.setup.workflow,
+            status=state.status.value,
+            output=state.output,
+            failures=outcome.failures(state),
+            artifacts=artifacts,
+            delivery=outcome.delivery(state),
+            stats=outcome.stats(state),
+            tasks=outcome.children_as_json(state.root),
+            files={path: note.value for path, note in sorted(state.files.notes.items())},
+            agents=outcome.agents(state),
+            branch=outcome.branch(state),
+            answered_by=answers.answered_by(state),
+            escalations=answers.escalations(state),
+            batches=batches_as_json(state),
         )
+        object.__setattr__(result, "state", state)
+        return result
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "state"}
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: object, handler: object) -> dict[str, object]:
+        return _pydantic_schema(cls.as_json)
 
     @property
     def has_output(self) -> bool:
         return self.output is not None and self.status != RunStatus.FAILED
-
-    @property
-    def branch(self) -> outcome.BranchJson | None:
-        return outcome.branch(self.state)
-
-    @property
-    def files(self) -> dict[str, str]:
-        """What became of each file in the workdir that was not simply written, such as "merged" or "orphan"."""
-        return {path: note.value for path, note in sorted(self.state.files.notes.items())}
-
-    @cached_property
-    def tasks(self) -> dict[str, outcome.TaskJson]:
-        return outcome.children_as_json(self.state.root)
-
-    @cached_property
-    def batches(self) -> list[BatchJson]:
-        """Those that are out with providers."""
-        return batches_as_json(self.state)
 
     def as_json(self) -> outcome.RunJson:
         """What `--json` prints."""
@@ -100,14 +140,14 @@ class RunResult:
             "stats": self.stats,
             "files": self.files,
         }
-        if agents := outcome.agents(self.state):
-            described["agents"] = agents
+        if self.agents:
+            described["agents"] = self.agents
         if self.branch:
             described["branch"] = self.branch
-        if models := answers.answered_by(self.state):
-            described["answered_by"] = models
-        if escalations := answers.escalations(self.state):
-            described["escalations"] = escalations
+        if self.answered_by:
+            described["answered_by"] = self.answered_by
+        if self.escalations:
+            described["escalations"] = self.escalations
         if self.batches:
             described["batches"] = self.batches
         return described
@@ -120,3 +160,11 @@ class WorkflowFailed(Exception):
         causes = [outcome.failure_line(each) for each in result.failures[:3]]
         super().__init__(f"run {result.run_id} failed. " + "; ".join(causes))
         self.result = result
+
+    def __reduce__(self) -> tuple[type, tuple[RunResult]]:
+        return type(self), (self.result,)
+
+
+def _pydantic_schema(as_json: Callable[..., object]) -> dict[str, object]:
+    """Lets a class be the type of a FastAPI response. Before Python 3.12, pydantic refuses the TypedDicts in it."""
+    return {"type": "any", "serialization": {"type": "function-plain", "function": as_json}}

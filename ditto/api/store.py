@@ -1,7 +1,9 @@
 """`Team.store`: reads a run's state and events, and tells listeners of new events."""
 
+import inspect
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from ditto.errors import DittoError
@@ -19,7 +21,8 @@ class Store:
         self.run_id = run_id
         self.live: RunState | None = None  # while this process is the run's runner
         self.unwritten: list[Event] = []  # the live run's events that are not yet on disk
-        self._listeners: dict[object, Callable[[Event], None]] = {}
+        self._listeners: dict[object, Callable[[Event], object]] = {}
+        self._observers: list[Callable[[Event], None]] = []
 
     @property
     def state(self) -> RunState:
@@ -70,8 +73,10 @@ class Store:
                 return
             time.sleep(0.1)
 
-    def subscribe(self, listener: Callable[[Event], None]) -> Callable[[], None]:
-        """Calls `listener` with each event once it is on disk. Returns a function that unsubscribes."""
+    def subscribe(self, listener: Callable[[Event], object]) -> Callable[[], None]:
+        """Calls `listener` with each event that this team records. Returns a function that unsubscribes."""
+        if is_async(listener):
+            raise DittoError("an event listener must be a plain function; only a status listener may be async")
         token = object()
         self._listeners[token] = listener
 
@@ -80,18 +85,36 @@ class Store:
 
         return unsubscribe
 
+    @contextmanager
+    def observed_by(self, observer: Callable[[Event], None]) -> Iterator[None]:
+        """For ditto's own use. An observer also gets the events that are not public."""
+        self._observers.append(observer)
+        try:
+            yield
+        finally:
+            self._observers.remove(observer)
+
     def announce(self, event: Event) -> None:
-        if not event.is_public:
-            return
-        for listener in list(self._listeners.values()):
+        for listener in list(self._listeners.values()) if event.is_public else ():
             try:
                 listener(event)
-            except Exception:  # a listener's mistake must not fail the run
-                import logging
-
-                logging.getLogger("ditto").exception("a listener failed on %s", event.type)
+            except Exception:
+                log_listeners_error(event.type)
+        for observer in self._observers[:]:
+            observer(event)
 
     def require_run(self) -> str:
         if not self.run_id:
             raise DittoError("this team has not started a run")
         return self.run_id
+
+
+def is_async(listener: Callable[..., object]) -> bool:
+    return inspect.iscoroutinefunction(listener) or inspect.iscoroutinefunction(type(listener).__call__)
+
+
+def log_listeners_error(occasion: str) -> None:
+    """A listener's mistake must not fail the run, or keep other listeners from being told."""
+    import logging
+
+    logging.getLogger("ditto").exception("a listener failed on %s", occasion)

@@ -4,24 +4,25 @@ import os
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, Unpack
 
 from ditto.api import decisions
-from ditto.api.options import ResumeOptions, StartOptions, TeamOptions, check_names, listed, write_options
+from ditto.api.execution import Execution
+from ditto.api.options import ResumeOptions, StartOptions, TeamOptions, as_data, check_names, listed, write_options
 from ditto.api.result import RunResult, TaskInfo, WorkflowFailed
+from ditto.api.reviewing import Reviewing
+from ditto.api.runner_exit import RunnerExit
+from ditto.api.status_listeners import StatusListener
 from ditto.api.store import Store
-from ditto.api.tracing import traced
-from ditto.data import ABSENT, Json, from_json, to_json
-from ditto.errors import DittoError, first_of
+from ditto.data import Json
+from ditto.errors import DittoError
 from ditto.journal.store import Journal
-from ditto.state.envelope import Event
-from ditto.state.events import EvalRequest, Proposal, RunFinished, RunRequest, RunStarted
+from ditto.state.events import EvalRequest, RunRequest
 from ditto.state.run import RunState
 from ditto.statuses import RunStatus, Status
-from ditto.views.lines import LinePrinter
-from ditto.words import listing, suggest
+from ditto.views.outcome import StatsJson, stats
+from ditto.words import suggest
 from ditto.workflow.project import AnyPath, absolute, artifacts_folder, find_project, is_eval, workflow_file
 
 if TYPE_CHECKING:  # looking at a run, or deciding on one, needs neither the loader nor the runtime
@@ -29,13 +30,12 @@ if TYPE_CHECKING:  # looking at a run, or deciding on one, needs neither the loa
     from ditto.api.dry_runs import CheckResult
     from ditto.api.launch import Launch
     from ditto.masking.masker import Masker
-    from ditto.runtime.runner import Runner
     from ditto.views.plan import ExecutionPlan, Outlook
     from ditto.workflow.definitions import Workflow
     from ditto.workflow.settings import Settings
 
 
-class Team:
+class Team(Reviewing):
     def __init__(self, workflow: Mapping[str, Json] | AnyPath, **options: Unpack[TeamOptions]) -> None:
         """Raises InvalidFile if the workflow has mistakes. A mapping's paths are relative to the current folder."""
         if isinstance(workflow, Mapping):
@@ -81,6 +81,8 @@ class Team:
         check_names(options, TeamOptions)
         if (concurrency := options.get("concurrency")) is not None and concurrency < 1:
             raise DittoError("`concurrency` must be at least 1")
+        if (mode := options.get("on_failure")) not in (None, "stop", "cancel", "continue"):
+            raise DittoError(f'`on_failure` is "stop", "cancel" or "continue", not {mode!r}')
         if options.get("recording") not in (None, "record", "replay") or (options.get("recording") and source):
             raise DittoError('`recording` is "record" or "replay", and needs a workflow that is a file')
         self._path, self._source, self._options = path, source, options
@@ -88,30 +90,38 @@ class Team:
         self._loaded: tuple[Workflow, Settings] | None = None
         self._skips: list[str] = []
         self._evaluation: EvalRequest | None = {"against": None, "commit": None, "repeat": 1} if is_eval(path) else None
-        self._runner: Runner | None = None
         self.store = Store(self._project.state)
-        self._printer = LinePrinter(options.get("log_level") or "silent")
-        self.store.subscribe(self._printer.print_event)
+        self._execution = Execution(self.store, options)
 
     @property
     def workflow(self) -> "Workflow":
         return self._load()[0]
 
+    @property
+    def warnings(self) -> list[str]:
+        """About keys in the workflow that cannot do what they are there for."""
+        from ditto.runtime.advice import warnings_about
+
+        return warnings_about(self.workflow)
+
     # Running
 
     async def start(self, inputs: Mapping[str, Json] | None = None, **options: Unpack[StartOptions]) -> RunResult:
         """Runs until the end, or until nothing can go on. Raises WorkflowFailed if the run fails."""
-        return await self._await(self._new_run(inputs, options), options.get("wait", False))
+        return self._outcome(
+            await self._execution.run_async(self._new_run(inputs, options), options.get("wait", False))
+        )
 
     def run(self, inputs: Mapping[str, Json] | None = None, **options: Unpack[StartOptions]) -> RunResult:
         """`start`, for code that is not async."""
-        return self._block_on(self._new_run(inputs, options), options.get("wait", False))
+        return self._outcome(self._execution.run_sync(self._new_run(inputs, options), options.get("wait", False)))
 
     async def resume(self, **options: Unpack[ResumeOptions]) -> RunResult:
-        return await self._await(self._same_run(options), options.get("wait", False))
+        """If the run is still pausing, first waits until it has paused."""
+        return self._outcome(await self._execution.run_async(self._same_run(options), options.get("wait", False)))
 
     def resume_sync(self, **options: Unpack[ResumeOptions]) -> RunResult:
-        return self._block_on(self._same_run(options), options.get("wait", False))
+        return self._outcome(self._execution.run_sync(self._same_run(options), options.get("wait", False)))
 
     def check(self, inputs: Mapping[str, Json] | None = None, **options: Unpack[StartOptions]) -> "CheckResult":
         """Replays the tasks that `write` on a copy of the workdir, and compares their files with those on disk."""
@@ -123,24 +133,30 @@ class Team:
 
     # Steering. Each records a decision, which a live runner applies at once. With no runner, `resume` applies it.
 
-    def pause(self) -> None:
-        self._decide(decisions.pause)
+    def pause(self) -> RunnerExit:
+        """Returns at once. Tasks at work finish first, which the caller may wait for."""
+        return self._execution.exit_after(self._decide(decisions.pause).seq)
 
-    def stop(self, *, timeout: float = 0) -> None:
+    def stop(self, *, timeout: float = 0) -> RunnerExit:
         """Waits up to `timeout` seconds for a live runner to exit. If none is left, sees to cleanups and batches."""
         was_cut_off = self.get_workflow_status() == RunStatus.INTERRUPTED
         had_runner, seq = self.store.is_running, self._decide(decisions.stop).seq
         deadline = time.monotonic() + timeout
         while self.store.is_running and time.monotonic() < deadline:
             time.sleep(0.05)
-        if self.store.is_running:
-            return
+        if not self.store.is_running:
+            self._clean_up(seq, had_runner=had_runner, was_cut_off=was_cut_off)
+            self._execution.listeners.tell()
+        return self._execution.exit_after(seq)
+
+    def _clean_up(self, seq: int, *, had_runner: bool, was_cut_off: bool) -> None:
+        """Does what is left for a run that was stopped at the event numbered `seq`."""
         if was_cut_off:
             self._definition.cancel_jobs(self.store.state.setup)
         state = self.store.state
         owes_cleanup = any(task.cleanup.owed_since and task.cleanup.ran_at <= seq for task in state.tasks.values())
         if owes_cleanup or any(not (had_runner and each.is_cancelled) for each in state.batches.open.values()):
-            self._block_on(replace(self._same_run({}), to_clean_up=True), wait=False)
+            self._outcome(self._execution.run_sync(replace(self._same_run({}), to_clean_up=True), wait=False))
 
     def skip_task(self, task: str) -> None:
         """Skips a pending task; or, before the first run, a top-level task of the runs to come."""
@@ -151,42 +167,9 @@ class Team:
         else:
             raise DittoError(f"there is no task '{task}'{suggest(task, known)}")
 
-    def validate_task(self, task: str, output: Json = ABSENT, *, subject: str | None = None) -> None:
-        """Approves a task, with a corrected `output` if one is given."""
-        corrected = output if output is ABSENT else self._recordable(output, "the corrected result")
-        self._decide(lambda state: decisions.approve(state, task, corrected, subject=subject))
-
-    def reject_task(self, task: str, reason: str | None = None, *, subject: str | None = None) -> None:
-        if reason:
-            reason = self._masker().mask(reason)
-        self._decide(lambda state: decisions.reject(state, task, reason, subject=subject))
-
-    def validate_all(self, task: str | None = None, *, subjects: Mapping[str, str] | None = None) -> list[str]:
-        """Approves all that waits in a task, or in the run, and returns the addresses. `subjects` are by address."""
-        return self._decide_all(lambda state: decisions.approve_all(state, task, subjects))
-
-    def reject_all(
-        self, task: str | None = None, reason: str | None = None, *, subjects: Mapping[str, str] | None = None
-    ) -> list[str]:
-        masked = reason and self._masker().mask(reason)
-        return self._decide_all(lambda state: decisions.reject_all(state, task, masked, subjects))
-
-    def answer_task(self, task: str, answer: Json, *, subject: str | None = None) -> None:
-        """Answers a task's question. Raises DittoError, with the reason, if the answer does not fit."""
-        value = self._recordable(answer, "the answer")
-        self._decide(lambda state: decisions.answer(state, task, value, subject=subject))
-
-    def provide_feedback(self, task: str, feedback: str, *, subject: str | None = None) -> None:
-        feedback = self._masker().mask(feedback)
-        self._decide(lambda state: decisions.feedback(state, task, feedback, subject=subject))
-
-    def resolve_batch(self, name: str, batch_id: str | None) -> None:
-        """For a batch that ditto cannot find: gives the provider's id for it, or None to send its calls again."""
-        self._decide(lambda state: decisions.resolve_batch(state, name, batch_id))
-
     def stop_waiting(self) -> None:
         """Lets a run that was started with `wait` end as blocked."""
-        if runner := self._runner:
+        if runner := self._execution.runner:
             runner.stop_waiting()
 
     # Looking
@@ -216,10 +199,17 @@ class Team:
         return ExecutionPlan(self.workflow, history, is_resolved, outlook, changes)
 
     def get_tasks(self) -> list[TaskInfo]:
-        """Every task and item that the run knows of, in list order."""
-        if not self.store.run_id:
-            return []
-        return [TaskInfo.of(task) for task in self.store.state.root.walk() if task.parent]
+        """Every task and item that the run knows of, in list order. Before that, the workflow's top-level tasks."""
+        if self.store.run_id and (root := self.store.state.root).children:
+            return [TaskInfo.of(task) for task in root.walk() if task.parent]
+        tasks = self._loaded[0].top.tasks if self._loaded else ()
+        return [TaskInfo.before_run(task, will_be_skipped=task.id in self._skips) for task in tasks]
+
+    def get_task(self, address: str) -> TaskInfo:
+        tasks = {task.id: task for task in self.get_tasks()}
+        if address not in tasks:
+            raise DittoError(f"there is no task '{address}'{suggest(address, tasks)}")
+        return tasks[address]
 
     def get_tasks_by_status(self, status: str) -> list[TaskInfo]:
         if status not in tuple(Status):
@@ -227,40 +217,25 @@ class Team:
         return [task for task in self.get_tasks() if task.status == status]
 
     def get_workflow_status(self) -> str | None:
-        """None before the first run."""
-        return self.store.state.status.value if self.store.run_id else None
+        """None before the first run. A run that was started with `wait` is blocked while it has only to wait."""
+        if not self.store.run_id:
+            return None
+        state = self.store.state
+        return (RunStatus.BLOCKED if state.status is RunStatus.RUNNING and state.runner_waits else state.status).value
 
     def get_workflow_result(self) -> RunResult | None:
         return self.result_of(self.store.state) if self.store.run_id else None
 
-    def on_workflow_status_change(self, listener: Callable[[str], None]) -> Callable[[], None]:
-        """Returns a function that unsubscribes."""
+    def get_workflow_stats(self) -> StatsJson | None:
+        """The run's time, tokens and cost so far."""
+        return stats(self.store.state) if self.store.run_id else None
 
-        def on_event(event: Event) -> None:
-            if isinstance(event.body, RunStarted):
-                listener(RunStatus.RUNNING.value)
-            elif isinstance(event.body, RunFinished):
-                listener(str(event.body.status))
-
-        return self.store.subscribe(on_event)
+    def on_workflow_status_change(self, listener: StatusListener) -> Callable[[], None]:
+        """Calls `listener` with each new status, whichever process causes it. Returns a function that unsubscribes."""
+        return self._execution.listeners.add(listener)
 
     def result_of(self, state: RunState) -> RunResult:
         return RunResult.of(state, artifacts_folder(state.id, state.setup.request.artifacts, self._path, self._project))
-
-    def _decide(self, decision: Callable[[RunState], Proposal]) -> RunState:
-        with Journal(self.store.folder) as journal:
-            return journal.decide(self.store.require_run(), decision, self.store.unwritten)
-
-    def _decide_all(self, decide: Callable[[RunState], list[Proposal]]) -> list[str]:
-        with Journal(self.store.folder) as journal:
-            _, made = journal.decide_all(self.store.require_run(), decide, self.store.unwritten)
-        return [address for address, _ in made]
-
-    def _recordable(self, value: Json, name: str) -> Json:
-        data = _as_data(value)
-        if secrets := self._masker().names_in(data):
-            raise DittoError(f"{name} holds the secret {listing(sorted(secrets))}, which would be recorded")
-        return data
 
     def _masker(self) -> "Masker":
         with Journal(self.store.folder) as journal:
@@ -303,19 +278,21 @@ class Team:
         from ditto.specs.inputs import anchored
 
         check_names(options, StartOptions)
+        if (limit := options.get("limit")) is not None and limit < 1:
+            raise DittoError("`limit` must be at least 1")
         if self._evaluation and (options.get("branch") or options.get("only")):
             raise DittoError("an eval runs whole and changes nothing, so it cannot go with --only or --branch")
         given = anchored(self.workflow, {**self._options.get("inputs", {}), **(inputs or {})}, Path.cwd())
         request = self._request()._replace(
             inputs=given,
             only=listed(options.get("only", ())),
-            limit=options.get("limit"),
+            limit=limit,
             branch=options.get("branch"),
         )
         run_id, writes = checked_id(options.get("run_id")), write_options(options)
         keep = options.get("keep_completed", False)
         launch = Launch(self._definition, request, run_id, self._load(), (), keep, skips=self._skips, writes=writes)
-        return replace(launch, answers=_as_data(dict(options.get("answers", {}))))
+        return replace(launch, answers=as_data(dict(options.get("answers", {}))))
 
     def _same_run(self, options: ResumeOptions) -> "Launch":
         from ditto.api.launch import Launch
@@ -324,57 +301,17 @@ class Team:
         again, keep = listed(options.get("from_tasks", ())), options.get("keep_completed", False)
         run_id, model = self.store.require_run(), options.get("failed_model")
         launch = Launch(self._definition, self._request(), run_id, None, again, keep, model)
-        return replace(launch, writes=write_options(options), answers=_as_data(dict(options.get("answers", {}))))
+        return replace(launch, writes=write_options(options), answers=as_data(dict(options.get("answers", {}))))
 
-    async def _await(self, launch: "Launch", wait: bool) -> RunResult:
-        import trio
-
-        work = partial(self._execute, launch, wait, False)
-        if trio.lowlevel.in_trio_task():
-            return await work()
-        from ditto.api.loops import from_asyncio
-
-        return await from_asyncio(work)
-
-    def _block_on(self, launch: "Launch", wait: bool) -> RunResult:
-        from ditto.api.loops import from_sync
-
-        result = from_sync(partial(self._execute, launch, wait))
-        if result.status == RunStatus.INTERRUPTED:
-            raise KeyboardInterrupt  # the signal was meant for the whole program
-        return result
-
-    async def _execute(self, launch: "Launch", wait: bool, owns_signals: bool) -> RunResult:
-        from ditto.runtime.runner import RunOptions
-
-        if self._runner:
-            raise DittoError("this team is already running; make another Team for a second run at once")
-        on_progress = self._options.get("on_progress", self._printer.print_progress)
-        options = RunOptions(wait, self._options.get("handle_signals", owns_signals), on_progress)
-        try:
-            with launch.runner(self.store, options) as self._runner:
-                state = self.store.state
-                async with traced(self.store, lambda notice: on_progress(notice, 0, 0)):
-                    await self._runner.run()
-        except BaseExceptionGroup as group:
-            raise first_of(group) from None
-        finally:
-            self._runner = None
+    def _outcome(self, state: RunState) -> RunResult:
         result = self.result_of(state)
         if state.status is RunStatus.FAILED or (state.status.has_report and state.delivery_failed):
             raise WorkflowFailed(result)
         return result
 
 
-def _as_data(value: Json) -> Json:
-    try:
-        return from_json(to_json(value))
-    except (TypeError, ValueError, RecursionError) as error:
-        raise DittoError(f"not JSON data: {error}") from None
-
-
 def _as_yaml(workflow: Mapping[str, Json]) -> str:
     """As text, a mapping goes through the same loader as a file, and can be kept for a resume."""
     from ditto.formats.yaml_writer import to_yaml
 
-    return to_yaml(_as_data({"name": "workflow", **workflow}))
+    return to_yaml(as_data({"name": "workflow", **workflow}))

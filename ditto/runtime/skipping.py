@@ -43,5 +43,10 @@ def agents_to_prune(history: History, workflow: Workflow) -> dict[str, str]:
                 unreliable.append((reliability, name, f"succeeded in {sums['successes']} of {samples} recent attempts"))
             elif latency > rules.get("max_latency", math.inf):
                 slow.append((-latency, name, f"took {duration(latency)} on average in {samples} recent attempts"))
-    most = int(rules.get("max_fraction", 0.3) * len(workflow.agents) + 1e-9)  # so that float error cannot round down
+    most = most_to_prune(workflow)
     return {name: f"pruned: {name} {why}" for _, name, why in (sorted(unreliable) + sorted(slow))[:most]}
+
+
+def most_to_prune(workflow: Workflow) -> int:
+    share = workflow.prune.get("max_fraction", 0.3)
+    return int(share * len(workflow.agents) + 1e-9)  # so that float error cannot round down

@@ -1,0 +1,125 @@
+"""Carries out a team's launches, one at a time, for a caller that is synchronous or uses trio or asyncio."""
+
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack
+from contextvars import ContextVar
+from functools import partial
+from typing import TYPE_CHECKING
+
+from ditto.api import report_files
+from ditto.api.options import TeamOptions
+from ditto.api.runner_exit import RunnerExit
+from ditto.api.status_listeners import StatusListeners, end_listeners_turn
+from ditto.api.store import Store
+from ditto.api.tracing import traced
+from ditto.errors import DittoError, first_of
+from ditto.journal.store import Journal
+from ditto.state.run import RunState
+from ditto.statuses import RunStatus
+from ditto.views.lines import LinePrinter
+from ditto.workflow.project import absolute
+
+if TYPE_CHECKING:
+    from ditto.api.launch import Launch
+    from ditto.runtime.runner import Runner
+
+_enclosing_runner: ContextVar["Runner | None"] = ContextVar("enclosing_runner", default=None)  # as seen by its tools
+
+
+class Execution:
+    def __init__(self, store: Store, options: TeamOptions) -> None:
+        self.listeners = StatusListeners(store)
+        self.runner: Runner | None = None
+        self._store = store
+        printer = LinePrinter(options.get("log_level") or "silent")
+        store.subscribe(printer.print_event)
+        self._on_progress: Callable[[str, int, int], None] = options.get("on_progress", printer.print_progress)
+        self._handle_signals = options.get("handle_signals")
+        self._events = absolute(name) if (name := options.get("events")) else None
+        self._junit = absolute(name) if (name := options.get("junit")) else None
+        self._runners_thread: threading.Thread | None = None
+        self._busy = threading.Lock()
+        self._resumed_by_listener: RunState | None = None
+
+    def exit_after(self, seq: int) -> RunnerExit:
+        return RunnerExit(self._store, seq, self._is_inside_run)
+
+    async def run_async(self, launch: "Launch", wait: bool) -> RunState:
+        import trio
+
+        if ending := self._ending_runner(launch):
+            await ending
+        work = partial(self._execute, launch, wait, end_listeners_turn(), False)
+        if trio.lowlevel.in_trio_task():
+            return await work()
+        from ditto.api.loops import from_asyncio
+
+        return await from_asyncio(work)
+
+    def run_sync(self, launch: "Launch", wait: bool) -> RunState:
+        from ditto.api.loops import from_sync
+
+        if ending := self._ending_runner(launch):
+            ending.wait()
+        state = from_sync(partial(self._execute, launch, wait, end_listeners_turn()))
+        if state.status is RunStatus.INTERRUPTED:
+            raise KeyboardInterrupt  # the signal was meant for the whole program
+        return state
+
+    def _ending_runner(self, launch: "Launch") -> RunnerExit | None:
+        """A resume waits for a runner that is pausing, or that has recorded its end and is about to exit."""
+        if launch.run_id != self._store.run_id or not self._store.is_running:
+            return None
+        with Journal(self._store.folder) as journal:
+            state = journal.view(launch.run_id)
+        return self.exit_after(state.seq) if state.pausing or state.status is not RunStatus.RUNNING else None
+
+    def _is_inside_run(self) -> bool:
+        """Whether the team's runner cannot go on until the caller returns."""
+        runner = self.runner
+        return bool(runner) and (
+            runner is _enclosing_runner.get() or self._runners_thread is threading.current_thread()
+        )
+
+    async def _execute(self, launch: "Launch", wait: bool, is_for_listener: bool, owns_signals: bool) -> RunState:
+        """If a listener has resumed the run, returns the state that it came to then."""
+        # The wait is for a runner that has let go of its run an instant ago.
+        if self.runner or not self._busy.acquire(timeout=1):
+            raise DittoError("this team is already running; make another Team for a second run at once")
+        self._resumed_by_listener = None
+        try:
+            async with self.listeners.told_by_runner(launch.run_id):
+                try:
+                    state = await self._run(launch, wait, owns_signals)
+                finally:
+                    self._busy.release()
+        except BaseExceptionGroup as group:
+            raise first_of(group) from None
+        if (later := self._resumed_by_listener) and later.id == state.id:
+            state = later
+        if is_for_listener:
+            self._resumed_by_listener = state
+        return state
+
+    async def _run(self, launch: "Launch", wait: bool, owns_signals: bool) -> RunState:
+        from ditto.runtime.runner import RunOptions
+
+        store, on_progress = self._store, self._on_progress
+        options = RunOptions(wait, owns_signals if self._handle_signals is None else self._handle_signals, on_progress)
+        with ExitStack() as stack:
+            if self._junit:
+                report_files.clear_junit(self._junit)
+            if self._events:
+                stack.enter_context(report_files.recording_events(store, self._events))
+            runner = stack.enter_context(launch.runner(store, options))
+            stack.callback(_enclosing_runner.reset, _enclosing_runner.set(runner))
+            self.runner, self._runners_thread, state = runner, threading.current_thread(), store.state
+            try:
+                async with traced(store, lambda notice: on_progress(notice, 0, 0)):
+                    await runner.run()
+                if self._junit:
+                    report_files.write_junit(self._junit, state)
+            finally:
+                self.runner = None
+        return state
