@@ -42,6 +42,9 @@ class InvalidFile(DittoError):
         self.problems = sorted(set(problems))
         super().__init__("\n".join(map(str, self.problems)))
 
+    def __reduce__(self) -> tuple[type, tuple[list[Problem]]]:
+        return type(self), (self.problems,)
+
 
 class MissingInputs(InvalidFile):
     pass

@@ -102,6 +102,8 @@ def differences(old, new, where):
             yield from differences(before, after, f"{where}[{index}]")
     elif where.endswith(".duration") and ".stats" not in where and old and new and new < old:
         return  # a task's duration no longer counts the time between runners
+    elif where.endswith(".reason") and old is None and str(new).startswith(("waits for", "not started")):
+        return  # a pending task now says why it has not started
     elif old != new:
         yield f"{where} was {old!r}, and is {new!r}"
 

@@ -23,7 +23,10 @@ def validate(files: tuple[str, ...], style: str, config: str | None) -> int:
     from ditto.views.workflow_commands import problem_annotation
     from ditto.words import count
 
-    problems = list(dict.fromkeys(problem for file in files for problem in problems_in(file, config)))
+    def warn(text: str) -> None:
+        to_stderr(harmless(text))
+
+    problems = list(dict.fromkeys(problem for file in files for problem in problems_in(file, config, warn)))
     if style == "json":
         print_json(problems_as_json(problems))
     elif style == "github":

@@ -1,11 +1,9 @@
 """What `run` and `resume` do around the runner: show progress, ask the person, and report the outcome."""
 
 import gc
-import json
 import os
 import sys
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +11,7 @@ import trio
 
 from ditto import limits
 from ditto.api.options import FileOptions, TeamOptions
+from ditto.api.report_files import clear_junit, write_junit
 from ditto.api.result import RunResult, WorkflowFailed
 from ditto.api.team import Team
 from ditto.cli import output
@@ -20,14 +19,13 @@ from ditto.cli.options import RunFlags
 from ditto.cli.values import gather_answers
 from ditto.data import as_text
 from ditto.errors import DittoError, first_of
-from ditto.state.envelope import Event
 from ditto.state.run import RunState
 from ditto.views import outcome, summary
 from ditto.views.lines import to_stderr
 from ditto.views.text import harmless
 from ditto.views.workflow_commands import annotation, on_github
 from ditto.words import count
-from ditto.workflow.project import shown
+from ditto.workflow.project import absolute, shown
 
 if TYPE_CHECKING:
     from ditto.api.dry_runs import CheckResult
@@ -41,7 +39,7 @@ class Session:
         if flags["record"] and flags["replay"]:
             raise DittoError("--record and --replay cannot go together")
         self._wait, self._as_json, self._log_level = flags["wait"], flags["as_json"], flags["log_level"]
-        self._config, self._events, self._junit = flags["config"], flags["events"], flags["junit"]
+        self._config, self._junit = flags["config"], absolute(flags["junit"]) if flags["junit"] else None
         self.file_options = FileOptions(
             overwrite=flags.get("overwrite", False),
             keep_edits=flags.get("keep_edits", False),
@@ -50,7 +48,7 @@ class Session:
         self._style = style
         self.answers = gather_answers(flags.get("answers", ()))
         if self._junit:
-            _clear_report(self._junit)
+            clear_junit(self._junit)
         options = _team_options(flags)
         self._on_terminal = sys.stderr.isatty() and os.environ.get("TERM") != "dumb" and not os.environ.get("CI")
         self._screen: Screen | None = None
@@ -65,11 +63,10 @@ class Session:
     def run(self, begin: Callable[..., Awaitable[RunResult]]) -> int:
         """Returns the exit status."""
         gc.freeze()  # the modules and the workflow last for the whole run, so collections need not visit them
-        with self._recording_events():
-            try:
-                result = trio.run(self._watch, begin)
-            except BaseExceptionGroup as group:
-                raise first_of(group) from None
+        try:
+            result = trio.run(self._watch, begin)
+        except BaseExceptionGroup as group:
+            raise first_of(group) from None
         is_undelivered = result.state.delivery_failed and result.state.status.has_report
         status = 1 if is_undelivered else output.EXIT_STATUS[result.status]
         if self._log_level in ("debug", "info") or (status and self._log_level != "silent"):
@@ -94,7 +91,7 @@ class Session:
     def _report_eval(self, state: RunState, report: "Report") -> int:
         from ditto.views import eval_report
 
-        is_written = not self._junit or _write_junit(self._junit, state, eval_report.as_xml(state))
+        is_written = not self._junit or _write_junit(self._junit, state)
         if on_github():
             failed = (each for each in report["checks"] if each["problem"])
             output.tell_github(annotation("error", each["problem"] or "", title="Eval failed") for each in failed)
@@ -137,31 +134,6 @@ class Session:
             self._screen.show_last(result.state)
         return result
 
-    @contextmanager
-    def _recording_events(self) -> Iterator[None]:
-        if not self._events:
-            yield
-            return
-        try:
-            os.makedirs(os.path.dirname(self._events) or ".", exist_ok=True)
-            file = open(self._events, "a", buffering=1, encoding="ascii")  # noqa: SIM115
-        except OSError as error:
-            raise DittoError(f"cannot write {self._events}: {error.strerror}") from None
-
-        def write(event: Event) -> None:
-            try:
-                file.write(json.dumps({"run_id": self.team.store.run_id} | event.as_json()) + "\n")
-            except OSError as error:
-                unsubscribe()
-                to_stderr(f"ditto: cannot write {self._events}: {error.strerror}; `ditto logs --json` has every event")
-
-        unsubscribe = self.team.store.subscribe(write)
-        try:
-            yield
-        finally:
-            with suppress(OSError):
-                file.close()
-
 
 def _team_options(flags: RunFlags) -> TeamOptions:
     options: TeamOptions = {
@@ -172,6 +144,7 @@ def _team_options(flags: RunFlags) -> TeamOptions:
         "on_failure": flags.get("on_failure"),
         "cache": flags["cache"],
         "batch": flags["batch"],
+        "events": flags["events"],
         "log_level": flags["log_level"],
         "handle_signals": True,
     }
@@ -180,25 +153,11 @@ def _team_options(flags: RunFlags) -> TeamOptions:
     return options
 
 
-def _clear_report(name: str) -> None:
-    """Checks before the run that the path is writable, and removes any old report so it is not taken for a new one."""
-    path = Path(name)
+def _write_junit(path: Path, state: RunState) -> bool:
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(b"")
-        if path.is_file() and not path.is_symlink():
-            path.unlink()
-    except OSError as error:
-        raise DittoError(f"cannot write {name}: {error.strerror}") from None
-
-
-def _write_junit(name: str, state: RunState, content: bytes | None = None) -> bool:
-    from ditto.views.junit import as_xml
-
-    try:
-        Path(name).write_bytes(content or as_xml(state))
-    except OSError as error:
-        to_stderr(f"ditto: cannot write {name}: {error.strerror}")
+        write_junit(path, state)
+    except DittoError as error:
+        to_stderr(f"ditto: {error}")
         return False
     return True
 

@@ -140,6 +140,18 @@ class Journal(Lasting):
             row = self._db.execute(f"{query} ORDER BY +seq DESC", (run_id, ROOT)).fetchone()
             return RunStarted(**self._decode(row).data)
 
+    def status_events(self, run_id: str, after: int) -> list[Event]:
+        """The events that bear on the run's own status. A large output is left as None."""
+        query = f"""SELECT {_EVENT} FROM events WHERE run = {_RUN} AND {self._task} = ? AND +seq > ?
+            AND type IN ('run_started', 'runner_waiting', 'stop_requested', 'run_finished') ORDER BY +seq"""
+        with self.explained():
+            return [self._decode(row, left_out="output") for row in self._db.execute(query, (run_id, ROOT, after))]
+
+    def is_stopped(self, run_id: str) -> bool:
+        query = f"SELECT 1 FROM decisions WHERE run = {_RUN} AND type = 'stop_requested'"
+        with self.explained():
+            return bool(self._db.execute(query, (run_id,)).fetchone())
+
     def decisions(self, state: RunState) -> list[Event]:
         """The decisions that the run has yet to take up."""
         query = f"SELECT number, time, type, body FROM decisions WHERE run = {_RUN} AND number > ? ORDER BY number"

@@ -11,7 +11,7 @@ from ditto.errors import Code, CutOff, Failure
 from ditto.frozen import frozen
 from ditto.journal.log import RunLog
 from ditto.scheduler import Graph, Node, Scheduler, Verb
-from ditto.state.events import GraphOpened, TaskBlocked, TaskSuspended
+from ditto.state.events import ROOT, GraphOpened, RunnerWaiting, TaskBlocked, TaskSuspended
 from ditto.state.reuse import Touch
 from ditto.state.shapes import ChildOutline
 from ditto.state.task import TaskState
@@ -287,6 +287,15 @@ class Dispatcher:
         if self._is_idle():
             self._set_aside |= not self._scheduler.draining or self._log.state.pausing or self.needs_new_pass
             self.cancel()
+        elif (self.stay or self._log.state.runner_waits) and not self._scheduler.draining:
+            self._note_waiting()
+
+    def _note_waiting(self) -> None:
+        is_waiting = not (self._scheduler.working or self._sleepers) and (
+            bool(self._deferred) or any(job.state.status.awaits_person for job in self._waiting.values())
+        )
+        if is_waiting != self._log.state.runner_waits:
+            self._log.emit(ROOT, RunnerWaiting(is_waiting))
 
     def _carry_out(self, verb: Verb, node: Node) -> None:
         if verb is Verb.BLOCK:

@@ -23,6 +23,7 @@ from ditto.journal.store import Journal
 from ditto.masking.events import redacted
 from ditto.providers.local.launcher import OnProgress
 from ditto.runtime import needs, reporting, resumption
+from ditto.runtime.advice import warnings_about
 from ditto.runtime.batch_needs import notice_of_live_calls
 from ditto.runtime.batching import Batching
 from ditto.runtime.dispatcher import Dispatcher
@@ -143,7 +144,8 @@ class Runner:
         log.on_decision = self._on_decision
         try:
             await log.flush()
-            for notice in filter(None, (self.prepared.notice, notice_of_live_calls(self.prepared))):
+            warnings = (f"Warning: {each}" for each in warnings_about(self._workflow))
+            for notice in filter(None, (self.prepared.notice, notice_of_live_calls(self.prepared), *warnings)):
                 self._options.on_progress(notice, 0, 0)
             async with giving_signs_of_life(log, self._services.gate.streams, self._live_folder, self.prepared.masker):
                 status = await self._conclude(await self._work())

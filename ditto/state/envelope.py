@@ -63,6 +63,10 @@ class Event(NamedTuple):
                 fields[field] = fields.pop(key)
         return cls(seq, time, name, task, data, _CLASSES[name](**fields))
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """A body's default values cannot be pickled, so a copy is made from the stored form."""
+        return Event.from_stored, self[:-1]
+
     @property
     def decision(self) -> int | None:
         """The event's number in the journal's table of decisions, or None if the event is not a decision."""

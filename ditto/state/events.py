@@ -82,6 +82,12 @@ class RunnerAlive(NamedTuple):
     """Recorded now and then while tasks work, so that a run which is killed knows how long it had run."""
 
 
+class RunnerWaiting(NamedTuple):
+    """A runner that stays for people and batches has nothing else left to do, or has work again."""
+
+    is_waiting: bool
+
+
 class RunFinished(NamedTuple):
     status: str
     output: Json  # "packed", here and below, means encoded by `data.pack`
@@ -364,7 +370,7 @@ class StopRequested(NamedTuple):
 
 
 Body: TypeAlias = (
-    (RunStarted | RunnerAlive | RunFinished | BranchCommitted | DeliveryFinished)
+    (RunStarted | RunnerAlive | RunnerWaiting | RunFinished | BranchCommitted | DeliveryFinished)
     | (GraphOpened | ItemsMoved | GraphTrimmed | PlanMade | PlanFailed)
     | (TaskStarted | TaskRendered | TaskRetrying | TaskHeld | TaskBlocked | TaskSuspended | TaskFinished)
     | (TaskSkipped | TaskWithdrawn | TaskUndone | TaskKept | CleanupOwed | CleanupFinished)

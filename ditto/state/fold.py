@@ -141,6 +141,8 @@ def _apply_to(run: RunState, task: TaskState, event: Body) -> None:
             _start_run(run, event)
         case events.RunnerAlive():
             pass
+        case events.RunnerWaiting():
+            run.runner_waits = event.is_waiting
         case events.BranchCommitted():
             run.committed = event
         case events.RunFinished():

@@ -56,6 +56,7 @@ class RunState:
         self.recordings: set[str | None] = set()  # whether each runner recorded or replayed
 
         self.status = RunStatus.RUNNING
+        self.runner_waits = False  # for a person or a batch, with nothing else to do
         self.pausing = False
         self.stopping = False
         self.output: Json = None
@@ -137,6 +138,7 @@ class RunState:
 
     def lose_runner(self) -> None:
         """Makes the state that of a run with no runner: tasks that were in progress become pending."""
+        self.runner_waits = False
         if self.status is RunStatus.RUNNING:
             self.status = RunStatus.INTERRUPTED
         if self.stopping:

@@ -25,6 +25,7 @@ from ditto.state.question_events import QuestionAsked
 from ditto.state.shapes import Evidence, Rendered
 from ditto.statuses import Status
 from ditto.traits import Children, Traits
+from ditto.words import listing
 
 _BRACKETED = (Children.ITEMS, Children.ROUNDS, Children.CANDIDATES)  # named as in "extract[north]"
 
@@ -82,6 +83,7 @@ class TaskState:
     secret: Mapping[str, Json] | None = None  # the true result of a `secret` task, which is only ever in memory
     _hashes: ResultHashes | None = None
     _dependents: dict[str, list["TaskState"]] | None = None
+    _children_by_name: dict[str, "TaskState"] | None = None
 
     # Short names for what is read everywhere
 
@@ -180,10 +182,27 @@ class TaskState:
                     self._dependents.setdefault(name, []).append(each)
         return self._dependents.get(child.name, [])
 
+    def dependencies_of(self, child: "TaskState") -> list["TaskState"]:
+        if not child.outline.waits_for:
+            return []
+        if (by_name := self._children_by_name) is None:
+            by_name = self._children_by_name = {each.name: each for each in self.children}
+        return [by_name[name] for name in dict.fromkeys(child.outline.waits_for) if name in by_name]
+
     def clear_memos(self) -> None:
-        self._hashes = self._dependents = None
+        self._hashes = self._dependents = self._children_by_name = None
 
     # The task's outcome
+
+    @property
+    def reason(self) -> str | None:
+        """Why the task has its status. No event says why a task has not started, so that is worked out here."""
+        if self.progress.reason or self.status is not Status.PENDING or not self.parent:
+            return self.progress.reason
+        if self.parent.status is Status.FAILED and self.parent.result.inherited:
+            return "not started, because another task failed and `on_failure` is not `continue`"
+        unfinished = [each.name for each in self.parent.dependencies_of(self) if not each.status.has_ended]
+        return f"waits for {listing(unfinished)}" if unfinished else None
 
     @property
     def ended_as(self) -> Status | None:

@@ -107,20 +107,13 @@ def _rows(parent: TaskState, every_item: bool) -> Iterator[list[str]]:
         ]
     for task in shown:
         name = f"{LOOKS[task.status][0]} {one_line(task.address, 80)}"
-        remark = figures.remark(task) or _waits_for(task) or answers.remark(task)
+        remark = figures.remark(task) or answers.remark(task)
         if task.attempts.rerun_reason and (not remark or task.status.succeeded):
             remark = one_line(f"{remark}; ran again: {task.attempts.rerun_reason}".removeprefix("; "))
         if task.attempts.workers:
             remark = f"{remark} on {one_line(', '.join(task.attempts.workers))}".lstrip()
         yield [name, task.status, task.agent or "", figures.elapsed(task), figures.spending(task.usage), remark]
         yield from _rows(task, False)
-
-
-def _waits_for(task: TaskState) -> str:
-    if task.status is not Status.PENDING:
-        return ""
-    unfinished = [each.name for each in dependencies(task) if not each.result.ended]
-    return f"waits for {', '.join(unfinished)}" if unfinished else ""
 
 
 def task_as_json(task: TaskState, events: Sequence[Event]) -> TaskDetailJson:
@@ -148,7 +141,7 @@ def _own_error(event: Body) -> ErrorInfo | None:
 def task(task: TaskState, events: Sequence[Event], width: int) -> Iterator[str]:
     """The lines of `ditto show RUN TASK`."""
     known = task_as_json(task, events)
-    reason = task.progress.reason or _waits_for(task)
+    reason = task.reason
     facts = {
         "Task": f"{task.address} ({task.kind})",
         "Title": task.outline.title,

@@ -78,4 +78,4 @@ def remark(task: TaskState) -> str:
         return one_line(task.question.text)
     if task.has_items and task.children:
         return tally(task.children)
-    return one_line(task.progress.reason or "")
+    return one_line(task.reason or "")

@@ -56,7 +56,7 @@ def _case(task: TaskState, errors: list[TaskError]) -> Element:
         failure = SubElement(case, "failure", type=errors[0]["code"], message=xml_text(one_line(errors[0]["message"])))
         failure.text = xml_text("\n".join(map(error_line, errors)))
     elif not task.status.succeeded:
-        why = task.progress.reason or ("not run" if task.status is Status.PENDING else task.status.replace("_", " "))
+        why = task.reason or ("not run" if task.status is Status.PENDING else task.status.replace("_", " "))
         SubElement(case, "skipped", message=xml_text(why))
     output = task.details.get("stdout") if task.output is None else readable(task.output)
     for tag, text in (("system-out", output), ("system-err", task.details.get("stderr"))):

@@ -27,9 +27,10 @@ def to_stderr(text: str) -> None:
 
 class LinePrinter:
     def __init__(self, level: str, write: Callable[[str], None] = to_stderr) -> None:
-        if level.lower() not in LEVELS:
+        name = "warning" if level.lower() == "warn" else level.lower()
+        if name not in LEVELS:
             raise DittoError(f"unknown log level '{level}'{suggest(level, LEVELS)}")
-        self._level = LEVELS.index(level.lower())
+        self._level = LEVELS.index(name)
         self._write = write
         self._started: dict[str, float] = {}
         self._progress = ("", 0)

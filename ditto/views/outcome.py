@@ -164,7 +164,7 @@ def task_as_json(task: TaskState) -> TaskJson:
         "started": start_time(task),
         "duration": None if task.duration is None else round(task.duration, 3),
         "error": task.error,
-        "reason": task.progress.reason,
+        "reason": task.reason,
         "attempts": task.attempts.total,
         "usage": usage(task.usage),
     }

@@ -7,6 +7,7 @@ from typing import NamedTuple, NotRequired, TypedDict
 
 from ditto.errors import MissingInputs, TaskError
 from ditto.frozen import frozen
+from ditto.runtime.advice import warnings_about
 from ditto.runtime.skipping import agents_to_prune
 from ditto.scheduler import Node, Scheduler, Verb
 from ditto.state.history import History
@@ -225,6 +226,10 @@ class ExecutionPlan:
         except MissingInputs:
             return None
 
+    @property
+    def warnings(self) -> list[str]:
+        return warnings_about(self.workflow) + (self.outlook.warnings if self.outlook else [])
+
     def as_json(self) -> PlanJson:
         plan: PlanJson = {
             "workflow": self.workflow.name,
@@ -241,7 +246,7 @@ class ExecutionPlan:
                 "least_cost_usd": round(self.cost.low, 8) if self.cost else None,
             },
             "calls": vars(self.calls) if self.calls else None,
-            "warnings": self.outlook.warnings if self.outlook else [],
+            "warnings": self.warnings,
             "orphans": self.orphans,
             "failures": self.failures,
         }

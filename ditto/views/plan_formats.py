@@ -182,7 +182,7 @@ def _facts(plan: ExecutionPlan) -> Iterator[tuple[str, str]]:
             by_item = plan.outlook.calls_by_item.items()
             names = [name if paid == 1 else f"{name} ({paid:,} calls)" for name, paid in by_item]
             yield "Will ask", listing(names, _MOST_NAMED)
-    yield from (("Warning", each) for each in (plan.outlook.warnings if plan.outlook else ()))
+    yield from (("Warning", each) for each in plan.warnings)
     for each in plan.failures[:_MOST_NAMED]:
         yield "Will fail", f"{each['task'] or 'the run'}: {each['code']}: {each['message']}"
     if len(plan.failures) > _MOST_NAMED:
