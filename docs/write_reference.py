@@ -74,7 +74,7 @@ def commands():
 
 def reference():
     lines = [
-        "# Reference\n",
+        "# Keys and commands\n",
         "Generated from `schemas/` and the command line by `make docs`. A duration is `90`, `90s`, `5m` or `1h30m`.",
     ]
     for name in FILES:
