@@ -1,6 +1,7 @@
 """The runner's use of Temporal: starts or attaches to activities, reports why one waits, and cancels it."""
 
 import asyncio
+import json
 import math
 import os
 import time
@@ -21,6 +22,7 @@ from ditto.words import duration
 from ditto.workers import jobs
 from ditto.workers.cancelling import CANCEL_TIMEOUT, cancel, tell
 from ditto.workers.connection import SERVER_TIMEOUT, Connection
+from ditto.workers.live_output import RemoteOutput, job_id
 from ditto.workflow.settings import Temporal
 
 _HEARTBEAT_TIMEOUT = timedelta(seconds=jobs.HEARTBEAT_TIMEOUT)
@@ -71,8 +73,10 @@ class Activities:
 
     async def run(self, activity_id: str, payload: bytes, queue: str, worker: str | None) -> bytes:
         """Returns the worker's answer. Temporal starts an id only once, however many runners ask."""
+        output = RemoteOutput()
         try:
-            return await self._connection.call(self._watch(activity_id, payload, queue, worker))
+            with output.shown():
+                return await self._connection.call(self._watch(activity_id, payload, queue, worker, output))
         except (trio.Cancelled, Failure):
             self.has_cancelled = True
             with trio.move_on_after(CANCEL_TIMEOUT, shield=True):
@@ -99,9 +103,12 @@ class Activities:
             return description.last_worker_identity
         return None
 
-    async def _watch(self, activity_id: str, payload: bytes, queue: str, worker: str | None) -> bytes:
+    async def _watch(
+        self, activity_id: str, payload: bytes, queue: str, worker: str | None, output: RemoteOutput
+    ) -> bytes:
         """Waits for the answer, but fails once the server or the queue's workers have been away for `patience`."""
         result = asyncio.create_task(self._result(activity_id, payload, queue, worker))
+        following = asyncio.create_task(self._follow(activity_id, payload, output))
         stuck_since = None
         try:
             while True:
@@ -121,6 +128,26 @@ class Activities:
                     raise Failure(Code.NO_WORKER, obstacle, final=True)
         finally:
             result.cancel()
+            following.cancel()
+
+    async def _follow(self, activity_id: str, payload: bytes, output: RemoteOutput) -> None:
+        """Asks the worker for the job's output while somebody watches. The job does not depend on an answer."""
+        while True:
+            await asyncio.sleep(_CHECK_INTERVAL)
+            if not output.is_wanted:
+                continue
+            output.is_wanted = False
+            with suppress(RPCError, ActivityFailureError):
+                if worker := (await self._client.get_activity_handle(activity_id).describe()).last_worker_identity:
+                    answer = await self._client.execute_activity(
+                        jobs.READ_OUTPUT,
+                        job_id(payload),
+                        id=f"output-{os.urandom(12).hex()}",
+                        task_queue=jobs.own_queue(worker),
+                        schedule_to_close_timeout=_PICKUP_TIMEOUT,
+                        retry_policy=_NO_RETRIES,
+                    )
+                    output.texts = json.loads(answer)
 
     def _report(self, obstacle: str) -> None:
         """Tells the user once in each period of `patience`, however many activities meet the obstacle."""

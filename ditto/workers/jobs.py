@@ -23,6 +23,7 @@ PERFORM = "ditto.perform.2"
 PING = "ditto.roll-call"
 RELEASE = "ditto.farewell"
 CHECK_IN = "ditto.check-in"
+READ_OUTPUT = "ditto.read-output"
 
 HEARTBEAT_INTERVAL = 5.0  # seconds; Temporal Cloud bills each heartbeat as an action
 HEARTBEAT_TIMEOUT = 8.0  # a worker that is silent for this long counts as lost

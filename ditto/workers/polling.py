@@ -6,6 +6,7 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import Future
 from datetime import timedelta
+from functools import partial
 
 import trio
 from temporalio import activity
@@ -14,6 +15,7 @@ from temporalio.worker import PollerBehaviorSimpleMaximum, Worker
 from ditto.errors import DittoError, first_of
 from ditto.workers import jobs
 from ditto.workers.connection import Connection
+from ditto.workers.live_output import JobOutputs
 
 _TICK = timedelta(seconds=0.2)  # how often a job considers sending a heartbeat
 _DRAINING_INTERVAL = 1.0  # seconds between the heartbeats of a draining worker, which cannot be asked to check in
@@ -31,12 +33,14 @@ class Poller:
         nursery: trio.Nursery,
         answer: Callable[[bytes], Awaitable[bytes]],
         on_release: Callable[[str], None],
+        outputs: JobOutputs,
     ) -> None:
         self._connection = connection
         self._name = name
         self._nursery = nursery
         self._answer = answer
         self._on_release = on_release
+        self._outputs = outputs
         self._trio_token = trio.lowlevel.current_trio_token()
         self._draining = asyncio.Event()
         self._job_scopes: set[trio.CancelScope] = set()
@@ -66,7 +70,13 @@ class Poller:
             jobs.own_queue(self._name): _ALWAYS_POLLED_SLOTS,
             jobs.ping_queue(queue): _ALWAYS_POLLED_SLOTS,
         }
-        activities: Sequence[Callable[..., object]] = [self._perform, self._release, self._check_in, _ping]
+        activities: Sequence[Callable[..., object]] = [
+            self._perform,
+            self._release,
+            self._check_in,
+            self._read_output,
+            _ping,
+        ]
         workers = [
             Worker(
                 self._connection.client,
@@ -121,6 +131,11 @@ class Poller:
     @activity.defn(name=jobs.RELEASE)
     async def _release(self, run_id: str) -> None:
         self._trio_token.run_sync_soon(self._on_release, run_id)
+
+    @activity.defn(name=jobs.READ_OUTPUT)
+    async def _read_output(self, job_id: str) -> bytes:
+        read = partial(self._outputs.read, job_id)
+        return await asyncio.to_thread(lambda: trio.from_thread.run_sync(read, trio_token=self._trio_token))
 
     async def _run_job(self, payload: bytes, scope: trio.CancelScope, done: Future[bytes | None]) -> None:
         """Runs in trio. Sets `done` to the answer, or to None if the job was cancelled."""

@@ -19,6 +19,7 @@ from ditto.words import count, duration
 from ditto.workers import jobs, placeholders
 from ditto.workers.connection import connected
 from ditto.workers.jobs import Failed, ModelTry, Performed, RunLayout, WorkerJob
+from ditto.workers.live_output import JobOutputs
 from ditto.workers.polling import Poller
 from ditto.workers.session import SessionPool, WorkerSession, secret_value
 from ditto.workflow.settings import Settings
@@ -43,6 +44,7 @@ class Worker:
         self._slot_count, self._slots = slots, trio.Semaphore(slots)
         self._effect_locks: WeakValueDictionary[str, trio.Lock] = WeakValueDictionary()
         self._masker_for = lru_cache(maxsize=16)(self._new_masker)
+        self._outputs = JobOutputs()
         self._maskers: WeakSet[Masker] = WeakSet()
         self._tokens: list[tuple[str, str]] = []  # from `api_key_command`, each with its name
 
@@ -50,7 +52,7 @@ class Worker:
         try:
             async with connected(self._settings, self._name) as connection, trio.open_nursery() as nursery:
                 self._sessions = SessionPool(nursery, self._new_session)
-                poller = Poller(connection, self._name, nursery, self._answer, self._sessions.release)
+                poller = Poller(connection, self._name, nursery, self._answer, self._sessions.release, self._outputs)
                 await nursery.start(self._watch_signals, poller)
                 slots = count(self._slot_count, "slot")
                 self._log(f"Worker {self._name} serves '{queue}' with {slots} in {self._project}")
@@ -90,7 +92,8 @@ class Worker:
         try:
             job: WorkerJob = await trio.to_thread.run_sync(jobs.unpack, payload, self._store)
             masker = self._masker_for(frozenset(job["secrets"]))
-            answer = await self._run_job(job, masker)
+            with self._outputs.collecting(payload, masker):
+                answer = await self._run_job(job, masker)
             return await trio.to_thread.run_sync(jobs.pack, answer, job["run"]["id"], self._store)
         except Exception as error:  # no job may bring the worker down, or put unmasked text in Temporal's store
             return jobs.encode(self._report_failure(first_of(error), masker))
