@@ -6,6 +6,8 @@ import subprocess
 import time
 from contextlib import contextmanager
 
+import httpx
+
 import ditto
 from benchmarks.harness import DITTO, ROUNDS
 
@@ -108,6 +110,33 @@ def web_review(bench):
     bench.report("the next of 60 answers is ready after a key", statistics.median(times[1:]), 0.2, " s", note)
 
 
+def web_decision(bench):
+    """In a run that has no runner, and then in one whose runner waits."""
+    bench.write("items.csv", "id\n" + "".join(f"k{n}\n" for n in range(100_000)))
+    items = {"id": "items", "for_each": "{{ load('items.csv') }}", "value": "{{ index }}", "approval": True}
+    bench.once(*DITTO, "run", bench.write("w.yaml", {"tasks": [items]}), "--run-id", "r", status=4)
+    with _ui(bench) as url, httpx.Client(base_url=f"{url}api/runs/", trust_env=False, timeout=300) as http:
+
+        def time_approvals(when):
+            times = []
+            for row in http.get("r/tasks", params={"status": "awaiting_approval", "limit": 10}).json()["tasks"]:
+                began = time.perf_counter()
+                http.post("r/approve", json={"task": row["address"], "subject": row["subject"]}).raise_for_status()
+                times.append(time.perf_counter() - began)
+            what = f"a decision is recorded among 100,000 items, {when}"
+            bench.report(what, statistics.median(times), 0.5, " s", f"slowest {max(times):.2f} s")
+
+        time_approvals("with no runner")
+        quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        with subprocess.Popen([*DITTO, "resume", "r", "--wait"], cwd=bench.folder, **quiet) as runner:
+            try:
+                while runner.poll() is None and http.get("r").json()["counts"].get("completed") != 10:
+                    time.sleep(1)
+                time_approvals("with a runner")
+            finally:
+                runner.kill()
+
+
 def web_change_shows(bench):
     steps = [{"id": f"t{n}", "prompt": f"wait {150 + n * 37 % 300}", "context": []} for n in range(30)]
     workflow = bench.write("w.yaml", {"tasks": [_items(10_000, "{{ item }}"), *steps]})
@@ -139,4 +168,12 @@ def web_slows_a_run(bench):
     bench.report("an open page slows 2,000 calls of 100 ms, cap 50", slowing, 5, "%", note)
 
 
-BENCHMARKS = [web_ten_thousand_items, web_five_hundred_tasks, web_table, web_review, web_change_shows, web_slows_a_run]
+BENCHMARKS = [
+    web_ten_thousand_items,
+    web_five_hundred_tasks,
+    web_table,
+    web_review,
+    web_decision,
+    web_change_shows,
+    web_slows_a_run,
+]

@@ -106,7 +106,7 @@ def test_a_run_is_summarised_and_its_items_come_in_pages(ui):
     page = ui.get("tasks", parent="many", offset=118)
     assert page["total"] == 120 and [each["name"] for each in page["tasks"]] == ["118", "119"]
     assert len(ui.get("tasks")["tasks"]) == 100
-    assert [each["address"] for each in ui.get("tasks", status="failed")["tasks"]] == ["broken", "many[13]"]
+    assert [each["address"] for each in ui.get("tasks", status="failed")["tasks"]] == ["many[13]", "broken"]
 
 
 def test_a_task_has_its_conversation_with_each_tools_result(ui):

@@ -121,7 +121,7 @@ def test_the_table_follows_decisions_on_the_tasks_inside_its_items(project):
     assert cells(q="ABOUT c") == [("awaiting_approval", "about c")]
     subject = ui.get("task", address="each[b].draft")["subject"]
     assert ui.post("approve", task="each[b].draft", subject=subject, fields={"": "mine"}) is None
-    assert cells(q="mine") == [("pending", "mine")]
+    assert cells(q="mine") == [("approved", "mine")]
     project.resume()
     assert cells(status="completed") == [("completed", "mine")]
     assert ui.http.get("api/runs/r/items", params={"of": "each[a]"}).status_code == 400

@@ -21,6 +21,7 @@ from ditto.journal.store import Journal
 from ditto.state.task import TaskState
 from ditto.statuses import Status
 from ditto.views.detail import RunSummaryJson, run_as_json
+from ditto.views.shown_status import Decided
 from ditto.web import overview, rows, steering, table
 from ditto.web.export import STATIC, VIEWS, View
 from ditto.web.guard import Guard
@@ -103,7 +104,7 @@ class _Api:
         def carry_out(body: bytes) -> Response:
             with self._watcher.snapshot(request.path_params["run"]) as snapshot:
                 run_id = snapshot.state.id
-            steering.steer(self._watcher.project, run_id, request.path_params["action"], body)
+            steering.steer(self._watcher, run_id, request.path_params["action"], body)
             self._watcher.await_decisions(run_id)
             return Response(status_code=204)
 
@@ -175,8 +176,8 @@ def _tasks(snapshot: RunSnapshot, request: Request) -> rows.RowPage:
 
 def _statuses(request: Request) -> set[str]:
     statuses = set(filter(None, request.query_params.get("status", "").split(",")))
-    if unknown := next(iter(statuses - set(Status)), None):
-        raise BadRequest(f"unknown status '{unknown}'{suggest(unknown, tuple(Status))}")
+    if unknown := next(iter(statuses - {*Status, *Decided}), None):
+        raise BadRequest(f"unknown status '{unknown}'{suggest(unknown, (*Status, *Decided))}")
     return statuses
 
 

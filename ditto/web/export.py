@@ -66,7 +66,7 @@ def _responses(snapshot: RunSnapshot) -> _Responses:
         "run": overview.summary(snapshot) | {"actions": [], "live": False},
         "views": {name: view(snapshot) for name, view in VIEWS.items()},
         "tasks": [
-            _exported(snapshot, task, events[task.address]) for task in snapshot.state.tasks.values() if task.parent
+            _exported(snapshot, task, events[task.address]) for task in snapshot.state.root.walk() if task.parent
         ],
         "tables": [
             (task.address, table.table(snapshot, task, table.Query(limit=len(task.items)), whole=True))

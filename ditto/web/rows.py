@@ -7,6 +7,7 @@ from typing import TypedDict, cast
 from ditto.data import ABSENT, Json, to_json
 from ditto.state.task import TaskState
 from ditto.views.figures import seconds_spent
+from ditto.views.shown_status import shown_status
 from ditto.views.text import one_line
 from ditto.web.content import LONGEST_TEXT, with_colours
 from ditto.web.watch import RunSnapshot
@@ -51,7 +52,7 @@ def row(snapshot: RunSnapshot, task: TaskState) -> Row:
         "address": task.address,
         "name": one_line(task.name),
         "kind": task.kind,
-        "status": task.status,
+        "status": shown_status(task),
         "title": one_line(task.outline.title or "") if has_own_title else None,
         "agent": task.agent,
         "waits_for": task.outline.waits_for,
@@ -75,18 +76,18 @@ def decision(task: TaskState) -> str | None:
 
 
 def counts(tasks: Iterable[TaskState]) -> dict[str, int]:
-    return dict(Counter(task.status for task in tasks))
+    return dict(Counter(map(shown_status, tasks)))
 
 
 def counted_tasks(snapshot: RunSnapshot) -> list[TaskState]:
-    return [task for task in snapshot.state.tasks.values() if task.is_counted]
+    return [task for task in snapshot.state.root.walk() if task.is_counted]
 
 
 def page(
     snapshot: RunSnapshot, tasks: Sequence[TaskState], statuses: Collection[str], offset: int, limit: int
 ) -> RowPage:
     """Tasks are sent a page at a time, since a run may have a million."""
-    chosen = [task for task in tasks if task.status in statuses] if statuses else tasks
+    chosen = [task for task in tasks if shown_status(task) in statuses] if statuses else tasks
     return {"total": len(chosen), "tasks": [row(snapshot, task) for task in chosen[offset : offset + limit]]}
 
 

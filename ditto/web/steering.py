@@ -8,14 +8,17 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from ditto.api import decisions
+from ditto.api.store import Store
 from ditto.api.team import Team
 from ditto.data import ABSENT, Json, from_json, unpack
 from ditto.errors import DittoError
 from ditto.journal.store import Journal
+from ditto.state.events import Proposal
+from ditto.state.run import RunState
 from ditto.state.task import TaskState
 from ditto.statuses import RunStatus
 from ditto.web import forms
-from ditto.web.watch import Missing, RunSnapshot
+from ditto.web.watch import Missing, RunSnapshot, Watcher
 from ditto.words import suggest
 from ditto.workflow.project import Project
 
@@ -36,6 +39,17 @@ _TYPE_NAMES = {str: "text", bool: "true or false", dict: "an object whose values
 
 class BadRequest(DittoError):
     """The request is malformed, whatever the run's state."""
+
+
+class _WatchedStore(Store):
+    """Decides from the state that the page already has."""
+
+    def __init__(self, watcher: Watcher, run_id: str) -> None:
+        super().__init__(watcher.project.state, run_id)
+        self._watcher = watcher
+
+    def decide(self, decide: Callable[[RunState], list[Proposal]]) -> tuple[RunState, list[Proposal]]:
+        return self._watcher.decide(self.require_run(), decide)
 
 
 def run_actions(snapshot: RunSnapshot) -> list[str]:
@@ -67,16 +81,20 @@ def task_actions(snapshot: RunSnapshot, task: TaskState) -> list[str]:
     return [action for action in allowed if allowed[action]]
 
 
-def steer(project: Project, run_id: str, action: str, body: bytes) -> None:
-    request = _parsed(action, body)
+def steer(watcher: Watcher, run_id: str, action: str, body: bytes) -> None:
+    request, project = _parsed(action, body), watcher.project
     team = Team.from_run(run_id, config=project.config, state=project.state)
+    if action != "stop":  # a stop may go on to run cleanups, with a state of its own
+        team.store = _WatchedStore(watcher, run_id)
     match action:
         case "approve" if "fields" in request:
-            held = decisions.held_by(team.store.state, request["task"], request["subject"])
+            with watcher.snapshot(run_id) as snapshot:
+                held = decisions.held_by(snapshot.state, request["task"], request["subject"])
             output = forms.filled(held.schema, unpack(held.output), request["fields"])
             team.validate_task(request["task"], output, subject=request["subject"])
         case "approve" if "output" in request:
-            held = decisions.held_by(team.store.state, request["task"], request["subject"])
+            with watcher.snapshot(run_id) as snapshot:
+                held = decisions.held_by(snapshot.state, request["task"], request["subject"])
             output = request["output"] if held.is_text else _data(request["output"], "the corrected result")
             team.validate_task(request["task"], output, subject=request["subject"])
         case "approve":
@@ -86,7 +104,8 @@ def steer(project: Project, run_id: str, action: str, body: bytes) -> None:
         case "answer" if "answer" in request:
             team.answer_task(request["task"], request["answer"], subject=request["subject"])
         case "answer":
-            asked = decisions.question_of(team.store.state, request["task"], request["subject"])
+            with watcher.snapshot(run_id) as snapshot:
+                asked = decisions.question_of(snapshot.state, request["task"], request["subject"])
             answer = forms.filled(asked.schema, ABSENT, request.get("fields", {}))
             team.answer_task(request["task"], answer, subject=request["subject"])
         case "reject":

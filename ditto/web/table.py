@@ -15,6 +15,7 @@ from ditto.state.run import RunState
 from ditto.state.task import TaskState
 from ditto.statuses import Status
 from ditto.views import outcome
+from ditto.views.shown_status import Decided, shown_status
 from ditto.views.text import harmless
 from ditto.web import rows
 from ditto.web.answers import latest_answer
@@ -144,7 +145,7 @@ def _entry(snapshot: RunSnapshot, item: TaskState) -> _Entry:
     if item.error:
         cells["error"] = item.error["message"]
     searched = "\n".join(cells.values()).lower()
-    cells["status"] = shown.status
+    cells["status"] = shown_status(shown)
     if (usage := outcome.usage(item.usage))["calls"] and usage["cost_usd"] is not None:
         cells["cost"] = str(usage["cost_usd"])
     if item.duration:
@@ -158,7 +159,7 @@ def _shown(item: TaskState) -> TaskState:
 
 
 def _is_under_review(task: TaskState) -> bool:
-    is_decided = task.review.verdict and task.status is Status.PENDING
+    is_decided = task.status is Status.PENDING and isinstance(shown_status(task), Decided)
     return bool(task.status.awaits_person or task.review.rejection or is_decided)
 
 

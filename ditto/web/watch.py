@@ -12,6 +12,7 @@ from ditto.errors import DittoError, JournalError
 from ditto.frozen import frozen
 from ditto.journal.store import Journal
 from ditto.state import fold
+from ditto.state.events import Proposal
 from ditto.state.run import RunState
 from ditto.state.task import TaskState
 from ditto.statuses import RunStatus
@@ -73,6 +74,22 @@ class Watcher:
     @contextmanager
     def snapshot(self, run: str) -> Iterator[RunSnapshot]:
         """No other thread updates the snapshot's state until the block ends."""
+        with self._locked(run) as (snapshot, _):
+            yield snapshot
+
+    def decide(self, run_id: str, decide: Callable[[RunState], list[Proposal]]) -> tuple[RunState, list[Proposal]]:
+        """As `Journal.decide_all`, but from the kept state, which saves reading the whole run again."""
+        deadline = time.monotonic() + _LONGEST_WAIT
+        while time.monotonic() < deadline:
+            with self._locked(run_id) as (snapshot, kept):
+                if made := kept.decide(snapshot.journal, decide):
+                    return kept.state, made
+            time.sleep(0.02)
+        with Journal(self.project.state) as journal:
+            return journal.decide_all(run_id, decide, ())
+
+    @contextmanager
+    def _locked(self, run: str) -> Iterator[tuple[RunSnapshot, "_Fold"]]:
         with Journal(self.project.state) as journal:
             with _or_missing():
                 run_id = journal.find(run)
@@ -82,7 +99,7 @@ class Watcher:
                 is_live = kept.catch_up(journal)
                 if not kept.state.seq:
                     raise Missing(f"run {run_id} has been deleted")
-                yield RunSnapshot(self.project, journal, kept.state, began, is_live, time.time())
+                yield RunSnapshot(self.project, journal, kept.state, began, is_live, time.time()), kept
 
     def await_decisions(self, run: str) -> None:
         """Gives a live runner time to take up what has been decided, so that the next snapshot shows it."""
@@ -119,6 +136,22 @@ class _Fold:
                 fold.apply(self.state, decision)
             self.state.lose_runner()
         return False
+
+    def decide(self, journal: Journal, decide: Callable[[RunState], list[Proposal]]) -> list[Proposal]:
+        """Records nothing while a live runner has yet to take up an earlier decision, which the state lacks."""
+
+        def caught_up() -> RunState:
+            self.catch_up(journal)
+            return self.state
+
+        def decide_if_current(state: RunState) -> list[Proposal]:
+            return [] if journal.decisions(state) else decide(state)
+
+        try:
+            return journal.record_decisions(self.state.id, decide_if_current, caught_up)[1]
+        except JournalError:
+            self.state = RunState(self.state.id)  # it may hold a decision that was never committed
+            raise
 
 
 @contextmanager

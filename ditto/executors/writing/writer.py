@@ -331,6 +331,14 @@ class Writer:
             else:
                 self._log.emit(ROOT, FileNoted(name, FileNote.ORPHAN))
 
+    def note_rejected_files(self) -> None:
+        """Notes the files of tasks that were rejected after writing them. The person may prefer those, so they stay."""
+        run = self._log.state
+        rejected = (each for task in run.tasks.values() if task.review.rejection for each in task.walk())
+        for name, digest in sorted({file for task in rejected for file in task.footprint.files.items()}):
+            if run.files.written.get(name) == digest and self._hash_of(name):
+                self._log.emit(ROOT, FileNoted(name, FileNote.REJECTED))
+
     def _dropped(self) -> set[str]:
         """Files whose source is still there. A fan-out that has looked at one may have left it out as already done."""
         run = self._log.state

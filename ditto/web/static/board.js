@@ -9,18 +9,22 @@ const COLUMNS = Object.entries({
   "To do": ["pending"],
   "At work": ["in_progress", "revising"],
   Waiting: ["awaiting_approval", "awaiting_answer", "waiting", "paused", "blocked"],
+  "To resume": ["approved", "answered"],
   Failed: ["failed", "partial"],
+  Rejected: ["rejected"],
   Done: ["completed", "skipped"],
 });
+const ONLY_IF_USED = ["To resume", "Rejected"];
 
 function load(run) {
   return Promise.all(COLUMNS.map(([title, states]) => loadPage(run, `column ${title}`, { status: states.join() })));
 }
 
 function column([title, [status]], found) {
+  if (!found.total && ONLY_IF_USED.includes(title)) return null;
   return h(
     "section.column",
-    { "aria-label": title, "data-status": status, "data-paged": "", class: !found.total && "vacant" },
+    { key: title, "aria-label": title, "data-status": status, "data-paged": "", class: !found.total && "vacant" },
     h("h3", icon(status), title, h("span.faint", number(found.total))),
     h(".cards", found.tasks.map((task) => taskCard(task))),
     pager(found),

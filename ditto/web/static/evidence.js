@@ -5,7 +5,7 @@ import { pill } from "./marks.js";
 import { passage } from "./parts.js";
 import { dotted, spaced } from "./words.js";
 
-const VERDICTS = { pass: "completed", approved: "completed", fail: "failed", rejected: "failed", blocked: "blocked" };
+const VERDICTS = { pass: "completed", approved: "completed", fail: "failed", rejected: "rejected", blocked: "blocked" };
 
 const verdict = (word) => pill(VERDICTS[word] ?? "pending", word);
 const tag = (text) => h("span.tag", text);

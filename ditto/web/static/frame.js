@@ -28,6 +28,7 @@ const KEYS = {
   Esc: "Close the form, keeping its text, or the task",
   "+, −, 0": "Zoom and fit the graph",
   Arrows: "Pan the graph",
+  Enter: "Go into a question's form",
   "Ctrl Enter": "Send a form",
   "?": "These keys",
 };

@@ -55,10 +55,10 @@ function heading(column) {
   );
 }
 
-/** What a person decided says more than "pending", "completed" or "failed". */
+/** What a person decided says more than "completed". */
 function state({ decision, remark, cells }, status) {
-  if (decision === "rejected") return h(".state", mark("skipped", decision), decision);
-  if (decision && status === "pending") return h(".state", mark(status), `${decision}; not yet taken up`);
+  if (status === "rejected") return h(".state", mark(status), status);
+  if (["approved", "answered"].includes(status)) return h(".state", mark(status), `${decision ?? status}, to resume`);
   if (decision && status === "completed") return h(".state", mark(status), decision);
   return h(".state", mark(status), (!cells.error && remark) || spaced(status));
 }

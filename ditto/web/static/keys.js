@@ -28,7 +28,7 @@ export function onKey(event, views, view) {
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
   const isTyping = target.matches("input, textarea, select");
   if (key === "Escape" && !help.matches(":popover-open") && !closeForm()) {
-    if (isTyping) target.blur();
+    if (isTyping || target.closest("form")) target.blur();
     else if (!view.holdsTask) go({ task: null });
   }
   if (isTyping || continuesText) return;

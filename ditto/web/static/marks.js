@@ -10,6 +10,9 @@ const SHAPES = {
   partial: `${RING}M8 2v12M8 5h5M8 8h6M8 11h5`,
   skipped: `${RING}M5.3 8h5.4`,
   failed: `${RING}M5.9 5.9l4.2 4.2m0-4.2l-4.2 4.2`,
+  rejected: "M4.5 4.5l7 7m0-7l-7 7",
+  approved: "M3 8.5l3.2 3.2l6.8-7.4",
+  answered: "M2 2.5h12v8.5h-6l-3 3v-3h-3zM5.7 6.8l1.6 1.6l3-3.2",
   in_progress: ARC,
   revising: "M13.5 9.5a5.7 5.7 0 1 1-1-5M13 1.5v3.5h-3.5",
   awaiting_approval: "M8 1l7 7l-7 7l-7-7zM8 5v3.3M8 10.8v.1",
@@ -37,7 +40,7 @@ const SHAPES = {
   download: "M8 2.5v8M4.5 7.5l3.5 3.5l3.5-3.5M3 13.5h10",
 };
 
-const STATES = Object.keys(SHAPES).slice(0, 12); // in the order in which a bar stacks them
+const STATES = Object.keys(SHAPES).slice(0, 15); // in the order in which a bar stacks them
 
 export function icon(name) {
   return h("svg.icon", { viewBox: "0 0 16 16", "aria-hidden": true }, h("path", { d: SHAPES[name] ?? RING }));
@@ -55,10 +58,14 @@ export function pill(status, label = spaced(status)) {
   return h("span.pill", { "data-status": status }, icon(status), label);
 }
 
+/** A status in words, for a count. */
+export const counted = (status, value) =>
+  `${number(value)} ${spaced(status)}${["approved", "answered"].includes(status) ? ", to resume" : ""}`;
+
 export const present = (counts) => STATES.filter((status) => counts[status]);
 
 export function progress(counts) {
-  const label = present(counts).map((status) => `${number(counts[status])} ${spaced(status)}`);
+  const label = present(counts).map((status) => counted(status, counts[status]));
   if (!label.length) return null;
   return h(
     ".progress",
@@ -73,12 +80,12 @@ export function tally(counts) {
   return h(
     ".tally",
     present(counts).map((status) =>
-      h("span", { key: status, "data-status": status }, icon(status), `${number(counts[status])} ${spaced(status)}`),
+      h("span", { key: status, "data-status": status }, icon(status), counted(status, counts[status])),
     ),
   );
 }
 
 export function fraction(counts) {
-  const { completed = 0, partial = 0, skipped = 0, failed = 0 } = counts;
-  return `${number(completed + partial + skipped + failed)}/${number(total(counts))}`;
+  const { completed = 0, partial = 0, skipped = 0, failed = 0, rejected = 0 } = counts;
+  return `${number(completed + partial + skipped + failed + rejected)}/${number(total(counts))}`;
 }

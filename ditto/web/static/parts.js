@@ -2,10 +2,10 @@
 
 import { coloured } from "./colours.js";
 import { h } from "./dom.js";
-import { icon, iconButton, mark, present } from "./marks.js";
+import { counted, icon, iconButton, mark, present } from "./marks.js";
 import { choose, chosen, link, page } from "./page.js";
 import { source } from "./source.js";
-import { dotted, duration, number, size, spaced } from "./words.js";
+import { dotted, duration, number, size } from "./words.js";
 
 export const PAGE = 40;
 
@@ -59,7 +59,7 @@ export function statusChips(counts, picked, pick) {
         onclick: () => pick(status === picked ? "" : status),
       },
       icon(status),
-      `${number(counts[status] ?? 0)} ${spaced(status)}`,
+      counted(status, counts[status] ?? 0),
     );
   return h(".buttons", present({ ...counts, [picked]: 1 }).map(chip));
 }
@@ -80,7 +80,8 @@ export function facts(pairs) {
 }
 
 export function failure({ code, message }, where) {
-  return h(".failure", { "data-status": "failed" }, h("header", icon("failed"), h("b", code), where), passage(message));
+  const status = code === "REJECTED" ? "rejected" : "failed";
+  return h(".failure", { "data-status": status }, h("header", icon(status), h("b", code), where), passage(message));
 }
 
 export function artifactLink({ name, size: bytes }) {

@@ -19,6 +19,7 @@ const WAITING = ["awaiting_approval", "awaiting_answer"];
 const LONGEST_QUEUE = 2000;
 
 let queue = [];
+let steppedTo = null; // the task that was reached without deciding anything
 
 /** The tasks that wait, within whatever the table of items has been narrowed to. */
 async function waiting(run) {
@@ -60,10 +61,13 @@ function step(by) {
   const { address, next } = chosen("decided", {});
   const [from, to] = by > 0 ? [address, next] : [next, address];
   const task = (address && (from ?? null) === (page.route.task ?? null) && to) || neighbour(by);
-  if (task) go({ task });
+  if (!task) return;
+  steppedTo = task;
+  go({ task });
 }
 
 function moveOn(address, done, next) {
+  steppedTo = null;
   page.choices.set("decided", { address, done, next });
   if (page.route.task === address) go({ task: next });
 }
@@ -123,6 +127,14 @@ function given(task) {
   return parts.some(Boolean) && h(".side.given", { key: "given" }, parts);
 }
 
+/** The style sheet shows one of these, according to where the focus is. */
+function formKeys() {
+  return [
+    h("p.faint.outside", "Press Enter to fill this in, or j to go to the next task."),
+    h("p.faint.within", "To leave this for later, press Esc and then j."),
+  ];
+}
+
 function draw(found, task) {
   queue = found.tasks.filter(({ address }) => !isDecided(address));
   const total = found.total - (found.tasks.length - queue.length);
@@ -155,7 +167,7 @@ function draw(found, task) {
         ".side",
         notices(task),
         awaited(task),
-        hasForm && h(".sheet.editor", controls),
+        hasForm && h(".sheet.editor", controls, formKeys()),
         liveOutput(task),
         drawAnswer(task, { isTall: true }),
         section("Evidence", task.evidence.map(drawEvidence)),
@@ -166,11 +178,17 @@ function draw(found, task) {
   );
 }
 
-/** A form is ready to type into, and anything else to scroll with the arrow keys. */
+/** A form is ready to type into, unless the person is stepping through the queue with keys that it would swallow. */
 function onArrival() {
   document.querySelector(".view").scrollTo(0, 0);
-  if (document.querySelector("form")) focusForm();
+  if (document.querySelector("form") && page.route.task !== steppedTo) focusForm();
   else document.querySelector(".sides")?.focus({ focusVisible: false, preventScroll: true });
 }
 
-export const review = { load, draw, step, onArrival, holdsTask: true };
+function onKey(event) {
+  if (event.key !== "Enter" || !event.target.matches("body, .sides, h2")) return;
+  event.preventDefault();
+  focusForm();
+}
+
+export const review = { load, draw, step, onArrival, onKey, holdsTask: true };

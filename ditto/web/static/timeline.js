@@ -42,7 +42,7 @@ function lane(bar, percent) {
       mark(status),
       h("span.name", bar.title ?? bar.name),
       bar.critical && h("span.diamond", { role: "img", "aria-label": "on the critical path" }),
-      h("span.faint", isCutOff && "cut off at ", duration(bar.to - bar.from)),
+      h("span.faint", isCutOff && "cut off after ", duration(bar.to - bar.from)),
     ),
     h("span.track", h("span.bar", { class: bar.inside && "holder", style })),
   );

@@ -2,10 +2,12 @@
 
 import json
 import socket
+import sys
 
 import pytest
 from live.test_web.driving import expect_accessible, expect_reviewing, expect_run, keys, look_with, press, region
 from playwright.sync_api import expect
+from support.project import REPOSITORY
 from support.servers import calling
 
 pytestmark = pytest.mark.live
@@ -99,3 +101,49 @@ def test_a_reply_shows_as_it_streams(project, server, page):
                 chunk = {"choices": [{"index": 0, "delta": {"content": f"{line}\n"}}]}
                 connection.sendall(f"data: {json.dumps(chunk)}\n\n".encode())
                 expect(region(page, "Reply so far")).to_contain_text(line)
+
+
+def test_a_mixed_queue_is_gone_through_by_keyboard_alone(project, server, page):
+    project.run("""
+        on_failure: continue
+        defaults: {parallel: true}
+        tasks:
+          - {id: a, value: one, approval: true}
+          - {id: b, ask: Name?}
+          - {id: c, ask: Plan?, choices: [free, team]}
+          - {id: d, value: two, approval: true}
+    """)
+    page.goto(f"{server.url}#run=r&view=review")
+    steps = [("a", "j"), ("b", "j"), ("c", "j"), ("d", "k"), ("c", "k"), ("b", "k"), ("a", "a")]
+    steps += [("b", "Escape", "j"), ("c", "k"), ("b", "Enter", *"jak", "Control+Enter"), ("c", "Space", "Enter")]
+    for address, *names in [*steps, ("d", "r")]:
+        expect_reviewing(page, address)
+        keys(page, *names)
+    expect(page.get_by_text("Nothing is waiting for you.")).to_be_visible()
+    keys(page, "2")
+    expect(page.locator(".heading .tally span")).to_have_text(
+        ["1 rejected", "1 approved, to resume", "2 answered, to resume"]
+    )
+    expect(region(page, "To resume").locator(".name")).to_have_text(["a", "b", "c"])
+    expect(region(page, "Rejected").locator(".name")).to_have_text(["d"])
+    expect(region(page, "Failed").locator(".name")).to_have_count(0)
+    expect_accessible(page)
+    assert project.resume().json["tasks"]["b"]["output"] == "jak"
+
+
+def test_an_mcp_servers_form_is_filled_in(project, model, server, page):
+    command = [sys.executable, str(REPOSITORY / "tests/support/mcp_asking.py"), "new"]
+    project.append("ditto.yaml", f"mcp_servers: {json.dumps({'travel': {'command': command}})}\n")
+    model.answer = calling(("book", {"city": "Oslo"}))
+    runner = project.start("agents: {c: {tools: ['mcp:travel']}}\ntasks: [{id: a, agent: c, prompt: go}]", "--wait")
+    page.goto(f"{server.url}#run=r&view=review")
+    expect(page.get_by_text("The MCP server travel asks:")).to_be_visible()
+    expect(page.locator(".question")).to_have_text("Seats to Oslo?")
+    page.get_by_label("Seats").fill("many")
+    press(page, "Send the answer")
+    expect(page.get_by_role("alert")).to_contain_text("not a whole number")
+    expect_reviewing(page, "a")
+    page.get_by_label("Seats").fill("2")
+    press(page, "Send the answer")
+    assert json.loads(runner.wait().output) == ["2 to Oslo"]
+    assert (project.lines("bookings"), len(model.requests)) == (["Oslo:2"], 2)
