@@ -105,7 +105,8 @@ function noteOn(task) {
     const leftOut = task.level?.leftOut && `first ${task.level.tasks.length} shown`;
     return dotted(fraction(task.inside), who, took, leftOut);
   }
-  if (["awaiting_approval", "awaiting_answer", "paused", "revising", "approved", "answered"].includes(task.status)) return spaced(task.status);
+  const worthNaming = ["awaiting_approval", "awaiting_answer", "paused", "revising", "approved", "answered"];
+  if (worthNaming.includes(task.status)) return spaced(task.status);
   return task.remark ?? dotted(who, took);
 }
 
