@@ -49,7 +49,7 @@ def answer_all(team):
             reply = {"text": task.name, "tool_calls": calls, "problem": None, "model": "lab/m", "native": None}
             proposal = task.address, EffectFinished(key, ModelCall.kind, reply, 0.0)
             with Journal(team.store.folder) as journal:
-                journal.decide("r", lambda state, proposal=proposal: proposal, team.store.unwritten)
+                journal.decide_all("r", lambda state, proposal=proposal: [proposal], team.store.unwritten)
 
 
 async def run_batched(team, launch: Launch, stay, executor_class=Deferring):

@@ -9,6 +9,7 @@ from ditto.journal.live_output import LiveText, read_live_output
 from ditto.journal.ownership import is_owned
 from ditto.journal.store import Journal
 from ditto.state.envelope import Event
+from ditto.state.events import Proposal
 from ditto.state.run import RunState
 from ditto.state.task import TaskState
 
@@ -69,6 +70,11 @@ class Store:
             if not was_running:
                 return
             time.sleep(0.1)
+
+    def decide(self, decide: Callable[[RunState], list[Proposal]]) -> tuple[RunState, list[Proposal]]:
+        """For `Team`: records the decisions that `decide` makes of the run as it is now."""
+        with Journal(self.folder) as journal:
+            return journal.decide_all(self.require_run(), decide, self.unwritten)
 
     def subscribe(self, listener: Callable[[Event], None]) -> Callable[[], None]:
         """Calls `listener` with each event once it is on disk. Returns a function that unsubscribes."""

@@ -248,12 +248,10 @@ class Team:
         return RunResult.of(state, artifacts_folder(state.id, state.setup.request.artifacts, self._path, self._project))
 
     def _decide(self, decision: Callable[[RunState], Proposal]) -> RunState:
-        with Journal(self.store.folder) as journal:
-            return journal.decide(self.store.require_run(), decision, self.store.unwritten)
+        return self.store.decide(lambda state: [decision(state)])[0]
 
     def _decide_all(self, decide: Callable[[RunState], list[Proposal]]) -> list[str]:
-        with Journal(self.store.folder) as journal:
-            _, made = journal.decide_all(self.store.require_run(), decide, self.store.unwritten)
+        _, made = self.store.decide(decide)
         return [address for address, _ in made]
 
     def _recordable(self, value: Json, name: str) -> Json:

@@ -193,9 +193,6 @@ class Journal(Lasting):
             rows = [self._encode(run, event) for event in events]
             self._db.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)", rows)
 
-    def decide(self, run_id: str, decision: Callable[[RunState], Proposal], unwritten: Sequence[Event]) -> RunState:
-        return self.decide_all(run_id, lambda state: [decision(state)], unwritten)[0]
-
     def decide_all(
         self, run_id: str, decide: Callable[[RunState], list[Proposal]], unwritten: Sequence[Event]
     ) -> tuple[RunState, list[Proposal]]:
@@ -204,23 +201,32 @@ class Journal(Lasting):
         In the runner's own process, the decision may answer events that are still `unwritten`.
         """
         state = self.replay(run_id)  # the long part, which need not hold up a runner
-        with self.explained(), self._transaction():
+
+        def catch_up() -> RunState:
             self.replay(run_id, state)
             for event in unwritten[:]:
                 if event.seq > state.seq:
                     fold.apply(state, event)
-            for earlier in self.decisions(state):
-                fold.apply(state, earlier)
+            for decision in self.decisions(state):
+                fold.apply(state, decision)
             if not self.is_live(run_id):
                 state.lose_runner()
+            return state
+
+        return self.record_decisions(run_id, decide, catch_up)
+
+    def record_decisions(
+        self, run_id: str, decide: Callable[[RunState], list[Proposal]], catch_up: Callable[[], RunState]
+    ) -> tuple[RunState, list[Proposal]]:
+        """As `decide_all`, for a caller that keeps a state of its own, which `catch_up` brings up to date."""
+        with self.explained(), self._transaction():
+            state = catch_up()
             for proposal in (proposals := decide(state)):
                 made = Event.of(state.seq, time.time(), *proposal)
                 row = (run_id, made.time, made.type, json.dumps([made.task, made.data]))
                 self._db.execute(f"INSERT INTO decisions (run, time, type, body) VALUES ({_RUN}, ?, ?, ?)", row)
-            for recorded in self.decisions(state):
-                fold.apply(state, recorded)
+            state = catch_up()
             if not self.is_live(run_id):
-                state.lose_runner()
                 self._db.execute("UPDATE runs SET status = ? WHERE id = ?", (state.status, run_id))
         return state, proposals
 

@@ -194,6 +194,7 @@ class Runner:
             self._publisher.supersede()
             if status.has_report or status is RunStatus.BLOCKED:
                 self._writer.look_for_orphans(has_completed=status is RunStatus.COMPLETED)
+                self._writer.note_rejected_files()
             if self.prepared.worktree and status in (RunStatus.COMPLETED, RunStatus.PARTIAL):
                 from ditto.runtime.branches import commit
 

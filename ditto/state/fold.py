@@ -173,8 +173,8 @@ def _start_run(run: RunState, event: events.RunStarted) -> None:
     run.lose_runner()
     run.setup, run.runner_began, run.status, run.pausing = event, run.time, RunStatus.RUNNING, False
     run.output = run.error = None
-    orphans = (FileNote.ORPHAN, FileNote.EDITED_ORPHAN)  # each runner looks for them again
-    run.files.notes = {path: note for path, note in run.files.notes.items() if note not in orphans}
+    stale = (FileNote.ORPHAN, FileNote.EDITED_ORPHAN, FileNote.REJECTED)  # each runner looks for them again
+    run.files.notes = {path: note for path, note in run.files.notes.items() if note not in stale}
     run.recordings.add(event.request.recording)
     for keyword, children, asks_model in event.kinds or FIRST_FORMAT_KINDS:
         run.kinds[keyword] = Traits(keyword, Children(children), asks_model)

@@ -97,6 +97,7 @@ class FileNote(StrEnum):
     WITHHELD = auto()  # because the content has a gap
     ORPHAN = auto()
     EDITED_ORPHAN = auto()
+    REJECTED = auto()  # the task that wrote it has since been rejected
     DELETED = auto()
 
 

@@ -12,6 +12,7 @@ from ditto.state.shapes import Rendered
 from ditto.state.task import TaskState
 from ditto.statuses import Status
 from ditto.views import answers, figures, outcome, summary
+from ditto.views.shown_status import shown_status
 from ditto.views.text import LOOKS, columns, columns_within, error_line, indented, one_line, readable
 from ditto.words import duration
 
@@ -106,13 +107,13 @@ def _rows(parent: TaskState, every_item: bool) -> Iterator[list[str]]:
             :_ITEMS_SHOWN
         ]
     for task in shown:
-        name = f"{LOOKS[task.status][0]} {one_line(task.address, 80)}"
+        name = f"{LOOKS[shown_status(task)][0]} {one_line(task.address, 80)}"
         remark = figures.remark(task) or _waits_for(task) or answers.remark(task)
         if task.attempts.rerun_reason and (not remark or task.status.succeeded):
             remark = one_line(f"{remark}; ran again: {task.attempts.rerun_reason}".removeprefix("; "))
         if task.attempts.workers:
             remark = f"{remark} on {one_line(', '.join(task.attempts.workers))}".lstrip()
-        yield [name, task.status, task.agent or "", figures.elapsed(task), figures.spending(task.usage), remark]
+        yield [name, shown_status(task), task.agent or "", figures.elapsed(task), figures.spending(task.usage), remark]
         yield from _rows(task, False)
 
 
@@ -152,7 +153,7 @@ def task(task: TaskState, events: Sequence[Event], width: int) -> Iterator[str]:
     facts = {
         "Task": f"{task.address} ({task.kind})",
         "Title": task.outline.title,
-        "State": f"{task.status}: {reason}" if reason else task.status,
+        "State": f"{task.status}: {reason}" if reason else shown_status(task),
         "Subject": task.subject if task.status.awaits_person else None,
         "Agent": task.agent,
         "Model": task.model,

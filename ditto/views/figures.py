@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from ditto.state.task import TaskState
 from ditto.statuses import Status
+from ditto.views.shown_status import Decided, shown_status
 from ditto.views.text import error_line, one_line
 from ditto.words import count, duration
 
@@ -13,7 +14,10 @@ _TALLY_ORDER = (
     Status.COMPLETED,
     Status.PARTIAL,
     Status.FAILED,
+    Decided.REJECTED,
     Status.SKIPPED,
+    Decided.APPROVED,
+    Decided.ANSWERED,
     Status.IN_PROGRESS,
     Status.PAUSED,
     Status.AWAITING_APPROVAL,
@@ -66,7 +70,7 @@ def seconds_spent(task: TaskState, now: float) -> float | None:
 
 
 def tally(tasks: list[TaskState]) -> str:
-    counts = Counter(task.status for task in tasks)
+    counts = Counter(map(shown_status, tasks))
     return ", ".join(f"{counts[status]:,} {status.replace('_', ' ')}" for status in _TALLY_ORDER if counts[status])
 
 

@@ -24,6 +24,9 @@ _WORDING = {
     FileNote.EDITED_ORPHAN: (
         "The workflow no longer writes {names}, which someone has edited. Move the edits, and delete it."
     ),
+    FileNote.REJECTED: (
+        "Left {names} as written earlier, by a task that has since been rejected. Delete what you do not want."
+    ),
     FileNote.DELETED: "Deleted {names}, which the workflow no longer writes.",
 }
 

@@ -12,6 +12,7 @@ from ditto.state.run import RunState
 from ditto.state.task import TaskState
 from ditto.statuses import Status
 from ditto.views import figures, summary
+from ditto.views.shown_status import shown_status
 from ditto.views.text import LOOKS, one_line
 from ditto.words import duration
 
@@ -69,7 +70,7 @@ def _rows(parent: TaskState, depth: int) -> Iterator[tuple[TaskState, int]]:
 
 
 def _name(task: TaskState, depth: int) -> Text:
-    mark, colour = LOOKS[task.status]
+    mark, colour = LOOKS[shown_status(task)]
     if task.status is Status.IN_PROGRESS:
         mark = _SPINNER[int(time.monotonic() * 10) % len(_SPINNER)]
     name = one_line(task.name if task.is_item else task.outline.title or task.name)
@@ -77,10 +78,10 @@ def _name(task: TaskState, depth: int) -> Text:
 
 
 def _status(task: TaskState) -> RenderableType:
-    colour = LOOKS[task.status][1]
+    colour = LOOKS[shown_status(task)][1]
     if task.has_items and task.children:
         ended = sum(item.status.has_ended for item in task.children)
-        failed = sum(item.status is Status.FAILED for item in task.children)
+        failed = sum(shown_status(item) is Status.FAILED for item in task.children)
         filled = 16 * ended // len(task.children)
         counts = f" {ended:,}/{len(task.children):,}"
         return Text.assemble(

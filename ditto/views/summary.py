@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from ditto.data import ABSENT
+from ditto.errors import Code
 from ditto.files.artifacts import UNWRITTEN
 from ditto.state.run import RunState
 from ditto.state.shapes import Rendered
@@ -48,7 +49,8 @@ def closing(state: RunState, artifacts: str, flags: list[str]) -> Iterator[Line]
     yield from ((f"  {line}", None) for line in answers.summary(state))
     failures = outcome.failures(state)
     for failure in failures[:_MOST]:
-        yield f"  ✗ {one_line(failure['task'] or 'the run')}: {failure['code']}", "red"
+        colour = None if failure["code"] == Code.REJECTED else "red"
+        yield f"  ✗ {one_line(failure['task'] or 'the run')}: {failure['code']}", colour
         yield indented(shorten(failure["message"], 1500), "      "), None
     if len(failures) > _MOST:
         yield f"  … and {len(failures) - _MOST:,} more failures", "red"

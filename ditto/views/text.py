@@ -6,6 +6,7 @@ import textwrap
 from ditto.data import Json, to_json
 from ditto.errors import ErrorInfo
 from ditto.statuses import RunStatus, Status
+from ditto.views.shown_status import Decided
 from ditto.words import shorten
 
 # Control characters, which can drive a terminal; overrides of text direction; and bytes that were not UTF-8.
@@ -25,6 +26,9 @@ LOOKS: dict[str, tuple[str, str]] = {
     Status.PARTIAL: ("◐", "yellow"),
     Status.FAILED: ("✗", "red"),
     Status.SKIPPED: ("−", "bright_black"),  # noqa: RUF001
+    Decided.REJECTED: ("✗", "bright_black"),
+    Decided.APPROVED: ("·", "green"),
+    Decided.ANSWERED: ("·", "green"),
     RunStatus.RUNNING: ("▸", "cyan"),
     RunStatus.STOPPED: ("■", "red"),
     RunStatus.INTERRUPTED: ("■", "yellow"),
