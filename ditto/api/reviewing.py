@@ -9,7 +9,6 @@ from ditto.api.options import as_data
 from ditto.api.store import Store
 from ditto.data import ABSENT, Json
 from ditto.errors import DittoError
-from ditto.journal.store import Journal
 from ditto.state.events import Proposal
 from ditto.state.run import RunState
 from ditto.words import listing
@@ -57,12 +56,10 @@ class Reviewing(ABC):
         self._decide(lambda state: decisions.resolve_batch(state, name, batch_id))
 
     def _decide(self, decision: Callable[[RunState], Proposal]) -> RunState:
-        with Journal(self.store.folder) as journal:
-            return journal.decide(self.store.require_run(), decision, self.store.unwritten)
+        return self.store.decide(lambda state: [decision(state)])[0]
 
     def _decide_all(self, decide: Callable[[RunState], list[Proposal]]) -> list[str]:
-        with Journal(self.store.folder) as journal:
-            _, made = journal.decide_all(self.store.require_run(), decide, self.store.unwritten)
+        _, made = self.store.decide(decide)
         return [address for address, _ in made]
 
     def _recordable(self, value: Json, name: str) -> Json:
