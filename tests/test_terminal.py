@@ -108,7 +108,10 @@ def test_each_sort_of_question(terminal, project):
           - {id: form, ask: Who?, fields: {age: integer, member: boolean, note: "string?"}}
     """
     screen = terminal(workflow, EDITOR=str(project / "editor"))
-    for keys in ("\r", "this\x18\x05", "west\r", "2\r", "N\t"):
+    screen.answer("\r")
+    screen.answer("this\x18\x05")
+    eventually(lambda: "1. north" in screen.text)  # the first prompt comes back for a moment after the editor
+    for keys in ("west\r", "2\r", "N\t"):
         screen.answer(keys)
     eventually(lambda: "orth" in screen.text.rpartition("Answer:")[2] and "completed awaits" in screen.text)
     screen.type("\r")
