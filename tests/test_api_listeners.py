@@ -232,3 +232,30 @@ def test_neither_a_listener_nor_an_abandoned_run_keeps_the_program_alive(project
     """
     subprocess.run([sys.executable, "-c", program], check=True, timeout=60)
     assert project.events("run_finished")[-1]["status"] == "interrupted"
+
+
+@pytest.mark.parametrize(("steer", "status"), [("stop", "stopped"), ("pause", "paused")])
+@pytest.mark.parametrize("begin", ["start", "resume"])
+def test_steering_a_run_that_is_only_just_starting_acts_on_that_run(begin, steer, status):
+    team = ditto.Team(HELD)
+    earlier = team.run().run_id
+
+    async def main():
+        running = asyncio.create_task(getattr(team, begin)())
+        await asyncio.sleep(0)
+        return await getattr(team, steer)(), (await running).status
+
+    assert asyncio.run(main()) == (status, status)
+    assert ditto.Team.from_run(earlier).get_workflow_status() == ("blocked" if begin == "start" else status)
+
+
+def test_steering_a_run_that_fails_to_start_leaves_the_earlier_run_alone():
+    team = ditto.Team(HELD)
+    team.run()
+
+    async def main():
+        running = asyncio.create_task(team.start(only=["absent"]))
+        await asyncio.sleep(0)
+        return await asyncio.gather(running, team.stop(), return_exceptions=True)
+
+    assert "did not start" in str(asyncio.run(main())[1]) and team.get_workflow_status() == "blocked"

@@ -16,7 +16,7 @@ GUARDED = """
 def test_it_gives_the_output_and_skips_the_rest(project):
     done = project.run(GUARDED + "    output: '{{ tasks.work.output | upper }}'")
     assert (done.output, done.statuses["work"], project.lines("log")) == ("Nothing new.", "skipped", [])
-    assert project.show("work")["reason"] == "guard ended the list"
+    assert project.show("work")["reason"] == "the task `guard` ended the list"
 
 
 def test_the_list_goes_on_if_its_condition_is_false(project):

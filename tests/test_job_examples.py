@@ -33,7 +33,7 @@ def test_triage_holds_the_model_to_the_list_and_the_cap(model, web, triage):
     answers = (["approved"], ["bug", "feature", "question"], ["bug"])
     model.script(*({"labels": labels, "needs_steps": True} for labels in answers))
     assert triage([]).out == "Labelled as bug.\n"
-    (comment, _), label = writes(web)
+    label, (comment, _) = writes(web)
     assert (comment, label) == (
         "/repos/example/shop/issues/12/comments",
         ("/repos/example/shop/issues/12/labels", {"labels": ["bug"]}),

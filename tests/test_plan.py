@@ -189,6 +189,7 @@ def test_against_an_earlier_commit(project):
         "approvals_removed": ["ask"],
         "checks_removed": [],
         "waits_removed": [],
+        "new_commits": [],
     }
     assert (
         "````\nmake\n```\n@all\n````"

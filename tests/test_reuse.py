@@ -271,3 +271,23 @@ def test_the_answer_that_was_approved_is_the_one_recorded(project, model, run):
     project.resume()
     project.ditto("approve", "r", "a")
     assert (project.resume().output, run("--check").code, project.read(RECORDING).count("- task:")) == ("revised", 0, 1)
+
+
+@pytest.mark.parametrize("check", ["that: output | length > 3", '{agent: x, prompt: "Is it good?"}'])
+def test_a_revised_answer_that_passed_its_checks_is_replayed(project, model, run, check):
+    passed = {"verdict": "pass", "reason": "Fine."}
+    model.answer = lambda asked: passed if "Is it good?" in asked.last else f"draft {len(asked.messages)}"
+    project.run(f"agents: {{x: {{role: Judge}}}}\ntasks:\n- id: a\n  prompt: go\n  verify:\n  - {check}", "--record")
+    project.ditto("feedback", "r", "a", "Again.")
+    assert project.resume().output == run("--replay").output == "draft 3"
+
+
+@pytest.mark.parametrize("link", ["dependencies", "continue"])
+def test_feedback_that_outlives_its_prompt_is_replayed(project, model, numbered, run, link):
+    tasks = f"{{id: a, prompt: go}}, {{id: b, prompt: more, {link}: a}}, {{id: c, prompt: end, {link}: b}}"
+    project.run(f"tasks: [{tasks}]", "--record")
+    for task in ("b", "a"):
+        project.ditto("feedback", "r", task, "Again.")
+        done = project.resume()
+    assert "Follow this feedback: Again." in model.requests[-2].last
+    assert run("--replay").output == done.output

@@ -109,7 +109,8 @@ def test_plan_shows_what_a_new_commit_can_newly_do(project, library):
     project.edit(first, second := library.commit())
     shutil.rmtree(library.cache)
     assert newly() == (["shared", "shared.plain"], ["rm -r docs"])
-    assert "rm -r docs" in project.ditto("plan", "w.yaml", "--against", "HEAD").out
+    said = project.ditto("plan", "w.yaml", "--against", "HEAD").out
+    assert "rm -r docs" in said and f"git diff {first[:12]} {second[:12]}" in said
     project.edit(second, library.commit({"tools/say.sh": "echo two"}))
     assert newly()[1][0].startswith(f"new or changed scripts from {library.folder}")
 

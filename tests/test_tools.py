@@ -268,6 +268,12 @@ def test_arguments_arrive_as_their_annotated_types(model, inside):
     assert schema["$defs"]["Speed"]["enum"] == ["fast", "slow"]
 
 
+def test_a_function_may_return_such_types_too(model, inside):
+    model.answer = calling(("f", {}))
+    (result,) = json.loads(with_tool(lambda: [Box(2)]).run().output)
+    assert json.loads(result) == [{"kilos": 2, "speed": "slow"}]
+
+
 def test_a_type_that_cannot_be_converted_is_refused(inside):
     def ship(either: Box | Order): ...
 

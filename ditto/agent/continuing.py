@@ -5,6 +5,7 @@ from typing import cast
 
 from ditto.data import Json, as_text
 from ditto.effects.models import AssistantMessage, Message, Messages, UserMessage
+from ditto.state.parts import Review
 from ditto.tasks.attempt import Attempt
 from ditto.workflow.agents import Prompt
 
@@ -25,17 +26,20 @@ def to_keep(prompt: Prompt, messages: Messages) -> Messages:
     return [each for each in messages if each["role"] != "system"] if prompt.is_continued else ()
 
 
-def as_steered(conversation: Messages, answer: Json) -> Messages:
+def as_steered(conversation: Messages, answer: Json, review: Review) -> Messages:
     """The conversation, ending in the answer that a person's feedback or correction has led to.
 
     A recording has that answer as the reply to the first request, so a replay never sees the turns between the two.
     Later requests still send those turns, but leave them out of their cache keys.
     """
-    if not conversation:
-        return conversation
-    question = next(index for index, each in enumerate(conversation) if not each.get("earlier"))
-    between = (cast(Message, {**each, "unkeyed": True}) for each in conversation[question + 1 : -1])
-    return [*conversation[: question + 1], *between, AssistantMessage(role="assistant", content=as_text(answer))]
+    earlier = [each for each in conversation if each.get("earlier")]
+    question, *between, _ = conversation[len(earlier) :]
+    return [
+        *earlier,
+        cast(Message, {**question, "gist": review.without_reminders(question["content"])}),
+        *(cast(Message, {**each, "unkeyed": True}) for each in between),
+        AssistantMessage(role="assistant", content=as_text(answer)),
+    ]
 
 
 def _with_tools_in_words(history: Messages) -> Iterator[Message]:

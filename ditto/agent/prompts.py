@@ -97,7 +97,7 @@ def _messages(rendered: RenderedPrompt, revisions: Sequence[Revision], attempt: 
             asked = f"Revise your answer for this feedback, and reply with the whole of it:\n{revision.feedback}"
             dialogue += [{"role": "assistant", "content": revision.answer}, {"role": "user", "content": asked}]
         else:  # that answer was to another prompt, and would mislead; the feedback still applies
-            parts.append(f"Follow this feedback: {revision.feedback}")
+            parts[0] += revision.reminder
     if "schema" in rendered:
         parts.append(f"Reply with only JSON that matches this JSON Schema: {to_json(rendered['schema'])}")
     system: list[Message] = [{"role": "system", "content": rendered["system"]}] if rendered["system"] else []

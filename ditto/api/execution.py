@@ -1,8 +1,9 @@
 """Carries out a team's launches, one at a time, for a caller that is synchronous or uses trio or asyncio."""
 
 import threading
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import ExitStack, closing, contextmanager
 from contextvars import ContextVar
 from functools import partial
 from typing import TYPE_CHECKING
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING
 from ditto.api import report_files
 from ditto.api.options import TeamOptions
 from ditto.api.runner_exit import RunnerExit
+from ditto.api.starting import Starting
 from ditto.api.status_listeners import StatusListeners, end_listeners_turn
 from ditto.api.store import Store
 from ditto.api.tracing import traced
@@ -40,32 +42,52 @@ class Execution:
         self._junit = absolute(name) if (name := options.get("junit")) else None
         self._runners_thread: threading.Thread | None = None
         self._busy = threading.Lock()
+        self._starting: Starting | None = None
         self._resumed_by_listener: RunState | None = None
 
     def exit_after(self, seq: int) -> RunnerExit:
-        return RunnerExit(self._store, seq, self._is_inside_run)
+        after = Future[int]()
+        after.set_result(seq)
+        return RunnerExit(self._store.folder, self._store.require_run(), after, self._is_inside_run)
+
+    def once_started(self, decide: Callable[[], int]) -> RunnerExit | None:
+        """If a run is starting, calls `decide` before its first task. Any sooner, it would act on an earlier run."""
+        if (starting := self._starting) and (after := starting.defer(decide)):
+            return RunnerExit(self._store.folder, starting.run_id, after, self._is_inside_run)
+        return None
 
     async def run_async(self, launch: "Launch", wait: bool) -> RunState:
         import trio
 
-        if ending := self._ending_runner(launch):
-            await ending
-        work = partial(self._execute, launch, wait, end_listeners_turn(), False)
-        if trio.lowlevel.in_trio_task():
-            return await work()
-        from ditto.api.loops import from_asyncio
+        with self._launching(launch) as ending:
+            if ending:
+                await ending
+            work = partial(self._execute, launch, wait, end_listeners_turn(), False)
+            if trio.lowlevel.in_trio_task():
+                return await work()
+            from ditto.api.loops import from_asyncio
 
-        return await from_asyncio(work)
+            return await from_asyncio(work)
 
     def run_sync(self, launch: "Launch", wait: bool) -> RunState:
         from ditto.api.loops import from_sync
 
-        if ending := self._ending_runner(launch):
-            ending.wait()
-        state = from_sync(partial(self._execute, launch, wait, end_listeners_turn()))
+        with self._launching(launch) as ending:
+            if ending:
+                ending.wait()
+            state = from_sync(partial(self._execute, launch, wait, end_listeners_turn()))
         if state.status is RunStatus.INTERRUPTED:
             raise KeyboardInterrupt  # the signal was meant for the whole program
         return state
+
+    @contextmanager
+    def _launching(self, launch: "Launch") -> Iterator[RunnerExit | None]:
+        """Gives the exit of an earlier runner, if the launch must wait for that."""
+        ending, starting = self._ending_runner(launch), Starting(launch.run_id)
+        if ending or not self.runner:  # otherwise the launch will be refused
+            self._starting = starting
+        with closing(starting), self._store.observed_by(starting.observe):
+            yield ending
 
     def _ending_runner(self, launch: "Launch") -> RunnerExit | None:
         """A resume waits for a runner that is pausing, or that has recorded its end and is about to exit."""

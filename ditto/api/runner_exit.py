@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Callable, Generator
+from concurrent.futures import Future
+from pathlib import Path
 
-from ditto.api.store import Store
 from ditto.errors import DittoError
 from ditto.journal.ownership import is_owned
 from ditto.journal.store import Journal
@@ -15,9 +16,9 @@ _POLL = 0.05  # seconds
 class RunnerExit:
     """What `pause()` and `stop()` return. Await it, or call `wait()`, for the status that the run then has."""
 
-    def __init__(self, store: Store, after: int, is_inside_run: Callable[[], bool]) -> None:
-        """`after` is the number of an event from the runner's time."""
-        self._folder, self._run_id, self._after = store.folder, store.require_run(), after
+    def __init__(self, folder: Path, run_id: str, after: Future[int], is_inside_run: Callable[[], bool]) -> None:
+        """`after` is the number of an event from the runner's time. It is not yet known if the run is just starting."""
+        self._folder, self._run_id, self._after = folder, run_id, after
         self._is_inside_run = is_inside_run
 
     def wait(self, timeout: float | None = None) -> str:
@@ -26,8 +27,8 @@ class RunnerExit:
         while not (status := self._status()):
             if self._is_inside_run():
                 raise DittoError(
-                    f"run {self._run_id} cannot end while this call waits for it; "
-                    "use `await`, or act from `on_workflow_status_change`"
+                    f"run {self._run_id} cannot end while this call waits for it, because the run is calling this "
+                    "listener or tool; leave out `wait()`, and act when a status listener hears the new status"
                 )
             if deadline is not None and time.monotonic() >= deadline:
                 raise TimeoutError(f"run {self._run_id} is still running after {timeout} seconds")
@@ -46,9 +47,12 @@ class RunnerExit:
 
     def _status(self) -> str | None:
         """None while the runner is still there."""
+        if not self._after.done():
+            return None
+        after = self._after.result()
         is_live = is_owned(self._folder, self._run_id)
         with Journal(self._folder) as journal:
-            since = [event.body for event in journal.status_events(self._run_id, self._after)]
+            since = [event.body for event in journal.status_events(self._run_id, after)]
             if is_live and not any(isinstance(body, RunStarted) for body in since):
                 return None
             # If the run has been resumed already, its present status is not the one that was waited for.

@@ -135,10 +135,14 @@ class Team(Reviewing):
 
     def pause(self) -> RunnerExit:
         """Returns at once. Tasks at work finish first, which the caller may wait for."""
+        if later := self._execution.once_started(lambda: self._decide(decisions.pause).seq):
+            return later
         return self._execution.exit_after(self._decide(decisions.pause).seq)
 
     def stop(self, *, timeout: float = 0) -> RunnerExit:
         """Waits up to `timeout` seconds for a live runner to exit. If none is left, sees to cleanups and batches."""
+        if later := self._execution.once_started(lambda: self._decide(decisions.stop).seq):
+            return later
         was_cut_off = self.get_workflow_status() == RunStatus.INTERRUPTED
         had_runner, seq = self.store.is_running, self._decide(decisions.stop).seq
         deadline = time.monotonic() + timeout

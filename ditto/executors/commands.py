@@ -30,8 +30,8 @@ _HARMLESS = re.compile(
     r"VIRTUAL_ENV|PYTHONPATH|PYENV_(ROOT|VERSION)|CONDA_PREFIX|NODE_PATH|NODE_EXTRA_CA_CERTS|NVM_DIR|"
     r"(JAVA|CARGO|RUSTUP|GEM)_HOME|GO(ROOT|PATH)"
 )
-# An MCP server gets these too. `ditto mcp` needs the last to notice a workflow that calls itself.
-_FOR_SERVERS = re.compile(r"(https?|all|no)_proxy|DITTO_MCP_CALLERS", re.IGNORECASE)
+# An MCP server gets these too. `ditto mcp` needs the last two, to find shared workflows and to notice recursion.
+_FOR_SERVERS = re.compile(r"(https?|all|no)_proxy|XDG_CACHE_HOME|DITTO_MCP_CALLERS", re.IGNORECASE)
 
 
 class Commands:

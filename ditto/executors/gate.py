@@ -13,7 +13,7 @@ import trio
 
 from ditto.data import digest
 from ditto.effects.actions import MAY_CHANGE_ANY_FILE, Effect, FileRead, FileWrite, ModelCall, identity
-from ditto.effects.models import Usage
+from ditto.effects.models import Message, Usage
 from ditto.effects.results import AnyResult
 from ditto.effects.streams import OpenStreams
 from ditto.errors import Code, Failure, Refusal
@@ -78,14 +78,15 @@ class Gate:
         if cache_key.key not in task.attempts.replies and (used := self.replies.use(cache_key, reply)):
             self._log.emit(task.address, used)
 
-    def amend_recording(self, task: TaskState, answer: str | None) -> None:
+    def amend_recording(self, task: TaskState, answer: str | None, *, has_judges: bool) -> None:
         """Records an answer that came of a person's feedback or correction as the reply to the task's first request."""
         if (call := self._first_calls.pop((task, task.basis.since), None)) and answer is not None:
-            opening = list(takewhile(lambda each: each["role"] != "assistant" or "earlier" in each, call.messages))
+            *opening, question = takewhile(lambda each: each["role"] != "assistant" or "earlier" in each, call.messages)
+            opening.append(cast(Message, {**question, "content": task.review.without_reminders(question["content"])}))
             cache_key = self.replies.key_for(task, "", replace(call, messages=opening), False)
             used = cache_key and self.replies.use(cache_key, {"text": answer})
             assert used
-            self._log.emit(task.address, used._replace(to_cache=False, replaces_others=True))
+            self._log.emit(task.address, used._replace(to_cache=False, replaces_others=not has_judges))
 
     def _context(self, task: TaskState, key: str, options: EffectOptions) -> EffectContext:
         def on_fault(message: str, usage: Usage) -> None:

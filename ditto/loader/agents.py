@@ -12,7 +12,7 @@ from ditto.specs.references import ReferenceChecker
 from ditto.specs.shapes import schema_of_fields
 from ditto.specs.spec import Spec
 from ditto.specs.validation import as_list, seconds
-from ditto.words import suggest
+from ditto.words import nearest, suggest
 from ditto.workflow.actions import CommandTemplate, RequestTemplate
 from ditto.workflow.agents import Agent
 from ditto.workflow.references import Reference
@@ -100,7 +100,10 @@ def _find_tool(
     server, _, only = name.removeprefix("mcp:").partition("/")
     servers = context.settings.mcp_servers
     if not name.startswith("mcp:"):
-        references.document.report(where, f"unknown tool '{name}'{suggest(name, registry)}")
+        hint = suggest(name, registry)
+        if not nearest(name, registry):
+            hint += ". If it is a Python function, run or resume from Python, and pass it to `Team` under `tools`"
+        references.document.report(where, f"unknown tool '{name}'{hint}")
     elif server not in servers:
         hint = suggest(server, servers) or "; add it to `mcp_servers` in ditto.yaml"
         references.document.report(where, f"unknown MCP server '{server}'{hint}")

@@ -253,9 +253,12 @@ class TaskRun:
                 result, was_steered = result._replace(output=corrected), True
                 if fault := await fault_in_correction(result, attempt):
                     approval.ask(fault)
-        is_plain_answer = state.traits.is_model_answer and not task.verification and not result.changes
-        self._services.gate.amend_recording(state, as_text(result.output) if was_steered and is_plain_answer else None)
-        return result._replace(conversation=as_steered(result.conversation, result.output)) if was_steered else result
+        is_plain_answer = state.traits.is_model_answer and not result.changes
+        answer = as_text(result.output) if was_steered and is_plain_answer else None
+        self._services.gate.amend_recording(state, answer, has_judges=bool(task.judges))
+        if was_steered and result.conversation:
+            return result._replace(conversation=as_steered(result.conversation, result.output, state.review))
+        return result
 
     def _target_of(self, name: str) -> tuple[str, Version] | None:
         """The file that `write` will replace, and its hash.

@@ -136,7 +136,11 @@ def _one_of(validator: Validator, options: list[Rule], value: Json, parent: Rule
         if present:
             yield ValidationError(f"{' and '.join(present)} cannot go together; keep one")
         else:
-            hint = "; the text for a model goes in `prompt`" if "description" in value else ""
+            hint = (
+                "; the text for a model goes in `prompt`, so rename `description` to that"
+                if "description" in value
+                else ""
+            )
             yield ValidationError(f"this needs one of {either([f'`{kind}`' for kind in kinds])}{hint}")
 
 

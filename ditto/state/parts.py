@@ -112,6 +112,11 @@ class Revision(NamedTuple):
     changes: Changes
     model: str | None = None  # that gave the answer
 
+    @property
+    def reminder(self) -> str:
+        """What is added to the prompt, in place of the dialogue, once the prompt itself has changed."""
+        return f"\n\nFollow this feedback: {self.feedback}"
+
 
 class Correction(NamedTuple):
     corrects: str  # the hash of the task's own output
@@ -129,6 +134,12 @@ class Review(NamedTuple):
     last_subject: str | None = None  # of the version that was last held
     last_verdict: str | None = None  # on that version, in words
     replaced_unseen: bool = False  # a newer version awaits approval, and the runner has not yet printed it
+
+    def without_reminders(self, prompt: str) -> str:
+        """The prompt as a run that has had no feedback would send it."""
+        for revision in sorted(self.revisions, key=lambda each: -len(each.feedback)):  # one may begin with another
+            prompt = prompt.replace(revision.reminder, "")
+        return prompt
 
 
 class Questions(NamedTuple):

@@ -24,7 +24,7 @@ def why_too_late(state: TaskState, namespace: Namespace) -> str | None:
         return None
     for end in _completed_ends(listed):
         if state.name in listed.tasks.ends[end.name].after or _is_left_behind(state.name, end, listed):
-            return f"{end.name} ended the list"
+            return f"the task `{end.name}` ended the list"
     return None
 
 

@@ -1,13 +1,15 @@
 """Python functions as tools."""
 
 import inspect
+import json
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any, TypeAlias
 
+import msgspec
 import trio
 
-from ditto.data import Json, from_json, to_json
+from ditto.data import Json, from_json
 from ditto.errors import Code, DittoError, Failure
 from ditto.tools.parameters import Parameters
 from ditto.workflow.tools import Function, is_tool_name
@@ -28,8 +30,10 @@ def as_tool(name: str, function: Callable[..., Any], awaiter: Awaiter) -> Functi
         try:
             bound = partial(function, **parameters.convert(arguments))
             if inspect.iscoroutinefunction(function):
-                return from_json(to_json(await awaiter(bound)))
-            return from_json(to_json(await trio.to_thread.run_sync(bound, abandon_on_cancel=True)))
+                result = await awaiter(bound)
+            else:
+                result = await trio.to_thread.run_sync(bound, abandon_on_cancel=True)
+            return from_json(json.dumps(result, default=msgspec.to_builtins))  # for dataclasses, Enums and dates
         except Exception as error:  # the model is told of the error, and may try another way
             raise Failure(Code.TASK_EXECUTION_FAILED, f"{type(error).__name__}: {error}") from None
 

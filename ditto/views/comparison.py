@@ -43,6 +43,7 @@ class WorkflowChanges:
     approvals_removed: list[str]
     checks_removed: list[str]
     waits_removed: list[str]  # as sentences
+    new_commits: list[str]  # of shared workflows, as sentences
 
 
 def compare(old: Loaded | None, new: Loaded) -> WorkflowChanges:
@@ -81,7 +82,16 @@ def compare(old: Loaded | None, new: Loaded) -> WorkflowChanges:
             if len(task.body.checks) > (len(after[name].body.checks) if name in after else 0)
         ],
         waits_removed=[line for prefix, order in orders.items() for line in order.waits_removed(prefix)],
+        new_commits=[line for name in changed for line in _new_commit(name, before[name], after[name])],
     )
+
+
+def _new_commit(address: str, old: Task, new: Task) -> Iterator[str]:
+    """The caller's own diff shows only a hash, so a reviewer must be told where to read the change."""
+    was, now = (each.body.kind.shared if isinstance(each.body.kind, WorkflowKind) else None for each in (old, new))
+    if was and now and was.revision.commit != now.revision.commit:
+        commits = f"{was.revision.commit[:12]} {now.revision.commit[:12]}"
+        yield f"{address}: to read the changes, run `git diff {commits}` in a clone of {now.revision.url}"
 
 
 def _list_in(task: Task) -> TaskList | None:

@@ -59,7 +59,7 @@ def _of_repository(shared: Shared, kind: WorkflowKind, settings: Settings) -> It
     yield "hosts", f"{url}, to fetch a workflow"
     inside = (each for top in kind.listed.tasks for task in top.walk() for each in _of_task(task, settings))
     if any(FOLDER_VARIABLE in what for _, what in inside):
-        yield "commands", f"new or changed scripts from {url} (files {shared.scripts_hash[:12]})"
+        yield "commands", f"new or changed scripts from {url} (checksum of its files: {shared.scripts_hash[:12]})"
 
 
 def _of_agent(agent: Agent, settings: Settings) -> Iterator[Permission]:

@@ -10,7 +10,9 @@ tasks:
     http: {method: POST, url: "{{ env.EXPORTS_URL | default('http://localhost:8000') }}/exports"}
 
   - id: poll
-    repeat: {until: output.state != 'running', max: 60}
+    repeat:
+      until: output.state in ['ready', 'failed']
+      max: 60
     tasks:
       - id: pause
         when: round > 1

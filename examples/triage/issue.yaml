@@ -3,7 +3,7 @@
 # The model has no tools and never sees the token, so the issue's text cannot make it do anything but answer.
 # ditto checks that answer, and then makes two writes at most: up to two labels from the list, and one comment.
 inputs:
-  repository: {type: string, pattern: '^[\w.-]+/[\w.-]+$'}
+  repository: {type: string, pattern: '^[\w-]+/\w[\w.-]*$'}
   number: integer
   labels: {type: array, default: [bug, feature, question, documentation]}
 
@@ -31,19 +31,19 @@ tasks:
       labels: {type: array, items: {enum: "{{ inputs.labels }}"}, minItems: 1, maxItems: 2}
       needs_steps: boolean
 
-  - id: comment
-    when: tasks.triage.output.needs_steps
-    recoverable: false # never post it twice, even after a crash
-    http:
-      url: "{{ env.GITHUB_API_URL | default('https://api.github.com') }}/repos/{{ inputs.repository | safe }}/issues/{{ inputs.number }}/comments"
-      headers: *github
-      json:
-        body: Thank you for the report. Could you add the steps that lead to it?
-
   - id: label
     http:
       url: "{{ env.GITHUB_API_URL | default('https://api.github.com') }}/repos/{{ inputs.repository | safe }}/issues/{{ inputs.number }}/labels"
       headers: *github
       json: {labels: "{{ tasks.triage.output.labels }}"}
+
+  - id: comment # after the labels, so that a second run ends early and does not post it again
+    when: tasks.triage.output.needs_steps
+    recoverable: false # nor does a resume, even after a crash
+    http:
+      url: "{{ env.GITHUB_API_URL | default('https://api.github.com') }}/repos/{{ inputs.repository | safe }}/issues/{{ inputs.number }}/comments"
+      headers: *github
+      json:
+        body: Thank you for the report. Could you add the steps that lead to it?
 
 output: "Labelled as {{ tasks.triage.output.labels | join(' and ') }}."

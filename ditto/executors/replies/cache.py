@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ditto.data import Json, digest
 from ditto.effects.actions import ModelCall, identity
+from ditto.effects.models import Message
 from ditto.effects.results import AnyResult
 from ditto.errors import Code, Failure
 from ditto.executors.replies.entries import as_text, entry_for, reply_in
@@ -215,10 +216,10 @@ def _without_timings(essence: Json) -> Json:
 
 def _essence(call: ModelCall) -> Json:
     """What a cache key covers: the request, with gists in place of noisy text and no provider-specific fields."""
-    messages = [
-        {key: value for key, value in each.items() if key not in ("model", "native")}
-        | {"content": each.get("gist", each["content"])}
-        for each in call.messages
-        if not each.get("unkeyed")
-    ]
-    return identity(call) | {"messages": messages}
+    return identity(call) | {"messages": [_essence_of(each) for each in call.messages if not each.get("unkeyed")]}
+
+
+def _essence_of(message: Message) -> dict[str, object]:
+    left_out = ("model", "native", "gist") if "earlier" in message else ("model", "native")
+    kept = {key: value for key, value in message.items() if key not in left_out}
+    return kept | {"content": message.get("gist", message["content"])}

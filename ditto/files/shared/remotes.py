@@ -94,7 +94,7 @@ def _check_reached(url: str, done: subprocess.CompletedProcess[bytes]) -> None:
     if not done.returncode:
         return
     lines = done.stderr.decode(errors="replace").strip().partition("\n\n")[0].splitlines()
-    said = " ".join(line.removeprefix("fatal: ") for line in lines)
+    said = "; ".join(line.removeprefix("fatal: ").rstrip(".") for line in lines)
     if "terminal prompts disabled" in said:
         said = "it does not exist, or it needs a login; ditto never asks for one, so set up a git credential helper"
     raise DittoError(without_credentials(f"cannot fetch from {url}: {said}"))
