@@ -1,4 +1,4 @@
-# No model at all: counts the lines of each example, four at a time, and ranks them.
+# This workflow needs no model. It counts the lines of each example, four at a time, and ranks them.
 concurrency: 4
 
 tasks:
@@ -11,4 +11,4 @@ tasks:
     env: {TOP: 3}
     run: sort -rn | sed -n "1,${TOP}p"
     artifact: longest.txt
-    safe: true  # so that a test may really run it
+    safe: true  # lets `ditto test` really run this command

@@ -179,7 +179,10 @@ def test_a_plan_counts_no_call_behind_it(project, model):
     [
         ("tasks: [{id: a, end: 1, for_each: [1]}]", "`end` cannot have `for_each`"),
         ("tasks: [{id: a, end: 1, repeat: {until: 'true', max: 1}}]", "`end` cannot have `repeat`"),
-        ("tasks: [{id: a, plan: {objective: x, operations: {b: {end: 1}}}}]", "'end' is the leader's to arrange"),
+        (
+            "tasks: [{id: a, plan: {objective: x, operations: {b: {end: 1}}}}]",
+            "'end' cannot be used in a plan's operation",
+        ),
         (
             "tasks: [{id: a, prompt: x}, {id: b, tasks: [{id: c, end: '{{ tasks.a.output }}'}]}, "
             "{id: d, when: tasks.b.output, value: 1}]",

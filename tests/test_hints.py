@@ -152,7 +152,10 @@ def test_what_people_paste_gets_advice(problems, pasted, said):
 
 
 def test_a_key_that_is_not_allowed_gets_no_advice_about_its_value(problems):
-    assert problems("defaults: {run: {shell: bash}}\ntasks: []") == "'run' cannot have a default"
+    assert (
+        problems("defaults: {run: {shell: bash}}\ntasks: []")
+        == "'run' cannot be set under `defaults`; set it on each task"
+    )
 
 
 def with_task(task, **agent):

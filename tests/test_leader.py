@@ -109,7 +109,7 @@ def test_a_plan_can_be_revised_corrected_and_approved(project, model):
         ("[apples, pears]", "[]", 2, "`each` must not be empty"),
         ("[apples, pears]", "'{{ [] }}'", 1, "EMPTY_SOURCE"),
         ("after: pick", "after: pcik", 2, "did you mean 'pick'"),
-        ("after: pick", "dependencies: pick", 2, "the leader's to arrange"),
+        ("after: pick", "dependencies: pick", 2, "the leader arranges the tasks"),
         ("{hand: {", "{hnad: {", 2, "did you mean 'hand'"),
         ("expected_output: One word", "run: x", 2, "cannot be set"),
     ],

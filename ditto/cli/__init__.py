@@ -9,24 +9,36 @@ import click
 from ditto.cli import authoring, evaluating, history, running, serving, steering, streams, trying, web, worker
 from ditto.processes import host
 
+_ARGUMENTS = {
+    "run": "RUN is a run's id, the first characters of its id, or `last` for the newest run.",
+    "task": "TASK is a task's id, or the address of an item or a nested task, such as 'page[intro.md].check'.",
+}
+
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(package_name="ditto-workflows", prog_name="ditto")
 def ditto() -> None:
     """Run teams of LLM agents from a YAML file.
 
+    To get started, run `ditto init`. To learn about a command, run `ditto COMMAND --help`.
+
     \b
-    Exit statuses: 0 completed, 1 failed, 2 bad usage, file or input,
-    3 partial, 4 blocked or paused, 130 interrupted or stopped.
+    Exit statuses:
+      0    The run completed.
+      1    The run failed.
+      2    The command line, a file or an input is invalid.
+      3    Only part of the run succeeded.
+      4    The run is waiting or paused, and you can resume it.
+      130  The run was interrupted or stopped.
     """
 
 
 for module in (running, evaluating, authoring, trying, history, steering, web, serving, worker):
     for command in vars(module).values():
         if isinstance(command, click.Command):
-            command.short_help = (command.help or "").partition("\n")[0].partition(". ")[0].rstrip(".")
-            if any(parameter.name == "run" for parameter in command.params):
-                command.epilog = "RUN is an id, a unique prefix of one, or `last`."
+            command.short_help = (command.help or "").partition("\n")[0].rstrip(".")
+            notes = [_ARGUMENTS[each.name] for each in command.params if each.name in _ARGUMENTS]
+            command.epilog = " ".join(notes) or None
             ditto.add_command(command)
 
 

@@ -11,11 +11,24 @@ from ditto.cli import options
 @click.command()
 @click.argument("files", nargs=-1, required=True, shell_complete=options.complete_files)
 @click.option(
-    "--format", "style", type=click.Choice(["text", "json", "github"]), default="text", help="How to print problems."
+    "--format",
+    "style",
+    type=click.Choice(["text", "json", "github"]),
+    default="text",
+    help="The format of the list of problems. Default: text.",
 )
 @options.config
 def validate(files: tuple[str, ...], style: str, config: str | None) -> int:
-    """Check workflows without running them. Settings, test files, evals and recordings are known by their names."""
+    """Check files for mistakes, without running anything.
+
+    FILES can be workflows, ditto.yaml, test files, evals or recordings. ditto tells them apart by their names. It
+    exits with status 2 if it finds a problem.
+
+    \b
+    Examples:
+      ditto validate review.yaml
+      ditto validate *.yaml --format json
+    """
     from ditto.api.checking import problems_as_json, problems_in
     from ditto.cli.output import print_json, print_verbatim, tell_github
     from ditto.views.lines import to_stderr
@@ -45,11 +58,11 @@ def validate(files: tuple[str, ...], style: str, config: str | None) -> int:
     "style",
     type=click.Choice(["text", "json", "markdown", "mermaid", "dot"]),
     default="text",
-    help="How to print it.",
+    help="The format of the plan. Default: text.",
 )
 @click.option("--against", metavar="REF", help="Also show what has changed since this git commit or branch.")
-@click.option("--cache/--no-cache", default=None, help="Count the calls of a run with this option.")
-@click.option("--record", is_flag=True, help="Count the calls of a run with --record.")
+@click.option("--cache/--no-cache", default=None, help="Plan for a run with --cache or with --no-cache.")
+@click.option("--record", is_flag=True, help="Plan for a run with --record, which reuses recorded replies.")
 @options.inputs
 @options.model
 @options.batch
@@ -69,7 +82,16 @@ def plan(
     workdir: str | None,
     **project: Unpack[options.ProjectFlags],
 ) -> None:
-    """Show what would run and in what order, which model calls it would make, and their cost. Runs nothing."""
+    """Preview what a workflow would run, and what it would cost.
+
+    ditto lists the tasks in order, counts the model calls and estimates their cost. It runs no task and calls no
+    model.
+
+    \b
+    Examples:
+      ditto plan review.yaml -i topic=tides
+      ditto plan review.yaml --against main --format markdown
+    """
     from ditto.api.team import Team
     from ditto.cli.output import print_json, print_lines
     from ditto.cli.values import gather_inputs
@@ -89,7 +111,16 @@ def plan(
 @click.command()
 @click.argument("name", type=click.Choice(["workflow", "settings", "test", "eval", "recording"]), default="workflow")
 def schema(name: str) -> None:
-    """Print the JSON Schema of a workflow, of ditto.yaml, of a test file, of an eval or of a recording."""
+    """Print the JSON Schema for one of ditto's file types.
+
+    Give the schema to your editor to get completion and tooltips. The default is the schema for workflows. `settings`
+    is the schema for ditto.yaml.
+
+    \b
+    Examples:
+      ditto schema > workflow.schema.json
+      ditto schema settings
+    """
     from ditto.cli.output import print_lines
     from ditto.specs.validation import schema_text
 
@@ -99,7 +130,16 @@ def schema(name: str) -> None:
 @click.command()
 @click.argument("folder", default=".", type=click.Path(file_okay=False))
 def init(folder: str) -> None:
-    """Write a first workflow, and a ditto.yaml with a model that works here."""
+    """Create a first workflow and a ditto.yaml.
+
+    ditto writes the files in FOLDER, which defaults to the current folder. It looks for a model that you can use on
+    this machine, and names it in ditto.yaml.
+
+    \b
+    Examples:
+      ditto init
+      ditto init my-project
+    """
     from ditto.cli.starter import write_starter
 
     click.echo("\n".join(write_starter(folder)), err=True)
@@ -107,12 +147,18 @@ def init(folder: str) -> None:
 
 @click.command()
 @click.argument("paths", nargs=-1)
-@click.option("--record", is_flag=True, help="Ask the model whatever no recording can answer, and keep the replies.")
+@click.option("--record", is_flag=True, help="Call the model for replies that are not recorded yet, and save them.")
 @options.config
 def test(paths: tuple[str, ...], record: bool, config: str | None) -> int:
-    """Run the cases in *.test.yaml files, with no key and no side effects.
+    """Test workflows, with no API key and no side effects.
 
-    PATHS are files, or folders to search. Default: this folder.
+    ditto runs the cases in *.test.yaml files, using stubs and recorded model replies. PATHS are test files, or
+    folders to search. The default is the current folder. ditto exits with status 1 if a case fails.
+
+    \b
+    Examples:
+      ditto test
+      ditto test review.test.yaml --record
     """
     from ditto.api.testing import run_tests
     from ditto.cli.output import print_lines

@@ -10,11 +10,13 @@ from ditto.cli import options
 
 @click.command("eval")
 @click.argument("file", shell_complete=options.complete_files)
-@click.option("--against", metavar="REF", help="Add the workflow at this git commit or branch as the baseline.")
+@click.option("--against", metavar="REF", help="Compare with the workflow at this git commit or branch.")
 @click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Run only the first N cases.")
-@click.option("--repeat", type=click.IntRange(1, 100), default=1, metavar="N", help="Run each case N times.")
+@click.option(
+    "--repeat", type=click.IntRange(1, 100), default=1, metavar="N", help="Run each case N times. Default: 1."
+)
 @options.report_format
-@click.option("--run-id", metavar="ID", help="Name the run. If it exists, it is resumed.")
+@click.option("--run-id", metavar="ID", help="Choose the run's id. If that run exists, ditto resumes it.")
 @options.running
 def eval_(
     file: str,
@@ -25,9 +27,15 @@ def eval_(
     run_id: str | None,
     **flags: Unpack[options.RunFlags],
 ) -> int:
-    """Score a workflow on cases, and compare its variants.
+    """Score a workflow on labelled cases, and compare variants.
 
-    Exits 1 if a requirement fails or, with --against, a score is worse beyond its interval.
+    FILE is a *.eval.yaml file. ditto exits with status 1 if a condition under `require` is not met. With --against,
+    it also does so if a score has dropped by more than chance would explain.
+
+    \b
+    Examples:
+      ditto eval support.eval.yaml --limit 10
+      ditto eval support.eval.yaml --against main
     """
     from ditto.api.team import Team
     from ditto.cli.session import Session

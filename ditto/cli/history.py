@@ -14,7 +14,15 @@ if TYPE_CHECKING:
 @options.as_json
 @options.project
 def list_(as_json: bool, **project: Unpack[options.ProjectFlags]) -> None:
-    """List runs, newest first."""
+    """List runs, newest first.
+
+    The list shows the id and status of each run in this project. Pass an id to `ditto show` to see more.
+
+    \b
+    Examples:
+      ditto list
+      ditto list --json
+    """
     from ditto.api.runs import list_runs
     from ditto.cli.output import print_json, print_lines, width
     from ditto.views import detail
@@ -32,15 +40,21 @@ def list_(as_json: bool, **project: Unpack[options.ProjectFlags]) -> None:
 @click.argument("run", default="last", shell_complete=options.complete_runs)
 @click.argument("task", required=False, shell_complete=options.complete_tasks)
 @options.as_json
-@click.option("--html", metavar="FILE", help="Write the run's web page, read-only, as one file.")
+@click.option("--html", metavar="FILE", help="Save the run as a read-only web page in this file.")
 @options.report_format
 @options.project
 def show(
     run: str, task: str | None, as_json: bool, html: str | None, style: str, **project: Unpack[options.ProjectFlags]
 ) -> None:
-    """Show a run, or one of its tasks in full.
+    """Show the status and results of a run or a task.
 
-    TASK is an address, such as extract[north].
+    Without TASK, ditto summarises every task in the run. With TASK, it shows that task in full. RUN defaults to
+    `last`.
+
+    \b
+    Examples:
+      ditto show
+      ditto show last 'extract[north]'
     """
     from ditto.api.team import Team
     from ditto.cli.output import flags_to_find, print_fitted, print_json, print_lines, width
@@ -89,11 +103,20 @@ def _eval_report(state: "RunState", style: str) -> list[str]:
 @click.command()
 @click.argument("run", default="last", shell_complete=options.complete_runs)
 @click.argument("task", required=False, shell_complete=options.complete_tasks)
-@click.option("-f", "--follow", is_flag=True, help="Keep printing until the runner exits.")
+@click.option("-f", "--follow", is_flag=True, help="Keep printing new events while the run is running.")
 @click.option("--json", "as_json", is_flag=True, help="Print each event as a line of JSON.")
 @options.project
 def logs(run: str, task: str | None, follow: bool, as_json: bool, **project: Unpack[options.ProjectFlags]) -> None:
-    """Print what happened in a run, with what commands and models said."""
+    """Print the log of a run or a task.
+
+    The log lists what happened, in order, and includes the output of commands and the replies of models. RUN defaults
+    to `last`.
+
+    \b
+    Examples:
+      ditto logs --follow
+      ditto logs last draft
+    """
     from ditto.api.team import Team
     from ditto.cli.output import print_json, print_lines
     from ditto.state.envelope import timestamp
@@ -112,10 +135,10 @@ def logs(run: str, task: str | None, follow: bool, as_json: bool, **project: Unp
 
 @click.command()
 @click.argument("runs", nargs=-1, shell_complete=options.complete_runs)
-@click.option("--older-than", metavar="DURATION", help="Ended runs that started longer ago than this, such as 30d.")
-@click.option("--keep", type=click.IntRange(min=0), metavar="N", help="Ended runs other than the newest N.")
-@click.option("--cache", is_flag=True, help="Also forget every cached model reply.")
-@click.option("--dry-run", is_flag=True, help="Only say what would be deleted.")
+@click.option("--older-than", metavar="DURATION", help="Delete finished runs that are older than this, such as 30d.")
+@click.option("--keep", type=click.IntRange(min=0), metavar="N", help="Delete finished runs, except for the newest N.")
+@click.option("--cache", is_flag=True, help="Delete all cached model replies.")
+@click.option("--dry-run", is_flag=True, help="Show what would be deleted, without deleting it.")
 @options.project
 def clean(
     runs: tuple[str, ...],
@@ -125,9 +148,15 @@ def clean(
     dry_run: bool,
     **project: Unpack[options.ProjectFlags],
 ) -> None:
-    """Delete runs, with their artifacts in the state folder.
+    """Delete old runs and their artifacts.
 
-    A run that is waiting, paused or interrupted is deleted only if it is named.
+    Name the RUNS to delete, or choose them with --older-than or --keep. A run that is waiting, paused or interrupted
+    is deleted only if you name it. Files outside the state folder are not deleted.
+
+    \b
+    Examples:
+      ditto clean --older-than 30d --dry-run
+      ditto clean --keep 10
     """
     from ditto.api.runs import clean_runs
     from ditto.specs.validation import seconds

@@ -78,7 +78,7 @@ config = click.option(
     "--config",
     metavar="FILE",
     shell_complete=complete_files,
-    help="The settings file. Default: the nearest ditto.yaml.",
+    help="Use this settings file. Default: the nearest ditto.yaml.",
 )
 project = combined(
     config,
@@ -86,56 +86,89 @@ project = combined(
         "--state",
         metavar="DIR",
         shell_complete=complete_files,
-        help="The state folder. Default: .ditto beside ditto.yaml.",
+        help="The folder in which runs are stored. Default: .ditto beside ditto.yaml.",
     ),
 )
-as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of text.")
 inputs = combined(
-    click.option("-i", "--input", "literals", metavar="NAME=VALUE", multiple=True, help="An input, taken literally."),
-    click.option("--input-file", "input_files", metavar="NAME=PATH", multiple=True, help="An input, read from a file."),
+    click.option(
+        "-i",
+        "--input",
+        "literals",
+        metavar="NAME=VALUE",
+        multiple=True,
+        help="Set an input. Repeat the option to set several.",
+    ),
+    click.option(
+        "--input-file",
+        "input_files",
+        metavar="NAME=PATH",
+        multiple=True,
+        help="Set an input to the content of a file. Use - for stdin.",
+    ),
     click.option(
         "--inputs",
         "inputs_file",
         metavar="FILE",
         shell_complete=complete_files,
-        help="A YAML or JSON mapping of inputs.",
+        help="Read several inputs from a YAML or JSON file.",
     ),
 )
 batch = click.option(
-    "--batch/--no-batch", default=None, help="Send model calls in batches, at half the price, or send none that way."
+    "--batch/--no-batch",
+    default=None,
+    help="Turn batches on or off for all tasks. They cost half as much, but can take a day.",
 )
-model = click.option("--model", metavar="PROVIDER/NAME", help="The model for every prompt.")
+model = click.option("--model", metavar="PROVIDER/NAME", help="Use this model or alias for every prompt.")
 workdir = click.option(
     "--workdir",
     metavar="DIR",
     type=click.Path(exists=True, file_okay=False),
-    help="Work in this folder, in place of the workflow's own workdir.",
+    help="Work in this folder instead of the workflow's workdir.",
 )
 report_format = click.option(
-    "--format", "style", type=click.Choice(["text", "markdown"]), default="text", help="How to print an eval's report."
+    "--format",
+    "style",
+    type=click.Choice(["text", "markdown"]),
+    default="text",
+    help="The format of an eval's report. Default: text.",
 )
-running = combined(
+# `ditto mcp` takes these too, and applies them to every run that it starts.
+execution = combined(
     model,
-    click.option("--concurrency", type=click.IntRange(min=1), metavar="N", help="The most tasks at work at once."),
     click.option(
-        "--cache/--no-cache", default=None, help="Reuse model replies from earlier runs for every task, or for none."
+        "--concurrency", type=click.IntRange(min=1), metavar="N", help="Run at most N tasks at once in a run."
+    ),
+    click.option(
+        "--cache/--no-cache",
+        default=None,
+        help="Turn the reuse of model replies from earlier runs on or off for all tasks.",
     ),
     batch,
     click.option(
-        "--record", is_flag=True, help="Keep model replies in the file's recording, reusing those that match."
+        "--record",
+        is_flag=True,
+        help="Save model replies in a recording beside the file. Replies that are already recorded are reused.",
     ),
-    click.option("--replay", is_flag=True, help="Answer only from the recording. All else happens as usual."),
     click.option(
-        "--wait", is_flag=True, help="Stay for batches, and for decisions from elsewhere, rather than exit 4."
+        "--replay",
+        is_flag=True,
+        help="Take all model replies from the recording. Commands and HTTP requests still run.",
     ),
-    click.option("--json", "as_json", is_flag=True, help="Print the whole outcome as JSON, whatever the status."),
-    click.option("--events", metavar="FILE", help="Add each event to this file, as JSON Lines."),
-    click.option("--junit", metavar="FILE", help="Write the outcome of each task to this file, as JUnit XML."),
     click.option(
         "--log-level",
         type=click.Choice(["debug", "info", "warning", "warn", "error", "silent"], case_sensitive=False),
         default="info",
-        help="How much to say on stderr. Default: info.",
+        help="How much progress to print on stderr. Default: info.",
     ),
+)
+running = combined(
+    execution,
+    click.option(
+        "--wait", is_flag=True, help="Wait for approvals, answers and batches, instead of exiting with status 4."
+    ),
+    click.option("--json", "as_json", is_flag=True, help="Print the run's status, output and failures as JSON."),
+    click.option("--events", metavar="FILE", help="Append each event to this file, as a line of JSON."),
+    click.option("--junit", metavar="FILE", help="Write the outcome of each task to this file, as JUnit XML."),
     project,
 )

@@ -12,31 +12,57 @@ _shared = options.combined(
     click.option(
         "--on-failure",
         type=click.Choice(["stop", "cancel", "continue"], case_sensitive=False),
-        help="What a failure does to other tasks.",
+        help="Override the workflow's `on_failure`. After a failure, stop starts no more tasks, cancel also "
+        "cancels running ones, and continue runs all that do not depend on it.",
     ),
     click.option("--overwrite", is_flag=True, help="Let `write` replace files that a person has edited."),
-    click.option("--keep-edits", is_flag=True, help="Where an edit clashes with what `write` has, keep the edit."),
     click.option(
-        "--delete-orphans", is_flag=True, help="Delete unedited files that were written for a source now gone."
+        "--keep-edits", is_flag=True, help="Keep a person's edit where it conflicts with new content from `write`."
     ),
-    click.option("--answer", "answers", metavar="TASK=VALUE", multiple=True, help="Answer this `ask` task ahead."),
+    click.option(
+        "--delete-orphans",
+        is_flag=True,
+        help="Delete files that the workflow wrote earlier and no longer produces, unless they were edited.",
+    ),
+    click.option(
+        "--answer",
+        "answers",
+        metavar="TASK=VALUE",
+        multiple=True,
+        help="Answer an `ask` task in advance. Can be repeated.",
+    ),
 )
 _keep_completed = click.option(
-    "--keep-completed", is_flag=True, help="Keep results even if what they read has changed, or they cannot be redone."
+    "--keep-completed",
+    is_flag=True,
+    help="When resuming, keep a completed task's result even if the files that it read have changed, or it is "
+    "out of date and has `recoverable: false`.",
 )
 
 
 @click.command()
 @click.argument("file", shell_complete=options.complete_files)
 @options.inputs
-@click.option("--run-id", metavar="ID", help="Name the run. If it exists, with the same inputs, it is resumed.")
+@click.option(
+    "--run-id", metavar="ID", help="Choose the run's id. If that run exists with the same inputs, ditto resumes it."
+)
 @_keep_completed
-@click.option("--only", metavar="TASK", multiple=True, help="Run only this task and what it needs.")
-@click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Run only the first N items of each fan-out.")
+@click.option(
+    "--only",
+    metavar="TASK",
+    multiple=True,
+    help="Run only this task and the tasks that it depends on. Can be repeated.",
+)
+@click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Run only the first N items of each `for_each`.")
 @click.option("--branch", metavar="NAME", help="Work in a new git worktree, and commit the changes to this branch.")
 @options.workdir
-@click.option("--artifacts", metavar="DIR", help="Publish artifacts in DIR/<run id>/.")
-@click.option("--check", is_flag=True, help="Change nothing; exit 1 if a replay would `write` anything different.")
+@click.option("--artifacts", metavar="DIR", help="Save artifacts in DIR/<run id>/ instead of the state folder.")
+@click.option(
+    "--check",
+    is_flag=True,
+    help="Check that the files from `write` are up to date, using the recording. Changes nothing, and exits "
+    "with status 1 if they are not.",
+)
 @_shared
 def run(
     file: str,
@@ -53,7 +79,16 @@ def run(
     inputs_file: str | None,
     **flags: Unpack[options.RunFlags],
 ) -> int:
-    """Run a workflow, and print its result."""
+    """Run a workflow, and print its result.
+
+    The result goes to stdout, and progress goes to stderr. ditto saves each task's result as it goes, so you can
+    continue a failed or interrupted run with `ditto resume`.
+
+    \b
+    Examples:
+      ditto run review.yaml -i topic=tides
+      ditto run review.yaml --limit 3 --model ollama/qwen3
+    """
     from ditto.api.team import Team
     from ditto.cli.session import Session
     from ditto.cli.values import gather_inputs
@@ -75,14 +110,31 @@ def run(
 
 @click.command()
 @click.argument("run", shell_complete=options.complete_runs)
-@click.option("--from", "from_tasks", metavar="TASK", multiple=True, help="Run this task again, and what rests on it.")
+@click.option(
+    "--from",
+    "from_tasks",
+    metavar="TASK",
+    multiple=True,
+    help="Run this task again, and update the tasks that depend on it. Can be repeated.",
+)
 @_keep_completed
-@click.option("--failed", is_flag=True, help="Use --model only for the prompts that failed, and keep all else.")
+@click.option(
+    "--failed", is_flag=True, help="Use --model only for the prompts that failed, and keep the other results."
+)
 @_shared
 def resume(
     run: str, from_tasks: tuple[str, ...], keep_completed: bool, failed: bool, **flags: Unpack[options.RunFlags]
 ) -> int:
-    """Carry on with a run, keeping what completed."""
+    """Continue a run that failed, is waiting or was interrupted.
+
+    ditto keeps the results of completed tasks, and runs the rest. If you have edited a task since it completed, that
+    task runs again too.
+
+    \b
+    Examples:
+      ditto resume last
+      ditto resume last --from draft
+    """
     from ditto.api.team import Team
     from ditto.cli.session import Session
 

@@ -9,20 +9,7 @@ from ditto.cli import options
 
 @click.command()
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, shell_complete=options.complete_files)
-@options.model
-@click.option("--concurrency", type=click.IntRange(min=1), metavar="N", help="The most tasks at once in each run.")
-@click.option(
-    "--cache/--no-cache", default=None, help="Reuse model replies from earlier runs for every task, or for none."
-)
-@options.batch
-@click.option("--record", is_flag=True, help="Keep model replies in each file's recording, reusing those that match.")
-@click.option("--replay", is_flag=True, help="Take model replies only from each file's recording.")
-@click.option(
-    "--log-level",
-    type=click.Choice(["debug", "info", "warning", "error", "silent"], case_sensitive=False),
-    default="info",
-    help="How much to say on stderr. Default: info.",
-)
+@options.execution
 @options.project
 def mcp(
     files: tuple[str, ...],
@@ -36,9 +23,15 @@ def mcp(
     config: str | None,
     state: str | None,
 ) -> None:
-    """Serve workflows as MCP tools, over stdin and stdout.
+    """Offer workflows as tools to an MCP client.
 
-    An MCP host, such as a coding agent or an editor, starts this command. The options apply to every run.
+    Each FILE becomes one tool. Add this command to the settings of an MCP client, such as a coding agent or an
+    editor. The client starts it, and talks to it over stdin and stdout. The options apply to every run that the
+    client starts.
+
+    \b
+    Example:
+      ditto mcp summarise.yaml review.yaml
     """
     from importlib.util import find_spec
 

@@ -11,13 +11,22 @@ if TYPE_CHECKING:
 
 _on_run = options.combined(click.argument("run", shell_complete=options.complete_runs), options.project)
 _on_task = options.combined(_on_run, click.argument("task", shell_complete=options.complete_tasks))
-_subject = click.option("--subject", metavar="ID", help="Decide only if the result or question is still this version.")
+_subject = click.option(
+    "--subject",
+    metavar="ID",
+    help="Act only if the result or question still has this version id, which `ditto show` prints.",
+)
 _on_version = options.combined(_on_task, _subject)
 _on_waiting = options.combined(
     _on_run,
     click.argument("task", required=False, shell_complete=options.complete_tasks),
     _subject,
-    click.option("--all", "every", is_flag=True, help="Decide on all that awaits approval in TASK, or in the run."),
+    click.option(
+        "--all",
+        "every",
+        is_flag=True,
+        help="Apply to everything that is waiting for approval in TASK, or in the whole run.",
+    ),
 )
 _STOP_TIMEOUT = 10.0  # seconds to wait for a live runner to exit
 
@@ -25,7 +34,15 @@ _STOP_TIMEOUT = 10.0  # seconds to wait for a live runner to exit
 @click.command()
 @_on_run
 def pause(run: str, **project: Unpack[options.ProjectFlags]) -> None:
-    """Let calls in flight finish, then have the runner exit 4."""
+    """Pause a run, so that you can resume it later.
+
+    Model calls and commands that have started are allowed to finish. The process that is running the workflow then
+    exits with status 4. Use `ditto resume` to continue.
+
+    \b
+    Example:
+      ditto pause last
+    """
     team = _team(run, project)
     team.pause()
     click.echo(f"Run {team.store.run_id} is pausing.", err=True)
@@ -34,7 +51,15 @@ def pause(run: str, **project: Unpack[options.ProjectFlags]) -> None:
 @click.command()
 @_on_run
 def stop(run: str, **project: Unpack[options.ProjectFlags]) -> int:
-    """Cancel a run for good, along with its batches."""
+    """Cancel a run permanently.
+
+    ditto cancels the run's tasks and batches, and runs its cleanup commands. You cannot resume a stopped run, so use
+    `ditto pause` if you want to continue later.
+
+    \b
+    Example:
+      ditto stop last
+    """
     team = _team(run, project, log_level="error")  # prints the error of any cleanup that fails
     team.stop(timeout=_STOP_TIMEOUT)
     run_id = team.store.run_id
@@ -50,7 +75,9 @@ def stop(run: str, **project: Unpack[options.ProjectFlags]) -> int:
 
 @click.command()
 @_on_waiting
-@click.option("--output", metavar="FILE", help="Use this file's content as the task's result; - is stdin.")
+@click.option(
+    "--output", metavar="FILE", help="Replace the task's result with the content of this file. Use - for stdin."
+)
 def approve(
     run: str,
     task: str | None,
@@ -59,7 +86,16 @@ def approve(
     output: str | None,
     **project: Unpack[options.ProjectFlags],
 ) -> None:
-    """Approve a task that awaits approval."""
+    """Approve a task that is waiting for approval.
+
+    Use `ditto show RUN TASK` to read what you are approving. If the run is not running, continue it afterwards with
+    `ditto resume`.
+
+    \b
+    Examples:
+      ditto approve last draft
+      ditto approve last draft --output corrected.md
+    """
     if every and (subject or output):
         raise click.UsageError("--all cannot go with --subject or --output")
     team = _team(run, project)
@@ -80,7 +116,7 @@ def approve(
 
 @click.command()
 @_on_waiting
-@click.option("--reason", metavar="TEXT", help="Why; it becomes the task's error message.")
+@click.option("--reason", metavar="TEXT", help="Say why you reject it. This becomes the task's error message.")
 def reject(
     run: str,
     task: str | None,
@@ -89,7 +125,15 @@ def reject(
     reason: str | None,
     **project: Unpack[options.ProjectFlags],
 ) -> None:
-    """Fail a task that awaits approval, leave out an item, or decline a question."""
+    """Reject a task that is waiting for approval or an answer.
+
+    A rejected task fails. If TASK is one item of a `for_each`, ditto leaves that item out and continues with the
+    others. If TASK is asking a question, this declines to answer it.
+
+    \b
+    Example:
+      ditto reject last draft --reason 'The figures are wrong.'
+    """
     if every and subject:
         raise click.UsageError("--all cannot go with --subject")
     team = _team(run, project)
@@ -105,7 +149,7 @@ def reject(
 @click.command()
 @_on_version
 @click.argument("value", required=False)
-@click.option("--file", metavar="FILE", help="Take the answer from this file; - is stdin.")
+@click.option("--file", metavar="FILE", help="Read the answer from this file. Use - for stdin.")
 def answer(
     run: str,
     task: str,
@@ -114,9 +158,15 @@ def answer(
     file: str | None,
     **project: Unpack[options.ProjectFlags],
 ) -> None:
-    """Answer a task's question.
+    """Answer a question that a task is asking.
 
-    VALUE is text, one of the choices, or data as JSON or YAML. Put -- before one that starts with a dash.
+    VALUE is text, one of the question's choices, or data written as JSON or YAML. If it starts with a dash, put --
+    before it. If the run is not running, continue it afterwards with `ditto resume`.
+
+    \b
+    Examples:
+      ditto answer last channel beta
+      ditto answer last notes --file notes.md
     """
     from ditto.cli.values import read_value
 
@@ -130,7 +180,15 @@ def answer(
 @click.command()
 @_on_task
 def skip(run: str, task: str, **project: Unpack[options.ProjectFlags]) -> None:
-    """Skip a task that has not started, awaits an answer, or cannot be repeated."""
+    """Skip a task, and let the run continue without it.
+
+    You can skip a task that has not started, or one that is waiting for an answer. You can also skip a task with
+    `recoverable: false` that ditto will not start again.
+
+    \b
+    Example:
+      ditto skip last publish
+    """
     team = _team(run, project)
     team.skip_task(task)
     _confirm(team, f"{task} will be skipped", project)
@@ -140,7 +198,15 @@ def skip(run: str, task: str, **project: Unpack[options.ProjectFlags]) -> None:
 @_on_version
 @click.argument("text")
 def feedback(run: str, task: str, text: str, subject: str | None, **project: Unpack[options.ProjectFlags]) -> None:
-    """Have an agent revise its answer. What used that answer runs again."""
+    """Ask an agent to revise its answer.
+
+    ditto sends TEXT to the model that answered TASK. Tasks that used the old answer run again with the new one. If
+    the run is not running, continue it afterwards with `ditto resume`.
+
+    \b
+    Example:
+      ditto feedback last draft 'Make it shorter.'
+    """
     team = _team(run, project)
     team.provide_feedback(task, text, subject=subject)
     _confirm(team, f"Gave feedback on {task}", project)
@@ -149,10 +215,21 @@ def feedback(run: str, task: str, text: str, subject: str | None, **project: Unp
 @click.command()
 @_on_run
 @click.argument("name")
-@click.option("--id", "batch_id", metavar="ID", help="The provider has the batch, under this id.")
-@click.option("--give-up", is_flag=True, help="Send its calls again. If the provider has it, you pay twice.")
+@click.option("--id", "batch_id", metavar="ID", help="The id that the provider gave the batch.")
+@click.option(
+    "--give-up", is_flag=True, help="Send the calls again. You pay twice if the provider does have the batch."
+)
 def batch(run: str, name: str, batch_id: str | None, give_up: bool, **project: Unpack[options.ProjectFlags]) -> None:
-    """Say what became of a batch that ditto cannot find."""
+    """Recover a batch of model calls that ditto cannot find.
+
+    Use this when ditto reports that it cannot tell whether the provider has a batch. NAME is the batch's name in that
+    message. Look for the batch in the provider's console. Pass --id if it is there, and --give-up if it is not.
+
+    \b
+    Examples:
+      ditto batch last ditto-5f0c1e9a77b2 --id msgbatch_013Zva2C
+      ditto batch last ditto-5f0c1e9a77b2 --give-up
+    """
     if give_up == (batch_id is not None):
         raise click.UsageError("give either --id or --give-up")
     team = _team(run, project)

@@ -12,12 +12,19 @@ if TYPE_CHECKING:
 
 @click.command("try")
 @click.argument("model", required=False)
-@click.option("--batch", is_flag=True, help="Also send one call as a batch, and wait for it. That can take hours.")
+@click.option("--batch", is_flag=True, help="Also test the batch API with one call. This can take hours.")
 @options.config
 def try_model(model: str | None, batch: bool, config: str | None) -> int:
-    """Try a model's streaming, tools and schemas, with a few small calls.
+    """Check that a model works with ditto.
 
-    MODEL is PROVIDER/NAME or an alias. Default: the model in ditto.yaml.
+    ditto makes a few small calls to test streaming, tools and structured answers, and suggests a fix for what fails.
+    The provider charges for these calls as usual. MODEL is PROVIDER/NAME or an alias. The default is the model in
+    ditto.yaml.
+
+    \b
+    Examples:
+      ditto try
+      ditto try ollama/qwen3
     """
     from ditto.api.trial import run_trial
     from ditto.cli.output import print_lines

@@ -10,11 +10,22 @@ _EXTRA = ("hypercorn", "sse_starlette", "starlette")
 
 
 @click.command()
-@click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="Default: any free port.")
-@click.option("--no-open", is_flag=True, help="Only print the page's address.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="The port to use. Default: any free port."
+)
+@click.option("--no-open", is_flag=True, help="Print the page's address without opening a browser.")
 @options.project
 def ui(port: int, no_open: bool, **project: Unpack[options.ProjectFlags]) -> None:
-    """Watch and steer runs in a browser, on this machine only."""
+    """Open a web page to watch runs and review their results.
+
+    In the page, you can approve results, answer questions, and pause or stop runs. Only this machine can reach it.
+    Press Ctrl-C to stop serving the page. Your runs are not affected.
+
+    \b
+    Examples:
+      ditto ui
+      ditto ui --port 8000 --no-open
+    """
     from importlib.util import find_spec
 
     from ditto.errors import DittoError

@@ -16,19 +16,34 @@ def _checked_name(context: click.Context, parameter: click.Parameter, name: str 
 
 
 @click.command()
-@click.option("--queue", metavar="NAME", callback=_checked_name, help="The pool to join. Default: ditto.")
-@click.option("--concurrency", type=click.IntRange(1), default=8, help="The most jobs at once. Default: 8.")
+@click.option(
+    "--queue",
+    metavar="NAME",
+    callback=_checked_name,
+    help="The queue to take jobs from. Default: the engine's `queue`, or else ditto.",
+)
+@click.option(
+    "--concurrency", type=click.IntRange(1), default=8, help="The maximum number of jobs to run at once. Default: 8."
+)
 @click.option(
     "--workdir",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="The project's folder on this machine, such as a shared mount. Default: the folder of ditto.yaml.",
 )
-@click.option("--name", callback=_checked_name, help="Unique among workers. Default: the host and the process id.")
+@click.option(
+    "--name", callback=_checked_name, help="A name that no other worker has. Default: the host name and process id."
+)
 @options.config
 def worker(queue: str | None, concurrency: int, workdir: Path | None, name: str | None, config: str | None) -> int:
-    """Do the work of runs, for the `engine` in ditto.yaml.
+    """Start a worker that runs tasks sent from other machines.
 
-    At a first signal it takes no more and finishes what it has. At a second it hands that back.
+    The worker takes jobs from the Temporal server under `engine` in ditto.yaml. Press Ctrl-C once to finish the
+    current jobs and exit. Press it again to exit now, and leave those jobs for another worker.
+
+    \b
+    Examples:
+      ditto worker
+      ditto worker --queue gpu --concurrency 2
     """
     import socket
 

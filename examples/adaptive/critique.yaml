@@ -1,4 +1,4 @@
-# Write, criticise and write again, until the critic is content or three rounds have passed.
+# Write, criticise and write again, until the critic accepts the draft or three rounds have passed.
 inputs:
   subject: {type: string, default: a library's late opening on Thursdays}
 

@@ -1,4 +1,4 @@
-# One model call chooses a branch. The other branch is skipped, and `join: any` takes whichever ran.
+# One model call chooses a branch. The other branch is skipped, and `join: any` lets the last task use the one that ran.
 inputs:
   message: {type: string, default: I was charged twice for my order.}
 

@@ -1,4 +1,5 @@
-# A build in a scratch folder, which is removed however the run ends. Try -i broken=true, or Ctrl-C.
+# Builds in a temporary folder, and removes that folder even if the build fails or is interrupted.
+# To see that, pass -i broken=true, or press Ctrl-C.
 inputs:
   broken: {type: boolean, default: false}
 

@@ -1,4 +1,4 @@
-# An agent mends a failing test. It cannot touch the tests, and shop/ changes only if they pass.
+# An agent fixes the bug behind a failing test. It cannot edit the tests, and its changes to shop/ are kept only if they pass.
 # It needs a model that can code: ditto run fix.yaml --model anthropic/claude-sonnet-5-6
 workdir: shop
 

@@ -1,4 +1,4 @@
-# Takes an issue's text to a branch whose tests pass. Your checkout is not touched.
+# Fixes an issue on a new git branch, and checks that the tests pass. Your own checkout does not change.
 # It needs a model that can code:
 #   ditto run issue.yaml --branch fix-discount -i issue="A 10% discount takes off 90%" --model anthropic/claude-sonnet-5-6
 workdir: shop

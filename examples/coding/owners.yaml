@@ -1,4 +1,4 @@
-# A leader's workers each own a folder. They work side by side, and neither can write in the other's.
+# A leader divides the work between two agents. They work in parallel, and each can write only in its own folder.
 workdir: site
 
 inputs:

@@ -1,5 +1,5 @@
 # Run this on a schedule. It writes a digest of the notes that have been added since its last run.
-# What it remembers is in memory.json. In CI, commit that file after each run, so that the next run has it.
+# It lists the notes that it has seen in memory.json. In CI, commit that file after each run, so that the next run has it.
 tasks:
   - id: memory
     value: "{{ load('memory.json', default={'seen': [], 'open_questions': []}) }}"
@@ -26,7 +26,7 @@ tasks:
     value: "{{ tasks.summarise.output.digest }}"
     write: digest.md
 
-  - id: remember # last, so that a run which fails has not marked its notes as seen
+  - id: remember # this comes last, so that a failed run does not mark its notes as seen
     value:
       seen: "{{ tasks.memory.output.seen + tasks.new.output | map(attribute='name') | list }}"
       open_questions: "{{ tasks.summarise.output.open_questions }}"

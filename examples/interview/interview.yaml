@@ -19,7 +19,7 @@ tasks:
     ask: "{{ item }}"
 
   - id: draft
-    continue: prepare # the writer still has its own questions in view
+    continue: prepare # continue that conversation, so the writer sees the questions that it asked
     prompt: |
       Here are my answers, in order. Now write the announcement, in Markdown.
       {% for answer in tasks.interview.output %}

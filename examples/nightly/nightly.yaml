@@ -1,4 +1,4 @@
-# Run this each night. It asks only about posts that moods.csv has no mood for.
+# Adds the mood of each new post to moods.csv. Run it each night: posts that already have a mood are skipped.
 tasks:
   - id: done
     value: "{{ load('moods.csv', key='id', default=[]) | selectattr('mood', 'defined') | selectattr('mood') | map(attribute='id') | list }}"
@@ -11,4 +11,4 @@ tasks:
   - id: save
     value: "{{ tasks.rate.table }}"
     write: {path: moods.csv, merge: id}
-    join: settled # also on a night when every new post fails
+    join: settled # run even if every new post failed

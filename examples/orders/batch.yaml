@@ -1,4 +1,4 @@
-# One artifact for each order, two orders at a time. Use your own with -i manifest=PATH.
+# Extracts two orders at a time, and saves each as an artifact. To use your own orders, pass -i manifest=PATH.
 inputs:
   manifest: {type: path, default: manifest.json}
 workdir: "{{ inputs.manifest | dirname }}"
@@ -20,7 +20,7 @@ tasks:
           code: {type: string, minLength: 1}
           quantity: {type: integer, minimum: 1}
           unit_price_cents: {type: integer, minimum: 0}
-    # The model only copies. Arithmetic and provenance are computed.
+    # The model only copies values from the order. Templates do the arithmetic, and record the source.
     output:
       source_id: "{{ item.id }}"
       source_sha256: "{{ file(item.path).sha256 }}"

@@ -1,4 +1,4 @@
-# The smallest model copies each order. A larger one gets only the orders that it copies wrongly.
+# A small model extracts the fields of each order. If its answer fails the checks, a larger model tries that order.
 inputs:
   orders: {type: path, default: inbox.txt}
 concurrency: 2
@@ -19,7 +19,7 @@ tasks:
       code: {type: string, minLength: 1}
       quantity: {type: integer, minimum: 1}
       unit_price_cents: {type: integer, minimum: 0}
-    # Each value must be in the order, and one number may not serve twice.
+    # Each value must appear in the order's text, and the same number cannot be used for two fields.
     verify:
       - that: "'-' in output.code and output.code in item.replace(';', '').split()"
       - that: output.quantity | string in item.replace(';', '').split()

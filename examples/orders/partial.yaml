@@ -1,4 +1,4 @@
-# Partial results: one source is missing, so the run totals the others and exits 3.
+# Shows a partial result. One source is missing, so the run totals the others and exits with status 3.
 inputs:
   manifest: {type: path, default: manifest-with-gap.json}
 on_failure: continue
@@ -21,7 +21,7 @@ tasks:
           code: {type: string, minLength: 1}
           quantity: {type: integer, minimum: 1}
           unit_price_cents: {type: integer, minimum: 0}
-    # The model only copies. Arithmetic and provenance are computed.
+    # The model only copies values from the order. Templates do the arithmetic, and record the source.
     output:
       source_id: "{{ item.id }}"
       source_sha256: "{{ file(item.path).sha256 }}"

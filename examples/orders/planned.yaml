@@ -1,4 +1,4 @@
-# A leader arranges two operations: one extraction for each source, and one summary after them all.
+# A leader agent builds a plan from two operations that you define: an extraction for each source, and then a summary.
 inputs:
   manifest: {type: path, default: manifest.json}
 workdir: "{{ inputs.manifest | dirname }}"

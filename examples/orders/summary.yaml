@@ -1,4 +1,4 @@
-# A strict summary: any bad order fails the run, and the totals come from the artifacts as they were saved.
+# Saves each order as an artifact, and then adds up the saved files. One invalid order fails the whole run.
 inputs:
   manifest: {type: path, default: manifest.json}
 workdir: "{{ inputs.manifest | dirname }}"
@@ -20,7 +20,7 @@ tasks:
           code: {type: string, minLength: 1}
           quantity: {type: integer, minimum: 1}
           unit_price_cents: {type: integer, minimum: 0}
-    # The model only copies. Arithmetic and provenance are computed.
+    # The model only copies values from the order. Templates do the arithmetic, and record the source.
     output:
       source_id: "{{ item.id }}"
       source_sha256: "{{ file(item.path).sha256 }}"

@@ -17,7 +17,7 @@ tasks:
         run: [sleep, "{{ inputs.seconds }}"]
       - id: check
         http: {url: "{{ env.EXPORTS_URL | default('http://localhost:8000') }}/exports/{{ tasks.start.output.id }}"}
-        retries: 3 # one failed check is no reason to give up
+        retries: 3 # keep polling if one request fails
 
   - id: rows
     value: "{{ tasks.poll.output.rows if tasks.poll.output.state == 'ready' else fail('the export failed') }}"

@@ -1,4 +1,4 @@
-# Two reviewers read a change side by side, a third merges their findings, and a gate fails on any blocker.
+# Two reviewers read a change in parallel, and a third merges their findings. The run fails if any is a blocker.
 # For a pull request: git diff main | ditto run review.yaml --input-file diff=-
 inputs:
   diff: string

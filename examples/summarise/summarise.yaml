@@ -3,7 +3,7 @@ inputs:
   pdf: {type: path, default: allotments.pdf}
 
 tasks:
-  - id: rounds # first the pieces of the PDF, then their summaries, until one is left
+  - id: rounds # summarise the pieces of the PDF, and then those summaries, until only one is left
     repeat: {until: output | length == 1, max: 8}
     tasks:
       - id: summaries

@@ -1,4 +1,4 @@
-# Dependencies alone: one task at a time, in the order that they need, however they are listed.
+# With `dependencies`, each task runs after the tasks that it names, wherever it is listed. They still run one at a time.
 inputs:
   dish: {type: string, default: lentil soup}
 

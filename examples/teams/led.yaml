@@ -1,4 +1,4 @@
-# A leader splits an objective among engineers by role, plans again after a failure, and sums up.
+# A leader agent divides the work among engineers. It plans again if a task fails, and summarises the results.
 inputs:
   feature: {type: string, default: let customers export their orders as a spreadsheet}
 

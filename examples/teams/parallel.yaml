@@ -1,4 +1,4 @@
-# Serial by default, parallel where flagged: the poster is drafted while the route is planned.
+# A task with `parallel: true` runs alongside the others. Here, the poster is drafted while the route is planned.
 inputs:
   event: {type: string, default: a charity bike ride}
 

@@ -1,4 +1,4 @@
-# No flags and no dependencies: the tasks run in list order, and each is given the answers above it.
+# By default, tasks run in list order, and each prompt is given the answers of the prompts above it.
 inputs:
   product: {type: string, default: a solar lantern}
 

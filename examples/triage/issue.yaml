@@ -1,7 +1,7 @@
 # Labels one GitHub issue, and asks its author for what is missing:
 #   GITHUB_TOKEN=... ditto run issue.yaml -i repository=OWNER/NAME -i number=12
 # The model has no tools and never sees the token, so the issue's text cannot make it do anything but answer.
-# ditto checks that answer, and then makes two writes at most: up to two labels from the list, and one comment.
+# ditto checks that answer, and then adds at most two labels from the list and one comment.
 inputs:
   repository: {type: string, pattern: '^[\w.-]+/[\w.-]+$'}
   number: integer
