@@ -132,8 +132,8 @@ def schema(name: str) -> None:
 def init(folder: str) -> None:
     """Create a first workflow and a ditto.yaml.
 
-    ditto writes the files in FOLDER, which defaults to the current folder. It looks for a model that you can use on
-    this machine, and names it in ditto.yaml.
+    ditto writes workflow.yaml in FOLDER, which defaults to the current folder. If the project has no ditto.yaml, it
+    writes one that names a provider whose API key is set, or else a small local model.
 
     \b
     Examples:

@@ -37,8 +37,8 @@ def _checked_name(context: click.Context, parameter: click.Parameter, name: str 
 def worker(queue: str | None, concurrency: int, workdir: Path | None, name: str | None, config: str | None) -> int:
     """Start a worker that runs tasks sent from other machines.
 
-    The worker takes jobs from the Temporal server under `engine` in ditto.yaml. Press Ctrl-C once to finish the
-    current jobs and exit. Press it again to exit now, and leave those jobs for another worker.
+    The worker takes jobs from the Temporal server under `engine` in ditto.yaml. After Ctrl-C, it has `drain_timeout`
+    (30s by default) to finish its jobs. Press Ctrl-C again to exit now, and leave those jobs for another worker.
 
     \b
     Examples:
