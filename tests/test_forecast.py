@@ -57,6 +57,12 @@ def test_it_warns_of_the_budget(project, budget, said):
     assert [each.split()[3] for each in plan(project)["warnings"]] == ([said] if said else [])
 
 
+def test_a_tiny_cost_is_said_plainly(project):
+    project.edit("input: 10, output: 30", "input: 0.001, output: 0.001", "ditto.yaml")
+    project.write("w.yaml", "tasks: [{id: a, prompt: go}]")
+    assert "Cost: under $0.0001\n" in project.ditto("plan", "w.yaml").out
+
+
 def test_work_that_only_a_run_can_tell_leaves_the_range_open_until_it_has_run(project, run):
     project.write("w.yaml", ITEMS.replace("}]", "}, {id: b, prompt: '{{ tasks.a.output * 50 }}'}]"))
     assert "Cost: at least $0." in project.ditto("plan", "w.yaml").out

@@ -32,11 +32,15 @@ class Graph:
     ) -> Task:
         labels = {name: score.sides[0] for name, score in self._scores.items() if score.sides}
         setup = Setup(cases=cases, variants=self._variants, against=self._against, labels=labels, notes=notes)
-        work = [Task(SETUP, SetupKind(setup), definition_hash=digest(setup)), *self._work(cases, inputs)]
+        work = [
+            Task(SETUP, SetupKind(setup), "Read the cases", definition_hash=digest(setup)),
+            *self._work(cases, inputs),
+        ]
         after = tuple(task.id for task in work)
         report = Task(
             REPORT,
             ReportKind(requirements),
+            "Write the report",
             dependencies=after,
             join=Join("settled", after),
             definition_hash=digest(requirements),
@@ -72,11 +76,20 @@ class Graph:
         scores = {score: f"{task_id}:{score}" for score in self._scores}
         return Trial(task=task_id, answers=f"{task_id}.{fan_out}" if fan_out else task_id, scores=scores)
 
+    def _title(self, work: str, trial: Trial) -> str:
+        return f"{work} ({trial['task']})" if len(self._trials) > 1 else work
+
     def _work(self, cases: dict[str, Json], inputs: Mapping[str, Json]) -> Iterator[Task]:
         # Work that takes a turn in the copy of the workdir goes first, and all else waits for it.
         last_turn: tuple[str, ...] = ()
         for answers, trial in sorted(self._trials, key=lambda each: not each[0].takes_turns):
-            yield replace(answers.task, id=trial["task"], follows=last_turn, join=Join("settled"))
+            yield replace(
+                answers.task,
+                id=trial["task"],
+                title=self._title("Answer the cases", trial),
+                follows=last_turn,
+                join=Join("settled"),
+            )
             last_turn = (trial["task"],) if answers.takes_turns else last_turn
         # A judge waits for its twin, so that an answer which has not changed gets the same verdict.
         earlier_twin = {new: old for old, new in self.twins.items()}
@@ -85,7 +98,11 @@ class Graph:
             for name, task_id in trial["scores"].items():
                 twin = earlier_twin.get(task_id)
                 scoring = self._scores[name].fan_out(task_id, trial["task"], subject, twin)
-                yield replace(scoring, follows=(*last_turn, twin) if twin else last_turn)
+                yield replace(
+                    scoring,
+                    title=self._title(f"Score {name}", trial),
+                    follows=(*last_turn, twin) if twin else last_turn,
+                )
 
 
 def _ids(trial: Trial) -> list[str]:

@@ -1,7 +1,7 @@
 """What `ditto list` and `ditto show` print."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from ditto.errors import Details, ErrorInfo
 from ditto.journal.store import RunSummary
@@ -11,13 +11,12 @@ from ditto.state.run import RunState
 from ditto.state.shapes import Rendered
 from ditto.state.task import TaskState
 from ditto.statuses import Status
-from ditto.views import answers, figures, outcome, summary
+from ditto.views import answers, evidence, figures, outcome, summary
 from ditto.views.text import LOOKS, columns, columns_within, error_line, indented, one_line, readable
 from ditto.words import duration
 
 _ITEMS_SHOWN = 10
 _LONGEST_NAME = 40
-_LONG_FIELDS = ("output", "diff", "text")  # of evidence; they are printed below the other fields
 
 
 class RunSummaryJson(outcome.UsageJson):
@@ -175,16 +174,8 @@ def task(task: TaskState, events: Sequence[Event], width: int) -> Iterator[str]:
         "Stdout": task.details.get("stdout") if task.output is None else None,
         "Stderr": task.details.get("stderr"),
         "Errors": "\n".join(map(error_line, known["errors"])),
-        "Evidence": "\n".join(map(_evidence_line, known["evidence"])),
+        "Evidence": "\n".join(map(evidence.as_text, known["evidence"])),
     }
     for heading, text in sections.items():
         if text:
             yield f"\n{heading}\n{indented(text, '  ')}"
-
-
-def _evidence_line(entry: Mapping[str, object]) -> str:
-    body = next((str(entry[key]) for key in _LONG_FIELDS if entry.get(key)), "")
-    head = ", ".join(
-        f"{key} {one_line(str(value))}" for key, value in entry.items() if key not in ("type", *_LONG_FIELDS)
-    )
-    return f"{entry['type']}: {head}".removesuffix(" ") + (f"\n{indented(body)}" if body else "")

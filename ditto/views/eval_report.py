@@ -7,6 +7,7 @@ from itertools import accumulate, takewhile
 from xml.etree.ElementTree import Element, SubElement
 
 from ditto.data import to_json
+from ditto.evals import case_table
 from ditto.evals.report import Report
 from ditto.evals.results import REPORT, Answer, Results
 from ditto.state.run import RunState
@@ -26,12 +27,15 @@ def report_in(state: RunState) -> Report | None:
     return report
 
 
-def as_text(state: RunState) -> Iterator[str]:
+def as_text(state: RunState, folder: str) -> Iterator[str]:
+    """`folder` is the run's folder, as the user would type it."""
     report = _report(state)
     for table in (*eval_tables.main_tables(report), *_details(state, most_cases=5)):
         yield one_line(table.title)
         yield from (f"  {line}" for line in columns([[one_line(cell, 48) for cell in row] for row in table.rows]))
         yield ""
+    if case_table.FILE in state.files.artifacts:
+        yield f"Every case, with its answer and scores, is in {one_line(folder, 1000)}/{case_table.FILE}"
     yield from (one_line(line, 1000) for line in _verdicts(report))
     yield f"{_mark(report['passed'])} {one_line(eval_tables.headline(state.setup.workflow, report))}"
 
@@ -42,6 +46,8 @@ def as_markdown(state: RunState) -> Iterator[str]:
     if verdicts := [f"- {markdown(line)}\n" for line in _verdicts(report)]:
         parts.append("".join(verdicts))
     parts += (f"**{_cell(table.title)}**\n\n{_markdown_table(table)}" for table in eval_tables.main_tables(report))
+    if case_table.FILE in state.files.artifacts:
+        parts.append(f"Every case, with its answer and scores, is in {case_table.FILE} in the run's folder.\n")
     for table in _details(state, most_cases=10):
         title = html.escape(one_line(table.title)).replace("@", "@&#8203;")
         parts.append(f"<details><summary>{title}</summary>\n\n{_markdown_table(table)}\n</details>\n")
@@ -51,7 +57,8 @@ def as_markdown(state: RunState) -> Iterator[str]:
         yield f"The rest is too long for a comment. See `ditto show {state.id}`."
 
 
-FORMATS = {"text": as_text, "markdown": as_markdown}
+def in_style(style: str, state: RunState, folder: str) -> Iterator[str]:
+    return as_markdown(state) if style == "markdown" else as_text(state, folder)
 
 
 def as_xml(state: RunState) -> bytes:
@@ -77,10 +84,10 @@ def _report(state: RunState) -> Report:
 
 
 def _details(state: RunState, most_cases: int) -> Iterator[Table]:
-    report = _report(state)
-    if changed := [each for each in report["comparisons"] if each["better"] or each["worse"]]:
-        results = Results(state)
-        yield from (eval_tables.changed_cases(results, each, most_cases) for each in changed)
+    report, results = _report(state), Results(state)
+    changed = (each for each in report["comparisons"] if each["better"] or each["worse"])
+    yield from (eval_tables.changed_cases(results, each, most_cases) for each in changed)
+    yield from eval_tables.wrong_cases(results, report, most_cases)
     yield from eval_tables.confusion_tables(report)
 
 

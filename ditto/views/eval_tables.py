@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ditto.data import Json, as_text
+from ditto.evals.cases import mentions
 from ditto.evals.report import Comparison, Report, ScoreJson, VariantJson
 from ditto.evals.results import Answer, Results
 from ditto.views.figures import dollars
@@ -40,7 +41,62 @@ def confusion_tables(report: Report) -> Iterator[Table]:
             if table := figures.get("confusion"):
                 headings = ["expected ↓ got →", *next(iter(table.values()))]
                 rows = [[label, *(f"{n:,}" if n else "·" for n in cells.values())] for label, cells in table.items()]
-                yield Table(f"Confusion of {name} on {score}", [headings, *rows])
+                yield Table(f"Expected and actual answers{_which(report, name, score)}", [headings, *rows])
+
+
+def wrong_cases(results: Results, report: Report, most: int) -> Iterator[Table]:
+    """For each variant and score, the cases that failed it or ended in an error."""
+    label_columns = {
+        score: [each.column for each in mentions("case", template, ()) if each.column]
+        for score, template in results.setup["labels"].items()
+    }
+    not_input = {"id", *(column for columns in label_columns.values() for column in columns)}
+    for name, variant in report["variants"].items():
+        for score, figures in variant["scores"].items() if name != results.setup["against"] else ():
+            cases = zip(results.keys, results.answers[name], strict=True)
+            misses = {key: [each for each in repeats if _is_miss(each, score, figures)] for key, repeats in cases}
+            if not (wrong := [key for key, answers in misses.items() if answers]):
+                continue
+            rows = [["Case", "Input", "Expected", "Answer", "Why"]]
+            for key in wrong[:most]:
+                case = results.setup["cases"][key]
+                times = f" ({len(misses[key])} of {report['repeat']} times)" if report["repeat"] > 1 else ""
+                given = _columns_text(case, [column for column in case if column not in not_input])
+                label = _columns_text(case, label_columns.get(score, []))
+                rows.append([key + times, given, *_what_went_wrong(misses[key][0], score, label)])
+            used = [index for index in range(len(rows[0])) if index == 0 or any(row[index] for row in rows[1:])]
+            some = f"The first {most} of " if len(wrong) > most else ""
+            title = f"{some}{count(len(wrong), 'wrong case')}{_which(report, name, score)}"
+            yield Table(title, [[row[index] for index in used] for row in rows])
+
+
+def _is_miss(answer: Answer, score: str, figures: ScoreJson) -> bool:
+    """A score that is any number has no pass mark, so only an error counts against it."""
+    mark = answer.marks.get(score)
+    return figures["is_rate"] and not mark["score"] if mark else answer.ran(score)
+
+
+def _what_went_wrong(answer: Answer, score: str, label: str) -> list[str]:
+    """What was expected, what was answered, and the judge's reason or the error."""
+    if answer.error:
+        return [label, "", error_line(answer.error)]
+    if not (mark := answer.marks.get(score)):
+        return [label, answer_text(answer), error_line(answer.score_errors[score])]
+    if "got" in mark:
+        return [as_text(mark["expected"]), as_text(mark["got"]), ""]
+    return [label, answer_text(answer), mark.get("reason", "")]
+
+
+def _columns_text(case: dict[str, Json], columns: list[str]) -> str:
+    values = {column: as_text(case[column]) for column in columns if column in case}
+    return "; ".join(text if len(values) == 1 else f"{column}: {text}" for column, text in values.items())
+
+
+def _which(report: Report, variant: str, score: str) -> str:
+    """The end of a table's title. It names the variant and the score only if there are others."""
+    names = [f"variant {variant}"] if len(report["variants"]) > 1 else []
+    names += [f"score {score}"] if len(report["variants"][variant]["scores"]) > 1 else []
+    return f" ({', '.join(names)})" if names else ""
 
 
 def changed_cases(results: Results, comparison: Comparison, most: int) -> Table:

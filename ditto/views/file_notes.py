@@ -14,10 +14,10 @@ _WORDING = {
     FileNote.REPLACED: f"Replaced {{names}}. The old content is in {{folder}}/{REPLACED}/.",
     FileNote.CLASHED: (
         "Kept cells of {names} that a person may have typed, and merged the rest. "
-        f"The new values for those cells are in {{folder}}/{UNWRITTEN}/; --overwrite takes such values."
+        "The new values for those cells are in {clashes}, and in any numbered copies. --overwrite takes such values."
     ),
     FileNote.WITHHELD: (
-        f"Did not write {{names}}: the content lacks what failed, and is in {{folder}}/{UNWRITTEN}/. "
+        "Did not write {names}: the content lacks what failed, and is in {unwritten}. "
         "`min_success` or `join: settled` accepts a gap."
     ),
     FileNote.ORPHAN: "The workflow no longer writes {names}. `run --delete-orphans` deletes such files.",
@@ -32,4 +32,7 @@ def lines(state: RunState, folder: str) -> Iterator[str]:
     """`folder` is the run's folder, as the user would type it."""
     for note, wording in _WORDING.items():
         if names := sorted(name for name, each in state.files.notes.items() if each is note):
-            yield one_line(wording.format(names=listing(names, 10), folder=folder), 2000)
+            paths = [f"{folder}/{UNWRITTEN}/{name}" for name in names]
+            unwritten, clashes = listing(paths, 3), listing([f"{path}.clashes.csv" for path in paths], 3)
+            text = wording.format(names=listing(names, 10), folder=folder, unwritten=unwritten, clashes=clashes)
+            yield one_line(text, 2000)

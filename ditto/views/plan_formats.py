@@ -49,6 +49,12 @@ def as_text(plan: ExecutionPlan) -> Iterator[str]:
     yield _headline(plan) + "\n"
     if plan.changes:
         yield from _changes_as_text(plan.changes)
+    if not plan.workflow.evaluation:
+        yield from _tasks_as_text(plan)
+    yield from (f"{one_line(name)}: {one_line(fact, 2000)}" for name, fact in _facts(plan))
+
+
+def _tasks_as_text(plan: ExecutionPlan) -> Iterator[str]:
     by_id, rows = plan.workflow.top.by_id, []
     for level, names in enumerate(plan.levels, start=1):
         for index, name in enumerate(names):
@@ -64,13 +70,18 @@ def as_text(plan: ExecutionPlan) -> Iterator[str]:
         yield "Context:"
         yield from (f"  {name} is given {', '.join(given)}" for name, given in plan.context.items())
         yield ""
-    yield from (f"{name}: {one_line(fact, 2000)}" for name, fact in _facts(plan))
 
 
 def as_markdown(plan: ExecutionPlan) -> Iterator[str]:
     yield f"### {markdown(_headline(plan))}\n"
     if plan.changes:
         yield from _changes_as_markdown(plan.changes)
+    if not plan.workflow.evaluation:
+        yield from _tasks_as_markdown(plan)
+    yield from (f"- **{markdown(name)}:** {markdown(fact)}" for name, fact in _facts(plan))
+
+
+def _tasks_as_markdown(plan: ExecutionPlan) -> Iterator[str]:
     yield diagram(_boxes(plan), longest=_LONGEST_PART)
     yield "| Level | Task | What | After |\n|---|---|---|---|"
     yield from _first_rows(_task_rows(plan))
@@ -79,7 +90,6 @@ def as_markdown(plan: ExecutionPlan) -> Iterator[str]:
         yield from _first_rows(
             f"| {markdown(name)} | {', '.join(map(markdown, given))} |" for name, given in plan.context.items()
         )
-    yield from (f"- **{name}:** {markdown(fact)}" for name, fact in _facts(plan))
 
 
 def _task_rows(plan: ExecutionPlan) -> Iterator[str]:
@@ -181,6 +191,10 @@ def _boxes(plan: ExecutionPlan) -> list[Box]:
 
 
 def _headline(plan: ExecutionPlan) -> str:
+    if plan.workflow.evaluation:
+        from ditto.views import eval_plan
+
+        return f"{one_line(plan.workflow.name)}: {eval_plan.size(plan.workflow)}"
     return f"{one_line(plan.workflow.name)}: {count(len(plan.order), 'task')} in {count(len(plan.levels), 'level')}"
 
 
@@ -195,28 +209,39 @@ def _inner_rows(task: Task, indent: str) -> Iterator[list[str]]:
         yield from _inner_rows(inner, indent + "  ")
 
 
-def _facts(plan: ExecutionPlan) -> Iterator[tuple[str, str]]:
+def _facts_of_order(plan: ExecutionPlan) -> Iterator[tuple[str, str]]:
     yield from (("Cycle, run once in this order", ", ".join(unit)) for unit in plan.workflow.top.cycles)
     yield from ((f"Pruned {each['id']}", each["reason"].removeprefix("pruned: ")) for each in plan.pruned)
     if plan.output_task:
         yield "Output", f"that of {plan.output_task}"
     yield "Critical path", shorten(" → ".join(plan.critical_path), 1000) or "none"
+
+
+def _facts(plan: ExecutionPlan) -> Iterator[tuple[str, str]]:
+    name_of: Callable[[str], str] = str
+    if plan.workflow.evaluation:
+        from ditto.views import eval_cases, eval_plan
+
+        name_of = eval_cases.CaseNames(eval_plan.setup_of(plan.workflow)).of
+        yield from eval_plan.facts(plan.workflow)
+    else:
+        yield from _facts_of_order(plan)
     yield "Time", "unknown" if plan.seconds is None else f"about {duration(plan.seconds)}"
     yield "Cost", _cost(plan.cost)
     if calls := plan.calls:
         text = f"{calls.reused:,} reused, {calls.paid:,} to make"
         if calls.unknown:
-            text += f"; more that only a run can tell, in {listing(calls.unknown)}"
+            text += f"; more that only a run can tell, in {listing(list(map(name_of, calls.unknown)))}"
         if plan.outlook and (paid := plan.outlook.paid_if_recording) is not None:
             text += f"; {paid:,} to make with --record"
         yield "Calls", text
         if plan.outlook and calls.paid:
             by_item = plan.outlook.calls_by_item.items()
-            names = [name if paid == 1 else f"{name} ({paid:,} calls)" for name, paid in by_item]
+            names = [name_of(name) if paid == 1 else f"{name_of(name)} ({paid:,} calls)" for name, paid in by_item]
             yield "Will ask", listing(names, _MOST_NAMED)
     yield from (("Warning", each) for each in (plan.outlook.warnings if plan.outlook else ()))
     for each in plan.failures[:_MOST_NAMED]:
-        yield "Will fail", f"{each['task'] or 'the run'}: {each['code']}: {each['message']}"
+        yield "Will fail", f"{name_of(each['task'] or 'the run')}: {each['code']}: {each['message']}"
     if len(plan.failures) > _MOST_NAMED:
         yield "Will fail", f"{len(plan.failures) - _MOST_NAMED:,} more"
     if plan.orphans:
@@ -224,13 +249,15 @@ def _facts(plan: ExecutionPlan) -> Iterator[tuple[str, str]]:
 
 
 def _cost(usd: Range | None) -> str:
-    if usd is None or (usd.high is None and not usd.low):
+    if usd is None or (usd.high is None and usd.low < 0.0001):
         return "unknown"
     if usd.high is None:
         return f"at least {dollars(usd.low)}"
     if not usd.high:
         return "nothing"
-    if usd.low >= 0.7 * usd.high or usd.high < 0.0001:
+    if usd.high < 0.0001:
+        return dollars(usd.high)
+    if usd.low >= 0.7 * usd.high:
         return f"about {dollars(usd.high)}"
     return f"{dollars(usd.low)} to {dollars(usd.high)}" if usd.low >= 0.0001 else f"up to {dollars(usd.high)}"
 

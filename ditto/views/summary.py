@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from ditto.data import ABSENT
+from ditto.errors import TaskError
 from ditto.files.artifacts import UNWRITTEN
 from ditto.state.run import RunState
 from ditto.state.shapes import Rendered
 from ditto.state.task import TaskState
 from ditto.statuses import RunStatus, Status
 from ditto.views import answers, batches, budget, figures, file_notes, outcome, questions
+from ditto.views.remedies import Remedy, remedies_for
 from ditto.views.text import LOOKS, indented, one_line, readable
 from ditto.words import count, duration, listing, shorten
 
@@ -20,16 +22,18 @@ Line = tuple[str, str | None]  # text, and its colour
 
 def headline(state: RunState) -> Line:
     mark, colour = LOOKS[state.status]
-    counted = [task for task in state.tasks.values() if task.is_counted]
+    tally = figures.tally([task for task in state.tasks.values() if task.is_counted])
     status: str = state.status
     if state.status is RunStatus.BLOCKED and _only_waits_for_batches(state):
         (mark, colour), status = LOOKS[Status.WAITING], "is waiting"
     if state.setup.request.evaluation:
+        from ditto.views import eval_cases
         from ditto.views.eval_report import report_in
 
+        tally = eval_cases.tally(state)
         if (report := report_in(state)) and not report["passed"]:
             (mark, colour), status = LOOKS[Status.FAILED], "failed its checks"
-    parts = (duration(state.duration), figures.tally(counted), figures.spending(state.usage, in_full=True))
+    parts = (duration(state.duration), tally, figures.spending(state.usage, in_full=True))
     return (
         f"{mark} {one_line(state.setup.workflow)} ({state.id}) {status}: {'; '.join(filter(None, parts))}",
         colour,
@@ -46,10 +50,11 @@ def closing(state: RunState, artifacts: str, flags: list[str]) -> Iterator[Line]
     command = partial(command_line, state, flags)
     yield headline(state)
     yield from ((f"  {line}", None) for line in answers.summary(state))
+    name_of = _namer(state)
     failures = outcome.failures(state)
     for failure in failures[:_MOST]:
-        yield f"  ✗ {one_line(failure['task'] or 'the run')}: {failure['code']}", "red"
-        yield indented(shorten(failure["message"], 1500), "      "), None
+        yield f"  ✗ {one_line(name_of(failure['task'] or 'the run'))}: {failure['code']}", "red"
+        yield indented(shorten(_with_paths(failure["message"], state, artifacts), 1500), "      "), None
     if len(failures) > _MOST:
         yield f"  … and {len(failures) - _MOST:,} more failures", "red"
     waiting = [task for task in state.root.walk() if task.status.awaits_person or _is_blocked(task)]
@@ -72,14 +77,17 @@ def closing(state: RunState, artifacts: str, flags: list[str]) -> Iterator[Line]
     only_rejections = state.status.has_report and rejected and len(rejected) == len(failures)
     has_more_to_do = state.status not in (RunStatus.COMPLETED, RunStatus.STOPPED, RunStatus.RUNNING)
     if (has_more_to_do and not only_rejections) or state.delivery_failed:
-        label = "Go on:"
-        if waiting or any(each.polled.needs_answer for each in state.batches.open.values()):
-            label = "Then: "
-        elif failures:
-            label = "Retry:"
-        elif state.batches.open:
-            label = "Later:"
-        yield f"  {label}   {command('resume')}", None
+        yield from ((f"  {line}", None) for line in _ways_on(state, flags, failures, is_waiting=bool(waiting)))
+
+
+def _ways_on(state: RunState, flags: list[str], failures: list[TaskError], *, is_waiting: bool) -> Iterator[str]:
+    if is_waiting or any(each.polled.needs_answer for each in state.batches.open.values()):
+        plain = Remedy("Then", state.id)
+    else:
+        plain = Remedy("Later" if state.batches.open else "Go on", state.id)
+    for each in list(remedies_for(failures, state)) or [plain]:
+        label = plain.label if plain.label == "Then" and each.label == "Retry" else each.label
+        yield f"{label + ':':<8} {_typed(['resume', each.run_id, *each.options, *flags])}"
 
 
 def open_batches(state: RunState, flags: list[str]) -> Iterator[Line]:
@@ -93,7 +101,28 @@ def open_batches(state: RunState, flags: list[str]) -> Iterator[Line]:
 
 
 def command_line(state: RunState, flags: list[str], verb: str, *words: str) -> str:
-    return one_line(shlex.join(["ditto", verb, state.id, *words, *flags]), 1000)
+    return _typed([verb, state.id, *words, *flags])
+
+
+def _typed(words: list[str]) -> str:
+    return one_line(shlex.join(["ditto", *words]), 1000)
+
+
+def _namer(state: RunState) -> Callable[[str], str]:
+    """A function that gives the name to show for a task's address."""
+    if state.setup.request.evaluation:
+        from ditto.views.eval_cases import CaseNames, setup_in
+
+        if setup := setup_in(state):
+            return CaseNames(setup).of
+    return str
+
+
+def _with_paths(message: str, state: RunState, artifacts: str) -> str:
+    """A stored message names an artifact without its folder, since the run may be resumed somewhere else."""
+    for name in state.files.artifacts:
+        message = message.replace(f"the artifact {name}", f"the file {artifacts}/{name}")
+    return message
 
 
 def _is_blocked(task: TaskState) -> bool:

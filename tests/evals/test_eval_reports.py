@@ -11,7 +11,7 @@ HOSTILE = "<img src=x>|[a](http://x.y)\n::error::@all\x1b[2J`"
 def test_the_text_report(sorting):
     sorting.add("require: failed == 0")
     text = re.sub(r"\d+ms \(p95 \d+ms\)|[\d.]+m?s \(p95 [\d.]+m?s\)", "…", sorting.run().out)
-    assert text.splitlines()[:18] == [
+    assert text.splitlines()[:24] == [
         "Scores, with 95% intervals",
         "  Variant  right                     Failed  Cost     Latency",
         "  small    50.0% (18.8% to 81.2%)    0       unknown  …",
@@ -25,7 +25,11 @@ def test_the_text_report(sorting):
         "  Case  Change  small              large",
         *(f'  c{n}    0 → 1   {{"intent": "cat"}}  {{"intent": "dog"}}' for n in (1, 3, 5)),
         "",
-        "Confusion of small on right",
+        "3 wrong cases (variant small)",
+        "  Case  Input      Expected  Answer",
+        *(f"  c{n}    message {n}  dog       cat" for n in (1, 3, 5)),
+        "",
+        "Expected and actual answers (variant small)",
         "  expected ↓ got →  cat  dog",
         "  cat               3    ·",
     ]

@@ -44,7 +44,7 @@ def test_cases_that_never_ran_give_no_figure_or_verdict(committed):
     assert done.code == 1
     assert re.search("current +not measured +0, and 5 not run", done.out)
     assert "Record it again with --against main --record" in done.out
-    assert not re.search(r"✓|worse|Confusion|\d\.\d%", done.out)
+    assert not re.search(r"✓|worse|wrong case|Expected and|\d\.\d%", done.out)
     assert [suite.skipped for suite in JUnitXml.fromfile(str(committed.project / "out.xml"))] == [0, 5]
 
 
