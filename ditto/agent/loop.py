@@ -16,7 +16,7 @@ from ditto.frozen import frozen
 from ditto.state.events import AgentSwitched, ReplyRejected
 from ditto.state.shapes import EscalationCause
 from ditto.tasks.attempt import Attempt
-from ditto.tasks.commands import block_if_asked, how_it_ended
+from ditto.tasks.commands import NOT_FOUND, block_if_asked, how_it_ended
 from ditto.tasks.working_copy import in_working_copy, isolated
 from ditto.templates.interruptible import interruptible
 from ditto.workflow.agents import Agent, Prompt
@@ -197,6 +197,11 @@ async def _ask_program(agent: Agent, messages: Messages, attempt: Attempt) -> st
     command = await isolated(plain, agent.grant, attempt)
     done = await attempt.perform(command, queue=agent.queue)
     block_if_asked(done, argv[0])
+    if done["exit_code"] == NOT_FOUND:
+        advice = "was not found, or needs a program that was not; install it where the task runs, or check PATH"
+        raise Failure(
+            Code.MODEL_FAILED, f"the program `{argv[0]}` of agent `{agent.id}` {advice} ({how_it_ended(done)})"
+        )
     if done["exit_code"]:
         raise Failure(Code.MODEL_FAILED, f"{argv[0]}: {how_it_ended(done)}")
     return done["stdout"].removesuffix("\n")

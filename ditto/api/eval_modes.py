@@ -17,6 +17,7 @@ from ditto.workflow.settings import Settings
 
 class Evaluating(Mode):
     refuses_side_effects = True
+    needs_programs = False
 
     def __init__(self, evaluation: Evaluation, state: Path, run_id: str) -> None:
         self._evaluation, self._state, self._run_id = evaluation, state, run_id

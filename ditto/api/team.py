@@ -356,6 +356,10 @@ class Team:
         options = RunOptions(wait, self._options.get("handle_signals", owns_signals), on_progress)
         try:
             with launch.runner(self.store, options) as self._runner:
+                if self._evaluation:
+                    from ditto.views import eval_cases, eval_plan
+
+                    self._printer.case_names = eval_cases.CaseNames(eval_plan.setup_of(self._runner.prepared.workflow))
                 state = self.store.state
                 async with traced(self.store, lambda notice: on_progress(notice, 0, 0)):
                     await self._runner.run()

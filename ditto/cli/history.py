@@ -67,7 +67,7 @@ def show(
     state = team.store.state
     if as_json:
         print_json(team.result_of(state).as_json())
-    elif report := _eval_report(state, style):
+    elif report := _eval_report(state, style, shown(team.result_of(state).artifacts)):
         print_lines(report)
     elif style != "text":
         raise click.UsageError(f"--format is for the report of an eval, and run {state.id} has none")
@@ -78,12 +78,12 @@ def show(
         print_fitted([*tables, "", *(text for text, _ in closing)])
 
 
-def _eval_report(state: "RunState", style: str) -> list[str]:
+def _eval_report(state: "RunState", style: str, folder: str) -> list[str]:
     if not state.setup.request.evaluation:
         return []
     from ditto.views import eval_report
 
-    return list(eval_report.FORMATS[style](state)) if eval_report.report_in(state) else []
+    return list(eval_report.in_style(style, state, folder)) if eval_report.report_in(state) else []
 
 
 @click.command()

@@ -80,7 +80,7 @@ class Session:
             from ditto.views.eval_report import report_in
 
             if report := report_in(result.state):
-                return self._report_eval(result.state, report)
+                return self._report_eval(result.state, report, shown(result.artifacts))
         if self._junit and not _write_junit(self._junit, result.state):
             status = status or 1
         if on_github():
@@ -91,7 +91,7 @@ class Session:
             output.print_result(result.output)
         return status
 
-    def _report_eval(self, state: RunState, report: "Report") -> int:
+    def _report_eval(self, state: RunState, report: "Report", folder: str) -> int:
         from ditto.views import eval_report
 
         is_written = not self._junit or _write_junit(self._junit, state, eval_report.as_xml(state))
@@ -102,7 +102,7 @@ class Session:
         if self._as_json:
             output.print_json(report)
         else:
-            output.print_lines(eval_report.FORMATS[self._style](state))
+            output.print_lines(eval_report.in_style(self._style, state, folder))
         return 0 if report["passed"] and is_written else 1
 
     def report_check(self, checked: "CheckResult") -> int:

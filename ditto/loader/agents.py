@@ -70,6 +70,7 @@ def _agent(name: str, spec: Spec, registry: ToolRegistry, context: LoadContext, 
     grant, granted = load_grant(spec, references)
     uses |= granted | references.of(spec.get("command"), spec.at("command"), secrets=True)
     if "command" in spec:
+        references.note(("program", name), spec.at("command"))
         for key in spec.data.keys() & {"model", "fallback", "params", "tools", "max_iterations"}:
             references.document.report(spec.at(key), f"`{key}` means nothing to a `command` agent", at_key=True)
     if "command" in spec or BUILT_IN["shell"] in tools:

@@ -36,6 +36,7 @@ class DryRun(Mode):
     """Works in a copy of the workdir, with stubs in place of some tasks."""
 
     refuses_side_effects = True
+    needs_programs = False
     delivers = False
     prunes = False
     asks_people = False

@@ -69,6 +69,7 @@ class Mode:
     asks_people: ClassVar[bool] = True
     starts_mcp_servers: ClassVar[bool] = True
     sends_batches: ClassVar[bool] = True
+    needs_programs: ClassVar[bool] = True  # of `command` agents, on this machine; no stub can take their place
 
     def secret_value(self, name: str, settings: Settings) -> str:
         return settings.variables.get(name, "")

@@ -12,7 +12,7 @@ from ditto.frozen import replace
 from ditto.journal.store import Journal
 from ditto.loader import selection
 from ditto.masking.masker import masker_of, secrets_in
-from ditto.runtime import batch_needs, edits, merge_checks, needs
+from ditto.runtime import agent_needs, batch_needs, edits, merge_checks, needs
 from ditto.runtime.document_needs import lacking_libraries
 from ditto.runtime.mode import Mode, Prepared
 from ditto.runtime.skipping import agents_to_prune
@@ -44,6 +44,8 @@ def prepare(
     problems = needs.lacking_models_or_prices(workflow, settings, models)
     problems += mode.unmet_needs(workflow, settings, secrets, models)
     problems += lacking_libraries(workflow, values)
+    if mode.needs_programs and not run.setup.run_id:  # on a resume, those agents may have finished
+        problems += agent_needs.lacking_programs(workflow, settings)
     if mode.sends_batches and models:
         problems = problems or batch_needs.unmet(workflow, settings, request)
     if problems:

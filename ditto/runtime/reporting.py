@@ -38,7 +38,18 @@ async def publish_report(services: Services, status: RunStatus, error: ErrorInfo
         run_id=run.id, workflow=run.setup.workflow, status=status.value, output=run.root.output, failures=failures
     )
     await services.publisher.publish(run.root, REPORT, data_files.serialize(report, REPORT))
+    if services.prepared.workflow.evaluation and not error:
+        await _publish_cases(services)
     return report
+
+
+async def _publish_cases(services: Services) -> None:
+    from ditto.evals import case_table, results
+
+    run = services.log.state
+    if (last := run.tasks.get(results.REPORT)) and last.status.succeeded:
+        content = data_files.serialize(case_table.rows_of(run), case_table.FILE)
+        await services.publisher.publish(run.root, case_table.FILE, content)
 
 
 async def deliver(task: Task, report: Report, services: Services, dispatcher: Dispatcher) -> None:

@@ -14,6 +14,7 @@ from ditto.words import shorten
 from ditto.workflow.actions import CommandTemplate
 
 TRY_LATER = 75  # EX_TEMPFAIL
+NOT_FOUND = 127
 
 
 class RenderedCommand(Rendered):

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from ditto.data import as_text
 from ditto.errors import Code, DittoError
@@ -14,6 +15,9 @@ from ditto.statuses import Status
 from ditto.views.text import error_line, indented, one_line
 from ditto.views.workflow_commands import defused
 from ditto.words import count, duration, listing, suggest
+
+if TYPE_CHECKING:
+    from ditto.views.eval_cases import CaseNames
 
 LEVELS = ("debug", "info", "warning", "error", "silent")
 DEBUG, INFO, WARNING, ERROR = range(4)
@@ -33,6 +37,7 @@ class LinePrinter:
         self._write = write
         self._started: dict[str, float] = {}
         self._progress = ("", 0)
+        self.case_names: CaseNames | None = None  # set for an eval
 
     def print_event(self, event: Event) -> None:
         if self._level <= ERROR and (line := self.line(event)):
@@ -49,7 +54,12 @@ class LinePrinter:
         level, word, rest = self._describe(event)
         if level < self._level:
             return None
-        head = f"{word:<10} {one_line(event.task)} " if event.task else f"{word:<10}"
+        name = event.task
+        if name and self._level > DEBUG and (cases := self.case_names):
+            if level == INFO and not cases.is_answer(name):
+                return None
+            name = cases.of(name)
+        head = f"{word:<10} {one_line(name)} " if event.task else f"{word:<10}"
         text = f"{head} {one_line(rest, 400)}".rstrip()
         return "\n".join([text, *_bodies(event)]) if self._level == DEBUG else text
 

@@ -18,6 +18,7 @@ from ditto.workflow.settings import Settings
 
 class Remote(Mode):
     starts_mcp_servers = False
+    needs_programs = False
 
     def secret_for_templates(self, name: str, value: str, masker: Masker) -> str:
         return masked_placeholder(name, masker)

@@ -35,9 +35,13 @@ class Agent:
         return bool(self.command) or BUILT_IN["shell"] in self.tools
 
     @property
+    def has_editing_tools(self) -> bool:
+        return any(BUILT_IN[name] in self.tools for name in ("write_file", "edit_file"))
+
+    @property
     def needs_working_copy(self) -> bool:
         """Whether the agent has a way to change files. If so it works in a copy, even with an empty write scope."""
-        return self.runs_commands or any(BUILT_IN[name] in self.tools for name in ("write_file", "edit_file"))
+        return self.runs_commands or self.has_editing_tools
 
 
 @frozen
