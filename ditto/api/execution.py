@@ -34,7 +34,7 @@ class Execution:
         self.listeners = StatusListeners(store)
         self.runner: Runner | None = None
         self._store = store
-        printer = LinePrinter(options.get("log_level") or "silent")
+        self._printer = printer = LinePrinter(options.get("log_level") or "silent")
         store.subscribe(printer.print_event)
         self._on_progress: Callable[[str, int, int], None] = options.get("on_progress", printer.print_progress)
         self._handle_signals = options.get("handle_signals")
@@ -137,6 +137,10 @@ class Execution:
             runner = stack.enter_context(launch.runner(store, options))
             stack.callback(_enclosing_runner.reset, _enclosing_runner.set(runner))
             self.runner, self._runners_thread, state = runner, threading.current_thread(), store.state
+            if (workflow := runner.prepared.workflow).evaluation:
+                from ditto.views import eval_cases, eval_plan
+
+                self._printer.case_names = eval_cases.CaseNames(eval_plan.setup_of(workflow))
             try:
                 async with traced(store, lambda notice: on_progress(notice, 0, 0)):
                     await runner.run()

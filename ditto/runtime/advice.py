@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ditto.runtime.agent_needs import lacking_write_scopes
 from ditto.runtime.skipping import most_to_prune
 from ditto.words import count
 from ditto.workflow.definitions import OnFailure, Task, Workflow
@@ -10,7 +11,7 @@ from ditto.workflow.definitions import OnFailure, Task, Workflow
 def warnings_about(workflow: Workflow) -> list[str]:
     if workflow.evaluation:
         return []
-    return list(dict.fromkeys([*_idle_joins(workflow), *_idle_pruning(workflow)]))
+    return list(dict.fromkeys([*_idle_joins(workflow), *_idle_pruning(workflow), *lacking_write_scopes(workflow.root)]))
 
 
 def _idle_joins(workflow: Workflow) -> Iterator[str]:
