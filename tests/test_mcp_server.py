@@ -209,6 +209,15 @@ async def test_paths_stay_inside_the_project(project):
         assert "inside the project" in await refusal(client, "ditto_resume_run", run_id=waiting["run_id"])
 
 
+async def test_a_workflow_may_be_served_on_another_folder(project):
+    project.write("w.yaml", "inputs: {file: path}\ntasks: [{id: a, run: [cat, here.txt, '{{ inputs.file }}']}]")
+    for name in ("here", "named"):
+        project.write(f"../other/{name}.txt", f"{name}\n")
+    async with connected(project, "w.yaml", "--workdir", "../other") as client:
+        assert (await call(client, "w", file="named.txt"))["output"] == "here\nnamed"
+        assert "must be a path" in await refusal(client, "w", file=str(project / "w.yaml"))
+
+
 def serve_to_agents(project, *arguments):
     project.append("ditto.yaml", f"mcp_servers: {json.dumps({'flows': {'command': [*DITTO_MCP, *arguments]}})}")
 

@@ -18,6 +18,7 @@ class EvalResult:
     variants: dict[str, VariantJson]
     comparisons: list[Comparison]
     run: RunResult = field(repr=False)
+    _markdown: str = field(repr=False)
 
     def as_json(self) -> Report:
         """What `--json` prints."""
@@ -25,7 +26,7 @@ class EvalResult:
         return report
 
     def as_markdown(self) -> str:
-        return "\n".join(eval_report.as_markdown(self.run.state)) + "\n"
+        return self._markdown
 
 
 def run_eval(
@@ -44,4 +45,5 @@ def run_eval(
     result = team.run(run_id=run_id, limit=limit, wait=True)
     if not (report := eval_report.report_in(result.state)):
         raise DittoError(f"run {result.run_id} is {result.status}, so it has no report; resume it")
-    return EvalResult(report["passed"], report["variants"], report["comparisons"], result)
+    markdown = "\n".join(eval_report.as_markdown(result.state)) + "\n"
+    return EvalResult(report["passed"], report["variants"], report["comparisons"], result, markdown)

@@ -1,5 +1,6 @@
 """`ditto mcp`, which serves workflows to other agents."""
 
+import os
 from typing import Literal
 
 import click
@@ -10,6 +11,7 @@ from ditto.cli import options
 @click.command()
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, shell_complete=options.complete_files)
 @options.execution
+@options.workdir
 @options.project
 def mcp(
     files: tuple[str, ...],
@@ -20,6 +22,7 @@ def mcp(
     record: bool,
     replay: bool,
     log_level: str,
+    workdir: str | None,
     config: str | None,
     state: str | None,
 ) -> None:
@@ -57,5 +60,6 @@ def mcp(
             batch=batch,
             recording=recording,
             log_level=log_level,
+            workdir=workdir and os.path.abspath(workdir),
         ),
     )

@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 import trio
 
@@ -15,7 +16,7 @@ from ditto.api.options import TeamOptions
 from ditto.api.result import WorkflowFailed
 from ditto.api.team import Team
 from ditto.errors import DittoError
-from ditto.mcp_server.arguments import check_paths, checked_inputs
+from ditto.mcp_server.arguments import Folders, check_paths, checked_inputs
 from ditto.mcp_server.jobs import Job, Update, error_for_caller
 from ditto.processes import host
 from ditto.statuses import RunStatus
@@ -53,16 +54,17 @@ def _run(job: Job, report_progress: Callable[[str], None]) -> None:
     progress = LinePrinter("info", report_progress)
     options = job["options"] | TeamOptions(handle_signals=True, on_progress=progress.print_progress)
     project = find_project(options["config"], options["state"])
+    folders = Folders(Path(options["workdir"] or project.home), project)
     if job["arguments"] is None:
-        team = Team.from_run(job["run_id"], **options)
+        team = Team.from_run(job["run_id"], **options | TeamOptions(workdir=None))  # a run keeps its own
         state = team.store.state
         if state.status is RunStatus.PAUSED:
             raise DittoError(f"a person paused run {state.id}, so only a person can resume it")
-        check_paths(team.workflow, state.setup.request.inputs, project)  # a file may have become a link since
+        check_paths(team.workflow, state.setup.request.inputs, folders)  # a file may have become a link since
         begin = partial(team.resume)
     else:
         team = Team.from_file(job["file"], **options)
-        begin = partial(team.start, checked_inputs(team.workflow, job["arguments"], project), run_id=job["run_id"])
+        begin = partial(team.start, checked_inputs(team.workflow, job["arguments"], folders), run_id=job["run_id"])
     team.store.subscribe(progress.print_event)
     trio.run(begin)
 
