@@ -209,6 +209,7 @@ async def test_paths_stay_inside_the_project(project):
         assert "inside the project" in await refusal(client, "ditto_resume_run", run_id=waiting["run_id"])
 
 
+@in_trio
 async def test_a_workflow_may_be_served_on_another_folder(project):
     project.write("w.yaml", "inputs: {file: path}\ntasks: [{id: a, run: [cat, here.txt, '{{ inputs.file }}']}]")
     for name in ("here", "named"):
