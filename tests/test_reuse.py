@@ -291,3 +291,20 @@ def test_feedback_that_outlives_its_prompt_is_replayed(project, model, numbered,
         done = project.resume()
     assert "Follow this feedback: Again." in model.requests[-2].last
     assert run("--replay").output == done.output
+
+
+def test_the_cache_keeps_what_a_person_made_of_an_answer(project, model, run):
+    workflow = (
+        "tasks: [{id: a, for_each: [x, y], prompt: '{{ item }}', approval: true, cache: true, write: '{{ item }}'}]"
+    )
+    project.run(workflow)
+    project.ditto("approve", "r", "a[x]", "--output", project.write("mine.txt", "Mine."))
+    project.ditto("feedback", "r", "a[y]", "Again.")
+    project.resume()
+    project.ditto("approve", "r", "a[y]")
+    assert project.resume().output == ["Mine.", "re: Again."]
+    assert run().calls == 0
+    project.ditto("approve", "last", "--all")
+    project.ditto("resume", "last")
+    assert [project.read(name) for name in "xy"] == ["Mine.", "re: Again."]
+    assert run("--no-cache").calls == 2

@@ -48,15 +48,15 @@ class Gate:
         self._masker = masker
         self._sources = sources
         self._is_dry = is_dry
-        self._first_calls: dict[tuple[TaskState, int], ModelCall] = {}  # for `amend_recording`
+        self._first_calls: dict[tuple[TaskState, int], tuple[ModelCall, bool]] = {}  # and whether each is cached
 
     async def perform(self, task: TaskState, effect: Effect, options: EffectOptions) -> AnyResult:
         key = digest(effect.kind, options.step, self._masker.mask(identity(effect)))
         cache_key = None
         if isinstance(effect, ModelCall):
             cache_key = self.replies.key_for(task, options.step, effect, options.cache)
-            if self.replies.is_recording and not options.step:
-                self._first_calls.setdefault((task, task.basis.since), effect)
+            if cache_key and (cache_key.cached or self.replies.is_recording) and not options.step:
+                self._first_calls.setdefault((task, task.basis.since), (effect, cache_key.cached))
         if key in task.work.effects and not options.unrecorded_as:
             result = AnyResult(**task.work.effects[key].result)
         else:
@@ -78,15 +78,19 @@ class Gate:
         if cache_key.key not in task.attempts.replies and (used := self.replies.use(cache_key, reply)):
             self._log.emit(task.address, used)
 
-    def amend_recording(self, task: TaskState, answer: str | None, *, has_judges: bool) -> None:
-        """Records an answer that came of a person's feedback or correction as the reply to the task's first request."""
-        if (call := self._first_calls.pop((task, task.basis.since), None)) and answer is not None:
+    def keep_revised(self, task: TaskState, answer: str | None, *, has_judges: bool) -> None:
+        """Keeps an answer that came of a person's feedback or correction as the reply to the task's first request.
+
+        Otherwise the next run would take the first draft from the cache or the recording, and undo the person's work.
+        """
+        call, is_cached = self._first_calls.pop((task, task.basis.since), (None, False))
+        if call and answer is not None:
             *opening, question = takewhile(lambda each: each["role"] != "assistant" or "earlier" in each, call.messages)
             opening.append(cast(Message, {**question, "content": task.review.without_reminders(question["content"])}))
-            cache_key = self.replies.key_for(task, "", replace(call, messages=opening), False)
+            cache_key = self.replies.key_for(task, "", replace(call, messages=opening), is_cached)
             used = cache_key and self.replies.use(cache_key, {"text": answer})
             assert used
-            self._log.emit(task.address, used._replace(to_cache=False, replaces_others=not has_judges))
+            self._log.emit(task.address, used._replace(revised=True, replaces_others=not has_judges))
 
     def _context(self, task: TaskState, key: str, options: EffectOptions) -> EffectContext:
         def on_fault(message: str, usage: Usage) -> None:

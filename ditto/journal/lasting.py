@@ -52,6 +52,8 @@ class Lasting(Database):
 
     def _cache(self, used: ReplyUsed) -> None:
         entry = used.entry | {"request": ""}
+        if used.revised:
+            entry["revised"] = True
         text, key = json.dumps(entry), entry["key"]
         if len(text) > LARGE:
             from ditto.journal import large_values

@@ -255,7 +255,7 @@ class TaskRun:
                     approval.ask(fault)
         is_plain_answer = state.traits.is_model_answer and not result.changes
         answer = as_text(result.output) if was_steered and is_plain_answer else None
-        self._services.gate.amend_recording(state, answer, has_judges=bool(task.judges))
+        self._services.gate.keep_revised(state, answer, has_judges=bool(task.judges))
         if was_steered and result.conversation:
             return result._replace(conversation=as_steered(result.conversation, result.output, state.review))
         return result

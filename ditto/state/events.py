@@ -296,6 +296,7 @@ class ReplyUsed(NamedTuple):
     replaces_others: bool = False  # the task's other replies
     server: str = ""  # a hash of where the request goes, for the cache
     moved_from: str | None = None  # the key that the reply was found under, if that is to be replaced
+    revised: bool = False  # by a person's correction or feedback
 
 
 class EvidenceGiven(NamedTuple):

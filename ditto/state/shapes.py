@@ -55,6 +55,7 @@ class ReplyEntry(TypedDict):
     request: str
     reply: str
     problem: NotRequired[str]
+    revised: NotRequired[bool]  # only in the cache: a person corrected the reply, or gave feedback for it
     failed: NotRequired[str]  # the code that the task failed with
     tool_calls: NotRequired[list[ToolCall]]
     model: NotRequired[str]

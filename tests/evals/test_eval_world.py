@@ -224,3 +224,16 @@ def test_a_baseline_that_only_fails_is_no_pass(committed):
     committed.project.write("prompt.md", "Sort anew")
     committed.model.answer = lambda asked: committed.refusal if "well" in asked.prompt else committed.sort(asked)
     assert committed.report("--against", "main", code=1)["checks"][0]["name"] == "main answered a case"
+
+
+def test_a_persons_correction_in_the_cache_is_not_scored_as_the_models(project, model):
+    model.script("wrong")
+    project.run("inputs: {q: {type: string, default: why}}\ntasks: [{id: a, prompt: '{{ inputs.q }}', approval: true}]")
+    project.ditto("approve", "r", "a", "--output", project.write("mine.txt", "right"))
+    assert project.resume("--cache").output == "right"
+    scores = {"good": "output == 'right'"}
+    project.write(
+        "w.eval.yaml",
+        {"workflow": "w.yaml", "cases": [{"q": "why"}], "inputs": {"q": "{{ case.q }}"}, "scores": scores},
+    )
+    assert project.ditto("eval", "w.eval.yaml").code == 0 and len(model.requests) == 2

@@ -78,6 +78,7 @@ class ReplyCache:
         self._cache = False if self.is_replaying else request.cache  # overrides each task's own choice
         against = request.evaluation and request.evaluation["against"]
         self._record_options = f"--against {against} --record" if against else "--record"
+        self._is_eval = bool(request.evaluation)
         self._settings = settings
         self._journal = journal
         self._names = TaskNames(root, twins, sees_all_items=request.limit is None)
@@ -119,6 +120,8 @@ class ReplyCache:
         if is_from_cache:
             entry = self._journal.cached_reply(cache_key.request_key, cache_key.server, cache_key.key)
             entry = entry or self._claim(self._cached_for(cache_key), cache_key, task)
+            if entry and entry.get("revised") and self._is_eval:  # a person's answer must not add to a model's score
+                return None
         if entry and (entry["key"] != cache_key.key or (is_from_cache and "request_key" not in entry)):
             self._to_move[cache_key.key] = entry["key"], is_from_cache
         return reply_in(entry) if entry else None
