@@ -18,12 +18,14 @@ lint: .venv/.dev .venv/.local
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.dev .tools/.ready chromium bubblewrap $(foreach peer,langgraph crewai go-task promptfoo,.tools/peers/$(peer)/.ready)
+bench: .venv/.dev .tools/.ready chromium bubblewrap $(foreach peer,langgraph crewai go-task promptfoo curator docetl,.tools/peers/$(peer)/.ready)
 	PATH="$$PATH:$(CURDIR)/.tools/main/bin" $(BIN)/python -m benchmarks
 
 # An environment for each peer, so that none pays for another's packages. Delete one to get the latest release.
 .tools/peers/langgraph/.ready: PACKAGES := langgraph langgraph-checkpoint-sqlite langchain-openai
 .tools/peers/crewai/.ready: PACKAGES := crewai
+.tools/peers/curator/.ready: PACKAGES := bespokelabs-curator
+.tools/peers/docetl/.ready: PACKAGES := docetl
 .tools/peers/%/.ready: | $(BIN)/pip
 	$(BIN)/python -m venv --clear $(@D)
 	$(@D)/bin/pip install -q --disable-pip-version-check $(PACKAGES)
