@@ -8,7 +8,7 @@ from ditto.data import Json, digest, without_sizes
 from ditto.frozen import frozen, replace
 from ditto.state.task import TaskState
 from ditto.state.usage import usage
-from ditto.tasks.results import ResultView
+from ditto.tasks.memo import Memo
 from ditto.workflow.definitions import TaskList
 from ditto.workflow.references import Reference
 
@@ -39,11 +39,8 @@ class Namespace:
     named_files: frozenset[str] = frozenset()  # the literal entries of this and enclosing write scopes
     gap_in_inputs: str | None = None  # in an included file: a failed task or item that its inputs lack
     artifacts: str = ""  # in an eval, the folder among the artifacts that is this case's own
+    memo: Memo = field(default_factory=Memo)
     _input_hashes: dict[Reference, str] = field(default_factory=dict)
-
-    @property
-    def names(self) -> dict[str, Any]:
-        return {**self.values, "tasks": Lookup(lambda name: ResultView(self.find(name)))}
 
     def adding(self, **values: Json) -> "Namespace":
         return replace(self, values={**self.values, **values})
@@ -66,6 +63,7 @@ class Namespace:
             self.writable,
             self.named_files,
             artifacts=self.artifacts,
+            memo=self.memo,
         )
 
     def find(self, name: str) -> TaskState:

@@ -8,18 +8,27 @@ from ditto.errors import Code, Failure
 from ditto.state.task import TaskState
 from ditto.state.usage import as_if_fresh, usage
 from ditto.tasks.item_table import table_of
+from ditto.tasks.memo import Lookups
 
 _FENCED = re.compile(r"(`{3,})(markdown|md)?[ \t]*\n(.*)\n\1", re.DOTALL | re.IGNORECASE)
 _FENCE_LINE = re.compile(r"^[ \t]*```", re.MULTILINE)
+_OF_EVERY_ITEM = ("results", "failures", "rows", "table", "joined")
 
 
 class ResultView(Mapping[str, Json]):
-    """Works out only what is asked for, since a fan-out may have a million items."""
+    """Works out only what is asked for, since a fan-out may have very many items."""
 
-    def __init__(self, task: TaskState) -> None:
+    def __init__(self, task: TaskState, lookups: Lookups) -> None:
         self._task = task
+        self._lookups = lookups
 
     def __getitem__(self, key: str) -> Json:
+        task = self._task
+        if key in _OF_EVERY_ITEM and task.has_items and task.status.has_ended:
+            return self._lookups.at_version((task.address, key), task.result_hashes, lambda: self._part(key))
+        return self._part(key)
+
+    def _part(self, key: str) -> Json:
         task = self._task
         if task.secret and key in task.secret:
             return task.secret[key]

@@ -1,11 +1,15 @@
 """The template functions that read files and variables, and the record of what one attempt has read."""
 
+import os
 import posixpath
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, SupportsIndex
 
+from ditto import limits
 from ditto.data import ABSENT, File, Json, encode_exact, sha256
 from ditto.effects.results import Reads, Version
 from ditto.errors import Code, Failure
@@ -18,7 +22,11 @@ from ditto.formats.tables import Skip
 from ditto.frozen import frozen
 from ditto.masking.masker import Masker
 from ditto.state.sources import SourceHistory, SourceKind
+from ditto.tasks.file_lookups import Content, Matches, content_of, matches_of
+from ditto.tasks.memo import Lookups
 from ditto.tasks.namespace import Lookup, Namespace
+from ditto.tasks.results import ResultView
+from ditto.templates.deadline import leave_event_loop
 from ditto.templates.rendering import Renderer, is_template
 from ditto.workflow.references import Template
 
@@ -70,11 +78,13 @@ class Sources:
         return _MaskingRenderer(self._names(namespace, folder), folder.part_of, self.mask)
 
     def at(self, namespace: Namespace) -> "_Folder":
-        return _Folder(self.workspace.at(namespace.folder), self, namespace.artifacts)
+        item = self.address.rpartition("]")[0], namespace.values.get("index")  # `key` is rendered before an item exists
+        return _Folder(self.workspace.at(namespace.folder), self, namespace.artifacts, Lookups(namespace.memo, item))
 
     def _names(self, namespace: Namespace, folder: "_Folder") -> dict[str, Any]:
         return {
-            **namespace.names,
+            **namespace.values,
+            "tasks": Lookup(lambda name: ResultView(namespace.find(name), folder.lookups)),
             "env": Lookup(partial(self._variable, namespace.values["env"]), "the variable {} is not set"),
             "read": folder.read,
             "load": folder.load,
@@ -130,28 +140,44 @@ class _Folder:
     workspace: Workspace
     sources: Sources
     artifacts: str
+    lookups: Lookups
 
     @property
     def _reader(self) -> SourceReader:
         return SourceReader(self.sources.workspace, self.sources.history, {})
 
     def bytes_of(self, name: str) -> bytes:
+        return self._content(name).data
+
+    def _content(self, name: str) -> Content:
         if self.workspace.holds_labels(name):
             raise Failure(Code.NOT_SAFE, f"{name} holds the eval's labels, so no task may read it", final=True)
         reads, key = self.sources.reads, SourceKind.FILE.key(self.workspace.key_for(name))
         reads[key] = None  # if the read fails, the task has seen that the file is absent
-        content = self.workspace.read_bytes(name)
-        reads[key] = sha256(content)
-        if earlier := self.sources.history.first_seen_by(self.sources.address, key, sha256(content)):
+        content = content_of(self.workspace, name, self.lookups)
+        reads[key] = content.sha256
+        if earlier := self.sources.history.first_seen_by(self.sources.address, key, content.sha256):
             reads[key], text = earlier
             if text is None:
                 raise Failure(Code.SOURCE_NOT_FOUND, f"{name} did not exist before this run wrote it")
-            if sha256(content := encode_exact(text)) != reads[key]:
+            content = Content(data := encode_exact(text), sha256(data))
+            if content.sha256 != reads[key]:
                 message = f"{name} held a secret before this run replaced it, so that text was not kept"
                 raise Failure(Code.MASKED_SECRET, message, final=True)
         if (target := self.workspace.link_target(name)) is not None:  # `write` knows the file by that name
             reads[SourceKind.FILE.key(target)] = reads[key]
         return content
+
+    def _parsed(self, name: str, parse: Callable[..., Json], **options: Hashable) -> Json:
+        content = self._content(name)
+
+        def make() -> Json:
+            if len(content.data) > limits.MIB:
+                leave_event_loop()
+            return parse(content.data, name=name, **options)
+
+        key = (self.workspace.base, name, parse, *options.values())
+        return self.lookups.at_version(key, content.sha256, make, len(content.data))
 
     def part_of(self, file: File, part: str) -> Json:
         name = file["path"]
@@ -159,15 +185,14 @@ class _Folder:
             key = SourceKind.SIZE.key(self.workspace.key_for(name))
             size = self.sources.reads[key] = self._reader.version(key)
             return file["size"] if size is None else int(size)  # the file may have moved since it was listed
-        content = self.bytes_of(name)
-        if part == "pages":
-            return documents.pages_of(content, name)
-        return sha256(content) if part == "sha256" else documents.text_of(content, name)
+        if part == "sha256":
+            return self._content(name).sha256
+        return self._parsed(name, documents.pages_of if part == "pages" else documents.text_of)
 
     @_template_function
     def read(self, name: str, encoding: object = "utf-8") -> str:
-        text = documents.text_of(self.bytes_of(name), name, str(encoding))
-        if not text.strip():
+        text: str = self._parsed(name, documents.text_of, encoding=str(encoding))
+        if not text or text.isspace():
             raise Failure(Code.EMPTY_SOURCE, f"{name} is empty")
         return text
 
@@ -183,10 +208,10 @@ class _Folder:
     ) -> Json:
         options = data_files.Options(_separator(separator), _skip(skip), _text(encoding), _text(sheet))
         if not (column := _text(key)):
-            return data_files.load(self.bytes_of(name), name, options)
+            return self._parsed(name, data_files.load, options=options)
         if options != data_files.Options():
             raise ValueError("`key` reads a file as `merge` does, which takes no other option")
-        return ledgers.rows_in(self.bytes_of(name), column, name)
+        return self._parsed(name, ledgers.rows_in, key=column)
 
     @_template_function
     def file(self, name: str) -> File:
@@ -200,16 +225,27 @@ class _Folder:
 
     @_template_function
     def files(self, pattern: str) -> list[File]:
-        sources, names = self.sources, self.workspace.glob(pattern)
-        from_root = {name: posixpath.normpath(self.workspace.key_for(name)) for name in names}
-        subject = self.workspace.key_for(pattern)
-        sources.reads[SourceKind.GLOB.key(subject)] = self._reader.glob_version(subject, list(from_root.values()))
-        # A fan-out that lists its files again must not take what its own items wrote for new ones.
-        own = f"{sources.address}["
-        names = [name for name in names if not sources.history.created.get(from_root[name], "").startswith(own)]
+        sources, history, subject = self.sources, self.sources.history, self.workspace.key_for(pattern)
+        matches = matches_of(self.workspace, pattern, self.lookups)
+        version, makers = self.lookups.at_version(
+            ("version", self.workspace.base, pattern),
+            (matches, len(history.created), len(history.deleted)),
+            lambda: (self._reader.glob_version(subject, matches.paths), self._fan_outs_that_made(matches)),
+        )
+        sources.reads[SourceKind.GLOB.key(subject)] = version
+        names = matches.names
+        if sources.address in makers:  # a fan-out that lists its files again must not take its items' own for new ones
+            own = f"{sources.address}["
+            names = [n for n, path in zip(*matches, strict=True) if not history.created.get(path, "").startswith(own)]
         if not names:
             raise Failure(Code.SOURCE_NOT_FOUND, f"no file matches {pattern}")
-        return [self.file(name) for name in names]
+        key = "files", self.workspace.base, pattern
+        return self.lookups.at_version(key, (matches, names), lambda: _Files(map(self.file, names), self.workspace))
+
+    def _fan_outs_that_made(self, matches: Matches) -> set[str]:
+        created = self.sources.history.created
+        makers = (created[path] for path in matches.paths if path in created)
+        return {address[: bracket.start()] for address in makers for bracket in re.finditer(r"\[", address)}
 
     @_template_function
     def artifact(self, name: str) -> Json:
@@ -217,6 +253,26 @@ class _Folder:
             raise Failure(Code.OUTSIDE_WORKDIR, fault)
         content = read_bytes(self.sources.artifacts / self.artifacts / name, f"the artifact {name}")
         return data_files.load(content, name) if data_files.is_data(name) else documents.text_of(content, name)
+
+
+class _Files(list[File]):
+    """A list that items may share. A file can grow without changing its folder, so its size is looked up on use."""
+
+    def __init__(self, files: Iterable[File], workspace: Workspace) -> None:
+        super().__init__(files)
+        self._base = workspace.base
+
+    def __iter__(self) -> Iterator[File]:
+        return map(self._as_it_is_now, super().__iter__())
+
+    def __getitem__(self, at: SupportsIndex | slice) -> Any:
+        found = super().__getitem__(at)
+        return list(map(self._as_it_is_now, found)) if isinstance(found, list) else self._as_it_is_now(found)
+
+    def _as_it_is_now(self, file: File) -> File:
+        with suppress(OSError):
+            return File(file, size=os.path.getsize(os.path.join(self._base, file["path"])))
+        return file
 
 
 def _text(given: object) -> str | None:
