@@ -3,10 +3,12 @@
 import shutil
 import time
 from collections.abc import Sequence
+from pathlib import Path
 
 from ditto.errors import DittoError
-from ditto.journal import live_output, ownership
+from ditto.journal import full_disk, live_output, ownership
 from ditto.journal.batches import open_batches
+from ditto.journal.database import DiskFull
 from ditto.journal.store import Journal, RunSummary
 from ditto.statuses import RunStatus
 from ditto.workflow.project import AnyPath, find_project
@@ -32,8 +34,6 @@ def clean_runs(
 
     `older_than` (seconds) and `keep` (how many of the newest runs to spare) choose only among runs that have ended.
     """
-    from ditto.files import worktrees
-
     folder = find_project(config, state).state
     with Journal(folder) as journal:
         chosen = [journal.find(name) for name in runs]
@@ -51,18 +51,30 @@ def clean_runs(
             if run.id in chosen and open_batches(journal, run.id):
                 verb = "resume" if run.status is RunStatus.COMPLETED else "stop"
                 raise DittoError(f"run {run.id} has a batch out; run `ditto {verb} {run.id}` first")
-        if cache and not dry_run:
-            journal.clear_cache()
-        if (chosen or cache) and not dry_run:
-            for run_id in chosen:
-                with ownership.owning(folder, run_id):
-                    shutil.rmtree(folder / "runs" / run_id, ignore_errors=True)
-                    worktrees.remove(worktrees.folder_for(folder, run_id))
-                    shutil.rmtree(live_output.folder_of(folder, run_id), ignore_errors=True)
-                    journal.delete(run_id)
-                    ownership.forget(folder, run_id)
-            journal.shrink()
+    if (chosen or cache) and not dry_run:
+        try:
+            _delete(folder, folder, chosen, cache=cache)
+        except DiskFull:
+            with journal.explained(), full_disk.rebuilt(folder) as spare:
+                _delete(folder, spare, chosen, cache=cache)
     return chosen
+
+
+def _delete(folder: Path, journal_folder: Path, run_ids: list[str], *, cache: bool) -> None:
+    from ditto.files import worktrees
+
+    with Journal(journal_folder) as journal:
+        journal.erase_what_is_deleted()
+        for run_id in run_ids:
+            with ownership.owning(folder, run_id):
+                shutil.rmtree(folder / "runs" / run_id, ignore_errors=True)
+                worktrees.remove(worktrees.folder_for(folder, run_id))
+                shutil.rmtree(live_output.folder_of(folder, run_id), ignore_errors=True)
+                journal.delete(run_id)
+                ownership.forget(folder, run_id)
+        if cache:
+            journal.clear_cache()
+        journal.shrink(is_urgent=journal_folder != folder)
 
 
 def _is_in_use(journal: Journal, run: RunSummary) -> bool:

@@ -1,5 +1,6 @@
 """The journal's SQLite file: opening it, migrating it, transactions, and what its failures mean."""
 
+import errno
 import os
 import sqlite3
 import time
@@ -9,12 +10,16 @@ from pathlib import Path
 from typing import Self
 
 from ditto.errors import JournalError
-from ditto.journal import migrations, ownership
+from ditto.journal import full_disk, migrations, ownership
 from ditto.words import listing
 
 
 class JournalGone(JournalError):
     """The journal was deleted, moved or replaced under a runner, so there is nothing to resume."""
+
+
+class DiskFull(JournalError):
+    """There is no room to write to the journal."""
 
 
 class Database:
@@ -23,7 +28,7 @@ class Database:
         self.folder = folder
         self._path = folder / migrations.FILE_NAME
         self._is_private = create
-        with self.explained():
+        with self.explained(), full_disk.in_place(folder):
             if create:
                 from ditto.journal import folder as state_folder
 
@@ -31,8 +36,12 @@ class Database:
             # Where nothing has run yet, an empty journal answers, and nothing is left on disk.
             target = self._path.as_uri() + self._uri_options() if create or self._path.exists() else ":memory:"
             self._on_disk = target != ":memory:"
-            self._db = sqlite3.connect(target, uri=True, timeout=30, isolation_level=None, check_same_thread=False)
-            self._db.execute("PRAGMA synchronous = FULL")
+            try:
+                self._db = _connect(target)
+            except sqlite3.OperationalError as error:
+                if create or not _is_for_lack_of_room(error):
+                    raise
+                self._db = _connect(self._path.as_uri() + full_disk.NEEDS_NO_ROOM)
             self._db.create_function("task_in", 1, migrations.task_in, deterministic=True)
             version = self._version()
             if version == 0 or (create and version < migrations.VERSION):
@@ -130,8 +139,27 @@ class Database:
         try:
             yield
         except (sqlite3.OperationalError, sqlite3.IntegrityError, OSError) as error:
+            if _is_for_lack_of_room(error):
+                advice = "free some space, or delete old runs with `ditto clean`"
+                raise DiskFull(f"cannot use the journal {self._path}: the disk is full; {advice}") from None
             cause = error.strerror if isinstance(error, OSError) else error
             raise JournalError(f"cannot use the journal {self._path}: {cause}") from None
         except (sqlite3.DatabaseError, ValueError, TypeError, LookupError) as error:
             message = f"the journal {self._path} is damaged ({error}); restore it, or name another folder with --state"
             raise JournalError(message) from None
+
+
+def _connect(target: str) -> sqlite3.Connection:
+    db = sqlite3.connect(target, uri=True, timeout=30, isolation_level=None, check_same_thread=False)
+    try:
+        db.execute("PRAGMA synchronous = FULL")  # this also opens the files
+    except sqlite3.Error:
+        db.close()
+        raise
+    return db
+
+
+def _is_for_lack_of_room(error: OSError | sqlite3.Error) -> bool:
+    if isinstance(error, OSError):
+        return error.errno in (errno.ENOSPC, errno.EDQUOT)
+    return getattr(error, "sqlite_errorcode", None) in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_SHMSIZE)

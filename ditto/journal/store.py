@@ -232,14 +232,23 @@ class Journal(Lasting):
             for table, column in (("events", "run"), ("decisions", "run"), ("runs", "number")):
                 self._db.execute(f"DELETE FROM {table} WHERE {column} = {_RUN}", (run_id,))
 
-    def shrink(self) -> None:
+    def erase_what_is_deleted(self) -> None:
+        """From now on, deleted text is overwritten in the file, which `shrink` may not rewrite."""
+        self._db.execute("PRAGMA secure_delete = ON")
+
+    def shrink(self, *, is_urgent: bool = False) -> None:
+        """Rewrites the journal if a quarter of it is unused. Less than that is left for later runs to fill."""
         from ditto.journal import large_values
 
         with self.explained():
+            if is_urgent:  # the disk for temporary files may be the full one
+                self._db.execute("PRAGMA temp_store = MEMORY")
             with self._transaction():
                 if self._has_chunks():
                     large_values.free_unused_chunks(self._db)
-            self._db.execute("VACUUM")
+            query = "SELECT 4 * freelist_count >= page_count FROM pragma_freelist_count, pragma_page_count"
+            if is_urgent or self._db.execute(query).fetchone()[0]:
+                self._db.execute("VACUUM")
 
     def _status(self, run_id: str, recorded: str) -> RunStatus:
         died = recorded == RunStatus.RUNNING and not self.is_live(run_id)
