@@ -1,6 +1,7 @@
 """Events as plain lines, for CI and for `ditto logs`."""
 
 import sys
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -8,16 +9,20 @@ from ditto.data import as_text
 from ditto.errors import Code, DittoError
 from ditto.state import batch_events, events, question_events
 from ditto.state.envelope import Event
+from ditto.state.run import RunState
 from ditto.state.shapes import Evidence
 from ditto.state.sources import OF_TOOLS, describe_source
+from ditto.state.task import TaskState
 from ditto.statuses import Status
 from ditto.views.text import error_line, indented, one_line
 from ditto.views.workflow_commands import defused
 from ditto.words import count, duration, listing, suggest
 
-LEVELS = ("debug", "info", "warning", "error", "silent")
-DEBUG, INFO, WARNING, ERROR = range(4)
+LEVELS = ("debug", "verbose", "info", "warning", "error", "silent")
+DEBUG, VERBOSE, INFO, WARNING, ERROR = range(5)
 _NEVER_SHOWN = DEBUG - 1
+_MOST_ITEM_LINES = 10  # of each sort, such as "failed", for one `for_each`
+_PROGRESS_SECONDS = 10
 
 
 def to_stderr(text: str) -> None:
@@ -26,17 +31,53 @@ def to_stderr(text: str) -> None:
 
 
 class LinePrinter:
-    def __init__(self, level: str, write: Callable[[str], None] = to_stderr) -> None:
+    def __init__(
+        self, level: str, write: Callable[[str], None] = to_stderr, run: Callable[[], RunState | None] = lambda: None
+    ) -> None:
+        """`run` gives the state of the run under way, from which a fan-out's items are summed up."""
         if level.lower() not in LEVELS:
             raise DittoError(f"unknown log level '{level}'{suggest(level, LEVELS)}")
         self._level = LEVELS.index(level.lower())
         self._write = write
         self._started: dict[str, float] = {}
         self._progress = ("", 0)
+        self._run = run
+        self._item_lines: Counter[tuple[str, str]] = Counter()  # by fan-out and word
+        self._began = self._last_count = 0.0
 
     def print_event(self, event: Event) -> None:
-        if self._level <= ERROR and (line := self.line(event)):
+        if self._level > ERROR:
+            return
+        if isinstance(event.body, events.RunStarted):
+            self._began = self._last_count = event.time
+            self._item_lines.clear()
+        task = self._task_of(event) if self._level >= INFO else None
+        if fan_outs := [each.parent for each in task.lineage() if each.parent and each.is_item] if task else []:
+            self._print_for_item(event, fan_outs[-1])
+            self._print_count(event, fan_outs[0])
+        elif line := self.line(event):
             self._write(line)
+
+    def _task_of(self, event: Event) -> TaskState | None:
+        return run.tasks.get(event.task) if (run := self._run()) else None
+
+    def _print_for_item(self, event: Event, fan_out: TaskState) -> None:
+        """Only the first few problems and decisions are shown, since there may be one for each of thousands."""
+        level, word, rest = self._describe(event)
+        if level < self._level or (level < WARNING and not event.decision):
+            return
+        self._item_lines[fan_out.address, word] += 1
+        if (seen := self._item_lines[fan_out.address, word]) <= _MOST_ITEM_LINES:
+            self._write(_line(word, event.task, rest))
+        elif seen == _MOST_ITEM_LINES + 1:
+            self._write(_line(word, fan_out.address, "more lines like these are left out; `ditto logs` has them all"))
+
+    def _print_count(self, event: Event, fan_out: TaskState) -> None:
+        """A long run is counted less and less often."""
+        is_due = event.time - self._last_count >= max(_PROGRESS_SECONDS, (event.time - self._began) / 10)
+        if is_due and self._level == INFO and isinstance(event.body, events.TaskFinished):
+            self._last_count = event.time
+            self._write(_line("progress", fan_out.address, _items_done(fan_out)))
 
     def print_progress(self, doing: str, done: int, total: int) -> None:
         """Prints a notice once, and a download's progress at each fifth."""
@@ -49,8 +90,7 @@ class LinePrinter:
         level, word, rest = self._describe(event)
         if level < self._level:
             return None
-        head = f"{word:<10} {one_line(event.task)} " if event.task else f"{word:<10}"
-        text = f"{head} {one_line(rest, 400)}".rstrip()
+        text = _line(word, event.task, rest)
         return "\n".join([text, *_bodies(event)]) if self._level == DEBUG else text
 
     def _describe(self, event: Event) -> tuple[int, str, str]:
@@ -69,9 +109,10 @@ class LinePrinter:
                 )
             case events.TaskFinished():
                 took = duration(event.time - self._started.pop(event.task, event.time))
+                items = _items_done(task) if (task := self._task_of(event)) and task.has_items else ""
                 if body.error:
-                    return (INFO, "failed", "") if body.inherited else (ERROR, "failed", error_line(body.error))
-                return INFO, body.status, took
+                    return (INFO, "failed", items) if body.inherited else (ERROR, "failed", error_line(body.error))
+                return INFO, body.status, f"{took}, {items}" if items else took
             case events.TaskSkipped():
                 return INFO, "skipped", body.reason
             case events.PlanMade():
@@ -133,6 +174,18 @@ class LinePrinter:
             case events.StopRequested():
                 return INFO, "stop", ""
         return _describe_batch(body)
+
+
+def _line(word: str, address: str, rest: str) -> str:
+    head = f"{word:<10} {one_line(address)} " if address else f"{word:<10}"
+    return f"{head} {one_line(rest, 400)}".rstrip()
+
+
+def _items_done(fan_out: TaskState) -> str:
+    statuses = Counter(item.status for item in fan_out.items)
+    done = sum(number for status, number in statuses.items() if status.succeeded)
+    others = (f", {statuses[each]:,} {each}" for each in (Status.FAILED, Status.SKIPPED) if statuses[each])
+    return f"{done:,} of {count(len(fan_out.items), 'item')} done{''.join(others)}"
 
 
 def _describe_batch(event: events.Body) -> tuple[int, str, str]:
