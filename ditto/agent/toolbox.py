@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import trio
 
-from ditto.data import Json, as_text, digest, from_json, well_formed
+from ditto.data import Json, as_text, digest, from_json
 from ditto.effects.actions import (
     Command,
     FileEdit,
@@ -20,6 +20,7 @@ from ditto.effects.actions import (
     McpListing,
     Sandbox,
 )
+from ditto.effects.clipping import cut
 from ditto.effects.models import Attachment, ToolCall, ToolMessage
 from ditto.effects.results import CommandResult, EffectResult, HttpResult, McpAnswer, ToolResult
 from ditto.errors import Code, Failure
@@ -42,7 +43,6 @@ from ditto.workflow.actions import Grant, RequestTemplate
 from ditto.workflow.agents import Agent
 from ditto.workflow.tools import BuiltIn, Declared, Function, Mcp, ToolSpec, is_tool_name
 
-LONGEST_RESULT = 50_000  # characters
 _AT_ONCE = 8
 _FETCH_TIMEOUT = 60.0
 R = TypeVar("R", bound=EffectResult)
@@ -68,6 +68,7 @@ class Toolbox:
         self._grant = grant
         self.specs = {spec.name: spec for spec in specs}
         self.attachments: dict[str, list[Attachment]] = {}  # what tools gave besides text, by step
+        self._lengths: dict[str, int | None] = {}  # by step: of the whole text, where only its start was kept
         self._attempt = attempt
 
     @classmethod
@@ -114,7 +115,8 @@ class Toolbox:
             text, is_error = f"Error: {mistake}", True
             if is_new and isinstance(mistake, _Refusal):
                 self._attempt.emit(ToolRefused(self._attempt.step + step, {"error": str(mistake)}))
-        content = cut(text) + (self._attempt.copy.take_notice() if self._attempt.copy else "")
+        content = cut(text, self._lengths.pop(step, None))
+        content += self._attempt.copy.take_notice() if self._attempt.copy else ""
         return {"role": "tool", "id": call["id"], "name": call["name"], "content": content, "is_error": is_error}
 
     async def _carry_out(self, call: ToolCall, step: str) -> str:
@@ -143,6 +145,7 @@ class Toolbox:
                 effect = FileRead(spec.name, arguments, folder, copy)
         result = await (self._call_server(effect, step) if isinstance(effect, McpCall) else self._perform(effect, step))
         self.attachments[step] = result.get("attachments", [])
+        self._lengths[step] = result.get("length")
         return as_text(result["text"])
 
     def _ask(self, question: str, choices: list[str], step: str) -> str:
@@ -279,11 +282,3 @@ def _reply_text(reply: HttpResult, statuses: tuple[int, ...]) -> str:
     if not is_accepted(reply, statuses):
         raise _Mistake(f"HTTP {reply['http_status']}\n{reply['text']}")
     return reply["text"]
-
-
-def cut(text: str) -> str:
-    text = well_formed(text) or "(nothing)"
-    if len(text) <= LONGEST_RESULT:
-        return text
-    lines = text.count("\n", 0, LONGEST_RESULT)
-    return f"{text[:LONGEST_RESULT]}\n[Cut after {lines:,} lines, at {LONGEST_RESULT:,} of {len(text):,} characters.]"

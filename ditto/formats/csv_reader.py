@@ -1,19 +1,20 @@
 """CSV and TSV as spreadsheets and people save them: finds the separator, and splits the text into cells."""
 
 import csv
-import io
 import re
 from collections.abc import Iterator
+from itertools import islice, tee
 
 from ditto import limits
 from ditto.formats.table_writer import unguarded
-from ditto.formats.tables import Record, Row, Skip, TableError, TwoReadings, heads_numbers, records_of
+from ditto.formats.tables import Record, Row, Skip, TableError, TooLarge, TwoReadings, heads_numbers, records_of
 from ditto.words import either
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 
 DECLARATION = re.compile(r'"?sep=([^\w"\n ])"?[,;\t ]*\n', re.IGNORECASE)
 _QUOTED = re.compile(r'(?<![^,;|\t\n ])"[^"]*(?:""[^"]*)*+"')
+_LINE = re.compile(r".*\n|.+")
 _PADDING = re.compile(" *")
 
 
@@ -24,9 +25,10 @@ def read_csv(text: str, usual_separator: str, separator: str | None, skip: Skip)
     *skipped, text = text.split("\n", skip.above or 0)
     text = "\n" * len(skipped) + text  # blank lines keep the line numbers right
     records = _only_reading(text, [separator] if separator else likely_separators(text, usual_separator), skip)
-    if "'" not in text:
-        return records
-    return [{unguarded(name): unguarded(cell) for name, cell in record.items()} for record in records]
+    if "'" in text:
+        for position, record in enumerate(records):
+            records[position] = {unguarded(name): unguarded(cell) for name, cell in record.items()}
+    return records
 
 
 def _only_reading(text: str, separators: list[str], skip: Skip) -> list[Record]:
@@ -44,6 +46,8 @@ def _only_reading(text: str, separators: list[str], skip: Skip) -> list[Record]:
             readings[each] = records_of(rows, skip)
             if is_titled:
                 break
+        except TooLarge:
+            raise
         except TwoReadings as doubt:
             readings[each] = doubt
         except TableError as fault:
@@ -79,7 +83,7 @@ def likely_separators(text: str, usual: str) -> list[str]:
 
     If the first line has none, the usual one comes last, since the table may have only one column.
     """
-    lines = [line for line in _QUOTED.sub('"', text).split("\n") if line.strip()] or [""]
+    lines = list(islice(filter(str.strip, _lines(_QUOTED.sub('"', text))), limits.ROWS)) or [""]
     spread = {each: sum(each in line for line in lines) for each in (usual, *_SEPARATORS)}
     likely = [each for each in spread if each in lines[0] or spread[each] > len(lines) / 2]
     if usual == "\t" and usual in likely:  # a tab in a .tsv is no accident
@@ -90,12 +94,16 @@ def likely_separators(text: str, usual: str) -> list[str]:
 
 def rows_of(text: str, separator: str) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), limits.PAYLOAD_BYTES))
-    lines = list(io.StringIO(text))
+    lines, copies = tee(_lines(text))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    start, after_gap = 0, False
+    start, after_gap, row_count, cell_count = 0, False, 0, 0
     try:
         for cells in reader:
-            written = "".join(lines[start : reader.line_num])
+            if (row_count := row_count + 1) > limits.ROWS:
+                raise TooLarge(start + 1, f"{limits.ROWS:,} rows")
+            if (cell_count := cell_count + len(cells)) > limits.VALUES:
+                raise TooLarge(start + 1, f"{limits.VALUES:,} cells")
+            written = "".join(islice(copies, reader.line_num - start))
             cells = _trimmed(cells, written)
             yield Row(start + 1, cells, after_gap)
             start, after_gap = reader.line_num, not any(cells) and written.strip() != '""'
@@ -103,6 +111,11 @@ def rows_of(text: str, separator: str) -> Iterator[Row]:
         if "end of data" in str(error) or reader.line_num > start + 1:
             raise TableError(start + 1, "a quote in this row is not closed where its cell ends") from None
         raise TableError(start + 1, 'text follows a closing quote; inside quotes, write a quote as ""') from None
+
+
+def _lines(text: str) -> Iterator[str]:
+    """One at a time, since a list of them or a StringIO would take several times the text's memory."""
+    return (line[0] for line in _LINE.finditer(text))
 
 
 def _trimmed(cells: list[str], written: str) -> list[str]:

@@ -8,14 +8,13 @@ from functools import partial
 from pathlib import PurePath
 from typing import Literal, NamedTuple, TypeAlias
 
-from ditto.data import Json, from_json, to_json
+from ditto.data import Json, from_json, limit_passed_by, to_json
 from ditto.errors import Code, Failure, InvalidFile
-from ditto.files import disk
 from ditto.formats.csv_reader import read_csv
 from ditto.formats.declared_encodings import encode_text
-from ditto.formats.documents import missing_extra
+from ditto.formats.documents import decoded, missing_extra
 from ditto.formats.table_writer import grid_of, to_csv, to_workbook
-from ditto.formats.tables import Skip, TableError
+from ditto.formats.tables import Skip, TableError, TooLarge
 from ditto.formats.yaml_reader import Document
 from ditto.words import listing, shorten
 
@@ -59,7 +58,7 @@ def load(content: bytes, name: str, options: Options = _NO_OPTIONS, otherwise: s
     if suffix in _BINARY:
         advice = "read() gives its text" if suffix in (".pdf", ".docx") else "save it as .xlsx or .csv"
         raise Failure(Code.INVALID_SOURCE, f"cannot load {name} as data; {advice}")
-    text = disk.decode(content, name, options.encoding or "utf-8")
+    text = decoded(content, name, options.encoding or "utf-8")
     if not text.strip():
         raise Failure(Code.EMPTY_SOURCE, f"{name} is empty")
     return _parse(text, name, suffix, options)
@@ -76,6 +75,8 @@ def _parse(text: str, name: str, suffix: str, options: Options) -> Json:
         )
     if text.startswith("```"):
         raise Failure(Code.INVALID_SOURCE, f"{name}:1: remove the Markdown code fence around the data")
+    if _PARSERS.get(suffix) in (_parse_json, _parse_json_lines) and (limit := limit_passed_by(text)):
+        raise Failure(Code.LIMIT_EXCEEDED, f"{name} has more than {limit}; split it into several files")
     if suffix in _PARSERS:
         return _PARSERS[suffix](text, name)
     with _reading_table(name):
@@ -98,7 +99,8 @@ def _reading_table(name: str) -> Iterator[None]:
     try:
         yield
     except TableError as error:
-        raise Failure(Code.INVALID_SOURCE, f"{name}:{error.line}: {error.cause}") from None
+        code = Code.LIMIT_EXCEEDED if isinstance(error, TooLarge) else Code.INVALID_SOURCE
+        raise Failure(code, f"{name}:{error.line}: {error.cause}") from None
 
 
 def is_data(name: str) -> bool:

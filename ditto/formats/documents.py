@@ -41,6 +41,13 @@ def text_of(content: bytes, name: str, encoding: str = "utf-8") -> str:
         raise Failure(Code.INVALID_SOURCE, f"{name} is a workbook, not text; load() gives its rows")
     if suffix in _OTHER_OFFICE_FILES:
         raise Failure(Code.INVALID_SOURCE, f"cannot read {name}; open it, and save it as {_OTHER_OFFICE_FILES[suffix]}")
+    return decoded(content, name, encoding)
+
+
+def decoded(content: bytes, name: str, encoding: str = "utf-8") -> str:
+    if len(content) > limits.TEXT_BYTES:
+        limit = f"the limit of {limits.TEXT_BYTES // limits.MIB} MiB for a file of text or data"
+        raise Failure(Code.LIMIT_EXCEEDED, f"{name} is larger than {limit}; split it into several files")
     return disk.decode(content, name, encoding)
 
 

@@ -12,9 +12,9 @@ import webencodings
 
 from ditto.data import Json
 from ditto.errors import Code, Failure
-from ditto.files import disk
 from ditto.formats import data_files
 from ditto.formats.csv_reader import DECLARATION, likely_separators, rows_of
+from ditto.formats.documents import decoded
 from ditto.formats.table_writer import csv_cell, csv_lines, is_typed_column, sheet_value, to_workbook, typed, unguarded
 from ditto.formats.tables import TableError
 from ditto.formats.workbooks import cell_text, sheets_of
@@ -142,7 +142,7 @@ class _CsvLedger(_Grid):
 
     def __init__(self, old: bytes | None, key: str, name: str, usual_separator: str) -> None:
         self._lines: dict[int, str] = {}  # by position, so that a merge of one row does not format them all
-        text = disk.decode(old or b"", name).replace("\r", "\n")
+        text = decoded(old or b"", name).replace("\r", "\n")
         as_saved, self._encoding = webencodings.decode(old or b"", "utf-8")
         self._line_end = "\r\n" if re.match(r"[^\n]*\r\n", as_saved) else "\n"
         declared = DECLARATION.match(text)

@@ -49,6 +49,11 @@ class TwoReadings(TableError):
     """The rows make a table, but in more than one way."""
 
 
+class TooLarge(TableError):
+    def __init__(self, line: int, limit: str) -> None:
+        super().__init__(line, f"the table has more than the limit of {limit}; split it into several files")
+
+
 def records_of(grid: Iterable[Row], skip: Skip) -> list[Record]:
     rows = [row for row in grid if any(row.cells) and row.line > (skip.above or 0)]
     if not (rows := rows[: max(len(rows) - (skip.below or 0), 0)]):

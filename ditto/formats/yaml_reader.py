@@ -61,7 +61,19 @@ def _types(schema: Json) -> set[str]:
     return {declared} if isinstance(declared, str) else set(declared)
 
 
+class _TooManyNodes(Exception):
+    pass
+
+
 class _Composer(yaml.CBaseLoader):
+    _nodes = 0
+
+    def descend_resolver(self, parent: object, index: object) -> None:
+        """PyYAML calls this before it makes each node, so a file is refused before it can take all the memory."""
+        self._nodes += 1
+        if self._nodes > limits.YAML_NODES:
+            raise _TooManyNodes
+
     def resolve(self, kind: object, value: object, implicit: object) -> str:
         """The schema decides types, so no time is spent on tags."""
         return ""
@@ -136,6 +148,9 @@ class Document:
         try:
             documents = yaml.compose_all(self._text, Loader=_Composer)
             found = [root for root in documents if root.value != ""]
+        except _TooManyNodes:
+            limit = f"the limit of {limits.YAML_NODES:,} keys and values"
+            raise InvalidFile([Problem(self.name, 1, 1, f"this YAML has more than {limit}; split it")]) from None
         except yaml.MarkedYAMLError as error:
             raise InvalidFile([self._syntax_problem(error)]) from None
         except yaml.reader.ReaderError as error:

@@ -77,6 +77,9 @@ class Compiled:
             return joined(self._pieces(names))
         except Failure:
             raise
+        except MemoryError:
+            message = f"ditto ran out of memory (in {self._excerpt}); give it more memory, or less data at once"
+            raise Failure(Code.LIMIT_EXCEEDED, message, final=True) from None
         except Exception as error:  # an author's expression can raise anything
             raise Failure(Code.TEMPLATE_ERROR, f"{_explain(error)} (in {self._excerpt})") from None
         finally:

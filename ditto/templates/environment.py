@@ -125,8 +125,9 @@ def _join(environment: Any, values: Iterable[Any], d: str = "", attribute: str |
 @pass_environment
 def _sum(environment: Any, iterable: Iterable[Any], attribute: str | None = None, start: Any = 0) -> Any:
     values = list(map(filters.make_attrgetter(environment, attribute), iterable))
-    if isinstance(start, list | tuple) and all(isinstance(value, type(start)) for value in values):
-        return type(start)(chain(start, *values))  # `sum` would copy the list at every step
+    if any(all(isinstance(each, kind) for each in (start, *values)) for kind in (list, tuple)):
+        chained = chain(start, *values)  # `sum` would copy the list at every step
+        return list(chained) if isinstance(start, list) else tuple(chained)
     return sum(values, start)
 
 
@@ -174,7 +175,7 @@ def _regex_search(value: Any, pattern: str) -> Json:
 
 def _regex_replace(value: Any, pattern: str, replacement: str) -> str:
     source = text(value)
-    if len(source) * len(replacement) > limits.PAYLOAD_BYTES:
+    if len(source) * len(replacement) > limits.TEXT_BYTES:
         rest, matches = _pattern(pattern).replace(source, "")
         sizes.check_data(matches * len(replacement) + replacement.count("\\") * (len(source) - len(rest)))
     return _pattern(pattern).replace(source, replacement)[0]

@@ -10,7 +10,6 @@ from ditto.templates.deadline import check_deadline, leave_event_loop
 
 NUMBER_BITS = 10_000
 
-_DATA_BYTES = 8 * limits.PAYLOAD_BYTES  # data may gather the outputs of many tasks
 _LARGE = 1_000_000
 _VALUE_BYTES = 32  # the overhead counted for each value
 _SEQUENCE = (str, bytes, list, tuple)
@@ -19,7 +18,7 @@ _BRACE_FIELD = re.compile(r"\{[^{}:]*([^}]*)")
 
 
 def check_text(length: int) -> None:
-    _check(length, limits.PAYLOAD_BYTES)
+    _check(length, limits.TEXT_BYTES)
 
 
 def checked(result: Any) -> Any:
@@ -29,7 +28,7 @@ def checked(result: Any) -> Any:
 
 
 def check_data(size: int) -> None:
-    _check(size, _DATA_BYTES)
+    _check(size, limits.DATA_BYTES)
 
 
 def _check(size: int, limit: int) -> None:
@@ -102,7 +101,7 @@ def check_operation(operator: str, left: Any, right: Any) -> None:
 
 
 def _check_length(noun: str, sequence: object, length: int) -> None:
-    limit = limits.PAYLOAD_BYTES if isinstance(sequence, str | bytes) else limits.VALUES
+    limit = limits.TEXT_BYTES if isinstance(sequence, str | bytes) else limits.VALUES
     if length > limit:
         raise ValueError(f"the {noun} is longer than the limit of {limit:,}")
 

@@ -10,9 +10,9 @@ _OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"  # of Office's old formats, and of its encr
 
 
 def check_size(size: int) -> None:
-    if size > limits.PAYLOAD_BYTES:
+    if size > limits.TEXT_BYTES:
         raise Failure(
-            Code.LIMIT_EXCEEDED, f"holds more than the limit of {limits.PAYLOAD_BYTES // limits.MIB} MiB of text"
+            Code.LIMIT_EXCEEDED, f"holds more than the limit of {limits.TEXT_BYTES // limits.MIB} MiB of text"
         )
 
 

@@ -25,7 +25,7 @@ def sheets(content: bytes) -> Json:
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     parts, code_formats = sheet_parts(archive), _code_formats(archive)
     has_pictures = any(name.startswith(("xl/charts/", "xl/media/")) for name in archive.namelist())
-    found, cells = [], 0
+    found, cells, row_count = [], 0, 0
     for about in book.sheets_metadata:
         if about.typ != SheetTypeEnum.WorkSheet:
             continue
@@ -36,6 +36,8 @@ def sheets(content: bytes) -> Json:
         last_row, last_column = sheet.end or (0, 0)
         if (cells := cells + (last_row + 1) * (last_column + 1)) > limits.VALUES:
             raise _too_many_cells()
+        if (row_count := row_count + last_row + 1) > limits.ROWS:
+            raise Failure(Code.LIMIT_EXCEEDED, f"spans more than the limit of {limits.ROWS:,} rows")
         rows = [list(map(_cell, row)) for row in sheet.to_python(skip_empty_area=False)]
         xml = archive.read(parts[about.name])
         found.append(
