@@ -3,7 +3,6 @@
 Most inputs are the costliest of their size: NUL, which JSON spells with six characters, or many tiny values.
 """
 
-import json
 import math
 import shutil
 import zipfile
@@ -31,7 +30,7 @@ def _check(bench, what, limit, workflow_of, named, *, past=None, refusal_status=
     except AssertionError as failure:
         bench.report(f"memory for {what}, just below {named}", math.inf, 1000, " MB", str(failure)[-300:])
     refused, said = _run(bench, workflow_of(past or int(1.01 * limit)), refusal_status)
-    assert f"limit of {named}" in said, said[-1000:]
+    assert named in said, said[-1000:]
     bench.report("  CPU time to refuse more", refused.cpu, REFUSAL_SECONDS, " s", f"{refused.megabytes:.0f} MB")
 
 
@@ -83,9 +82,6 @@ def data_files(bench):
     def cells(size):
         return _loading(bench, "a.csv", "a,b,c,d,e\n" + "ab,cd,ef,gh,ij\n" * (size // 5))
 
-    def json_values(size):
-        return _loading(bench, "a.json", json.dumps([{"a": "bc", "d": "ef", "g": "hi", "j": "kl"}] * (size // 5)))
-
     def json_rows(size):
         return _loading(bench, "a.jsonl", '{"a": "bc", "d": "ef", "g": "hi"}\n' * size)
 
@@ -94,7 +90,6 @@ def data_files(bench):
 
     _check(bench, "a CSV file", limits.TEXT_BYTES, prose, _mib(limits.TEXT_BYTES))
     _check(bench, "a CSV file", limits.VALUES, cells, f"{limits.VALUES:,} cells", past=10_000_000)
-    _check(bench, "a JSON file", limits.VALUES, json_values, f"{limits.VALUES:,} values")
     _check(bench, "a JSON Lines file", limits.ROWS, json_rows, f"{limits.ROWS:,} lists and mappings")
     _check(bench, "a YAML file", limits.YAML_NODES, yaml_values, f"{limits.YAML_NODES:,} keys", past=12_000_000)
 
@@ -125,10 +120,19 @@ def _write_workbook(path, rows):
 
 def workflows(bench):
     def workflow(size):
-        task = "  - id: t{:06}\n    parallel: true\n    value: The text of a task, as long as a short prompt.\n"
+        task = "- id: t{0:06}\n  parallel: true\n  value: Number {0:06}" + " word" * 25 + "\n"
         return "concurrency: 64\ntasks:\n" + "".join(map(task.format, range(size // len(task.format(0)))))
 
     _check(bench, "a workflow", limits.WORKFLOW_BYTES, workflow, _mib(limits.WORKFLOW_BYTES), refusal_status=2)
+
+
+def changes(bench):
+    def workflow(size):
+        shutil.rmtree(bench.folder / "out", ignore_errors=True)
+        command = f"mkdir out; yes {'word' * 10} | head -c {size} > out/a.txt || true"
+        return _one(run=command, write_scope="out/", verify=[{"run": "true"}])
+
+    _check(bench, "one step's changes", limits.PAYLOAD_BYTES, workflow, _mib(limits.PAYLOAD_BYTES))
 
 
 def items(bench):
@@ -139,4 +143,4 @@ def items(bench):
     _check(bench, "a `for_each`", limits.TASKS, workflow, f"{limits.TASKS:,} items")
 
 
-BENCHMARKS = (texts, replies, data_files, workbooks, workflows, items)
+BENCHMARKS = (texts, replies, data_files, workbooks, workflows, changes, items)

@@ -10,7 +10,7 @@ WORKFLOW_BYTES = 4 * MIB
 
 NESTING = 100
 VALUES = 2_000_000  # in JSON, or cells in a table
-YAML_NODES = 1_000_000  # keys and values, each of which is kept with its position
+YAML_NODES = 500_000  # keys and values, each of which is kept with its position
 ROWS = 500_000  # in a table, or lists and mappings in JSON
 TASKS = 250_000
 

@@ -13,7 +13,7 @@ from ditto.journal.migrations import FILE_NAME
 
 # Keeps the index of the write-ahead log in memory rather than in a file. Other processes must wait meanwhile.
 NEEDS_NO_ROOM = "?vfs=unix-excl"
-_SPARE_PREFIX = "ditto-journal-"
+_SPARE_PREFIX = "ditto-full-disk-"
 _ROOM = 3  # times the journal's size: the copy, and its log while it is emptied and rewritten
 
 
@@ -80,7 +80,8 @@ def _bring_back(folder: Path) -> None:
     arriving.replace(path)
     with _opened(folder) as descriptor:
         os.fsync(descriptor)
-    shutil.rmtree(copy.parent)
+    copy.unlink()
+    copy.parent.rmdir()
 
 
 @contextmanager

@@ -47,6 +47,8 @@ def matches_of(workspace: Workspace, pattern: str, lookups: Lookups) -> Matches:
         names = workspace.glob(pattern)
         return stamps, Matches(names, [posixpath.normpath(workspace.key_for(name)) for name in names])
 
+    if workspace.is_behind:  # only `glob` can tell whether that matters to this pattern
+        return find()[1]
     return lookups.checked(("matches", workspace.base, pattern), find, _is_unchanged)[1]
 
 

@@ -225,7 +225,8 @@ class _Folder:
 
     @_template_function
     def files(self, pattern: str) -> list[File]:
-        sources, history, subject = self.sources, self.sources.history, self.workspace.key_for(pattern)
+        sources, history = self.sources, self.sources.history
+        subject = self.workspace.key_for(pattern)
         matches = matches_of(self.workspace, pattern, self.lookups)
         version, makers = self.lookups.at_version(
             ("version", self.workspace.base, pattern),
@@ -234,7 +235,8 @@ class _Folder:
         )
         sources.reads[SourceKind.GLOB.key(subject)] = version
         names = matches.names
-        if sources.address in makers:  # a fan-out that lists its files again must not take its items' own for new ones
+        # A fan-out that lists its files again must not take what its own items wrote for new ones.
+        if sources.address in makers:
             own = f"{sources.address}["
             names = [n for n, path in zip(*matches, strict=True) if not history.created.get(path, "").startswith(own)]
         if not names:
