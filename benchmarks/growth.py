@@ -30,10 +30,10 @@ def _run(bench, expected):
     return measured.cpu
 
 
-def _each(size, value, *earlier, **keys):
+def _each(size, value, *earlier):
     """A fan-out whose items must each give their own number."""
-    task = {"id": "each", "for_each": f"{{{{ range({size}) }}}}", "value": value, **keys}
-    return {"tasks": [*earlier, task], "output": "{{ tasks.each.output | map('int') | sum }}"}
+    task = {"id": "each", "for_each": f"{{{{ range({size}) }}}}", "value": value}
+    return {"concurrency": 64, "tasks": [*earlier, task], "output": "{{ tasks.each.output | map('int') | sum }}"}
 
 
 def _total(size):
