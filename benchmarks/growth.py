@@ -14,7 +14,7 @@ def _compare(bench, what, size, workflow_of, expected, times=10):
 
     def cpu(size, rounds):
         bench.write("w.yaml", workflow_of(size))
-        return min(_run(bench, expected(size)) for _ in range(rounds))
+        return sum(_run(bench, expected(size)) for _ in range(rounds)) / rounds
 
     larger = round(times * size)
     least, small, large = cpu(1, 2), cpu(size, 2), cpu(larger, 1)
@@ -68,7 +68,7 @@ def files_in_items(bench):
         return _each(size, f"{{{{ files('pages-{size}/*.md')[item].stem }}}}")
 
     for function, workflow in (("load", loading), ("read", reading), ("files", listing)):
-        _compare(bench, f"items that call {function}()", 600, workflow, _total)
+        _compare(bench, f"items that call {function}()", 1000, workflow, _total)
 
 
 def turns(bench):
