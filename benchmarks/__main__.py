@@ -3,7 +3,21 @@
 import compileall
 import sys
 
-from benchmarks import batches, confinement, evals, journal, overhead, pace, peers, planning, recording, web, workers
+from benchmarks import (
+    batches,
+    confinement,
+    evals,
+    growth,
+    journal,
+    limits,
+    overhead,
+    pace,
+    peers,
+    planning,
+    recording,
+    web,
+    workers,
+)
 from benchmarks.harness import HERE, scratch_project
 
 compileall.compile_dir(HERE.parent / "ditto", quiet=1)  # as installing does, and did for the peers
@@ -13,6 +27,8 @@ for benchmark in (
     *overhead.BENCHMARKS,
     *pace.BENCHMARKS,
     *journal.BENCHMARKS,
+    *growth.BENCHMARKS,
+    *limits.BENCHMARKS,
     *recording.BENCHMARKS,
     *batches.BENCHMARKS,
     *evals.BENCHMARKS,

@@ -17,10 +17,10 @@ def _workflow(size, chained):
 
 def plan_ten_thousand(bench):
     for shape, chained in (("a random graph", False), ("a chain", True)):
-        files = [bench.write(f"{size}.yaml", _workflow(size, chained)) for size in (10_000, 100_000)]
-        small, large = bench.medians(*((*DITTO, "plan", file) for file in files), rounds=3)
-        bench.report(f"plan, 10,000 tasks in {shape}", small.seconds, 2, " s")
-        bench.report("  ten times the tasks", large.seconds / small.seconds, 12, "x")
+        files = [bench.write(f"{size}.yaml", _workflow(size, chained)) for size in (10_000, 3500, 35_000)]
+        usual, small, large = bench.medians(*((*DITTO, "plan", file) for file in files), rounds=3)
+        bench.report(f"plan, 10,000 tasks in {shape}", usual.seconds, 2, " s")
+        bench.report("  35,000 tasks against 3,500", large.seconds / small.seconds, 12, "x")
 
 
 BENCHMARKS = [plan_ten_thousand]

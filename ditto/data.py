@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import re
 from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, TypeAlias
@@ -26,6 +27,8 @@ def to_json(value: Json, indent: int | None = None) -> str:
 
 def from_json(text: str) -> Json:
     """Parses strictly: raises ValueError for what could not be stored and read back."""
+    if limit := limit_passed_by(text):
+        raise ValueError(f"it has more than {limit}")
     try:
         value = json.loads(text, parse_constant=_finite, parse_float=_finite)
     except RecursionError:
@@ -37,6 +40,16 @@ def from_json(text: str) -> Json:
             return value
         level = [inner for each in containers for inner in (each.values() if isinstance(each, dict) else each)]
     raise ValueError(_TOO_DEEP)
+
+
+def limit_passed_by(text: str) -> str | None:
+    """For JSON or JSON Lines. Counts without parsing, which could take thirty times the text's size in memory."""
+    if len(text) <= limits.ROWS:
+        return None
+    marks = re.sub(r'"(?:[^"\\]++|\\.)*+"?', "0", text)
+    if (containers := marks.count("[") + marks.count("{")) > limits.ROWS:
+        return f"the limit of {limits.ROWS:,} lists and mappings"
+    return f"the limit of {limits.VALUES:,} values" if containers + marks.count(",") > limits.VALUES else None
 
 
 _TOO_DEEP = f"nested more than the limit of {limits.NESTING} levels"

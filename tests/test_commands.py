@@ -42,7 +42,7 @@ def test_what_a_command_gives(project):
         ({"run": "true", "env": {"X": "{{ 'x' * 200000 }}"}}, "TASK_EXECUTION_FAILED", "use `stdin`"),
         ({"run": "echo no", "fields": {"a": "string"}}, "INVALID_OUTPUT", "expected JSON"),
         ({"run": "echo {}", "fields": {"a": "string"}}, "INVALID_OUTPUT", "'a' is a required property"),
-        ({"run": "yes"}, "LIMIT_EXCEEDED", "64 MiB"),
+        ({"run": "yes"}, "LIMIT_EXCEEDED", "16 MiB"),
     ],
 )
 def test_how_a_command_fails(project, keys, code, said):
@@ -54,13 +54,13 @@ def test_how_a_command_fails(project, keys, code, said):
 def test_large_and_binary_output_passes_whole(project):
     done = project.run("""
         tasks:
-          - {id: loud, run: "head -c 10000000 /dev/zero | tr '\\\\0' x | tee /dev/stderr"}
+          - {id: loud, run: "head -c 8000000 /dev/zero | tr '\\\\0' x | tee /dev/stderr"}
           - {id: make, run: head -c 1000000 /dev/urandom | tee made, write: kept}
           - {id: hash, run: sha256sum, stdin: "{{ tasks.make.stdout }}"}
         output: ["{{ tasks.loud.stderr | length }}", "{{ tasks.hash.output[:64] }}"]
     """)
     made = (project / "made").read_bytes()
-    assert done.output == [10_000_000, hashlib.sha256(made).hexdigest()]
+    assert done.output == [8_000_000, hashlib.sha256(made).hexdigest()]
     assert (project / "kept").read_bytes() == made
 
 

@@ -119,3 +119,28 @@ def test_plan_shortens_the_contexts_of_a_long_sequence(project):
     context = project.ditto("plan", "w.yaml", "--format", "json").json["context"]
     assert context["t100"] == [f"t{n}" for n in range(100)]
     assert context["t1000"] == ["the context of t999", "t999"]
+
+
+PAGES = "{id: pages, for_each: [1, 2], prompt: 'page {{ item }}'}"
+
+
+@pytest.mark.parametrize("first", [PAGES, "{id: pages, tasks: [{id: inner, for_each: [1, 2], run: date}]}"])
+def test_a_fan_out_is_not_given_all_of_another_only_because_it_depends_on_it(project, first):
+    second = "{id: b, for_each: [1, 2], prompt: 'check {{ item }}', dependencies: [a, pages]}"
+    done = validate(project, FIRST, first, second)
+    assert done.code == 2 and "every prompt of 'b' would be given the outputs of all the items of 'pages'" in done.err
+    assert "`context: [a]` to leave them out, or `context: [a, pages]` to send them" in done.err
+
+
+@pytest.mark.parametrize(
+    ("keys", "sent"),
+    [
+        ("prompt: check, context: []", []),
+        ("prompt: check, context: [pages]", ["page 1", "page 2"]),
+        ("prompt: 'check {{ tasks.pages.output[0] }}'", ["page 1"]),
+    ],
+)
+def test_a_fan_out_may_say_what_it_wants_of_another(project, model, keys, sent):
+    model.answer = lambda asked: asked.prompt
+    done = project.run(f"tasks: [{PAGES}, {{id: b, for_each: [1], dependencies: [pages], {keys}}}]")
+    assert [each for each in ("page 1", "page 2") if each in done.output[0]] == sent

@@ -185,7 +185,7 @@ BAD_FILES = {
     "bomb.docx": (lambda: with_part(small_workbook(), "word/document.xml", [b" " * MIB] * 257), "unpacks to more than"),
     "cut.xlsx": (lambda: small_workbook()[:900], "is damaged, or is not a workbook"),
     "old.xlsx": (lambda: ENCRYPTED_OFFICE[:4], "is in an older Office format"),
-    "wide.xlsx": (lambda: with_far_cell(3000, 2000), "spans more than the limit of 5,000,000 cells"),
+    "wide.xlsx": (lambda: with_far_cell(3000, 2000), "spans more than the limit of 2,000,000 cells"),
     "vast.xlsx": (lambda: with_far_cell(1_048_575, 16_383), "spans more than the limit"),
     "formula.xlsx": (without_formula_value, "the formula in A2 has no saved value"),
 }

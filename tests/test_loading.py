@@ -61,7 +61,7 @@ MARKER = "  - {id: first, run: touch ran}\n"
         (
             "x-0: &0 [a,a,a,a,a,a,a,a,a]\n" + "".join(f"x-{n}: &{n} [{f'*{n - 1},' * 9}]\n" for n in range(1, 12)),
             "\\d+:\\d+",
-            "5,000,000 values",
+            "2,000,000 values",
         ),
     ],
     ids=lambda value: value[:30],
@@ -86,7 +86,7 @@ def test_what_is_no_workflow_is_refused(project, content):
 def test_a_file_past_the_limit_is_refused(project):
     with project.write("w.yaml", b"").open("wb") as file:
         file.truncate(33 * 2**20)
-    assert "limit of 32 MiB" in project.ditto("run", "w.yaml").err
+    assert "limit of 4 MiB" in project.ditto("run", "w.yaml").err
 
 
 def test_all_problems_come_at_once_in_each_format(project):

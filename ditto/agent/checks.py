@@ -5,9 +5,9 @@ from itertools import groupby
 
 from ditto.agent.loop import converse, expecting
 from ditto.agent.prompts import judge_messages
-from ditto.agent.toolbox import cut
 from ditto.data import Json, as_text
 from ditto.effects.actions import Checks, Command
+from ditto.effects.clipping import cut
 from ditto.effects.models import Messages
 from ditto.errors import Code, Failure
 from ditto.frozen import frozen, replace

@@ -90,7 +90,7 @@ class Team:
         self._evaluation: EvalRequest | None = {"against": None, "commit": None, "repeat": 1} if is_eval(path) else None
         self._runner: Runner | None = None
         self.store = Store(self._project.state)
-        self._printer = LinePrinter(options.get("log_level") or "silent")
+        self._printer = LinePrinter(options.get("log_level") or "silent", run=lambda: self.store.live)
         self.store.subscribe(self._printer.print_event)
 
     @property

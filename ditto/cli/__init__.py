@@ -59,6 +59,10 @@ def _report_error(error: Exception) -> int:
     from ditto.views.text import harmless
     from ditto.views.workflow_commands import annotation, problem_annotation
 
+    if isinstance(error, MemoryError):
+        to_stderr("ditto: out of memory. Give ditto more memory, or less data at once.")
+        to_stderr("If a run had started, its finished work is kept, and `ditto resume` continues it.")
+        return 1
     if isinstance(error, OSError):  # such as a full disk under stdout
         to_stderr(harmless(f"ditto: {error}"))
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or flushing stdout at exit would fail again

@@ -127,9 +127,9 @@ running = combined(
     click.option("--junit", metavar="FILE", help="Write the outcome of each task to this file, as JUnit XML."),
     click.option(
         "--log-level",
-        type=click.Choice(["debug", "info", "warning", "error", "silent"], case_sensitive=False),
+        type=click.Choice(["debug", "verbose", "info", "warning", "error", "silent"], case_sensitive=False),
         default="info",
-        help="How much to say on stderr. Default: info.",
+        help="How much to say on stderr. `verbose` adds a line for each item. Default: info.",
     ),
     project,
 )

@@ -72,7 +72,7 @@ class Session:
                 raise first_of(group) from None
         is_undelivered = result.state.delivery_failed and result.state.status.has_report
         status = 1 if is_undelivered else output.EXIT_STATUS[result.status]
-        if self._log_level in ("debug", "info") or (status and self._log_level != "silent"):
+        if self._log_level in ("debug", "verbose", "info") or (status and self._log_level != "silent"):
             flags = output.flags_to_find(self.team.store.folder, self._config)
             colour = self._on_terminal and not os.environ.get("NO_COLOR")
             to_stderr(output.painted(summary.closing(result.state, shown(result.artifacts), flags), colour=colour))

@@ -65,6 +65,7 @@ class McpAnswer(TypedDict):
 
 class ToolResult(EffectResult):
     text: NotRequired[Json]  # a Python function may give any data
+    length: NotRequired[int]  # of the whole text, if `text` is only its start
     attachments: NotRequired[list[Attachment]]  # images and PDFs, from an MCP tool
     question: NotRequired[McpQuestion]  # the MCP tool cannot go on without an answer
 
@@ -77,6 +78,7 @@ class AnyResult(EffectResult, total=False):
     """The result of an effect of any kind, as a reader of the journal meets it."""
 
     text: Json
+    length: int
     tool_calls: list[ToolCall]
     problem: str | None
     final: bool

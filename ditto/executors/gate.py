@@ -13,6 +13,7 @@ import trio
 
 from ditto.data import digest
 from ditto.effects.actions import MAY_CHANGE_ANY_FILE, Effect, FileRead, FileWrite, ModelCall, identity
+from ditto.effects.clipping import clipped
 from ditto.effects.models import Usage
 from ditto.effects.results import AnyResult
 from ditto.effects.streams import OpenStreams
@@ -111,6 +112,8 @@ class Gate:
             result = await self._execute_noting_sources(effect, context)
         if options.unrecorded_as != "secret":
             result = masked_result(effect, result, self._masker)
+        if isinstance(effect, FileRead):
+            result = clipped(result)
         kind, seconds = options.unrecorded_as or effect.kind, round(time.monotonic() - began, 4)
         recorded: AnyResult = {} if options.unrecorded_as else result
         log.emit(

@@ -57,7 +57,7 @@ def export_definitions(repository: Path, ref: str, target: Path) -> None:
         if (
             mode.startswith(b"100")  # a regular file
             and name.endswith(_DEFINITION_SUFFIXES)
-            and int(size) <= limits.WORKFLOW_BYTES
+            and int(size) <= limits.TEXT_BYTES
             and b".." not in name.split(b"/")
         ):
             wanted[target / decode_exact(name)] = blob

@@ -34,6 +34,11 @@ class Workspace:
     def base(self) -> Path:
         return self.root if self.folder == "." else Path(os.path.normpath(self.root / self.folder))
 
+    @property
+    def is_behind(self) -> bool:
+        """Whether files have changed elsewhere, in a way that this disk does not show."""
+        return False
+
     def at(self, folder: str) -> "Workspace":
         return self if folder == self.folder else replace(self, folder=folder)
 

@@ -69,6 +69,30 @@ def check_followed_answers(task_list: TaskList, specs: Mapping[str, Spec], docum
         distinct.add(sources[task.id])
 
 
+def check_items_given_items(task_list: TaskList, specs: Mapping[str, Spec], document: Document) -> None:
+    """Reports a fan-out whose `dependencies` alone would put all of another's outputs in each of its prompts."""
+    for task in task_list.tasks:
+        if not isinstance(task.kind, FanOutKind) or "context" in specs[task.id]:
+            continue
+        context = task.body.context
+        given = [name for name in context.named if name not in context.mentioned and name in task_list.by_id]
+        if name := next((name for name in given if _gives_items(task_list.by_id[name])), None):
+            others = ", ".join(each for each in given if each != name)
+            message = (
+                f"every prompt of '{task.id}' would be given the outputs of all the items of '{name}'; "
+                f"add `context: [{others}]` to leave them out, or `context: [{', '.join(given)}]` to send them. "
+                f'To give each prompt one of them, use `for_each: "{{{{ tasks.{name}.output }}}}"`'
+            )
+            document.report(specs[task.id].at("dependencies"), message)
+
+
+def _gives_items(task: Task) -> bool:
+    """Whether the task is a fan-out, or a list of tasks that passes on a fan-out's output as its own."""
+    if (listed := task.kind.task_list) and listed.output is None and listed.final_task:
+        return _gives_items(listed.final_task)
+    return isinstance(task.kind, FanOutKind)
+
+
 def _report_first(
     task: Task, receiver: _Providers, given: Mapping[str, _Providers], spec: Spec, document: Document
 ) -> None:

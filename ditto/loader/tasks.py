@@ -12,7 +12,7 @@ from ditto.kinds.repeat import RepeatKind
 from ditto.kinds.value import ValueKind
 from ditto.loader import plans
 from ditto.loader.ordering import with_dependencies
-from ditto.loader.prompt_context import build_context, check_followed_answers
+from ditto.loader.prompt_context import build_context, check_followed_answers, check_items_given_items
 from ditto.loader.results import result_keys
 from ditto.loader.verification import VerificationLoader
 from ditto.specs.defaults import with_defaults
@@ -40,6 +40,7 @@ def build_list(
     task_list = ListKind(tasks, spec.get("output"), context.on_failure, concurrency, cycles=tuple(cycles))
     if context.strict:
         check_followed_answers(task_list, specs, references.document)
+        check_items_given_items(task_list, specs, references.document)
     to_own_tasks = {(kind, name) for name in specs for kind in TASK_REFERENCES}
     inner_uses = {each for each in uses if each[0] != "outputs"} - to_own_tasks
     return LoadedKind(task_list, set(), digest(outline, repr(spec.get("output"))), inner_uses)

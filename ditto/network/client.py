@@ -76,7 +76,7 @@ class Response:
                 async for chunk in chunks:
                     parts.append(chunk)
                     size += len(chunk)
-                    _check_size(size)
+                    _check_size(size, limits.PAYLOAD_BYTES)
         return "".join(parts)
 
     async def content(self) -> bytes:
@@ -84,7 +84,7 @@ class Response:
         async with aclosing(self._response.aiter_bytes()) as chunks:  # type: ignore[type-var]
             async for chunk in chunks:
                 content += chunk
-                _check_size(len(content))
+                _check_size(len(content), limits.OUTPUT_BYTES)
         return bytes(content)
 
     async def each_chunk(self, on_chunk: Callable[[bytes], Awaitable[None]]) -> None:
@@ -129,17 +129,16 @@ class _SizeLimitedStream(httpx.AsyncByteStream):
         chunk = await anext(self._chunks)
         self._size += len(chunk)
         if self.is_limited:
-            _check_size(self._size)
+            _check_size(self._size, limits.PAYLOAD_BYTES)
         return chunk
 
     async def aclose(self) -> None:
         await self._stream.aclose()
 
 
-def _check_size(size: int) -> None:
-    if size > limits.PAYLOAD_BYTES:
-        message = f"the reply is larger than the limit of {limits.PAYLOAD_BYTES // limits.MIB} MiB"
-        raise Failure(Code.LIMIT_EXCEEDED, message)
+def _check_size(size: int, limit: int) -> None:
+    if size > limit:
+        raise Failure(Code.LIMIT_EXCEEDED, f"the reply is larger than the limit of {limit // limits.MIB} MiB")
 
 
 def _request(method: str, url: httpx.URL, headers: Mapping[str, str], body: Body, timeout: float) -> httpx.Request:

@@ -76,9 +76,9 @@ class Processes:
                 nursery.start_soon(_feed, process.stdin, stdin)
             await process.wait()
             nursery.cancel_scope.relative_deadline = _OUTPUT_WAIT_SECONDS
-        if max(len(stdout), len(stderr)) > limits.PAYLOAD_BYTES:
-            message = f"the command printed more than the limit of {limits.PAYLOAD_BYTES // limits.MIB} MiB"
-            raise Failure(Code.LIMIT_EXCEEDED, message)
+        if len(stdout) + len(stderr) > limits.OUTPUT_BYTES:
+            message = f"the command printed more than the limit of {limits.OUTPUT_BYTES // limits.MIB} MiB"
+            raise Failure(Code.LIMIT_EXCEEDED, f"{message}; send large output to a file instead")
         return await process.wait(), bytes(stdout), bytes(stderr)
 
     @asynccontextmanager
@@ -153,7 +153,7 @@ async def _collect(stream: trio.abc.ReceiveStream | None, into: bytearray, scope
     assert stream
     async for chunk in stream:
         into += chunk
-        if len(into) > limits.PAYLOAD_BYTES:
+        if len(into) > limits.OUTPUT_BYTES:
             scope.cancel()
 
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from ditto import limits
 from ditto.data import Json, from_json, to_json
 from ditto.errors import DittoError, Failure, InvalidFile, MissingInputs
 from ditto.formats.json_schema import mismatches
@@ -72,7 +73,7 @@ def wants_text(declared: Input) -> bool:
 
 def from_file(workflow: Workflow, path: str) -> dict[str, Json]:
     hints = {"properties": {name: each.schema for name, each in workflow.inputs.items()}}
-    document = Document(read_source(Path(path), path), path, hints)
+    document = Document(read_source(Path(path), path, limits.TEXT_BYTES), path, hints)
     if not isinstance(document.data, dict | None):
         document.report((), "expected a mapping of inputs to their values")
     document.check()

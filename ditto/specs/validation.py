@@ -36,9 +36,9 @@ def schema(name: str) -> Rule:
     return rules
 
 
-def read_source(path: Path, name: str) -> str:
+def read_source(path: Path, name: str, limit: int = limits.WORKFLOW_BYTES) -> str:
     try:
-        return disk.read_text(path, name, limits.WORKFLOW_BYTES)
+        return disk.read_text(path, name, limit)
     except Failure as failure:
         raise DittoError(failure.message) from None
 

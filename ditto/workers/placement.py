@@ -86,6 +86,10 @@ class RunnerWorkspace(Workspace):
 
     unshared: Mapping[str, str] = field(default_factory=dict)
 
+    @property
+    def is_behind(self) -> bool:
+        return bool(self.unshared)
+
     def existing(self, name: str) -> Path:
         if self.unshared:
             path = self.locate(name)
