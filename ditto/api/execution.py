@@ -34,7 +34,7 @@ class Execution:
         self.listeners = StatusListeners(store)
         self.runner: Runner | None = None
         self._store = store
-        self._printer = printer = LinePrinter(options.get("log_level") or "silent")
+        self._printer = printer = LinePrinter(options.get("log_level") or "silent", run=lambda: store.live)
         store.subscribe(printer.print_event)
         self._on_progress: Callable[[str, int, int], None] = options.get("on_progress", printer.print_progress)
         self._handle_signals = options.get("handle_signals")

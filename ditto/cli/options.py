@@ -157,9 +157,9 @@ execution = combined(
     ),
     click.option(
         "--log-level",
-        type=click.Choice(["debug", "info", "warning", "warn", "error", "silent"], case_sensitive=False),
+        type=click.Choice(["debug", "verbose", "info", "warning", "warn", "error", "silent"], case_sensitive=False),
         default="info",
-        help="How much progress to print on stderr. Default: info.",
+        help="How much progress to print on stderr. `verbose` adds a line for each item. Default: info.",
     ),
 )
 running = combined(

@@ -23,9 +23,9 @@ class CaseNames:
         return f"{subject} ({notes})" if notes else subject
 
     def is_answer(self, address: str) -> bool:
-        """Whether the task is the whole of the work on one case, apart from its scores."""
-        fan_out, key, inner = self._split(address)
-        return fan_out in self._fan_outs and not self._fan_outs[fan_out][0] and key is not None and not inner
+        """Whether the task is the whole of the work on one case or on all of them, apart from the scores."""
+        fan_out, _, inner = self._split(address)
+        return fan_out in self._fan_outs and not self._fan_outs[fan_out][0] and not inner
 
     def _split(self, address: str) -> tuple[str, str | None, str]:
         fan_out, _, rest = address.partition("[")
