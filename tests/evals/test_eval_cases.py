@@ -47,7 +47,7 @@ def test_the_plan_and_the_progress_name_cases_and_no_inner_tasks(sorting):
     progress = sorting.run().err
     assert plans[0].startswith("w.eval: 6 cases\n\nVariant small: answers each case with lab/small\n")
     assert "Score polite: lab/judge judges each answer" in plans[0] and "case c0 (variant small)" in plans[0]
-    assert len(re.findall(r"^completed  case c\d \(variant", progress, re.MULTILINE)) == 12
+    assert len(re.findall(r"^completed  the cases \(variant .* 6 of 6 ", progress, re.MULTILINE)) == 2
     assert "; 6 cases answered;" in progress
     for text in (*plans, progress):
         assert not re.search(r"setup|report\b(?!\.json)|small[:.]\w", text), text
