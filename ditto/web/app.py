@@ -3,7 +3,7 @@
 import json
 from collections.abc import AsyncIterator, Callable
 from pathlib import PurePath
-from typing import TypedDict, TypeVar
+from typing import NotRequired, TypedDict, TypeVar
 from urllib.parse import quote
 
 import trio
@@ -21,9 +21,11 @@ from ditto.journal.store import Journal
 from ditto.state.task import TaskState
 from ditto.statuses import Status
 from ditto.views.detail import RunSummaryJson, run_as_json
+from ditto.views.file_effect import FileEffect
 from ditto.views.shown_status import Decided
 from ditto.web import overview, rows, steering, table
 from ditto.web.export import STATIC, VIEWS, View
+from ditto.web.forms import FieldError
 from ditto.web.guard import Guard
 from ditto.web.steering import BadRequest
 from ditto.web.task import TaskPanel, live_output, task_panel
@@ -41,6 +43,7 @@ _STATUS_OF: dict[type, int] = {BadRequest: 400, Missing: 404, JournalError: 500}
 
 class _ErrorJson(TypedDict):
     error: str
+    field: NotRequired[str]  # the name of the form's field that is at fault
 
 
 def application(project: Project, token: str) -> ASGIApp:
@@ -169,9 +172,13 @@ def _tasks(snapshot: RunSnapshot, request: Request) -> rows.RowPage:
         tasks = (snapshot.find(query["parent"]) if query["parent"] else snapshot.state.root).children
     elif "of" in query:
         tasks = table.counted_tasks(snapshot, *_table_query(snapshot, request))
+    elif query.get("q"):
+        tasks = table.searched_tasks(snapshot, query["q"])
     else:
         tasks = rows.counted_tasks(snapshot)
-    return rows.page(snapshot, tasks, _statuses(request), *_window(request))
+    if (effect := query.get("effect", "")) not in ("", *FileEffect):
+        raise BadRequest(f"unknown effect '{effect}'{suggest(effect, list(FileEffect))}")
+    return rows.page(snapshot, tasks, _statuses(request), effect, *_window(request))
 
 
 def _statuses(request: Request) -> set[str]:
@@ -199,4 +206,7 @@ def _json(value: object, status: int = 200) -> Response:
 
 
 def _error(request: Request, error: Exception) -> Response:
-    return _json(_ErrorJson(error=str(error)), _STATUS_OF.get(type(error), 409))
+    body = _ErrorJson(error=str(error))
+    if isinstance(error, FieldError):
+        body["field"] = error.field
+    return _json(body, _STATUS_OF.get(type(error), 409))

@@ -1,16 +1,32 @@
 """Forms made from a schema, and the value that a filled-in form stands for. Every field holds text."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from copy import deepcopy
 from typing import Literal, NamedTuple, TypeAlias, TypedDict
 
 from ditto.data import ABSENT, Json, as_text, from_json, to_json
-from ditto.errors import DittoError
+from ditto.errors import DittoError, Failure
+from ditto.formats.json_schema import mismatches
 from ditto.words import suggest
 
 Control: TypeAlias = Literal["text", "number", "choice", "choices", "lines", "json"]
 
 _JSON_TYPES = {str: "string", bool: "boolean", int: "number", float: "number", dict: "object", list: "array"}
+_BOUNDS = {
+    "minimum": "at least",
+    "exclusiveMinimum": "more than",
+    "maximum": "at most",
+    "exclusiveMaximum": "less than",
+}
+
+
+class FieldError(DittoError):
+    """What was typed in one field cannot be used."""
+
+    def __init__(self, slot: "_Slot", problem: str) -> None:
+        super().__init__(f"{' / '.join(slot.path) or 'the answer'} {problem}")
+        self.field = slot.name
 
 
 class Option(TypedDict):
@@ -78,7 +94,7 @@ def fields(schema: Json, value: Json = ABSENT) -> list[Field]:
         {
             "name": slot.name,
             "label": slot.schema.get("title") or " / ".join(slot.path),
-            "help": slot.schema.get("description"),
+            "help": " ".join(filter(None, (slot.schema.get("description"), _range(slot)))) or None,
             "control": slot.control,
             "required": slot.is_required,
             "options": [_option(each) for each in (slot.element if slot.control == "choices" else slot).options],
@@ -90,6 +106,18 @@ def fields(schema: Json, value: Json = ABSENT) -> list[Field]:
 
 def filled(schema: Json, value: Json, typed: Mapping[str, str]) -> Json:
     """`typed` has the fields that a person changed, by name. The others keep exactly what `value` has."""
+    result = _assembled(schema, value, typed)
+    if schema is None:
+        return result
+    with suppress(Failure):  # a field's schema may refer to the rest, and then the decision reports the fault
+        if mismatches(result, schema):
+            for slot in _slots(schema, result):
+                if slot.value is not ABSENT and (faults := mismatches(slot.value, dict(slot.schema))):
+                    raise FieldError(slot, f"does not fit: {'; '.join(faults)}")
+    return result
+
+
+def _assembled(schema: Json, value: Json, typed: Mapping[str, str]) -> Json:
     slots = {slot.name: slot for slot in _slots(schema, value)}
     if unknown := sorted(typed.keys() - slots.keys()):
         raise DittoError(f"the form has no field '{unknown[0]}'{suggest(unknown[0], slots)}")
@@ -136,6 +164,13 @@ def _slots(schema: Json, value: Json, path: tuple[str, ...] = (), is_required: b
         yield from _slots(declared.get(key), known.get(key, ABSENT), (*path, key), is_needed)
 
 
+def _range(slot: _Slot) -> str | None:
+    bounds = [f"{words} {as_text(slot.schema[key])}" for key, words in _BOUNDS.items() if key in slot.schema]
+    if slot.control != "number" or not bounds:
+        return None
+    return f"Enter a {'number' if 'number' in slot.types else 'whole number'} that is {' and '.join(bounds)}."
+
+
 def _option(value: Json) -> Option:
     return {"value": to_json(value), "label": ("yes" if value else "no") if isinstance(value, bool) else as_text(value)}
 
@@ -149,7 +184,6 @@ def _as_typed(slot: _Slot) -> str:
 
 
 def _parsed(slot: _Slot, text: str) -> Json:
-    label = " / ".join(slot.path) or "the answer"
     if not text.strip():
         if not slot.is_required:
             return ABSENT
@@ -157,7 +191,7 @@ def _parsed(slot: _Slot, text: str) -> Json:
             return None
         may_be_emptied = slot.control == "text" and slot.value is not ABSENT
         if not may_be_emptied and slot.control not in ("choices", "lines"):
-            raise DittoError(f"{label} must be filled in")
+            raise FieldError(slot, "must be filled in")
     lines = [line for line in text.split("\n") if line.strip()]
     try:
         match slot.control:
@@ -171,4 +205,4 @@ def _parsed(slot: _Slot, text: str) -> Json:
     except ValueError as error:
         number = "a number, such as 1250.5" if "number" in slot.types else "a whole number, such as 12"
         cause = number if slot.control == "number" else f"valid JSON: {error}"
-        raise DittoError(f"{label} is not {cause}") from None
+        raise FieldError(slot, f"is not {cause}") from None

@@ -6,8 +6,10 @@ from typing import TypedDict, cast
 
 from ditto.data import ABSENT, Json, to_json
 from ditto.state.task import TaskState
+from ditto.statuses import Status
 from ditto.views.figures import seconds_spent
-from ditto.views.shown_status import shown_status
+from ditto.views.file_effect import FileEffect, file_effect
+from ditto.views.shown_status import Decided, shown_status
 from ditto.views.text import one_line
 from ditto.web.content import LONGEST_TEXT, with_colours
 from ditto.web.watch import RunSnapshot
@@ -27,6 +29,7 @@ class Row(TypedDict, total=False):
     remark: str
     duration: float
     subject: str | None  # the version that awaits approval
+    effect: FileEffect | None  # of approving it
     decision: str | None  # what a person made of the result
     will_skip: bool
     inside: dict[str, int]  # the number of children with each status
@@ -34,6 +37,7 @@ class Row(TypedDict, total=False):
 
 class RowPage(TypedDict):
     total: int
+    effects: dict[FileEffect, int]  # the number of tasks with each, whichever was asked for
     tasks: list[Row]
 
 
@@ -47,7 +51,7 @@ def row(snapshot: RunSnapshot, task: TaskState) -> Row:
     # Items and rounds repeat their parent's title.
     has_own_title = task.parent is not None and task.outline.title != task.parent.outline.title
     will_skip = task.address in snapshot.state.skips and not task.status.has_ended
-    reason = "will be skipped" if will_skip else task.question.text if task.question else task.progress.reason
+    note = "will be skipped" if will_skip else task.question.text if task.question else reason(task)
     described: Row = {
         "address": task.address,
         "name": one_line(task.name),
@@ -56,14 +60,21 @@ def row(snapshot: RunSnapshot, task: TaskState) -> Row:
         "title": one_line(task.outline.title or "") if has_own_title else None,
         "agent": task.agent,
         "waits_for": task.outline.waits_for,
-        "remark": one_line(error["message"] if error else reason or ""),
+        "remark": one_line(error["message"] if error else note or ""),
         "subject": task.held.subject if task.held else None,
+        "effect": file_effect(task.held),
         "decision": decision(task),
         "will_skip": will_skip,
         "duration": round(seconds, 3),
         "inside": counts(task.children),
     }
     return cast(Row, {key: value for key, value in described.items() if value})
+
+
+def reason(task: TaskState) -> str | None:
+    if task.status is Status.PENDING and isinstance(status := shown_status(task), Decided):
+        return f"{status}; this takes effect when the run is resumed"
+    return task.reason
 
 
 def decision(task: TaskState) -> str | None:
@@ -84,11 +95,15 @@ def counted_tasks(snapshot: RunSnapshot) -> list[TaskState]:
 
 
 def page(
-    snapshot: RunSnapshot, tasks: Sequence[TaskState], statuses: Collection[str], offset: int, limit: int
+    snapshot: RunSnapshot, tasks: Sequence[TaskState], statuses: Collection[str], effect: str, offset: int, limit: int
 ) -> RowPage:
     """Tasks are sent a page at a time, since a run may have a million."""
     chosen = [task for task in tasks if shown_status(task) in statuses] if statuses else tasks
-    return {"total": len(chosen), "tasks": [row(snapshot, task) for task in chosen[offset : offset + limit]]}
+    effects = Counter(filter(None, (file_effect(task.held) for task in chosen)))
+    if effect:
+        chosen = [task for task in chosen if file_effect(task.held) == effect]
+    shown = [row(snapshot, task) for task in chosen[offset : offset + limit]]
+    return {"total": len(chosen), "effects": dict(effects), "tasks": shown}
 
 
 def artifacts(snapshot: RunSnapshot, names: Iterable[str]) -> list[Artifact]:

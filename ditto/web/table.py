@@ -100,6 +100,19 @@ def counted_tasks(snapshot: RunSnapshot, fan_out: TaskState, query: Query) -> li
     return [task for entry in entries for task in snapshot.find(entry.address).walk() if task.is_counted]
 
 
+def searched_tasks(snapshot: RunSnapshot, search: str) -> list[TaskState]:
+    """The tasks of the whole run that a search finds, by their address or by what their item holds."""
+    items = {entry.address: entry for fan_out in fan_outs(snapshot.state) for entry in _entries(snapshot, fan_out)}
+    words = search.lower().split()
+
+    def is_found(task: TaskState) -> bool:
+        item = next((items[each.address] for each in task.lineage() if each.address in items), None)
+        text = f"{task.address.lower()}\n{(item or _entry(snapshot, task)).searched}"
+        return all(word in text for word in words)
+
+    return list(filter(is_found, rows.counted_tasks(snapshot)))
+
+
 def _found(entries: list[_Entry], query: Query) -> list[_Entry]:
     for word in query.search.lower().split():
         entries = [entry for entry in entries if word in entry.searched]

@@ -12,6 +12,7 @@ from ditto.state.events import EffectFinished, TaskHeld
 from ditto.state.task import TaskState
 from ditto.statuses import Status
 from ditto.views import detail, outcome, summary
+from ditto.views.file_effect import target_note
 from ditto.views.text import harmless, one_line
 from ditto.web import forms, rows, steering
 from ditto.web.answers import is_prose, latest_answer
@@ -88,7 +89,7 @@ def task_panel(snapshot: RunSnapshot, task: TaskState, events: Sequence[Event], 
             {each.body.worker for each in events if isinstance(each.body, EffectFinished) and each.body.worker}
         ),
         "usage": outcome.usage(task.usage),
-        "reason": task.progress.reason,
+        "reason": rows.reason(task),
         "after": [rows.row(snapshot, each) for each in dependencies],
         "blocked_by": [rows.row(snapshot, each) for each in dependencies if _holds_back(each, task)],
         "item": rows.display_text(task.item),
@@ -183,6 +184,4 @@ def _notes(held: TaskHeld) -> Iterator[str]:
     if held.again:
         yield "This, or the file that it goes to, has changed since it was decided on."
     if held.target and not held.diff:
-        name, version = held.target
-        effect = "create" if not version else "replace" if held.diff is None else "make no change to"
-        yield f"This will {effect} {one_line(name, 1000)}."
+        yield target_note(held)

@@ -2,6 +2,7 @@
 
 import { h } from "./dom.js";
 import { icon } from "./marks.js";
+import { page } from "./page.js";
 import { loadPage, pager, taskCard } from "./parts.js";
 import { number } from "./words.js";
 
@@ -9,15 +10,16 @@ const COLUMNS = Object.entries({
   "To do": ["pending"],
   "At work": ["in_progress", "revising"],
   Waiting: ["awaiting_approval", "awaiting_answer", "waiting", "paused", "blocked"],
-  "To resume": ["approved", "answered"],
+  "Waiting for Resume": ["approved", "answered"],
   Failed: ["failed", "partial"],
   Rejected: ["rejected"],
   Done: ["completed", "skipped"],
 });
-const ONLY_IF_USED = ["To resume", "Rejected"];
+const ONLY_IF_USED = ["Waiting for Resume", "Rejected"];
 
 function load(run) {
-  return Promise.all(COLUMNS.map(([title, states]) => loadPage(run, `column ${title}`, { status: states.join() })));
+  const q = page.route.q ?? "";
+  return Promise.all(COLUMNS.map(([title, states]) => loadPage(run, `column ${title}`, { status: states.join(), q })));
 }
 
 function column([title, [status]], found) {

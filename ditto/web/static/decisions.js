@@ -5,9 +5,14 @@ import { discard, draftsOf, keep } from "./drafts.js";
 import { drawField } from "./fields.js";
 import { chosen, page, prefer } from "./page.js";
 import { passage } from "./parts.js";
-import { button, refusal, steer } from "./steering.js";
+import { openedForms } from "./reload.js";
+import { button, forgetRefusal, refusal, steer } from "./steering.js";
 import { hold, takeBack } from "./undo.js";
 import { spaced } from "./words.js";
+
+const UNSENT_CHANGES =
+  "Not approved, because you have changes that you have not sent. " +
+  "Press Continue to finish and send them, or Discard and then Approve to accept the original.";
 
 const textField = (required) => [{ name: "", control: "text", required, options: [], value: "" }];
 
@@ -57,12 +62,12 @@ function canOpen(task, name) {
 }
 
 /**
- * A form is open if it was asked for, or has a draft that was not put aside. Failing that, a question's is.
+ * A form is open if it was asked for and has not been closed. Failing that, a question's is.
  * Once on the screen it stays, whatever becomes of the task, since a person may be typing in it.
  */
 export function openForm(task) {
   if (onScreen?.key === formKey(task.address)) return onScreen.name;
-  const wanted = chosen(formKey(task.address), draftsOf(task.address)[0]?.form);
+  const wanted = openedForms.get(formKey(task.address));
   return [wanted, "answer"].find((name) => name && canOpen(task, name));
 }
 
@@ -82,7 +87,9 @@ export function closeForm() {
 function show(address, name) {
   onScreen = null;
   if (name) takeBack(address);
-  prefer(formKey(address), name);
+  openedForms.set(formKey(address), name);
+  forgetRefusal(address);
+  page.draw();
   if (document.querySelector("form")) focusForm();
   else document.querySelector("[data-landing]")?.focus();
 }
@@ -95,7 +102,7 @@ export function taskControls(task, onDecided) {
     steer(action, { task: address, subject, ...fields }, () => {
       tidy?.();
       onScreen = null;
-      page.choices.delete(formKey(address));
+      openedForms.delete(formKey(address));
       onDecided?.(done);
     });
   };
@@ -111,7 +118,7 @@ export function taskControls(task, onDecided) {
     canOpen(task, form) && button(label, () => show(page.route.task, form), { shortcut: onDecided && key, opens: true });
   const isEdited = draftsOf(address).some((draft) => draft.form === "edit");
   const approve = () =>
-    (!isEdited || confirm("Approve without your changes?")) && decideAtAStroke("approve", "Approved");
+    isEdited ? prefer("refusal", { place: address, message: UNSENT_CHANGES }) : decideAtAStroke("approve", "Approved");
   const skip = () => confirm(`Skip ${address}? The run goes on without it.`) && steer("skip", { task: address });
   const resume = () => steer("resume", { from: address });
   const again = () => confirm(`Run ${address} again, and what rests on it?`) && resume();
@@ -161,7 +168,10 @@ function form(task, name, decide, waysOut) {
   const blank = { run: page.run.run_id, task: task.address, form: name, subject, values: {} };
   const current = () => draftsOf(task.address).find((each) => each.form === name) ?? blank;
   const draft = current();
-  const set = (field) => (text) => keep({ ...current(), values: { ...current().values, [field.name]: text } });
+  const set = (field) => (text) => {
+    forgetRefusal(task.address);
+    keep({ ...current(), values: { ...current().values, [field.name]: text } });
+  };
   const onsubmit = (event) => {
     event.preventDefault();
     if (!isOpen) return;
@@ -191,6 +201,7 @@ function setAside(task, draft) {
   const isOpen = canOpen(task, draft.form);
   const remove = () => {
     discard(draft);
+    forgetRefusal(task.address);
     page.draw();
   };
   return h(
@@ -198,7 +209,7 @@ function setAside(task, draft) {
     { key: draft.form, "data-status": "paused" },
     h("p", isOpen ? "You have not sent this." : "You had not sent this, and the task no longer takes it."),
     isOpen && button("Continue", () => show(task.address, draft.form)),
-    button("Discard", remove),
+    button("Discard", remove, { shortcut: "Shift+Backspace" }),
     passage(text.join("\n")),
   );
 }

@@ -83,3 +83,9 @@ function assign(node, name, value, before) {
     node.setAttribute(name, value);
   }
 }
+
+/** Of a group of choices, the one that is picked takes the focus. */
+export function focusControl(name) {
+  const controls = [...document.getElementsByName(name)];
+  (controls.find((each) => each.checked) ?? controls[0])?.focus();
+}

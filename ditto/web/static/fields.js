@@ -1,9 +1,13 @@
 // The controls of a form. Each holds text, which the server turns into a value.
 
-import { h } from "./dom.js";
+import { focusControl, h } from "./dom.js";
 
 const MOST_RADIOS = 8;
 const HINTS = { lines: "One on each line", json: "JSON" };
+
+const controlName = (fieldName) => `field${encodeURIComponent(fieldName)}`;
+
+export const focusField = (name) => focusControl(controlName(name));
 
 function typed(field, value, set, props) {
   const oninput = (event) => set(event.target.value);
@@ -39,7 +43,7 @@ function ticked(field, value, set, { name }) {
 
 /** `fallback` names a field that is the whole value, and so has no label of its own. */
 export function drawField(field, value, set, fallback) {
-  const name = `field${encodeURIComponent(field.name)}`;
+  const name = controlName(field.name);
   const optional = h("span.faint", " (optional)");
   const label = [field.label || fallback, field.required ? field.name && h("span.faint.required") : optional];
   const hint = field.help ?? HINTS[field.control];

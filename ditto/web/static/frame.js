@@ -5,7 +5,7 @@ import { h } from "./dom.js";
 import { draftsElsewhere } from "./drafts.js";
 import { toView } from "./keys.js";
 import { fraction, icon, iconButton, pill, progress, tally } from "./marks.js";
-import { link } from "./page.js";
+import { amend, link, page } from "./page.js";
 import { facts } from "./parts.js";
 import { source } from "./source.js";
 import { refusal, runButtons } from "./steering.js";
@@ -20,11 +20,14 @@ const CONNECTIONS = {
 const KEYS = {
   "1, 2, …": "Switch view",
   "j, k": "Next and previous task",
-  "/": "Search",
+  "/": "Search the run",
   "a, r": "Approve or reject, and go to the next",
   u: "Undo that, within five seconds",
   "e, f": "Edit, or give feedback",
   "⇧A, ⇧R": "Approve the rest, or reject with a reason",
+  "⇧U": "Approve all that will change no file",
+  "⇧Enter": "Resume the run",
+  "⇧Backspace": "Discard a draft",
   Esc: "Close the form, keeping its text, or the task",
   "+, −, 0": "Zoom and fit the graph",
   Arrows: "Pan the graph",
@@ -32,6 +35,8 @@ const KEYS = {
   "Ctrl Enter": "Send a form",
   "?": "These keys",
 };
+
+const SEARCHED_VIEWS = ["board", "review", "items"];
 
 const { style } = document.documentElement;
 
@@ -92,10 +97,19 @@ export function heading(run, views, shown) {
     h(
       ".strip",
       h("nav.tabs", { "aria-label": "Views" }, views.map(tab)),
+      searchBox(shown),
       call(run, shown),
       tally(counts),
     ),
   );
+}
+
+/** A view that cannot show what is found gives way to the board. */
+function searchBox(shown) {
+  const view = SEARCHED_VIEWS.includes(shown) ? shown : "board";
+  const oninput = (event) => amend({ view, q: event.target.value, task: null, offset: null });
+  const label = { "aria-label": "Search keys and content", placeholder: "Search ( / )" };
+  return h("input.search", { type: "search", name: "search", ...label, value: page.route.q ?? "", oninput });
 }
 
 /** What the run needs from a person. */

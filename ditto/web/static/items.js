@@ -1,7 +1,7 @@
 // A fan-out as a table. The search, the filters, the order and the page are in the address.
 
 import { h } from "./dom.js";
-import { icon, mark } from "./marks.js";
+import { icon, mark, statusInWords } from "./marks.js";
 import { amend, go, page } from "./page.js";
 import { PAGE, empty, linkTo, pager, statusChips } from "./parts.js";
 import { source } from "./source.js";
@@ -58,7 +58,7 @@ function heading(column) {
 /** What a person decided says more than "completed". */
 function state({ decision, remark, cells }, status) {
   if (status === "rejected") return h(".state", mark(status), status);
-  if (["approved", "answered"].includes(status)) return h(".state", mark(status), `${decision ?? status}, to resume`);
+  if (["approved", "answered"].includes(status)) return h(".state", mark(status), statusInWords(status, decision));
   if (decision && status === "completed") return h(".state", mark(status), decision);
   return h(".state", mark(status), (!cells.error && remark) || spaced(status));
 }
@@ -89,7 +89,6 @@ function draw({ fanOuts, of, columns: own, columns_left_out: leftOut, counts, to
     h(
       "header",
       chooser(fanOuts, of),
-      box("q", "Search keys and content", { placeholder: "Search keys and content" }),
       statusChips(counts, page.route.status, (status) => narrow({ status })),
       narrowing().length > 0 && clear,
     ),

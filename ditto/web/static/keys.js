@@ -31,6 +31,7 @@ export function onKey(event, views, view) {
     if (isTyping || target.closest("form")) target.blur();
     else if (!view.holdsTask) go({ task: null });
   }
+  if (key === "Enter" && target.matches(".search")) target.blur();
   if (isTyping || continuesText) return;
   if (key === "?") help.togglePopover();
   else if (key === "/") focusSearch(event);
@@ -52,8 +53,8 @@ function focusSearch(event) {
 
 /** A key that is held down presses its button once. */
 function pressButton(event) {
-  const name = event.shiftKey ? `Shift+${event.key.toUpperCase()}` : event.key.toLowerCase();
-  const button = document.querySelector(`button[aria-keyshortcuts="${CSS.escape(name)}"]`);
+  const name = event.shiftKey ? `Shift+${event.key}` : event.key;
+  const button = document.querySelector(`button[aria-keyshortcuts="${CSS.escape(name)}" i]`);
   if (!button) return false;
   event.preventDefault();
   if (!event.repeat) button.click();

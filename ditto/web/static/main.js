@@ -13,6 +13,7 @@ import { endTyping, onKey } from "./keys.js";
 import { currentRoute, page } from "./page.js";
 import { drawTask, loadTask } from "./panel.js";
 import { empty } from "./parts.js";
+import { restoreFocus, saveForReload } from "./reload.js";
 import { results } from "./results.js";
 import { review } from "./review.js";
 import { drawRuns } from "./runs.js";
@@ -104,9 +105,10 @@ function moveFocus(byKeyboard) {
   landed = { view, task };
   if (view.onArrival) {
     if (before?.view !== view || before.task !== task) view.onArrival();
-  } else if (byKeyboard && before && before.task !== task) {
+  } else if (byKeyboard && before && before.task !== task && !document.activeElement.matches(".search")) {
     document.querySelector(task ? "[data-landing]" : `.view [data-task="${CSS.escape(before.task)}"]`)?.focus();
   }
+  if (!before) restoreFocus(task);
 }
 
 function drawRun(run) {
@@ -131,6 +133,7 @@ addEventListener("keydown", (event) => onKey(event, viewsOf(page.run), VIEWS[sho
 addEventListener("pointerdown", endTyping);
 addEventListener("resize", draw);
 addEventListener("pagehide", sendHeld);
+addEventListener("pagehide", () => saveForReload(page.route.task));
 document.addEventListener("visibilitychange", sendHeld);
 document.addEventListener("visibilitychange", follow);
 applyTheme();

@@ -58,9 +58,11 @@ export function pill(status, label = spaced(status)) {
   return h("span.pill", { "data-status": status }, icon(status), label);
 }
 
-/** A status in words, for a count. */
-export const counted = (status, value) =>
-  `${number(value)} ${spaced(status)}${["approved", "answered"].includes(status) ? ", to resume" : ""}`;
+/** `word` takes the place of the status's own name. */
+export const statusInWords = (status, word = spaced(status)) =>
+  ["approved", "answered"].includes(status) ? `${word}, waiting for Resume` : word;
+
+export const counted = (status, value) => `${number(value)} ${statusInWords(status)}`;
 
 export const present = (counts) => STATES.filter((status) => counts[status]);
 

@@ -3,47 +3,22 @@
 import { drawTurn } from "./conversation.js";
 import { focusForm, openForm, taskControls } from "./decisions.js";
 import { h } from "./dom.js";
-import { draftsOf } from "./drafts.js";
 import { drawEvidence } from "./evidence.js";
-import { cleared, narrowing } from "./items.js";
 import { iconButton, pill } from "./marks.js";
 import { amend, chosen, go, link, page, prefer } from "./page.js";
 import { awaited, drawAnswer, drawInput, liveOutput, notices, spending } from "./panel.js";
 import { empty, facts, passage, section, taskCard } from "./parts.js";
-import { source } from "./source.js";
-import { button, steer } from "./steering.js";
+import { approveTheRest, isNarrowed, loadQueue, queueFilters } from "./queue.js";
+import { button } from "./steering.js";
 import { heldTask, isDecided, takeBack } from "./undo.js";
-import { count, number } from "./words.js";
-
-const WAITING = ["awaiting_approval", "awaiting_answer"];
-const LONGEST_QUEUE = 2000;
+import { number } from "./words.js";
 
 let queue = [];
 let steppedTo = null; // the task that was reached without deciding anything
 
-/** The tasks that wait, within whatever the table of items has been narrowed to. */
-async function waiting(run) {
-  const { status: picked, ...filters } = Object.fromEntries(narrowing());
-  const status = WAITING.filter((each) => picked?.split(",").includes(each) ?? true).join(",");
-  if (!status) return { tasks: [], total: 0 };
-  const of = narrowing().length > 0 && (page.route.of ?? (await source.view(run, "fan_outs"))[0]?.address);
-  const table = of && { ...filters, of, sort: page.route.sort ?? "" };
-  return source.tasks(run, { ...table, status, limit: LONGEST_QUEUE });
-}
-
-function filterInWords() {
-  const label = (name) => (name === "q" ? "search" : name.replace("where.", ""));
-  return narrowing().map(([name, text]) => `${label(name)} “${text}”`).join(", ");
-}
-
-function filterNotice() {
-  const clear = h("button.chip", { type: "button", onclick: () => go(cleared()) }, "Review all");
-  return narrowing().length > 0 && h("p.filter", `Only items with ${filterInWords()} `, clear);
-}
-
 async function load(run) {
   const hadTask = page.route.task; // then this list may be older than the decision that closed it
-  const found = await waiting(run);
+  const found = await loadQueue(run);
   const first = found.tasks.find(({ address }) => !isDecided(address));
   if (page.route.view === "review" && !hadTask && !page.route.task && first) amend({ task: first.address });
   return found;
@@ -70,25 +45,6 @@ function moveOn(address, done, next) {
   steppedTo = null;
   page.choices.set("decided", { address, done, next });
   if (page.route.task === address) go({ task: next });
-}
-
-/** The same step of the same fan-out, apart from items that have a draft. Each counts for the version listed. */
-function approveTheRest(task) {
-  const stepOf = (address) => address.replace(/\[.*\]/s, "[]");
-  const alike = queue.filter((each) => each.subject && stepOf(each.address) === stepOf(task.address));
-  const rest = alike.filter((each) => !draftsOf(each.address).length);
-  if (!task.actions.includes("approve") || alike.length < 2 || !rest.length) return null;
-  const items = count(rest.length, "item");
-  const spared = rest.length < alike.length ? " Those with an unsent draft stay." : "";
-  const subjects = Object.fromEntries(rest.map((each) => [each.address, each.subject]));
-  const onDone = () => {
-    page.choices.set("decided", { done: `Approved ${items}` });
-    go({ task: null });
-  };
-  const group = narrowing().length ? ` with ${filterInWords()}` : "";
-  const question = `Approve ${items}${group}, seen or not?${spared}`;
-  const approve = () => confirm(question) && steer("approve_all", { subjects }, onDone);
-  return button(`Approve the rest (${number(rest.length)})`, approve, { shortcut: "Shift+A" });
 }
 
 function lastDecision() {
@@ -138,8 +94,8 @@ function formKeys() {
 function draw(found, task) {
   queue = found.tasks.filter(({ address }) => !isDecided(address));
   const total = found.total - (found.tasks.length - queue.length);
-  const nothing = narrowing().length ? "None of these items is waiting for you." : "Nothing is waiting for you.";
-  if (!task) return h(".finished", empty(total ? "Loading…" : nothing), filterNotice(), lastDecision());
+  const nothing = isNarrowed() ? "None of these items is waiting for you." : "Nothing is waiting for you.";
+  if (!task) return h(".finished", empty(total ? "Loading…" : nothing), queueFilters(found), lastDecision());
   if (task.problem) return empty(task.problem);
   const next = neighbour(1); // taken now, since a decided task has no place in the queue
   const controls = taskControls(task, (done) => moveOn(task.address, done, next));
@@ -154,11 +110,11 @@ function draw(found, task) {
       h("h2", { tabindex: -1, "data-landing": "" }, task.address),
       pill(task.status),
       facts(spending(task)),
-      filterNotice(),
       lastDecision(),
       position(task, total),
       iconButton("fit", "Show only the answer, at full width", widen),
     ),
+    queueFilters(found),
     h(
       ".sides",
       { key: task.address, class: isWide && "alone", tabindex: 0, role: "group", "aria-label": "Input and answer" },
@@ -174,13 +130,14 @@ function draw(found, task) {
         exchanges.length > 1 && section("Conversation", exchanges.map(drawTurn)),
       ),
     ),
-    !hasForm && h("footer", h(".controls", controls), approveTheRest(task)),
+    !hasForm && h("footer", h(".controls", controls), approveTheRest(queue, task)),
   );
 }
 
 /** A form is ready to type into, unless the person is stepping through the queue with keys that it would swallow. */
 function onArrival() {
   document.querySelector(".view").scrollTo(0, 0);
+  if (document.activeElement.matches(".search")) return; // the queue changes as a search is typed
   if (document.querySelector("form") && page.route.task !== steppedTo) focusForm();
   else document.querySelector(".sides")?.focus({ focusVisible: false, preventScroll: true });
 }

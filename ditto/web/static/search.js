@@ -20,14 +20,23 @@ function sorted(tasks, sort) {
   return [...present.map((each) => each[2]), ...tasks.filter((task) => !task.cells[column])];
 }
 
+function hasWords(text, q) {
+  const lower = text.toLowerCase();
+  return q.toLowerCase().split(/\s+/).every((word) => lower.includes(word));
+}
+
+/** The tasks of a whole run that a search finds. */
+export function searchedTasks(tasks, q = "") {
+  const parts = ({ address, input, answer, errors }) => [address, input?.text, answer?.text, errors[0]?.message];
+  return q ? tasks.filter((task) => hasWords(parts(task).join("\n"), q)) : tasks;
+}
+
 export function searched(table, { q = "", status, sort, offset, limit, ...rest }) {
-  const words = q.toLowerCase().split(/\s+/);
   const filters = Object.entries(rest).filter(([name]) => name.startsWith("where."));
   const found = table.tasks.filter((task) => {
     const { status: _, cost, duration, ...content } = task.cells;
-    const text = Object.values(content).join("\n").toLowerCase();
     return (
-      words.every((word) => text.includes(word)) &&
+      hasWords(Object.values(content).join("\n"), q) &&
       filters.every(([name, wanted]) => matches(cellOf(task, name.slice("where.".length)), wanted.trim().toLowerCase()))
     );
   });

@@ -1,6 +1,6 @@
 // Where the page's data comes from: the server, or the answers that an exported file carries.
 
-import { searched } from "./search.js";
+import { searched, searchedTasks } from "./search.js";
 
 async function request(path, options) {
   const response = await fetch(path, options).catch(() => {
@@ -8,7 +8,8 @@ async function request(path, options) {
   });
   if (response.ok) return response.status === 204 ? null : response.json();
   const isJson = response.headers.get("content-type") === "application/json";
-  throw new Error(isJson ? (await response.json()).error : await response.text());
+  const { error, field } = isJson ? await response.json() : { error: await response.text() };
+  throw Object.assign(new Error(error), { field });
 }
 
 function pathOf(run, rest, query = {}) {
@@ -55,10 +56,14 @@ function exported({ run, views, tasks, tables, artifacts }) {
       if (!tableOf.has(of)) throw new Error(`This run has no fan-out '${of}'.`);
       return searched(tableOf.get(of), query);
     },
-    async tasks(_, { parent, status, offset = 0, limit, ...table }) {
-      const all = table.of ? within(table) : parent === undefined ? work : (byParent.get(parent) ?? []);
-      const chosen = status ? all.filter((task) => status.split(",").includes(task.status)) : all;
-      return { total: chosen.length, tasks: chosen.slice(offset, offset + limit) };
+    async tasks(_, { parent, status, effect, offset = 0, limit, ...table }) {
+      const inRun = () => (table.of ? within(table) : searchedTasks(work, table.q));
+      const all = parent === undefined ? inRun() : (byParent.get(parent) ?? []);
+      const found = status ? all.filter((task) => status.split(",").includes(task.status)) : all;
+      const byEffect = Object.groupBy(found.filter((task) => task.effect), (task) => task.effect);
+      const effects = Object.fromEntries(Object.entries(byEffect).map(([name, each]) => [name, each.length]));
+      const chosen = effect ? (byEffect[effect] ?? []) : found;
+      return { total: chosen.length, effects, tasks: chosen.slice(offset, offset + limit) };
     },
     async task(_, address) {
       if (!byAddress.has(address)) throw new Error(`This run has no task '${address}'.`);

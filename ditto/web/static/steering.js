@@ -1,6 +1,7 @@
 // Sending a decision, and the buttons that decide something about a whole run.
 
 import { h } from "./dom.js";
+import { focusField } from "./fields.js";
 import { chosen, page, prefer } from "./page.js";
 import { source } from "./source.js";
 import { sendHeld } from "./undo.js";
@@ -11,15 +12,18 @@ export async function steer(action, fields = {}, onDone = () => {}) {
   page.choices.delete("refusal");
   prefer("busy", true);
   const run = page.run.run_id;
+  let faultyField;
   await sendHeld();
   try {
     await source.steer(run, action, fields);
     onDone();
   } catch (error) {
     page.choices.set("refusal", { place: fields.task ?? fields.from ?? "", action, fields, message: error.message });
+    faultyField = error.field;
   }
   await page.refresh();
   prefer("busy", false);
+  if (faultyField !== undefined && fields.task === page.route.task) focusField(faultyField);
 }
 
 /**
@@ -51,11 +55,16 @@ export function refusal(address = "") {
   );
 }
 
+/** For when the person has acted on what the refusal said. */
+export function forgetRefusal(address) {
+  if (chosen("refusal")?.place === address) page.choices.delete("refusal");
+}
+
 export function runButtons({ actions }) {
   const stop = () => confirm("Stop this run for good? It cannot be resumed.") && steer("stop");
   return h(
     ".buttons",
-    actions.includes("resume") && button("Resume", () => steer("resume"), { kind: "primary" }),
+    actions.includes("resume") && button("Resume", () => steer("resume"), { kind: "primary", shortcut: "Shift+Enter" }),
     actions.includes("pause") && button("Pause", () => steer("pause")),
     actions.includes("stop") && button("Stop", stop, { kind: "danger" }),
   );

@@ -122,9 +122,9 @@ def test_a_mixed_queue_is_gone_through_by_keyboard_alone(project, server, page):
     expect(page.get_by_text("Nothing is waiting for you.")).to_be_visible()
     keys(page, "2")
     expect(page.locator(".heading .tally span")).to_have_text(
-        ["1 rejected", "1 approved, to resume", "2 answered, to resume"]
+        ["1 rejected", "1 approved, waiting for Resume", "2 answered, waiting for Resume"]
     )
-    expect(region(page, "To resume").locator(".name")).to_have_text(["a", "b", "c"])
+    expect(region(page, "Waiting for Resume").locator(".name")).to_have_text(["a", "b", "c"])
     expect(region(page, "Rejected").locator(".name")).to_have_text(["d"])
     expect(region(page, "Failed").locator(".name")).to_have_count(0)
     expect_accessible(page)

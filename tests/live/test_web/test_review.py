@@ -49,7 +49,7 @@ def test_a_long_review_by_keyboard_alone(project, model, server, page, width, th
     expect_reviewing(page, "each[5]")
 
     model.script(ANSWER | {"reply": "Thanks again."})
-    page.get_by_role("button", name="Resume").press("Enter")
+    keys(page, "Shift+Enter")
     expect(page.locator(".review .pager")).to_have_text(f"2 of {count - 4} waiting")
     expect_run(page, "blocked")
     decide(5, "k")
@@ -59,7 +59,7 @@ def test_a_long_review_by_keyboard_alone(project, model, server, page, width, th
     decide(count - 3, "Shift+A")
     expect(page.locator(".finished")).to_contain_text("Approved 3 items")
     expect(page.locator('[aria-disabled="true"]')).to_have_count(0)
-    page.get_by_role("button", name="Resume").press("Enter")
+    keys(page, "Shift+Enter")
     expect_run(page, "partial")
 
     shown = project.show()

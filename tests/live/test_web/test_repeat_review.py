@@ -1,0 +1,118 @@
+"""A second review of the same items, searching from any view, and forms without a mouse."""
+
+import pytest
+from live.test_web.driving import expect_accessible, expect_reviewing, expect_run, exported, keys, press, region, task
+from playwright.sync_api import expect
+
+pytestmark = pytest.mark.live
+
+TWO_FAN_OUTS = """
+    defaults: {parallel: true}
+    tasks:
+      - {id: blurb, for_each: [apt, bash, curl], value: "On {{ item }}", write: "{{ item }}.md", approval: true}
+      - {id: kind, for_each: [apt, curl], value: tool, write: "{{ item }}.txt", approval: true}
+"""
+SIGN_OFF = """
+    tasks:
+      - id: sign
+        ask: Sign off
+        fields: {name: string, quality: {type: integer, minimum: 1, maximum: 5}, publish: boolean}
+      - {id: after, value: zebra}
+"""
+
+
+def test_the_unchanged_are_approved_in_one_step_and_the_rest_are_reviewed(project, server, page):
+    project.run(TWO_FAN_OUTS)
+    project.ditto("approve", "r", "--all")
+    project.resume()
+    project.write("bash.md", "Older\n")
+    (project / "curl.txt").unlink()
+    said = project.ditto("run", "w.yaml", "--run-id", "second").err
+    assert "[This will make no change to apt.md.]" in said and "-Older" in said
+    page.goto(f"{server.url}#run=second&view=review")
+    chips = page.locator(".filters .chip")
+    expect(chips).to_have_text(["1 new", "1 changed", "3 unchanged"])
+    expect_accessible(page)
+    press(page, "1 changed")
+    expect_reviewing(page, "blurb[bash]")
+    expect(page.locator(".review .pager")).to_have_text("1 of 1 waiting")
+    press(page, "1 changed")
+    expect_reviewing(page, "blurb[apt]")
+    keys(page, "r")  # a rejection that has yet to be sent is not overruled
+    expect_reviewing(page, "blurb[bash]")
+    keys(page, "Shift+U")
+    expect(chips).to_have_text(["1 new", "1 changed"])
+    expect(page.locator(".heading .tally")).to_contain_text("2 approved, waiting for Resume")
+    expect(page.locator(".heading .tally")).to_contain_text("1 rejected")
+    expect(page.locator(".review .pager")).to_have_text("1 of 2 waiting")
+
+
+@pytest.mark.parametrize("where", ["served", "exported"])
+def test_slash_searches_the_whole_run_from_any_view_and_decides_nothing(project, server, page, where):
+    project.run(TWO_FAN_OUTS)
+    address = server.url if where == "served" else exported(project).as_uri()
+    page.goto(f"{address}#run=r&view=review")
+    expect_reviewing(page, "blurb[apt]")
+    keys(page, "/", *"curl")
+    expect_reviewing(page, "blurb[curl]")
+    expect(page.locator(".review .pager")).to_have_text("1 of 2 waiting")
+    expect(page.locator(".decided")).to_be_empty()
+    keys(page, "Enter", "j")
+    expect_reviewing(page, "kind[curl]")
+    for view in ("graph", "timeline", "agents", "results"):
+        page.goto(f"{address}#run=r&view={view}")
+        expect(page.locator(".view")).to_have_attribute("data-view", view)
+        keys(page, "/", *"tool apt")
+        expect(page.locator(".column .name")).to_have_text(["kind[apt]"])
+        keys(page, "Enter")
+
+
+def test_a_closed_draft_stays_closed_after_a_reload_and_holds_back_an_approval(project, server, page):
+    project.run(TWO_FAN_OUTS)
+    page.goto(f"{server.url}#run=r&view=review")
+    expect_reviewing(page, "blurb[apt]")
+    keys(page, "e", "Control+a", *"half")
+    page.reload()
+    expect(page.get_by_label("Corrected result")).to_be_focused()
+    keys(page, *"-typed", "Escape")
+    page.reload()
+    expect(page.locator(".draft pre")).to_have_text("half-typed")
+    keys(page, "a")
+    expect(page.get_by_role("alert")).to_contain_text("changes that you have not sent")
+    keys(page, "Shift+Backspace")
+    expect(page.locator(".draft, [role=alert]")).to_have_count(0)
+    keys(page, "a")
+    expect_reviewing(page, "blurb[bash]")
+
+
+def test_a_form_shows_its_range_and_goes_to_the_field_at_fault(project, server, page):
+    project.run(SIGN_OFF)
+    page.goto(f"{server.url}#run=r&view=review")
+    expect(page.get_by_text("Enter a whole number that is at least 1 and at most 5.")).to_be_visible()
+    keys(page, "Escape")
+    page.reload()
+    expect_reviewing(page, "sign")
+    expect(page.get_by_label("name")).not_to_be_focused()
+    keys(page, "Enter", *"Ada", "Tab", "9", "Enter")
+    expect(page.get_by_role("alert")).to_contain_text("publish must be filled in")
+    expect(page.get_by_label("yes")).to_be_focused()
+    keys(page, "Space")
+    expect(page.get_by_role("alert")).to_have_count(0)
+    keys(page, "Enter")
+    expect(page.get_by_role("alert")).to_contain_text("quality does not fit")
+    expect(page.get_by_label("quality")).to_be_focused()
+    keys(page, "Control+a", "4", "Enter")
+    expect(page.locator(".finished")).to_contain_text("Nothing is waiting")
+    expect(page.locator('[aria-disabled="true"]')).to_have_count(0)
+    keys(page, "Shift+Enter")
+    expect_run(page, "completed")
+
+
+def test_a_pending_task_says_why_it_has_not_started_and_is_found_by_name(project, server, page):
+    project.run(SIGN_OFF)
+    page.goto(f"{server.url}#run=r&view=board&task=after")
+    expect(task(page, "after")).to_contain_text("waits for sign")
+    expect(page.locator(".panel .banner")).to_have_text("waits for sign")
+    keys(page, "/", *"after")
+    expect(page.locator(".column .name")).to_have_text(["after"])
+    expect(region(page, "To do")).to_contain_text("after")
