@@ -80,6 +80,8 @@ class LinePrinter:
                 )
             case events.TaskFinished():
                 took = duration(event.time - self._started.pop(event.task, event.time))
+                if body.error and body.error["code"] == Code.REJECTED:  # the decision has had a line of its own
+                    return INFO if body.inherited else DEBUG, "rejected", ""
                 if body.error:
                     return (INFO, "failed", "") if body.inherited else (ERROR, "failed", error_line(body.error))
                 return INFO, body.status, took

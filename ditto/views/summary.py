@@ -12,6 +12,7 @@ from ditto.state.shapes import Rendered
 from ditto.state.task import TaskState
 from ditto.statuses import RunStatus, Status
 from ditto.views import answers, batches, budget, figures, file_notes, outcome, questions
+from ditto.views.file_effect import target_note
 from ditto.views.remedies import Remedy, remedies_for
 from ditto.views.text import LOOKS, indented, one_line, readable
 from ditto.words import count, duration, listing, shorten
@@ -170,8 +171,10 @@ def awaited(task: TaskState) -> str:
     assert held
     parts = [readable(task.awaiting) if held.has_output else action(held.action or {})]
     parts += [readable(each["diff"]) for each in held.changes.values()]
-    if target := held.target:
-        parts.append(f"[This will {'replace' if target[1] else 'create'} {one_line(target[0])}.]")
+    if held.target:
+        parts.append(f"[{target_note(held)}]")
+        if held.diff:
+            parts.append(readable(held.diff.rstrip("\n")))
     elif held.has_output and (rendered := task.work.rendered) and "merge" in rendered:
         parts.append(f"[This will be merged into {one_line(rendered['write'])}, by {one_line(rendered['merge'])}.]")
     if problem := held.problem:

@@ -104,11 +104,16 @@ class Writer:
         return sha256_of(self._workspace.locate(name, writing=True))
 
     def diff_to(self, task: TaskState, name: str, value: Json) -> str | None:
-        """What writing the value would change, for a person who approves it. None unless the file holds text."""
+        """What writing the value would change, for a person who approves it. Empty if the file would stay as it is.
+
+        None if there is no file, or if the change cannot be shown: it is not text, or only a secret differs.
+        """
         with suppress(Failure, UnicodeError):  # a value that does not fit the file is reported when it is written
             if (old := self._read(name)) is not None:
-                before, after = (each.decode("utf-8-sig") for each in (old, content_for(task, value, name)))
-                return hunks(self._masker.mask(before), self._masker.mask(after), name, name)
+                if (new := content_for(task, value, name)) == old:
+                    return ""
+                before, after = (each.decode("utf-8-sig") for each in (old, new))
+                return hunks(self._masker.mask(before), self._masker.mask(after), name, name) or None
         return None
 
     async def set_aside(self, task: TaskState, name: str, content: bytes) -> str:
