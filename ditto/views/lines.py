@@ -127,6 +127,8 @@ class LinePrinter:
             case events.TaskFinished():
                 took = duration(event.time - self._started.pop(event.task, event.time))
                 items = _items_done(task) if (task := self._task_of(event)) and task.has_items else ""
+                if body.error and body.error["code"] == Code.REJECTED:  # the decision has had a line of its own
+                    return INFO if body.inherited else DEBUG, "rejected", ""
                 if body.error:
                     return (INFO, "failed", items) if body.inherited else (ERROR, "failed", error_line(body.error))
                 return INFO, body.status, f"{took}, {items}" if items else took
