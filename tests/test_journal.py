@@ -12,6 +12,7 @@ import pytest
 from support.broken_runs import Break, Run
 from support.project import REPOSITORY, eventually
 from support.random_workflows import generate
+from support.stored import text_of_chunks
 from test_durability import RESULT, WORKFLOW, journal, respect_permissions
 
 import ditto
@@ -65,7 +66,7 @@ def test_a_document_is_stored_once_wherever_it_starts(kind):
         migrations.migrate(db, "test")
         for n in range(100):
             text = f"{prose(rng.randint(5, 80), n)} {document} {n}"
-            value_hash = large_values.Writer(db, 1, 2048).store(json.dumps(text))
+            value_hash = large_values.Writer(db, 1).store(json.dumps(text))
             assert large_values.read(db, 1, value_hash) == text
         assert len(db.serialize()) < len(json.dumps(document)) + 400_000
 
@@ -171,7 +172,7 @@ def test_clean_frees_the_chunks_that_nothing_uses(project, model, echo):
 
     def kilobytes_after_cleaning(*arguments):
         assert project.ditto("clean", *arguments).code == 0
-        return query(project, "SELECT total(length(content)) / 1000 FROM chunks")[0][0]
+        return len(text_of_chunks(project / ".ditto/journal.db")) / 1000
 
     assert kilobytes_after_cleaning("s") > 150  # the cache still has its reply
     assert project.run(workflow, "--run-id", "t").output == f"re: {shared}{own['s']}"

@@ -2,18 +2,22 @@
 
 import json
 import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import cast
+from functools import partial
+from typing import TypeVar, cast
 
-from ditto.data import Json
+from ditto.data import Json, digest
 from ditto.journal.database import Database
 from ditto.journal.migrations import task_column as escaped
+from ditto.journal.sizes import LARGE
 from ditto.state.events import ReplyUsed
 from ditto.state.shapes import FileEntry, ReplyEntry
 
-LARGE = 2048  # characters of JSON; a longer value is stored in chunks
 _CACHE = 0  # owns the cache's large values, as a run's number owns the run's
 _MOST_VERSIONS = 20  # of one written file
+
+_Entry = TypeVar("_Entry")
 
 
 @dataclass
@@ -26,6 +30,8 @@ class Kept:
 
 
 class Lasting(Database):
+    _last_large_file: tuple[str, FileEntry] | None = None  # its row and entry, which one `write` asks for many times
+
     # The cache. A row's key starts with its request and server, so that the replies to one request are adjacent.
 
     def cached_reply(self, request_key: str, server: str, key: str) -> ReplyEntry | None:
@@ -44,11 +50,10 @@ class Lasting(Database):
             self._db.execute("DELETE FROM replies")
 
     def _replies(self, condition: str, *keys: str) -> list[ReplyEntry]:
-        """A row holds the entry itself, or the hash of a large one."""
-        with self.explained(), self.snapshot():  # or `clean --cache` could come between an entry and its chunks
-            rows = self._db.execute(f"SELECT entry FROM replies WHERE {condition}", keys).fetchall()
-            entries = [json.loads(entry) for (entry,) in rows]
-            return [self._load(_CACHE, each) if isinstance(each, str) else each for each in entries]
+        return self._entries(f"SELECT entry FROM replies WHERE {condition}", keys, self._large_reply)
+
+    def _large_reply(self, row: str) -> ReplyEntry:
+        return cast(ReplyEntry, self._load(_CACHE, json.loads(row)))
 
     def _cache(self, used: ReplyUsed) -> None:
         entry = used.entry | {"request": ""}
@@ -56,7 +61,7 @@ class Lasting(Database):
         if len(text) > LARGE:
             from ditto.journal import large_values
 
-            text = json.dumps(large_values.Writer(self._db, _CACHE, LARGE).store(text))
+            text = json.dumps(large_values.Writer(self._db, _CACHE).store(text))
         prefix = f"{entry['request_key']}/{used.server}/" if "request_key" in entry else ""
         self._db.execute("DELETE FROM replies WHERE key IN (?, ?)", (key, prefix + (used.moved_from or key)))
         self._db.execute("REPLACE INTO replies VALUES (?, ?)", (prefix + key, text))
@@ -64,9 +69,7 @@ class Lasting(Database):
     # Written files
 
     def written_file(self, path: str) -> FileEntry | None:
-        rows = self._rows_of_format_3("SELECT entry FROM written_files WHERE path = ?", escaped(path))
-        with self.explained():
-            return cast(FileEntry, json.loads(rows[0][0])) if rows else None
+        return next(iter(self._files("path", path)), None)
 
     def versions_of(self, path: str) -> dict[str, float]:
         """The hash of each, and when it was noted."""
@@ -75,9 +78,7 @@ class Lasting(Database):
 
     def files_of(self, workflow: str) -> list[FileEntry]:
         """Each file that the workflow was the last to write."""
-        rows = self._rows_of_format_3("SELECT entry FROM written_files WHERE workflow = ?", escaped(workflow))
-        with self.explained():
-            return [json.loads(entry) for (entry,) in rows]
+        return self._files("workflow", workflow)
 
     def sources_of_files(self, workflow: str) -> list[tuple[str, list[str]]]:
         """Each file that the workflow was the last to write, with the sources that it was written for."""
@@ -86,12 +87,32 @@ class Lasting(Database):
         with self.explained():
             return [(json.loads(f'"{path}"'), json.loads(sources)) for path, sources in rows]
 
+    def _files(self, column: str, value: str) -> list[FileEntry]:
+        query = f"SELECT entry FROM written_files WHERE {column} = ?"
+        return self._entries(query, [escaped(value)], self._large_file) if self.format >= 3 else []
+
+    def _large_file(self, row: str) -> FileEntry:
+        from ditto.journal import large_values
+
+        if not self._last_large_file or self._last_large_file[0] != row:
+            owner, entry, references = json.loads(row)
+            large_values.put_back(entry, references, partial(self._load, owner), None)
+            self._last_large_file = row, entry
+        return self._last_large_file[1]
+
     def _remember(self, path: str, entry: FileEntry | None) -> None:
+        owner = -1 - int(digest(path)[:15], 16)  # below the cache's number and any run's
+        self._db.execute("DELETE FROM large_values WHERE owner = ?", (owner,))
         if not entry:
             self._db.execute("DELETE FROM written_files WHERE path = ?", (escaped(path),))
             self._db.execute("DELETE FROM written_versions WHERE path = ?", (escaped(path),))
             return
-        row = escaped(path), escaped(entry["workflow"]), json.dumps(entry.get("sources", [])), json.dumps(entry)
+        stored: Json = entry
+        if len(entry.get("text", "")) > LARGE:
+            from ditto.journal import large_values
+
+            stored = [owner, *large_values.Writer(self._db, owner).take_from(entry)]
+        row = escaped(path), escaped(entry["workflow"]), json.dumps(entry.get("sources", [])), json.dumps(stored)
         self._db.execute("REPLACE INTO written_files VALUES (?, ?, ?, ?)", row)
 
     def _note_version(self, path: str, sha256: str, is_unedited: bool) -> None:
@@ -125,6 +146,16 @@ class Lasting(Database):
             self._remember(path, entry)
         for (path, sha256), is_unedited in kept.versions.items():
             self._note_version(path, sha256, is_unedited)
+
+    def _entries(self, query: str, values: Sequence[str], load_large: Callable[[str], _Entry]) -> list[_Entry]:
+        """A row holds the entry itself, as a JSON object, or else says where a large one is."""
+        with self.explained():
+            rows = self._db.execute(query, values).fetchall()
+            if all(row.startswith("{") for (row,) in rows):
+                return [json.loads(row) for (row,) in rows]
+            with self.snapshot():  # or `clean` could come between a row and its chunks
+                rows = self._db.execute(query, values).fetchall()
+                return [json.loads(row) if row.startswith("{") else load_large(row) for (row,) in rows]
 
     def _rows_of_format_3(self, query: str, value: str) -> list[tuple[str, ...]]:
         """Only a runner migrates the journal, so `plan` and `--check` may meet one that lacks the table."""

@@ -48,7 +48,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "CREATE INDEX events_by_task ON events (run, task)",
         """CREATE INDEX events_that_reopen ON events (run, type, task)
             WHERE type = 'feedback_given' OR type = 'task_withdrawn' OR type = 'task_undone'""",
-        # `owner` is a run's number, or 0 for the cache. `chunks` is a compressed list of ids.
+        # `owner` is a run's number, 0 for the cache, or negative for a written file. `chunks` lists ids, compressed.
         """CREATE TABLE large_values (
             owner INTEGER NOT NULL,
             hash TEXT NOT NULL,

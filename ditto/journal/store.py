@@ -12,7 +12,9 @@ from ditto.errors import DittoError
 from ditto.frozen import frozen
 from ditto.journal import migrations, ownership
 from ditto.journal.database import JournalGone as JournalGone
-from ditto.journal.lasting import LARGE, Kept, Lasting
+from ditto.journal.lasting import Kept, Lasting
+from ditto.journal.sharing import Sharing
+from ditto.journal.sizes import LARGE, has_value_to_slice
 from ditto.memory import building
 from ditto.state import fold
 from ditto.state.envelope import Event
@@ -85,7 +87,7 @@ class Journal(Lasting):
         return str(matches[0])
 
     def events(self, run_id: str, after: int = 0) -> Iterator[Event]:
-        return self._read_in_order(run_id, after, lazy=False)
+        return self._read_in_order(run_id, after)
 
     def event(self, run_id: str, seq: int) -> Event:
         with self.explained():
@@ -110,13 +112,13 @@ class Journal(Lasting):
         For `tasks`, a large output is left as None: the output of a run can hold that of every task in it.
         """
         query = f"SELECT {_EVENT} FROM events WHERE run = {_RUN} AND task = ?"
-        with self.explained():
+        with self.explained(), Sharing() as sharing:
             inside = set(self._rows_within(run_id, within, 0))
             rows = set(inside)
             for task in tasks:
                 rows.update(self._db.execute(query, (run_id, migrations.task_column(task))))
             for row in sorted(rows):
-                yield self._decode(row, lazy=True, left_out=None if row in inside else "output")
+                yield self._decode(row, sharing, left_out=None if row in inside else "output")
 
     def reopened_tasks(self, run_id: str) -> set[str]:
         """The addresses of tasks with an event or a decision that reopens the tasks around them."""
@@ -154,8 +156,8 @@ class Journal(Lasting):
         """Folds a run's events. Large rendered forms and effect results load on use, even after the journal closes."""
         state = state or RunState(run_id)
         state.read_event = lru_cache(2)(partial(_read_later, self.folder, run_id))
-        with self.explained(), building():
-            for event in self._read_in_order(run_id, state.seq, lazy=True):
+        with self.explained(), building(), Sharing() as sharing:
+            for event in self._read_in_order(run_id, state.seq, sharing):
                 fold.apply(state, event)
         return state
 
@@ -248,33 +250,34 @@ class Journal(Lasting):
     # Rows. A body is `[task, data]`, followed by references to the large values that were taken out of `data`, if any.
 
     def _encode(self, run: int, event: Event) -> tuple[int, int, float, str, str, str]:
-        body = _to_json([event.task, event.data])
-        if len(body) > LARGE:
+        if has_value_to_slice(event.data) or len(body := _to_json([event.task, event.data])) > LARGE:
             from ditto.journal import large_values
 
-            body = json.dumps(
-                [event.task, *large_values.Writer(self._db, run, LARGE).take_from(event.type, event.data)]
-            )
+            body = json.dumps([event.task, *large_values.Writer(self._db, run).take_from(event.data)])
         return run, event.seq, event.time, str(event.type), body, migrations.task_column(event.task)
 
-    def _decode(self, row: _EventRow, *, lazy: bool = False, left_out: str | None = None) -> Event:
+    def _decode(self, row: _EventRow, sharing: Sharing | None = None, left_out: str | None = None) -> Event:
+        """`sharing` is for an event that is to be folded. The fields that can wait are then loaded when used."""
         run, seq, when, kind, body = row
         parts, _ = _parse(body)
         if len(parts) > 2:
             from ditto.journal import large_values
 
-            load_later = partial(_load_later, self.folder, run) if lazy else None
-            references = [(field, key, value_hash) for field, key, value_hash in parts[2] if field != left_out]
-            large_values.put_back(parts[1], references, partial(self._load, run), load_later)
+            load, load_later = partial(self._load, run), None
+            if sharing:
+                load_later = partial(sharing.load, partial(_load_later, self.folder, run))
+                load = partial(sharing.load, load)
+            references = [(field, key, hashes) for field, key, hashes in parts[2] if field != left_out]
+            large_values.put_back(parts[1], references, load, load_later)
         return Event.from_stored(seq, when, kind, parts[0], parts[1])
 
-    def _read_in_order(self, run_id: str, after: int, *, lazy: bool) -> Iterator[Event]:
+    def _read_in_order(self, run_id: str, after: int, sharing: Sharing | None = None) -> Iterator[Event]:
         query = f"SELECT {_EVENT} FROM events WHERE run = {_RUN} AND seq > ? ORDER BY seq"
         with self.explained():
             for expected, row in enumerate(self._db.execute(query, (run_id, after)), after + 1):
                 if row[1] != expected:
                     raise ValueError(f"event {expected} of run {run_id} is missing")
-                yield self._decode(row, lazy=lazy)
+                yield self._decode(row, sharing)
 
     def _rows_within(self, run_id: str, task: str, after: int) -> Iterator[_EventRow]:
         # Following a run polls for the few latest events, which the index on `seq` finds faster than that on `task`.

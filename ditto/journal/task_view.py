@@ -1,17 +1,22 @@
 """The state of one task, folded from only the events that bear on it.
 
 A task is changed by its own events, by those of the tasks around it and in it, and by any event that reopens one of the
-tasks around it. Other tasks are left as if they had not begun.
+tasks around it. Other tasks are left as if they had not begun, and other items are left out.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
+from typing import cast
 
+from ditto.data import Json
+from ditto.journal.large_values import LazyMapping
 from ditto.journal.store import Journal
 from ditto.memory import building
 from ditto.state import fold
-from ditto.state.events import ROOT
+from ditto.state.envelope import Event
+from ditto.state.events import ROOT, GraphOpened, TaskRendered
 from ditto.state.run import RunState
+from ditto.state.shapes import RenderedItems
 from ditto.state.task import TaskState
 from ditto.statuses import Status
 
@@ -44,12 +49,33 @@ def _fold(journal: Journal, run_id: str, address: str, others: Iterable[str]) ->
     state = RunState(run_id)
     with journal.explained(), building():
         for event in journal.events_to_fold(run_id, tasks, within=address):
+            owner = state.tasks.get(event.task)
+            if owner and owner.has_items and all(each.address != address for each in owner.lineage()):
+                event = _without_other_items(event, owner, tasks)
             if event.type != _NEEDS_THE_WHOLE_RUN:
                 fold.apply(state, event)
     # This may include decisions already taken up by tasks that were left out, which is harmless.
     for decision in journal.decisions(state):
         fold.apply(state, decision)
     return state
+
+
+def _without_other_items(event: Event, fan_out: TaskState, addresses: Collection[str]) -> Event:
+    """The event as if the fan-out had only the items at these addresses. It may have a million."""
+    wanted = {key for address in addresses if (key := fan_out.key_in(address)) is not None}
+    match event.body:
+        case TaskRendered(rendered) as body:
+            keys = {at: key for at, key in enumerate(cast(RenderedItems, rendered)["keys"]) if key in wanted}
+            items = [_element(rendered, "items", position) for position in keys]
+            fewer = RenderedItems(keys=list(keys.values()), items=items, product=bool(rendered.get("product")))
+            return event._replace(body=body._replace(rendered=fewer))
+        case GraphOpened(children) as body:
+            return event._replace(body=body._replace(children=[each for each in children if each in wanted]))
+    return event
+
+
+def _element(form: Mapping[str, Json], key: str, index: int) -> Json:
+    return form.element(key, index) if isinstance(form, LazyMapping) else form[key][index]
 
 
 def _with_ancestors(address: str) -> list[str]:

@@ -80,7 +80,7 @@ class ReplyCache:
         self._settings = settings
         self._journal = journal
         self._names = TaskNames(root, twins, sees_all_items=request.limit is None)
-        self._cached_by_request: dict[tuple[str, str], _SameRequest] = {}
+        self._cached_by_request: dict[tuple[str, str], _SameRequest | None] = {}
         self._first_choices: dict[str, ReplyEntry] = {}  # by key: what the recording gave, ahead of the cache
         self._to_move: dict[str, tuple[str, bool]] = {}  # key → the key it was found under, and whether in the cache
         replies = chain.from_iterable(task.attempts.replies.values() for task in run.tasks.values())
@@ -167,9 +167,10 @@ class ReplyCache:
     def _recorded_for(self, cache_key: CacheKey) -> _SameRequest | None:
         return self._recorded_by_request.get(cache_key.request_key)
 
-    def _cached_for(self, cache_key: CacheKey) -> _SameRequest:
+    def _cached_for(self, cache_key: CacheKey) -> _SameRequest | None:
         if (request := (cache_key.request_key, cache_key.server)) not in self._cached_by_request:
-            self._cached_by_request[request] = _SameRequest(self._journal.cached_replies(*request))
+            entries = self._journal.cached_replies(*request)
+            self._cached_by_request[request] = _SameRequest(entries) if entries else None
         return self._cached_by_request[request]
 
     @cached_property
