@@ -121,7 +121,7 @@ def _apply_to(run: RunState, task: TaskState, event: Body) -> None:
             others = {} if event.replaces_others else task.attempts.replies
             task.attempts = task.attempts._replace(replies={**others, event.entry["key"]: event})
         case events.EvidenceGiven():
-            task.evidence[event.key] = event.entry
+            task.evidence = {**task.evidence, event.key: event.entry}
 
         case events.FilePublished():
             _publish(run, task, event)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypedDict
 
-from ditto.data import Json, digest, unpack
+from ditto.data import EMPTY, Json, digest, unpack
 from ditto.errors import Code, Details, ErrorInfo, TaskError
 from ditto.state.events import ROOT, TaskHeld
 from ditto.state.parts import (
@@ -73,7 +73,7 @@ class TaskState:
     cleanup: CleanupState = CleanupState()
     inner: Inner = Inner()
 
-    evidence: dict[str, Evidence] = field(default_factory=dict)  # of the latest attempt, by key
+    evidence: Mapping[str, Evidence] = field(default_factory=lambda: EMPTY)  # of the latest attempt, by key
     usage: Counter[str] = field(default_factory=Counter)  # includes that of the tasks inside
     judge: str | None = None  # whose calls the task is making, if not its own agent's
     # By the run's clock, `RunState.duration`: when the task started, and when it last began or ceased to work.
@@ -158,6 +158,12 @@ class TaskState:
             key = head + mark + tail.replace("[", "[[")
             return f"{self.address}[{key}]"
         return name if self.address == ROOT else f"{self.address}.{name}"
+
+    def key_in(self, address: str) -> str | None:
+        """The key that an item of this task would need, to have that address."""
+        head, mark, tail = address[len(self.address) + 1 : -1].partition("].")
+        key = head + mark + tail.replace("[[", "[")
+        return key if self.address_of(key) == address else None
 
     def lineage(self) -> Iterator["TaskState"]:
         """The task, then each task that it is inside."""

@@ -40,7 +40,7 @@ from ditto.statuses import Status
 
 # A task that failed with one of these would fail the same way again if the tasks inside it kept their results.
 _FAULTS_IN_THE_RESULT = (Code.MAX_ROUNDS, Code.REJECTED, Code.INVALID_OUTPUT)
-_IN_PROGRESS = Progress(Status.IN_PROGRESS)
+_PLAINLY = {status: Progress(status) for status in Status}  # shared, to save memory in a run of many items
 
 
 def start(run: RunState, task: TaskState, event: TaskStarted) -> None:
@@ -60,7 +60,7 @@ def start(run: RunState, task: TaskState, event: TaskStarted) -> None:
     if task.work.rendered is None:  # a new attempt, rather than the rest of one
         failed = 0 if event.starts_over else before.failed
         task.attempts = Attempts(before.total + 1, failed, reason, before.bypass_cache, run.time)
-        task.evidence = {}
+        task.evidence = EMPTY
     else:
         task.attempts = before._replace(rerun_reason=reason, began=run.time)
     if not task.result.started:
@@ -68,7 +68,7 @@ def start(run: RunState, task: TaskState, event: TaskStarted) -> None:
         task.active_from = run.duration
     if task is not run.root:
         run.last_start = run.seq
-    run.move(task, _IN_PROGRESS)
+    run.move(task, _PLAINLY[Status.IN_PROGRESS])
 
 
 def _start_over(run: RunState, task: TaskState, event: TaskStarted) -> None:
@@ -145,7 +145,7 @@ def finish(run: RunState, task: TaskState, event: TaskFinished) -> None:
     status = Status(event.status)
     if not task.review.verdict:
         run.history.sample(task, run.time, event.error)
-    run.move(task, Progress(status))
+    run.move(task, _PLAINLY[status])
     task.active_until = run.duration
     output = [item.output for item in task.items if item.status.succeeded] if task.has_items else unpack(event.output)
     if status is Status.FAILED and task.outline.optional:
@@ -289,7 +289,7 @@ def revise(run: RunState, task: TaskState, event: FeedbackGiven) -> None:
         last_verdict="sent back with feedback" if review.held else review.last_verdict,
     )
     task.footprint = task.footprint._replace(acted_in=None)
-    task.evidence = {}
+    task.evidence = EMPTY
     reopen(run, task)
     forget_effects(run, task)
     run.move(task, Progress(Status.REVISING))

@@ -42,7 +42,8 @@ def release_artifacts(run: RunState, task: TaskState) -> None:
 
 def reopen_parents(run: RunState, task: TaskState) -> None:
     for each in task.lineage():
-        each.evidence.pop("winner", None)
+        if "winner" in each.evidence:
+            each.evidence = {key: entry for key, entry in each.evidence.items() if key != "winner"}
         if each.result.ended or (each.held and each is not task):
             reopen(run, each)
             run.move(each, Progress())
