@@ -3,13 +3,27 @@
 import compileall
 import sys
 
-from benchmarks import batches, confinement, evals, journal, overhead, pace, peers, planning, recording, web, workers
+from benchmarks import (
+    batches,
+    classify,
+    confinement,
+    evals,
+    journal,
+    overhead,
+    pace,
+    peers,
+    planning,
+    recording,
+    web,
+    workers,
+)
 from benchmarks.harness import HERE, scratch_project
 
 compileall.compile_dir(HERE.parent / "ditto", quiet=1)  # as installing does, and did for the peers
 missed = 0
 for benchmark in (
     *peers.BENCHMARKS,
+    *classify.BENCHMARKS,
     *overhead.BENCHMARKS,
     *pace.BENCHMARKS,
     *journal.BENCHMARKS,

@@ -1,5 +1,6 @@
 """Times whole processes in a scratch project."""
 
+import csv
 import json
 import os
 import statistics
@@ -16,6 +17,17 @@ import httpx
 HERE = Path(__file__).parent
 DITTO = (sys.executable, "-m", "ditto")
 ROUNDS = int(os.environ.get("ROUNDS", 7))
+NO_REPORTING = {
+    "LANGSMITH_TRACING": "false",
+    "LANGCHAIN_TRACING_V2": "false",
+    "CREWAI_DISABLE_TELEMETRY": "true",
+    "CREWAI_DISABLE_TRACKING": "true",
+    "CREWAI_DISABLE_VERSION_CHECK": "true",
+    "CREWAI_TRACING_ENABLED": "false",
+    "CREWAI_TESTING": "true",  # or a first run collects traces and offers to send them
+    "OTEL_SDK_DISABLED": "true",
+    "ANONYMIZED_TELEMETRY": "false",  # Chroma, which CrewAI imports
+}
 
 # A child's ru_maxrss starts at its parent's size, so a bare interpreter of under 10 MB starts and measures it.
 _STOPWATCH = """
@@ -36,6 +48,9 @@ class Measure:
     cpu: float
     megabytes: float
 
+    def __str__(self):
+        return f"{self.seconds:.2f} s, {self.cpu:.2f} s of CPU, {self.megabytes:.0f} MB"
+
 
 def median(measures):
     return Measure(*map(statistics.median, zip(*map(astuple, measures), strict=True)))
@@ -51,6 +66,21 @@ class Bench:
         (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
         (self.folder / name).write_text(data if isinstance(data, str) else json.dumps(data))
         return name
+
+    def write_table(self, name, rows):
+        with open(self.folder / name, "w", newline="") as file:
+            writer = csv.DictWriter(file, list(rows[0]))
+            writer.writeheader()
+            writer.writerows(rows)
+
+    def megabytes(self, pattern):
+        """The size of the files that match."""
+        return sum(path.stat().st_size for path in self.folder.glob(pattern) if path.is_file()) / 1e6
+
+    def clean_environment(self):
+        """Nothing of the user's is passed on, so no real key, proxy or tracing account can be picked up."""
+        env = {name: os.environ[name] for name in ("PATH", "PYTHONPATH") if name in os.environ} | NO_REPORTING
+        return env | {"HOME": str(self.folder), "OPENAI_BASE_URL": self.url, "OPENAI_API_KEY": "unused"}
 
     def capture(self, *command, status=0, env=None):
         """The command's measure, and what it printed."""

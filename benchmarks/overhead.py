@@ -21,7 +21,9 @@ def hundred_thousand_items(bench):
     assert bench.take_counts()["calls"] == 110_000
     note = f"{small.seconds:.1f} s and {large.seconds:.1f} s"
     bench.report("from 10,000 to 100,000 calls, time grows", large.seconds / small.seconds, 11, "x", note)
-    bench.report("  peak memory", large.megabytes, 400, " MB")
+    bench.report("  peak memory", large.megabytes, 250, " MB")
+    (shown,) = bench.medians((*DITTO, "show", "last", "a[70000]"))
+    bench.report("  show for one of them", shown.seconds, 0.5, " s", f"{shown.megabytes:.0f} MB")
 
 
 def cached_items(bench):

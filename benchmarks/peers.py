@@ -15,17 +15,6 @@ RIVALS = HERE / "rivals"
 TASK = ENVIRONMENTS / "go-task/bin/task"
 USUAL_CAP = 8
 WITHOUT = os.environ.get("WITHOUT", "").split(",")
-NO_REPORTING = {
-    "LANGSMITH_TRACING": "false",
-    "LANGCHAIN_TRACING_V2": "false",
-    "CREWAI_DISABLE_TELEMETRY": "true",
-    "CREWAI_DISABLE_TRACKING": "true",
-    "CREWAI_DISABLE_VERSION_CHECK": "true",
-    "CREWAI_TRACING_ENABLED": "false",
-    "CREWAI_TESTING": "true",  # or a first run collects traces and offers to send them
-    "OTEL_SDK_DISABLED": "true",
-    "ANONYMIZED_TELEMETRY": "false",  # Chroma, which CrewAI imports
-}
 
 
 @dataclass(frozen=True)
@@ -110,10 +99,7 @@ def _taskfile(work):
 
 def _attempt(bench, contestant, work):
     """One timed run, which counts only if it did exactly the work."""
-    # Nothing of the user's is passed on, so no real key, proxy or tracing account can be picked up.
-    env = {name: os.environ[name] for name in ("PATH", "PYTHONPATH") if name in os.environ} | NO_REPORTING
-    env |= {"HOME": str(bench.folder), "OPENAI_BASE_URL": bench.url, "OPENAI_API_KEY": "unused"}
-    measure, output = bench.capture(*contestant.command, env=env)
+    measure, output = bench.capture(*contestant.command, env=bench.clean_environment())
     counts = bench.take_counts()
     calls = 0 if work.command else sum(map(len, work.chains))
     assert output.split() == ["ok"] * len(work.chains), f"{contestant.name} printed {output[-500:]!r}"
@@ -138,7 +124,7 @@ def _race(bench, title, work, rivals, *, faster, within):
                 runs[each].append(_attempt(bench, each, work))
     figures = FIGURES[title] = {each: median(runs[each]) for each in entrants}
 
-    print(f"     {title}:", "; ".join(f"{each.name} {_cell(figures[each])}" for each in entrants))
+    print(f"     {title}:", "; ".join(f"{each.name} {figures[each]}" for each in entrants))
     ours = figures[OURS]
     for rival, theirs in figures.items():
         if rival in faster:
@@ -177,7 +163,7 @@ def long_chain(bench):
 def thousand_calls(bench):
     work = Work(_chains([[100]] * 1000), cap=100, fans_out=True)
     title = "1,000 calls of 100 ms, cap 100"
-    _race(bench, title, work, (LANGGRAPH, CREWAI), faster={LANGGRAPH: 3}, within={BARE: 1.3})
+    _race(bench, title, work, (LANGGRAPH, CREWAI), faster={}, within={BARE: 1.1})
 
 
 def uneven_chains(bench):

@@ -1,12 +1,35 @@
-"""A model server that costs almost nothing. "wait 100" in a prompt delays the reply by that many milliseconds.
+"""A model server that costs almost nothing. A GET returns the counts since the last one.
 
-Every answer is "ok". A GET returns the counts since the last one.
+The answer is "ok", unless the prompt has one of these:
+- "wait 100" delays the reply by that many milliseconds.
+- "ticket 7" gets that ticket's label, as JSON.
+- "say 5000" gets that many characters.
+- "read 20 parts of FILE" gets that many calls to `read_file`, one in each turn.
 """
 
 import asyncio
 import json
+import random
 import re
 from collections import Counter
+from functools import lru_cache
+
+_CHOICE = {"index": 0, "finish_reason": "stop"}
+_USAGE = {"prompt_tokens": 5, "completion_tokens": 1, "total_tokens": 6}
+_LABELS = ("billing", "bug", "other")
+_LETTERS = random.Random(0)
+_WORDS = ["".join(_LETTERS.choices("eeettaaooiinnsshrdlcumwfgypb", k=2 + n % 7)) for n in range(20_000)]
+
+_counts = Counter()
+
+
+def prose(rng, length):
+    """Made-up words, none more common than another, so that the text compresses less well than English does."""
+    return " ".join(rng.choices(_WORDS, k=length // 3 + 1))[: length - 1] + "."
+
+
+def label_of(ticket):
+    return _LABELS[ticket % len(_LABELS)]
 
 
 def _response(content_type, body):
@@ -17,20 +40,37 @@ def _completion(kind, **fields):
     return json.dumps({"id": "c", "object": kind, "created": 1, "model": "m"} | fields)
 
 
-_MESSAGE = {"role": "assistant", "content": "ok"}
-_CHOICE = {"index": 0, "finish_reason": "stop"}
-_USAGE = {"prompt_tokens": 5, "completion_tokens": 1, "total_tokens": 6}
-_EVENTS = (
-    _completion("chat.completion.chunk", choices=[_CHOICE | {"delta": _MESSAGE}]),
-    _completion("chat.completion.chunk", choices=[], usage=_USAGE),
-    "[DONE]",
-)
-_STREAMED = _response("text/event-stream", "".join(f"data: {event}\n\n" for event in _EVENTS))
-_WHOLE = _response(
-    "application/json", _completion("chat.completion", choices=[_CHOICE | {"message": _MESSAGE}], usage=_USAGE)
-)
+@lru_cache
+def _reply(is_streamed, text, tool=None):
+    """With a tool's name, the text is the arguments of a call to it."""
+    message, choice = {"role": "assistant", "content": text}, _CHOICE
+    if tool:
+        call = {"index": 0, "id": "c", "type": "function", "function": {"name": tool, "arguments": text}}
+        message |= {"content": None, "tool_calls": [call]}
+        choice = choice | {"finish_reason": "tool_calls"}
+    if not is_streamed:
+        whole = _completion("chat.completion", choices=[choice | {"message": message}], usage=_USAGE)
+        return _response("application/json", whole)
+    events = (
+        _completion("chat.completion.chunk", choices=[choice | {"delta": message}]),
+        _completion("chat.completion.chunk", choices=[], usage=_USAGE),
+        "[DONE]",
+    )
+    return _response("text/event-stream", "".join(f"data: {event}\n\n" for event in events))
 
-_counts = Counter()
+
+def _what_to_say(body):
+    """The text, and the name of any tool that it is for."""
+    if ticket := re.search(rb"ticket (\d+)", body):
+        _counts["tickets"] += 1
+        tool = json.loads(body)["tools"][0]["function"]["name"] if b'"tools"' in body else None  # as DocETL asks
+        return json.dumps({"label": label_of(int(ticket[1]))}), tool
+    if length := re.search(rb"say (\d+)", body):
+        return prose(random.Random(body), int(length[1])), None
+    reading = re.search(rb"read (\d+) parts of ([\w.]+)", body)
+    if reading and (done := body.count(b'"tool_call_id"')) < int(reading[1]):
+        return json.dumps({"path": reading[2].decode(), "first_line": 1 + 50 * done}), "read_file"
+    return "ok", None
 
 
 async def _answer(body):
@@ -41,7 +81,7 @@ async def _answer(body):
     if delay := re.search(rb"wait (\d+)", body):
         await asyncio.sleep(int(delay[1]) / 1000)
     _counts["in_flight"] -= 1
-    return _STREAMED if re.search(rb'"stream": ?true', body) else _WHOLE
+    return _reply(bool(re.search(rb'"stream": ?true', body)), *_what_to_say(body))
 
 
 async def _serve(reader, writer):
