@@ -40,7 +40,7 @@ def _long_items(bench, what, prompt, cell_length):
     """Rows from CSV files are written to tables. The run waits for approval at its end, and is resumed."""
     rng, tasks = random.Random(0), []
     for part in range(PARTS):
-        rows = [{"id": f"{part}-{n}", "text": prose(rng, cell_length)} for n in range(ITEMS // PARTS)]
+        rows = [{"id": n, "text": prose(rng, cell_length)} for n in range(ITEMS // PARTS)]
         bench.write_table(f"in{part}.csv", rows)
         tasks += [
             {"id": f"a{part}", "for_each": f"{{{{ load('in{part}.csv') }}}}", "prompt": prompt},

@@ -65,6 +65,8 @@ def _what_to_say(body):
         _counts["tickets"] += 1
         tool = json.loads(body)["tools"][0]["function"]["name"] if b'"tools"' in body else None  # as DocETL asks
         return json.dumps({"label": label_of(int(ticket[1]))}), tool
+    if b"Jason is 25" in body:  # Curator asks this first, to learn whether the server gives JSON
+        return json.dumps({"name": "Jason", "age": 25}), None
     if length := re.search(rb"say (\d+)", body):
         return prose(random.Random(body), int(length[1])), None
     reading = re.search(rb"read (\d+) parts of ([\w.]+)", body)

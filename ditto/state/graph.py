@@ -26,6 +26,7 @@ def open_graph(run: RunState, parent: TaskState, event: GraphOpened) -> None:
         listed = [each for each in listed if parent.address_of(each[0]) not in run.tasks]
     else:
         former, parent.children = {child.name: child for child in parent.children}, []
+    children = parent.children = parent.children if isinstance(parent.children, list) else []
     for name, outline, why_skipped in listed:
         address, child = parent.address_of(name), former.pop(name, None)
         if not child or (child.kind, child.address) != (outline.traits.keyword, address):
@@ -35,7 +36,7 @@ def open_graph(run: RunState, parent: TaskState, event: GraphOpened) -> None:
         child.outline = outline
         if why_skipped:
             run.move(child, Progress(Status.SKIPPED, why_skipped))
-        parent.children.append(child)
+        children.append(child)
     for child in former.values():
         _drop(run, parent, child)
     if parent.has_items:
@@ -89,8 +90,9 @@ def move_items(run: RunState, parent: TaskState, keys: Mapping[str, str]) -> Non
 
 
 def trim(run: RunState, parent: TaskState, keep: int) -> None:
-    while len(parent.children) > keep:
-        _remove(run, parent.children.pop())
+    removed, parent.children = parent.children[keep:], parent.children[:keep]
+    for child in reversed(removed):
+        _remove(run, child)
 
 
 def _listed(run: RunState, event: GraphOpened) -> Iterator[tuple[str, Outline, str | None]]:

@@ -4,27 +4,29 @@ A result is needed again only if its task carries on or starts over. A batch has
 once, each with its whole prompt.
 """
 
-import sys
-from collections.abc import Iterator, Mapping
+import marshal
+from collections.abc import Iterable, Iterator, Mapping
 from typing import ClassVar, cast
 
 from ditto.data import Json
 from ditto.effects.results import AnyResult
 from ditto.state.envelope import Event
-from ditto.state.events import EffectDeferred, EffectFinished
+from ditto.state.events import EffectDeferred, EffectFinished, TaskFinished
 from ditto.state.run import RunState
 from ditto.state.shapes import Rendered
 from ditto.state.task import TaskState
+
+_MOST_EFFECTS_TO_PACK = 10  # since each look-up unpacks them all
 
 
 class _Offloaded(Mapping[str, Json]):
     """One field of an event, which is read again when it is used."""
 
-    __slots__ = ("_run", "_seq")
+    __slots__ = ("_run", "seq")
     field: ClassVar[str]
 
     def __init__(self, run: RunState, seq: int) -> None:
-        self._run, self._seq = run, seq
+        self._run, self.seq = run, seq
 
     def __getitem__(self, key: str) -> Json:
         return self._value()[key]
@@ -37,7 +39,7 @@ class _Offloaded(Mapping[str, Json]):
 
     def _value(self) -> Mapping[str, Json]:
         assert self._run.read_event
-        return cast(Mapping[str, Json], self._run.read_event(self._seq).data[self.field])
+        return cast(Mapping[str, Json], self._run.read_event(self.seq).data[self.field])
 
 
 class _OffloadedForm(_Offloaded):
@@ -48,19 +50,45 @@ class _OffloadedForm(_Offloaded):
 class _OffloadedResult(_Offloaded):
     """Keeps `reused`, since statistics ask that of every result."""
 
-    __slots__ = ("_is_reused",)
+    __slots__ = ("is_reused",)
     field = "result"
 
-    def __init__(self, run: RunState, seq: int, result: AnyResult) -> None:
+    def __init__(self, run: RunState, seq: int, is_reused: bool | None) -> None:
         super().__init__(run, seq)
-        self._is_reused = result.get("reused")
+        self.is_reused = is_reused
 
     def __getitem__(self, key: str) -> Json:
         if key != "reused":
             return super().__getitem__(key)
-        if self._is_reused is None:
+        if self.is_reused is None:
             raise KeyError(key)
-        return self._is_reused
+        return self.is_reused
+
+
+class _EndedEffects(Mapping[str, EffectFinished]):
+    """The effects of a task that has ended, as one string of bytes, which takes a third of the memory."""
+
+    __slots__ = ("_packed", "_run")
+
+    def __init__(self, run: RunState, effects: Iterable[EffectFinished]) -> None:
+        self._run = run
+        rows = []
+        for key, kind, result, *rest in effects:
+            offloaded = cast(_OffloadedResult, result)
+            rows.append((key, kind, offloaded.seq, offloaded.is_reused, rest))
+        self._packed = marshal.dumps(rows)
+
+    def __getitem__(self, key: str) -> EffectFinished:
+        for found, kind, seq, is_reused, rest in marshal.loads(self._packed):
+            if found == key:
+                return EffectFinished(key, kind, cast(AnyResult, _OffloadedResult(self._run, seq, is_reused)), *rest)
+        raise KeyError(key)
+
+    def __iter__(self) -> Iterator[str]:
+        return (key for key, *_ in marshal.loads(self._packed))
+
+    def __len__(self) -> int:
+        return len(marshal.loads(self._packed))
 
 
 def offload(run: RunState, task: TaskState, event: Event) -> None:
@@ -69,6 +97,9 @@ def offload(run: RunState, task: TaskState, event: Event) -> None:
     if isinstance(body, EffectDeferred) and task.is_leaf and work.rendered is not None:
         task.work = work._replace(rendered=cast(Rendered, _OffloadedForm(run, work.rendered_at)))
     elif isinstance(body, EffectFinished):
-        result = cast(AnyResult, _OffloadedResult(run, event.seq, body.result))
-        effects = {**work.effects, body.key: body._replace(kind=sys.intern(body.kind), result=result)}
+        result = cast(AnyResult, _OffloadedResult(run, event.seq, body.result.get("reused")))
+        effects = {**work.effects, body.key: body._replace(result=result)}
         task.work = work._replace(effects=effects, unread=result if work.unread is body.result else work.unread)
+    elif isinstance(body, TaskFinished) and 0 < len(work.effects) <= _MOST_EFFECTS_TO_PACK:
+        if all(isinstance(each.result, _OffloadedResult) for each in work.effects.values()):
+            task.work = work._replace(effects=_EndedEffects(run, work.effects.values()))

@@ -1,7 +1,7 @@
 """What is known about one task or item of a run. Only the fold changes it, by replacing a whole part."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypedDict
 
@@ -58,7 +58,7 @@ class TaskState:
     address: str
     name: str = ""  # a task's id or an item's key
     parent: "TaskState | None" = None
-    children: list["TaskState"] = field(default_factory=list)
+    children: Sequence["TaskState"] = ()  # a list once there are any; an empty list for every item would add up
     item: Json = None  # packed
 
     outline: Outline = Outline()
@@ -262,7 +262,7 @@ class TaskState:
         return self._hashes
 
     @property
-    def items(self) -> list["TaskState"]:
+    def items(self) -> Sequence["TaskState"]:
         return self.children if self.has_items else []
 
     def item_results(self) -> list[ItemResult]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import cast
@@ -24,7 +24,7 @@ class TaskNames:
         self._text_of = lru_cache(_MOST_TEXTS)(self._read_text_of)
         self._sees_all_items = sees_all_items
         self._item_names: dict[TaskState, dict[TaskState, str]] = {}
-        self._child_names: dict[TaskState, tuple[list[TaskState], dict[str, TaskState]]] = {}
+        self._child_names: dict[TaskState, tuple[Sequence[TaskState], dict[str, TaskState]]] = {}
 
     def of(self, task: TaskState) -> str:
         """The task's address, but with each item named for its value, so that inserting one disturbs no other."""
