@@ -4,7 +4,7 @@ A result is needed again only if its task carries on or starts over. A batch has
 once, each with its whole prompt.
 """
 
-import marshal
+import json
 from collections.abc import Iterable, Iterator, Mapping
 from typing import ClassVar, cast
 
@@ -66,7 +66,7 @@ class _OffloadedResult(_Offloaded):
 
 
 class _EndedEffects(Mapping[str, EffectFinished]):
-    """The effects of a task that has ended, as one string of bytes, which takes a third of the memory."""
+    """The effects of a task that has ended, as one string, which takes less than half the memory."""
 
     __slots__ = ("_packed", "_run")
 
@@ -76,19 +76,19 @@ class _EndedEffects(Mapping[str, EffectFinished]):
         for key, kind, result, *rest in effects:
             offloaded = cast(_OffloadedResult, result)
             rows.append((key, kind, offloaded.seq, offloaded.is_reused, rest))
-        self._packed = marshal.dumps(rows)
+        self._packed = json.dumps(rows, separators=(",", ":"))
 
     def __getitem__(self, key: str) -> EffectFinished:
-        for found, kind, seq, is_reused, rest in marshal.loads(self._packed):
+        for found, kind, seq, is_reused, rest in json.loads(self._packed):
             if found == key:
                 return EffectFinished(key, kind, cast(AnyResult, _OffloadedResult(self._run, seq, is_reused)), *rest)
         raise KeyError(key)
 
     def __iter__(self) -> Iterator[str]:
-        return (key for key, *_ in marshal.loads(self._packed))
+        return (key for key, *_ in json.loads(self._packed))
 
     def __len__(self) -> int:
-        return len(marshal.loads(self._packed))
+        return len(json.loads(self._packed))
 
 
 def offload(run: RunState, task: TaskState, event: Event) -> None:
@@ -100,6 +100,11 @@ def offload(run: RunState, task: TaskState, event: Event) -> None:
         result = cast(AnyResult, _OffloadedResult(run, event.seq, body.result.get("reused")))
         effects = {**work.effects, body.key: body._replace(result=result)}
         task.work = work._replace(effects=effects, unread=result if work.unread is body.result else work.unread)
-    elif isinstance(body, TaskFinished) and 0 < len(work.effects) <= _MOST_EFFECTS_TO_PACK:
-        if all(isinstance(each.result, _OffloadedResult) for each in work.effects.values()):
-            task.work = work._replace(effects=_EndedEffects(run, work.effects.values()))
+    elif isinstance(body, TaskFinished) and _can_be_packed(work.effects):
+        task.work = work._replace(effects=_EndedEffects(run, work.effects.values()))
+
+
+def _can_be_packed(effects: Mapping[str, EffectFinished]) -> bool:
+    """A result that came as a decision is still in memory."""
+    are_few = 0 < len(effects) <= _MOST_EFFECTS_TO_PACK
+    return are_few and all(isinstance(each.result, _OffloadedResult) for each in effects.values())
