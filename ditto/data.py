@@ -68,7 +68,11 @@ def encode_exact(text: str) -> bytes:
 
 def well_formed(text: str) -> str:
     """The text with "?" for each character that UTF-8 cannot hold."""
-    return text.encode("utf-8", "replace").decode()
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return text.encode("utf-8", "replace").decode()
+    return text  # and not a copy, which its caller may keep
 
 
 def sha256(content: bytes) -> str:

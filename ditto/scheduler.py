@@ -7,7 +7,7 @@ write scope, and gives its slot back while another task's scope is in the way.
 
 import heapq
 from bisect import insort
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -56,7 +56,7 @@ class Node:
     phase: Phase = Phase.WAITING
     status: Status = Status.PENDING
     unmet: int = 0  # how many of the tasks that it waits for have yet to end
-    dependents: list[tuple["Node", bool]] = field(default_factory=list)  # True if the dependent follows by list order
+    dependents: Sequence[tuple["Node", bool]] = ()  # True if the dependent follows by list order
     cause: "Node | None" = None  # a failed task that this one waits for, directly or not
     failure_above: "Node | None" = None  # a failed task that this one follows by list order
     turns: tuple[Limit, ...] = ()  # its graph's window and lane; held from start to end, except while parked
@@ -169,13 +169,16 @@ class Scheduler:
         graph.phases[Phase.WAITING] = len(tasks)
         self._move(owner, Phase.OPEN)
         by_id = {node.task.id: node for node in graph.nodes}
+        dependents = defaultdict(list)
         for node in graph.nodes:
             for names, by_order in ((node.task.dependencies, False), (node.task.follows, True)):
                 for name in names:
-                    by_id[name].dependents.append((node, by_order))
+                    dependents[name].append((node, by_order))
                     node.unmet += 1
             if not node.unmet:
                 self._make_ready(node)
+        for name, found in dependents.items():
+            by_id[name].dependents = found
         self._review(graph)
         return graph
 

@@ -15,6 +15,7 @@ from urllib.parse import quote, unquote
 
 import pytest
 from support.servers import Response, Say
+from support.stored import searchable
 
 SEEDS = range(int(os.environ.get("DITTO_TEST_SEEDS", "1")))
 SOURCES = ("declared", "provider key", "inherited", "dotenv", "output")
@@ -213,7 +214,7 @@ def test_no_piece_of_a_secret_is_kept_shown_or_sent(project, model, web, tmp_pat
     done = project.run(json.dumps(workflow), *flags, env=env)
     project.ditto("show", "r", "--html", tmp_path / "page")
     places = {
-        "state folder": b"".join(path.read_bytes() for path in (project / ".ditto").rglob("*") if path.is_file()),
+        "state folder": b"".join(searchable(path) for path in (project / ".ditto").rglob("*") if path.is_file()),
         "recording": b"".join(path.read_bytes() for path in project.folder.glob("w.*") if path.name != "w.yaml"),
         "stdout": done.raw,
         "stderr": done.err.encode(),

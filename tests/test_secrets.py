@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 import pytest
 from support.servers import Response, Say, calling, shell, working, write
+from support.stored import searchable
 
 from ditto.data import digest
 
@@ -15,7 +16,7 @@ KEY = "sk-canary-provider-key"
 
 def everything_kept(project, model, *finished):
     stored = b"".join(
-        path.read_bytes() for path in project.folder.rglob("*") if path.is_file() and path.name not in (".env", "copy")
+        searchable(path) for path in project.folder.rglob("*") if path.is_file() and path.name not in (".env", "copy")
     )
     printed = "".join(
         each.out + each.err for each in (*finished, project.ditto("logs", "r"), project.ditto("show", "r"))

@@ -11,6 +11,7 @@ import termios
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 import click
@@ -36,8 +37,7 @@ _SUGGESTED_COMMAND = re.compile(r" {2,4}[A-Z][\w ,]*: +ditto ")
 
 def print_json(value: object, indent: int | None = 2) -> None:
     """Prints valid JSON, whatever the console's encoding."""
-    escape = sys.stdout.encoding.lower().replace("-", "") != "utf8"
-    text = json.dumps(value, ensure_ascii=escape, indent=indent)
+    text = json.dumps(value, ensure_ascii=_needs_escapes(), indent=indent)
     if sys.stdout.isatty() and harmless(text) != text:
         text = json.dumps(value, indent=indent)
     print_verbatim([defused_json(text)])
@@ -45,7 +45,7 @@ def print_json(value: object, indent: int | None = 2) -> None:
 
 def print_result(value: Json) -> None:
     if not isinstance(value, str):
-        return print_json(value)
+        return print_json(value) if sys.stdout.isatty() else _stream_json(value)
     text = value if value.endswith("\n") else value + "\n"
     if sys.stdout.isatty():
         return print_lines([harmless(text[:-1])])
@@ -53,6 +53,18 @@ def print_result(value: Json) -> None:
         _stop_workflow_commands()
     sys.stdout.buffer.write(re.sub("[\ud800-\udc7f\udd00-\udfff]", "\ufffd", text).encode("utf-8", "surrogateescape"))
     return None
+
+
+def _stream_json(value: Json) -> None:
+    """As `print_json` to a file or a pipe, without the whole text in memory. Each string is one piece."""
+    pieces = json.JSONEncoder(ensure_ascii=_needs_escapes(), indent=2).iterencode(value)
+    while text := "".join(islice(pieces, 1000)):
+        sys.stdout.buffer.write(defused_json(text).encode(sys.stdout.encoding, "backslashreplace"))
+    print_verbatim([""])
+
+
+def _needs_escapes() -> bool:
+    return sys.stdout.encoding.lower().replace("-", "") != "utf8"
 
 
 def print_lines(lines: Iterable[str]) -> None:

@@ -1,5 +1,6 @@
 """Parses and serializes data files, in the format that the file's extension names."""
 
+import io
 import json
 import re
 from collections.abc import Callable, Iterator
@@ -113,7 +114,10 @@ def serialize(value: Json, name: str) -> bytes:
         raise Failure(Code.WRITE_FAILED, _cannot_write(name), final=True)
     if suffix == ".xlsx":
         return to_workbook(grid_of(value, name), name)
-    return _WRITERS.get(suffix, _write_json)(value, name).encode("utf-8", "backslashreplace")
+    content = io.BytesIO()  # filled piece by piece, so that a large table is not also held as text
+    for piece in _WRITERS.get(suffix, _write_json)(value, name):
+        content.write(piece.encode("utf-8", "backslashreplace"))
+    return content.getvalue()
 
 
 def fault_in_saving(name: str, output: Output) -> str | None:
@@ -189,18 +193,19 @@ def _parse_yaml(text: str, name: str) -> Json:
     return document.data
 
 
-def _write_json(value: Json, name: str) -> str:
-    return to_json(value, indent=2) + "\n"
+def _write_json(value: Json, name: str) -> Iterator[str]:
+    yield from json.JSONEncoder(ensure_ascii=False, indent=2).iterencode(value)
+    yield "\n"
 
 
-def _write_json_lines(value: Json, name: str) -> str:
-    return "".join(to_json(row) + "\n" for row in (value if isinstance(value, list) else [value]))
+def _write_json_lines(value: Json, name: str) -> Iterator[str]:
+    return (to_json(row) + "\n" for row in (value if isinstance(value, list) else [value]))
 
 
-def _write_yaml(value: Json, name: str) -> str:
+def _write_yaml(value: Json, name: str) -> Iterator[str]:
     from ditto.formats.yaml_writer import to_yaml
 
-    return to_yaml(value)
+    yield to_yaml(value)
 
 
 _PARSERS: dict[str, Callable[[str, str], Json]] = {
@@ -210,7 +215,7 @@ _PARSERS: dict[str, Callable[[str, str], Json]] = {
     ".yaml": _parse_yaml,
     ".yml": _parse_yaml,
 }
-_WRITERS: dict[str, Callable[[Json, str], str]] = {
+_WRITERS: dict[str, Callable[[Json, str], Iterator[str]]] = {
     ".jsonl": _write_json_lines,
     ".ndjson": _write_json_lines,
     ".yaml": _write_yaml,

@@ -4,9 +4,9 @@ import csv
 import datetime
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
 from ditto import limits
 from ditto.data import Json, as_text
@@ -51,9 +51,12 @@ def grid_of(value: Json, name: str) -> list[list[Json]]:
     return [names, *([row.get(key) for key in names] for row in rows)]
 
 
-def to_csv(value: Json, name: str, separator: str) -> str:
+def to_csv(value: Json, name: str, separator: str) -> Iterator[str]:
+    """The text, a few rows at a time."""
     rows = ([csv_cell(each) for each in row] for row in grid_of(value, name))
-    return "\ufeff" + csv_lines(rows, separator)  # without a BOM, Excel assumes a local code page
+    yield "\ufeff"  # without a BOM, Excel assumes a local code page
+    while text := csv_lines(islice(rows, 100), separator):
+        yield text
 
 
 def csv_lines(rows: Iterable[Sequence[str]], separator: str, line_end: str = "\n") -> str:

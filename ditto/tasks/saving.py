@@ -1,7 +1,7 @@
 """What `write` must know about a task: whether its result has a gap, what it was written for, and what it has read."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from ditto.data import File, Json, as_text, digest, unpack
@@ -34,7 +34,7 @@ def gap_in(attempt: Attempt) -> str | None:
         return None
     if listed := task.kind.task_list:
         names = _names_in_output(listed)
-        inner = [each for each in state.children if each.name in names]
+        inner: Sequence[TaskState] = [each for each in state.children if each.name in names]
     elif state.has_items:
         inner = [] if task.kind.accepts_gaps else state.children
     elif task.kind.children is Children.ROUNDS and task.kind.wrapped:
@@ -68,7 +68,7 @@ def gap_in_values(task: Task, state: TaskState, namespace: Namespace) -> str | N
     return None
 
 
-def rounds_that_count(body: Task, repeat: TaskState) -> list[TaskState]:
+def rounds_that_count(body: Task, repeat: TaskState) -> Sequence[TaskState]:
     """The rounds that the result rests on. One that starts afresh makes good any failure before it."""
     return repeat.children if ("previous",) in body.uses else repeat.children[-1:]
 

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from ditto.state.task import TaskState
 from ditto.statuses import Status
@@ -65,7 +65,7 @@ def seconds_spent(task: TaskState, now: float) -> float | None:
     return task.active_until - task.active_from + since_last_start
 
 
-def tally(tasks: list[TaskState]) -> str:
+def tally(tasks: Sequence[TaskState]) -> str:
     counts = Counter(task.status for task in tasks)
     return ", ".join(f"{counts[status]:,} {status.replace('_', ' ')}" for status in _TALLY_ORDER if counts[status])
 
