@@ -58,7 +58,7 @@ def test_only_the_items_that_need_it_escalate_and_every_view_says_so(project, mo
     assert "Answered by lab/m: 1; lab/big: 1" in done.err and "Escalated from lab/m (refused or cut off): 1" in done.err
     assert "by lab/big, after lab/m (refused or cut off)" in project.ditto("show", "r").out
     assert project.show("a[hard]")["model"] == "lab/big"
-    assert "to lab/big" in project.ditto("show", "r", "a[hard]").out
+    assert "lab/big took over from" in project.ditto("show", "r", "a[hard]").out
 
 
 def test_each_model_has_its_repairs_and_resets_and_a_retry_begins_with_the_first(project, model):
