@@ -30,7 +30,7 @@ def from_json(text: str) -> Json:
     if limit := limit_passed_by(text):
         raise ValueError(f"it has more than {limit}")
     try:
-        value = json.loads(text, parse_constant=_finite, parse_float=_finite)
+        value = _decode_strictly(text)
     except RecursionError:
         raise ValueError(_TOO_DEEP) from None
     level = [value]
@@ -59,6 +59,9 @@ def _finite(text: str) -> float:
     if not math.isfinite(number := float(text)):
         raise ValueError(f"{text} is not a number that JSON can hold")
     return number
+
+
+_decode_strictly = json.JSONDecoder(parse_constant=_finite, parse_float=_finite).decode
 
 
 def as_text(value: Json) -> str:

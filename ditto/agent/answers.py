@@ -26,18 +26,24 @@ def answer_in(text: str) -> str:
 def extract(text: str, check: Callable[[Json], list[str]]) -> tuple[Json, list[str]]:
     """Finds the JSON in a reply, whether bare, fenced or amid prose. Returns it and the problems that `check` finds."""
     problems: list[str] = []
-    for pieces in ([text], _FENCE.split(text)[1::2], list(_bracketed(text))):
+    for pieces in _places_to_look(text):
         candidates = list(_parsed(pieces))
         faults = [check(each) for each in candidates]
-        fitting = {digest(each): each for each, fault in zip(candidates, faults, strict=True) if not fault}
-        if len(fitting) > 1:
+        fitting = [each for each, fault in zip(candidates, faults, strict=True) if not fault]
+        if any(digest(each) != digest(fitting[0]) for each in fitting[1:]):
             return None, ["it holds several different answers; give one"]
         if fitting:
-            return next(iter(fitting.values())), []
+            return fitting[-1], []
         if candidates:
             return None, faults[-1]
         problems = problems or [_why_not_json(text)]
     return None, problems
+
+
+def _places_to_look(text: str) -> Iterator[list[str]]:
+    yield [text]
+    yield _FENCE.split(text)[1::2]
+    yield list(_bracketed(text))
 
 
 def _parsed(pieces: list[str]) -> Iterator[Json]:

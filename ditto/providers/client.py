@@ -7,7 +7,6 @@ from typing import TypeAlias, TypeVar
 
 import trio
 
-from ditto.data import digest
 from ditto.effects.actions import ModelCall
 from ditto.effects.models import ModelReply, Usage
 from ditto.errors import Code, Failure, Refusal
@@ -46,7 +45,7 @@ class Models:
         self._credentials = Credentials(settings, processes or Processes(), on_secret)
         self._sender = Sender(http, notify)
         self._limits = {name: Limits(provider, notify) for name, provider in settings.providers.items()}
-        self._refused_schemas: set[str] = set()
+        self._refused_schemas: set[tuple[str, str, bool]] = set()
 
     async def call(self, call: ModelCall, on_fault: OnFault, relay: Send | None = None) -> ModelReply:
         """`on_fault` is called with the message and usage of each try that gave no reply, and may raise Failure.
@@ -115,7 +114,7 @@ class Models:
         if name == "local" and call.schema is not None:  # small models copy badly at their default temperature
             call = replace(call, params={"temperature": 0, **call.params})
         provider, limits = self._settings.providers[name], self._limits[name]
-        pace, schema_id = limits.pace_of(model), digest(call.model, call.schema, bool(call.tools))
+        pace, schema_id = limits.pace_of(model), (call.model, repr(call.schema), bool(call.tools))
         while True:
             tries.made += 1
             if schema_id in self._refused_schemas:

@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Literal
 
 from ditto.data import Json, digest
@@ -183,6 +184,9 @@ class Exchange(ABC):
         return {"id": str(call_id), "name": str(name), "arguments": arguments or "{}"}
 
 
+_resolve_name = cache(pkgutil.resolve_name)
+
+
 def exchange_for(provider: Provider, call: ModelCall, *, streaming: bool = True) -> Exchange:
     """Imports only the adapter that is needed, to keep start-up quick."""
     model = call.model.partition("/")[2]
@@ -190,7 +194,7 @@ def exchange_for(provider: Provider, call: ModelCall, *, streaming: bool = True)
     omitted: set[Extra] = set() if streaming and provider.stream else {"stream"}
     if not (dialect_named(provider.dialect).stream_options and provider.stream_options):
         omitted.add("stream_options")
-    adapter = pkgutil.resolve_name(f"ditto.providers.{provider.api}:{provider.api.title()}")
+    adapter = _resolve_name(f"ditto.providers.{provider.api}:{provider.api.title()}")
     exchange: Exchange = adapter(provider, model, call, omitted)
     return exchange
 
