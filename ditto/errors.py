@@ -12,6 +12,10 @@ class DittoError(Exception):
     """A request that ditto cannot carry out. The message is meant for the user."""
 
 
+class AlreadyRunning(DittoError):
+    """Another process owns the run."""
+
+
 class JournalError(DittoError):
     """The state folder cannot be read or written."""
 

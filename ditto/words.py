@@ -47,6 +47,14 @@ def suggest(word: str, choices: Collection[str]) -> str:
     return f"; choose from {listing(choices)}" if choices else ""
 
 
+def needs_extra(subject: str, extra: str) -> str:
+    """ditto is not on PyPI, so the advice names both of the places that it can be installed from."""
+    return (
+        f"{subject} needs the `{extra}` extra; use `pip install` or `pipx install --force` "
+        f"with '.[{extra}]' in a clone of ditto, or with 'ditto-workflows[{extra}] @ git+URL'"
+    )
+
+
 def is_false_text(text: str) -> bool:
     """Commands, models and variables answer in text, so in a condition these texts are false."""
     return text.strip().lower() in ("", "false", "no", "off", "0")

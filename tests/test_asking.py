@@ -166,7 +166,7 @@ def test_the_python_api(inside):
     team = Team({"tasks": [{"id": "a", "ask": "A?"}, {"id": "b", "ask": "B?", "fields": {"n": "integer"}}]})
     assert team.run(answers={"a": "one"}).status == "blocked"
     [task] = team.get_tasks_by_status("awaiting_answer")
-    with pytest.raises(DittoError, match="does not fit"):
+    with pytest.raises(DittoError, match="is not valid"):
         team.answer_task(task.id, {"n": "x"})
     team.answer_task(task.id, {"n": 2}, subject=task.question["subject"])
     assert team.resume_sync().output == {"n": 2}

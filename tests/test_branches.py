@@ -183,7 +183,7 @@ def test_a_worktree_that_a_kill_left_half_made_is_made_again(project, repository
 @pytest.mark.parametrize(
     ("name", "complaint"),
     [
-        ("main", "your checkout is on main"),
+        ("main", "cannot use main, because you have it checked out"),
         ("--orphan", "cannot be the name"),
         ("a b", "cannot be the name"),
         ("", "cannot be the name"),

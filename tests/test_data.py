@@ -160,7 +160,7 @@ def test_unique_takes_rows(project):
 def test_a_format_that_cannot_be_written_is_refused_before_the_run(project, model, task):
     done = project.run(f"tasks: [{{id: a, {task}}}]")
     assert (done.code, model.requests) == (2, [])
-    assert "cannot make a" in done.err or "is no workbook" in done.err
+    assert "cannot make a" in done.err or "cannot be saved as a workbook" in done.err
 
 
 def test_a_command_may_write_any_format(project):

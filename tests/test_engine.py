@@ -48,7 +48,7 @@ def test_a_rehearsal_is_local(project):
     ("server", "said"),
     [
         ({"address": "http://127.0.0.1"}, "a host and a port"),
-        ({"tls": {"cert": "c.pem"}}, "`cert` and `key` go together"),
+        ({"tls": {"cert": "c.pem"}}, "`cert` and `key` must be set together"),
         ({"tls": {"ca": "absent.pem"}}, "cannot read"),
         ({"api_key_env": "T_KEY"}, "set T_KEY"),
     ],

@@ -100,7 +100,7 @@ def test_a_corrected_cell_stays_and_holds_back_no_other(project):
 
     changed = [{"id": "a", "mood": "cross", "n": 3}]
     clash = night(project, changed, "--run-id", "r")
-    assert clash.code == 0 and "Kept cells of ledger.csv" in clash.err
+    assert clash.code == 0 and "ledger.csv, but kept some cells" in clash.err
     assert "are in .ditto/runs/r/written/ledger.csv.clashes.csv," in clash.err
     assert "a,mood,glad,cross" in project.read(".ditto/runs/r/written/ledger.csv.clashes.csv")
     assert ledger(project) == {"a": {"mood": "glad", "n": "3"}}
@@ -120,7 +120,7 @@ def test_a_corrected_cell_stays_in_a_fresh_clone(project):
 def test_with_no_record_only_empty_cells_and_errors_are_filled(project):
     project.write("ledger.csv", old := "id,mood,error\na,mine,MODEL_FAILED: no\nb,,MODEL_FAILED: no\n")
     rows = [{"id": key, "mood": "sad", "error": None} for key in "abc"]
-    assert "Kept cells of ledger.csv" in night(project, rows).err
+    assert "ledger.csv, but kept some cells" in night(project, rows).err
     assert project.read("ledger.csv").endswith("a,mine,\nb,sad,\nc,sad,\n")
     project.write("ledger.csv", old)
     night(project, rows, "--run-id", "r", "--overwrite")

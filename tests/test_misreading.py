@@ -202,5 +202,5 @@ def test_a_leader_may_list_the_final_task_first(project, model):
 
 def test_a_secret_is_refused_as_a_lists_output_wherever_it_is_listed(project):
     secret, other = "{id: s, run: echo, secret: true, dependencies: %s}", "{id: o, run: echo, dependencies: %s}"
-    assert "a secret cannot leave" in validate(project, f"{{id: n, tasks: [{secret % '[o]'}, {other % '[]'}]}}").err
+    assert "a secret output cannot" in validate(project, f"{{id: n, tasks: [{secret % '[o]'}, {other % '[]'}]}}").err
     assert validate(project, f"{{id: n, tasks: [{other % '[s]'}, {secret % '[]'}]}}").code == 0

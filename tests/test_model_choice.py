@@ -89,7 +89,7 @@ def test_mistakes_with_failed_change_nothing(project, model):
         ((), "needs --model"),
         (("--model", "big"), "neither provider/name"),
         (("--model", "openai/big"), "OPENAI_API_KEY"),
-        (("--model", "lab/big", "--replay"), "a replay asks no model"),
+        (("--model", "lab/big", "--replay"), "a replay calls no model"),
     ]:
         refused = project.resume("--failed", *more)
         assert refused.code == 2 and said in refused.err
@@ -151,7 +151,7 @@ def test_adding_the_missing_alias_repeats_nothing(project, model):
         ("tasks: [{id: a, prompt: go, escalate: openai/big}]", "OPENAI_API_KEY"),
         ("budget: {usd: 1}\ntasks: [{id: a, prompt: go, escalate: lab/big}]", "lab/big has no known price"),
         ("tasks: [{id: a, run: 'true', escalate: lab/big}]", "`prompt`"),
-        ("agents: {x: {command: [cat]}}\ntasks: [{id: a, agent: x, prompt: go, escalate: lab/x}]", "means nothing"),
+        ("agents: {x: {command: [cat]}}\ntasks: [{id: a, agent: x, prompt: go, escalate: lab/x}]", "does not apply"),
         ("tasks: [{id: a, prompt: go}, {id: b, prompt: on it, escalate: openai/big}]", "could be sent to openai"),
         (
             "inputs: {x: {default: 1}}\ntasks: [{id: a, prompt: go}, "

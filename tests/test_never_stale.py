@@ -190,7 +190,7 @@ def test_a_resume_says_which_tasks_were_edited(project):
     assert "dited" not in project.resume().err
     project.edit("echo deploy", "echo ship")
     project.edit("tasks:", "tasks:\n  - {id: tell, value: 1}")
-    assert "Edited since the last runner: deploy. Added: tell." in project.resume().err
+    assert "Tasks edited since the run was last started: deploy. Added: tell." in project.resume().err
     assert "dited" not in project.resume().err
 
 

@@ -91,7 +91,7 @@ def test_an_unrecoverable_task_is_not_started_again_however_it_ended(project, ke
     for _ in range(2):
         blocked = project.resume()
         assert (blocked.code, blocked.statuses, project.lines("log")) == (4, {"charge": "blocked"}, ["charge"])
-    assert "not recoverable" in blocked.json["tasks"]["charge"]["reason"] and "--from charge" in blocked.err
+    assert "`recoverable: false`" in blocked.json["tasks"]["charge"]["reason"] and "--from charge" in blocked.err
     project.resume("--from", "charge")
     assert project.lines("log") == ["charge", "charge"]
 
@@ -344,7 +344,7 @@ def test_show_says_why_each_task_ran_again(project):
     project.edit("echo 1", "echo 2")
     project.resume()
     project.resume("--from", "after")
-    assert project.show("after")["reruns"] == ["it comes after build, which has acted again", "named by --from"]
+    assert project.show("after")["reruns"] == ["it comes after build, which ran again", "you named it with --from"]
     shown = project.ditto("show", "r").out
     assert "ran again: its definition has changed" in shown
     assert "a value that it uses has changed" in project.ditto("show", "r", "copy").out

@@ -135,7 +135,7 @@ def test_a_plan_counts_the_calls_that_it_can_foresee(project, model):
         "items": ["each[c]"],
     }
     assert (
-        "Calls: 2 reused, 1 to make; more that only a run can tell, in sum\nWill ask: each[c]"
+        "Calls: 2 reused, 1 to make; an unknown number more in sum\nWill ask: each[c]"
         in project.ditto("plan", "w.yaml", "-i", "topic=x").out
     )
     assert (len(model.requests), project.lines("log"), (project / "a.txt").exists()) == (3, ["ran"], False)

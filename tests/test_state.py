@@ -174,7 +174,7 @@ def test_a_first_start_needs_no_reason(run):
     [
         ({}, Action.KEEP, None),
         ({"upstream": Touch(1, "build")}, Action.KEEP, None),
-        ({"upstream": Touch(99, "build")}, Action.START_OVER, "it comes after build, which has acted again"),
+        ({"upstream": Touch(99, "build")}, Action.START_OVER, "it comes after build, which ran again"),
         ({"input_hash": "new"}, Action.START_OVER, "a value that it uses has changed"),
         ({"input_hash": "new", "definition_hash": "new"}, Action.START_OVER, "its definition has changed"),
         ({"is_secret": True}, Action.CARRY_ON, "its secret output is not stored"),
@@ -226,7 +226,7 @@ def test_a_rejection_is_never_retried(run):
 def test_a_task_that_must_run_once_may_carry_on_but_not_repeat(run):
     run.start("a")
     run.add("a", events.EffectStarted("a command"))
-    assert "cut off in flight" in run.ruling("a", recoverable=False).refusal
+    assert "it was interrupted" in run.ruling("a", recoverable=False).refusal
     run.act("a")
     assert run.ruling("a", recoverable=False)[:3] == (Action.CARRY_ON, None, None)
     run.add("a", events.TaskFinished("completed", "out"))

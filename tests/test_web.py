@@ -186,7 +186,7 @@ def test_decisions_count_only_for_what_was_shown_and_resume_carries_them_out(pro
     assert ui.post("approve", **shown, output='{"n": 3}') is None
 
     project.write("source.txt", "two")
-    assert "changed since a completed task read it: source.txt" in ui.post("resume")[1]
+    assert "source.txt (read by" in ui.post("resume")[1]
     assert ui.post("resume", keep_completed=True) is None
     ui.await_end("completed")
     assert project.show()["output"] == {"n": 3}

@@ -21,6 +21,7 @@ from ditto.tasks.working_copy import in_working_copy, isolated
 from ditto.templates.interruptible import interruptible
 from ditto.workflow.agents import Agent, Prompt
 
+_NO_JSON_AT_ALL = ": Expecting value: line 1 column 1 (char 0)"  # how `json` describes prose
 _SCHEMA_REPAIRS = 2
 _FILES_NOT_SHOWN = "The files from that call cannot be shown to you."
 _LAST_TURN = "You can call no more tools. Give your answer now."
@@ -106,7 +107,8 @@ class Conversation:
                 raise self._failure(
                     "failed its schema",
                     self._expected.code,
-                    f"after {_SCHEMA_REPAIRS} repairs the reply is still wrong: {'; '.join(problems)}",
+                    f"the model gave no usable reply in {_SCHEMA_REPAIRS + 1} tries. "
+                    f"The problem with the last one: {'; '.join(problems).removesuffix(_NO_JSON_AT_ALL)}",
                 )
             self.tell(
                 "\n- ".join(["That reply cannot be used:", *problems]) + "\nReply again with only the corrected JSON."

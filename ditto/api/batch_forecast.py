@@ -34,6 +34,6 @@ def calls_to_make(
         else:
             to_make.append((task, call))
     return to_make, [
-        f"not counted: {count(calls, 'call')} that run {run_id} has out in a batch; `ditto resume {run_id}` collects"
+        f"not counted: {count(calls, 'call')} that run {run_id} sent in a batch; `ditto resume {run_id}` collects"
         for run_id, calls in waiting.items()
     ]

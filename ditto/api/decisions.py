@@ -50,7 +50,7 @@ def approve(run: RunState, address: str, corrected: Json = ABSENT, *, subject: s
     held = held_by(run, address, subject)
     if subject is None and run.tasks[address].review.replaced_unseen:
         raise DittoError(
-            f"{address} has a new result since it was first held; "
+            f"{address} has a new result since it first asked for approval; "
             f"look at it with `ditto show {run.id} {shlex.quote(address)}`, and approve it with its --subject"
         )
     if corrected is ABSENT:
@@ -94,7 +94,7 @@ def answer(run: RunState, address: str, value: Json, *, subject: str | None = No
     try:
         return address, QuestionAnswered(question.subject, fitted(value, question.schema))
     except Misfit as misfit:
-        raise Misfit(f"the answer to {address} does not fit: {misfit}") from None
+        raise Misfit(f"the answer to {address} is not valid: {misfit}") from None
 
 
 def feedback(run: RunState, address: str, text: str, *, subject: str | None = None) -> Proposal:
@@ -103,7 +103,9 @@ def feedback(run: RunState, address: str, text: str, *, subject: str | None = No
     if subject not in (None, task.subject):
         raise _outdated(task, subject)
     if any(each.is_candidate for each in (task, *task.children)):
-        raise DittoError(f"candidates take no feedback; change the prompt, or resume with --from {address}")
+        raise DittoError(
+            f"a task with `best_of` cannot take feedback; change the prompt, or resume with --from {address}"
+        )
     if not (task.traits.is_model_answer or (task.traits.asks_model and task.held)):
         prompts = [each.address for each in task.walk() if each.traits.is_model_answer]
         hint = f"; choose from {listing(prompts)}" if prompts else ""

@@ -22,9 +22,9 @@ from ditto.statuses import RunStatus
 from ditto.workflow.definitions import Task
 
 _ALWAYS_OUT_OF_DATE = {
-    FileNote.WITHHELD: "{} cannot be brought up to date, since its content rests on an item that failed",
-    FileNote.ORPHAN: "{} is an orphan, which the workflow no longer writes; `run --delete-orphans` deletes it",
-    FileNote.EDITED_ORPHAN: "{} is an orphan, which someone has edited, so delete it by hand",
+    FileNote.WITHHELD: "{} cannot be brought up to date, because an item that its content depends on failed",
+    FileNote.ORPHAN: "{} is no longer written by the workflow; `run --delete-orphans` deletes it",
+    FileNote.EDITED_ORPHAN: "{} is no longer written by the workflow, but was edited, so delete it by hand",
 }
 
 

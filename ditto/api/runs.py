@@ -47,10 +47,12 @@ def clean_runs(
                 raise DittoError(f"run {run_id} is running; stop it first")
         for run in journal.runs():
             if not run.status.has_ended and run.id in chosen and journal.view(run.id).owes_cleanup:
-                raise DittoError(f"run {run.id} owes a cleanup; run `ditto stop {run.id}` first")
+                raise DittoError(f"run {run.id} has a cleanup that has not run; run `ditto stop {run.id}` first")
             if run.id in chosen and open_batches(journal, run.id):
                 verb = "resume" if run.status is RunStatus.COMPLETED else "stop"
-                raise DittoError(f"run {run.id} has a batch out; run `ditto {verb} {run.id}` first")
+                raise DittoError(
+                    f"run {run.id} has a batch that is still with the provider; run `ditto {verb} {run.id}` first"
+                )
     if (chosen or cache) and not dry_run:
         try:
             _delete(folder, folder, chosen, cache=cache)

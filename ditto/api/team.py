@@ -286,7 +286,7 @@ class Team(Reviewing):
         if (limit := options.get("limit")) is not None and limit < 1:
             raise DittoError("`limit` must be at least 1")
         if self._evaluation and (options.get("branch") or options.get("only")):
-            raise DittoError("an eval runs whole and changes nothing, so it cannot go with --only or --branch")
+            raise DittoError("an eval runs in full and changes nothing, so it cannot go with --only or --branch")
         if self._evaluation and self._options.get("workdir"):
             raise DittoError("an eval works in a copy of its own folder, so it cannot go with --workdir")
         given = anchored(self.workflow, {**self._options.get("inputs", {}), **(inputs or {})}, Path.cwd())

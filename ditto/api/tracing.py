@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, nullcontext
 
 from ditto.api.store import Store
+from ditto.words import needs_extra
 
 
 def traced(store: Store, notify: Callable[[str], None]) -> AbstractAsyncContextManager[None]:
@@ -12,12 +13,12 @@ def traced(store: Store, notify: Callable[[str], None]) -> AbstractAsyncContextM
         return nullcontext()
     try:
         if (protocol := _otlp_setting("PROTOCOL")) not in ("", "http/protobuf"):
-            raise ValueError(f"ditto speaks OTLP as http/protobuf, not {protocol}")
+            raise ValueError(f"ditto sends OTLP only as http/protobuf, not {protocol}")
         from ditto.api.otlp import Export
 
         return Export().tracing(store, notify)
     except ImportError:
-        notify("No traces are sent: they need the `otel` extra; in ditto's source, run pip install '.[otel]'")
+        notify(f"No traces are sent: {needs_extra('tracing', 'otel')}")
     except (ValueError, OSError, RuntimeError) as error:
         notify(f"No traces are sent: {error}")
     return nullcontext()

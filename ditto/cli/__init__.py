@@ -86,9 +86,9 @@ def _report_error(error: Exception) -> int:
         map(problem_annotation, error.problems) if isinstance(error, InvalidFile) else [annotation("error", str(error))]
     )
     if isinstance(error, JournalGone):
-        to_stderr("The run was cut off, and cannot be resumed. What its tasks did was not undone or cleaned up.")
+        to_stderr("The run was interrupted, and cannot be resumed. What its tasks did was not undone or cleaned up.")
         return 1
     if isinstance(error, JournalError) and error.during_run:
-        to_stderr("The run was cut off. All that it had recorded is kept: mend the fault, then use `ditto resume`.")
+        to_stderr("The run was interrupted. Its finished work is kept. Fix the problem, then use `ditto resume`.")
         return 1
     return 2

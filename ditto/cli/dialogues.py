@@ -77,4 +77,4 @@ async def _value(label: str, schema: Json, *, is_optional: bool = False) -> Json
         try:
             return fitted(menu.get(typed.strip(), typed) if typed.strip() else None, schema)
         except Misfit as misfit:
-            to_stderr(one_line(f"That does not fit: {misfit if typed.strip() else 'it is empty'}", 1000))
+            to_stderr(one_line(f"That answer is not valid: {misfit if typed.strip() else 'it is empty'}", 1000))

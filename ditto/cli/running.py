@@ -141,7 +141,7 @@ def resume(
     failed_model = None
     if failed:
         if not flags["model"]:
-            raise click.UsageError("--failed needs --model; a plain `resume` tries what failed again")
+            raise click.UsageError("--failed needs --model; without it, `resume` already retries the tasks that failed")
         failed_model, flags["model"] = flags["model"], None
     session = Session(partial(Team.from_run, run), flags)
     return session.run(

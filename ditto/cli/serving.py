@@ -6,6 +6,7 @@ from typing import Literal
 import click
 
 from ditto.cli import options
+from ditto.words import needs_extra
 
 
 @click.command()
@@ -43,7 +44,7 @@ def mcp(
     if record and replay:
         raise DittoError("--record and --replay cannot go together")
     if not find_spec("mcp"):
-        raise DittoError("`ditto mcp` needs the `mcp` extra; in ditto's folder, run: pip install '.[mcp]'")
+        raise DittoError(needs_extra("`ditto mcp`", "mcp"))
 
     from ditto.api.options import TeamOptions
     from ditto.mcp_server.server import serve

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from ditto.errors import DittoError
 from ditto.files import disk
 from ditto.loader.settings import load_settings
+from ditto.words import needs_extra
 from ditto.workflow.project import Project, absolute, find_project, shown
 from ditto.workflow.settings import Settings
 
@@ -55,9 +56,9 @@ def write_starter(folder: str) -> Iterator[str]:
         disk.create(config, f"model: {model}\n".encode())
         yield f"Wrote {shown(config)}, with the model {model}."
         if model == LOCAL_MODEL:
-            yield "No provider's key is set, so that is a small model that runs here. Its first use downloads 730 MB."
+            yield "No provider's key is set, so ditto chose a small local model. Its first use downloads 730 MB."
             if not importlib.util.find_spec("xllamacpp"):
-                yield "It needs ditto's `local` extra: in ditto's source, run pip install '.[local]'"
+                yield needs_extra("It", "local")
     yield f"Next: ditto run {shlex.quote(shown(workflow))}"
 
 

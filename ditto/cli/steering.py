@@ -64,7 +64,7 @@ def stop(run: str, **project: Unpack[options.ProjectFlags]) -> int:
     team.stop(timeout=_STOP_TIMEOUT)
     run_id = team.store.run_id
     if team.store.is_running:
-        click.echo(f"Run {run_id} is stopping, but its runner has yet to exit. A cleanup may be at work.", err=True)
+        click.echo(f"Run {run_id} is stopping, but its process has not exited yet. A cleanup may be running.", err=True)
         return 0
     still_out = not all(batch.is_cancelled for batch in team.store.state.batches.open.values())
     caveat = ", but could not cancel a batch, which may still be billed" if still_out else ""
@@ -234,7 +234,7 @@ def batch(run: str, name: str, batch_id: str | None, give_up: bool, **project: U
         raise click.UsageError("give either --id or --give-up")
     team = _team(run, project)
     team.resolve_batch(name, batch_id)
-    _confirm(team, f"Gave up {name}" if give_up else f"Took {batch_id} to be {name}", project)
+    _confirm(team, f"Gave up {name}" if give_up else f"Recorded {batch_id} as the id of {name}", project)
 
 
 def _report_open_batches(team: "Team", project: options.ProjectFlags) -> None:
@@ -273,4 +273,4 @@ def _confirm(team: "Team", done: str, project: options.ProjectFlags) -> None:
     resume = shlex.join(
         ["ditto", "resume", team.store.require_run(), *flags_to_find(team.store.folder, project["config"])]
     )
-    to_stderr(harmless(f"{done}." if team.store.is_running else f"{done}. To go on: {resume}"))
+    to_stderr(harmless(f"{done}." if team.store.is_running else f"{done}. To continue: {resume}"))

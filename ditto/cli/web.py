@@ -5,6 +5,7 @@ from typing import Unpack
 import click
 
 from ditto.cli import options
+from ditto.words import needs_extra
 
 _EXTRA = ("hypercorn", "sse_starlette", "starlette")
 
@@ -31,7 +32,7 @@ def ui(port: int, no_open: bool, **project: Unpack[options.ProjectFlags]) -> Non
     from ditto.errors import DittoError
 
     if not all(map(find_spec, _EXTRA)):
-        raise DittoError("`ditto ui` needs the `ui` extra; in ditto's folder, run: pip install '.[ui]'")
+        raise DittoError(needs_extra("`ditto ui`", "ui"))
 
     import threading
     import webbrowser
@@ -41,7 +42,7 @@ def ui(port: int, no_open: bool, **project: Unpack[options.ProjectFlags]) -> Non
 
     def announce(url: str) -> None:
         click.echo(url)
-        click.echo("Whoever has this address can steer your runs. Ctrl-C ends the page, and no run.", err=True)
+        click.echo("Anyone with this address can control your runs. Ctrl-C stops the page, but not the runs.", err=True)
         if not no_open:  # some browsers do not return until they are closed
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
 

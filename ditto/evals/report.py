@@ -206,5 +206,5 @@ def _no_regression(comparison: Comparison) -> Check:
     problem = None
     if comparison["high"] is not None and comparison["high"] < 0:
         cases = f"{count(len(comparison['worse']), 'case')} got worse, and {len(comparison['better']):,} better"
-        problem = f"{subject} is worse than at {baseline}, beyond its interval: {cases}"
+        problem = f"{subject} is worse than at {baseline}, by more than chance explains: {cases}"
     return {"name": f"{subject} is no worse than at {baseline}", "problem": problem}

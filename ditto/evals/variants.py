@@ -79,7 +79,7 @@ def answers_of(variant: Variant, cases: Mapping[str, dict[str, Json]], labels: L
     _check_cases_are_not_read(variant, {name: given.get(name) for name in _needed_inputs(workflow)}, folder)
     for address in () if variant.commit else _refused(listed, ""):
         if not _is_stubbed(address, document):
-            message = f"an eval will not act for '{address}' of {variant.name}; stub it, or mark it `safe: true`"
+            message = f"'{address}' of {variant.name} may have side effects; stub it, or mark it `safe: true`"
             document.report(variant.where or ("workflow",), message)
     document.check()
 

@@ -55,7 +55,9 @@ class Budget:
 
     def _check_cost_is_known(self) -> None:
         if "usd" in self._limits and self._usage["unpriced_calls"]:
-            raise Failure(Code.BUDGET_EXCEEDED, "a call's cost is unknown, so `budget.usd` cannot be kept", final=True)
+            raise Failure(
+                Code.BUDGET_EXCEEDED, "a call's cost is unknown, so `budget.usd` cannot be enforced", final=True
+            )
 
 
 def _amount(name: str, amount: float) -> str:

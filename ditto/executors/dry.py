@@ -24,7 +24,10 @@ _SMALL_PAGE = 3000  # bytes
 def refuse_unless_safe(effect: Effect, context: EffectContext) -> None:
     """A test or an eval works in a copy of the workdir, and refuses commands, requests and outside tools."""
     if not context.options.safe and not isinstance(effect, _HARMLESS):
-        message = f"a dry replay or an eval will not act for {context.task.address}; stub it, or mark it `safe: true`"
+        message = (
+            f"{context.task.address} may have side effects, so it cannot run in a test, a check or an eval; "
+            "stub it, or mark it `safe: true`"
+        )
         raise Failure(Code.NOT_SAFE, message, final=True)
 
 

@@ -135,7 +135,7 @@ class Gate:
         former = self._log.state.orphaned_effects.get(key)
         if former and not task.footprint.may_repeat:
             raise waiting.not_recoverable(
-                f"{former} has already done just this, and it is not recoverable; to repeat it, use --from"
+                f"{former} has already done the same thing, and has `recoverable: false`; to repeat it, use --from"
             )
         self._log.emit(task.address, EffectStarted(key))
         await self._log.flush()

@@ -49,7 +49,9 @@ class Worktree:
         if not is_valid:
             raise DittoError(f"{branch!r} cannot be the name of a branch")
         if checkout.run("symbolic-ref", "-q", "HEAD", may_exit=1) == f"refs/heads/{branch}\n":
-            raise DittoError(f"your checkout is on {branch}, which the run needs for its worktree; switch to another")
+            raise DittoError(
+                f"--branch cannot use {branch}, because you have it checked out; choose another branch name"
+            )
         return cls(checkout, folder, branch)
 
     @property
@@ -131,7 +133,7 @@ class Worktree:
             try:
                 self.checkout.run("worktree", "add", "--no-checkout", "--detach", empty, base)
             except DittoError:
-                raise DittoError(f"the run's work rests on the commit {base}; fetch it, and resume again") from None
+                raise DittoError(f"the run's work is based on the commit {base}; fetch it, and resume again") from None
             os.replace(f"{empty}/.git", self.folder / ".git")
         (self._own.git_dir / "gitdir").write_bytes(encode_exact(f"{self.folder}/.git\n"))
         self._own.run("reset", "-q")

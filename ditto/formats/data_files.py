@@ -126,7 +126,7 @@ def fault_in_saving(name: str, output: Output) -> str | None:
     if suffix in _BINARY or (suffix in _TEXT_ONLY and output == "data"):
         return _cannot_write(name)
     if suffix == ".xlsx" and output == "text":
-        return f"a model's text is no workbook; give the task `fields` or a `schema` to write {name}"
+        return f"a model's text cannot be saved as a workbook; give the task `fields` or a `schema` to write {name}"
     return missing_extra(suffix, name)
 
 

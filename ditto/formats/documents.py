@@ -19,6 +19,7 @@ from ditto.data import Json, sha256
 from ditto.errors import Code, Failure
 from ditto.files import disk
 from ditto.templates.deadline import check_deadline, leave_event_loop
+from ditto.words import needs_extra
 
 _LIBRARIES = {".pdf": ("pypdfium2",), ".docx": ("docx",), ".xlsx": ("python_calamine", "xlsxwriter", "lxml")}
 _OTHER_OFFICE_FILES = {".doc": ".docx", ".odt": ".docx", ".xls": ".xlsx", ".ods": ".xlsx", ".pptx": ".pdf"}
@@ -69,11 +70,13 @@ def missing_extra(suffix: str, name: str) -> str | None:
     """What to say if files of this type need libraries that are not installed."""
     if all(map(find_spec, _LIBRARIES.get(suffix, ()))):
         return None
-    return f"{name} needs the `documents` extra; in ditto's source, run pip install '.[documents]'"
+    return needs_extra(name, "documents")
 
 
 def require(suffix: str, name: str) -> None:
-    if message := missing_extra(suffix, name):
+    if missing_extra(suffix, name):
+        # A tool gives this message to the model, so recordings and cached replies depend on its wording.
+        message = f"{name} needs the `documents` extra; in ditto's source, run pip install '.[documents]'"
         raise Failure(Code.INVALID_SOURCE, message, final=True)
 
 

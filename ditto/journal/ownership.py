@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from ditto.errors import DittoError, JournalError
+from ditto.errors import AlreadyRunning, JournalError
 
 
 @contextmanager
@@ -24,7 +24,7 @@ def owning(folder: Path, run_id: str) -> Iterator[None]:
                 break
             time.sleep(0.01)
         else:
-            raise DittoError(
+            raise AlreadyRunning(
                 f"run {run_id} is already running in another process; follow it with `ditto logs {run_id} --follow`"
             )
         yield

@@ -41,7 +41,7 @@ class PromptKind(Prompt, TaskKind[RenderedPrompt]):
         if agent and agent.command:
             model, escalate = "", ()
             for each in spec.data.keys() & {"model", "escalate", "attachments"} - spec.defaulted:
-                document.report(spec.at(each), f"`{each}` means nothing to a `command` agent", at_key=True)
+                document.report(spec.at(each), f"`{each}` does not apply to a `command` agent", at_key=True)
         elif not is_template(model):
             uses.add(references.note(("model", model), spec.at(key)))
         choices, model_uses = load_choices(spec, context.settings, references) if is_template(model) else ({}, set())

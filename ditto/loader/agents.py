@@ -72,7 +72,7 @@ def _agent(name: str, spec: Spec, registry: ToolRegistry, context: LoadContext, 
     if "command" in spec:
         references.note(("program", name), spec.at("command"))
         for key in spec.data.keys() & {"model", "fallback", "params", "tools", "max_iterations"}:
-            references.document.report(spec.at(key), f"`{key}` means nothing to a `command` agent", at_key=True)
+            references.document.report(spec.at(key), f"`{key}` does not apply to a `command` agent", at_key=True)
     if "command" in spec or BUILT_IN["shell"] in tools:
         uses.add(references.note(("sandbox", ""), spec.at("command" if "command" in spec else "tools")))
     return Agent(

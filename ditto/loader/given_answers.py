@@ -30,7 +30,7 @@ def check(answers: Mapping[str, Json], workflow: Workflow, masker: Masker) -> No
             try:
                 fitted(answer, schema)
             except Misfit as misfit:
-                raise DittoError(f"--answer {address} does not fit: {misfit}") from None
+                raise DittoError(f"--answer {address} is not valid: {misfit}") from None
 
 
 def notice(answers: Mapping[str, Json], run: RunState, again: list[TaskState]) -> str | None:

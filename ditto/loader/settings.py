@@ -77,7 +77,7 @@ def _engine(spec: Json, home: Path, document: Document) -> Temporal | None:
     tls = server.get("tls", "api_key_env" in server)
     given = tls if isinstance(tls, dict) else {}
     if ("cert" in given) != ("key" in given):
-        document.report(("engine", "temporal", "tls"), "`cert` and `key` go together", at_key=True)
+        document.report(("engine", "temporal", "tls"), "`cert` and `key` must be set together", at_key=True)
     located = {key: value if key == "server_name" else str(home / value) for key, value in given.items()}
     return Temporal(
         address=server["address"],

@@ -125,7 +125,7 @@ def _work(spec: Spec, context: LoadContext, references: ReferenceChecker) -> Tas
     listed = loaded.kind.task_list
     if listed and listed.output is None and listed.final_task and listed.final_task.secret:
         references.document.report(
-            spec.where, "a secret cannot leave the list that makes it; give the list an `output`"
+            spec.where, "a secret output cannot be the output of its `tasks` list; give the list an `output`"
         )
     results, result_uses = result_keys(spec, context, references)
     verification_loader = VerificationLoader(context, references)

@@ -18,7 +18,7 @@ import trio
 
 from ditto.api.options import TeamOptions
 from ditto.data import Json
-from ditto.errors import DittoError, InvalidFile
+from ditto.errors import AlreadyRunning, DittoError, InvalidFile
 
 _CALLERS = "DITTO_MCP_CALLERS"  # the workflow files of the calls that led to this process, one on each line
 _PROGRESS_INTERVAL = 0.1  # seconds
@@ -41,6 +41,8 @@ def error_for_caller(error: DittoError) -> str:
     """Leaves out the quoted lines of an invalid file, since a line of ditto.yaml may hold a key."""
     if isinstance(error, InvalidFile):
         return "\n".join(f"{each.file}:{each.line}:{each.column}: {each.message}" for each in error.problems)
+    if isinstance(error, AlreadyRunning):  # the caller has tools, and may have no shell
+        return "the run is already running in another process; call ditto_show_run to see its status"
     return str(error)
 
 

@@ -139,7 +139,7 @@ class Pace:
     def _announce(self, fault: ProviderError) -> None:
         if fault.throttled:
             if not self._has_slowed:
-                self._notify(f"{self._model} is refusing some requests as too many. Slowing down to its pace.")
+                self._notify(f"{self._model} is rate-limiting requests, so ditto is sending them more slowly.")
             self._has_slowed = True
         elif not self._is_down and self._outage >= _NOTICE_AFTER:
             self._is_down = True

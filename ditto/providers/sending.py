@@ -47,7 +47,7 @@ class Sender:
         reply = await self.send(exchange, access)
         refused.add(extra)
         if extra in _SETTINGS:
-            self._suggest(exchange, extra, f"refuses `{extra}`, so ditto does without")
+            self._suggest(exchange, extra, f"refuses `{extra}`, so ditto leaves it out")
         return reply
 
     def _suggest(self, exchange: Exchange, setting: str, finding: str) -> None:

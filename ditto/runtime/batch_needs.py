@@ -18,7 +18,7 @@ def unmet(workflow: Workflow, settings: Settings, request: RunRequest) -> list[P
     for model in dict.fromkeys(model for models in _models_by_task(workflow, request) for model in models):
         provider = settings.providers[model.partition("/")[0]]
         if has_batch_api(settings, model) and (lack := settings.missing_key(provider)):
-            message = f"the runner sends batches itself, even with workers, and {lack}"
+            message = f"batches are sent from this machine, even with workers, and {lack}"
             problems.append(workflow.problem(("model", model), message))
     return problems
 

@@ -49,14 +49,16 @@ def approvals_to_keep(earlier: Definitions, workflow: Workflow, run: RunState) -
 def notice(earlier: Definitions, now: Definitions, kept: frozenset[str]) -> str | None:
     before, after = earlier["fingerprints"], now["fingerprints"]
     groups = {
-        "Edited since the last runner": [path for path in after if before.get(path, after[path]) != after[path]],
+        "Tasks edited since the run was last started": [
+            path for path in after if before.get(path, after[path]) != after[path]
+        ],
         "Added": [path for path in after if path not in before],
         "Removed": [path for path in before if path not in after],
     }
     # A parent's hash changes with its children, so only the children are listed.
     outer = {path.rpartition(".")[0] for paths in groups.values() for path in paths}
     groups = {heading: [path for path in paths if path not in outer] for heading, paths in groups.items()}
-    groups["Approval is still needed, as when the run began, for"] = sorted(kept)
+    groups["An edit cannot remove an approval from a run that has begun, so these still need one"] = sorted(kept)
     return " ".join(f"{heading}: {listing(paths)}." for heading, paths in groups.items() if paths) or None
 
 
@@ -65,7 +67,7 @@ def check_cleanups_remain(earlier: Definitions, now: Definitions, run: RunState)
     owing = (state for state in run.tasks.values() if state.cleanup.owed_since and not state.cleanup.has_run)
     if lost := [state.address for state in owing if _path_of(state) in removed]:
         raise DittoError(
-            f"{listing(lost)} owes a cleanup, but is no longer in the workflow; "
+            f"{listing(lost)} has a cleanup that has not run, but is no longer in the workflow; "
             f"put it back, or end the run and clean up with `ditto stop {run.id}`"
         )
 

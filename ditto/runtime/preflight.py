@@ -23,6 +23,7 @@ from ditto.tasks.namespace import Lookup, Namespace
 from ditto.tasks.sources import Sources
 from ditto.templates.rendering import Renderer
 from ditto.tools.mcp_specs import McpSpec
+from ditto.words import needs_extra
 from ditto.workflow.definitions import Workflow
 from ditto.workflow.project import Project, artifacts_folder, shown
 from ditto.workflow.references import named
@@ -123,7 +124,7 @@ def mcp_spec(name: str, settings: Settings, renderer: Renderer) -> McpSpec:
     spec = settings.mcp_servers[name].spec
     try:
         if not importlib.util.find_spec("mcp"):
-            raise Failure(Code.TOOL_FAILED, "it needs the `mcp` extra; in ditto's source, run pip install '.[mcp]'")
+            raise Failure(Code.TOOL_FAILED, needs_extra("it", "mcp"))
         if "url" in spec:
             return {"url": renderer.url(spec["url"]), "headers": renderer.texts(spec.get("headers", {}))}
         return {

@@ -45,7 +45,7 @@ def opening_events(run: RunState, prepared: Prepared, again: Sequence[str], keep
     if conflicts and not keep_completed:
         what = [f"{describe_source(key)} (read by {task.address})" for key, task in conflicts]
         raise DittoError(
-            f"changed since a completed task read it: {listing(what)}\n"
+            f"{listing(what)} changed after being read.\n"
             f"Use `ditto resume {run.id}` with {_from_options(task for _, task in conflicts)} to do that work again, "
             "or with --keep-completed to keep its result."
         )
@@ -63,9 +63,9 @@ def with_model_for_failures(
     except LookupError as error:
         raise DittoError(f"--model: {error}") from None
     if request.recording == "replay":
-        raise DittoError(f"a replay asks no model, so {model} cannot answer; add --record")
+        raise DittoError(f"a replay calls no model, so {model} cannot answer; add --record")
     if not (failed := failed_prompts(run)):
-        return request, f"No prompt has failed, so none is handed to {model}."
+        return request, f"No prompt has failed, so there is nothing to retry with {model}."
     stand_ins = {**request.stand_ins, **dict.fromkeys(failed, model)}
     return request._replace(stand_ins=stand_ins), f"{model} takes over {listing(failed)}."
 
@@ -77,7 +77,7 @@ def _withdrawals_for_from(named: TaskState, sources: "_Sources") -> Iterator[Pro
             if changed := sources.changed_for(task):
                 yield task.address, TaskWithdrawn(f"{describe_source(changed[0])} has changed", inside=False)
     else:
-        yield named.address, TaskWithdrawn("named by --from", inside=True, afresh=True)
+        yield named.address, TaskWithdrawn("you named it with --from", inside=True, afresh=True)
 
 
 def withdrawal_if_outdated(task: TaskState, run: RunState, prepared: Prepared) -> TaskWithdrawn | None:

@@ -279,12 +279,12 @@ class Runner:
             task_status.started()
             async for _ in signals:
                 if self._interrupted:
-                    self._options.on_progress("Cancelling the tasks at work.", 0, 0)
+                    self._options.on_progress("Cancelling the running tasks.", 0, 0)
                     self._cancel()
                 else:
                     self._interrupted = True
                     limit = duration(self.prepared.settings.drain_timeout)
                     self._options.on_progress(
-                        f"Started tasks have {limit} to finish. Signal again to cancel them.", 0, 0
+                        f"Running tasks have {limit} to finish. Signal again (Ctrl-C) to cancel them.", 0, 0
                     )
                     self._drain()

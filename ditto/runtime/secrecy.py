@@ -26,7 +26,9 @@ def hiding_failures() -> Iterator[None]:
             message = failure.message.partition(": ")[0]
         else:
             message = failure.message
-        raise Failure(failure.code, f"{message} (what a secret task says is not shown)", final=failure.final) from None
+        raise Failure(
+            failure.code, f"{message} (details are hidden, because the task has `secret: true`)", final=failure.final
+        ) from None
     except Waiting as wait:
         if isinstance(wait.event, TaskBlocked) and not wait.event.needs_naming:
             raise waiting.blocked(f"the command exited with status {TRY_LATER}") from None

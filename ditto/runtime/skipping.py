@@ -15,7 +15,7 @@ FEWEST_SAMPLES = 5
 async def why_skipped(attempt: Attempt) -> str | None:
     task, join = attempt.task, attempt.task.join
     if attempt.state.address in attempt.run.skips:
-        return "asked to be skipped"
+        return "a person asked to skip it"
     before = {name: attempt.namespace.find(name) for name in join.after if name not in task.ahead}
     before = {name: each for name, each in before.items() if each.kind != "end"}  # a skipped one lets the list go on
     skipped = [name for name, each in before.items() if each.status is Status.SKIPPED and not each.progress.pruned]

@@ -29,7 +29,7 @@ def declare(shape: Json, where: Where, document: Document) -> Input:
         schema = {"default": None} | schema
     if schema.get("default") is not None:
         for mismatch in faults_in(schema["default"], schema):
-            document.report((*where, "default"), f"the default does not fit: {mismatch}")
+            document.report((*where, "default"), f"the default is not valid: {mismatch}")
     return Input(schema, is_path)
 
 

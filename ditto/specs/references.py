@@ -150,20 +150,20 @@ class ReferenceChecker:
     def _mistake(self, reference: Reference, text: str, secrets: bool) -> str | None:
         match reference:
             case ("tasks" | "secrets" | "env" as name,):
-                return f"name one of `{name}` outright, as in {name}.NAME, so that it can be checked"
+                return f"write the name in full, as in {name}.NAME, so that ditto can check it"
             case ("tasks", name, *keys):
                 if keys and keys[0] not in _RESULT_KEYS and not self._unknown_task(name, text):
                     meant = nearest(keys[0], _RESULT_KEYS) if len(keys[0]) > 4 else None
                     return f"a task has no `{keys[0]}`; did you mean tasks.{name}.{meant or f'output.{keys[0]}'}?"
                 is_secret = next((ids[name] for ids in self.lists if name in ids), False)
                 if is_secret and not secrets and keys[:1] not in (["status"], ["error"], ["usage"]):
-                    return f"the output of '{name}' is a secret, which may go only to a command or a request"
+                    return f"the output of '{name}' is a secret, which only commands, requests and MCP servers may use"
                 return self._unknown_task(name, text)
             case ("inputs", name, *_) if name not in self.inputs:
                 hint = _hyphen_hint("inputs", name, self.inputs, text) or suggest(name, self.inputs)
                 return f"unknown input '{name}'{hint or '; declare it under `inputs`'}"
             case ("secrets", *_) if not secrets:
-                return "a secret may go only to a command or a request"
+                return "only commands, HTTP requests and MCP servers may use a secret"
             case ("secrets", *_) if self.secrets_are_remote and compile_template(text).computes_with("secrets"):
                 return "only a worker knows a secret, so a template cannot filter or test it; do that in the command"
             case ("run", name, *_) if name != "id":
@@ -189,7 +189,7 @@ class ReferenceChecker:
         if any(name in ids for ids in self.lists):
             return None
         if not self.lists:
-            return "no task has a result yet at this place"
+            return "no task's result can be used here"
         visible = [each for ids in self.lists for each in ids]
         return f"unknown task '{name}'{_hyphen_hint('tasks', name, visible, text) or suggest(name, visible)}"
 

@@ -60,7 +60,7 @@ def _why_outdated(task: TaskState, now: Facts) -> str | None:
     if basis.input_hash is None:
         return basis.withdrawal
     if basis.input_hash == now.input_hash:
-        return f"it comes after {now.upstream.address}, which has acted again"
+        return f"it comes after {now.upstream.address}, which ran again"
     if basis.definition_hash not in (None, now.definition_hash):
         return "its definition has changed"
     return "a value that it uses has changed"
@@ -86,20 +86,20 @@ def _why_not_final(task: TaskState, now: Facts) -> str | None:
 
 def _why_not_again(task: TaskState, now: Facts, action: Action) -> str | None:
     if task.work.in_flight.difference(task.work.deferred) and not task.ended_as:
-        return "it was cut off in flight, and is not recoverable; check what it did, then resume with --from"
+        return "it was interrupted, and has `recoverable: false`; check what it did, then resume with --from"
     has_its_effects = action is Action.CARRY_ON and task.footprint.acted_in == task.work.generation
     if not has_acted_once(task, now.recoverable) or (has_its_effects and not now.is_secret):
         return None
     if task.basis.former_item is not ABSENT:
         return (
-            "it is not recoverable, and has already run for another item at this position; "
+            "it has `recoverable: false`, and has already run for another item at this position; "
             "put the list back in order and give items an `id` or a `key`, or run this one with --from"
         )
     if task.ended_as is Status.FAILED:
-        return "it failed after it had started, and is not recoverable; check what it did, then resume with --from"
+        return "it failed after starting, and has `recoverable: false`; check what it did, then resume with --from"
     if task.ended_as and action is Action.START_OVER:
-        return "it has already run, and is not recoverable, but what it rests on has changed; to repeat it, use --from"
-    return "it has already started once, and is not recoverable; check what it did, then resume with --from"
+        return "it is out of date, but has already run and has `recoverable: false`; to repeat it, use --from"
+    return "it has already started once, and has `recoverable: false`; check what it did, then resume with --from"
 
 
 def has_acted_once(task: TaskState, recoverable: bool) -> bool:

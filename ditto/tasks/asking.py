@@ -44,5 +44,5 @@ def _accepted(answer: Json, origin: str, question: QuestionAsked, attempt: Attem
     try:
         return QuestionAnswered(question.subject, fitted(answer, question.schema))
     except Misfit as misfit:
-        problem = attempt.sources.quotable(f"{origin} does not fit: {misfit}")
+        problem = attempt.sources.quotable(f"{origin} is not valid: {misfit}")
         raise Waiting(question._replace(problem=problem)) from None

@@ -19,7 +19,7 @@ from ditto.frozen import frozen, replace
 from ditto.state.task import TaskState
 from ditto.statuses import Status
 from ditto.tasks.context import TaskContext
-from ditto.tasks.masked_text import refuse_masked_effect
+from ditto.tasks.masked_text import MaskedSecret, refuse_masked_effect
 from ditto.tasks.namespace import Namespace
 from ditto.words import listing
 from ditto.workflow.definitions import OnFailure, Task
@@ -152,7 +152,8 @@ class Attempt(TaskContext):
         except Failure as failure:
             if not as_tool:
                 raise
-            return cast(R, EffectResult(error=f"{failure.code}: {failure.message}"))
+            message = failure.for_model if isinstance(failure, MaskedSecret) else failure.message
+            return cast(R, EffectResult(error=f"{failure.code}: {message}"))
         options = EffectOptions(
             step=self.step + step,
             recoverable=task.recoverable,

@@ -21,7 +21,7 @@ from ditto.state.task import TaskState
 from ditto.tasks.attempt import Attempt
 from ditto.tasks.commands import command_of, how_it_ended, render_command
 from ditto.tasks.kind import InnerTask, kind_of
-from ditto.tasks.masked_text import masked_secret
+from ditto.tasks.masked_text import MaskedSecret
 from ditto.tasks.namespace import Namespace, OpenList
 from ditto.templates.interruptible import interruptible
 from ditto.timeouts import time_limit
@@ -118,7 +118,7 @@ async def _run_cleanup(owed: _Owed, attempt: Attempt) -> CommandResult:
     with time_limit(cleanup.timeout):
         rendered = await interruptible(render_command, cleanup.command, renderer)
     if made.masked and MASK in as_text(rendered):
-        raise masked_secret(made.masked, "the cleanup")
+        raise MaskedSecret(made.masked, "the cleanup")
     options = EffectOptions(
         str(state.cleanup.owed_since),
         safe=cleanup.safe,

@@ -36,7 +36,7 @@ def write_name(template: Template, attempt: Attempt) -> str:
         raise _climbs_out(written, folder)
     is_named_by_data = not template.endswith(f"/{path.name}")
     if workspace.defines_the_run(name) or (is_named_by_data and is_settings_or_recording(name)):
-        message = f"{name} says what a run does, so `write` may replace it only if its path is written out in full"
+        message = f"{name} controls the run, so `write` may replace it only if its path is written out in full"
         raise Failure(Code.OUTSIDE_WORKDIR, message, final=True)
     return name
 

@@ -15,6 +15,21 @@ from ditto.workflow.references import named
 _FROM_SIBLINGS = {("previous",), ("upstream",)}
 
 
+class MaskedSecret(Failure):
+    def __init__(self, names: Sequence[str], destination: str) -> None:
+        problem = f"{destination} would get {MASK} in place of the secret {listing(names)}"
+        message = (
+            f"{problem}, because ditto masks secrets in what tasks read and output. Leave that text out, "
+            "read and write it in one command, or set `secret: true` on the task that outputs it"
+        )
+        super().__init__(Code.MASKED_SECRET, message, final=True)
+        # A tool's error is part of later requests, so recordings and cached replies depend on this wording.
+        self.for_model = (
+            f"{problem}, which was masked on the way. "
+            "Leave that text out, have one command both read and write it, or hand it on with `secret: true`"
+        )
+
+
 def secrets_masked_in(data: Json, context: TaskContext, *, is_result: bool = False) -> tuple[str, ...]:
     """The secrets that `***` may stand for in the task's data. With `is_result`, its children's secrets count too."""
     if not (context.sources.masked or context.run.has_masked):
@@ -28,15 +43,7 @@ def secrets_masked_in(data: Json, context: TaskContext, *, is_result: bool = Fal
 
 def refuse_masked(data: Json, context: TaskContext, destination: str, *, is_result: bool = False) -> None:
     if names := secrets_masked_in(data, context, is_result=is_result):
-        raise masked_secret(names, destination)
-
-
-def masked_secret(names: Sequence[str], destination: str) -> Failure:
-    message = (
-        f"{destination} would get {MASK} in place of the secret {listing(names)}, which was masked on the way. "
-        "Leave that text out, have one command both read and write it, or hand it on with `secret: true`"
-    )
-    return Failure(Code.MASKED_SECRET, message, final=True)
+        raise MaskedSecret(names, destination)
 
 
 def refuse_masked_effect(effect: Effect, context: TaskContext) -> None:

@@ -13,12 +13,12 @@ _WORDING = {
     FileNote.MERGED: "Merged the new content with the edits in {names}.",
     FileNote.REPLACED: f"Replaced {{names}}. The old content is in {{folder}}/{REPLACED}/.",
     FileNote.CLASHED: (
-        "Kept cells of {names} that a person may have typed, and merged the rest. "
-        "The new values for those cells are in {clashes}, and in any numbered copies. --overwrite takes such values."
+        "Merged new rows into {names}, but kept some cells that a person may have edited. "
+        "The new values for those cells are in {clashes} and any numbered copies. Use --overwrite to apply them."
     ),
     FileNote.WITHHELD: (
-        "Did not write {names}: the content lacks what failed, and is in {unwritten}. "
-        "`min_success` or `join: settled` accepts a gap."
+        "Did not write {names}, because some of the work for it failed. The incomplete content is in {unwritten}. "
+        "To write it despite failures, set `min_success` or `join: settled`."
     ),
     FileNote.ORPHAN: "The workflow no longer writes {names}. `run --delete-orphans` deletes such files.",
     FileNote.EDITED_ORPHAN: (

@@ -157,13 +157,13 @@ class LinePrinter:
             case events.TaskSuspended():
                 return DEBUG if body.status == Status.WAITING else INFO, body.status, body.reason or ""
             case events.TaskWithdrawn():
-                return INFO, "withdrawn", body.reason
+                return INFO, "reset", body.reason
             case events.SourcesAccepted():
                 changed = [describe_source(key) for key in body.files if not key.startswith(OF_TOOLS)]
                 if changed:
                     return WARNING, "kept", f"completed work, although {listing(changed)} changed since it was read"
             case events.TaskUndone():
-                return INFO, "withdrawn", "its cleanup has run"
+                return INFO, "reset", "its cleanup has run"
             case events.CallFailed():
                 return DEBUG if body.message == "cut off" else WARNING, "no reply", body.message
             case events.ReplyRejected():

@@ -44,7 +44,7 @@ def picture(state: RunState, seconds: float, height: int, *, final: bool = False
         parts.append(Text(f"  … and {hidden:,} more", "dim"))
     if not final:
         parts += [Text(line, colour or "") for line, colour in summary.open_batches(state, [])]
-        totals = (duration(seconds), f"{state.working} at work", figures.spending(state.usage))
+        totals = (duration(seconds), f"{state.working} running", figures.spending(state.usage))
         parts.append(Text(" · ".join(filter(None, totals)), "dim"))
     return Group(*parts)
 

@@ -231,7 +231,7 @@ def _facts(plan: ExecutionPlan) -> Iterator[tuple[str, str]]:
     if calls := plan.calls:
         text = f"{calls.reused:,} reused, {calls.paid:,} to make"
         if calls.unknown:
-            text += f"; more that only a run can tell, in {listing(list(map(name_of, calls.unknown)))}"
+            text += f"; an unknown number more in {listing(list(map(name_of, calls.unknown)))}"
         if plan.outlook and (paid := plan.outlook.paid_if_recording) is not None:
             text += f"; {paid:,} to make with --record"
         yield "Calls", text

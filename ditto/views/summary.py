@@ -13,7 +13,7 @@ from ditto.state.task import TaskState
 from ditto.statuses import RunStatus, Status
 from ditto.views import answers, batches, budget, figures, file_notes, outcome, questions
 from ditto.views.remedies import Remedy, remedies_for
-from ditto.views.text import LOOKS, indented, one_line, readable
+from ditto.views.text import LOOKS, error_message, indented, one_line, readable
 from ditto.words import count, duration, listing, shorten
 
 _MOST = 10
@@ -55,7 +55,7 @@ def closing(state: RunState, artifacts: str, flags: list[str]) -> Iterator[Line]
     for failure in failures[:_MOST]:
         colour = None if failure["code"] == Code.REJECTED else "red"
         yield f"  ✗ {one_line(name_of(failure['task'] or 'the run'))}: {failure['code']}", colour
-        yield indented(shorten(_with_paths(failure["message"], state, artifacts), 1500), "      "), None
+        yield indented(shorten(_with_paths(error_message(failure), state, artifacts), 1500), "      "), None
     if len(failures) > _MOST:
         yield f"  … and {len(failures) - _MOST:,} more failures", "red"
     waiting = [task for task in state.root.walk() if task.status.awaits_person or _is_blocked(task)]
@@ -74,7 +74,7 @@ def closing(state: RunState, artifacts: str, flags: list[str]) -> Iterator[Line]
         yield f"  Look:    {command('show', failures[0]['task'])}", None
     rejected = [task.address for task in state.tasks.values() if task.review.rejection]
     if rejected and state.status.has_report:
-        yield f"  Ask anew: {command('resume', '--from', rejected[0])}", None
+        yield f"  Ask again: {command('resume', '--from', rejected[0])}", None
     only_rejections = state.status.has_report and rejected and len(rejected) == len(failures)
     has_more_to_do = state.status not in (RunStatus.COMPLETED, RunStatus.STOPPED, RunStatus.RUNNING)
     if (has_more_to_do and not only_rejections) or state.delivery_failed:
@@ -85,7 +85,7 @@ def _ways_on(state: RunState, flags: list[str], failures: list[TaskError], *, is
     if is_waiting or any(each.polled.needs_answer for each in state.batches.open.values()):
         plain = Remedy("Then", state.id)
     else:
-        plain = Remedy("Later" if state.batches.open else "Go on", state.id)
+        plain = Remedy("Later" if state.batches.open else "Resume", state.id)
     for each in list(remedies_for(failures, state)) or [plain]:
         label = plain.label if plain.label == "Then" and each.label == "Retry" else each.label
         yield f"{label + ':':<8} {_typed(['resume', each.run_id, *each.options, *flags])}"
@@ -135,12 +135,12 @@ def _notes(state: RunState, artifacts: str) -> Iterator[str]:
     request = state.setup.request
     yield from budget.overspending(state)
     if request.limit and request.evaluation:
-        yield f"A trial: only the first {count(request.limit, 'case')} ran."
+        yield f"Because of --limit, at most {count(request.limit, 'case')} ran."
     elif request.limit:
         where = ""
         if any(name.startswith(f"{UNWRITTEN}/") for name in state.files.artifacts):
-            where = f" What comes after one was written to {one_line(artifacts, 1000)}/{UNWRITTEN}/."
-        yield f"A trial: only the first {count(request.limit, 'item')} of each fan-out ran.{where}"
+            where = f" Files built from those partial results are in {one_line(artifacts, 1000)}/{UNWRITTEN}/."
+        yield f"Because of --limit, each `for_each` ran at most {count(request.limit, 'item')}.{where}"
     with_evidence = (task for task in state.tasks.values() if task.evidence and not task.is_candidate)
     succeeded = [task for task in with_evidence if task.status.succeeded]
     if idle := [task.address for task in succeeded if "unchanged" in task.evidence]:
@@ -179,7 +179,7 @@ def awaited(task: TaskState) -> str:
     elif held.corrects:
         parts.append("[This is the corrected result.]")
     if held.again:
-        parts.append("[This, or the file that it goes to, has changed since it was decided on.]")
+        parts.append("[This, or the file that it goes to, has changed since it was last reviewed.]")
     return "\n".join(parts)
 
 
@@ -213,5 +213,5 @@ def _waiting(task: TaskState, command: Callable[..., str]) -> Iterator[Line]:
         if task.progress.needs_naming:
             if task.ended_as and task.ended_as.succeeded and task.basis.former_item is ABSENT:
                 yield f"    Keep it as it is: {command('resume', '--keep-completed')}", None
-            yield f"    Go on without it: {command('skip', task.address)}", None
+            yield f"    Skip it:          {command('skip', task.address)}", None
             yield f"    Run it again:     {command('resume', '--from', task.address)}", None

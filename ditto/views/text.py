@@ -4,7 +4,7 @@ import re
 import textwrap
 
 from ditto.data import Json, to_json
-from ditto.errors import ErrorInfo
+from ditto.errors import Code, ErrorInfo
 from ditto.statuses import RunStatus, Status
 from ditto.views.shown_status import Decided
 from ditto.words import shorten
@@ -49,7 +49,14 @@ def readable(value: Json) -> str:
 
 
 def error_line(error: ErrorInfo) -> str:
-    return f"{error['code']}: {error['message']}"
+    return f"{error['code']}: {error_message(error)}"
+
+
+def error_message(error: ErrorInfo) -> str:
+    """The message to show beside the code. That of a rejection is stored with a prefix that repeats the code."""
+    if error["code"] != Code.REJECTED:
+        return error["message"]
+    return "no reason was given" if error["message"] == "rejected" else error["message"].removeprefix("rejected: ")
 
 
 def indented(text: str, prefix: str = "    ") -> str:

@@ -144,7 +144,7 @@ def _resume(project: Project, run_id: str, request: dict[str, Json]) -> None:
         if runner.returncode == 2 or journal.position(run_id) == before:
             stderr.seek(0)
             refusal = stderr.read().decode(errors="replace").removeprefix("ditto: ").strip()
-            raise DittoError(refusal or f"the runner ended with status {runner.returncode} before it began")
+            raise DittoError(refusal or f"`ditto resume` exited with status {runner.returncode} before the run started")
 
 
 def _parsed(action: str, body: bytes) -> dict[str, Json]:

@@ -181,7 +181,7 @@ def _notes(held: TaskHeld) -> Iterator[str]:
     elif held.corrects:
         yield "This is the corrected result."
     if held.again:
-        yield "This, or the file that it goes to, has changed since it was decided on."
+        yield "This, or the file that it goes to, has changed since it was last reviewed."
     if held.target and not held.diff:
         name, version = held.target
         effect = "create" if not version else "replace" if held.diff is None else "make no change to"

@@ -248,6 +248,6 @@ def _translate(cause: BaseException | None, was_attached: bool) -> Exception:
         case exceptions.ApplicationError(type="NotFoundError"):  # the worker has no activity of that name
             if was_attached:  # the job never ran, and the runner or the workers may have been upgraded since
                 return Withdrawn()
-            message = "its worker runs another version of ditto; give the runner and every worker the same one"
+            message = "its worker runs another version of ditto; install the same version here and on every worker"
             return Failure(Code.NO_WORKER, message)
     return Failure(Code.NO_WORKER, f"the worker cannot do this; does it run the same release of ditto? ({cause})")

@@ -34,7 +34,7 @@ from ditto.workers.placement import RunnerWorkspace, WorkerPlacement
 _MAX_LOSSES = 5  # of workers, for one job, which may itself be what kills them
 _RELEASE_TIMEOUT = 3.0  # seconds for telling all workers that the run has ended
 _OUTCOME_UNKNOWN = (
-    "its worker was lost in flight, and it is not recoverable; check what it did, then resume with --from"
+    "its worker was lost while running it, and it has `recoverable: false`; check what it did, then resume with --from"
 )
 
 
@@ -153,7 +153,7 @@ class TemporalExecutor(Executor):
                 raise Failure(failure["code"], failure["message"], final=failure["final"])
             context.worker = answer["worker"]
             return answer
-        raise Failure(Code.NO_WORKER, f"{_MAX_LOSSES} workers in turn were lost while they did this")
+        raise Failure(Code.NO_WORKER, f"{_MAX_LOSSES} workers in a row were lost while running this task")
 
     def _activity_id(self, effect: Effect, context: EffectContext, send_number: int) -> str:
         """A resumed run works out the same id, and so attaches to the activity rather than start another."""

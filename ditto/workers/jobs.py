@@ -210,5 +210,5 @@ def unpack(payload: bytes, store: Path | None) -> Json:
 
 
 def _store_not_shared(problem: str) -> Failure:
-    message = f"a large value {problem}; `engine.store` must be the same folder for the runner and every worker"
+    message = f"a large value {problem}; `engine.store` must be the same folder for `ditto run` and every worker"
     return Failure(Code.NOT_SHARED, message, final=True)

@@ -10,6 +10,7 @@ from ditto.journal.store import Journal
 from ditto.masking.masker import Masker
 from ditto.runtime.mode import Mode, Prepared
 from ditto.state.run import RunState
+from ditto.words import needs_extra
 from ditto.workers.placeholders import masked_placeholder
 from ditto.workers.placement import WorkerPlacement
 from ditto.workflow.definitions import Workflow
@@ -52,4 +53,4 @@ class Remote(Mode):
 
 def check_temporal_extra() -> None:
     if not importlib.util.find_spec("temporalio"):
-        raise DittoError("`engine` needs the `temporal` extra; in ditto's source, run pip install '.[temporal]'")
+        raise DittoError(needs_extra("`engine`", "temporal"))

@@ -13,7 +13,7 @@ from ditto.state.task import TaskState
 from ditto.traits import Children
 
 RUNNER_FOLDER = ""  # the `folders.identity` of the runner's folder
-NOT_SHARED_ADVICE = "hand the data on as an output, or put the project on shared storage (`ditto worker --workdir`)"
+NOT_SHARED_ADVICE = "pass the data as a task's output, or put the project on shared storage (`ditto worker --workdir`)"
 
 
 class WorkerPlacement:
@@ -67,7 +67,7 @@ class WorkerPlacement:
     def _note_changes(self, task: TaskState, paths: list[str], folder: str = RUNNER_FOLDER, worker: str = "") -> None:
         if not paths:
             return
-        where = "the runner's folder" if folder == RUNNER_FOLDER else f"the folder of worker {worker}"
+        where = "the folder of `ditto run`" if folder == RUNNER_FOLDER else f"the folder of worker {worker}"
         for each in task.lineage():
             self._changes.setdefault(each.address, {}).setdefault(
                 folder, f"{task.address} changed {paths[0]} in {where}"
@@ -104,5 +104,5 @@ class RunnerWorkspace(Workspace):
 
     def _check_shared(self, names: list[str]) -> None:
         if name := next((each for each in names if each in self.unshared), None):
-            message = f"{name} was changed in the folder of worker {self.unshared[name]}, which the runner cannot see"
+            message = f"{name} was changed in the folder of worker {self.unshared[name]}, which `ditto run` cannot see"
             raise Failure(Code.NOT_SHARED, f"{message}; {NOT_SHARED_ADVICE}", final=True)

@@ -83,7 +83,7 @@ class Worker:
             await anext(signals)
             poller.drain()
             limit = duration(self._settings.drain_timeout)
-            self._log(f"Started work has {limit} to finish. Signal again to hand it back.")
+            self._log(f"Running jobs have {limit} to finish. Signal again to leave them to another worker.")
             async for _ in signals:
                 poller.abandon()
 

@@ -87,7 +87,7 @@ def in_doubt(project, anthropic):
 def test_a_person_says_which_batch_it_is(project, anthropic, in_doubt):
     shown = project.ditto("show", "r").out
     assert f"ditto batch r {in_doubt} --id msgbatch_1" in shown and f"ditto batch r {in_doubt} --give-up" in shown
-    assert "To go on: ditto resume r" in project.ditto("batch", "r", in_doubt, "--id", "msgbatch_1").err
+    assert "To continue: ditto resume r" in project.ditto("batch", "r", in_doubt, "--id", "msgbatch_1").err
     assert (project.resume().output, len(anthropic.batches)) == (replies(), 1)
 
 
@@ -98,7 +98,7 @@ def test_a_person_has_it_sent_again(project, anthropic, in_doubt):
 
 def test_a_wrong_answer_is_noticed_and_asked_again(project, anthropic, in_doubt):
     team = ditto.Team.from_run("r")
-    for wrong, said in (("msgbatch_2", "cannot place"), ("msgbatch_3", "it has 2 calls"), ("../nothing", "HTTP 404")):
+    for wrong, said in (("msgbatch_2", "cannot match"), ("msgbatch_3", "it has 2 calls"), ("../nothing", "HTTP 404")):
         team.resolve_batch(in_doubt, wrong)
         assert said in team.resume_sync(wait=True).batches[0]["problem"]
     team.resolve_batch(in_doubt, "msgbatch_1")
@@ -130,7 +130,7 @@ def test_a_batch_that_cannot_be_had_with_this_key_is_kept(openai, step):
 def test_a_page_of_html_is_not_taken_for_a_batch_with_no_results(openai):
     openai.before["download"] = lambda: openai.steps.count("download") <= 2 and Response("<html>\nSign in\n</html>")
     team = ditto.Team(fan_out())
-    assert "3 lines that ditto cannot place" in team.run(wait=True).batches[0]["problem"]
+    assert "3 lines that ditto cannot match" in team.run(wait=True).batches[0]["problem"]
     assert (team.resume_sync().output, len(openai.batches)) == (replies(), 1)
 
 

@@ -117,7 +117,7 @@ def test_results_that_are_fewer_than_the_provider_counts_are_downloaded_again(pr
     assert (result.output, result.stats["calls"], len(provider.batches)) == (replies(), 3, 1)
 
 
-@pytest.mark.parametrize(("in_a_line", "said"), [(False, "only 1 of the 3 replies"), (True, "cannot place")])
+@pytest.mark.parametrize(("in_a_line", "said"), [(False, "only 1 of the 3 replies"), (True, "cannot match")])
 def test_results_that_stay_short_block_the_run_until_a_resume_gets_them(project, openai, in_a_line, said):
     cut_downloads(openai, 2, in_a_line=in_a_line)
     blocked = project.run(fan_out(), "--wait")

@@ -121,7 +121,7 @@ def test_pause_leaves_the_batch_out(project, held):
 def test_clean_spares_a_run_with_a_batch_out_until_it_is_stopped(project, held):
     outcome(ditto.Team(fan_out() | {"timeout": 0.3}).run, run_id="r", wait=True)
     assert "Deleted 0 runs" in project.ditto("clean", "--keep", 0).err
-    assert "has a batch out; run `ditto stop r` first" in project.ditto("clean", "r").err
+    assert "still with the provider; run `ditto stop r` first" in project.ditto("clean", "r").err
     ditto.Team.from_run("r").stop()
     assert "Deleted 1 run" in project.ditto("clean", "r").err and "cancel" in held.steps
 

@@ -54,7 +54,7 @@ def test_the_pipeline_comments_and_fails_on_a_regression(sorting):
     project.edit("lab/m", "lab/small", "ditto.yaml")
     assert (bash(steps["eval"]), bash(steps["comment"])) == (1, 0)
     assert project.read("comment").startswith("pr comment 7\n### ✗ triage")
-    assert "right is worse than at origin/main, beyond its interval" in project.read("comment")
+    assert "right is worse than at origin/main, by more than chance explains" in project.read("comment")
 
 
 def test_the_example_replays_as_the_manual_shows_it(project):

@@ -61,7 +61,7 @@ from support.servers import calling
         ("w.eval.yaml", "scores:", "require: scores.right.mean\nscores:", "compare it with something"),
         ("w.eval.yaml", "scores:", "require: scores.right.mean >= .9\nscores:", "write 0.9"),
         ("w.eval.yaml", "scores:", "require: cost < 1\nscores:", "unknown name 'cost'"),
-        ("w.eval.yaml", "scores:", "require: tasks.classify.output\nscores:", "no task has a result"),
+        ("w.eval.yaml", "scores:", "require: tasks.classify.output\nscores:", "no task's result"),
     ],
 )
 def test_a_mistake_is_reported_before_any_call(sorting, file, old, new, said):

@@ -30,7 +30,7 @@ def test_a_command_or_request_is_refused_unless_it_is_stubbed(sorting, web):
     tasks = f"tasks: [{{id: get, http: {{url: '{web.url}', headers: {{a: '{{{{ secrets.UNSET }}}}'}}}}}}, {{id: act, run: [touch, acted]}}]"
     per_case(sorting.project, tasks, "output == 'done'")
     done = sorting.project.ditto("validate", "w.eval.yaml")
-    assert (done.code, done.err.count("an eval will not act for")) == (2, 2)
+    assert (done.code, done.err.count("may have side effects")) == (2, 2)
     per_case(
         sorting.project,
         tasks.replace("id: get", "id: get, when: inputs.n > 0").replace("id: act", "id: act, when: inputs.n > 0"),

@@ -69,7 +69,7 @@ class Leg:
     def unrecoverable(self):
         """What is blocked until --from names it."""
         blocked = (task for task in self.tasks.values() if task.status == "blocked")
-        return [task.id for task in blocked if "not recoverable" in task.reason]
+        return [task.id for task in blocked if "`recoverable: false`" in task.reason]
 
     def was(self, *ways):
         return bool(self.broken_by) and self.broken_by.how in ways

@@ -68,7 +68,7 @@ class ResultReader:
             return None
         if len(self._replied) < report.succeeded and not self._strays:
             return f"have only {len(self._replied):,} of the {report.succeeded:,} replies that the provider counts"
-        return f"have {count(self._strays, 'line')} that ditto cannot place" if self._strays else None
+        return f"have {count(self._strays, 'line')} that ditto cannot match to a call" if self._strays else None
 
     async def fail_the_rest(self, report: Report) -> None:
         self._has_own_results = False

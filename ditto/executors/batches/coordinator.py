@@ -128,7 +128,7 @@ class Coordinator:
         for other, out in others.items():
             if shared := sum(each.request in out for each in unsent):
                 message = (
-                    f"run {other} already has {shared:,} of these calls out in a batch, so they were not sent again.\n"
+                    f"run {other} already has {shared:,} of these calls in a batch, so they were not sent again.\n"
                     f"To collect them: ditto resume {other}\n"
                     f"To cancel them:  ditto stop {other}"
                 )

@@ -32,7 +32,7 @@ from ditto.state.sources import Cause, SourceKind
 from ditto.state.task import TaskState
 from ditto.templates.interruptible import interruptible
 
-_CHOICES = "Run with --keep-edits to keep the edited lines and take the rest, or with --overwrite to take it all"
+_CHOICES = "Run with --keep-edits to keep the edited lines and update the rest, or with --overwrite to replace the file"
 
 
 class WriteOptions(NamedTuple):
@@ -206,7 +206,7 @@ class Writer:
         except OSError as error:
             await self._conflict(task, name, new, f"was edited, and git cannot be run to merge it ({error.strerror})")
         if not outcome:
-            await self._conflict(task, name, new, "has an edit that clashes with the new content", f". {_CHOICES}")
+            await self._conflict(task, name, new, "has an edit that conflicts with the new content", f". {_CHOICES}")
         return outcome
 
     async def _merged(self, name: str, base: Written, old: bytes, new: bytes, *, edits_win: bool) -> _Outcome | None:

@@ -129,7 +129,7 @@ async def read_json(response: Response) -> Json:
     try:
         return json.loads(text or "{}")
     except (ValueError, RecursionError):
-        message = f"this is no batch API's reply; check `base_url`: {shorten(text)}"
+        message = f"the reply is not from a batch API; check `base_url`: {shorten(text)}"
         raise RequestFailed(message, transient=True, in_doubt=True) from None
 
 

@@ -13,6 +13,7 @@ import trio
 from ditto.errors import Code, Failure
 from ditto.processes.spawning import Launch, Processes
 from ditto.providers.local.messages import ServerMessage
+from ditto.words import needs_extra
 
 OnProgress: TypeAlias = Callable[[str, int, int], None]  # the activity, the amount done, and the total
 
@@ -52,9 +53,7 @@ class LocalModels:
 
     async def _host(self, model: str, task_status: trio.TaskStatus[Endpoint | Failure]) -> None:
         if not importlib.util.find_spec("xllamacpp"):
-            task_status.started(
-                _failure("local models need the `local` extra; in ditto's source, run pip install '.[local]'")
-            )
+            task_status.started(_failure(needs_extra("a local model", "local")))
             return
         argv = [sys.executable, "-P", "-m", "ditto.providers.local.server", model]
         async with self._processes.spawn(Launch(argv, self._folder, self._env), piped_stdin=True) as process:

@@ -32,4 +32,4 @@ def test_a_runner_without_the_key_is_refused_with_the_reason(project):
     with serving("responses", project):
         project.write(".env", "")
         refused = project.run(WORKFLOW)
-    assert refused.code == 2 and "the runner sends batches itself, even with workers" in refused.err
+    assert refused.code == 2 and "batches are sent from this machine, even with workers" in refused.err

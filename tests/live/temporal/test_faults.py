@@ -107,7 +107,7 @@ def test_work_that_is_not_recoverable_is_not_sent_again(project):
     worker.signal(signal.SIGKILL)
     done = run.wait()
     assert (done.code, done.statuses["b"], project.resume().code, project.lines("log")) == (4, "blocked", 4, list("ab"))
-    assert "not recoverable" in done.json["tasks"]["b"]["reason"]
+    assert "`recoverable: false`" in done.json["tasks"]["b"]["reason"]
     assert project.resume("--from", "b").output == "again"
 
 

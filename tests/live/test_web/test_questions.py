@@ -46,7 +46,7 @@ def test_each_sort_of_question_is_answered_by_keyboard_alone(project, model, ser
     expect_accessible(page)
     keys(page, "Enter")
     answer("list", *"[1.5]", "Control+Enter")
-    expect(page.get_by_role("alert")).to_contain_text("does not fit")
+    expect(page.get_by_role("alert")).to_contain_text("is not valid")
     answer("list", "Control+a", *"[1, 2]", "Control+Enter")
     expect(page.get_by_text("The agent clerk asks:")).to_be_visible()
     answer("agent", *"1999", "Control+Enter")

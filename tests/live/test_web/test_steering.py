@@ -93,7 +93,7 @@ def test_pausing_and_a_resume_that_outlives_the_server(project, model, gate, ser
     gate.clear()
     project.write("source.txt", "two")
     press(page, "Resume")
-    expect(page.get_by_role("alert")).to_contain_text("changed since a completed task read it: source.txt")
+    expect(page.get_by_role("alert")).to_contain_text("source.txt (read by")
     press(page, "Keep completed work")
     expect_task(page, "b", "in_progress")
     os.killpg(server.pid, signal.SIGINT)  # as Ctrl-C does
