@@ -139,3 +139,14 @@ def test_only_the_protocol_reaches_stdout(project):
     assert rest == "" and all(each["jsonrpc"] == "2.0" for each in messages)
     assert messages[-1]["result"]["structuredContent"] == {"status": "completed", "output": "noise"}
     assert "delivered" in log
+
+
+@in_trio
+async def test_an_agent_that_resumes_a_running_run_is_pointed_to_a_tool(project):
+    project.write("w.yaml", SLOW)
+    async with connected(project, "w.yaml") as client, trio.open_nursery() as nursery:
+        nursery.start_soon(call, client, "w")
+        await until(lambda: project.lines("runner"))
+        (run,) = (await call(client, "ditto_list_runs"))["runs"]
+        assert "call ditto_show_run" in await refusal(client, "ditto_resume_run", run_id=run["run_id"])
+        project.write("go", "")

@@ -101,7 +101,7 @@ def test_a_corrected_cell_stays_and_holds_back_no_other(project):
     changed = [{"id": "a", "mood": "cross", "n": 3}]
     clash = night(project, changed, "--run-id", "r")
     assert clash.code == 0 and "ledger.csv, but kept some cells" in clash.err
-    assert "are in .ditto/runs/r/written/ledger.csv.clashes.csv," in clash.err
+    assert "are in .ditto/runs/r/written/ledger.csv.clashes.csv and" in clash.err
     assert "a,mood,glad,cross" in project.read(".ditto/runs/r/written/ledger.csv.clashes.csv")
     assert ledger(project) == {"a": {"mood": "glad", "n": "3"}}
     assert "Kept" not in night(project, changed).err

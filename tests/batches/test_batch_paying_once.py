@@ -87,7 +87,7 @@ def test_a_reply_that_failed_is_not_used_again(openai, nested):
 def test_a_second_run_does_not_send_what_the_first_has_out(project, openai):
     assert project.run(fan_out()).code == 4
     plan = project.ditto("plan", "w.yaml")
-    assert "0 to make" in plan.out and "3 calls that run r has out" in plan.out
+    assert "0 to make" in plan.out and "3 calls that run r sent in a batch" in plan.out
     again = project.ditto("run", "w.yaml", "--run-id", "again")
     assert again.code == 1 and "ditto resume r\n" in again.err and "ditto stop r\n" in again.err
     assert again.err.endswith("has the calls: ditto resume r\n") and "resume again" not in again.err

@@ -114,7 +114,7 @@ export function taskControls(task, onDecided) {
     (!isEdited || confirm("Approve without your changes?")) && decideAtAStroke("approve", "Approved");
   const skip = () => confirm(`Skip ${address}? The run goes on without it.`) && steer("skip", { task: address });
   const resume = () => steer("resume", { from: address });
-  const again = () => confirm(`Run ${address} again, and what rests on it?`) && resume();
+  const again = () => confirm(`Run ${address} again, and the tasks that depend on it?`) && resume();
   const buttons = [
     actions.includes("approve") && keyed("Approve", approve, "a", "primary"),
     opener("edit", "Edit", "e"),

@@ -68,7 +68,7 @@ function draw({ length, resumes, overlap: slices, bars, left_out: leftOut }) {
       "p.legend",
       h("span.diamond"),
       "The critical path: the chain of tasks that set the run's length.",
-      resumes.length > 0 && " Time with no runner is left out.",
+      resumes.length > 0 && " Time spent waiting to be resumed is left out.",
       leftOut > 0 && ` Not listed: ${count(leftOut, "more task")}. A fan-out shows its slowest items.`,
     ),
   );
