@@ -5,6 +5,7 @@ import sys
 
 from benchmarks import (
     batches,
+    classify,
     confinement,
     evals,
     growth,
@@ -24,6 +25,7 @@ compileall.compile_dir(HERE.parent / "ditto", quiet=1)  # as installing does, an
 missed = 0
 for benchmark in (
     *peers.BENCHMARKS,
+    *classify.BENCHMARKS,
     *overhead.BENCHMARKS,
     *pace.BENCHMARKS,
     *journal.BENCHMARKS,

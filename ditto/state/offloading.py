@@ -1,27 +1,32 @@
-"""Leaves a waiting task's rendered form, and the result that it waited for, in the journal rather than in memory.
+"""Leaves effects' results, and a waiting task's rendered form, in the journal rather than in memory.
 
-A batch has tens of thousands of tasks waiting at once, each with its whole prompt.
+A result is needed again only if its task carries on or starts over. A batch has tens of thousands of tasks waiting at
+once, each with its whole prompt.
 """
 
-from collections.abc import Iterator, Mapping
-from typing import cast
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from typing import ClassVar, cast
 
 from ditto.data import Json
 from ditto.effects.results import AnyResult
 from ditto.state.envelope import Event
-from ditto.state.events import EffectDeferred, EffectFinished
+from ditto.state.events import EffectDeferred, EffectFinished, TaskFinished
 from ditto.state.run import RunState
 from ditto.state.shapes import Rendered
 from ditto.state.task import TaskState
+
+_MOST_EFFECTS_TO_PACK = 10  # since each look-up unpacks them all
 
 
 class _Offloaded(Mapping[str, Json]):
     """One field of an event, which is read again when it is used."""
 
-    __slots__ = ("_field", "_run", "_seq")
+    __slots__ = ("_run", "seq")
+    field: ClassVar[str]
 
-    def __init__(self, run: RunState, seq: int, field: str) -> None:
-        self._run, self._seq, self._field = run, seq, field
+    def __init__(self, run: RunState, seq: int) -> None:
+        self._run, self.seq = run, seq
 
     def __getitem__(self, key: str) -> Json:
         return self._value()[key]
@@ -34,14 +39,72 @@ class _Offloaded(Mapping[str, Json]):
 
     def _value(self) -> Mapping[str, Json]:
         assert self._run.read_event
-        return cast(Mapping[str, Json], self._run.read_event(self._seq).data[self._field])
+        return cast(Mapping[str, Json], self._run.read_event(self.seq).data[self.field])
+
+
+class _OffloadedForm(_Offloaded):
+    __slots__ = ()
+    field = "rendered"
+
+
+class _OffloadedResult(_Offloaded):
+    """Keeps `reused`, since statistics ask that of every result."""
+
+    __slots__ = ("is_reused",)
+    field = "result"
+
+    def __init__(self, run: RunState, seq: int, is_reused: bool | None) -> None:
+        super().__init__(run, seq)
+        self.is_reused = is_reused
+
+    def __getitem__(self, key: str) -> Json:
+        if key != "reused":
+            return super().__getitem__(key)
+        if self.is_reused is None:
+            raise KeyError(key)
+        return self.is_reused
+
+
+class _EndedEffects(Mapping[str, EffectFinished]):
+    """The effects of a task that has ended, as one string, which takes less than half the memory."""
+
+    __slots__ = ("_packed", "_run")
+
+    def __init__(self, run: RunState, effects: Iterable[EffectFinished]) -> None:
+        self._run = run
+        rows = []
+        for key, kind, result, *rest in effects:
+            offloaded = cast(_OffloadedResult, result)
+            rows.append((key, kind, offloaded.seq, offloaded.is_reused, rest))
+        self._packed = json.dumps(rows, separators=(",", ":"))
+
+    def __getitem__(self, key: str) -> EffectFinished:
+        for found, kind, seq, is_reused, rest in json.loads(self._packed):
+            if found == key:
+                return EffectFinished(key, kind, cast(AnyResult, _OffloadedResult(self._run, seq, is_reused)), *rest)
+        raise KeyError(key)
+
+    def __iter__(self) -> Iterator[str]:
+        return (key for key, *_ in json.loads(self._packed))
+
+    def __len__(self) -> int:
+        return len(json.loads(self._packed))
 
 
 def offload(run: RunState, task: TaskState, event: Event) -> None:
     """For an event that has just been applied."""
     work, body = task.work, event.body
     if isinstance(body, EffectDeferred) and task.is_leaf and work.rendered is not None:
-        task.work = work._replace(rendered=cast(Rendered, _Offloaded(run, work.rendered_at, "rendered")))
-    elif isinstance(body, EffectFinished) and work.unread is body.result:
-        result = cast(AnyResult, _Offloaded(run, event.seq, "result"))
-        task.work = work._replace(effects={**work.effects, body.key: body._replace(result=result)}, unread=result)
+        task.work = work._replace(rendered=cast(Rendered, _OffloadedForm(run, work.rendered_at)))
+    elif isinstance(body, EffectFinished):
+        result = cast(AnyResult, _OffloadedResult(run, event.seq, body.result.get("reused")))
+        effects = {**work.effects, body.key: body._replace(result=result)}
+        task.work = work._replace(effects=effects, unread=result if work.unread is body.result else work.unread)
+    elif isinstance(body, TaskFinished) and _can_be_packed(work.effects):
+        task.work = work._replace(effects=_EndedEffects(run, work.effects.values()))
+
+
+def _can_be_packed(effects: Mapping[str, EffectFinished]) -> bool:
+    """A result that came as a decision is still in memory."""
+    are_few = 0 < len(effects) <= _MOST_EFFECTS_TO_PACK
+    return are_few and all(isinstance(each.result, _OffloadedResult) for each in effects.values())

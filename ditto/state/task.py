@@ -1,11 +1,11 @@
 """What is known about one task or item of a run. Only the fold changes it, by replacing a whole part."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypedDict
 
-from ditto.data import Json, digest, unpack
+from ditto.data import EMPTY, Json, digest, unpack
 from ditto.errors import Code, Details, ErrorInfo, TaskError
 from ditto.state.events import ROOT, TaskHeld
 from ditto.state.parts import (
@@ -59,7 +59,7 @@ class TaskState:
     address: str
     name: str = ""  # a task's id or an item's key
     parent: "TaskState | None" = None
-    children: list["TaskState"] = field(default_factory=list)
+    children: Sequence["TaskState"] = ()  # a list once there are any; an empty list for every item would add up
     item: Json = None  # packed
 
     outline: Outline = Outline()
@@ -74,7 +74,7 @@ class TaskState:
     cleanup: CleanupState = CleanupState()
     inner: Inner = Inner()
 
-    evidence: dict[str, Evidence] = field(default_factory=dict)  # of the latest attempt, by key
+    evidence: Mapping[str, Evidence] = field(default_factory=lambda: EMPTY)  # of the latest attempt, by key
     usage: Counter[str] = field(default_factory=Counter)  # includes that of the tasks inside
     judge: str | None = None  # whose calls the task is making, if not its own agent's
     # By the run's clock, `RunState.duration`: when the task started, and when it last began or ceased to work.
@@ -160,6 +160,12 @@ class TaskState:
             key = head + mark + tail.replace("[", "[[")
             return f"{self.address}[{key}]"
         return name if self.address == ROOT else f"{self.address}.{name}"
+
+    def key_in(self, address: str) -> str | None:
+        """The key that an item of this task would need, to have that address."""
+        head, mark, tail = address[len(self.address) + 1 : -1].partition("].")
+        key = head + mark + tail.replace("[[", "[")
+        return key if self.address_of(key) == address else None
 
     def lineage(self) -> Iterator["TaskState"]:
         """The task, then each task that it is inside."""
@@ -276,7 +282,7 @@ class TaskState:
         return self._hashes
 
     @property
-    def items(self) -> list["TaskState"]:
+    def items(self) -> Sequence["TaskState"]:
         return self.children if self.has_items else []
 
     def item_results(self) -> list[ItemResult]:
