@@ -113,7 +113,7 @@ def filled(schema: Json, value: Json, typed: Mapping[str, str]) -> Json:
         if mismatches(result, schema):
             for slot in _slots(schema, result):
                 if slot.value is not ABSENT and (faults := mismatches(slot.value, dict(slot.schema))):
-                    raise FieldError(slot, f"does not fit: {'; '.join(faults)}")
+                    raise FieldError(slot, f"is not valid: {'; '.join(faults)}")
     return result
 
 

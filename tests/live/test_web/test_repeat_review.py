@@ -99,7 +99,7 @@ def test_a_form_shows_its_range_and_goes_to_the_field_at_fault(project, server, 
     keys(page, "Space")
     expect(page.get_by_role("alert")).to_have_count(0)
     keys(page, "Enter")
-    expect(page.get_by_role("alert")).to_contain_text("quality does not fit")
+    expect(page.get_by_role("alert")).to_contain_text("quality is not valid")
     expect(page.get_by_label("quality")).to_be_focused()
     keys(page, "Control+a", "4", "Enter")
     expect(page.locator(".finished")).to_contain_text("Nothing is waiting")
