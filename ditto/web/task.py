@@ -182,6 +182,6 @@ def _notes(held: TaskHeld) -> Iterator[str]:
     elif held.corrects:
         yield "This is the corrected result."
     if held.again:
-        yield "This, or the file that it goes to, has changed since it was decided on."
+        yield "This, or the file that it goes to, has changed since it was last reviewed."
     if held.target and not held.diff:
         yield target_note(held)

@@ -87,7 +87,7 @@ def test_a_reply_that_failed_is_not_used_again(openai, nested):
 def test_a_second_run_does_not_send_what_the_first_has_out(project, openai):
     assert project.run(fan_out()).code == 4
     plan = project.ditto("plan", "w.yaml")
-    assert "0 to make" in plan.out and "3 calls that run r has out" in plan.out
+    assert "0 to make" in plan.out and "3 calls that run r sent in a batch" in plan.out
     again = project.ditto("run", "w.yaml", "--run-id", "again")
     assert again.code == 1 and "ditto resume r\n" in again.err and "ditto stop r\n" in again.err
     assert again.err.endswith("has the calls: ditto resume r\n") and "resume again" not in again.err
@@ -117,7 +117,7 @@ def test_results_that_are_fewer_than_the_provider_counts_are_downloaded_again(pr
     assert (result.output, result.stats["calls"], len(provider.batches)) == (replies(), 3, 1)
 
 
-@pytest.mark.parametrize(("in_a_line", "said"), [(False, "only 1 of the 3 replies"), (True, "cannot place")])
+@pytest.mark.parametrize(("in_a_line", "said"), [(False, "only 1 of the 3 replies"), (True, "cannot match")])
 def test_results_that_stay_short_block_the_run_until_a_resume_gets_them(project, openai, in_a_line, said):
     cut_downloads(openai, 2, in_a_line=in_a_line)
     blocked = project.run(fan_out(), "--wait")
