@@ -33,6 +33,7 @@ def test_a_program_that_may_not_be_needed_does_not_stop_the_run(project):
         ("shell", "agent: a, prompt: p, verify: [{run: 'true'}]", 1),
         ("shell", "agent: a, prompt: p, verify: [{that: output | length > 0}]", 0),
         ("edit_file", "agent: a, prompt: p, write_scope: []", 0),
+        ("edit_file", "tasks: [{id: b, agent: a, prompt: p, write_scope: src/}, {id: c, continue: b, prompt: q}]", 0),
         ("edit_file", "agent: a, prompt: p, for_each: [1], write_scope: [src/]", 0),
         ("edit_file", "write_scope: [src/], tasks: [{id: inner, agent: a, prompt: p}]", 0),
     ],

@@ -6,6 +6,7 @@ from typing import NotRequired
 
 from ditto.agent import attachments
 from ditto.data import Json, to_json
+from ditto.effects.clipping import cut
 from ditto.effects.models import Message, UserMessage
 from ditto.errors import Code, Failure
 from ditto.formats.declared_encodings import refuse_raw_bytes
@@ -94,7 +95,7 @@ def _messages(rendered: RenderedPrompt, revisions: Sequence[Revision], attempt: 
     dialogue: list[Message] = []
     for revision in revisions:
         if revision.input_hash == attempt.state.basis.input_hash:
-            asked = f"Revise your answer for this feedback, and reply with the whole of it:\n{revision.feedback}"
+            asked = _request_to_revise(revision, attempt)
             dialogue += [{"role": "assistant", "content": revision.answer}, {"role": "user", "content": asked}]
         else:  # that answer was to another prompt, and would mislead; the feedback still applies
             parts[0] += revision.reminder
@@ -105,3 +106,16 @@ def _messages(rendered: RenderedPrompt, revisions: Sequence[Revision], attempt: 
     if paths := rendered.get("attachments"):
         question["attachments"] = [attachments.attached(path, attempt) for path in paths]
     return [*system, question, *dialogue]
+
+
+def _request_to_revise(revision: Revision, attempt: Attempt) -> str:
+    if not revision.diff:
+        return f"Revise your answer for this feedback, and reply with the whole of it:\n{revision.feedback}"
+    is_reset = revision.changes and attempt.working_copy and not attempt.working_copy.changes
+    is_discarded = is_reset and revision is attempt.state.review.revisions[-1]
+    now = "Those changes have been discarded, so start again" if is_discarded else "Your changes are still in place"
+    return (
+        "A person reviewed your answer and these changes that you made:\n"
+        f"<changes>\n{cut(revision.diff)}\n</changes>\n\n"
+        f"{now}. Change the files as needed for this feedback, then give your whole answer again:\n{revision.feedback}"
+    )

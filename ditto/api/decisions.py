@@ -115,7 +115,9 @@ def feedback(run: RunState, address: str, text: str, *, subject: str | None = No
     if not text.strip():
         raise DittoError("the feedback is empty")
     answer, unapplied = (task.awaiting, dict(task.held.changes)) if task.held else (task.output, {})
-    return address, FeedbackGiven(as_text(answer), text, unapplied)
+    applied = (each["diff"] for each in task.evidence.values() if each["type"] == "change")
+    diff = "".join((each["diff"] for each in unapplied.values()) if task.held else applied)
+    return address, FeedbackGiven(as_text(answer), text, unapplied, diff)
 
 
 def skip(run: RunState, address: str) -> Proposal:

@@ -2,11 +2,13 @@
 
 import os
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from functools import cached_property, partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
+
+import trio
 
 from ditto.data import decode_exact, encode_exact
 from ditto.effects.actions import Command, Sandbox
@@ -21,6 +23,7 @@ from ditto.tools.mcp_specs import McpStdioSpec
 from ditto.workflow.settings import Settings
 
 if TYPE_CHECKING:  # most workflows confine nothing
+    from ditto.executors.relocation import Relocation
     from ditto.executors.sandboxed import Sandboxes
     from ditto.files.copies.folder import CopyFolder
 
@@ -39,6 +42,8 @@ class Commands:
         self._settings = settings
         self._workspace = workspace
         self._processes = processes
+        self._relocation: Relocation | None = None
+        self._relocating = trio.Lock()
         keys = settings.key_variables
         self._inherited = {name: value for name, value in settings.environment.items() if name not in keys}
 
@@ -51,10 +56,16 @@ class Commands:
 
             command, env[FOLDER_VARIABLE] = await with_scripts(command, self._workspace, self._settings, copy)
         stdin = None if command.stdin is None else encode_exact(command.stdin)
+        own = dict(command.env)  # these override what a sandbox sets
+        if not copy:
+            env = await self._relocated(env, own)
+            own = {name: env[name] for name in own}
+        elif "PYTHONPATH" in own:  # the sandbox adds the copy's editable installs to it
+            env["PYTHONPATH"] = own.pop("PYTHONPATH")
         if not command.sandbox:
-            return await self._run(Launch(command.argv, folder, {**env, **command.env}), stdin)
+            return await self._run(Launch(command.argv, folder, env), stdin)
         async with self._sandboxes.around(Launch(command.argv, folder, env), command.sandbox, copy) as made:
-            done = await self._run(replace(made.launch, env={**made.launch.env, **command.env}), stdin)
+            done = await self._run(replace(made.launch, env={**made.launch.env, **own}), stdin)
             made.check_started(done["exit_code"], done["stderr"])
         if copy:
             from ditto.executors.confinement import portable
@@ -73,7 +84,9 @@ class Commands:
     ) -> AsyncIterator[Child]:
         """Starts an MCP server, in the working copy if there is one."""
         passed = {name: value for name, value in self._inherited.items() if _FOR_SERVERS.fullmatch(name)}
-        launch = Launch(spec["command"], self._workspace.root, {**self._harmless, **passed, **spec["env"]})
+        inherited = {**self._harmless, **passed}
+        env = {**inherited, **spec["env"]} if copy else await self._relocated(inherited, spec["env"])
+        launch = Launch(spec["command"], self._workspace.root, env)
         if not sandbox:
             async with self._processes.spawn(launch, piped_stdin=True, stderr=stderr) as server:
                 yield server
@@ -83,6 +96,17 @@ class Commands:
             self._processes.spawn(made.launch, piped_stdin=True, stderr=stderr) as server,
         ):
             yield server
+
+    async def _relocated(self, inherited: Mapping[str, str], own: Mapping[str, str]) -> dict[str, str]:
+        """The variables of a command that has no working copy. They must not lead it out of a worktree or dry copy."""
+        if not (self._workspace.checkout or self._workspace.original):
+            return {**inherited, **own}
+        from ditto.executors.relocation import Relocation
+
+        async with self._relocating:
+            if not self._relocation:
+                self._relocation = await trio.to_thread.run_sync(Relocation.prepare, self._workspace, self._inherited)
+        return self._relocation.variables(inherited, own)
 
     async def _run(self, launch: Launch, stdin: bytes | None) -> CommandResult:
         printed = bytearray(), bytearray()

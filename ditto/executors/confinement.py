@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -10,6 +10,7 @@ import trio
 
 from ditto.data import encode_exact
 from ditto.effects.actions import Sandbox
+from ditto.executors.relocation import editable_installs, environments_in
 from ditto.files.copies.folder import CopyFolder
 from ditto.files.copying import make_folder, make_way
 from ditto.files.ignoring import holds_dependencies
@@ -86,9 +87,11 @@ class Confinement:
         if wall and isolated:
             own["HOME"] = str(copy.holder / "home")
         moved = {name: relocated(value, copy) for name, value in env.items()}
-        environments = [Path(env[name]) for name in ("VIRTUAL_ENV", "CONDA_PREFIX") if name in env]
+        environments = environments_in(env)
         environments += [path.resolve() for path in copy.ignored.environments if path.is_symlink()]
-        editable = [relocated(str(path), copy) for path in _editable_installs(environments, copy.original.path)]
+        # An environment inside the project is rewritten when it is copied.
+        outside = [each for each in environments if not each.is_relative_to(copy.original.path)]
+        editable = [relocated(str(path), copy) for path in editable_installs(outside, copy.original.path)]
         if python_path := ":".join(filter(None, (moved.get("PYTHONPATH"), *editable))):
             moved["PYTHONPATH"] = python_path
         return moved | own
@@ -146,13 +149,3 @@ async def portable(text: str, copy: CopyFolder) -> str:
     for path in (workdir, copy.seen_at):
         text = re.sub(rf"{re.escape(str(path))}(?![\w-]|\.\w)", os.path.relpath(path, workdir), text)
     return text
-
-
-def _editable_installs(environments: Sequence[Path], original: Path) -> Iterator[Path]:
-    """Where the environments outside the project import its code from. Those inside it are rewritten when copied."""
-    mention = re.compile(rf"{re.escape(str(original))}(?:/[^'\"\n]*)?(?=['\"\n]|$)")
-    for environment in (each for each in environments if not each.is_relative_to(original)):
-        for pattern, is_finder in (("*.pth", False), ("__editable__*.py", True)):
-            for file in sorted(environment.glob(f"lib/python3*/site-packages/{pattern}")):
-                paths = map(Path, mention.findall(file.read_text("utf-8", "replace")))
-                yield from (path.parent if is_finder and path != original else path for path in paths)

@@ -26,11 +26,43 @@ def copy_workdir(original: Path, root: Path, left_out: Collection[Path]) -> list
                 elif entry.is_file():
                     copy_file(entry.path, f"{root}/{name}")
                 elif entry.is_dir() and (entry.name == ".git" or holds_dependencies(entry)):
-                    os.symlink(entry.path, root / name)
+                    if entry.name == "node_modules" and _links_to_project(original, name):
+                        _link_each_package(original, root, name)
+                    else:
+                        os.symlink(entry.path, root / name)
                     linked.append(Path(entry))
                 elif entry.is_dir():
                     pending.append(f"{name}/")
     return linked
+
+
+def _links_to_project(original: Path, name: str) -> bool:
+    """Whether a package in `node_modules` is a link to the project's own code, as in an npm workspace."""
+    for entry in readable_entries(os.path.join(original, name)):
+        if entry.is_symlink():
+            path = Path(os.path.realpath(entry))
+            if path.is_relative_to(original) and "node_modules" not in path.relative_to(original).parts:
+                return True
+        elif _is_group(entry) and _links_to_project(original, f"{name}/{entry.name}"):
+            return True
+    return False
+
+
+def _link_each_package(original: Path, root: Path, name: str) -> None:
+    os.mkdir(root / name)
+    for entry in readable_entries(os.path.join(original, name)):
+        inner = f"{name}/{entry.name}"
+        if entry.is_symlink():
+            os.symlink(_link_within(original, inner, os.readlink(entry)), root / inner)
+        elif _is_group(entry):
+            _link_each_package(original, root, inner)
+        else:
+            os.symlink(entry.path, root / inner)
+
+
+def _is_group(entry: os.DirEntry[str]) -> bool:
+    """Whether a folder in `node_modules` holds a scope's packages, or the links to programs."""
+    return (entry.name.startswith("@") or entry.name == ".bin") and entry.is_dir()
 
 
 def _link_within(original: Path, name: str, leads_to: str) -> str:

@@ -9,7 +9,7 @@ from typing import Self
 
 from ditto.data import decode_exact, encode_exact
 from ditto.errors import DittoError
-from ditto.files import copying, disk, git
+from ditto.files import copying, dependencies, disk, git
 from ditto.files.repository import Repository
 from ditto.frozen import frozen
 
@@ -98,6 +98,9 @@ class Worktree:
 
     def close(self) -> None:
         """Frees the branch. The worktree stays only if it has files that no commit does."""
+        for name in dependencies.unchanged_copies(self.folder):
+            # Moved first, so that a kill cannot leave half of it in the worktree.
+            copying.remove((self.folder / name).rename(copying.make_way(self.folder.parent, "removing")))
         if self._own.run("status", "--porcelain", "--ignored"):
             self._own.run("switch", "-q", "--detach")
             self._note_base()

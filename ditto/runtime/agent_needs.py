@@ -19,12 +19,14 @@ def lacking_write_scopes(task: Task) -> Iterator[str]:
     """Warnings for this task and those inside it. An agent that only runs commands may be meant to change nothing."""
     if task.write_scope is not None:
         return
-    if (agent := task.agent) and task.kind.children is Children.NONE:
+    is_follow_up = bool(task.kind.asks and task.kind.asks.continues)  # it may have the agent only for its conversation
+    if (agent := task.agent) and task.kind.children is Children.NONE and not is_follow_up:
         is_tested = any(isinstance(check, CommandCheck) for check in task.checks)
         if agent.has_editing_tools or (agent.runs_commands and is_tested):
             yield (
                 f"`{task.id}` has no `write_scope`, so nothing that its agent `{agent.id}` writes will be kept. "
-                "List the files that it may change, or set `write_scope: []` if it should change none."
+                "List the files that it may change. "
+                "If it should change none, set `write_scope: []` to silence this warning."
             )
     for inner in task.inner:
         yield from lacking_write_scopes(inner)

@@ -357,7 +357,8 @@ class Rejected(NamedTuple):
 class FeedbackGiven(NamedTuple):
     answer: str
     text: str
-    changes: Changes
+    changes: Changes  # those that are not yet applied
+    diff: str = ""  # of the changes that the person saw, applied or not; empty in 0.1.0, whose wording then stays
 
 
 class SkipRequested(NamedTuple):

@@ -111,6 +111,7 @@ class Revision(NamedTuple):
     input_hash: str | None  # under which the answer was given
     changes: Changes
     model: str | None = None  # that gave the answer
+    diff: str = ""  # to show the model
 
     @property
     def reminder(self) -> str:

@@ -282,7 +282,8 @@ def approve_or_reject(run: RunState, task: TaskState, event: Approved | Rejected
 
 
 def revise(run: RunState, task: TaskState, event: FeedbackGiven) -> None:
-    review, revision = task.review, Revision(event.answer, event.text, task.basis.input_hash, event.changes, task.model)
+    review = task.review
+    revision = Revision(event.answer, event.text, task.basis.input_hash, event.changes, task.model, event.diff)
     task.review = review._replace(
         verdict=None,
         correction=None,

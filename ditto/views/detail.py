@@ -6,11 +6,20 @@ from collections.abc import Iterator, Sequence
 from ditto.errors import Details, ErrorInfo
 from ditto.journal.store import RunSummary
 from ditto.state.envelope import Event, timestamp
-from ditto.state.events import Body, CleanupFinished, TaskFinished, TaskRendered, TaskRetrying, TaskStarted
+from ditto.state.events import (
+    Body,
+    CleanupFinished,
+    EvidenceGiven,
+    FeedbackGiven,
+    TaskFinished,
+    TaskRendered,
+    TaskRetrying,
+    TaskStarted,
+)
 from ditto.state.run import RunState
 from ditto.state.shapes import Rendered
 from ditto.state.task import TaskState
-from ditto.statuses import Status
+from ditto.statuses import RunStatus, Status
 from ditto.views import answers, evidence, figures, outcome, summary
 from ditto.views.shown_status import shown_status
 from ditto.views.text import LOOKS, columns, columns_within, error_line, indented, one_line, readable
@@ -18,6 +27,7 @@ from ditto.words import duration
 
 _ITEMS_SHOWN = 10
 _LONGEST_NAME = 40
+_INTERRUPTED = "the run ended before this task finished"
 
 
 class RunSummaryJson(outcome.UsageJson):
@@ -106,14 +116,27 @@ def _rows(parent: TaskState, every_item: bool) -> Iterator[list[str]]:
             :_ITEMS_SHOWN
         ]
     for task in shown:
-        name = f"{LOOKS[shown_status(task)][0]} {one_line(task.address, 80)}"
+        status = RunStatus.INTERRUPTED if _is_interrupted(task) else shown_status(task)
+        name = f"{LOOKS[status][0]} {one_line(task.address, 80)}"
         remark = figures.remark(task) or answers.remark(task)
+        if _is_interrupted(task) and remark == task.reason:
+            remark = _INTERRUPTED
         if task.attempts.rerun_reason and (not remark or task.status.succeeded):
             remark = one_line(f"{remark}; ran again: {task.attempts.rerun_reason}".removeprefix("; "))
         if task.attempts.workers:
             remark = f"{remark} on {one_line(', '.join(task.attempts.workers))}".lstrip()
-        yield [name, shown_status(task), task.agent or "", figures.elapsed(task), figures.spending(task.usage), remark]
+        yield [name, status, task.agent or "", figures.elapsed(task), figures.spending(task.usage), remark]
         yield from _rows(task, False)
+
+
+def _is_interrupted(task: TaskState) -> bool:
+    return task.status is Status.PENDING and task.reason == "cut off"
+
+
+def _state_of(task: TaskState) -> str:
+    if _is_interrupted(task):
+        return f"{RunStatus.INTERRUPTED}: {_INTERRUPTED}"
+    return f"{task.status}: {task.reason}" if task.reason else shown_status(task)
 
 
 def task_as_json(task: TaskState, events: Sequence[Event]) -> TaskDetailJson:
@@ -141,11 +164,10 @@ def _own_error(event: Body) -> ErrorInfo | None:
 def task(task: TaskState, events: Sequence[Event], width: int) -> Iterator[str]:
     """The lines of `ditto show RUN TASK`."""
     known = task_as_json(task, events)
-    reason = task.reason
     facts = {
         "Task": f"{task.address} ({task.kind})",
         "Title": task.outline.title,
-        "State": f"{task.status}: {reason}" if reason else shown_status(task),
+        "State": _state_of(task),
         "Subject": task.subject if task.status.awaits_person else None,
         "Agent": task.agent,
         "Model": task.model,
@@ -168,8 +190,24 @@ def task(task: TaskState, events: Sequence[Event], width: int) -> Iterator[str]:
         "Stdout": task.details.get("stdout") if task.output is None else None,
         "Stderr": task.details.get("stderr"),
         "Errors": "\n".join(map(error_line, known["errors"])),
+        **_evidence_before_feedback(task, events),
         "Evidence": "\n".join(map(evidence.as_text, known["evidence"])),
     }
     for heading, text in sections.items():
         if text:
             yield f"\n{heading}\n{indented(text, '  ')}"
+
+
+def _evidence_before_feedback(task: TaskState, events: Sequence[Event]) -> dict[str, str]:
+    """A section for each answer that was sent back. The task's state has only the evidence of the latest one."""
+    versions: list[dict[str, str]] = [{}]
+    for event in (each.body for each in events if each.task == task.address):
+        match event:
+            case EvidenceGiven():
+                versions[-1][event.key] = evidence.as_text(event.entry)
+            case FeedbackGiven():
+                versions.append({})
+            case TaskRetrying() | TaskStarted(starts_over=True):
+                versions[-1].clear()
+    revised = versions[-1 - len(task.review.revisions) : -1]
+    return {f"Evidence before feedback {number}": "\n".join(each.values()) for number, each in enumerate(revised, 1)}

@@ -170,7 +170,9 @@ def awaited(task: TaskState) -> str:
     held = task.held
     assert held
     parts = [readable(task.awaiting) if held.has_output else action(held.action or {})]
-    parts += [readable(each["diff"]) for each in held.changes.values()]
+    if held.changes:
+        parts += ["", f"Changes to {count(len(held.changes), 'file')}:"]
+        parts += [readable(each["diff"]) for each in held.changes.values()]
     if held.target:
         parts.append(f"[{target_note(held)}]")
         if held.diff:

@@ -17,7 +17,7 @@ tasks:
   - id: fix
     agent: coder
     prompt: |
-      Fix this issue. `git log` may show how it came about.
+      Fix this issue. `git log` may show how it came about. Run the tests with `python3 -m unittest`.
       Answer with a commit message: a short first line, and then why.
 
       {{ inputs.issue }}

@@ -1,16 +1,17 @@
 """Gives a working copy the files that git ignores, such as installed dependencies, at the least cost that it can."""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum
+from functools import cached_property
 from pathlib import Path
 
 from ditto import limits
 from ditto.files.copies.original import Original
 from ditto.files.copying import copy_file, make_folder
+from ditto.files.dependencies import moved, rewrite_paths
 from ditto.files.ignoring import CACHES, holds_dependencies, looks_like_credentials
 from ditto.files.listing import readable_entries
 from ditto.workflow.write_scopes import is_private
@@ -19,7 +20,6 @@ from ditto.workflow.write_scopes import is_private
 _FEW_ENTRIES = 1000
 _FEW_BYTES = 16 * limits.MIB
 _LARGE_FILE = 32 * limits.MIB  # such a file is shared, read-only, rather than copied
-_MAY_HOLD_PATHS = re.compile(r".*/(\.?bin/[^/]+|[^/]+\.(pth|egg-link)|__editable__[^/]+\.py)")
 
 
 class Placement(Enum):
@@ -48,7 +48,8 @@ class IgnoredFiles:
                 continue  # a change has taken its place, and may be a link
             if holds_dependencies(path):
                 self.environments.append(Path(path))
-            if self.placement is Placement.OVERLAID and name.endswith("/") and _is_large(path):
+            may_overlay = self.placement is Placement.OVERLAID and not self._names_worktree(path)
+            if may_overlay and name.endswith("/") and _is_large(path):
                 self.overlays[name] = Path(path)
                 self.masked += [each for each, _, is_hidden in self._inside(name, path, whole=False) if is_hidden]
             else:
@@ -63,10 +64,20 @@ class IgnoredFiles:
 
     def link_target(self, path: str) -> str:
         """A link that leads into the original by its full path must lead into the copy."""
-        target, top = os.readlink(path), str(self.original.path)
-        if self.placement is Placement.ELSEWHERE and f"{target}/".startswith(f"{top}/"):
-            return f"{self.root}{target[len(top) :]}"
-        return target
+        target = os.readlink(path)
+        new = moved(Path(target), self._moves)
+        return target if new == Path(target) else str(new)
+
+    @cached_property
+    def _moves(self) -> dict[Path, Path]:
+        """Where commands find what was in the run's worktree, if it has one, and in the user's own folder."""
+        seen_at = self.root if self.placement is Placement.ELSEWHERE else self.original.path
+        return {top: seen_at for top in (self.original.rules.top, self.original.path) if top != seen_at}
+
+    def _names_worktree(self, path: str) -> bool:
+        """A Python environment in a worktree holds the worktree's path, so it must be copied and rewritten."""
+        top = self.original.rules.top
+        return top != self.original.path and Path(path).is_relative_to(top) and os.path.exists(f"{path}/pyvenv.cfg")
 
     def _inside(self, name: str, path: str, *, whole: bool) -> Iterator[tuple[str, str, bool]]:
         """The name and path of each thing in a folder, and whether it is hidden. Dependencies hold no credentials."""
@@ -104,20 +115,13 @@ class IgnoredFiles:
                     os.symlink(path, target)
             else:
                 copy_file(path, target)
-                if self.placement is Placement.ELSEWHERE and _MAY_HOLD_PATHS.fullmatch(target):
-                    self._rewrite_paths(Path(target))
+                if self._moves:
+                    rewrite_paths(target, self._moves)
 
     def _is_to_be_shared(self, path: str) -> bool:
         """A program finds its own files by its real path, so a link will not do for one."""
         is_large = os.path.getsize(path) > _LARGE_FILE
         return is_large and not (self.placement is Placement.ELSEWHERE and os.access(path, os.X_OK))
-
-    def _rewrite_paths(self, file: Path) -> None:
-        """Points a script or an editable install at the copy, so that it does not load the original's code."""
-        content = file.read_bytes()
-        top = re.escape(os.fsencode(self.original.path)) + rb"(?![\w.-])"
-        if b"\0" not in content and re.search(top, content):
-            file.write_bytes(re.sub(top, lambda _: os.fsencode(self.root), content))
 
 
 def _is_large(folder: str) -> bool:

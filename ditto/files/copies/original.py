@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from ditto.data import digest
-from ditto.files import changes
+from ditto.files import changes, dependencies
 from ditto.files.ignoring import CACHES, IgnoreRules, folders_above, holds_dependencies
 from ditto.files.listing import FileStat, is_link, list_tree, readable_entries
 from ditto.files.workspace import Workspace
@@ -108,7 +108,9 @@ class Original:
         workdir, ignored = self.rules.workdir, dict(self.ignored)
         self.files = {name: file for name, file in self.files.items() if not name.startswith(workdir)}
         self._add(self.rules, str(root), workdir)
-        for name in ignored:
+        for name, path in ignored.items():
+            if os.path.basename(path) == "node_modules":  # the dry copy's may be a folder of links to this one
+                self.ignored[name] = path
             if name.endswith("/") and os.path.islink(root / name[len(workdir) :]) and name.startswith(workdir):
                 self.files.pop(name[:-1], None)
                 self.ignored.pop(name[:-1], None)
@@ -124,7 +126,10 @@ class Original:
         self.files = {name: file for name, file in self.files.items() if name.startswith(submodules)} | files
         self.folders = folders + [name for name in self.folders if name.startswith(submodules)]
         own = {*files, *folders}
-        self.ignored = {name: path for name, path in self.ignored.items() if name not in own} | ignored
+        for name in dependencies.unchanged_copies(self.rules.top):
+            ignored.pop(f"{name}/", None)
+        self.ignored = {name: path for name, path in self.ignored.items() if name not in own}
+        self.ignored = {name: path for name, path in self.ignored.items() if f"{name}/" not in ignored} | ignored
         self.path = checkout.top
 
 
