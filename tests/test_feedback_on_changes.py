@@ -5,6 +5,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from support.project import eventually
 from support.servers import shell, working
 
 OLD_WORDING = "Revise your answer for this feedback, and reply with the whole of it:\nMore."
@@ -57,13 +58,13 @@ def test_feedback_stored_without_a_diff_keeps_the_wording_that_its_replies_are_k
     project.run(workflow(approval=True))
     project.ditto("feedback", "r", "fix", "More.")
     with closing(sqlite3.connect(next((project / ".ditto").glob("*.db")))) as journal, journal:
-        journal.execute("UPDATE decisions SET body = json_remove(body, '$.diff')")
+        journal.execute("UPDATE decisions SET body = json_remove(body, '$[1].diff') WHERE type = 'feedback_given'")
     assert ("+more" in project.resume().err, told(model)) == (True, OLD_WORDING)
 
 
 def test_show_says_that_a_killed_task_was_interrupted(project):
-    running = project.start("tasks: [{id: a, run: touch begun; sleep 60}]")
-    project.await_file("begun")
+    running = project.start("tasks: [{id: a, run: sleep 60}]")
+    eventually(lambda: "in_progress" in project.ditto("show", "r", "a").out)
     running.signal(signal.SIGKILL)
     running.wait()
     assert "interrupted: the run ended before this task finished" in project.ditto("show", "r", "a").out
