@@ -32,7 +32,8 @@ def blocks(page, *languages):
 
 def plausible(asked):
     if not (schema := json.loads(asked.prompt.partition("JSON Schema: ")[2] or "null")):
-        return f"An answer of {len(asked.last)}."
+        answer = f"An answer of {len(asked.last)}."
+        return f"<translation>{answer}</translation>" if "<translation>" in asked.prompt else answer
     return {
         name: rule["enum"][0] if "enum" in rule else EXAMPLES_OF[rule["type"]]
         for name, rule in schema["properties"].items()

@@ -78,10 +78,11 @@ def test_the_translation_example_catches_a_refusal_in_plain_words(project, model
     shutil.copy(EXAMPLES / "translate/translate.yaml", project / "w.yaml")
     for name in "ab":
         project.write(f"docs/{name}.md", f"Page {name}. " * 50)
-    model.answer = lambda asked: "I'm sorry, but I can't help with that." if "Page a" in asked.prompt else "Oui. " * 50
+    translation = f"<translation>{'Oui. ' * 50}</translation>"
+    model.answer = lambda asked: "I'm sorry, but I can't help with that." if "Page a" in asked.prompt else translation
     done = run()
     assert (done.code, set(done.failures.values())) == (3, {"VERIFICATION_FAILED"})
     assert ([each.name for each in project.folder.glob("i18n/*/docs/*")], done.json["output"]) == (
         ["b.md", "b.md"],
-        "See i18n/",
+        "Done.",
     )

@@ -3,7 +3,9 @@
 import random
 import shutil
 import subprocess
+from functools import partial
 
+import pytest
 from support.project import EXAMPLES
 from support.servers import Say
 
@@ -29,7 +31,7 @@ def translator(asked):
     order, _, text = asked.prompt.partition("\n\n")
     if "forbidden" in text:
         return Say("", "content_filter")
-    return translated(text, order.split()[2].rstrip(".").lower()).strip()
+    return f"<translation>\n{translated(text, order.split()[2].rstrip('.').lower()).strip()}\n</translation>"
 
 
 class Manual:
@@ -121,3 +123,61 @@ def test_a_month_in_a_translated_manual(project, model):
 
     manual.edit("docs/long.md", "a forbidden paragraph", "a harmless paragraph")
     assert manual.step().code == 0 and (manual / french).read_text() == wanted.replace("NEWER", "HARMLESS")
+
+
+@pytest.fixture
+def run(project, model):
+    """Runs the example on two short pages."""
+    model.answer = translator
+    shutil.copy(EXAMPLES / "translate/translate.yaml", project / "w.yaml")
+    project.write("docs/a.md", "one.\n")
+    project.write("docs/b.md", "two.\n")
+    return partial(project.ditto, "run", "w.yaml")
+
+
+def test_a_refusal_of_a_short_piece_is_shown_and_neither_published_nor_reused(project, model, run):
+    model.answer = lambda asked: "I cannot help with that." if "one." in asked.prompt else translator(asked)
+    refused = run("--record")
+    assert refused.code == 3 and not (project / "i18n/french/docs/a.md").exists()
+    assert "The reply was: I cannot help with that." in refused.err and "2 of 4 items done" in refused.err
+    model.answer = translator
+    assert run("--record").code == 0 and project.read("i18n/french/docs/a.md") == "ONE (french).\n"
+
+
+def test_a_page_with_a_failed_piece_is_not_counted_as_done(project, model, run):
+    project.write("docs/a.md", page(0, 5000) + "\nforbidden\n")
+    assert "2 of 4 items done, 2 partial" in run().err
+
+
+def test_one_page_is_translated_again(project, model, run):
+    run("--record")
+    model.answer = lambda asked: "<translation>Un.</translation>"
+    assert project.ditto("resume", "last", "--from", "translate[docs/a.md,French]").code == 0
+    assert (project.read("i18n/french/docs/a.md"), len(model.requests), run("--check").code) == ("Un.\n", 5, 0)
+
+
+def test_the_advice_after_a_conflict_spares_other_corrections(project, run):
+    run("--record")
+    for name in "ab":
+        project.write(f"i18n/french/docs/{name}.md", "corrected\n")
+    project.write("docs/a.md", "three.\n")
+    said = run("--record").err
+    assert said.count("Resume with --keep-edits") == 1
+    assert project.ditto(*said.partition("Discard your edits: ditto ")[2].splitlines()[0].split()).code == 0
+    assert [project.read(f"i18n/french/docs/{name}.md") for name in "ab"] == ["THREE (french).\n", "corrected\n"]
+
+
+def test_a_run_without_record_says_that_the_recording_is_behind(project, model, run):
+    assert "The recording lacks" not in run().err + run("--record").err + run().err
+    project.write("docs/a.md", page(0, 5000))
+    assert "--record to save them. That takes them from the cache, at no cost." in run().err
+    stale, calls = run("--check"), len(model.requests)
+    assert stale.err.splitlines()[:-1] == ["Out of date: i18n/french/docs/a.md, i18n/spanish/docs/a.md"]
+    assert "REPLAY_MISS" in run("--check", "--log-level", "verbose").err
+    assert (run("--record").code, run("--check").code, len(model.requests)) == (0, 0, calls)
+    project.write("docs/a.md", "three.\n")
+    assert "asks the model again" in run("--no-cache").err
+
+
+def test_a_trial_says_that_it_wrote_nothing(project, run):
+    assert "Did not write i18n/french/docs/a.md." in run("--limit", 1).err and not (project / "i18n").exists()

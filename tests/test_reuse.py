@@ -240,7 +240,7 @@ def test_check_compares_what_would_be_written_and_touches_nothing(project, model
     assert (stale.code, list(stale.json["differences"])) == (1, ["i18n/de/0.md", "i18n/ja/1.md"])
     assert "-re: To de: page 0\n+corrected" in stale.err and snapshot(project) == before
     project.write("docs/1.md", "changed")
-    assert "REPLAY_MISS" in run("--check").err and len(model.requests) == 6
+    assert "Out of date: i18n/de/1.md, i18n/ja/1.md" in run("--check").err and len(model.requests) == 6
 
 
 def test_a_dry_replay_runs_only_what_is_safe_and_in_a_copy(project, model, run):

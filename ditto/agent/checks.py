@@ -17,7 +17,7 @@ from ditto.tasks.attempt import Attempt, Result
 from ditto.tasks.commands import TRY_LATER, as_typed, command_of, render_command
 from ditto.tasks.working_copy import diff_of, in_working_copy, isolated, sandbox_for
 from ditto.templates.interruptible import interruptible
-from ditto.words import tail
+from ditto.words import shorten, tail
 from ditto.workflow.agents import Check, CommandCheck, Condition, Prompt
 
 _VERDICT = {
@@ -37,11 +37,13 @@ class Finding:
     output: str = ""
     seconds: float = 0
     tree: str | None = None  # identifies the user's other files, if a command ran in a copy of them
+    reply: str = ""  # the start of a model's reply that failed a condition. It is for people, and no prompt has it
 
     def as_evidence(self, round: int) -> CheckEvidence:
-        return CheckEvidence(
+        evidence = CheckEvidence(
             type="check", round=round, kind=self.kind, check=self.check, verdict=self.verdict, output=self.output
         )
+        return evidence | {"reply": self.reply} if self.reply else evidence
 
 
 @frozen
@@ -60,7 +62,9 @@ async def findings_on(submission: Submission, checks: tuple[Check, ...], attempt
         if isinstance(first := batch[0], Condition):
             holds = await interruptible(attempt.renderer().holds, first.that)
             written = as_text(first.that).removeprefix("{{ ").removesuffix(" }}")
-            found = [Finding("that", written, "pass" if holds else "fail")]
+            shows_reply = not holds and attempt.task.kind.asks_model and not attempt.task.secret
+            reply = shorten(as_text(submission.result.output), 200) if shows_reply else ""
+            found = [Finding("that", written, "pass" if holds else "fail", reply=reply)]
         elif isinstance(first, Prompt):
             found = [await _judged(first, submission, here)]
         else:

@@ -12,6 +12,7 @@ from ditto.api.loops import from_sync
 from ditto.api.result import RunResult
 from ditto.api.store import Store
 from ditto.errors import Code, DittoError, first_of
+from ditto.files.conflicts import left_by_git
 from ditto.runtime.dry_run import DryRun
 from ditto.runtime.mode import Prepared
 from ditto.runtime.runner import RunOptions
@@ -33,6 +34,7 @@ class CheckResult:
     result: RunResult
     differences: dict[str, str]  # each file that a run would change, with the diff
     is_whole: bool  # whether the replay got as far as every file
+    stale: list[str]  # those of the files that need a reply which the recording lacks
 
     @property
     def passed(self) -> bool:
@@ -77,8 +79,27 @@ def check(launch: Launch) -> CheckResult:
         diffs = {name: _difference(name, original / name, copy / name) for name in sorted(state.files.overwritten)}
         notes = state.files.notes.items()
         diffs |= {name: _ALWAYS_OUT_OF_DATE[note].format(name) for name, note in notes if note in _ALWAYS_OUT_OF_DATE}
+        diffs |= {
+            name: f"{name} has git's conflict markers" for name in state.files.merges if _is_marked(original / name)
+        }
+        stale = sorted(_stale_files(state))
+        diffs |= {name: f"{name} needs a reply that the recording lacks" for name in stale}
         differences = {name: diff for name, diff in sorted(diffs.items()) if diff}
-        return CheckResult(RunResult.of(state, prepared.artifacts), differences, _is_whole(state, prepared))
+        return CheckResult(RunResult.of(state, prepared.artifacts), differences, _is_whole(state, prepared), stale)
+
+
+def _stale_files(run: RunState) -> set[str]:
+    """The files of the tasks that missed a reply, or that hold or have used such a task."""
+    missed = (run.tasks[each["task"] or ""] for each in run.root.failures() if each["code"] == Code.REPLAY_MISS)
+    affected = {each for task in missed for each in task.lineage()}
+    affected.update(
+        task for task in run.tasks.values() if task.result.gap and run.tasks.get(task.result.gap) in affected
+    )
+    return {rendered["write"] for task in affected if (rendered := task.work.rendered) and "write" in rendered}
+
+
+def _is_marked(path: Path) -> bool:
+    return path.is_file() and left_by_git(path.read_bytes(), b"")
 
 
 def _is_whole(run: RunState, prepared: Prepared) -> bool:

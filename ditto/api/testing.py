@@ -12,6 +12,7 @@ from ditto.api.launch import Launch
 from ditto.errors import Code, DittoError
 from ditto.executors.replies import recordings
 from ditto.executors.replies.entries import replies_to_record
+from ditto.executors.replies.ordering import combined
 from ditto.executors.replies.recordings import Recording
 from ditto.executors.writing.writer import WriteOptions
 from ditto.loader.cases import SUFFIXES, Case, cases_in, open_test_file, subject_of
@@ -80,7 +81,7 @@ def _run_file(file: Path, record: bool, config: AnyPath | None) -> Iterator[Case
         raise
     finally:
         if record:
-            shared = recordings.load(recordings.recording_of(path)).replies
+            shared = recordings.load(recordings.recording_of(path), resolve=True).replies
             new = {key: entry for key, entry in used.items() if key not in shared or "failed" in shared[key]}
             recordings.update(own, partial(_with_replies, new, keep_others=not all_passed))
 
@@ -89,7 +90,7 @@ def _with_replies(new: dict[str, ReplyEntry], now: Recording, *, keep_others: bo
     """A reply that made a task fail never replaces a good one."""
     good = {key: entry for key, entry in now.replies.items() if "failed" not in entry}
     replies = {key: good.get(key, entry) if "failed" in entry else entry for key, entry in new.items()}
-    return Recording(replies | {key: entry for key, entry in now.replies.items() if keep_others and key not in new})
+    return Recording(combined(replies, now.replies if keep_others else {}))
 
 
 def _problems(case: Case, state: RunState, prepared: Prepared) -> Iterator[str]:

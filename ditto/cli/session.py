@@ -20,7 +20,7 @@ from ditto.cli.values import gather_answers
 from ditto.data import as_text
 from ditto.errors import DittoError, first_of
 from ditto.state.run import RunState
-from ditto.views import outcome, summary
+from ditto.views import check_report, outcome, summary
 from ditto.views.lines import to_stderr
 from ditto.views.text import harmless
 from ditto.views.workflow_commands import annotation, on_github
@@ -104,15 +104,18 @@ class Session:
 
     def report_check(self, checked: "CheckResult") -> int:
         result, differences = checked.result, checked.differences
-        failures = [outcome.failure_line(each) for each in result.failures]
+        lines = check_report.failure_lines(result.failures, with_misses=self._log_level in ("debug", "verbose"))
+        lines += [f"{each} awaits an answer; record one, or give --answer" for each in result.state.awaiting_answer]
+        lines += check_report.difference_lines(differences, checked.stale)
         verdict = f"{count(len(differences), 'file')} would change." if differences else "Every file is up to date."
         if not checked.is_whole:
             verdict = f"The replay ended as {result.status}, so not every file could be checked."
-        failures += [f"{each} awaits an answer; record one, or give --answer" for each in result.state.awaiting_answer]
+        lines += list(check_report.stale_lines(checked.stale, result.failures)) or [verdict]
         if self._log_level != "silent":
-            to_stderr(harmless("\n".join([*failures[:20], *differences.values(), verdict])))
+            to_stderr(harmless("\n".join(lines)))
         if self._as_json:
             report: outcome.RunJson = {**result.as_json(), "artifacts": None, "differences": differences}
+            report["failures"] = check_report.without_artifacts(result.failures)
             output.print_json(report)
         return 0 if checked.passed else 1
 

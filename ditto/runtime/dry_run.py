@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import field
+from functools import partial
 from pathlib import Path
 
 from ditto.data import Json
@@ -73,10 +74,11 @@ class DryRun(Mode):
 
     def open_recording(self, prepared: Prepared, run: RunState, journal: Journal, files: WrittenFiles) -> Recording:
         """The recording as a live run would find it, with what killed runs have left unsaved."""
-        own = recordings.load(prepared.recording)
+        load = partial(recordings.load, resolve=prepared.request.recording != "replay")
+        own = load(prepared.recording)
         for killed in recording.unsaved_runs(journal, prepared.recording):
             own = recording.with_run(own, killed, files)
-        others = {key: entry for path in self.recordings for key, entry in recordings.load(path).replies.items()}
+        others = {key: entry for path in self.recordings for key, entry in load(path).replies.items()}
         # A reply that was recorded for a test is better than one that made a run fail.
         replies = {key: entry for key, entry in own.replies.items() if "failed" not in entry or key not in others}
         return own._replace(replies=others | replies)

@@ -113,7 +113,7 @@ class Mode:
         return Records(journal, found, replies, files(found.files if found else {}))
 
     def open_recording(self, prepared: Prepared, run: RunState, journal: Journal, files: WrittenFiles) -> Recording:
-        return recording.begin(prepared.recording, run, journal, files)
+        return recording.begin(prepared.recording, run, prepared.request, journal, files)
 
     def save_recording(self, prepared: Prepared, records: Records, run: RunState, status: RunStatus) -> None:
         recording.finish(prepared.recording, run, status, records)

@@ -8,13 +8,14 @@ from ditto.errors import Code
 from ditto.executors.replies import recordings
 from ditto.executors.replies.cache import ReplyCache
 from ditto.executors.replies.entries import replies_to_record
+from ditto.executors.replies.ordering import combined
 from ditto.executors.replies.recordings import Recording
 from ditto.executors.writing.record import WrittenFiles
 from ditto.frozen import frozen
 from ditto.journal.store import Journal
 from ditto.state.events import RunRequest
 from ditto.state.run import RunState
-from ditto.state.shapes import FileEntry, ReplyEntry
+from ditto.state.shapes import FileEntry, ReplyEntry, Unrecorded
 from ditto.statuses import RunStatus
 from ditto.workflow.definitions import Workflow
 
@@ -28,6 +29,11 @@ class Records:
     recording: Recording | None  # as it was when the runner began, if the run has any use for it
     replies: ReplyCache
     files: WrittenFiles
+
+    def unrecorded(self, run: RunState) -> Unrecorded | None:
+        """Set if the run has written files from replies that the workflow's recording lacks."""
+        is_behind = self.recording and self.recording.replies and run.files.overwritten
+        return self.replies.unrecorded if is_behind and not run.setup.request.recording else None
 
 
 def is_needed(path: Path, workflow: Workflow, request: RunRequest, journal: Journal) -> bool:
@@ -45,13 +51,13 @@ def unsaved_runs(journal: Journal, path: Path) -> list[RunState]:
     return [journal.replay(run_id) for run_id in ids if not journal.is_live(run_id)]
 
 
-def begin(path: Path, run: RunState, journal: Journal, files: WrittenFiles) -> Recording:
+def begin(path: Path, run: RunState, request: RunRequest, journal: Journal, files: WrittenFiles) -> Recording:
     """Reads the recording for a live runner, having first saved what killed runners left unsaved."""
     name = _name_in(journal, path)
     for killed in (*unsaved_runs(journal, path), *([run] if run.id in journal.unsaved_runs(name) else [])):
         recordings.update(path, partial(with_run, run=killed, files=files))
         journal.mark_saved(killed.id)
-    found = recordings.load(path)
+    found = recordings.load(path, resolve=request.recording == "record")
     journal.mark_unsaved(run.id, name)
     return found
 
@@ -89,7 +95,7 @@ def _with_replies(now: Recording, run: RunState, loaded: Recording | None, prune
         used[key] = entry
         if moved_from and "failed" not in entry:
             unused.add(moved_from)
-    return used | {key: entry for key, entry in now.replies.items() if key not in used and key not in unused}
+    return combined(used, {key: entry for key, entry in now.replies.items() if key in used or key not in unused})
 
 
 def _with_files(now: Recording, run: RunState, files: WrittenFiles) -> dict[str, FileEntry]:

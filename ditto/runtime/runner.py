@@ -161,7 +161,8 @@ class Runner:
             if log.state.last_command > began and (listings := resumption.listings_now(log.state, self._sources)):
                 log.emit(ROOT, SourcesAccepted(listings))
             output = log.state.root.output if status.has_report else None
-            log.emit(ROOT, RunFinished(status, pack(output), self._error, self._undone))
+            unrecorded = self._records.unrecorded(log.state)
+            log.emit(ROOT, RunFinished(status, pack(output), self._error, self._undone, unrecorded))
 
     def _save_records(self, status: RunStatus) -> None:
         self._undone = self._writer.note_changes_by_commands()

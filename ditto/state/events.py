@@ -19,6 +19,7 @@ from ditto.state.shapes import (
     Rendered,
     ReplyEntry,
     Setback,
+    Unrecorded,
     WorkerSite,
 )
 
@@ -94,6 +95,7 @@ class RunFinished(NamedTuple):
     output: Json  # "packed", here and below, means encoded by `data.pack`
     error: ErrorInfo | None
     undone: Sequence[str] = ()  # written files that the run's own commands have changed since
+    unrecorded: Unrecorded | None = None
 
 
 class BranchCommitted(NamedTuple):

@@ -186,6 +186,7 @@ def _finish_run(run: RunState, event: events.RunFinished) -> None:
     run.status, run.output, run.error = RunStatus(event.status), unpack(event.output), event.error
     run.stopping = run.status is RunStatus.STOPPED
     run.files.intact = run.files.overwritten.keys() - set(event.undone)
+    run.files.unrecorded = event.unrecorded
     if run.status.has_report:
         run.ended_at = run.seq
     if run.status in (RunStatus.FAILED, RunStatus.PARTIAL):

@@ -13,7 +13,7 @@ from ditto.state.envelope import Event
 from ditto.state.events import ROOT, Body, BranchCommitted, DeliveryFinished, RunStarted
 from ditto.state.history import History
 from ditto.state.parts import Progress
-from ditto.state.shapes import FileNote
+from ditto.state.shapes import FileNote, Unrecorded
 from ditto.state.sources import SourceHistory
 from ditto.state.task import TaskState
 from ditto.statuses import RunStatus, Status
@@ -34,6 +34,7 @@ class RunFiles:
     intact: set[str] = field(default_factory=set)  # written files that no command can have changed since
     merges: dict[str, dict[str, str]] = field(default_factory=dict)  # path → each merging task, in order → its column
     notes: dict[str, FileNote] = field(default_factory=dict)  # by path in the workdir
+    unrecorded: Unrecorded | None = None  # set if they come from replies that the recording lacks
 
 
 class GivenAnswer(NamedTuple):

@@ -63,6 +63,10 @@ class ReplyEntry(TypedDict):
     spent: NotRequired[str]  # JSON text: the tokens, cost and seconds that it took. Only an eval keeps this
 
 
+# Where the replies are that a run has used and the recording lacks: all in the cache, or not.
+Unrecorded: TypeAlias = Literal["cached", "uncached"]
+
+
 class Written(TypedDict):
     """What `write` gave a file, before any merge with a person's edits."""
 
@@ -83,6 +87,9 @@ class FileEntry(Written):
     sources: NotRequired[list[str]]
     sources_hash: NotRequired[str]  # of their content, by which a renamed source is known
     chosen_by: NotRequired[str]  # "workflow", or a hash of the inputs that chose the path
+    # Only in a recording, after a merge: what ditto wrote on the other branch.
+    other_sha256: NotRequired[str]
+    other_text: NotRequired[str]
     # Only in the state folder:
     workflow: NotRequired[str]
     last_edit: NotRequired[LastEdit]
@@ -142,6 +149,7 @@ class CheckEvidence(TypedDict):
     check: str
     verdict: str
     output: str
+    reply: NotRequired[str]  # the start of a model's reply that failed a condition
 
 
 class CommandEvidence(TypedDict):

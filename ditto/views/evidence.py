@@ -18,7 +18,7 @@ def _describe(entry: EvidenceJson) -> tuple[str, str]:
             check = one_line(entry["check"])
             subject = f"The check `{check}`" if entry["kind"] in ("run", "that") else f"The review by {check}"
             verdict = _VERDICTS.get(entry["verdict"], entry["verdict"])
-            return f"{subject} {verdict} in round {entry['round']}.", entry["output"]
+            return f"{subject} {verdict} in round {entry['round']}.", entry["output"] or entry.get("reply", "")
         case "command":
             command = one_line(entry["command"])
             return f"The agent ran `{command}`, which exited with status {entry['exit_code']}.", entry["output"]

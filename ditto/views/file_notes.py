@@ -29,6 +29,10 @@ _WORDING = {
     ),
     FileNote.DELETED: "Deleted {names}, which the workflow no longer writes.",
 }
+_UNRECORDED = {
+    "cached": "Run the same command with --record to save them. That takes them from the cache, at no cost.",
+    "uncached": "Run the same command with --record. That asks the model again, unless the task has `cache: true`.",
+}
 
 
 def lines(state: RunState, folder: str) -> Iterator[str]:
@@ -39,3 +43,6 @@ def lines(state: RunState, folder: str) -> Iterator[str]:
             unwritten, clashes = listing(paths, 3), listing([f"{path}.clashes.csv" for path in paths], 3)
             text = wording.format(names=listing(names, 10), folder=folder, unwritten=unwritten, clashes=clashes)
             yield one_line(text, 2000)
+    if state.files.unrecorded:
+        advice = _UNRECORDED[state.files.unrecorded]
+        yield f"The recording lacks replies that this run used, so --check may fail. {advice}"

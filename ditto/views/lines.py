@@ -15,7 +15,7 @@ from ditto.state.shapes import Evidence
 from ditto.state.sources import OF_TOOLS, describe_source
 from ditto.state.task import TaskState
 from ditto.statuses import Status
-from ditto.views.text import error_line, indented, one_line
+from ditto.views.text import error_line, indented, one_line, without_advice
 from ditto.views.workflow_commands import defused
 from ditto.words import count, duration, listing, suggest
 
@@ -129,8 +129,10 @@ class LinePrinter:
                 items = _items_done(task) if (task := self._task_of(event)) and task.has_items else ""
                 if body.error and body.error["code"] == Code.REJECTED:  # the decision has had a line of its own
                     return INFO if body.inherited else DEBUG, "rejected", ""
+                if body.error and body.inherited:
+                    return INFO, "failed", items
                 if body.error:
-                    return (INFO, "failed", items) if body.inherited else (ERROR, "failed", error_line(body.error))
+                    return ERROR, "failed", without_advice(error_line(body.error))
                 return INFO, body.status, f"{took}, {items}" if items else took
             case events.TaskSkipped():
                 return INFO, "skipped", body.reason
@@ -197,9 +199,9 @@ class LinePrinter:
 
 def _items_done(fan_out: TaskState) -> str:
     statuses = Counter(item.status for item in fan_out.items)
-    done = sum(number for status, number in statuses.items() if status.succeeded)
-    others = (f", {statuses[each]:,} {each}" for each in (Status.FAILED, Status.SKIPPED) if statuses[each])
-    return f"{done:,} of {count(len(fan_out.items), 'item')} done{''.join(others)}"
+    not_done = (Status.PARTIAL, Status.FAILED, Status.SKIPPED)
+    others = (f", {statuses[each]:,} {each}" for each in not_done if statuses[each])
+    return f"{statuses[Status.COMPLETED]:,} of {count(len(fan_out.items), 'item')} done{''.join(others)}"
 
 
 def _describe_batch(event: events.Body) -> tuple[int, str, str]:

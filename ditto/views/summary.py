@@ -57,6 +57,8 @@ def closing(state: RunState, artifacts: str, flags: list[str]) -> Iterator[Line]
         colour = None if failure["code"] == Code.REJECTED else "red"
         yield f"  ✗ {one_line(name_of(failure['task'] or 'the run'))}: {failure['code']}", colour
         yield indented(shorten(_with_paths(error_message(failure), state, artifacts), 1500), "      "), None
+        if reply := _failed_reply(failure, state):
+            yield f"      The reply was: {one_line(reply)}", None
     if len(failures) > _MOST:
         yield f"  … and {len(failures) - _MOST:,} more failures", "red"
     waiting = [task for task in state.root.walk() if task.status.awaits_person or _is_blocked(task)]
@@ -127,6 +129,13 @@ def _with_paths(message: str, state: RunState, artifacts: str) -> str:
     return message
 
 
+def _failed_reply(failure: TaskError, state: RunState) -> str | None:
+    if failure["code"] != Code.VERIFICATION_FAILED or not (task := state.tasks.get(failure["task"] or "")):
+        return None
+    checks = [each for each in task.evidence.values() if each["type"] == "check"]
+    return checks[-1].get("reply") if checks else None
+
+
 def _is_blocked(task: TaskState) -> bool:
     return task.status is Status.BLOCKED and task.progress.waiting and task.is_leaf
 
@@ -138,10 +147,11 @@ def _notes(state: RunState, artifacts: str) -> Iterator[str]:
     if request.limit and request.evaluation:
         yield f"Because of --limit, at most {count(request.limit, 'case')} ran."
     elif request.limit:
-        where = ""
-        if any(name.startswith(f"{UNWRITTEN}/") for name in state.files.artifacts):
-            where = f" Files built from those partial results are in {one_line(artifacts, 1000)}/{UNWRITTEN}/."
-        yield f"Because of --limit, each `for_each` ran at most {count(request.limit, 'item')}.{where}"
+        yield f"Because of --limit, each `for_each` ran at most {count(request.limit, 'item')}."
+        prefix = f"{UNWRITTEN}/"
+        if aside := sorted(name.removeprefix(prefix) for name in state.files.artifacts if name.startswith(prefix)):
+            where = f"The trial's content is in {artifacts}/{prefix}."
+            yield one_line(f"Did not write {listing(aside, 3)}. {where} Run without --limit to write files.", 2000)
     with_evidence = (task for task in state.tasks.values() if task.evidence and not task.is_candidate)
     succeeded = [task for task in with_evidence if task.status.succeeded]
     if idle := [task.address for task in succeeded if "unchanged" in task.evidence]:

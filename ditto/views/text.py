@@ -10,6 +10,7 @@ from ditto.views.shown_status import Decided
 from ditto.words import shorten
 
 # Control characters, which can drive a terminal; overrides of text direction; and bytes that were not UTF-8.
+_ADVICE = re.compile(r"(, so it was left as it is; the new content is|\nIts changes are kept as) the artifact .*")
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 # A mark and a colour for each status, so that colour is never the only sign.
@@ -57,6 +58,11 @@ def error_message(error: ErrorInfo) -> str:
     if error["code"] != Code.REJECTED:
         return error["message"]
     return "no reason was given" if error["message"] == "rejected" else error["message"].removeprefix("rejected: ")
+
+
+def without_advice(message: str) -> str:
+    """A failure's message without where its artifact is and what to do next, which a run's summary says."""
+    return _ADVICE.sub("", message)
 
 
 def indented(text: str, prefix: str = "    ") -> str:

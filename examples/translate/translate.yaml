@@ -2,7 +2,7 @@
 # When you run it again, only the parts that changed are sent to the model.
 #   ditto run translate.yaml --record --model anthropic/claude-haiku-5-5
 on_failure: continue # if one page fails, still translate the others
-output: See i18n/ # print this instead of every translation
+output: Done. # print this instead of every translation
 
 tasks:
   - id: translate
@@ -11,16 +11,20 @@ tasks:
       language: [French, Spanish]
     cache: true
     tasks:
-      # A long page does not fit in one reply, so translate it in pieces.
+      # Translate a page in pieces, so that an edit changes only the piece that it is in.
       - id: pieces
-        for_each: "{{ item.page.text | chunks(1500) }}"
+        for_each: "{{ item.page.text | chunks(500) }}"
         as: piece # so that `item` still means the page and the language
         prompt: |-
-          Translate into {{ item.language }}. Keep the Markdown, and reply with only the translation.
+          Translate into {{ item.language }}. Keep the Markdown.
+          Reply with only the translation, between <translation> and </translation>.
 
           {{ piece }}
         verify:
-          # A reply that is far shorter than its source is probably a refusal.
+          # A refusal has no tags, or is far shorter than its source.
+          - that: output | trim | regex_search('(?s)^<translation>.*</translation>$')
           - that: (output | length) > (piece | trim | length) / 4
-    output: "{{ tasks.pieces.joined }}" # the translated pieces, put back together
+    # The translated pieces, put back together without their tags.
+    output: >-
+      {{ tasks.pieces.joined | regex_replace('<translation>\\s*|\\s*</translation>', '') }}
     write: "i18n/{{ item.language | lower }}/{{ item.page.path }}"

@@ -19,7 +19,7 @@ from ditto.frozen import frozen, replace
 from ditto.journal.store import Journal
 from ditto.state.events import ReplyUsed, RunRequest
 from ditto.state.run import RunState
-from ditto.state.shapes import ReplyEntry
+from ditto.state.shapes import ReplyEntry, Unrecorded
 from ditto.state.task import TaskState
 from ditto.words import shorten
 from ditto.workflow.settings import Settings
@@ -73,6 +73,7 @@ class ReplyCache:
     ) -> None:
         self.is_recording = request.recording == "record"
         self.is_replaying = request.recording == "replay"
+        self.unrecorded: Unrecorded | None = None
         # A reply that led to a failure lets a replay fail alike. Any other run asks again.
         self._recorded = {key: each for key, each in recorded.items() if self.is_replaying or "failed" not in each}
         self._cache = False if self.is_replaying else request.cache  # overrides each task's own choice
@@ -94,6 +95,7 @@ class ReplyCache:
         """None if the run neither reuses nor keeps the reply."""
         cached = is_cacheable and (wants_cache if self._cache is None else self._cache)
         if not (cached or self.is_recording or self.is_replaying):
+            self.unrecorded = "uncached"
             return None
         name = self._names.of(task)
         if isinstance(request, str):
@@ -110,6 +112,7 @@ class ReplyCache:
     def find(self, cache_key: CacheKey, task: TaskState) -> AnyResult | None:
         """The task's own reply, or else the reply that a task which is gone had to the same request."""
         if task.attempts.bypass_cache and not self.is_replaying:
+            self.unrecorded = self.unrecorded or "cached"
             return self._second_choice(cache_key)
         entry = self._recorded.get(cache_key.key) or self._claim(self._recorded_for(cache_key), cache_key, task)
         if not entry and self.is_replaying and cache_key.untimed_key:
@@ -118,6 +121,7 @@ class ReplyCache:
             self._first_choices[cache_key.key] = entry
         is_from_cache = not entry and cache_key.cached
         if is_from_cache:
+            self.unrecorded = self.unrecorded or "cached"
             entry = self._journal.cached_reply(cache_key.request_key, cache_key.server, cache_key.key)
             entry = entry or self._claim(self._cached_for(cache_key), cache_key, task)
             if entry and entry.get("revised") and self._is_eval:  # a person's answer must not add to a model's score

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ditto.data import sha256
+from ditto.files.conflicts import Sides
 from ditto.journal.log import RunLog
 from ditto.journal.store import Journal
 from ditto.state.shapes import FileEntry, Written
@@ -93,7 +94,7 @@ class WrittenFiles:
 
     def is_unedited(self, name: str, on_disk: str) -> bool:
         """Whether the file is as some run left it. It may be an older version, as after `git checkout`."""
-        is_in_an_entry = any(on_disk in (entry["sha256"], entry.get("left")) for entry in self._entries(name))
+        is_in_an_entry = any(on_disk in (entry["sha256"], *_other_hashes(entry)) for entry in self._entries(name))
         return is_in_an_entry or on_disk in self._journal.versions_of(self._path_of(name))
 
     def is_put_back(self, name: str, on_disk: str, new: str, read: Iterable[str]) -> bool:
@@ -102,7 +103,7 @@ class WrittenFiles:
         A checkout does that too, but also touches the workflow or a file that the task has `read`, and a recording.
         """
         entries = self._entries(name)
-        if not entries or entries[0]["sha256"] != new or any(on_disk == each.get("left") for each in entries):
+        if not entries or entries[0]["sha256"] != new or any(on_disk in _other_hashes(each) for each in entries):
             return False
         if on_disk not in (versions := self._journal.versions_of(self._path_of(name))):
             return False
@@ -121,6 +122,11 @@ class WrittenFiles:
         wanted = entries[0]["sha256"]
         texts = (entry["text"] for entry in entries if "text" in entry and sha256(entry["text"].encode()) == wanted)
         return Written(sha256=wanted) if (text := next(texts, None)) is None else Written(sha256=wanted, text=text)
+
+    def on_both_branches(self, name: str) -> Sides | None:
+        """What ditto wrote on each of two branches that have just been merged, if both changed the file."""
+        entry = self._recorded.get(name)
+        return Sides(entry["text"], entry["other_text"]) if entry and {"text", "other_text"} <= entry.keys() else None
 
     def note_version(self, name: str, digest: str, *, is_unedited: bool) -> None:
         self._log.remember_version(self._path_of(name), digest, is_unedited=is_unedited)
@@ -247,3 +253,7 @@ class WrittenFiles:
         if self._root == self._home and not name.startswith("."):  # the usual case, for which `relpath` is slow
             return name
         return os.path.relpath(os.path.join(self._root, name), self._home)
+
+
+def _other_hashes(entry: FileEntry) -> tuple[str | None, ...]:
+    return entry.get("left"), entry.get("other_sha256")

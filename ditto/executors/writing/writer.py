@@ -21,6 +21,8 @@ from ditto.executors.writing.path_choices import PathChoices, read_by_fan_outs
 from ditto.executors.writing.record import Former, SourceFiles, WrittenFiles
 from ditto.files import merging
 from ditto.files.artifacts import REPLACED, UNWRITTEN
+from ditto.files.branch_merging import with_corrections
+from ditto.files.conflicts import left_by_git
 from ditto.files.diffs import hunks
 from ditto.files.workspace import Workspace
 from ditto.formats.table_edits import is_resaved
@@ -32,7 +34,8 @@ from ditto.state.sources import Cause, SourceKind
 from ditto.state.task import TaskState
 from ditto.templates.interruptible import interruptible
 
-_CHOICES = "Run with --keep-edits to keep the edited lines and update the rest, or with --overwrite to replace the file"
+_CHOICES = ". Resume with --keep-edits to keep the edited lines and update the rest, or with --overwrite to replace it"
+_MARKED = "has git's conflict markers", ". Resolve them by hand, or resume with --overwrite to replace the file"
 
 
 class WriteOptions(NamedTuple):
@@ -169,10 +172,9 @@ class Writer:
         base = record.base_of(name, sha256(old)) if old is not None and self._is_edited(name, old) else None
         is_stranded = base and not write.is_a_source(record.sources_hash(name) or "")
         if old is not None and is_stranded and not self._may_discard(write, sha256(old)):
-            advice = ". Move the file to where its source has gone, or run with --overwrite"
-            await self._conflict(
-                task, name, write.content, "has edits for the source that had this name before", advice
-            )
+            cause = "has edits for the source that had this name before"
+            advice = ". Move the file to where its source has gone, or resume with --overwrite"
+            await self._conflict(task, name, write.content, cause, advice)
         self._followed[former.name] = former
         theirs = moves.content_of(former.name)
         if theirs is not None and self._has_edits_to_carry(former, theirs, write):
@@ -211,7 +213,8 @@ class Writer:
         except OSError as error:
             await self._conflict(task, name, new, f"was edited, and git cannot be run to merge it ({error.strerror})")
         if not outcome:
-            await self._conflict(task, name, new, "has an edit that conflicts with the new content", f". {_CHOICES}")
+            clash = "has an edit that conflicts with the new content", _CHOICES
+            await self._conflict(task, name, new, *(_MARKED if left_by_git(old, new, base.get("text")) else clash))
         return outcome
 
     async def _merged(self, name: str, base: Written, old: bytes, new: bytes, *, edits_win: bool) -> _Outcome | None:
@@ -221,14 +224,21 @@ class Writer:
         edited, wanted = merging.lines_of(old), merging.lines_of(new)
         if edited is not None and edited == wanted:
             return _Outcome(old)
-        if was is None or edited is None or wanted is None:
+        if (sides := self._record.on_both_branches(name)) and edited is not None and wanted is not None:
+            merge = partial(with_corrections, wanted, edited, sides)
+        elif left_by_git(old, new, was):
+            return None
+        elif was is None or edited is None or wanted is None:
             return kept if edits_win or base["sha256"] == sha256(new) else None
-        merged = await trio.to_thread.run_sync(partial(merging.merge, was, edited, wanted, edits_win=edits_win))
+        else:
+            merge = partial(merging.merge, was, edited, wanted)
+        merged = await trio.to_thread.run_sync(partial(merge, edits_win=edits_win))
         if merged == edited:
             return kept
         if merged is None or fault_in_text(merged, name):
-            return kept if edits_win else None
-        return _Outcome(merging.saved_like(merged, old), None if edited == was else FileNote.MERGED, base)
+            return kept if edits_win and not left_by_git(old, new, was) else None
+        is_plain = merged == wanted if sides else edited == was
+        return _Outcome(merging.saved_like(merged, old), None if is_plain else FileNote.MERGED, base)
 
     async def _conflict(self, task: TaskState, name: str, content: bytes, cause: str, advice: str = "") -> NoReturn:
         aside = await self.set_aside(task, name, content)
