@@ -181,3 +181,10 @@ def test_a_run_without_record_says_that_the_recording_is_behind(project, model, 
 
 def test_a_trial_says_that_it_wrote_nothing(project, run):
     assert "Did not write i18n/french/docs/a.md." in run("--limit", 1).err and not (project / "i18n").exists()
+
+
+def test_a_failed_reply_is_shown_without_its_secrets(project, model):
+    model.answer = lambda asked: "x" * 190 + "hunter2-hunter2-hunter2"
+    workflow = "tasks: [{id: s, run: 'true', env: {K: '{{ secrets.K }}'}}, {id: a, prompt: go, verify: [that: false]}]"
+    done = project.run(workflow, env={"K": "hunter2-hunter2-hunter2"})
+    assert "The reply was: xxx" in done.err and "hunt" not in done.err + done.out

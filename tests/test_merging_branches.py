@@ -1,11 +1,15 @@
 """Two branches of a translated manual, with real git, and a model that rewords every line each time it is asked."""
 
 import itertools
+import random
 import re
 import shutil
 import subprocess
 
 import pytest
+
+from ditto.files.branch_merging import with_corrections
+from ditto.files.conflicts import Sides
 
 WORKFLOW = """
     on_failure: continue
@@ -193,3 +197,22 @@ def test_the_recording_is_the_same_whichever_run_finishes_first(project, model):
         recordings.add(project.read(RECORDING))
         (project / RECORDING).unlink()
     assert [each.count("- task:") for each in recordings] == [6]
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_corrections_survive_when_neighbouring_pieces_change_length(seed):
+    rng = random.Random(seed)
+
+    def piece(name):
+        return [f"{name} {number}." for number in range(rng.randint(3, 6))]
+
+    def page(*pieces):
+        return "\n\n".join(itertools.chain(["title"], *pieces)) + "\n"
+
+    first, second, ours, theirs = map(piece, ("first", "second", "ours", "theirs"))
+    new = page(ours, theirs)
+    corrected = new.replace(f"\n\n{rng.choice(theirs)}", rng.choice(["", "\n\nbetter"]))
+    corrected = corrected.replace(rng.choice(ours), rng.choice(["best", ours[0] + "!"])) if seed % 2 else corrected
+    written = Sides(page(ours, second), page(first, theirs))
+    assert with_corrections(new, corrected, written, edits_win=False) == corrected
+    assert with_corrections(new, written.theirs, written, edits_win=False) == new

@@ -2,7 +2,7 @@
 
 import difflib
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,6 +16,7 @@ from ditto.files.conflicts import left_by_git
 from ditto.runtime.dry_run import DryRun
 from ditto.runtime.mode import Prepared
 from ditto.runtime.runner import RunOptions
+from ditto.state.events import Body, TaskRendered
 from ditto.state.run import RunState
 from ditto.state.shapes import FileNote
 from ditto.state.task import TaskState
@@ -42,12 +43,17 @@ class CheckResult:
 
 
 @contextmanager
-def dry_run(launch: Launch, make_mode: Callable[[Path], DryRun] = DryRun) -> Iterator[tuple[RunState, Prepared]]:
+def dry_run(
+    launch: Launch,
+    make_mode: Callable[[Path], DryRun] = DryRun,
+    observers: Sequence[Callable[[TaskState, Body], None]] = (),
+) -> Iterator[tuple[RunState, Prepared]]:
     """Runs on a copy of the workdir, which lasts until the block ends. `make_mode` is given a temporary folder."""
 
     async def carry_out(owns_signals: bool) -> tuple[RunState, Prepared]:
         with launch.runner(store, RunOptions(False, owns_signals, lambda doing, done, total: None)) as runner:
             state = store.state
+            state.observers += observers
             await runner.run()
         return state, runner.prepared
 
@@ -73,7 +79,13 @@ def check(launch: Launch) -> CheckResult:
     if not writers:
         raise DittoError("no task has `write`, so there is nothing to check")
     request = launch.request._replace(only=launch.request.only or writers, recording="replay")
-    with dry_run(replace(launch, request=request)) as (state, prepared):
+    targets: dict[TaskState, str] = {}
+
+    def note_target(task: TaskState, event: Body) -> None:  # a task forgets its path when it ends
+        if isinstance(event, TaskRendered) and "write" in event.rendered:
+            targets[task] = event.rendered["write"]
+
+    with dry_run(replace(launch, request=request), observers=[note_target]) as (state, prepared):
         copy, original = prepared.workspace.root, prepared.workspace.original
         assert original
         diffs = {name: _difference(name, original / name, copy / name) for name in sorted(state.files.overwritten)}
@@ -82,20 +94,20 @@ def check(launch: Launch) -> CheckResult:
         diffs |= {
             name: f"{name} has git's conflict markers" for name in state.files.merges if _is_marked(original / name)
         }
-        stale = sorted(_stale_files(state))
+        stale = sorted(_stale_files(state, targets))
         diffs |= {name: f"{name} needs a reply that the recording lacks" for name in stale}
         differences = {name: diff for name, diff in sorted(diffs.items()) if diff}
         return CheckResult(RunResult.of(state, prepared.artifacts), differences, _is_whole(state, prepared), stale)
 
 
-def _stale_files(run: RunState) -> set[str]:
+def _stale_files(run: RunState, targets: Mapping[TaskState, str]) -> set[str]:
     """The files of the tasks that missed a reply, or that hold or have used such a task."""
     missed = (run.tasks[each["task"] or ""] for each in run.root.failures() if each["code"] == Code.REPLAY_MISS)
     affected = {each for task in missed for each in task.lineage()}
     affected.update(
         task for task in run.tasks.values() if task.result.gap and run.tasks.get(task.result.gap) in affected
     )
-    return {rendered["write"] for task in affected if (rendered := task.work.rendered) and "write" in rendered}
+    return {name for task, name in targets.items() if task in affected}
 
 
 def _is_marked(path: Path) -> bool:
