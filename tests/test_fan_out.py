@@ -143,7 +143,7 @@ def test_a_table_refuses_two_columns_with_one_name(project, item, answer):
     done = project.run(
         f"tasks: [{{id: a, for_each: [{item}], value: {answer}}}, {{id: b, value: '{{{{ tasks.a.table }}}}'}}]"
     )
-    assert list(done.failures.values()) == ["TEMPLATE_ERROR"] and "comes from both the item and" in done.err
+    assert list(done.failures.values()) == ["TEMPLATE_ERROR"] and "one comes from your data, and one from" in done.err
 
 
 def test_a_field_that_clashes_with_a_column_is_found_before_any_call(project, model):

@@ -1,5 +1,7 @@
 """What `ditto plan` says that a run will ask for, and what it will cost."""
 
+import time
+
 import pytest
 from support.project import EXAMPLES
 from support.servers import Say
@@ -68,3 +70,19 @@ def test_work_that_only_a_run_can_tell_leaves_the_range_open_until_it_has_run(pr
     assert "Cost: at least $0." in project.ditto("plan", "w.yaml").out
     cost, said = run().json["stats"]["cost_usd"], plan(project)["estimate"]
     assert said["least_cost_usd"] <= cost <= said["cost_usd"]
+
+
+def test_an_answer_of_labels_is_priced_as_a_short_one(project):
+    estimates = []
+    for field in ("{enum: [cat, dog]}", "string"):
+        project.write("w.yaml", f"tasks: [{{id: a, prompt: go, fields: {{kind: {field}}}}}]")
+        estimates.append(plan(project)["estimate"])
+    labels, text = (each["cost_usd"] / each["least_cost_usd"] for each in estimates)
+    assert labels < 2 < text
+
+
+def test_one_slow_call_in_a_trial_does_not_set_the_time_of_the_whole_job(project, model):
+    model.answer = lambda asked: (asked.prompt == "n3" and time.sleep(1)) or "ok"
+    text = "tasks: [{id: a, for_each: '{{ range(500) | list }}', prompt: 'n{{ item }}', cache: true}]"
+    trial = project.run(text, "--limit", "10")
+    assert trial.code == 0 and plan(project)["estimate"]["seconds"] < 49  # which is 1 s for every ten items

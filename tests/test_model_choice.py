@@ -36,7 +36,11 @@ def test_failed_gives_only_the_failures_to_the_model_and_the_recording_replays(p
     assert (project.resume().output, replayed.output, len(model.requests)) == (done.output, done.output, 2)
     assert replayed.json["answered_by"] == {"a[hard]": "lab/big"}
     (project / "w.recording.yaml").unlink()
-    assert project.ditto("run", "w.yaml", "--json", "--cache").failures == {"a[hard]": "VERIFICATION_FAILED"}
+    for name in ("a", "renamed"):
+        project.write("w.yaml", ITEMS.replace("id: a,", f"id: {name},").replace("tasks.a.", f"tasks.{name}."))
+        again = project.ditto("run", "w.yaml", "--json", "--cache")
+        assert (again.output, again.json["answered_by"]) == (done.output, {f"{name}[hard]": "lab/big"})
+    assert "m:hard" not in calls(model)
 
 
 def test_the_choice_outlasts_a_kill_and_ends_with_a_model_for_everything(project, model):

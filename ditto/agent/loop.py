@@ -19,6 +19,7 @@ from ditto.tasks.attempt import Attempt
 from ditto.tasks.commands import NOT_FOUND, block_if_asked, how_it_ended
 from ditto.tasks.working_copy import in_working_copy, isolated
 from ditto.templates.interruptible import interruptible
+from ditto.words import shorten
 from ditto.workflow.agents import Agent, Prompt
 
 _NO_JSON_AT_ALL = ": Expecting value: line 1 column 1 (char 0)"  # how `json` describes prose
@@ -62,6 +63,7 @@ class Conversation:
         self._expected = expected
         self._attempt = attempt
         self._turn = 0
+        self._is_reused = False  # whether the latest reply came from the cache or the recording
         self._takes_files = True
         self._with_files: list[int] = []  # the positions of the messages that show tools' files
 
@@ -102,13 +104,13 @@ class Conversation:
             if not problems:
                 return answer
             if is_new:
-                self._attempt.emit(ReplyRejected(problems))
+                self._attempt.emit(ReplyRejected(problems, self._is_reused))
             if (repairs_left := repairs_left - 1) < 0:
                 raise self._failure(
                     "failed its schema",
                     self._expected.code,
                     f"the model gave no usable reply in {_SCHEMA_REPAIRS + 1} tries. "
-                    f"The problem with the last one: {'; '.join(problems).removesuffix(_NO_JSON_AT_ALL)}",
+                    f"The problem with the last one: {_for_a_person(problems, text)}",
                 )
             self.tell(
                 "\n- ".join(["That reply cannot be used:", *problems]) + "\nReply again with only the corrected JSON."
@@ -140,6 +142,7 @@ class Conversation:
                 raise Failure(Code.MODEL_FAILED, problem, final=final)
             cause: EscalationCause = "too long" if TOO_LONG in problem else "refused or cut off"
             raise self._failure(cause, Code.MODEL_FAILED, problem, final=final)
+        self._is_reused = reply.get("reused", False)
         self._messages.append(_as_message(reply))
         return answer_in(reply["text"]), reply["tool_calls"]
 
@@ -169,6 +172,13 @@ class Conversation:
     def _failure(self, cause: EscalationCause, code: str, message: str, *, final: bool = False) -> Failure:
         """A judge's failure says nothing about the work, so is no reason to escalate."""
         return Failure(code, message, final=final) if self._is_judge else BadAnswer(cause, code, message, final=final)
+
+
+def _for_a_person(problems: list[str], reply: str) -> str:
+    said = "; ".join(problems)
+    if not said.endswith(_NO_JSON_AT_ALL):
+        return said
+    return f"{said.removesuffix(_NO_JSON_AT_ALL)}. The model said: {shorten(' '.join(reply.split()), 120)}"
 
 
 def _is_unread(attempt: Attempt, text: str, calls: list[ToolCall]) -> bool:

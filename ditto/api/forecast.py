@@ -53,12 +53,16 @@ def forecast(launch: Launch, history: History) -> Outlook:
     orphans = [name for name, note in state.files.notes.items() if note in (FileNote.ORPHAN, FileNote.EDITED_ORPHAN)]
     by_item = Counter(_outermost_item(task).address for task, _ in unanswered)
     warnings, if_recording = _budget_warnings(workflow, amounts), _paid_if_recording(launch, workflow, calls)
-    times = {name: _seconds(state.tasks[name], counts[name], history) for name in asking if name not in unknown}
+    times = {
+        name: _seconds(state.tasks[name], counts[name], _slots(workflow, name), history)
+        for name in asking
+        if name not in unknown
+    }
     seconds = {name: each for name, each in times.items() if each is not None}
     return Outlook(calls, cost, by_item, already_out + warnings, orphans, if_recording, state.root.failures(), seconds)
 
 
-def _seconds(task: TaskState, paid: int, history: History) -> float | None:
+def _seconds(task: TaskState, paid: int, slots: int, history: History) -> float | None:
     """How long the task will take, given the replies that it reuses. None if its usual time is the best guess."""
     if not (task.usage["cached_calls"] or history.mean(task.name, "cached_calls")):
         return None
@@ -67,9 +71,20 @@ def _seconds(task: TaskState, paid: int, history: History) -> float | None:
     calls, seconds = history.mean(task.name, "calls"), history.mean(task.name, "seconds")
     if not calls or not seconds:
         return None
+    if paid > calls and (usual := history.mean(task.name, "usual_item_seconds")):
+        # One slow call sets the time of a small trial, but not that of the whole job.
+        return min(seconds * paid / calls, max(seconds, usual / calls * paid / slots))
     # Calls overlap, so a few of them take as long as one, which is more than their share of the usual time.
     agents = (history.agents.get(name) for name in {each.agent for each in task.walk() if each.agent})
     return max([seconds * paid / calls, *(sums["seconds"] / sums["samples"] for sums in agents if sums)])
+
+
+def _slots(workflow: Workflow, name: str) -> int:
+    """How many calls the top-level task can make at once."""
+    tasks = list(workflow.top.by_id[name].walk())
+    limits = [getattr(each.kind, "concurrency", None) for each in tasks]  # only a fan-out has one
+    limits += (agent.concurrency for each in tasks for agent in each.agents)
+    return min([workflow.concurrency, *filter(None, limits)])
 
 
 def _try(launch: Launch) -> tuple[RunState, Prepared]:
@@ -123,6 +138,8 @@ def _likely_usage(call: UnansweredCall, task: str, counts: Counter[str], history
         for end in (0, 1)
     )
     answers = [_SHORT_ANSWER, max(call["text_tokens"][1], _LONG_ANSWER)]
+    if call["answer_tokens"]:
+        answers = sorted([_SHORT_ANSWER, call["answer_tokens"]])
     calls, asked, answered = (history.mean(task, each) or 0 for each in ("calls", "input_tokens", "output_tokens"))
     if calls and asked:  # answers may be of a usual length, as labels are, or in proportion, as translations are
         answers = sorted(round(each) for each in (answered / calls, answered / asked * least, answered / asked * most))

@@ -182,6 +182,10 @@ class Team(Reviewing):
         """What would run, and in what order. It runs nothing. `against` is a git commit to compare with."""
         from ditto.views.plan import ExecutionPlan
 
+        if self._evaluation and against is not None:  # as for `eval --against`, the commit is one more variant
+            repeat = self._evaluation["repeat"]
+            return self.from_eval(self._path, against=against, repeat=repeat, **self._options).plan(inputs)
+
         def is_resolved(address: str) -> bool:
             task = self.store.state.tasks.get(address) if self.store.run_id else None
             return address in self._skips or bool(task and (task.status.succeeded or task.status.is_clean))
@@ -307,6 +311,8 @@ class Team(Reviewing):
         check_names(options, ResumeOptions)
         again, keep = listed(options.get("from_tasks", ())), options.get("keep_completed", False)
         run_id, model = self.store.require_run(), options.get("failed_model")
+        if self._evaluation and model:
+            raise DittoError("an eval cannot go with --failed, which would count one model's answers as another's")
         launch = Launch(self._definition, self._request(), run_id, None, again, keep, model)
         return replace(launch, writes=write_options(options), answers=as_data(dict(options.get("answers", {}))))
 

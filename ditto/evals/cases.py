@@ -1,7 +1,7 @@
 """Reads an eval's cases, and works out which of their columns a template uses."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -92,9 +92,25 @@ def mentions_in_task(name: str, spec: Json, where: Where) -> Iterator[Mention]:
                 continue
 
 
+def spelling_in(keys: Collection[str], name: str) -> str | None:
+    """The key that a template finds by this name: the same one, or else the only one that differs in letter case."""
+    if name in keys:
+        return name
+    alike = [key for key in keys if key.casefold() == name.casefold()]
+    return alike[0] if len(alike) == 1 else None
+
+
+def as_spelled(names: Collection[str], cases: Iterable[Mapping[str, Json]]) -> set[str]:
+    """The columns that these names find in any of the cases."""
+    headers = {tuple(case) for case in cases}
+    return {column for header in headers for name in names if (column := spelling_in(header, name)) is not None}
+
+
 def check_columns(used: Iterable[Mention], cases: Mapping[str, Mapping[str, Json]], document: Document) -> None:
     for column, where, is_optional in used:
-        if column is None or is_optional or not (lacking := [key for key, case in cases.items() if column not in case]):
+        if column is None or is_optional:
+            continue
+        if not (lacking := [key for key, case in cases.items() if spelling_in(case, column) is None]):
             continue
         message = f"case {shorten(lacking[0], 80)} has no `{column}`; add it, or use `| default(…)`"
         if len(lacking) == len(cases):
@@ -111,4 +127,5 @@ def columns_in(used: Iterable[Mention]) -> set[str] | None:
 def narrowed(cases: Mapping[str, dict[str, Json]], columns: set[str] | None) -> dict[str, dict[str, Json]]:
     if columns is None:
         return dict(cases)
-    return {key: {name: value for name, value in case.items() if name in columns} for key, case in cases.items()}
+    kept = as_spelled(columns, cases.values())
+    return {key: {name: value for name, value in case.items() if name in kept} for key, case in cases.items()}

@@ -12,6 +12,8 @@ from ditto.templates.expectations import as_written, unmet
 from ditto.templates.rendering import Renderer
 from ditto.words import count, shorten
 
+_SPENDING = ("cost_usd", "input_tokens", "output_tokens", "latency")
+
 
 class Check(TypedDict):
     name: str  # says what holds if it passed
@@ -20,7 +22,9 @@ class Check(TypedDict):
 
 def requirement(condition: str, name: str, figures: Mapping[str, Json], renderer: Renderer) -> Check:
     written, problem = as_written(condition), unmet(condition, replace(renderer, names={**renderer.names, **figures}))
-    if problem and figures["cost_usd"] is None and "cost_usd" in condition:
+    if problem and figures["input_tokens"] is None and any(each in condition for each in _SPENDING):
+        problem = f"expected {written}, but the recording does not say what every reply took"
+    elif problem and figures["cost_usd"] is None and "cost_usd" in condition:
         problem = f"expected {written}, but the price of a call is unknown; give its model one in ditto.yaml's `models`"
     return {"name": f"{name}: {written}", "problem": problem and f"{name}: {problem}"}
 

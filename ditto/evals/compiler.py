@@ -11,6 +11,7 @@ from ditto.errors import DittoError, Failure, InvalidFile
 from ditto.evals import baseline, cases, scores, variants
 from ditto.evals.graph import Graph
 from ditto.evals.labels import Labels, check_labels
+from ditto.evals.results import NOTHING_TO_COMPARE
 from ditto.evals.scores import Score
 from ditto.evals.variants import Answers, Variant
 from ditto.formats.yaml_reader import Document, Where
@@ -87,7 +88,7 @@ class _Compiler:
         ids: Sequence[str | None] = baseline.former_ids(task, found, today) if found and task else [None]
         if not found or not ids:
             missing = f"The task {task}" if found else shown(today.path)
-            self._notes.append(f"{missing} did not exist at {ref}, so there is nothing to compare it with.")
+            self._notes.append(f"{missing} did not exist at {ref}, so {NOTHING_TO_COMPARE}")
             return
         if len(ids) > 1:
             choices = either([f"'{each}'" for each in ids])
@@ -104,11 +105,13 @@ class _Compiler:
         requirements = list(scores.load_requirements(document))
         scoring = self._scores()
         mentioned = [each for score in scoring.values() for each in score.mentions]
+        labels, here = Labels.of(scoring.values()), self._path.parent
+        try:
+            answers = {name: variants.answers_of(each, keyed, labels, here) for name, each in self._variants.items()}
+        except InvalidFile as invalid:  # the workflow's mistakes are reported together with those of the scores
+            cases.check_columns(mentioned, keyed, document)
+            raise InvalidFile(list(dict.fromkeys([*invalid.problems, *document.problems]))) from None
         cases.check_columns(mentioned, keyed, document)
-        labels = Labels.of(scoring.values())
-        answers = {
-            name: variants.answers_of(each, keyed, labels, self._path.parent) for name, each in self._variants.items()
-        }
         schemas = [each.schema for each in answers.values()]
         scores.check_fields(scoring, schemas, document)
         check_labels(scoring, keyed, schemas, document)

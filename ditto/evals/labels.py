@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ditto.data import Json, to_json
 from ditto.errors import Failure
-from ditto.evals.cases import Mention, columns_in, mentions, narrowed
+from ditto.evals.cases import Mention, as_spelled, columns_in, mentions, narrowed, spelling_in
 from ditto.evals.scores import Score
 from ditto.formats.yaml_reader import Document, Where
 from ditto.templates.expectations import as_written
@@ -40,14 +40,15 @@ class Labels(NamedTuple):
         """Templates get the columns that they name. Those that use a case as a whole get all but the labels."""
         if (only := columns_in(used)) is not None:
             return narrowed(cases, only)
-        named = {each.column for each in used}
-        rest = {column for case in cases.values() for column in case} - (self.compared - named)
-        doubtful = rest if self.mentioned is None else (self.mentioned & rest - named) | (self.compared & rest)
-        if doubtful := doubtful - {"id"}:
+        named = as_spelled([each.column for each in used if each.column], cases.values())
+        compared, mentioned = (as_spelled(each or (), cases.values()) for each in (self.compared, self.mentioned))
+        rest = {column for case in cases.values() for column in case} - (compared - named)
+        doubtful = rest if self.mentioned is None else (mentioned & rest - named) | (compared & rest)
+        if doubtful := doubtful - as_spelled(["id"], cases.values()):
             message = f"{who}, so it would see {listing(sorted(doubtful))}, which a score may read; "
             key = "text" if where[0] == "inputs" or "inputs" in where[2:] else "item"
             document.report(where, f'{message}say what it gets, such as `{key}: "{{{{ case.text }}}}"`')
-        return narrowed(cases, rest)
+        return {key: {name: value for name, value in case.items() if name in rest} for key, case in cases.items()}
 
 
 def check_labels(
@@ -89,7 +90,8 @@ def _objection(answer: str, schema: Json) -> Callable[[Json], str | None] | None
     """A function that says why the answer can never equal a label. None if the schema does not show it."""
     (root, *path), *others = compile_template(answer).references
     for key in path:
-        schema = schema.get("properties", {}).get(key) if isinstance(schema, dict) else None
+        fields = schema.get("properties", {}) if isinstance(schema, dict) else {}
+        schema = fields.get(spelling_in(fields, key))
     if others or root != "output" or not isinstance(schema, dict) or has_templates(schema):
         return None
     written = as_written(answer)

@@ -16,7 +16,7 @@ from ditto.state.run import RunState
 from ditto.state.task import TaskState
 from ditto.state.usage import as_if_fresh, usage
 from ditto.templates.rendering import Renderer
-from ditto.words import count
+from ditto.words import count, listing
 
 FAILED, OTHER = "(failed)", "(other)"  # columns of a confusion table
 _MOST_CATEGORIES = 20
@@ -44,8 +44,8 @@ class VariantJson(TypedDict):
     failed: int  # cases that failed in any repeat
     not_run: int  # cases that had no chance to, as when the budget ran out
     cost_usd: float | None
-    input_tokens: int
-    output_tokens: int
+    input_tokens: int | None  # None, like the cost and the latency, if a recorded reply has no figures
+    output_tokens: int | None
     latency: Latency | None  # seconds for a case
     scores: dict[str, ScoreJson]
 
@@ -104,7 +104,7 @@ def report_of(run: RunState, requirements: Sequence[str], renderer: Renderer) ->
         "comparisons": comparisons,
         "confidence": confidence,
         "checks": checks,
-        "notes": [*setup["notes"], *_notes_on(comparisons)],
+        "notes": [*setup["notes"], *_notes_on(comparisons), *_notes_on_figures(variants)],
     }
 
 
@@ -116,14 +116,16 @@ def _variant(name: str, results: Results, run: RunState) -> VariantJson:
     seconds = sorted(_seconds(each.task) for each in results.every(name) if each.task and not each.error)
     p95 = seconds[math.ceil(0.95 * len(seconds)) - 1] if seconds else 0
     not_run = sum(not all(each.ran() for each in repeats) for repeats in results.answers[name])
+    is_measured = not spent["unmeasured_calls"]
+    is_timed = seconds and is_measured and not not_run
     return {
         "cases": len(results.keys),
         "failed": sum(any(each.error and each.ran() for each in repeats) for repeats in results.answers[name]),
         "not_run": not_run,
         "cost_usd": None if not_run else used["cost_usd"],
-        "input_tokens": used["input_tokens"],
-        "output_tokens": used["output_tokens"],
-        "latency": {"median": round(median(seconds), 4), "p95": round(p95, 4)} if seconds and not not_run else None,
+        "input_tokens": used["input_tokens"] if is_measured else None,
+        "output_tokens": used["output_tokens"] if is_measured else None,
+        "latency": {"median": round(median(seconds), 4), "p95": round(p95, 4)} if is_timed else None,
         "scores": {score: _score(name, score, results) for score in results.scores},
     }
 
@@ -198,7 +200,18 @@ def _comparison(baseline: str, variant: str, score: str, results: Results, confi
 def _notes_on(comparisons: list[Comparison]) -> Iterator[str]:
     for each in {each["score"]: each for each in comparisons if each["left_out"]}.values():
         cases, baseline = count(len(each["left_out"]), "case"), each["baseline"]
-        yield f"The comparison on {each['score']} leaves out {cases} that failed or went unscored in {baseline}."
+        yield (
+            f"The comparison on {each['score']} leaves out {cases} that failed or went unscored in {baseline}, "
+            "so the difference is not simply one score minus the other."
+        )
+
+
+def _notes_on_figures(variants: Mapping[str, VariantJson]) -> Iterator[str]:
+    if names := [name for name, each in variants.items() if each["input_tokens"] is None]:
+        yield (
+            f"The cost, tokens and latency of {listing(names)} are unknown, because some recorded replies lack them. "
+            "Delete the recording, and record it again."
+        )
 
 
 def _no_regression(comparison: Comparison) -> Check:

@@ -14,6 +14,7 @@ from ditto.state.run import RunState
 from ditto.state.task import TaskState
 
 SETUP, REPORT = "setup", "report"
+NOTHING_TO_COMPARE = "there is nothing to compare it with."  # ends a note
 # These say nothing of how good a variant is, so no figure may rest on a case that has one.
 NOT_RUN_CODES = (Code.REPLAY_MISS, Code.BUDGET_EXCEEDED, Code.NOT_SAFE, Code.NO_WORKER, Code.NOT_SHARED)
 

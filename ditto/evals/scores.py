@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from ditto.data import Json, digest
-from ditto.evals.cases import Mention, columns_in, mentions, narrowed
+from ditto.evals.cases import Mention, columns_in, mentions, narrowed, spelling_in
 from ditto.evals.kinds import ExpressionKind, JudgeKind, ScoresKind, Subject
 from ditto.evals.report import Latency, VariantJson
 from ditto.formats.yaml_reader import Document
@@ -86,7 +86,7 @@ def check_fields(scores: Mapping[str, Score], schemas: list[Json], document: Doc
     known = {field for schema in schemas for field in schema.get("properties", {})}
     for name, score in scores.items():
         for field, where, is_optional in mentions("output", score.template, ("scores", name)):
-            if field and field not in known and not is_optional:
+            if field and spelling_in(known, field) is None and not is_optional:
                 document.report(where, f"the output has no field `{field}`{suggest(field, sorted(known))}", near=field)
 
 

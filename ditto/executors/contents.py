@@ -28,6 +28,11 @@ def content_for(task: TaskState, value: Json, name: str) -> bytes:
     return data_files.serialize(value, name)
 
 
+def is_csv_data(value: Json, name: str) -> bool:
+    """Whether ditto chooses the file's separator. Text is written as it is."""
+    return not isinstance(value, str) and PurePath(name).suffix.lower() == ".csv"
+
+
 def saved_contents(task: TaskState, name: str) -> Iterator[bytes]:
     """What a completed task may have saved in a file: its output, or else what its command printed."""
     for value in (task.output, task.details.get("stdout")):

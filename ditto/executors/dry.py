@@ -5,7 +5,7 @@ from typing import TypedDict
 
 import trio
 
-from ditto.data import to_json, well_formed
+from ditto.data import Json, to_json, well_formed
 from ditto.effects.actions import Apply, Effect, FileEdit, FileRead, FileWrite, ModelCall, UnsavedChanges
 from ditto.effects.models import Attachment
 from ditto.effects.results import CommandResult, EffectResult
@@ -19,6 +19,7 @@ from ditto.state.waiting import Waiting
 
 _HARMLESS = ModelCall | FileRead | FileEdit | UnsavedChanges | Apply | FileWrite
 _SMALL_PAGE = 3000  # bytes
+_NUMBER_TOKENS = 10
 
 
 def refuse_unless_safe(effect: Effect, context: EffectContext) -> None:
@@ -41,6 +42,7 @@ class UnansweredCall(TypedDict):
     images: int
     max_tokens: int | None
     has_tools: bool
+    answer_tokens: int | None  # the most that its schema allows, if that is known
     batch: bool
     batch_tokens: tuple[int, int]  # in and out, as the budget takes them
 
@@ -73,9 +75,24 @@ def _unanswered(call: ModelCall, key: str, batch: bool) -> UnansweredCall:
         images=len(attached) - len(pages),
         max_tokens=call.params.get("max_tokens"),
         has_tools=bool(call.tools),
+        answer_tokens=None if call.tools else _most_tokens(call.schema),
         batch=batch,
         batch_tokens=batch_estimate(call),
     )
+
+
+def _most_tokens(schema: Json) -> int | None:
+    """For an answer that is made of labels, numbers and booleans alone."""
+    if not isinstance(schema, dict):
+        return None
+    if "enum" in schema:
+        return max((len(to_json(each)) for each in schema["enum"]), default=0)
+    if schema.get("type") in ("boolean", "integer", "number"):
+        return _NUMBER_TOKENS
+    if schema.get("additionalProperties") is not False:
+        return None
+    sizes = {name: _most_tokens(each) for name, each in schema.get("properties", {}).items()}
+    return None if None in sizes.values() else sum(len(name) + (size or 0) for name, size in sizes.items())
 
 
 def _pages_in(pdf: Attachment) -> tuple[int, int]:

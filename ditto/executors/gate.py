@@ -22,6 +22,7 @@ from ditto.executors.activity import Activity
 from ditto.executors.context import EffectContext, EffectOptions, Performer
 from ditto.executors.dry import refuse_unless_safe
 from ditto.executors.replies.cache import CacheKey, ReplyCache
+from ditto.executors.replies.entries import with_figures
 from ditto.executors.sources import SourceReader
 from ditto.frozen import replace
 from ditto.journal.log import RunLog
@@ -63,10 +64,8 @@ class Gate:
         else:
             result = await self._perform_anew(effect, self._context(task, key, options), cache_key)
         if cache_key and options.keep_reply:
-            if "usage" in result and self._log.state.setup.options.get("evaluation"):
-                # An eval reports what a variant costs, even when its replies are reused.
-                spent = cast(dict[str, float], result["usage"]) | {"seconds": task.work.effects[key].seconds}
-                result = result | {"spent": spent}
+            if "usage" in result:
+                result = with_figures(result, task.work.effects[key].seconds)
             self.keep_reply(task, cache_key, result)
         return result
 

@@ -26,6 +26,7 @@ _PLAIN_NUMBER = re.compile(r"-?[0-9]{1,11}(\.[0-9]+)?")
 _ISO_MOMENT = re.compile(r"(19(0[4-9]|[1-9].)|[2-9]...)-..-..(T(?!00:00:00)..:..:..)?|..:..:..")
 
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
+_WIDEST_COLUMN = 60  # characters
 DATE_FORMATS = {
     datetime.date: "yyyy-mm-dd",
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
@@ -100,11 +101,14 @@ def to_workbook(grid: Sequence[Sequence[object]], name: str) -> bytes:
     as_typed = book.add_format({"quote_prefix": True})  # stays text even after a person edits the cell
     dates = {kind: book.add_format({"num_format": pattern}) for kind, pattern in DATE_FORMATS.items()}
     is_typed = [is_typed_column(column) for column in zip_longest(*grid[1:] or grid)]
+    widths: dict[int, int] = {}
     for row, cells in enumerate(grid):
         check_deadline()
         for column, cell in enumerate(cells):
             if (value := sheet_value(typed(cell) if is_typed[column] else cell, row, name)) is None:
                 continue
+            if row < 100:
+                widths[column] = max(widths.get(column, 0), _width(value))
             if type(value) in dates:
                 sheet.write_datetime(row, column, value, dates[type(value)])
             elif not isinstance(value, str):
@@ -113,8 +117,19 @@ def to_workbook(grid: Sequence[Sequence[object]], name: str) -> bytes:
                 sheet.write_rich_string(row, column, value[0], value[1], value[2:], as_typed)
             else:
                 sheet.write_string(row, column, value, as_typed)
+    for column, width in widths.items():
+        sheet.set_column(column, column, min(width + 2, _WIDEST_COLUMN))
+    if widths:
+        sheet.freeze_panes(1, 0)
     book.close()
     return content.getvalue()
+
+
+def _width(value: object) -> int:
+    """In characters. It must stay the same when the cell is read back, though 5 may then be 5.0."""
+    if type(value) in DATE_FORMATS:
+        return len(DATE_FORMATS[datetime.datetime])
+    return max(len(value) if isinstance(value, str) else 0, 10)
 
 
 def sheet_value(value: object, row: int, name: str) -> object:

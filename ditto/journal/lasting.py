@@ -59,6 +59,8 @@ class Lasting(Database):
         entry = used.entry | {"request": ""}
         if used.revised:
             entry["revised"] = True
+        if used.stand_in:
+            entry["stand_in"] = True
         text, key = json.dumps(entry), entry["key"]
         if len(text) > LARGE:
             from ditto.journal import large_values

@@ -7,7 +7,7 @@ from pathlib import Path
 from ditto.errors import Code
 from ditto.executors.replies import recordings
 from ditto.executors.replies.cache import ReplyCache
-from ditto.executors.replies.entries import replies_to_record
+from ditto.executors.replies.entries import is_same_reply, replies_to_record
 from ditto.executors.replies.recordings import Recording
 from ditto.executors.writing.record import WrittenFiles
 from ditto.frozen import frozen
@@ -81,9 +81,11 @@ def _with_replies(now: Recording, run: RunState, loaded: Recording | None, prune
     """What another run or a person has put in the recording meanwhile stays, unless this runner has asked anew."""
     used: dict[str, ReplyEntry] = {}
     unused = set(loaded.replies if loaded and prune else ())
-    for task, entry, moved_from in replies_to_record(run.root):
+    for task, entry, moved_from in replies_to_record(run.root, is_eval=bool(run.setup.request.evaluation)):
         key = entry["key"]
-        is_new = loaded and task.attempts.began >= run.runner_began and not _same_reply(entry, loaded.replies.get(key))
+        is_new = (
+            loaded and task.attempts.began >= run.runner_began and not is_same_reply(entry, loaded.replies.get(key))
+        )
         if (there := now.replies.get(key)) and "failed" not in there and ("failed" in entry or not is_new):
             entry = _with_reply_of(there, entry)
         used[key] = entry
@@ -104,10 +106,6 @@ def _with_files(now: Recording, run: RunState, files: WrittenFiles) -> dict[str,
         elif may_add or path in entries:
             entries[path] = entry
     return entries
-
-
-def _same_reply(entry: ReplyEntry, other: ReplyEntry | None) -> bool:
-    return bool(other and (entry["reply"], entry.get("tool_calls")) == (other["reply"], other.get("tool_calls")))
 
 
 def _with_reply_of(recorded: ReplyEntry, entry: ReplyEntry) -> ReplyEntry:

@@ -5,6 +5,7 @@ from dataclasses import field
 import trio
 
 from ditto.data import Json
+from ditto.executors.contents import is_csv_data
 from ditto.executors.gate import Gate
 from ditto.executors.publishing import Publisher
 from ditto.executors.writing.row_merging import RowMerger
@@ -42,4 +43,5 @@ class Services:
         elif "merge" in rendered:
             await self.merger.merge(state, name, rendered["merge"], value, overwrite=attempt.task.overwrite)
         else:
-            await self.writer.write(state, saving.write_for(name, content, rendered, attempt))
+            write = saving.write_for(name, content, rendered, attempt)
+            await self.writer.write(state, write._replace(is_csv_data=is_csv_data(value, name)))

@@ -154,6 +154,7 @@ class TaskRendered(NamedTuple):
 class TaskRetrying(NamedTuple):
     error: ErrorInfo
     delay: float
+    reused: bool = False  # it failed on reused replies alone, so this try does not count against `retries`
 
 
 class TaskHeld(NamedTuple):
@@ -283,6 +284,7 @@ class CallFailed(NamedTuple):
 
 class ReplyRejected(NamedTuple):
     problems: list[str]
+    reused: bool = False  # the reply came from the cache or the recording
 
 
 class ToolRefused(NamedTuple):
@@ -297,6 +299,7 @@ class ReplyUsed(NamedTuple):
     server: str = ""  # a hash of where the request goes, for the cache
     moved_from: str | None = None  # the key that the reply was found under, if that is to be replaced
     revised: bool = False  # by a person's correction or feedback
+    stand_in: bool = False  # given by the model of `resume --failed`, in place of the one that the key names
 
 
 class EvidenceGiven(NamedTuple):

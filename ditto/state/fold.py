@@ -23,6 +23,8 @@ from ditto.state.withdrawal import forget_effects
 from ditto.statuses import RunStatus, Status
 from ditto.traits import Children, Traits
 
+_UNMEASURED = {"unpriced_calls": 1, "unmeasured_calls": 1}  # for a reused reply whose figures were not kept
+
 
 def apply(run: RunState, event: Event) -> None:
     run.seq = event.seq
@@ -64,6 +66,8 @@ def _apply_to(run: RunState, task: TaskState, event: Body) -> None:
         case events.TaskKept():
             transitions.keep(run, task, event)
         case events.TaskRetrying():
+            if event.reused:
+                _discount_reused(run, task)
             transitions.retry(run, task, event)
         case events.TaskBlocked():
             transitions.block(run, task, event)
@@ -254,7 +258,8 @@ def _finish_effect(run: RunState, task: TaskState, event: events.EffectFinished)
     if event.worker and event.worker not in task.attempts.workers:
         task.attempts = task.attempts._replace(workers=(*task.attempts.workers, event.worker))
     if result.get("reused"):
-        saved = {f"saved_{name}": amount for name, amount in result.get("spent", {}).items()}
+        spent = result.get("spent", {} if result.get("problem") else _UNMEASURED)  # a refusal may have cost nothing
+        saved = {f"saved_{name}": amount for name, amount in spent.items()}
         _spend(run, task, cast(Usage, saved), cached_calls=1, iteration_count=1)
     elif "usage" in result:
         _spend(run, task, result["usage"], calls=1, iteration_count=1)
@@ -277,6 +282,14 @@ def _spend(run: RunState, task: TaskState, usage: Usage, **counts: int) -> None:
     for so_far in (run.usage_by_agent[task.judge or task.agent], *(each.usage for each in task.lineage())):
         for name, amount in amounts.items():
             so_far[name] = so_far.get(name, 0) + amount
+
+
+def _discount_reused(run: RunState, task: TaskState) -> None:
+    """Replies that are asked for again have saved nothing, and an eval must not count their cost twice."""
+    for each in task.walk():
+        if each.is_leaf:
+            saved = (name for name in each.usage if name.startswith("saved_") or name == "cached_calls")
+            _spend(run, each, cast(Usage, {name: -each.usage[name] for name in saved}))
 
 
 def _publish(run: RunState, task: TaskState, event: events.FilePublished) -> None:

@@ -58,11 +58,19 @@ class History:
         succeeded = (task for task in root.children if task.status.succeeded)
         return {
             "agents": {name: dict(figures) for name, figures in self.agents.items()},
-            "tasks": {task.name: {"samples": 1, "seconds": task.duration or 0, **task.usage} for task in succeeded},
+            "tasks": {task.name: _figures_of(task) for task in succeeded},
         }
 
     def mean(self, task: str, figure: str) -> float | None:
         return sums[figure] / sums["samples"] if (sums := self.tasks.get(task)) else None
+
+
+def _figures_of(task: TaskState) -> dict[str, float]:
+    figures = {"samples": 1, "seconds": task.duration or 0, **task.usage}
+    if task.has_items and (times := sorted(item.duration or 0 for item in task.items if item.usage.get("calls"))):
+        # The total time of the items that made calls, had each taken as long as the median one.
+        figures["usual_item_seconds"] = times[len(times) // 2] * len(times)
+    return figures
 
 
 def _add(sums: defaultdict[str, float], figures: Mapping[str, float]) -> None:

@@ -56,11 +56,12 @@ class ReplyEntry(TypedDict):
     reply: str
     problem: NotRequired[str]
     revised: NotRequired[bool]  # only in the cache: a person corrected the reply, or gave feedback for it
+    stand_in: NotRequired[bool]  # only in the cache: `resume --failed` had another model give the reply
     failed: NotRequired[str]  # the code that the task failed with
     tool_calls: NotRequired[list[ToolCall]]
     model: NotRequired[str]
     native: NotRequired[str]  # JSON text
-    spent: NotRequired[str]  # JSON text: the tokens, cost and seconds that it took. Only an eval keeps this
+    spent: NotRequired[str]  # JSON text: the tokens, cost and seconds that it took. Not in a plain run's recording
 
 
 class Written(TypedDict):

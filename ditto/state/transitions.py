@@ -121,7 +121,9 @@ def retry(run: RunState, task: TaskState, event: TaskRetrying) -> None:
     withdraw_children(run, task, f"{task.address} is tried again after {code}")
     discard_attempt(run, task)
     release_artifacts(run, task)
-    task.attempts = task.attempts._replace(failed=task.attempts.failed + 1, bypass_cache=True)
+    task.attempts = task.attempts._replace(failed=task.attempts.failed + (not event.reused), bypass_cache=True)
+    for each in task.walk() if event.reused else ():
+        each.attempts = each.attempts._replace(bypass_cache=True)
     task.inner = task.inner._replace(plans=())
     run.move(task, Progress(Status.PENDING, f"will retry after {code}"))
 

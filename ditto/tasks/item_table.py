@@ -7,6 +7,8 @@ from ditto.errors import Code, Failure
 from ditto.state.shapes import RenderedItems
 from ditto.state.task import TaskState
 
+_ANSWER = "the task's answer"
+
 
 def table_of(fan_out: TaskState) -> list[dict[str, Json]]:
     """Every row has every column, so that a template need not ask."""
@@ -28,7 +30,7 @@ def check_columns(fan_out: TaskState, rendered: RenderedItems, schema: Json) -> 
 
 
 def _columns(fan_out: TaskState, own: Sequence[dict[str, Json]], answered: list[str]) -> list[str]:
-    return _distinct(fan_out, {"the item": _names(own), "the answer": answered, "`table` itself": ["error"]})
+    return _distinct(fan_out, {"your data": _names(own), _ANSWER: answered, "ditto, for a row that fails": ["error"]})
 
 
 def _own_columns(item: Json, is_product: bool, fan_out: TaskState) -> dict[str, Json]:
@@ -69,8 +71,13 @@ def _distinct(fan_out: TaskState, names: dict[str, list[str]]) -> list[str]:
     for source, columns in names.items():
         for column in columns:
             if (first := sources.setdefault(column.casefold(), source)) != source:
-                clash = f"the column `{column}` comes from both {first} and {source}"
-                raise Failure(
-                    Code.TEMPLATE_ERROR, f"in tasks.{fan_out.name}.table, {clash}; rename one, or use `results`"
-                )
+                clash = f"the table of '{fan_out.name}' would have two columns named `{column}`"
+                cause = f"one comes from {first}, and one from {source}"
+                raise Failure(Code.TEMPLATE_ERROR, f"{clash}: {cause}. {_advice(column, source)}")
     return [column for columns in names.values() for column in columns]
+
+
+def _advice(column: str, source: str) -> str:
+    if source == _ANSWER:
+        return f"Give the answer's field another name, such as `new_{column}`."
+    return "Rename the column or field."

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ditto.evals.kinds import SetupKind
-from ditto.evals.results import SETUP, Setup
+from ditto.evals.results import NOTHING_TO_COMPARE, SETUP, Setup
 from ditto.words import count, listing
 from ditto.workflow.definitions import Task, Workflow
 
@@ -27,6 +27,7 @@ def facts(workflow: Workflow) -> Iterator[tuple[str, str]]:
     for name, task_id in next(iter(variants.values()))[0]["scores"].items():
         judge = _models(by_id[task_id])
         yield f"Score {name}", f"{judge} judges each answer" if judge else "checks each answer without a model"
+    yield from (("Note", note) for note in setup_of(workflow)["notes"] if note.endswith(NOTHING_TO_COMPARE))
 
 
 def _models(task: Task) -> str:

@@ -30,10 +30,10 @@ def report_in(state: RunState) -> Report | None:
 def as_text(state: RunState, folder: str) -> Iterator[str]:
     """`folder` is the run's folder, as the user would type it."""
     report = _report(state)
-    for table in (*eval_tables.main_tables(report), *_details(state, most_cases=5)):
-        yield one_line(table.title)
-        yield from (f"  {line}" for line in columns([[one_line(cell, 48) for cell in row] for row in table.rows]))
-        yield ""
+    yield from _text_tables(eval_tables.main_tables(report))
+    if report["notes"]:
+        yield from (*(one_line(note, 1000) for note in report["notes"]), "")
+    yield from _text_tables(_details(state, most_cases=5))
     if case_table.FILE in state.files.artifacts:
         yield f"Every case, with its answer and scores, is in {one_line(folder, 1000)}/{case_table.FILE}"
     yield from (one_line(line, 1000) for line in _verdicts(report))
@@ -46,6 +46,7 @@ def as_markdown(state: RunState) -> Iterator[str]:
     if verdicts := [f"- {markdown(line)}\n" for line in _verdicts(report)]:
         parts.append("".join(verdicts))
     parts += (f"**{_cell(table.title)}**\n\n{_markdown_table(table)}" for table in eval_tables.main_tables(report))
+    parts += (f"{markdown(note)}\n" for note in report["notes"])
     if case_table.FILE in state.files.artifacts:
         parts.append(f"Every case, with its answer and scores, is in {case_table.FILE} in the run's folder.\n")
     for table in _details(state, most_cases=10):
@@ -92,13 +93,19 @@ def _details(state: RunState, most_cases: int) -> Iterator[Table]:
 
 
 def _verdicts(report: Report) -> Iterator[str]:
-    yield from report["notes"]
     for check in report["checks"]:
         yield f"✗ {check['problem']}" if check["problem"] else f"✓ {check['name']}"
 
 
 def _mark(passed: bool) -> str:
     return "✓" if passed else "✗"
+
+
+def _text_tables(tables: Iterator[Table]) -> Iterator[str]:
+    for table in tables:
+        yield one_line(table.title)
+        yield from (f"  {line}" for line in columns([[one_line(cell, 48) for cell in row] for row in table.rows]))
+        yield ""
 
 
 def _markdown_table(table: Table) -> str:

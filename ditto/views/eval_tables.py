@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ditto.data import Json, as_text
-from ditto.evals.cases import mentions
+from ditto.evals.cases import as_spelled, mentions
 from ditto.evals.report import Comparison, Report, ScoreJson, VariantJson
 from ditto.evals.results import Answer, Results
 from ditto.views.figures import dollars
@@ -46,11 +46,12 @@ def confusion_tables(report: Report) -> Iterator[Table]:
 
 def wrong_cases(results: Results, report: Report, most: int) -> Iterator[Table]:
     """For each variant and score, the cases that failed it or ended in an error."""
+    labelled = results.setup["cases"].values()
     label_columns = {
-        score: [each.column for each in mentions("case", template, ()) if each.column]
+        score: sorted(as_spelled([each.column for each in mentions("case", template, ()) if each.column], labelled))
         for score, template in results.setup["labels"].items()
     }
-    not_input = {"id", *(column for columns in label_columns.values() for column in columns)}
+    not_input = {*as_spelled(["id"], labelled), *(column for columns in label_columns.values() for column in columns)}
     for name, variant in report["variants"].items():
         for score, figures in variant["scores"].items() if name != results.setup["against"] else ():
             cases = zip(results.keys, results.answers[name], strict=True)

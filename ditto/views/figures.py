@@ -30,8 +30,8 @@ _TALLY_ORDER = (
 
 
 def spending(usage: Mapping[str, float], *, in_full: bool = False) -> str:
-    words = {"cached_calls": "reused", "unanswered_calls": "unanswered"}
-    unpaid = [f"{int(usage[name]):,} {word}" for name, word in words.items() if usage.get(name)]
+    words = {"cached_calls": "reused call", "unanswered_calls": "unanswered call"}
+    unpaid = [count(int(usage[name]), word) for name, word in words.items() if usage.get(name)]
     if not usage.get("calls"):
         return ", ".join(unpaid)
     tokens = int(usage.get("input_tokens", 0) + usage.get("output_tokens", 0))

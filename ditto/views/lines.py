@@ -73,9 +73,10 @@ class LinePrinter:
         if level < self._level or (level < WARNING and not event.decision):
             return
         self._item_lines[fan_out.address, word] += 1
-        if (seen := self._item_lines[fan_out.address, word]) <= _MOST_ITEM_LINES:
+        most = 1 if self.case_names else _MOST_ITEM_LINES  # an eval's report lists its failed cases
+        if (seen := self._item_lines[fan_out.address, word]) <= most:
             self._write(self._line(word, event.task, rest))
-        elif seen == _MOST_ITEM_LINES + 1:
+        elif seen == most + 1:
             self._write(
                 self._line(word, fan_out.address, "more lines like these are left out; `ditto logs` has them all")
             )
@@ -142,6 +143,8 @@ class LinePrinter:
                 return WARNING, "replanning", ""
             case events.CleanupFinished():
                 return (ERROR, "failed", error_line(body.error)) if body.error else (INFO, "cleaned up", "")
+            case events.TaskRetrying(reused=True):
+                return INFO, "retrying", f"with new calls, since the reused replies led to {error_line(body.error)}"
             case events.TaskRetrying():
                 return WARNING, "retrying", f"in {duration(body.delay)}, after {error_line(body.error)}"
             case events.TaskHeld():
@@ -169,7 +172,7 @@ class LinePrinter:
             case events.CallFailed():
                 return DEBUG if body.message == "cut off" else WARNING, "no reply", body.message
             case events.ReplyRejected():
-                return WARNING, "bad reply", "; ".join(body.problems)
+                return DEBUG if body.reused else WARNING, "bad reply", "; ".join(body.problems)
             case events.ToolRefused():
                 return DEBUG, "refused", body.result["error"]
             case events.FilePublished():

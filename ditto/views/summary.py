@@ -53,12 +53,13 @@ def closing(state: RunState, artifacts: str, flags: list[str]) -> Iterator[Line]
     yield from ((f"  {line}", None) for line in answers.summary(state))
     name_of = _namer(state)
     failures = outcome.failures(state)
-    for failure in failures[:_MOST]:
+    most = 1 if state.setup.request.evaluation and not state.error else _MOST  # an eval's report lists them
+    for failure in failures[:most]:
         colour = None if failure["code"] == Code.REJECTED else "red"
         yield f"  ✗ {one_line(name_of(failure['task'] or 'the run'))}: {failure['code']}", colour
         yield indented(shorten(_with_paths(error_message(failure), state, artifacts), 1500), "      "), None
-    if len(failures) > _MOST:
-        yield f"  … and {len(failures) - _MOST:,} more failures", "red"
+    if len(failures) > most:
+        yield f"  … and {count(len(failures) - most, 'more failure')}", "red"
     waiting = [task for task in state.root.walk() if task.status.awaits_person or _is_blocked(task)]
     for task in waiting[:_MOST]:
         yield from _waiting(task, command)

@@ -12,7 +12,7 @@ from ditto.effects.actions import ModelCall
 from ditto.effects.models import Usage, UserMessage
 from ditto.effects.results import AnyResult
 from ditto.executors.batches.services import BatchServices
-from ditto.executors.replies.entries import entry_for
+from ditto.executors.replies.entries import entry_for, with_figures
 from ditto.masking.results import masked_result
 from ditto.providers import prices
 from ditto.providers.batches.api import BatchApi, Report, cancelled
@@ -167,6 +167,7 @@ class ResultReader:
 
     def _cache(self, place: CachePlace | None, reply: AnyResult) -> None:
         if place and not reply["problem"]:
+            reply = with_figures(reply, round(time.time() - self._batch.since, 1))
             entry = entry_for(place["task"], place["key"], place["request_key"], "", reply, asked=None)
             self._services.log.cache([ReplyUsed(entry, to_cache=True, server=place["server"])])
 

@@ -68,7 +68,7 @@ class Deferrer:
         if options.step:
             handle["step"] = options.step
         cache_key = self.replies.key_for(context.task, options.step, call, options.cache)
-        if cache_key and cache_key.cached and options.keep_reply:
+        if cache_key and cache_key.cached and options.keep_reply and not cache_key.is_stand_in:
             handle["cached_as"] = CachePlace(
                 task=cache_key.task, key=cache_key.key, request_key=cache_key.request_key, server=cache_key.server
             )

@@ -7,16 +7,18 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cache, cached_property
 from itertools import chain, islice, takewhile
 from pathlib import Path
+from typing import cast
 
 from ditto.data import Json, digest
 from ditto.effects.actions import ModelCall, identity
-from ditto.effects.models import Message
+from ditto.effects.models import Message, Usage
 from ditto.effects.results import AnyResult
 from ditto.errors import Code, Failure
-from ditto.executors.replies.entries import as_text, entry_for, reply_in
+from ditto.executors.replies.entries import as_text, entry_for, is_same_reply, reply_in
 from ditto.executors.replies.task_names import TaskNames
 from ditto.frozen import frozen, replace
 from ditto.journal.store import Journal
+from ditto.providers.prices import priced
 from ditto.state.events import ReplyUsed, RunRequest
 from ditto.state.run import RunState
 from ditto.state.shapes import ReplyEntry
@@ -41,6 +43,7 @@ class CacheKey:
     cached: bool  # whether the cache is used for this request
     model: str | None = None  # the one that the key names
     untimed_key: str | None = None  # as `key`, less the timings that commands printed, if there are any
+    is_stand_in: bool = False  # whether the request goes to another model than `model`
 
 
 class _SameRequest:
@@ -84,7 +87,7 @@ class ReplyCache:
         self._names = TaskNames(root, twins, sees_all_items=request.limit is None)
         self._cached_by_request: dict[tuple[str, str], _SameRequest | None] = {}
         self._first_choices: dict[str, ReplyEntry] = {}  # by key: what the recording gave, ahead of the cache
-        self._to_move: dict[str, tuple[str, bool]] = {}  # key → the key it was found under, and whether in the cache
+        self._to_move: dict[str, tuple[ReplyEntry, bool]] = {}  # key → the entry found, and whether in the cache
         replies = chain.from_iterable(task.attempts.replies.values() for task in run.tasks.values())
         self._claimed = {reply.moved_from for reply in replies}
 
@@ -98,14 +101,15 @@ class ReplyCache:
         name = self._names.of(task)
         if isinstance(request, str):
             return CacheKey(name, digest(name, step, request), digest(step, request), "", lambda: request, cached)
-        call = request
-        if call.in_place_of:  # a replay must find this reply, but the cache must not pass it off as that model's
-            call, cached = replace(call, model=call.in_place_of), False
+        # A stand-in's reply is kept as the answer to the request that the next run will make.
+        call = replace(request, model=request.in_place_of) if request.in_place_of else request
         essence, server = _essence(call), self._server_of(call) if cached else ""
         key, request_key = digest(name, step, essence), digest(step, essence)
         untimed = _without_timings(essence) if self.is_recording or self.is_replaying else None
         untimed_key = untimed and digest(name, step, untimed)
-        return CacheKey(name, key, request_key, server, lambda: as_text(call), cached, call.model, untimed_key)
+        return CacheKey(
+            name, key, request_key, server, lambda: as_text(call), cached, call.model, untimed_key, call is not request
+        )
 
     def find(self, cache_key: CacheKey, task: TaskState) -> AnyResult | None:
         """The task's own reply, or else the reply that a task which is gone had to the same request."""
@@ -114,21 +118,19 @@ class ReplyCache:
         entry = self._recorded.get(cache_key.key) or self._claim(self._recorded_for(cache_key), cache_key, task)
         if not entry and self.is_replaying and cache_key.untimed_key:
             return reply_in(found) if (found := self._recorded_by_untimed_key.get(cache_key.untimed_key)) else None
-        if entry and cache_key.cached:
+        looks_in_cache = cache_key.cached and not cache_key.is_stand_in
+        if entry and looks_in_cache:
             self._first_choices[cache_key.key] = entry
-        is_from_cache = not entry and cache_key.cached
+        is_from_cache = not entry and looks_in_cache
         if is_from_cache:
-            entry = self._journal.cached_reply(cache_key.request_key, cache_key.server, cache_key.key)
-            entry = entry or self._claim(self._cached_for(cache_key), cache_key, task)
-            if entry and entry.get("revised") and self._is_eval:  # a person's answer must not add to a model's score
-                return None
+            entry = self._own_cached(cache_key) or self._claim(self._cached_for(cache_key), cache_key, task)
         if entry and (entry["key"] != cache_key.key or (is_from_cache and "request_key" not in entry)):
-            self._to_move[cache_key.key] = entry["key"], is_from_cache
-        return reply_in(entry) if entry else None
+            self._to_move[cache_key.key] = entry, is_from_cache
+        return self._priced(reply_in(entry), cache_key) if entry else None
 
     def use(self, cache_key: CacheKey, reply: AnyResult) -> ReplyUsed | None:
         """The event that keeps a reply for other runs, or None if there is nothing to keep."""
-        moved_from, is_in_cache = self._to_move.pop(cache_key.key, (None, False))
+        moved, is_in_cache = self._to_move.pop(cache_key.key, (None, False))
         to_cache = cache_key.cached and (is_in_cache or not reply.get("reused"))
         if not (to_cache or self.is_recording):
             return None
@@ -136,7 +138,10 @@ class ReplyCache:
         entry = entry_for(cache_key.task, cache_key.key, cache_key.request_key, request, reply, cache_key.model)
         if cache_key.untimed_key:
             entry["untimed_key"] = cache_key.untimed_key
-        return ReplyUsed(entry, to_cache, server=cache_key.server, moved_from=moved_from)
+        used = ReplyUsed(entry, to_cache, server=cache_key.server, stand_in=cache_key.is_stand_in)
+        if not moved:
+            return used
+        return used._replace(moved_from=moved["key"], revised="revised" in moved, stand_in="stand_in" in moved)
 
     def miss(self, cache_key: CacheKey) -> Failure:
         asked = cache_key.describe().splitlines()
@@ -152,8 +157,26 @@ class ReplyCache:
         """A recorded reply has just failed. The cache may have the one that an earlier run got on its retry."""
         if not (failed := self._first_choices.pop(cache_key.key, None)):
             return None
+        entry = self._own_cached(cache_key)
+        return reply_in(entry) if entry and not is_same_reply(entry, failed) else None
+
+    def _own_cached(self, cache_key: CacheKey) -> ReplyEntry | None:
         entry = self._journal.cached_reply(cache_key.request_key, cache_key.server, cache_key.key)
-        return reply_in(entry) if entry and reply_in(entry) != reply_in(failed) else None
+        return entry if entry and self._may_reuse(entry, cache_key) else None
+
+    def _may_reuse(self, cached: ReplyEntry, cache_key: CacheKey) -> bool:
+        """An eval measures a model, so it takes no answer from a person or another model, and none of unknown cost."""
+        if not (self._is_eval and cache_key.model):
+            return True
+        return not ("revised" in cached or "stand_in" in cached) and ("spent" in cached or "problem" in cached)
+
+    def _priced(self, reply: AnyResult, cache_key: CacheKey) -> AnyResult:
+        """The model may have been given a price since it replied."""
+        spent = dict(reply.get("spent", {}))
+        if not (self._is_eval and spent.pop("unpriced_calls", 0) and cache_key.model):
+            return reply
+        usage = priced(self._settings, reply["model"] or cache_key.model, cast(Usage, spent))
+        return reply | {"spent": cast(dict[str, float], usage)}
 
     def _claim(self, same: _SameRequest | None, cache_key: CacheKey, task: TaskState) -> ReplyEntry | None:
         if not same:
@@ -173,7 +196,7 @@ class ReplyCache:
 
     def _cached_for(self, cache_key: CacheKey) -> _SameRequest | None:
         if (request := (cache_key.request_key, cache_key.server)) not in self._cached_by_request:
-            entries = self._journal.cached_replies(*request)
+            entries = [each for each in self._journal.cached_replies(*request) if self._may_reuse(each, cache_key)]
             self._cached_by_request[request] = _SameRequest(entries) if entries else None
         return self._cached_by_request[request]
 

@@ -13,7 +13,7 @@ from ditto.data import Json, decode_exact, encode_exact, sha256, well_formed
 from ditto.effects.actions import FileWrite
 from ditto.effects.results import Version
 from ditto.errors import Code, Failure
-from ditto.executors.contents import content_for, fault_in_text, saved_contents
+from ditto.executors.contents import content_for, fault_in_text, is_csv_data, saved_contents
 from ditto.executors.gate import Gate
 from ditto.executors.publishing import Publisher, sha256_of, writing
 from ditto.executors.writing.moves import Moves
@@ -23,6 +23,7 @@ from ditto.files import merging
 from ditto.files.artifacts import REPLACED, UNWRITTEN
 from ditto.files.diffs import hunks
 from ditto.files.workspace import Workspace
+from ditto.formats.separators import separated_like, separator_of
 from ditto.formats.table_edits import is_resaved
 from ditto.journal.log import RunLog
 from ditto.masking.masker import Masker
@@ -48,6 +49,7 @@ class Write(NamedTuple):
     sources: SourceFiles
     may_replace: Callable[[str], bool]  # given an edited file's hash, says whether the task may discard the edit
     is_a_source: Callable[[str], bool]  # whether any item around the task stands for files with this `content_hash`
+    is_csv_data: bool = False
 
 
 class _Outcome(NamedTuple):
@@ -110,7 +112,8 @@ class Writer:
         """
         with suppress(Failure, UnicodeError):  # a value that does not fit the file is reported when it is written
             if (old := self._read(name)) is not None:
-                if (new := content_for(task, value, name)) == old:
+                new = content_for(task, value, name)
+                if (new := separated_like(new, old) if is_csv_data(value, name) else new) == old:
                     return ""
                 before, after = (each.decode("utf-8-sig") for each in (old, new))
                 return hunks(self._masker.mask(before), self._masker.mask(after), name, name) or None
@@ -122,8 +125,10 @@ class Writer:
         return aside
 
     async def write(self, task: TaskState, write: Write) -> None:
+        old = self._read(write.name)
+        if write.is_csv_data:
+            write = write._replace(content=separated_like(write.content, old))
         name, content = write.name, write.content
-        old = self._read(name)
         before = None if old is None else sha256(old)
         outcome = _Outcome(content)
         if old != content:
@@ -204,6 +209,9 @@ class Writer:
         base = self._record.base_of(name, on_disk)
         if not base or self._may_discard(write, on_disk):
             return _Outcome(new, FileNote.REPLACED, base)
+        if write.is_csv_data and "text" in base:  # a change of separator is not an edit of every row
+            was = base["text"].encode()
+            base = self._as_remembered(separated_like(was, old, separator_of(was)))
         if await interruptible(is_resaved, old, name, base["sha256"], base.get("text")):
             return _Outcome(old) if base["sha256"] == sha256(new) else _Outcome(new, FileNote.REPLACED, base)
         try:
@@ -290,7 +298,8 @@ class Writer:
     async def _restore_file(self, task: TaskState, name: str, digest: str) -> None:
         old = self._read(name)
         base = self._record.base_of(name, sha256(old)) if old else None
-        for content in saved_contents(task, name):
+        for saved in saved_contents(task, name):
+            content = separated_like(saved, old) if is_csv_data(task.output, name) else saved
             if old and base and self._log.state.files.notes.get(name) == FileNote.MERGED:
                 with writing(name):
                     outcome = await self._merged(name, base, old, content, edits_win=True)
