@@ -152,7 +152,7 @@ def test_a_field_that_clashes_with_a_column_is_found_before_any_call(project, mo
           - {id: a, for_each: [{Label: x}], prompt: Label it., fields: {label: string}}
           - {id: b, value: "{{ tasks.a.table }}"}
     """)
-    assert (done.failures, model.requests) == ({"a": "TEMPLATE_ERROR"}, []) and "the column `label`" in done.err
+    assert (done.failures, model.requests) == ({"a": "TEMPLATE_ERROR"}, []) and "such as `new_label`" in done.err
 
 
 def test_a_whole_fan_out_can_be_used_though_it_makes_no_table(project):

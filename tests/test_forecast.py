@@ -77,8 +77,8 @@ def test_an_answer_of_labels_is_priced_as_a_short_one(project):
     for field in ("{enum: [cat, dog]}", "string"):
         project.write("w.yaml", f"tasks: [{{id: a, prompt: go, fields: {{kind: {field}}}}}]")
         estimates.append(plan(project)["estimate"])
-    labels, text = (each["cost_usd"] / each["least_cost_usd"] for each in estimates)
-    assert labels < 2 < text
+    labels, text = (each["cost_usd"] for each in estimates)
+    assert 0 < labels < text / 10
 
 
 def test_one_slow_call_in_a_trial_does_not_set_the_time_of_the_whole_job(project, model):

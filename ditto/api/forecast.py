@@ -138,8 +138,8 @@ def _likely_usage(call: UnansweredCall, task: str, counts: Counter[str], history
         for end in (0, 1)
     )
     answers = [_SHORT_ANSWER, max(call["text_tokens"][1], _LONG_ANSWER)]
-    if call["answer_tokens"]:
-        answers = sorted([_SHORT_ANSWER, call["answer_tokens"]])
+    if most_answered := call["answer_tokens"]:
+        answers = [most_answered // 4, max(most_answered, _SHORT_ANSWER)]
     calls, asked, answered = (history.mean(task, each) or 0 for each in ("calls", "input_tokens", "output_tokens"))
     if calls and asked:  # answers may be of a usual length, as labels are, or in proportion, as translations are
         answers = sorted(round(each) for each in (answered / calls, answered / asked * least, answered / asked * most))

@@ -82,7 +82,7 @@ def _unanswered(call: ModelCall, key: str, batch: bool) -> UnansweredCall:
 
 
 def _most_tokens(schema: Json) -> int | None:
-    """For an answer that is made of labels, numbers and booleans alone."""
+    """For an answer that is made of labels, numbers and booleans alone. A token is at least one character."""
     if not isinstance(schema, dict):
         return None
     if "enum" in schema:

@@ -19,6 +19,7 @@ from ditto.runtime import merge_checks, skipping
 from ditto.runtime.dispatcher import Dispatcher, Job
 from ditto.runtime.input_hash import input_hash
 from ditto.runtime.resumption import withdrawal_if_outdated
+from ditto.runtime.reused_failures import failed_on_reused_replies
 from ditto.runtime.secrecy import hiding_failures, kept_secret
 from ditto.runtime.services import Services
 from ditto.state import waiting
@@ -53,14 +54,6 @@ from ditto.workflow.definitions import Approves, Task
 from ditto.workflow.references import named
 
 _LONGEST_BACKOFF = 30.0  # seconds
-_FAULTS_OF_A_REPLY = (
-    Code.MODEL_FAILED,
-    Code.INVALID_MODEL_OUTPUT,
-    Code.INVALID_OUTPUT,
-    Code.VERIFICATION_FAILED,
-    Code.MAX_ITERATIONS,
-    Code.MAX_ROUNDS,
-)
 
 
 async def run_task(services: Services, dispatcher: Dispatcher, job: Job) -> Status:
@@ -325,7 +318,8 @@ class TaskRun:
 
     async def _back_off(self, failure: Failure) -> bool:
         """Sleeps until the next attempt is due. Returns False at once if the task is not to be retried."""
-        if self._failed_on_reused_replies(failure):
+        may_ask = not (self._services.gate.replies.is_replaying or has_acted_once(self._state, self._task.recoverable))
+        if may_ask and failed_on_reused_replies(self._state, failure):
             self._emit(TaskRetrying(failure.error, 0, reused=True))
             return True
         failed = self._state.attempts.failed
@@ -335,19 +329,6 @@ class TaskRun:
         self._emit(TaskRetrying(failure.error, round(delay, 2)))
         await self._dispatcher.sleep(self._job, delay)
         return True
-
-    def _failed_on_reused_replies(self, failure: Failure) -> bool:
-        """Whether the task failed on reused replies alone. Unless it asks anew, it will fail in every later run too.
-
-        The replies stay in the cache until better ones replace them, since the fault may be in a check.
-        """
-        state = self._state
-        if failure.code not in _FAULTS_OF_A_REPLY or failure.inherited or not (state.is_leaf or state.defers_caching):
-            return False
-        if state.attempts.bypass_cache or self._services.gate.replies.is_replaying:
-            return False
-        is_all_reused = state.usage.get("cached_calls") and not state.usage.get("calls")
-        return bool(is_all_reused) and not has_acted_once(state, self._task.recoverable)
 
     async def _fail(self, failure: Failure) -> Status:
         output, details = pack(failure.output), failure.details or None

@@ -285,11 +285,10 @@ def _spend(run: RunState, task: TaskState, usage: Usage, **counts: int) -> None:
 
 
 def _discount_reused(run: RunState, task: TaskState) -> None:
-    """Replies that are asked for again have saved nothing, and an eval must not count their cost twice."""
-    for each in task.walk():
-        if each.is_leaf:
-            saved = (name for name in each.usage if name.startswith("saved_") or name == "cached_calls")
-            _spend(run, each, cast(Usage, {name: -each.usage[name] for name in saved}))
+    """An eval must not count the cost of replies that are now asked for again, as well as that of the new ones."""
+    for leaf in (each for each in task.walk() if each.is_leaf):
+        saved = {name: -amount for name, amount in leaf.usage.items() if name.startswith("saved_")}
+        _spend(run, leaf, cast(Usage, saved))
 
 
 def _publish(run: RunState, task: TaskState, event: events.FilePublished) -> None:
