@@ -19,6 +19,7 @@ from ditto.runtime import merge_checks, skipping
 from ditto.runtime.dispatcher import Dispatcher, Job
 from ditto.runtime.input_hash import input_hash
 from ditto.runtime.resumption import withdrawal_if_outdated
+from ditto.runtime.reused_failures import failed_on_reused_replies
 from ditto.runtime.secrecy import hiding_failures, kept_secret
 from ditto.runtime.services import Services
 from ditto.state import waiting
@@ -317,6 +318,10 @@ class TaskRun:
 
     async def _back_off(self, failure: Failure) -> bool:
         """Sleeps until the next attempt is due. Returns False at once if the task is not to be retried."""
+        may_ask = not (self._services.gate.replies.is_replaying or has_acted_once(self._state, self._task.recoverable))
+        if may_ask and failed_on_reused_replies(self._state, failure):
+            self._emit(TaskRetrying(failure.error, 0, reused=True))
+            return True
         failed = self._state.attempts.failed
         if failure.final or failed >= self._task.retries or has_acted_once(self._state, self._task.recoverable):
             return False
