@@ -1,4 +1,4 @@
-# Written by ditto. Commit it with the workflow; after a merge conflict, take either side and record again.
+# Written by ditto. Commit it with the workflow. After a merge conflict, leave it and run with --record.
 format: 1
 replies:
 - task: orders[east].extract
