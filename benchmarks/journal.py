@@ -1,5 +1,6 @@
 """What large values cost in memory and in the state folder."""
 
+import json
 import random
 
 from benchmarks.harness import DITTO
@@ -67,4 +68,26 @@ def long_replies(bench):
     _long_items(bench, "replies", f"say {LENGTH} about {{{{ item.text }}}}", 40)
 
 
-BENCHMARKS = [shared_document, reading_a_large_file, long_prompts, long_replies]
+def long_files(bench):
+    """Each file gets a long reply, which is written to a file of its own."""
+    rng = random.Random(0)
+    for number in range(ITEMS):
+        bench.write(f"docs/{number}.md", prose(rng, LENGTH))
+    prompt = f"say {LENGTH} about {{{{ item.text }}}}"
+    task = {"id": "a", "for_each": "{{ files('docs/*.md') }}", "prompt": prompt, "write": "out/{{ item.name }}"}
+    run = bench.once(*DITTO, "run", bench.write("w.yaml", {"concurrency": 64, "tasks": [task], "output": "done"}))
+    assert bench.take_counts()["calls"] == ITEMS
+    assert bench.megabytes("out/*.md") >= ITEMS * LENGTH / 1e6
+    bench.report(f"peak memory for {ITEMS:,} files of 5 KB, each rewritten", run.megabytes, 150, " MB", str(run))
+
+
+def long_output(bench):
+    """The replies are the run's output, so they are printed and put in the report."""
+    task = {"id": "a", "for_each": f"{{{{ range({ITEMS}) }}}}", "prompt": f"say {LENGTH} about {{{{ item }}}}"}
+    run, printed = bench.capture(*DITTO, "run", bench.write("w.yaml", {"concurrency": 64, "tasks": [task]}))
+    assert [len(reply) for reply in json.loads(printed)] == [LENGTH] * ITEMS
+    assert bench.megabytes("**/report.json") > ITEMS * LENGTH / 1e6
+    bench.report(f"peak memory for an output of {ITEMS:,} replies of 5 KB", run.megabytes, 150, " MB", str(run))
+
+
+BENCHMARKS = [shared_document, reading_a_large_file, long_prompts, long_replies, long_files, long_output]

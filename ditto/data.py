@@ -15,6 +15,7 @@ ABSENT: Json = object()  # no value at all, where None would be a value
 EMPTY: Mapping[str, Any] = MappingProxyType({})  # a default that cannot be changed
 
 _canonical = json.JSONEncoder(sort_keys=True, check_circular=False).encode
+_SLICE = 256  # elements of a list that are hashed at once
 
 
 class File(dict[str, Json]):
@@ -68,6 +69,23 @@ def as_text(value: Json) -> str:
 def digest(*parts: Json) -> str:
     """Journals store these, so the recipe is part of their format."""
     return hashlib.sha256(_canonical(parts).encode()).hexdigest()[:32]
+
+
+def digest_in_slices(*parts: Json) -> str:
+    """The same as `digest`, without the whole JSON of a long list in memory."""
+    if not any(isinstance(part, list) and len(part) > _SLICE for part in parts):
+        return digest(*parts)
+    hashed = hashlib.sha256(b"[")
+    for position, part in enumerate(parts):
+        hashed.update(b", " if position else b"")
+        if isinstance(part, list) and part:
+            for start in range(0, len(part), _SLICE):
+                hashed.update(((", " if start else "[") + _canonical(part[start : start + _SLICE])[1:-1]).encode())
+            hashed.update(b"]")
+        else:
+            hashed.update(_canonical(part).encode())
+    hashed.update(b"]")
+    return hashed.hexdigest()[:32]
 
 
 def decode_exact(content: bytes) -> str:

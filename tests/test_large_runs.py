@@ -10,6 +10,8 @@ from support.stored import text_of_chunks
 from test_journal import prose, query
 
 import ditto
+from ditto.data import digest, digest_in_slices
+from ditto.files import disk
 from ditto.journal.store import Journal
 
 TABLE = """
@@ -113,3 +115,57 @@ def test_a_run_does_not_keep_in_memory_what_its_tools_returned(project, model, i
         tracemalloc.stop()
     assert result.output == ["done"] * 8 and "1" * 1000 in model.requests[-1].last
     assert kept < 3_000_000
+
+
+def test_a_run_does_not_keep_in_memory_what_its_items_wrote(project, inside):
+    def run(name, length):
+        value = f"{{{{ 'abcdefgh'[item] * {length} }}}}"
+        task = {"id": "a", "for_each": "{{ range(8) }}", "value": value, "write": name + "/{{ item }}.txt"}
+        team = ditto.Team({"name": name, "tasks": [task, {"id": "last", "value": 1}]})
+        team.store.keeps_outputs = False  # as on the command line
+        team.store.subscribe(measure)
+        return team.run().state
+
+    def measure(event):
+        if event.type == "run_finished":
+            gc.collect()
+            kept.append(tracemalloc.get_traced_memory()[0])
+
+    kept = []
+    run("first", 5000)  # so that what it imports is not counted
+    tracemalloc.start()
+    try:
+        state = run("second", 500_000)
+    finally:
+        tracemalloc.stop()
+    assert kept[-1] < 2_000_000
+    assert state.tasks["a"].output == [letter * 500_000 for letter in "abcdefgh"]
+    assert state.tasks["a"].output[3] is state.tasks["a[3]"].output
+
+
+def test_later_tasks_and_a_resume_see_the_outputs_that_items_wrote(project, model):
+    model.answer = lambda asked: asked.last[-1] * 3000
+    workflow = """
+        tasks:
+          - {id: each, for_each: [x, y], prompt: "Say {{ item }}", write: "{{ item }}.txt"}
+          - {id: count, prompt: "{{ tasks.each.output | join | length }} {{ tasks.each.table[1].output[0] }}"}
+          - {id: held, value: "{{ tasks.each.output }}", approval: true}
+    """
+    assert project.run(workflow).code == 4
+    assert model.requests[-1].last.endswith("6000 y")
+    project.ditto("approve", "r", "held")
+    assert project.resume().output == ["x" * 3000, "y" * 3000]
+    assert len(model.requests) == 3
+
+
+@pytest.mark.parametrize("length", [0, 1, 256, 257, 512, 513])
+def test_a_hash_is_the_same_when_it_is_made_in_slices(length):
+    parts = "done", [{"b": n, "a": "é"} for n in range(length)], None, [], [(n, "x") for n in range(300)]
+    assert digest_in_slices(*parts) == digest(*parts)
+
+
+@pytest.mark.parametrize(("pieces", "is_same"), [([b"ab", b"c"], True), ([b"ab"], False), ([b"abc", b"d"], False)])
+def test_a_file_that_is_written_in_pieces_is_compared_whole(tmp_path, pieces, is_same):
+    assert disk.create(tmp_path / "report", lambda: [b"a", b"bc"])
+    assert disk.create(tmp_path / "report", lambda: pieces) is is_same
+    assert (tmp_path / "report").read_bytes() == b"abc"

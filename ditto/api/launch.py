@@ -59,7 +59,7 @@ class Launch:
                 given_answers.check(self.answers, prepared.workflow, prepared.masker)
         with Journal(folder, create=True) as journal, owning(folder, self.run_id), ExitStack() as opened:
             state = journal.replay(self.run_id)
-            log = RunLog(journal, state, store.announce)
+            log = RunLog(journal, state, store.announce, keeps_outputs=store.keeps_outputs)
             log.take_decisions()
             if not self.to_clean_up:
                 decisions.check_not_stopped(state)

@@ -94,7 +94,7 @@ class RunResult:
         state: RunState = field(init=False)
 
     @classmethod
-    def of(cls, state: RunState, artifacts: Path) -> "RunResult":
+    def of(cls, state: RunState, artifacts: Path, *, with_tasks: bool = True) -> "RunResult":
         result = cls(
             run_id=state.id,
             workflow=state.setup.workflow,
@@ -104,7 +104,7 @@ class RunResult:
             artifacts=artifacts,
             delivery=outcome.delivery(state),
             stats=outcome.stats(state),
-            tasks=outcome.children_as_json(state.root),
+            tasks=outcome.children_as_json(state.root) if with_tasks else {},
             files={path: note.value for path, note in sorted(state.files.notes.items())},
             agents=outcome.agents(state),
             branch=outcome.branch(state),

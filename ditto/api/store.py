@@ -22,6 +22,8 @@ class Store:
         self.run_id = run_id
         self.live: RunState | None = None  # while this process is the run's runner
         self.unwritten: list[Event] = []  # the live run's events that are not yet on disk
+        # A result has every task's output. The command line turns this off if it will not print them, to save memory.
+        self.keeps_outputs = True
         self._listeners: dict[object, Callable[[Event], object]] = {}
         self._observers: list[Callable[[Event], None]] = []
 

@@ -239,7 +239,8 @@ class Team(Reviewing):
         return self._execution.listeners.add(listener)
 
     def result_of(self, state: RunState) -> RunResult:
-        return RunResult.of(state, artifacts_folder(state.id, state.setup.request.artifacts, self._path, self._project))
+        artifacts = artifacts_folder(state.id, state.setup.request.artifacts, self._path, self._project)
+        return RunResult.of(state, artifacts, with_tasks=self.store.keeps_outputs)
 
     def _masker(self) -> "Masker":
         with Journal(self.store.folder) as journal:

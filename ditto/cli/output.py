@@ -58,7 +58,7 @@ def print_result(value: Json) -> None:
 def _stream_json(value: Json) -> None:
     """As `print_json` to a file or a pipe, without the whole text in memory. Each string is one piece."""
     pieces = json.JSONEncoder(ensure_ascii=_needs_escapes(), indent=2).iterencode(value)
-    while text := "".join(islice(pieces, 1000)):
+    while text := "".join(islice(pieces, 100)):
         sys.stdout.buffer.write(defused_json(text).encode(sys.stdout.encoding, "backslashreplace"))
     print_verbatim([""])
 

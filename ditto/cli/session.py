@@ -59,6 +59,7 @@ class Session:
             options["on_progress"] = self._screen.on_progress
             options["log_level"] = None
         self.team = make_team(**options)
+        self.team.store.keeps_outputs = bool(self._as_json or self._junit)
 
     def run(self, begin: Callable[..., Awaitable[RunResult]]) -> int:
         """Returns the exit status."""
@@ -83,7 +84,7 @@ class Session:
         if on_github():
             _report_to_github(result)
         if self._as_json:
-            output.print_json(result.as_json())
+            output.print_result(result.as_json())
         elif result.has_output:
             output.print_result(result.output)
         return status

@@ -1,5 +1,6 @@
 """Artifacts: the files in a run's folder, which are never overwritten."""
 
+import hashlib
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -19,6 +20,7 @@ from ditto.state.events import ROOT, FilePublished, FilesSuperseded
 from ditto.state.task import TaskState
 
 T = TypeVar("T")
+C = TypeVar("C", bound=disk.Content)
 
 
 class Publisher:
@@ -26,9 +28,9 @@ class Publisher:
         self.folder = folder
         self._log = log
 
-    async def publish(self, task: TaskState, name: str, content: bytes) -> None:
+    async def publish(self, task: TaskState, name: str, content: disk.Content) -> None:
         state, path = self._log.state, self.folder / name
-        digest = sha256(content)
+        digest = _sha256_of_content(content)
         if name in state.files.withdrawn and state.files.withdrawn[name] != digest:
             self.supersede([name])
         rivals = [owner for owner, theirs in state.files.artifacts.get(name, {}).items() if theirs != digest]
@@ -86,7 +88,14 @@ def sha256_of(path: Path) -> str | None:
         return None
 
 
-async def _on_disk(name: str, act: Callable[[Path, bytes], T], path: Path, content: bytes) -> T:
+def _sha256_of_content(content: disk.Content) -> str:
+    hashed = hashlib.sha256()
+    for piece in disk.pieces_of(content):
+        hashed.update(piece)
+    return hashed.hexdigest()
+
+
+async def _on_disk(name: str, act: Callable[[Path, C], T], path: Path, content: C) -> T:
     with writing(name):
         return await trio.to_thread.run_sync(act, path, content)
 

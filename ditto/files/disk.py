@@ -3,16 +3,19 @@
 import fcntl
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeAlias
 
 import webencodings
 
 from ditto import limits
 from ditto.data import encode_exact, sha256
 from ditto.errors import Code, Failure
+
+# A file's bytes, or a function that gives them in pieces each time it is called, so that they are never all in memory.
+Content: TypeAlias = bytes | Callable[[], Iterable[bytes]]
 
 
 def read_bytes(path: Path, name: str, limit: int = limits.PAYLOAD_BYTES) -> bytes:
@@ -48,11 +51,18 @@ def read_text(path: Path, name: str, limit: int = limits.PAYLOAD_BYTES) -> str:
     return decode(read_bytes(path, name, limit), name)
 
 
-def holds(path: Path, content: bytes) -> bool:
-    return path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content
+def pieces_of(content: Content) -> Iterable[bytes]:
+    return content() if callable(content) else [content]
 
 
-def create(path: Path, content: bytes) -> bool:
+def holds(path: Path, content: Content) -> bool:
+    if not path.is_file() or (isinstance(content, bytes) and path.stat().st_size != len(content)):
+        return False
+    with path.open("rb") as file:
+        return all(file.read(len(piece)) == piece for piece in pieces_of(content)) and not file.read(1)
+
+
+def create(path: Path, content: Content) -> bool:
     """Writes a new file atomically. Returns False, and changes nothing, if the path has other content."""
     if os.path.lexists(path):
         _remove_abandoned(_temporary_for(path))
@@ -90,14 +100,14 @@ def _temporary_for(path: Path) -> Path:
 
 
 @contextmanager
-def _staged(path: Path, content: bytes) -> Iterator[BinaryIO]:
+def _staged(path: Path, content: Content) -> Iterator[BinaryIO]:
     """Yields a synced temporary file with the content. Its lock tells other writers that the file is in use."""
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = _temporary_for(path)
     _remove_abandoned(temporary)
     with _open_unnamed(path.parent) or _open_named(temporary) as file:
         try:
-            file.write(content)
+            file.writelines(pieces_of(content))
             file.flush()
             os.fsync(file.fileno())
             yield file

@@ -33,7 +33,7 @@ def read_csv(text: str, usual_separator: str, separator: str | None, skip: Skip)
 
 def _only_reading(text: str, separators: list[str], skip: Skip) -> list[Record]:
     """Tries each separator. Raises TableError unless exactly one of them makes a table."""
-    first_line = _QUOTED.sub("", text.lstrip().partition("\n")[0])
+    first_line = _QUOTED.sub("", next(_lines(text.lstrip()), "").removesuffix("\n"))
     in_first_line = [each for each in separators if each in first_line]
     readings: dict[str, list[Record] | TwoReadings] = {}
     faults = []
@@ -83,8 +83,10 @@ def likely_separators(text: str, usual: str) -> list[str]:
 
     If the first line has none, the usual one comes last, since the table may have only one column.
     """
-    lines = list(islice(filter(str.strip, _lines(_QUOTED.sub('"', text))), limits.ROWS)) or [""]
-    spread = {each: sum(each in line for line in lines) for each in (usual, *_SEPARATORS)}
+    candidates = dict.fromkeys((usual, *_SEPARATORS))
+    filled = islice(filter(str.strip, _lines(_QUOTED.sub('"', text))), limits.ROWS)
+    lines = ["".join(filter(line.__contains__, candidates)) for line in filled] or [""]  # only the separators of each
+    spread = {each: sum(each in line for line in lines) for each in candidates}
     likely = [each for each in spread if each in lines[0] or spread[each] > len(lines) / 2]
     if usual == "\t" and usual in likely:  # a tab in a .tsv is no accident
         return [usual]

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import islice
 from pathlib import PurePath
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -117,9 +118,15 @@ def serialize(value: Json, name: str) -> bytes:
     if suffix == ".xlsx":
         return to_workbook(grid_of(value, name), name)
     content = io.BytesIO()  # filled piece by piece, so that a large table is not also held as text
-    for piece in _WRITERS.get(suffix, _write_json)(value, name):
-        content.write(piece.encode("utf-8", "backslashreplace"))
+    content.writelines(in_pieces(value, name))
     return content.getvalue()
+
+
+def in_pieces(value: Json, name: str) -> Iterator[bytes]:
+    """As `serialize`, for data in a format that is text."""
+    return (
+        piece.encode("utf-8", "backslashreplace") for piece in _WRITERS.get(_suffix(name), _write_json)(value, name)
+    )
 
 
 def fault_in_saving(name: str, output: Output) -> str | None:
@@ -196,7 +203,9 @@ def _parse_yaml(text: str, name: str) -> Json:
 
 
 def _write_json(value: Json, name: str) -> Iterator[str]:
-    yield from json.JSONEncoder(ensure_ascii=False, indent=2).iterencode(value)
+    tokens = json.JSONEncoder(ensure_ascii=False, indent=2).iterencode(value)
+    while text := "".join(islice(tokens, 100)):
+        yield text
     yield "\n"
 
 

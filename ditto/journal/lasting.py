@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeVar, cast
@@ -82,12 +82,12 @@ class Lasting(Database):
         """Each file that the workflow was the last to write."""
         return self._files("workflow", workflow)
 
-    def sources_of_files(self, workflow: str) -> list[tuple[str, list[str]]]:
+    def sources_of_files(self, workflow: str) -> Iterator[tuple[str, list[str]]]:
         """Each file that the workflow was the last to write, with the sources that it was written for."""
         query = "SELECT path, sources FROM written_files WHERE workflow = ? AND sources != '[]'"
         rows = self._rows_of_format_3(query, escaped(workflow))
         with self.explained():
-            return [(json.loads(f'"{path}"'), json.loads(sources)) for path, sources in rows]
+            yield from ((json.loads(f'"{path}"'), json.loads(sources)) for path, sources in rows)
 
     def _files(self, column: str, value: str) -> list[FileEntry]:
         query = f"SELECT entry FROM written_files WHERE {column} = ?"

@@ -14,8 +14,9 @@ from ditto.journal.store import Journal, RunSummary
 from ditto.processes.host import JOURNAL_THREAD
 from ditto.state import fold
 from ditto.state.envelope import Event
-from ditto.state.events import Body, ReplyUsed, RunFinished
+from ditto.state.events import Body, ReplyUsed, RunFinished, TaskFinished
 from ditto.state.history import HistorySummary
+from ditto.state.offloading import offload_saved_output
 from ditto.state.run import RunState
 from ditto.state.shapes import FileEntry
 
@@ -24,7 +25,9 @@ LINGER = 0.02  # group-commit delay in seconds, which a flush cuts short
 
 
 class RunLog:
-    def __init__(self, journal: Journal, state: RunState, on_event: Callable[[Event], None]) -> None:
+    def __init__(
+        self, journal: Journal, state: RunState, on_event: Callable[[Event], None], *, keeps_outputs: bool
+    ) -> None:
         """`on_event` is called with each event once the event is on disk."""
         self.state = state
         self.on_decision: Callable[[Event], None] = lambda event: None
@@ -32,9 +35,11 @@ class RunLog:
         self._journal = journal
         self._connection_lock = threading.Lock()
         self._on_event = on_event
+        self._keeps_outputs = keeps_outputs
         self._own_thread = trio.CapacityLimiter(1)
         self.unwritten: list[Event] = []
         self._kept = Kept()
+        self._being_kept = Kept()  # by the commit that is under way
         self._first_seq = self._committed = self._committing = state.seq
         self._arrived = trio.Event()
         self._flush_wanted = trio.Event()
@@ -47,6 +52,8 @@ class RunLog:
 
     def _add(self, event: Event) -> Event:
         fold.apply(self.state, event)
+        if isinstance(event.body, TaskFinished) and not self._keeps_outputs:
+            offload_saved_output(self.state, event)
         self.unwritten.append(event)
         self._arrived.set()
         return event
@@ -58,6 +65,14 @@ class RunLog:
     def remember_file(self, path: str, entry: FileEntry | None) -> None:
         """Changes the record of a written file. It is committed with the next events."""
         self._kept.files[path] = entry
+
+    def remembered_file(self, path: str) -> FileEntry | None:
+        """What `remember_file` was last given, whether or not that has been committed."""
+        for kept in (self._kept, self._being_kept):
+            if path in kept.files:
+                return kept.files[path]
+        with self._connection_lock:
+            return self._journal.written_file(path)
 
     def remember_version(self, path: str, sha256: str, *, is_unedited: bool) -> None:
         self._kept.versions[path, sha256] = is_unedited
@@ -144,13 +159,14 @@ class RunLog:
             state.delivery_failed,
         )
         history = state.history.summary(state.root) if isinstance(events[-1].body, RunFinished) else None
-        kept, self._kept = self._kept, Kept()
+        self._being_kept, self._kept = self._kept, Kept()
         if state.working:
             await trio.to_thread.run_sync(
-                self._append, events, summary, history, kept, thread_name=JOURNAL_THREAD, limiter=self._own_thread
+                self._append, events, summary, history, thread_name=JOURNAL_THREAD, limiter=self._own_thread
             )
         else:  # no task is held up; a thread here too costs 10% on a chain of 200 prompts, and 15% on 10,000 values
-            self._append(events, summary, history, kept)
+            self._append(events, summary, history)
+        self._being_kept = Kept()
         self._committed = events[-1].seq
         del self.unwritten[: len(events)]
         for event in events:
@@ -158,9 +174,9 @@ class RunLog:
         self._progress.set()
         self._progress = trio.Event()
 
-    def _append(self, events: list[Event], summary: RunSummary, history: HistorySummary | None, kept: Kept) -> None:
+    def _append(self, events: list[Event], summary: RunSummary, history: HistorySummary | None) -> None:
         with self._connection_lock:
             try:
-                self._journal.append(self.state.id, events, summary, history, kept)
+                self._journal.append(self.state.id, events, summary, history, self._being_kept)
             finally:
                 self._journal.check_in_place(self.state.id)

@@ -43,7 +43,7 @@ from ditto.tasks.approval import Approval
 from ditto.tasks.attempt import Attempt, Result, Subgraph, SubgraphOutcome
 from ditto.tasks.ending import why_too_late
 from ditto.tasks.kind import kind_of
-from ditto.tasks.masked_text import refuse_masked, secrets_masked_in
+from ditto.tasks.masked_text import has_masked_anything, refuse_masked, secrets_masked_in
 from ditto.tasks.namespace import Namespace
 from ditto.tasks.sources import Sources
 from ditto.tasks.write_scope import takes_turns, with_write_scope
@@ -295,7 +295,9 @@ class TaskRun:
             await self._services.write(result.content, content, rendered, attempt, is_whole=not (gap or is_trial))
             if gap:
                 self._emit(FileNoted(rendered["write"], FileNote.WITHHELD))
-        shown = [item.output for item in state.items] if state.has_items else [result.output, result.details]
+        shown = [result.output, result.details]
+        if state.has_items and has_masked_anything(attempt):  # otherwise the items' outputs need not be loaded
+            shown = [item.output for item in state.items]
         masked = () if task.secret else secrets_masked_in(shown, attempt, is_result=True)
         finished = TaskFinished(
             result.status, pack(result.output), result.details, reads=self._take_reads(attempt), masked=masked, gap=gap

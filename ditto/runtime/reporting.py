@@ -1,5 +1,6 @@
 """The report of a run that has ended, and its delivery."""
 
+from functools import partial
 from typing import TypedDict
 
 from ditto.data import Json
@@ -37,7 +38,7 @@ async def publish_report(services: Services, status: RunStatus, error: ErrorInfo
     report = Report(
         run_id=run.id, workflow=run.setup.workflow, status=status.value, output=run.root.output, failures=failures
     )
-    await services.publisher.publish(run.root, REPORT, data_files.serialize(report, REPORT))
+    await services.publisher.publish(run.root, REPORT, partial(data_files.in_pieces, report, REPORT))
     if services.prepared.workflow.evaluation and not error:
         await _publish_cases(services)
     return report

@@ -1,4 +1,4 @@
-"""Leaves effects' results, and a waiting task's rendered form, in the journal rather than in memory.
+"""Leaves effects' results, a waiting task's rendered form and saved outputs in the journal rather than in memory.
 
 A result is needed again only if its task carries on or starts over. A batch has tens of thousands of tasks waiting at
 once, each with its whole prompt.
@@ -8,15 +8,17 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from typing import ClassVar, cast
 
-from ditto.data import Json
+from ditto.data import Json, as_text, unpack
 from ditto.effects.results import AnyResult
 from ditto.state.envelope import Event
 from ditto.state.events import EffectDeferred, EffectFinished, TaskFinished
+from ditto.state.parts import LazyOutput, TaskResult
 from ditto.state.run import RunState
 from ditto.state.shapes import Rendered
 from ditto.state.task import TaskState
 
 _MOST_EFFECTS_TO_PACK = 10  # since each look-up unpacks them all
+_LONGEST_OUTPUT_TO_KEEP = 1000  # characters
 
 
 class _Offloaded(Mapping[str, Json]):
@@ -91,6 +93,29 @@ class _EndedEffects(Mapping[str, EffectFinished]):
         return len(json.loads(self._packed))
 
 
+class _OffloadedOutput(LazyOutput):
+    __slots__ = ("_run", "_seq")
+
+    def __init__(self, run: RunState, seq: int) -> None:
+        super().__init__()
+        self._run, self._seq = run, seq
+
+    def _load(self) -> Json:
+        assert self._run.read_event
+        return unpack(self._run.read_event(self._seq).data["output"])
+
+
+class _GatheredOutputs(LazyOutput):
+    __slots__ = ("_results",)
+
+    def __init__(self, results: list[TaskResult]) -> None:
+        super().__init__()
+        self._results = results
+
+    def _load(self) -> Json:
+        return [result.output for result in self._results]
+
+
 def offload(run: RunState, task: TaskState, event: Event) -> None:
     """For an event that has just been applied."""
     work, body = task.work, event.body
@@ -102,6 +127,23 @@ def offload(run: RunState, task: TaskState, event: Event) -> None:
         task.work = work._replace(effects=effects, unread=result if work.unread is body.result else work.unread)
     elif isinstance(body, TaskFinished) and _can_be_packed(work.effects):
         task.work = work._replace(effects=_EndedEffects(run, work.effects.values()))
+
+
+def offload_saved_output(run: RunState, finished: Event) -> None:
+    """An item's output that has gone to a file of its own is seldom used again.
+
+    Only a runner does this. A view that replays a run is likely to show every output.
+    """
+    task = run.tasks[finished.task]
+    if task.footprint.files and task.is_item and task.is_leaf and len(as_text(task.output)) > _LONGEST_OUTPUT_TO_KEEP:
+        task.result = task.result._replace(stored_output=_OffloadedOutput(run, finished.seq))
+
+
+def outputs_of_items(fan_out: TaskState) -> list[Json] | LazyOutput:
+    """The fan-out's own output. This does not load any item's output that has been left in the journal."""
+    results = [item.result for item in fan_out.items if item.status.succeeded]
+    gathered = _GatheredOutputs(results)
+    return gathered if any(isinstance(each.stored_output, LazyOutput) for each in results) else gathered.get()
 
 
 def _can_be_packed(effects: Mapping[str, EffectFinished]) -> bool:

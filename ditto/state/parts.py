@@ -1,5 +1,6 @@
 """The parts of a task's state. An event replaces a whole part."""
 
+from abc import abstractmethod
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -36,12 +37,29 @@ class Progress(NamedTuple):
     before_block: Status | None = None  # with `needs_naming`: how the task had ended before the block
 
 
+class LazyOutput:
+    """An output that is not in memory until it is first used. It then stays, so that all who use it share one copy."""
+
+    __slots__ = ("_value",)
+
+    def __init__(self) -> None:
+        self._value = ABSENT
+
+    def get(self) -> Json:
+        if self._value is ABSENT:
+            self._value = self._load()
+        return self._value
+
+    @abstractmethod
+    def _load(self) -> Json: ...
+
+
 class TaskResult(NamedTuple):
     """The task's output or error. Emptied when the task is reopened."""
 
     started: float | None = None
     ended: float | None = None
-    output: Json = None
+    stored_output: Json | LazyOutput = None  # read it as `output`
     details: Details | None = None
     error: ErrorInfo | None = None
     inherited: bool = False  # the error is that of a task inside this one
@@ -50,6 +68,10 @@ class TaskResult(NamedTuple):
     gap: str | None = None  # the address of a failed task or item that the output lacks
     conversation: Messages = ()  # if another task continues it
     retry_due: bool = False  # the task, or one inside it, failed and is to be tried again
+
+    @property
+    def output(self) -> Json:
+        return self.stored_output.get() if isinstance(self.stored_output, LazyOutput) else self.stored_output
 
 
 class Basis(NamedTuple):

@@ -70,8 +70,9 @@ class SourceHistory:
         self.latest: dict[str, Version] = {}  # path → version, as the run last left each file that it changed
         self.has_files = self.has_globs = False  # whether any source that has been read is of that sort
         self._reads: defaultdict[str, dict[str, _Read]] = defaultdict(dict)  # by key, then by address
-        self._changes: defaultdict[str, set[Change]] = defaultdict(set)
-        self._versions: defaultdict[str, set[Version]] = defaultdict(set)  # by key: every version that was read
+        # Lists, which may have repeats: a set for each of many files would take twice the memory.
+        self._changes: defaultdict[str, list[Change]] = defaultdict(list)
+        self._versions: defaultdict[str, list[Version]] = defaultdict(list)  # by key: every version that was read
         self._versions_read: set[Version] = set()
         self._texts: dict[Version, str | None] = {None: None}  # of files that were read and then replaced
         self._first_writes: dict[tuple[str, str], int] = {}  # address and path → seq
@@ -79,9 +80,11 @@ class SourceHistory:
 
     def note_reads(self, address: str, reads: Reads, seq: int) -> None:
         for key, version in reads.items():
-            readers = self._reads[_normal(key)]
+            name = _normal(key)
+            readers, versions = self._reads[name], self._versions[name]
             readers[address] = _Read(readers[address].first_seq if address in readers else seq, version)
-            self._versions[_normal(key)].add(version)
+            if versions[-1:] != [version]:
+                versions.append(version)
             self._versions_read.add(version)
             self.has_files |= not key.startswith(SourceKind.VARIABLE)
             self.has_globs |= key.startswith((SourceKind.GLOB, SourceKind.LISTING))
@@ -93,7 +96,7 @@ class SourceHistory:
         elif change.after is None and path not in self.created:
             self.deleted.add(path)
         self.latest[path] = change.after
-        self._changes[path].add(change)
+        self._changes[path].append(change)
 
     def note_write(self, address: str, name: str, sha256: str, seq: int, before: Version, text: str | None) -> None:
         """`text` is what the file held before, if a task may need it again."""
@@ -105,7 +108,7 @@ class SourceHistory:
 
     def accept(self, key: str, version: Version) -> None:
         """Treats every version of the source that has been read so far as equal to this one."""
-        self._changes[_normal(key)].update(Change(each, version, Cause.ACCEPTED) for each in self.versions_read(key))
+        self._changes[_normal(key)].extend(Change(each, version, Cause.ACCEPTED) for each in self.versions_read(key))
 
     def keys_read(self) -> list[str]:
         return list(self._reads)
@@ -161,4 +164,5 @@ class SourceHistory:
 
 
 def _normal(key: str) -> str:
-    return key if key.startswith(_PREFIXES) else posixpath.normpath(key)
+    """Gives back the same object if it can, so that the history does not hold copies of every path."""
+    return key if key.startswith(_PREFIXES) or (path := posixpath.normpath(key)) == key else path

@@ -22,6 +22,7 @@ from ditto.state.events import (
     TaskStarted,
     TaskWithdrawn,
 )
+from ditto.state.offloading import outputs_of_items
 from ditto.state.parts import Attempts, Basis, Correction, Progress, Revision, TaskResult, Verdict, Work
 from ditto.state.run import RunState
 from ditto.state.task import TaskState
@@ -147,7 +148,7 @@ def finish(run: RunState, task: TaskState, event: TaskFinished) -> None:
         run.history.sample(task, run.time, event.error)
     run.move(task, _PLAINLY[status])
     task.active_until = run.duration
-    output = [item.output for item in task.items if item.status.succeeded] if task.has_items else unpack(event.output)
+    output = outputs_of_items(task) if task.has_items else unpack(event.output)
     if status is Status.FAILED and task.outline.optional:
         output = None
     task.result = TaskResult(

@@ -15,9 +15,13 @@ from ditto.workflow.references import named
 _FROM_SIBLINGS = {("previous",), ("upstream",)}
 
 
+def has_masked_anything(context: TaskContext) -> bool:
+    return bool(context.sources.masked or context.run.has_masked)
+
+
 def secrets_masked_in(data: Json, context: TaskContext, *, is_result: bool = False) -> tuple[str, ...]:
     """The secrets that `***` may stand for in the task's data. With `is_result`, its children's secrets count too."""
-    if not (context.sources.masked or context.run.has_masked):
+    if not has_masked_anything(context):
         return ()
     names = context.sources.masked.union(
         *(each.work.masked for each in context.state.lineage()),

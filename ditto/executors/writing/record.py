@@ -6,6 +6,7 @@ entries, so that they reach a fresh clone.
 
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -55,8 +56,9 @@ class WrittenFiles:
         self._folder = Path(os.path.realpath(workflow.parent))
         self._workflow = os.path.relpath(self._folder / workflow.name, self._home)
         self._recorded = {self._name_of(self._folder / path): entry for path, entry in recorded.items()}
-        self._changed: dict[str, FileEntry | None] = {}  # by this runner; None if forgotten
-        self._earlier: dict[str, FileEntry | None] = {}  # what the state folder had for those
+        self._touched: set[str] = set()  # the files that this runner has written, moved or forgotten
+        self._earlier: dict[str, FileEntry | None] = {}  # what the state folder had, for each entry that has changed
+        self._rewritten: dict[str, FileEntry] = {}  # for files that are written again and again, as by `merge`
         self._recorded_at_start = dict(self._recorded)
 
     def knows(self, name: str) -> bool:
@@ -127,8 +129,7 @@ class WrittenFiles:
 
     def remember(self, name: str, written: Written, sources: SourceFiles, edit: tuple[str, Written] | None) -> None:
         """`edit` is the hash of an edited file that has been merged or replaced, and what that file came from."""
-        stored = self._stored(name)
-        self._earlier.setdefault(name, stored)
+        stored, is_rewritten = self._stored(name), name in self._touched
         self._recorded.pop(name, None)
         entry = FileEntry(path=self._path_of(name), sha256=written["sha256"])
         if sources.names:
@@ -144,8 +145,11 @@ class WrittenFiles:
         elif stored and "last_edit" in stored and stored["sha256"] == written["sha256"]:
             entry["last_edit"] = stored["last_edit"]
         if (entry := entry | {"workflow": self._workflow}) != stored:
+            self._earlier.setdefault(name, stored)
             self._store(name, entry)
-        self._changed[name] = entry
+        self._touched.add(name)
+        if is_rewritten:
+            self._rewritten[name] = entry
 
     def note_left(self, name: str, on_disk: str) -> None:
         """A command of the run has changed the file since, as a formatter does."""
@@ -154,14 +158,14 @@ class WrittenFiles:
 
     def drop_lost_sources(self) -> None:
         """A source that the run itself has moved away, as out of an inbox, makes no orphan."""
-        for name, entry in self._changed.items():
+        for name in self._touched:
+            entry = self._stored(name)
             if entry and not all(self._exists(self._home / each) for each in entry.get("sources", ())):
                 self._store(name, entry | {"sources": []})
 
     def forget(self, name: str) -> None:
         self._recorded.pop(name, None)
-        self._changed[name] = None
-        self._log.remember_file(self._path_of(name), None)
+        self._store(name, None)
 
     def forget_missing(self) -> None:
         """Drops the recording's entries for files that are neither written any more nor there."""
@@ -172,23 +176,22 @@ class WrittenFiles:
     def orphans(self) -> list[str]:
         """The files in this workdir that this workflow wrote for a source which is gone."""
         sources = {
-            self._name_of(self._home / path): [self._home / each for each in paths]
+            name: [self._home / each for each in paths]
             for path, paths in self._journal.sources_of_files(self._workflow)
+            if (name := self._name_of(self._home / path)) not in self._touched
         }
         sources |= {
             name: [self._folder / each for each in entry.get("sources", ())] for name, entry in self._recorded.items()
         }
         return sorted(
-            name
-            for name, paths in sources.items()
-            if name not in self._changed and not name.startswith("../") and not all(map(self._exists, paths))
+            name for name, paths in sources.items() if not name.startswith("../") and not all(map(self._exists, paths))
         )
 
     def dropped(self, written: Collection[str]) -> list[str]:
         """The files that a run has left out, though it has `written` others for their sources, chosen the same way."""
         paths = (path for path, _ in self._journal.sources_of_files(self._workflow))
-        known = {*(self._name_of(self._home / path) for path in paths), *self._recorded}
-        left_out = {name: self._choice_of(name) for name in known.difference(written)}
+        known = chain((self._name_of(self._home / path) for path in paths), self._recorded)
+        left_out = {name: self._choice_of(name) for name in known if name not in written}
         choices = set(map(self._choice_of, written)) if any(left_out.values()) else set()
         return [name for name, choice in left_out.items() if choice and choice in choices]
 
@@ -208,7 +211,7 @@ class WrittenFiles:
 
         if not any(self._root.is_relative_to(each) for each in (self._home, self._folder)):
             return  # the workdir is outside the project, so its paths mean nothing in a clone
-        for name in {*names, *self._changed}:
+        for name in {*names, *self._touched}:
             path = moved(self._path_of(name))
             if stored := self._stored(name):
                 entry = FileEntry(path=path, sha256=stored["sha256"])
@@ -221,7 +224,7 @@ class WrittenFiles:
                 if "chosen_by" in stored:
                     entry["chosen_by"] = stored["chosen_by"]
                 yield path, entry | {"text": stored["text"]} if "text" in stored else entry
-            elif name in self._changed:
+            elif name in self._touched:
                 yield path, None
 
     def _exists(self, path: Path) -> bool:
@@ -231,13 +234,18 @@ class WrittenFiles:
         return [entry for entry in (self._recorded.get(name), self._stored(name)) if entry]
 
     def _stored(self, name: str) -> FileEntry | None:
-        return self._changed[name] if name in self._changed else self._journal.written_file(self._path_of(name))
+        """An entry holds its file's text, so few are kept in memory. A dry run's log has a journal of its own."""
+        if name in self._rewritten:
+            return self._rewritten[name]
+        path = self._path_of(name)
+        return self._log.remembered_file(path) if name in self._earlier else self._journal.written_file(path)
 
-    def _store(self, name: str, entry: FileEntry) -> None:
+    def _store(self, name: str, entry: FileEntry | None) -> None:
         if name not in self._earlier:
             self._earlier[name] = self._stored(name)
-        self._changed[name] = entry
-        self._log.remember_file(entry["path"], entry)
+        self._touched.add(name)
+        self._rewritten.pop(name, None)
+        self._log.remember_file(self._path_of(name), entry)
 
     def _name_of(self, path: Path) -> str:
         name = os.path.relpath(path, self._root)

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, NoReturn
 
 import trio
 
-from ditto.data import Json, decode_exact, encode_exact, sha256, well_formed
+from ditto.data import Json, decode_exact, encode_exact, sha256
 from ditto.effects.actions import FileWrite
 from ditto.effects.results import Version
 from ditto.errors import Code, Failure
@@ -267,10 +267,10 @@ class Writer:
 
     def _as_remembered(self, content: bytes) -> Written:
         """Only the hash is kept of content that is not text, or that holds a secret."""
-        text = decode_exact(content)
-        if "\0" in text or text != well_formed(text) or self._masker.names_in(text):
-            return Written(sha256=sha256(content))
-        return Written(sha256=sha256(content), text=text)
+        with suppress(UnicodeDecodeError):
+            if b"\0" not in content and not self._masker.names_in(text := content.decode()):
+                return Written(sha256=sha256(content), text=text)
+        return Written(sha256=sha256(content))
 
     # Resuming
 
