@@ -28,7 +28,10 @@ class RunLog:
     def __init__(
         self, journal: Journal, state: RunState, on_event: Callable[[Event], None], *, keeps_outputs: bool
     ) -> None:
-        """`on_event` is called with each event once the event is on disk."""
+        """`on_event` is called with each event once the event is on disk.
+
+        Without `keeps_outputs`, the outputs that items have written to files are left in the journal until used.
+        """
         self.state = state
         self.on_decision: Callable[[Event], None] = lambda event: None
         self.redact: Callable[[Body], Body] = lambda body: body  # the runner sets this to mask secrets

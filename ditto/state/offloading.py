@@ -68,7 +68,7 @@ class _OffloadedResult(_Offloaded):
 
 
 class _EndedEffects(Mapping[str, EffectFinished]):
-    """The effects of a task that has ended, as one string, which takes less than half the memory."""
+    """The effects of a task that has ended, as one piece of JSON, which takes less than half the memory."""
 
     __slots__ = ("_packed", "_run")
 
@@ -78,7 +78,7 @@ class _EndedEffects(Mapping[str, EffectFinished]):
         for key, kind, result, *rest in effects:
             offloaded = cast(_OffloadedResult, result)
             rows.append((key, kind, offloaded.seq, offloaded.is_reused, rest))
-        self._packed = json.dumps(rows, separators=(",", ":"))
+        self._packed = json.dumps(rows, separators=(",", ":")).encode()
 
     def __getitem__(self, key: str) -> EffectFinished:
         for found, kind, seq, is_reused, rest in json.loads(self._packed):

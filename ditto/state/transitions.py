@@ -41,6 +41,7 @@ from ditto.statuses import Status
 
 # A task that failed with one of these would fail the same way again if the tasks inside it kept their results.
 _FAULTS_IN_THE_RESULT = (Code.MAX_ROUNDS, Code.REJECTED, Code.INVALID_OUTPUT)
+_LONGEST_LABEL = 20  # characters
 _PLAINLY = {status: Progress(status) for status in Status}  # shared, to save memory in a run of many items
 
 
@@ -151,6 +152,8 @@ def finish(run: RunState, task: TaskState, event: TaskFinished) -> None:
     output = outputs_of_items(task) if task.has_items else unpack(event.output)
     if status is Status.FAILED and task.outline.optional:
         output = None
+    elif type(output) is str and len(output) <= _LONGEST_LABEL:
+        output = sys.intern(output)  # many items give the same label
     task.result = TaskResult(
         task.result.started,
         run.time,

@@ -181,7 +181,9 @@ class WrittenFiles:
             if (name := self._name_of(self._home / path)) not in self._touched
         }
         sources |= {
-            name: [self._folder / each for each in entry.get("sources", ())] for name, entry in self._recorded.items()
+            name: [self._folder / each for each in entry.get("sources", ())]
+            for name, entry in self._recorded.items()
+            if name not in self._touched
         }
         return sorted(
             name for name, paths in sources.items() if not name.startswith("../") and not all(map(self._exists, paths))
