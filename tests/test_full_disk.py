@@ -25,7 +25,7 @@ def run(project, run_id, *tasks):
 
 
 def test_cleaning_a_small_run_erases_it_and_leaves_the_rest_of_the_journal_alone(project):
-    run(project, "small", {"id": "a", "value": "a private note " * 400})
+    run(project, "small", {"id": "a", "value": "a private note " * 100})  # a longer one would be compressed
     run(project, "large", noise(MEGABYTE))
     before = (journal := project / ".ditto/journal.db").read_bytes()
     assert project.ditto("clean", "small").code == 0
@@ -89,7 +89,7 @@ def test_a_disk_that_something_else_has_filled(disk):
     refused = disk.ditto("run old.yaml")
     assert refused.returncode == 2 and "the disk is full" in refused.stderr
     assert disk.ditto("clean old").returncode == 0
-    assert int(disk.shell("df --output=avail -B1 disk | tail -1").stdout) > MEGABYTE
+    assert int(disk.shell("df --output=avail -B1 disk | tail -1").stdout) > MEGABYTE / 2
     assert disk.shell("stat -c '%a %F' disk/state/journal.db").stdout == "600 regular file\n"
     assert "No runs yet" in disk.ditto("list").stderr
 

@@ -22,6 +22,7 @@ from ditto.state.events import (
     TaskStarted,
     TaskWithdrawn,
 )
+from ditto.state.offloading import outputs_of_items
 from ditto.state.parts import Attempts, Basis, Correction, Progress, Revision, TaskResult, Verdict, Work
 from ditto.state.run import RunState
 from ditto.state.task import TaskState
@@ -40,6 +41,7 @@ from ditto.statuses import Status
 
 # A task that failed with one of these would fail the same way again if the tasks inside it kept their results.
 _FAULTS_IN_THE_RESULT = (Code.MAX_ROUNDS, Code.REJECTED, Code.INVALID_OUTPUT)
+_LONGEST_LABEL = 20  # characters
 _PLAINLY = {status: Progress(status) for status in Status}  # shared, to save memory in a run of many items
 
 
@@ -149,9 +151,11 @@ def finish(run: RunState, task: TaskState, event: TaskFinished) -> None:
         run.history.sample(task, run.time, event.error)
     run.move(task, _PLAINLY[status])
     task.active_until = run.duration
-    output = [item.output for item in task.items if item.status.succeeded] if task.has_items else unpack(event.output)
+    output = outputs_of_items(task) if task.has_items else unpack(event.output)
     if status is Status.FAILED and task.outline.optional:
         output = None
+    elif type(output) is str and len(output) <= _LONGEST_LABEL:
+        output = sys.intern(output)  # many items give the same label
     task.result = TaskResult(
         task.result.started,
         run.time,
