@@ -1,6 +1,5 @@
 """`write`, which puts a result in the workdir without losing what a person has done to the file."""
 
-import os
 import posixpath
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,7 +16,9 @@ from ditto.executors.contents import content_for, fault_in_text, is_csv_data, sa
 from ditto.executors.gate import Gate
 from ditto.executors.publishing import Publisher, sha256_of, writing
 from ditto.executors.writing.moves import Moves
-from ditto.executors.writing.path_choices import PathChoices, read_by_fan_outs
+from ditto.executors.writing.on_disk import OnDisk
+from ditto.executors.writing.orphans import note_orphans
+from ditto.executors.writing.path_choices import PathChoices
 from ditto.executors.writing.record import Former, SourceFiles, WrittenFiles
 from ditto.files import merging
 from ditto.files.artifacts import REPLACED, UNWRITTEN
@@ -81,7 +82,8 @@ class Writer:
         self._masker = masker
         self._options = options
         self._choices = choices
-        self._moves = Moves(record, self._read_if_in_the_workdir, self._hash_of)
+        self._disk = OnDisk(workspace, record)
+        self._moves = Moves(record, self._disk.read_if_in_the_workdir, self._disk.hash_of)
         self._followed: dict[str, Former] = {}  # the files whose place another has taken, by name
         self._claimed: set[str] = set()
         self._writers: dict[tuple[TaskState, str], TaskState] = {}  # fan-out and path → the item that writes it
@@ -90,7 +92,7 @@ class Writer:
         files = log.state.files
         # Files that an earlier runner wrote, and that are as they were before, as in a new CI job's checkout.
         self._lost = {
-            name for name in files.intact if self._hash_of(name) == files.overwritten[name] != files.written[name]
+            name for name in files.intact if self._disk.hash_of(name) == files.overwritten[name] != files.written[name]
         }
 
     def claim(self, task: TaskState, name: str) -> None:
@@ -114,7 +116,7 @@ class Writer:
         None if there is no file, or if the change cannot be shown: it is not text, or only a secret differs.
         """
         with suppress(Failure, UnicodeError):  # a value that does not fit the file is reported when it is written
-            if (old := self._read(name)) is not None:
+            if (old := self._disk.read(name)) is not None:
                 new = content_for(task, value, name)
                 if (new := separated_like(new, old) if is_csv_data(value, name) else new) == old:
                     return ""
@@ -128,7 +130,7 @@ class Writer:
         return aside
 
     async def write(self, task: TaskState, write: Write) -> None:
-        old = self._read(write.name)
+        old = self._disk.read(write.name)
         if write.is_csv_data:
             write = write._replace(content=separated_like(write.content, old))
         name, content = write.name, write.content
@@ -174,7 +176,7 @@ class Writer:
             record.adopt(name, former, write.sources)
             return None
         # Any file that is here now belongs to the source that had this name before.
-        base = record.base_of(name, sha256(old)) if old is not None and self._is_edited(name, old) else None
+        base = record.base_of(name, sha256(old)) if old is not None and self._disk.is_edited(name, old) else None
         is_stranded = base and not write.is_a_source(record.sources_hash(name) or "")
         if old is not None and is_stranded and not self._may_discard(write, sha256(old)):
             cause = "has edits for the source that had this name before"
@@ -281,7 +283,9 @@ class Writer:
 
     def _look_before_commands(self) -> None:
         files = self._log.state.files
-        self._changed_while_idle.update(name for name in files.intact if self._hash_of(name) != files.written[name])
+        self._changed_while_idle.update(
+            name for name in files.intact if self._disk.hash_of(name) != files.written[name]
+        )
 
     def _as_remembered(self, content: bytes) -> Written:
         """Only the hash is kept of content that is not text, or that holds a secret."""
@@ -306,7 +310,7 @@ class Writer:
                     self._lost.discard(name)
 
     async def _restore_file(self, task: TaskState, name: str, digest: str) -> None:
-        old = self._read(name)
+        old = self._disk.read(name)
         base = self._record.base_of(name, sha256(old)) if old else None
         for saved in saved_contents(task, name):
             content = separated_like(saved, old) if is_csv_data(task.output, name) else saved
@@ -323,7 +327,7 @@ class Writer:
     def note_changes_by_commands(self) -> list[str]:
         """Returns the written files that have changed since, which a resume must not put back."""
         files = self._log.state.files
-        now = {name: self._hash_of(name) for name in files.overwritten.keys() - files.intact - self._lost}
+        now = {name: self._disk.hash_of(name) for name in files.overwritten.keys() - files.intact - self._lost}
         changed = sorted(name for name in now if now[name] != files.written[name])
         for name in changed:
             if (on_disk := now[name]) and self._is_changed_by_a_command(name):
@@ -333,70 +337,19 @@ class Writer:
         return changed
 
     def look_for_orphans(self, *, has_completed: bool) -> None:
-        """Notes each file that the workflow no longer writes. If asked to, deletes those that nobody has edited."""
-        run, record = self._log.state, self._record
-        is_whole = has_completed and self._choices.has_written_all(run)
-        orphans = {*record.orphans(), *(self._dropped() if is_whole else ())} - self._claimed
-        for former in self._followed.values():
-            if former.name in orphans:
-                record.retire(former)
-        kept = {run.files.written[name] for name, note in run.files.notes.items() if note is FileNote.KEPT}
-        for name in sorted(orphans):
-            if (content := self._read_if_in_the_workdir(name)) is None:
-                if is_whole or name in self._followed:  # otherwise it may have moved to where the run did not get
-                    record.forget(name)
-            elif self._is_edited(name, content) and sha256(content) not in kept:
-                self._log.emit(ROOT, FileNoted(name, FileNote.EDITED_ORPHAN))
-            elif self._options.delete_orphans:
-                with writing(name):
-                    (self._workspace.root / name).unlink()
-                self._record.forget(name)
-                self._log.emit(ROOT, FileNoted(name, FileNote.DELETED))
-            else:
-                self._log.emit(ROOT, FileNoted(name, FileNote.ORPHAN))
+        is_whole = has_completed and self._choices.has_written_all(self._log.state)
+        delete = self._options.delete_orphans
+        note_orphans(self._log, self._disk, self._claimed, self._followed, is_whole=is_whole, delete=delete)
 
     def note_rejected_files(self) -> None:
         """Notes the files of tasks that were rejected after writing them. The person may prefer those, so they stay."""
         run = self._log.state
         rejected = (each for task in run.tasks.values() if task.review.rejection for each in task.walk())
         for name, digest in sorted({file for task in rejected for file in task.footprint.files.items()}):
-            if run.files.written.get(name) == digest and self._hash_of(name):
+            if run.files.written.get(name) == digest and self._disk.hash_of(name):
                 self._log.emit(ROOT, FileNoted(name, FileNote.REJECTED))
 
-    def _dropped(self) -> set[str]:
-        """Files whose source is still there. A fan-out that has looked at one may have left it out as already done."""
-        run = self._log.state
-        if not (names := self._record.dropped(self._claimed)):
-            return set()
-        listed = (self._workspace.matching(names, each) for each in read_by_fan_outs(run, SourceKind.GLOB))
-        return set(names).difference(read_by_fan_outs(run, SourceKind.FILE), *listed)
-
-    def _is_in_the_workdir(self, name: str) -> bool:
-        """Whether `write` could have made this file. A recording can name any path."""
-        try:
-            path = self._workspace.locate(name, writing=True)
-        except Failure:
-            return False
-        return path == self._workspace.root / name and not self._workspace.defines_the_run(name)
-
-    def _is_edited(self, name: str, content: bytes) -> bool:
-        if self._record.is_unedited(name, on_disk := sha256(content)):
-            return False
-        base = self._record.base_of(name, on_disk)
-        return not base or "text" not in base or merging.lines_of(base["text"].encode()) != merging.lines_of(content)
-
     # Files
-
-    def _read(self, name: str) -> bytes | None:
-        path = self._workspace.root / name
-        with writing(name):
-            return path.read_bytes() if os.path.isfile(path) else None
-
-    def _read_if_in_the_workdir(self, name: str) -> bytes | None:
-        return self._read(name) if self._is_in_the_workdir(name) else None
-
-    def _hash_of(self, name: str) -> Version:
-        return sha256_of(self._workspace.root / name)
 
     async def _put(self, task: TaskState, name: str, content: bytes) -> None:
         with writing(name):
