@@ -9,6 +9,7 @@ import shutil
 import sys
 
 from benchmarks.harness import DITTO, ROUNDS, median
+from benchmarks.isolation import with_only_loopback
 from benchmarks.peers import ENVIRONMENTS, RIVALS, WITHOUT
 from benchmarks.server import label_of, prose
 
@@ -42,13 +43,13 @@ def _set_up(bench, count):
 
 def _attempt(bench, command, rows, calls):
     """One timed run, which counts only if it made just these calls, and gave every row its own label."""
-    measure, _ = bench.capture(*command, env=bench.clean_environment())
+    measured, _ = bench.capture(*command, env=bench.clean_environment())
     counts = bench.take_counts()
     assert counts["tickets"] == calls and counts["most_in_flight"] <= CAP, (command, counts)
     with open(bench.folder / "out.csv", encoding="utf-8-sig", newline="") as file:
         table = {row["id"]: (row["customer"], row["text"], row["label"]) for row in csv.DictReader(file)}
     assert table == {row["id"]: (row["customer"], row["text"], label_of(int(row["id"]))) for row in rows}, command
-    return measure
+    return measured
 
 
 def _from_scratch(bench, command, rows):
@@ -62,6 +63,10 @@ def _script(bench, python, name):
 
 
 def five_thousand_rows(bench):
+    with_only_loopback(bench, measure)
+
+
+def measure(bench):
     rows, bare = _set_up(bench, ROWS), _script(bench, sys.executable, "bare")
     turns = [[_from_scratch(bench, each, rows) for each in (OURS, bare)] for _ in range(min(ROUNDS, 3))]
     figures = dict(zip(("ditto", "bare script"), map(median, zip(*turns, strict=True)), strict=True))
@@ -69,7 +74,7 @@ def five_thousand_rows(bench):
         python = ENVIRONMENTS / name.lower() / "bin/python"
         if python.exists() and name.lower() not in WITHOUT:
             figures[name] = _from_scratch(bench, _script(bench, python, name.lower()), rows)
-    print(f"     {ROWS:,} rows:", "; ".join(f"{name} {measure}" for name, measure in figures.items()))
+    print(f"     {ROWS:,} rows:", "; ".join(f"{name} {figure}" for name, figure in figures.items()))
     ours = figures["ditto"].seconds
     bench.report("  time against the bare script", ours / figures["bare script"].seconds, 1.6, "x")
     if "Curator" in figures:

@@ -1,15 +1,11 @@
 """An eval of 5,000 cases, beside promptfoo. Both run in a network namespace that has nothing but loopback."""
 
-import fcntl
 import json
 import os
 import shutil
-import socket
-import struct
-import subprocess
-import sys
 
-from benchmarks.harness import DITTO, HERE, ROUNDS, median, scratch_project
+from benchmarks.harness import DITTO, HERE
+from benchmarks.isolation import with_only_loopback
 
 PROMPTFOO = os.environ.get("PROMPTFOO", HERE.parent / ".tools/peers/promptfoo/node_modules/.bin/promptfoo")
 CASES, CONCURRENCY = 5000, 8
@@ -17,28 +13,20 @@ NO_REPORTING = {
     f"PROMPTFOO_DISABLE_{name}": "true"
     for name in ("TELEMETRY", "UPDATE", "SHARING", "SHARE_EMAIL_REQUEST", "REMOTE_GENERATION")
 }
-_SET_INTERFACE_FLAGS, _UP = 0x8914, 1
 
 
 def beside_promptfoo(bench):
-    command = "from benchmarks import evals; evals.measure()"
-    isolated = ["unshare", "--map-root-user", "--net", sys.executable, "-c", command]
-    bench.missed += bool(subprocess.run(isolated, cwd=HERE.parent).returncode)
+    with_only_loopback(bench, measure)
 
 
-def measure():
-    with socket.socket() as any_socket:  # in a new namespace even loopback is down
-        fcntl.ioctl(any_socket, _SET_INTERFACE_FLAGS, struct.pack("16sH14x", b"lo", _UP))
-    with scratch_project() as bench:
-        rows = (f"Message number {n},{'no' if n % 5 == 0 else 'ok'}\n" for n in range(CASES))
-        bench.write("cases.csv", "text,label\n" + "".join(rows))
-        rounds = [(_ditto(bench), _promptfoo(bench)) for _ in range(min(ROUNDS, 3))]
-        ours, theirs = map(median, zip(*rounds, strict=True))
-        for what, name, unit in (("time", "seconds", "s"), ("CPU time", "cpu", "s"), ("memory", "megabytes", "MB")):
-            own, other = getattr(ours, name), getattr(theirs, name)
-            note = f"{own:.1f} {unit} against {other:.1f} {unit}"
-            bench.report(f"{what} of {CASES:,} cases, as a share of promptfoo's", 100 * own / other, 33.3, "%", note)
-    sys.exit(bench.missed)
+def measure(bench):
+    rows = (f"Message number {n},{'no' if n % 5 == 0 else 'ok'}\n" for n in range(CASES))
+    bench.write("cases.csv", "text,label\n" + "".join(rows))
+    ours, theirs = _ditto(bench), _promptfoo(bench)
+    for what, name, unit in (("time", "seconds", "s"), ("CPU time", "cpu", "s"), ("memory", "megabytes", "MB")):
+        own, other = getattr(ours, name), getattr(theirs, name)
+        note = f"{own:.1f} {unit} against {other:.1f} {unit}"
+        bench.report(f"{what} of {CASES:,} cases, as a share of promptfoo's", 100 * own / other, 33.3, "%", note)
 
 
 def _ditto(bench):

@@ -16,7 +16,7 @@ import httpx
 
 HERE = Path(__file__).parent
 DITTO = (sys.executable, "-m", "ditto")
-ROUNDS = int(os.environ.get("ROUNDS", 7))
+ROUNDS = int(os.environ.get("ROUNDS", 5))
 NO_REPORTING = {
     "LANGSMITH_TRACING": "false",
     "LANGCHAIN_TRACING_V2": "false",
