@@ -89,8 +89,8 @@ class Bench:
             subprocess.run(stopwatch, cwd=self.folder, env=env, stdin=subprocess.DEVNULL, stdout=out, stderr=log)
             out.seek(0)
             log.seek(0)
-            output, figures = out.read().decode(), [float(word) for word in report.read().split()]
-            assert figures[:1] == [status], (output + log.read().decode())[-2000:]
+            output, figures = out.read().decode(errors="replace"), [float(word) for word in report.read().split()]
+            assert figures[:1] == [status], (output + log.read().decode(errors="replace"))[-2000:]
         return Measure(*figures[1:]), output
 
     def once(self, *command, status=0):

@@ -37,7 +37,6 @@ from ditto.tasks.commands import as_typed, block_if_asked, command_of, render_co
 from ditto.tasks.requests import is_accepted, render_request, request_of
 from ditto.tasks.working_copy import isolated, sandbox_for
 from ditto.templates.interruptible import interruptible
-from ditto.tools import pages
 from ditto.words import suggest, tail
 from ditto.workflow.actions import Grant, RequestTemplate
 from ditto.workflow.agents import Agent
@@ -177,6 +176,8 @@ class Toolbox:
     async def _fetch(self, url: str, step: str) -> str:
         reply = await self._perform(HttpRequest("GET", url, {}), step, _FETCH_TIMEOUT)
         try:
+            from ditto.tools import pages
+
             text = await interruptible(pages.readable, reply["text"], reply["headers"].get("content-type", ""))
         except Failure as failure:
             raise _Mistake(failure.message) from None

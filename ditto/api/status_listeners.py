@@ -128,11 +128,11 @@ class StatusListeners:
         """For the life of one of the team's own runners. The block ends once the calls that it began have returned."""
         import trio
 
-        from ditto.api.loops import on_callers_loop
-
         def tell_all() -> None:
             for subscription in self._read(self._store.run_id):
                 if subscription.is_async:
+                    from ditto.api.loops import on_callers_loop  # imports asyncio
+
                     nursery.start_soon(on_callers_loop, subscription.tell_async)
                 else:
                     subscription.tell()

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
 
 from ditto.data import pack, unpack
 from ditto.errors import Code, Failure
@@ -85,6 +84,8 @@ class FanOutKind(TaskKind[RenderedItems]):
 
 def _successes_needed(min_success: int | str, items: int) -> int:
     if isinstance(min_success, str):
+        from fractions import Fraction
+
         return math.ceil(Fraction(min_success.rstrip("% ")) * items / 100)
     return min_success
 

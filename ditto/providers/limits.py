@@ -81,12 +81,12 @@ class Limits:
                     sent = pace.sent()
             else:
                 sent = pace.sent()
-            if self._wait_for(exchange.model, estimate) or self._queue.locked():
-                async with self._queue:
-                    while wait := self._wait_for(exchange.model, estimate):
-                        await trio.sleep(min(wait, _POLL_INTERVAL))
-            self._requests.add(1)
-            reserved = self._tokens.add(estimate)
+            # Taking turns also spreads calls out. In step, they would all wait for replies while the CPU stood idle.
+            async with self._queue:
+                while wait := self._wait_for(exchange.model, estimate):
+                    await trio.sleep(min(wait, _POLL_INTERVAL))
+                self._requests.add(1)
+                reserved = self._tokens.add(estimate)
             try:
                 yield sent
             finally:
