@@ -210,7 +210,7 @@ def assert_each_task_shows_as_in_the_whole_run(folder, run="r"):
     store = ditto.Team.from_run(run, state=folder / ".ditto").store
     state, events = store.state, store.events()
     for address in filter(None, state.tasks):
-        alone, in_whole = (store.task(address), store.task_events(address)), (state.find(address), events)
+        alone, in_whole = (store.task(address), store.history_of(store.task(address))), (state.find(address), events)
         assert detail.task_as_json(*alone) == detail.task_as_json(*in_whole), address
         assert list(detail.task(*alone, 80)) == list(detail.task(*in_whole, 80)), address
         inside = [

@@ -52,10 +52,10 @@ class Store:
         """What a task at work has printed or been told so far, masked. It appears shortly after the first call."""
         return read_live_output(self.folder, self.require_run(), address)
 
-    def task_events(self, address: str) -> list[Event]:
+    def history_of(self, task: TaskState) -> list[Event]:
         """One task's own events."""
         with Journal(self.folder) as journal:
-            return journal.task_events(self.require_run(), address)
+            return journal.history_of(self.require_run(), task)
 
     def events(self, after: int = 0, *, within: str | None = None) -> list[Event]:
         """The events recorded after the one numbered `after`. `within` limits them to one task and the tasks in it."""

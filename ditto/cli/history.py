@@ -72,7 +72,8 @@ def show(
         return
     team = Team.from_run(run, **project)
     if task:
-        found, events = team.store.task(task), team.store.task_events(task)
+        found = team.store.task(task)
+        events = team.store.history_of(found)
         if as_json:
             print_json(detail.task_as_json(found, events))
         else:

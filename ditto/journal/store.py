@@ -19,8 +19,10 @@ from ditto.memory import building
 from ditto.state import fold
 from ditto.state.envelope import Event
 from ditto.state.events import ROOT, Proposal, RunStarted
+from ditto.state.graph import own_events
 from ditto.state.history import History, HistorySummary
 from ditto.state.run import RunState
+from ditto.state.task import TaskState
 from ditto.statuses import RunStatus
 from ditto.words import listing, suggest
 
@@ -100,6 +102,10 @@ class Journal(Lasting):
         query = f"SELECT {_EVENT} FROM events WHERE run = {_RUN} AND {self._task} = ? ORDER BY +seq"
         with self.explained():
             return [self._decode(row) for row in self._db.execute(query, (run_id, migrations.task_column(task)))]
+
+    def history_of(self, run_id: str, task: TaskState) -> list[Event]:
+        """As `task_events`, but follows an item that has moved in its list."""
+        return own_events(task, partial(self.task_events, run_id))
 
     def events_within(self, run_id: str, task: str, after: int = 0) -> list[Event]:
         """The events of a task and of the tasks in it."""

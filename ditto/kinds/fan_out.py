@@ -13,6 +13,7 @@ from ditto.state.shapes import RenderedItems
 from ditto.state.task import TaskState
 from ditto.statuses import Status
 from ditto.tasks.attempt import Attempt, Result, Subgraph
+from ditto.tasks.destinations import is_written_back
 from ditto.tasks.items import keyed_items
 from ditto.tasks.kind import InnerTask, TaskKind
 from ditto.tasks.lists import failure_inside
@@ -52,7 +53,10 @@ class FanOutKind(TaskKind[RenderedItems]):
         # Keys come from the whole list, so that an item has the same name with and without --limit.
         keys, items = keyed_items(self.over, self.key, attempt, self.item_name)
         limit = attempt.host.item_limit
-        return {"keys": keys[:limit], "items": pack(items[:limit]), "product": isinstance(self.over, dict)}
+        rendered = RenderedItems(keys=keys[:limit], items=pack(items[:limit]), product=isinstance(self.over, dict))
+        if is_written_back(attempt):
+            rendered["is_written_back"] = True
+        return rendered
 
     async def perform(self, rendered: RenderedItems, attempt: Attempt) -> Result:
         keys, items = rendered["keys"], rendered["items"]
@@ -60,7 +64,7 @@ class FanOutKind(TaskKind[RenderedItems]):
         def namespace_of(index: int) -> Namespace:
             return attempt.namespace.for_item(self.item_name, unpack(items[index]), index)
 
-        if moves := moved_items(attempt.state, keys, items):
+        if moves := moved_items(attempt.run, attempt.state, keys, items):
             attempt.emit(ItemsMoved(moves))
         subgraph = Subgraph(keys, [self.body] * len(keys), namespace_of, self.on_failure, self.concurrency)
         outcome = await attempt.host.expand(subgraph)

@@ -11,9 +11,9 @@ from ditto.files.workspace import Workspace
 from ditto.formats.ledgers import OpenLedger, text_of
 from ditto.state.shapes import Rendered, RenderedItems
 from ditto.tasks.attempt import Attempt
-from ditto.tasks.destinations import write_name
+from ditto.tasks.destinations import has_fixed_target, write_name
 from ditto.tasks.item_table import check_columns
-from ditto.templates.rendering import Renderer, compile_template, is_template
+from ditto.templates.rendering import Renderer
 from ditto.workflow.definitions import Task, Workflow
 
 
@@ -21,7 +21,7 @@ def check_files(workflow: Workflow, workspace: Workspace, renderer: Renderer) ->
     """Before a run. A task with `when` may never merge, and another task may first write the file whole."""
     replaced = [task.write for task in workflow.root.walk() if task.write and not task.merge]
     for top in workflow.top.tasks:
-        if (task := top.body).write in replaced or not _has_fixed_target(task) or _is_conditional(top):
+        if (task := top.body).write in replaced or not has_fixed_target(task) or _is_conditional(top):
             continue
         try:
             name = renderer.text(task.write)
@@ -38,7 +38,7 @@ async def check_items(attempt: Attempt, rendered: Rendered, merger: RowMerger) -
     if any(("as table", fan_out.id) in each.uses and not _is_conditional(each) for each in siblings):
         check_columns(attempt.state, cast(RenderedItems, rendered), fan_out.body.schema)
     for task in (fan_out.body, *(each for each in siblings if ("details", fan_out.id) in each.uses)):
-        if _has_fixed_target(task) and not _is_conditional(task):
+        if has_fixed_target(task) and not _is_conditional(task):
             key = attempt.masking_renderer().text(task.merge)
             await merger.check_keys(write_name(task.write, attempt), key, set(_keys_of(items, key)))
 
@@ -47,14 +47,6 @@ def _keys_of(items: list[Json], key: str) -> Iterator[str]:
     for item in unpack(items):
         row = item if isinstance(item, dict) else {"item": item}
         yield from (text_of(cell) for column, cell in row.items() if column.casefold() == key.casefold())
-
-
-def _has_fixed_target(task: Task) -> bool:
-    """Whether the task merges, by a path and a key that only the inputs can change."""
-    if task.merge is None:
-        return False
-    templates = (compile_template(text) for text in (task.write, task.merge) if is_template(text))
-    return all(reference[0] == "inputs" for each in templates for reference in each.references)
 
 
 def _is_conditional(task: Task) -> bool:

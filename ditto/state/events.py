@@ -120,7 +120,7 @@ class GraphOpened(NamedTuple):
 
 
 class ItemsMoved(NamedTuple):
-    """Items that must not be repeated have new keys, and take their state with them."""
+    """Items have new keys, and take their state with them."""
 
     keys: dict[str, str]  # old → new
 

@@ -1,10 +1,12 @@
 """Adds and removes a task's children, as `GraphOpened` and `GraphTrimmed` say."""
 
+import sys
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import cast
 
 from ditto.data import ABSENT, Json, digest, unpack, without_sizes
+from ditto.state.envelope import Event
 from ditto.state.events import GraphOpened
 from ditto.state.parts import Outline, Progress
 from ditto.state.run import RunState
@@ -12,6 +14,7 @@ from ditto.state.shapes import ChildOutline, RenderedItems
 from ditto.state.task import TaskState
 from ditto.state.withdrawal import withdraw
 from ditto.statuses import Status
+from ditto.workflow.items import natural_key
 
 
 def open_graph(run: RunState, parent: TaskState, event: GraphOpened) -> None:
@@ -43,27 +46,34 @@ def open_graph(run: RunState, parent: TaskState, event: GraphOpened) -> None:
         _assign_items(run, parent)
 
 
-def moved_items(parent: TaskState, keys: list[str], items: list[Json]) -> dict[str, str]:
-    """The old and new key of each item that must not be repeated, and that is in the new list under another key."""
+def moved_items(run: RunState, parent: TaskState, keys: list[str], items: list[Json]) -> dict[str, str]:
+    """The old and new key of each item that cannot just run again, and that is in the new list under another key."""
     wanted = dict(zip(keys, items, strict=True))
     in_place = {
         each.name for each in parent.children if each.name in wanted and _is_same_item(each.item, wanted[each.name])
     }
-    acted = [
+    to_follow = [
         child
         for child in parent.children
-        if child.name not in in_place and any(each.footprint.unrecoverable_effects for each in child.walk())
+        if child.name not in in_place and any(_is_irreplaceable(run, each) for each in child.walk())
     ]
-    if not acted:
+    if not to_follow:
         return {}
     free: defaultdict[str, list[str]] = defaultdict(list)  # the keys for each value, the first last
     for key in reversed(keys):
         if key not in in_place:
             free[_item_hash(wanted[key])].append(key)
-    moves = {child.name: found.pop() for child in acted if (found := free[_item_hash(child.item)])}
+    moves = {child.name: found.pop() for child in to_follow if (found := free[_item_hash(child.item)])}
     # An item that owes a cleanup keeps its address until that has run.
     displaced = set(moves.values()) - moves.keys()
     return {} if any(_owes_cleanup(child) for child in parent.children if child.name in displaced) else moves
+
+
+def _is_irreplaceable(run: RunState, task: TaskState) -> bool:
+    """Whether the task has done what must not be repeated, or a person has had a say in it."""
+    review = task.review
+    said = review.verdict or review.correction or review.revisions or review.rejection or task.questions.answers
+    return bool(task.footprint.unrecoverable_effects or said or task.address in run.skips)
 
 
 def move_items(run: RunState, parent: TaskState, keys: Mapping[str, str]) -> None:
@@ -79,14 +89,25 @@ def move_items(run: RunState, parent: TaskState, keys: Mapping[str, str]) -> Non
             for each in child.walk():
                 assert each.parent
                 old, each.address = each.address, each.parent.address_of(each.name)
+                each.former_addresses += ((old, run.seq),)
                 addresses[old] = each.address
     run.tasks.update({new: run.tasks.pop(old) for old, new in addresses.items()})
     run.awaiting_approval = {task.address: task for task in run.awaiting_approval.values()}
     run.awaiting_answer = {task.address: task for task in run.awaiting_answer.values()}
-    run.skips = {addresses.get(address, address) for address in run.skips}
+    taken = set(addresses.values()) - addresses.keys()
+    run.skips = {addresses.get(address, address) for address in run.skips - taken}
     for name, owners in run.files.artifacts.items():
         run.files.artifacts[name] = {addresses.get(address, address): sha256 for address, sha256 in owners.items()}
     run.has_moved_items = True
+
+
+def own_events(task: TaskState, events_at: Callable[[str], Iterable[Event]]) -> list[Event]:
+    """A task's events from each address that it has had, as if it had always had its present one."""
+    events, since = [], 0
+    for address, until in (*task.former_addresses, (task.address, sys.maxsize)):
+        events += [each._replace(task=task.address) for each in events_at(address) if since < each.seq < until]
+        since = until
+    return events
 
 
 def trim(run: RunState, parent: TaskState, keep: int) -> None:
@@ -122,6 +143,8 @@ def _assign_items(run: RunState, parent: TaskState) -> None:
             _disown(run, child)
             if child.name == str(position):
                 _note_displaced(child, item)
+                if natural_key(unpack(item)) != child.name:  # otherwise this is the same row, edited
+                    _forget_what_people_said(run, child)
         child.item = item
 
 
@@ -138,6 +161,13 @@ def _note_displaced(item: TaskState, new_value: Json) -> None:
     for task in item.walk():
         former = item.item if task.basis.former_item is ABSENT else task.basis.former_item
         task.basis = task.basis._replace(former_item=ABSENT if _is_same_item(former, new_value) else former)
+
+
+def _forget_what_people_said(run: RunState, item: TaskState) -> None:
+    """It was said of the item that had this position before."""
+    for task in item.walk():
+        task.review = task.review._replace(correction=None, revisions=())
+        run.skips.discard(task.address)
 
 
 def _disown(run: RunState, task: TaskState) -> None:

@@ -61,6 +61,7 @@ class TaskState:
     parent: "TaskState | None" = None
     children: Sequence["TaskState"] = ()  # a list once there are any; an empty list for every item would add up
     item: Json = None  # packed
+    former_addresses: tuple[tuple[str, int], ...] = ()  # of an item that has moved, each with the seq at which it left
 
     outline: Outline = Outline()
     progress: Progress = Progress()

@@ -5,9 +5,12 @@ import re
 
 from ditto.errors import Code, Failure
 from ditto.files.artifacts import fault_in_name
+from ditto.state.sources import SourceKind
 from ditto.tasks.attempt import Attempt
 from ditto.tasks.masked_text import refuse_masked
+from ditto.templates.rendering import compile_template, is_template
 from ditto.words import shorten
+from ditto.workflow.definitions import Task
 from ditto.workflow.references import Template
 from ditto.workflow.write_scopes import covers, is_settings_or_recording
 
@@ -54,3 +57,23 @@ def _literal_folder(template: str) -> str:
 
 def _climbs_out(name: str, folder: str) -> Failure:
     return Failure(Code.OUTSIDE_WORKDIR, f"{shorten(name)} leads out of {folder}/, where the path begins", final=True)
+
+
+def has_fixed_target(task: Task) -> bool:
+    """Whether the task merges, by a path and a key that only the inputs can change."""
+    if task.merge is None:
+        return False
+    templates = (compile_template(text) for text in (task.write, task.merge) if is_template(text))
+    return all(reference[0] == "inputs" for each in templates for reference in each.references)
+
+
+def is_written_back(fan_out: Attempt) -> bool:
+    """Whether the `table` only goes back into the file that its items came from, which then has its columns already.
+
+    The answers can stand in for those columns, because `merge` keeps whatever a person has put in them.
+    """
+    siblings = [task for listed in fan_out.namespace.lists[:1] for task in listed.tasks.tasks]
+    users = [task for task in siblings if ("as table", fan_out.task.id) in task.uses]
+    if not users or not all(map(has_fixed_target, users)):
+        return False
+    return all(SourceKind.FILE.key(write_name(task.write, fan_out)) in fan_out.sources.reads for task in users)

@@ -15,6 +15,8 @@ def table_of(fan_out: TaskState) -> list[dict[str, Json]]:
     rendered = fan_out.inner.rendered_at_opening or {}
     own = [_own_columns(unpack(item.item), bool(rendered.get("product")), fan_out) for item in fan_out.items]
     answers = [_answer(item) for item in fan_out.items]
+    if rendered.get("is_written_back"):
+        own = _without(own, [*_names(answers), "error"])
     blank = dict.fromkeys(_columns(fan_out, own, _names(answers)))
     return [
         blank | row | answer | {"error": _error(item)}
@@ -24,9 +26,16 @@ def table_of(fan_out: TaskState) -> list[dict[str, Json]]:
 
 def check_columns(fan_out: TaskState, rendered: RenderedItems, schema: Json) -> None:
     """Fails as `table_of` would, but before any item is paid for."""
+    if rendered.get("is_written_back"):
+        return
     fields = schema.get("required", []) if isinstance(schema, dict) else []
     own = [_own_columns(unpack(item), rendered["product"], fan_out) for item in rendered["items"]]
     _columns(fan_out, own, fields if isinstance(fields, list) else [])
+
+
+def _without(rows: Sequence[dict[str, Json]], columns: list[str]) -> list[dict[str, Json]]:
+    unwanted = {column.casefold() for column in columns}
+    return [{name: cell for name, cell in row.items() if name.casefold() not in unwanted} for row in rows]
 
 
 def _columns(fan_out: TaskState, own: Sequence[dict[str, Json]], answered: list[str]) -> list[str]:

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from ditto.data import ABSENT
+from ditto.data import ABSENT, as_text, unpack
 from ditto.errors import Code, TaskError
 from ditto.files.artifacts import UNWRITTEN
 from ditto.state.run import RunState
@@ -16,6 +16,7 @@ from ditto.views.file_effect import target_note
 from ditto.views.remedies import Remedy, remedies_for
 from ditto.views.text import LOOKS, error_message, indented, one_line, readable
 from ditto.words import count, duration, listing, shorten
+from ditto.workflow.items import natural_key
 
 _MOST = 10
 Line = tuple[str, str | None]  # text, and its colour
@@ -176,8 +177,14 @@ def awaits(task: TaskState) -> str:
 
 def awaited(task: TaskState) -> str:
     """All of what a person is asked to approve or answer."""
-    if task.question:
-        return questions.in_full(task.question)
+    asked = questions.in_full(task.question) if task.question else _to_approve(task)
+    item = next((each for each in task.lineage() if each.is_item), None)
+    if item and item.name.isdecimal() and natural_key(value := unpack(item.item)) != item.name:
+        return f"[This is for the item {one_line(as_text(value))}]\n{asked}"  # which its position does not tell
+    return asked
+
+
+def _to_approve(task: TaskState) -> str:
     held = task.held
     assert held
     parts = [readable(task.awaiting) if held.has_output else action(held.action or {})]

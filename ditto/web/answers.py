@@ -16,7 +16,7 @@ def latest_answer(snapshot: RunSnapshot, task: TaskState) -> Json:
     if verdict and verdict.approved and verdict.output is not ABSENT:
         return unpack(verdict.output)
     if verdict or task.review.rejection:  # the state has dropped what was held
-        events = reversed(snapshot.journal.task_events(snapshot.state.id, task.address))
+        events = reversed(snapshot.journal.history_of(snapshot.state.id, task))
         held = next((event.body for event in events if isinstance(event.body, TaskHeld)), None)
         if held and held.has_output:
             return unpack(held.output)

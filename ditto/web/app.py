@@ -143,7 +143,7 @@ def _view(snapshot: RunSnapshot, request: Request) -> View:
 
 def _task(snapshot: RunSnapshot, request: Request) -> TaskPanel:
     task = snapshot.find(request.query_params.get("address", ""))
-    events = snapshot.journal.task_events(snapshot.state.id, task.address)
+    events = snapshot.journal.history_of(snapshot.state.id, task)
     panel = task_panel(snapshot, task, events, whole="whole" in request.query_params)
     return {**panel, "live": live_output(snapshot, task)}
 

@@ -12,6 +12,7 @@ from typing import TypeAlias, TypedDict
 
 from ditto.errors import DittoError
 from ditto.state.envelope import Event
+from ditto.state.graph import own_events
 from ditto.state.task import TaskState
 from ditto.web import overview, rows, table
 from ditto.web.evals import EvalView, evaluation
@@ -62,12 +63,11 @@ def _responses(snapshot: RunSnapshot) -> _Responses:
     events: defaultdict[str, list[Event]] = defaultdict(list)
     for event in snapshot.journal.events(snapshot.state.id):
         events[event.task].append(event)
+    tasks = (task for task in snapshot.state.root.walk() if task.parent)
     return {
         "run": overview.summary(snapshot) | {"actions": [], "live": False},
         "views": {name: view(snapshot) for name, view in VIEWS.items()},
-        "tasks": [
-            _exported(snapshot, task, events[task.address]) for task in snapshot.state.root.walk() if task.parent
-        ],
+        "tasks": [_exported(snapshot, task, own_events(task, events.__getitem__)) for task in tasks],
         "tables": [
             (task.address, table.table(snapshot, task, table.Query(limit=len(task.items)), whole=True))
             for task in table.fan_outs(snapshot.state)
