@@ -137,7 +137,7 @@ def test_both_sides_outlast_a_run_that_does_not_reach_the_file(project, repo):
 def test_a_correction_of_a_line_that_the_other_side_changed_is_a_conflict(project, repo):
     repo.merge([reword(0), correct(2, 3, "ours")], [reword(2, 3)])
     marked, done = project.read("fr/a.md"), repo.run("--record")
-    assert done.code and "fr/a.md has git's conflict markers" in done.err and project.read("fr/a.md") == marked
+    assert done.code and "Keep your edits: ditto resume" in done.err and project.read("fr/a.md") == marked
     assert project.ditto("resume", "last", "--keep-edits").code == 0
     assert repo.french() == repo.wanted().replace("PIECE 2 NEW 3", "ours")
 

@@ -20,7 +20,7 @@ _MARKDOWN = (".md", ".markdown", ".mdx")
 def content_for(task: TaskState, value: Json, name: str) -> bytes:
     """Raises Failure if the value does not fit the format that the file's name promises."""
     if isinstance(value, str):
-        inner = _fenced(value, is_markdown=PurePath(name).suffix.lower() in _MARKDOWN)
+        inner = inside_fence(value, is_markdown=PurePath(name).suffix.lower() in _MARKDOWN)
         if inner is not None and _is_a_reply(task, value):
             value = inner
         if fault := fault_in_text(value, name):
@@ -62,7 +62,7 @@ def _is_a_reply(task: TaskState, text: str) -> bool:
     )
 
 
-def _fenced(reply: str, *, is_markdown: bool) -> str | None:
+def inside_fence(reply: str, *, is_markdown: bool) -> str | None:
     """What is inside the fence, if the reply is one fenced block. Models nest blocks without lengthening the fence."""
     if not (opening := _OPENING_FENCE.match(text := reply.strip())):
         return None

@@ -4,17 +4,16 @@ import posixpath
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Literal, NamedTuple, NoReturn
-
-import trio
+from typing import Literal, NamedTuple
 
 from ditto.data import Json, decode_exact, encode_exact, sha256
 from ditto.effects.actions import FileWrite
 from ditto.effects.results import Version
 from ditto.errors import Code, Failure
-from ditto.executors.contents import content_for, fault_in_text, is_csv_data, saved_contents
+from ditto.executors.contents import content_for, is_csv_data, saved_contents
 from ditto.executors.gate import Gate
 from ditto.executors.publishing import Publisher, sha256_of, writing
+from ditto.executors.writing.edit_merging import Outcome, merged_with_edits
 from ditto.executors.writing.moves import Moves
 from ditto.executors.writing.on_disk import OnDisk
 from ditto.executors.writing.orphans import note_orphans
@@ -22,11 +21,10 @@ from ditto.executors.writing.path_choices import PathChoices
 from ditto.executors.writing.record import Former, SourceFiles, WrittenFiles
 from ditto.files import merging
 from ditto.files.artifacts import REPLACED, UNWRITTEN
-from ditto.files.branch_merging import with_corrections
-from ditto.files.conflicts import left_by_git
 from ditto.files.diffs import hunks
 from ditto.files.workspace import Workspace
 from ditto.formats.separators import separated_like, separator_of
+from ditto.formats.table_columns import ColumnsClash
 from ditto.formats.table_edits import is_resaved
 from ditto.journal.log import RunLog
 from ditto.masking.masker import Masker
@@ -36,7 +34,15 @@ from ditto.state.sources import Cause, SourceKind
 from ditto.state.task import TaskState
 from ditto.templates.interruptible import interruptible
 
-_CHOICES = ". Resume with --keep-edits to keep the edited lines and update the rest, or with --overwrite to replace it"
+# Each is a cause, and what to do about it.
+_CLASH = (
+    "has an edit that conflicts with the new content",
+    ". Resume with --keep-edits to keep the edited lines and update the rest, or with --overwrite to replace it",
+)
+_OTHER_COLUMNS = (
+    "has columns that cannot be matched with the new content's",
+    ". Give them the new content's names, or resume with --overwrite to replace the file",
+)
 _MARKED = "has git's conflict markers", ". Resolve them by hand, or resume with --overwrite to replace the file"
 
 
@@ -54,12 +60,6 @@ class Write(NamedTuple):
     may_replace: Callable[[str], bool]  # given an edited file's hash, says whether the task may discard the edit
     is_a_source: Callable[[str], bool]  # whether any item around the task stands for files with this `content_hash`
     is_csv_data: bool = False
-
-
-class _Outcome(NamedTuple):
-    content: bytes  # what the file is to hold
-    note: FileNote | None = None
-    base: Written | None = None  # what ditto had written, if a person has edited that
 
 
 class Writer:
@@ -135,11 +135,11 @@ class Writer:
             write = write._replace(content=separated_like(write.content, old))
         name, content = write.name, write.content
         before = None if old is None else sha256(old)
-        outcome = _Outcome(content)
+        outcome = Outcome(content)
         if old != content:
             self._workspace.locate(name, writing=True)  # a link may have appeared since the name was rendered
             if reader := self._outdated_reader(task, name, before):
-                await self._conflict(task, name, content, f"changed after {reader} read it")
+                raise await self._conflict(task, name, content, f"changed after {reader} read it")
             outcome = await self._follow(task, write, old) or await self._reconcile(task, write, old)
         is_change = outcome.content != old
         if is_change and old is not None and outcome.note:
@@ -162,7 +162,7 @@ class Writer:
         sources = write.sources._replace(chosen_by=self._choices.chosen_by(task) if write.sources.names else None)
         self._record.remember(name, self._as_remembered(content), sources, edit)
 
-    async def _follow(self, task: TaskState, write: Write, old: bytes | None) -> _Outcome | None:
+    async def _follow(self, task: TaskState, write: Write, old: bytes | None) -> Outcome | None:
         """Brings the record up to date if the file has been moved. Gives an outcome if only its source has been."""
         name, moves, record = write.name, self._moves, self._record
         is_strange = old is not None and not record.is_unedited(name, sha256(old))
@@ -181,12 +181,12 @@ class Writer:
         if old is not None and is_stranded and not self._may_discard(write, sha256(old)):
             cause = "has edits for the source that had this name before"
             advice = ". Move the file to where its source has gone, or resume with --overwrite"
-            await self._conflict(task, name, write.content, cause, advice)
+            raise await self._conflict(task, name, write.content, cause, advice)
         self._followed[former.name] = former
         theirs = moves.content_of(former.name)
         if theirs is not None and self._has_edits_to_carry(former, theirs, write):
-            return _Outcome(theirs, FileNote.KEPT, base)
-        return _Outcome(write.content, FileNote.REPLACED if base else None, base)
+            return Outcome(theirs, FileNote.KEPT, base)
+        return Outcome(write.content, FileNote.REPLACED if base else None, base)
 
     def _has_edits_to_carry(self, former: Former, content: bytes, write: Write) -> bool:
         on_disk, entry = sha256(content), former.entry
@@ -199,61 +199,40 @@ class Writer:
     def _may_discard(self, write: Write, on_disk: str) -> bool:
         return self._options.edits == "overwrite" or write.may_replace(on_disk)
 
-    async def _reconcile(self, task: TaskState, write: Write, old: bytes | None) -> _Outcome:
+    async def _reconcile(self, task: TaskState, write: Write, old: bytes | None) -> Outcome:
         if old is None:
-            return _Outcome(write.content)
+            return Outcome(write.content)
         name, new, on_disk = write.name, write.content, sha256(old)
         if self._record.is_latest(name, on_disk):
-            return _Outcome(new)
+            return Outcome(new)
         is_unedited = self._record.is_unedited(name, on_disk)
         if is_unedited and self._record.is_put_back(name, on_disk, sha256(new), task.work.reads):
             is_unedited = False
         if is_unedited or self._is_changed_by_a_command(name):
-            return _Outcome(new, FileNote.REPLACED)
+            return Outcome(new, FileNote.REPLACED)
         base = self._record.base_of(name, on_disk)
         if not base or self._may_discard(write, on_disk):
-            return _Outcome(new, FileNote.REPLACED, base)
+            return Outcome(new, FileNote.REPLACED, base)
         if write.is_csv_data and "text" in base:  # a change of separator is not an edit of every row
             was = base["text"].encode()
             base = self._as_remembered(separated_like(was, old, separator_of(was)))
         if await interruptible(is_resaved, old, name, base["sha256"], base.get("text")):
-            return _Outcome(old) if base["sha256"] == sha256(new) else _Outcome(new, FileNote.REPLACED, base)
+            return Outcome(old) if base["sha256"] == sha256(new) else Outcome(new, FileNote.REPLACED, base)
+        merge = partial(merged_with_edits, name, base, old, new, self._record.on_both_branches(name))
         try:
-            outcome = await self._merged(name, base, old, new, edits_win=self._options.edits == "keep")
+            if outcome := await merge(edits_win=self._options.edits == "keep"):
+                return outcome
+            cause, advice = _CLASH if await merge(edits_win=True) else _MARKED
+        except ColumnsClash:
+            cause, advice = _OTHER_COLUMNS
         except OSError as error:
-            await self._conflict(task, name, new, f"was edited, and git cannot be run to merge it ({error.strerror})")
-        if not outcome:
-            clash = "has an edit that conflicts with the new content", _CHOICES
-            await self._conflict(task, name, new, *(_MARKED if left_by_git(old, new, base.get("text")) else clash))
-        return outcome
+            cause, advice = f"was edited, and git cannot be run to merge it ({error.strerror})", ""
+        raise await self._conflict(task, name, new, cause, advice)
 
-    async def _merged(self, name: str, base: Written, old: bytes, new: bytes, *, edits_win: bool) -> _Outcome | None:
-        """None if the edit and the new content clash."""
-        kept = _Outcome(old, FileNote.KEPT, base)
-        was = merging.lines_of(base["text"].encode()) if "text" in base else None
-        edited, wanted = merging.lines_of(old), merging.lines_of(new)
-        if edited is not None and edited == wanted:
-            return _Outcome(old)
-        if (sides := self._record.on_both_branches(name)) and edited is not None and wanted is not None:
-            merge = partial(with_corrections, wanted, edited, sides)
-        elif left_by_git(old, new, was):
-            return None
-        elif was is None or edited is None or wanted is None:
-            return kept if edits_win or base["sha256"] == sha256(new) else None
-        else:
-            merge = partial(merging.merge, was, edited, wanted)
-        merged = await trio.to_thread.run_sync(partial(merge, edits_win=edits_win))
-        if merged == edited:
-            return kept
-        if merged is None or fault_in_text(merged, name):
-            return kept if edits_win and not left_by_git(old, new, was) else None
-        is_plain = merged == wanted if sides else edited == was
-        return _Outcome(merging.saved_like(merged, old), None if is_plain else FileNote.MERGED, base)
-
-    async def _conflict(self, task: TaskState, name: str, content: bytes, cause: str, advice: str = "") -> NoReturn:
+    async def _conflict(self, task: TaskState, name: str, content: bytes, cause: str, advice: str = "") -> Failure:
         aside = await self.set_aside(task, name, content)
         message = f"{name} {cause}, so it was left as it is; the new content is the artifact {aside}{advice}"
-        raise Failure(Code.WRITE_CONFLICT, message, final=True)
+        return Failure(Code.WRITE_CONFLICT, message, final=True)
 
     def _outdated_reader(self, writer: TaskState, name: str, on_disk: Version) -> str | None:
         """The address of a task that read the file before someone else changed it. Writing would lose that change."""
@@ -315,9 +294,10 @@ class Writer:
         for saved in saved_contents(task, name):
             content = separated_like(saved, old) if is_csv_data(task.output, name) else saved
             if old and base and self._log.state.files.notes.get(name) == FileNote.MERGED:
-                with writing(name):
-                    outcome = await self._merged(name, base, old, content, edits_win=True)
-                content = outcome.content if outcome else content
+                with writing(name), suppress(ColumnsClash):
+                    sides = self._record.on_both_branches(name)
+                    outcome = await merged_with_edits(name, base, old, content, sides, edits_win=True)
+                    content = outcome.content if outcome else content
             if sha256(content) == digest:
                 return await self._put(task, name, content)
         return None
