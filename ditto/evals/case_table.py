@@ -26,7 +26,7 @@ def _parts_of_rows(results: Results) -> Iterator[list[dict[str, Json]]]:
                     {"case": key, "variant": variant, "repeat": number},
                     _spread("case", case),
                     _spread("output", answer.task.output) if answer.task and not answer.error else {},
-                    *(_score(name, answer) for name in results.scores),
+                    *(_score(name, answer, results) for name in results.scores),
                     {"error": _errors(answer)},
                 ]
 
@@ -35,10 +35,10 @@ def _spread(name: str, value: Json) -> dict[str, Json]:
     return {f"{name}.{key}": each for key, each in value.items()} if isinstance(value, dict) else {name: value}
 
 
-def _score(name: str, answer: Answer) -> dict[str, Json]:
+def _score(name: str, answer: Answer, results: Results) -> dict[str, Json]:
     mark = answer.marks.get(name)
     reason = {f"scores.{name}.reason": mark["reason"]} if mark and "reason" in mark else {}
-    return {f"scores.{name}": mark["score"] if mark else None, **reason}
+    return {f"scores.{name}": results.score_of(answer, name) if answer.ran(name) else None, **reason}
 
 
 def _errors(answer: Answer) -> str:

@@ -31,7 +31,10 @@ class Graph:
         self, cases: dict[str, Json], inputs: Mapping[str, Json], requirements: list[str], notes: list[str], folder: str
     ) -> Task:
         labels = {name: score.sides[0] for name, score in self._scores.items() if score.sides}
-        setup = Setup(cases=cases, variants=self._variants, against=self._against, labels=labels, notes=notes)
+        seen = sorted({name for each in self._answers.values() for name in each.columns})
+        setup = Setup(
+            cases=cases, seen=seen, variants=self._variants, against=self._against, labels=labels, notes=notes
+        )
         work = [
             Task(SETUP, SetupKind(setup), "Read the cases", definition_hash=digest(setup)),
             *self._work(cases, inputs),

@@ -29,6 +29,7 @@ class Trial(TypedDict):
 
 class Setup(TypedDict):
     cases: dict[str, Json]  # by key
+    seen: NotRequired[list[str]]  # the columns of the cases that any variant gets
     variants: dict[str, list[Trial]]  # by name; the baseline is first
     against: str | None  # the name of the variant that --against added
     labels: dict[str, str]  # for each score that compares an answer with a label: the label's template

@@ -52,6 +52,7 @@ class Answers:
     task: Task
     workflow: TaskList  # as much of it as runs
     fan_out: str | None  # the id of the workflow's own fan-out, if the cases are its items
+    columns: set[str]  # of the cases, that the workflow gets
     schema: Json  # of an answer
     takes_turns: bool
     runs: int  # how many runs of the workflow it stands for
@@ -64,8 +65,9 @@ def answers_of(variant: Variant, cases: Mapping[str, dict[str, Json]], labels: L
     given, used = _given_inputs(variant)
     target = _target(variant, is_run_for_each=bool(used))
     fan_out = target if target and not used else None
+    items = _seen_by_items(fan_out, variant, cases, labels) if fan_out else {}
     if fan_out:
-        workflow = _with_task(workflow, _over_cases(fan_out, variant, cases, labels))
+        workflow = _with_task(workflow, _over_cases(fan_out, variant, items))
     if target:
         workflow = selection.only(workflow, [target.id])
     listed = _without_last_writes(workflow.top)
@@ -92,7 +94,8 @@ def answers_of(variant: Variant, cases: Mapping[str, dict[str, Json]], labels: L
     last = target or (listed.final_task if listed.output is None else None)
     shape = last.body.schema if last and (fan_out or not isinstance(last.kind, FanOutKind)) else None
     runs, former_ids = 1 if fan_out else len(cases), {document.data["task"]: variant.task} if variant.task else {}
-    return Answers(task, listed, fan_out.id if fan_out else None, shape, bool(turn), runs, former_ids)
+    names = {name for case in (items or seen).values() for name in case}
+    return Answers(task, listed, fan_out.id if fan_out else None, names, shape, bool(turn), runs, former_ids)
 
 
 def _check_cases_are_not_read(variant: Variant, needed: Mapping[str, Template], folder: Path) -> None:
@@ -184,15 +187,10 @@ def _target(variant: Variant, *, is_run_for_each: bool) -> Task | None:
     return known.get(name)
 
 
-def _over_cases(task: Task, variant: Variant, cases: Mapping[str, dict[str, Json]], labels: Labels) -> Task:
+def _over_cases(task: Task, variant: Variant, seen: dict[str, dict[str, Json]]) -> Task:
     """The fan-out with the cases as its items. It no longer waits for what only made its list."""
     kind, listed, item = task.kind, variant.workflow.top, variant.document.data.get("item")
     assert isinstance(kind, FanOutKind)
-    if item is None:
-        seen = _without_labels(task, variant, cases, labels)
-    else:
-        columns.check_columns(used := columns.mentions("case", item, ("item",)), cases, variant.document)
-        seen = labels.hidden_from(used, cases, "`item` uses the whole case", variant.document, ("item",))
     uses = kind.body.uses - {(kind.item_name,), ("index",)}
     after = tuple(name for name in task.dependencies if ("tasks", name) in uses)
     # An earlier task that changes files may be what the items read.
@@ -213,9 +211,12 @@ def _over_cases(task: Task, variant: Variant, cases: Mapping[str, dict[str, Json
     )
 
 
-def _without_labels(
+def _seen_by_items(
     task: Task, variant: Variant, cases: Mapping[str, dict[str, Json]], labels: Labels
 ) -> dict[str, dict[str, Json]]:
+    if (item := variant.document.data.get("item")) is not None:
+        columns.check_columns(used := columns.mentions("case", item, ("item",)), cases, variant.document)
+        return labels.hidden_from(used, cases, "`item` uses the whole case", variant.document, ("item",))
     assert isinstance(task.kind, FanOutKind)
     source, name, index = variant.source, task.kind.item_name, variant.workflow.top.position(task.id)
     spec = {key: value for key, value in source.data["tasks"][index].items() if key not in ("for_each", "key")}

@@ -62,7 +62,8 @@ def wrong_cases(results: Results, report: Report, most: int) -> Iterator[Table]:
             for key in wrong[:most]:
                 case = results.setup["cases"][key]
                 times = f" ({len(misses[key])} of {report['repeat']} times)" if report["repeat"] > 1 else ""
-                given = _columns_text(case, [column for column in case if column not in not_input])
+                seen = results.setup.get("seen") or case
+                given = _columns_text(case, [column for column in case if column in seen and column not in not_input])
                 label = _columns_text(case, label_columns.get(score, []))
                 rows.append([key + times, given, *_what_went_wrong(misses[key][0], score, label)])
             used = [index for index in range(len(rows[0])) if index == 0 or any(row[index] for row in rows[1:])]

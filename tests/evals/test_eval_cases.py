@@ -21,7 +21,7 @@ def test_one_variant_lists_its_first_wrong_cases_and_saves_them_all(sorting):
     page = sorting.project.ditto("show", "r", "--format", "markdown").out
     assert "| c9 | message 9 | dog | =cat |" in page and "results.csv" in page
     failed, *rows = saved_rows(sorting)
-    assert len(rows) == 13 and failed["error"].startswith("MODEL_FAILED")
+    assert len(rows) == 13 and failed["error"].startswith("MODEL_FAILED") and failed["scores.right"] == "0"
     assert list(rows[0].items()) == [
         *{"case": "c1", "variant": "current", "repeat": "1", "case.id": "c1", "case.text": "message 1"}.items(),
         *{"case.intent": "dog", "output.intent": "'=cat", "scores.right": "0", "error": ""}.items(),
@@ -51,3 +51,9 @@ def test_the_plan_and_the_progress_name_cases_and_no_inner_tasks(sorting):
     assert "; 6 cases answered;" in progress
     for text in (*plans, progress):
         assert not re.search(r"setup|report\b(?!\.json)|small[:.]\w", text), text
+
+
+def test_a_wrong_case_shows_only_the_columns_that_the_workflow_got(sorting):
+    sorting.drop_variants()
+    sorting.project.write("cases.csv", "id,owner,text,intent\nc0,Ada,message 0,dog\n")
+    assert re.search(r"c0 +message 0 +dog +cat\n", sorting.run().out)
