@@ -204,7 +204,7 @@ def test_the_example_takes_an_issue_to_a_checked_branch(project, model):
     shutil.copytree(EXAMPLES / "coding", project / "coding")
     sh("git init -qb main; git add coding; git commit -qm Start", project.folder)
     model.answer = working(
-        [shell("sed -i 's/[*] percent/* (100 - percent)/' prices/__init__.py")], say="Subtract the discount"
+        [shell("sed -i 's/[*] percent/* (100 - percent)/' prices/__init__.py")], say="```\nSubtract the discount\n```"
     )
     done = project.ditto("run", "coding/issue.yaml", "--branch", "fix", "-i", "issue=Discounts are wrong: $(touch x)")
     assert (done.code, "$(touch x)" in model.requests[0].prompt) == (0, True), done.err

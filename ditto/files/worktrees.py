@@ -49,9 +49,8 @@ class Worktree:
         if not is_valid:
             raise DittoError(f"{branch!r} cannot be the name of a branch")
         if checkout.run("symbolic-ref", "-q", "HEAD", may_exit=1) == f"refs/heads/{branch}\n":
-            raise DittoError(
-                f"--branch cannot use {branch}, because you have it checked out; choose another branch name"
-            )
+            advice = "switch to another branch first, or start a run with another branch name"
+            raise DittoError(f"--branch cannot use {branch}, because you have it checked out; {advice}")
         return cls(checkout, folder, branch)
 
     @property

@@ -1,6 +1,7 @@
 """`--branch`: a run works in a worktree of its own, and commits what it changed."""
 
 from ditto.errors import Code, DittoError, Failure
+from ditto.executors.contents import inside_fence
 from ditto.files.workspace import Workspace
 from ditto.files.worktrees import Worktree
 from ditto.frozen import replace
@@ -30,9 +31,10 @@ def commit(worktree: Worktree, workspace: Workspace, run: RunState, status: RunS
 def _message(run: RunState, status: RunStatus) -> str:
     """A text output says what was done, and its first line is the subject if it is short enough."""
     output = run.root.output if isinstance(run.root.output, str) else ""
+    output = inside_fence(output, is_markdown=False) or output
     said = "".join(each for each in output if each.isprintable() or each == "\n").strip()
     first, _, rest = said.partition("\n")
-    is_subject = 0 < len(first) <= _LONGEST_SUBJECT
+    is_subject = 0 < len(first) <= _LONGEST_SUBJECT and not first.startswith("```")
     subject = first if is_subject else shorten(f"Run {' '.join(run.setup.workflow.split())}", _LONGEST_SUBJECT)
     paragraphs = [subject, shorten((rest if is_subject else said).strip(), _LONGEST_BODY)]
     checks = [line for task in run.root.walk() for line in _passed_checks(task)]
