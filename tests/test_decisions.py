@@ -67,7 +67,7 @@ ROWS = """tasks: [{id: each, for_each: "{{ load('rows.csv') }}", prompt: "{{ ite
 
 def reviewed_rows(project, model):
     """Every row gets the same answer, so that only its place in the list could tell one from another."""
-    model.answer = lambda asked: "revised" if "shorter" in asked.prompt else "same"
+    model.answer = lambda asked: "revised" if "shorter" in str(asked.json) else "same"
     project.write("rows.csv", "text\na\nb\nc\nd\ne\nf\n")
     assert '[This is for the item {"text": "b"}]' in project.run(ROWS).err
     project.write("mine.txt", "mine")
