@@ -43,7 +43,7 @@ def forecast(launch: Launch, history: History) -> Outlook:
     asking = [task.id for task in workflow.top.tasks if any(each.kind.asks_model for each in task.walk())]
     unknown = [name for name in asking if any(map(_may_ask_more, state.tasks[name].walk()))]
     items = list(dict.fromkeys(task.address for task, _ in unanswered))
-    calls = Calls(state.usage["cached_calls"], len(unanswered), high, unknown, items)
+    calls = Calls(int(state.usage["cached_calls"]), len(unanswered), high, unknown, items)
 
     cost = None if low is None or high is None else Range(low, high)
     for name in unknown:

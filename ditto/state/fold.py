@@ -279,7 +279,7 @@ def _finish_effect(run: RunState, task: TaskState, event: events.EffectFinished)
 
 
 def _spend(run: RunState, task: TaskState, usage: Usage, **counts: int) -> None:
-    amounts = {**counts, **cast(Mapping[str, int], usage)}  # a Counter is typed for integers, but adds costs too
+    amounts = {**counts, **cast(Mapping[str, float], usage)}
     for so_far in (run.usage_by_agent[task.judge or task.agent], *(each.usage for each in task.lineage())):
         for name, amount in amounts.items():
             so_far[name] = so_far.get(name, 0) + amount

@@ -1,7 +1,7 @@
 """What is known of a run. Only `fold.apply` and `lose_runner` change it."""
 
 from array import array
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from ditto.state.parts import Progress
 from ditto.state.shapes import FileNote, Unrecorded
 from ditto.state.sources import SourceHistory
 from ditto.state.task import TaskState
+from ditto.state.usage import Totals
 from ditto.statuses import RunStatus, Status
 from ditto.traits import Traits
 from ditto.words import suggest
@@ -87,7 +88,7 @@ class RunState:
 
         self.history = History()
         self.usage = self.root.usage
-        self.usage_by_agent = defaultdict[str | None, Counter[str]](Counter)  # None is for prompts with no agent
+        self.usage_by_agent = defaultdict[str | None, Totals](Totals)  # None is for prompts with no agent
         self.duration = 0.0  # seconds, not counting the time between runners
         self.working = 0  # leaf tasks in progress
         self.peak_concurrency = 0

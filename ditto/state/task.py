@@ -1,6 +1,5 @@
 """What is known about one task or item of a run. Only the fold changes it, by replacing a whole part."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypedDict
@@ -23,6 +22,7 @@ from ditto.state.parts import (
 )
 from ditto.state.question_events import QuestionAsked
 from ditto.state.shapes import Evidence, Rendered
+from ditto.state.usage import Totals
 from ditto.statuses import Status
 from ditto.traits import Children, Traits
 from ditto.words import listing
@@ -76,7 +76,7 @@ class TaskState:
     inner: Inner = Inner()
 
     evidence: Mapping[str, Evidence] = field(default_factory=lambda: EMPTY)  # of the latest attempt, by key
-    usage: Counter[str] = field(default_factory=Counter)  # includes that of the tasks inside
+    usage: Totals = field(default_factory=Totals)  # includes that of the tasks inside
     judge: str | None = None  # whose calls the task is making, if not its own agent's
     # By the run's clock, `RunState.duration`: when the task started, and when it last began or ceased to work.
     active_from: float = 0.0

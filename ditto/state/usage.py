@@ -4,6 +4,15 @@ from collections.abc import Mapping
 from typing import TypedDict
 
 
+class Totals(dict[str, float]):
+    """Amounts by name, with 0 for any other name. Unlike a Counter, it holds costs too, and is small."""
+
+    __slots__ = ()
+
+    def __missing__(self, name: str) -> int:
+        return 0
+
+
 class UsageJson(TypedDict):
     input_tokens: int
     output_tokens: int

@@ -127,7 +127,7 @@ def stats(state: RunState) -> StatsJson:
         "peak_concurrency": state.peak_concurrency,
         "task_count": len(state.root.children),
         "agent_count": len({*(task.agent for task in list(state.tasks.values())), *state.usage_by_agent} - {None}),
-        "iteration_count": state.usage["iteration_count"],
+        "iteration_count": int(state.usage["iteration_count"]),
         **usage(state.usage),
     }
 

@@ -124,7 +124,7 @@ class ResultReader:
             self._services.log.emit(
                 ROOT, BatchRead(self._batch.name, list(pending), unclaimed, sorted(refused_schemas))
             )
-        self._services.budget.note_batched_calls(self._services.log.state.usage["calls"] - calls_before)
+        self._services.budget.note_batched_calls(int(self._services.log.state.usage["calls"] - calls_before))
 
     def _parse(self, outcome: Json | ProviderError, outline: CallOutline) -> tuple[AnyResult | ProviderError, Usage]:
         if isinstance(outcome, ProviderError):
