@@ -209,3 +209,8 @@ def test_approve_all_leaves_a_result_that_nobody_has_seen(project, numbered):
     project.ditto("feedback", "r", "a[x]", "Again.")
     eventually(lambda: runner.err.count("for approval") == 3)
     assert "Approved 1 task: a[y]. Still waiting" in project.ditto("approve", "r", "a", "--all").err
+
+
+def test_an_answer_for_a_nested_task_needs_its_whole_address(project):
+    done = project.run("tasks: [{id: shared, tasks: [{id: channel, ask: Which}]}]", "--answer", "channel=beta")
+    assert done.code == 2 and "did you mean 'shared.channel'?" in done.err

@@ -146,3 +146,45 @@ def test_a_run_that_owes_a_cleanup_is_not_deleted_until_it_is_stopped(project):
     assert "ditto stop r" in project.ditto("clean", "r").err
     project.ditto("stop", "r")
     assert (project.ditto("clean", "r").code, project.lines("log")) == (0, ["down"])
+
+
+@pytest.mark.parametrize("first", ["echo up-a >> log", "echo up-a >> log; exit 75"])
+@pytest.mark.parametrize(
+    ("edits", "log"), [(["down-a"], "down-b"), (["down-a", "up-a"], "down-a up-b down-b")], ids=["repair", "new work"]
+)
+def test_an_edited_cleanup_is_for_the_old_work_only_if_the_task_is_the_same(project, first, edits, log):
+    project.run(f"""
+        tasks:
+          - {{id: up, run: "{first}", cleanup: {{run: echo down-a >> log}}}}
+          - {{id: ship, value: 1, approval: true}}
+    """)
+    for text in edits:
+        project.edit(text, text.replace("-a", "-b"))
+    project.resume()
+    project.ditto("stop", "r")
+    assert [line for line in project.lines("log") if line != "up-a"] == log.split()
+
+
+def test_stop_fails_until_the_cleanup_has_worked(project):
+    project.run("tasks: [{id: up, run: 'true', cleanup: {run: test -e pass}}, {id: ship, value: 1, approval: true}]")
+    done = project.ditto("stop", "r")
+    assert done.code == 1 and "To try it again, repeat this command" in done.err
+    project.write("pass", "")
+    assert project.ditto("stop", "r").code == 0
+
+
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_the_summary_names_the_finished_work_that_a_resume_repeats(project, is_nested):
+    up = "{id: up, run: 'true', cleanup: {run: 'true'}}"
+    first = f"{{id: build, tasks: [{up}]}}" if is_nested else up
+    done = project.run(f"tasks: [{first}, {{id: post, run: echo post >> log}}, {{id: tag, run: test -e pass}}]")
+    assert ("up was cleaned up, so a resume repeats it, and then post." in done.err) != is_nested
+    project.write("pass", "")
+    assert (project.resume().code, len(project.lines("log"))) == (0, 1 if is_nested else 2)
+
+
+def test_a_completed_run_does_not_make_its_secret_again(project):
+    project.run(
+        "tasks: [{id: token, run: echo up >> log; echo token-123456, secret: true, cleanup: {run: echo down >> log}}]"
+    )
+    assert (project.resume().code, project.lines("log")) == (0, ["up", "down"])

@@ -193,3 +193,25 @@ def test_a_plan_counts_no_call_behind_it(project, model):
 def test_mistakes(project, model, workflow, message):
     done = project.run(workflow)
     assert done.code == 2 and message in done.err, done.err
+
+
+def test_a_file_that_its_condition_reads_is_replaced_after_a_person_sets_it_back(project, run):
+    guarded = GUARDED.replace("not tasks.look.output", "tasks.look.output == 'v2'")
+    project.write("w.yaml", guarded + "      - {id: remember, value: v2, write: inbox.txt}")
+    run()
+    project.write("inbox.txt", "v1")
+    assert (run().output, run().output, project.lines("log")) == ("v2", "Nothing new.", ["work", "work"])
+
+
+def test_a_recording_keeps_the_replies_of_the_tasks_that_it_skips(project, model, run):
+    project.write("w.yaml", GUARDED + "      - {id: draft, prompt: go}")
+    for mail, mode in (("mail", "--record"), ("", "--record"), ("mail", "--replay")):
+        project.write("inbox.txt", mail)
+        done = run(mode)
+    assert (done.output, len(model.requests)) == ("re: go", 1)
+
+
+def test_skipping_a_question_does_not_open_the_way(project):
+    project.run(GUARDED.replace("""value: "{{ read('inbox.txt', default='') }}\"""", "ask: Publish"))
+    assert project.ditto("skip", "r", "look").code == 0
+    assert (project.resume().output, project.lines("log")) == ("Nothing new.", [])

@@ -69,8 +69,10 @@ def stop(run: str, **project: Unpack[options.ProjectFlags]) -> int:
     still_out = not all(batch.is_cancelled for batch in team.store.state.batches.open.values())
     caveat = ", but could not cancel a batch, which may still be billed" if still_out else ""
     click.echo(f"Stopped run {run_id}{caveat}.", err=True)
+    if is_unclean := any(task.cleanup.error for task in team.store.state.tasks.values()):
+        click.echo("A cleanup failed. To try it again, repeat this command.", err=True)
     _report_open_batches(team, project)
-    return 1 if still_out else 0
+    return 1 if still_out or is_unclean else 0
 
 
 @click.command()

@@ -27,7 +27,7 @@ def refuse_unless_safe(effect: Effect, context: EffectContext) -> None:
     if not context.options.safe and not isinstance(effect, _HARMLESS):
         message = (
             f"{context.task.address} may have side effects, so it cannot run in a test, a check or an eval; "
-            "stub it, or mark it `safe: true`"
+            "stub it in a test or an eval, or mark it `safe: true` if it changes nothing outside the workdir"
         )
         raise Failure(Code.NOT_SAFE, message, final=True)
 

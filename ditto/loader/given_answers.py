@@ -1,7 +1,7 @@
 """Checks the answers that are given with --answer, before anything runs."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from ditto.data import Json
 from ditto.errors import DittoError
@@ -50,6 +50,14 @@ def _task_at(address: str, workflow: Workflow) -> Task:
     for name in re.sub(r"\[.*?\](?=[.\[]|$)", "", address).split("."):
         known = {inner.id: inner for inner in task.body.inner}
         if name not in known:
-            raise DittoError(f"--answer: there is no task '{name}'{suggest(name, known)}")
+            deeper = next((each for each in _paths(workflow.root) if each.endswith(f".{name}")), None)
+            hint = f"; did you mean '{deeper}'?" if deeper else suggest(name, known)
+            raise DittoError(f"--answer: there is no task '{name}'{hint}")
         task = known[name]
     return task.body
+
+
+def _paths(parent: Task) -> Iterator[str]:
+    for task in parent.body.inner:
+        yield task.id
+        yield from (f"{task.id}.{inner}" for inner in _paths(task))

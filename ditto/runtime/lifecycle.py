@@ -130,15 +130,16 @@ class TaskRun:
     # Decide
 
     def _facts(self) -> Facts:
-        task = self._task
+        task, run = self._task, self._log.state
+        is_delivery_due = run.setup.delivers and (not run.delivery or run.delivery_failed)
         return Facts(
             digest(self._too_late) if self._too_late else input_hash(task, self._state, self._job.namespace),
             task.definition_hash,
             self._job.upstream.touch,
-            self._log.state.runner_began,
+            run.runner_began,
             task.recoverable,
             is_secret=task.secret,
-            holds_secret=not self._state.parent and any(each.secret for each in task.inner),
+            holds_secret=is_delivery_due and not self._state.parent and any(each.secret for each in task.inner),
         )
 
     def _is_needed_for_cleanup(self, ruling: Ruling) -> bool:

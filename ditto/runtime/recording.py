@@ -16,6 +16,7 @@ from ditto.journal.store import Journal
 from ditto.state.events import RunRequest
 from ditto.state.run import RunState
 from ditto.state.shapes import FileEntry, ReplyEntry, Unrecorded
+from ditto.state.task import TaskState
 from ditto.statuses import RunStatus
 from ditto.workflow.definitions import Workflow
 
@@ -128,10 +129,15 @@ def _reached_everything(run: RunState, status: RunStatus) -> bool:
         return False
     if request.evaluation and not request.evaluation["against"]:  # a baseline may need the other replies
         return False
-    if status not in (RunStatus.COMPLETED, RunStatus.PARTIAL):
+    if status not in (RunStatus.COMPLETED, RunStatus.PARTIAL) or any(map(_has_ended_early, run.tasks.values())):
         return False
     if not (failures := run.root.failures()):
         return status is RunStatus.COMPLETED
     return all(task.status.has_ended for task in run.tasks.values()) and all(
         each["code"] in _BAD_ANSWERS and run.tasks[each["task"] or ""].attempts.replies for each in failures
     )
+
+
+def _has_ended_early(task: TaskState) -> bool:
+    """An `end` in one item or round does not count, or a fan-out's replies would never be removed."""
+    return task.kind == "end" and task.status.succeeded and not any(each.is_bracketed for each in task.lineage())

@@ -21,7 +21,8 @@ async def why_skipped(attempt: Attempt) -> str | None:
     skipped = [name for name, each in before.items() if each.status is Status.SKIPPED and not each.progress.pruned]
     # A task is skipped if all its dependencies were, or under `join: all` if it uses a skipped task's output.
     needed = [name for name in skipped if len(skipped) == len(before) or (join.mode == "all" and name in join.outputs)]
-    if needed and not task.settled:
+    is_guard = task.kind.ends_list and task.when is not None  # skipping it untested would let the tasks below run
+    if needed and not (task.settled or is_guard):
         return f"{needed[0]} was skipped"
     if task.when is not None and not await interruptible(attempt.renderer().holds, task.when):
         return "its condition does not hold"

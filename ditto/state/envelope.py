@@ -40,6 +40,7 @@ _INTERNAL_KEYS = (
     "outlines",
     "positions",
     "conversation",
+    "template",
 )
 
 

@@ -13,6 +13,7 @@ from ditto.state.question_events import QuestionEvent
 from ditto.state.shapes import (
     CandidateWork,
     ChildOutline,
+    CleanupTemplate,
     Definitions,
     Evidence,
     PlannedTask,
@@ -239,6 +240,8 @@ class TaskKept(NamedTuple):
 
 class CleanupOwed(NamedTuple):
     """Recorded before the task's work, so that its cleanup runs even after a crash."""
+
+    template: CleanupTemplate | None = None
 
 
 class CleanupFinished(NamedTuple):

@@ -102,7 +102,7 @@ def _apply_to(run: RunState, task: TaskState, event: Body) -> None:
             *earlier, latest = task.inner.plans
             task.inner = task.inner._replace(plans=(*earlier, latest._replace(setback=event.setback)))
         case events.CleanupOwed():
-            _owe_cleanup(run, task)
+            _owe_cleanup(run, task, event)
         case events.CleanupFinished():
             _finish_cleanup(run, task, event)
 
@@ -209,8 +209,14 @@ def _add_plan(task: TaskState, event: events.PlanMade) -> None:
         mark_failures(child)
 
 
-def _owe_cleanup(run: RunState, task: TaskState) -> None:
-    task.cleanup = task.cleanup._replace(owed_since=run.seq, made=None, has_run=False)
+def _owe_cleanup(run: RunState, task: TaskState, event: events.CleanupOwed) -> None:
+    task.cleanup = task.cleanup._replace(
+        owed_since=run.seq,
+        definition_hash=task.basis.definition_hash,
+        template=event.template,
+        made=None,
+        has_run=False,
+    )
     owner = _owner_of_list(task)
     owner.inner = owner.inner._replace(cleanup_began=False)
 

@@ -11,7 +11,7 @@ from ditto.effects.results import AnyResult, Reads, Version
 from ditto.errors import Details, ErrorInfo
 from ditto.state.events import EffectDeferred, EffectFinished, ReplyUsed, TaskHeld
 from ditto.state.question_events import QuestionAnswered, QuestionAsked
-from ditto.state.shapes import CandidateWork, PlannedTask, Rendered, Setback
+from ditto.state.shapes import CandidateWork, CleanupTemplate, PlannedTask, Rendered, Setback
 from ditto.statuses import Status
 from ditto.traits import Children, Traits
 
@@ -176,6 +176,9 @@ class Questions(NamedTuple):
 
 class CleanupState(NamedTuple):
     owed_since: int = 0  # the seq of `CleanupOwed`, or 0 if no cleanup is owed
+    # The task's definition and its cleanup, as they were when the work began:
+    definition_hash: str | None = None
+    template: CleanupTemplate | None = None
     made: TaskResult | None = None  # the result to clean up after, kept even if the task is withdrawn
     has_run: bool = False
     ran_at: int = 0  # the seq at which the cleanup last ended

@@ -40,6 +40,14 @@ class RenderedItems(Rendered):
     is_written_back: NotRequired[bool]  # its `table` is merged into the file that the items came from
 
 
+class CleanupTemplate(TypedDict):
+    """A cleanup's command as the workflow has it, which is not yet rendered."""
+
+    command: str | list[Json]
+    env: dict[str, Json]
+    stdin: Json
+
+
 class CandidateWork(TypedDict):
     changes: Changes
     checking: float  # seconds that the candidate's checks took

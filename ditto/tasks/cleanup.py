@@ -11,12 +11,14 @@ from ditto.data import as_text
 from ditto.effects.results import CommandResult
 from ditto.errors import Code, Failure
 from ditto.executors.context import EffectOptions
+from ditto.frozen import replace
 from ditto.journal.log import RunLog
 from ditto.masking.masker import MASK
 from ditto.state.events import CleanupFinished, CleanupOwed, TaskUndone
 from ditto.state.parts import TaskResult
 from ditto.state.reuse import will_retry
 from ditto.state.run import RunState
+from ditto.state.shapes import CleanupTemplate
 from ditto.state.task import TaskState
 from ditto.tasks.attempt import Attempt
 from ditto.tasks.commands import command_of, how_it_ended, render_command
@@ -25,6 +27,7 @@ from ditto.tasks.masked_text import MaskedSecret
 from ditto.tasks.namespace import Namespace, OpenList
 from ditto.templates.interruptible import interruptible
 from ditto.timeouts import time_limit
+from ditto.workflow.actions import CommandTemplate
 from ditto.workflow.definitions import Cleanup, Task
 from ditto.workflow.order import reachable
 
@@ -38,6 +41,15 @@ class _Owed(NamedTuple):
     state: TaskState
     cleanup: Cleanup
     namespace: Namespace
+
+    @classmethod
+    def of(cls, task: Task, state: TaskState, namespace: Namespace) -> "_Owed":
+        """An edited task's new cleanup is for its new work. An edit of the cleanup alone is a repair."""
+        assert task.cleanup
+        cleanup, owed = task.cleanup, state.cleanup
+        if owed.template and owed.definition_hash != task.definition_hash and not owed.error:
+            cleanup = replace(cleanup, command=CommandTemplate(**owed.template))
+        return cls(state, cleanup, namespace)
 
 
 @asynccontextmanager
@@ -78,10 +90,12 @@ def _is_due(state: TaskState, began: int, attempt: Attempt) -> bool:
 async def before_work(cleanup: Cleanup, attempt: Attempt) -> None:
     """Records that a cleanup is owed. A task that runs again first cleans up after its earlier result."""
     state = attempt.state
-    if state.cleanup.made and not attempt.task.secret:
-        await _clean(_Owed(state, cleanup, attempt.namespace), attempt)
+    is_edited = state.cleanup.owed_since and state.cleanup.definition_hash not in (None, attempt.task.definition_hash)
+    if (state.cleanup.made or is_edited) and not attempt.task.secret:
+        await _clean(_Owed.of(attempt.task, state, attempt.namespace), attempt)
     if state.cleanup.has_run or not state.cleanup.owed_since:
-        attempt.emit(CleanupOwed())
+        written = cleanup.command
+        attempt.emit(CleanupOwed(CleanupTemplate(command=written.command, env=dict(written.env), stdin=written.stdin)))
         await attempt.log.flush()
 
 
@@ -93,7 +107,7 @@ def _owed_by(inner: InnerTask, run: RunState) -> Iterator[_Owed]:
     """The cleanups owed by a task and those inside it. A nested list leaves some if it was suspended, not ended."""
     task, state, namespace = inner
     if task.cleanup and state.cleanup.owed_since:
-        yield _Owed(state, task.cleanup, namespace)
+        yield _Owed.of(task, state, namespace)
     if state.inner.rendered_at_opening and any(map(_holds_cleanup, task.inner)):
         for each in kind_of(task).started_inside(state, namespace, run):
             yield from _owed_by(each, run)

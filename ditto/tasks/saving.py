@@ -138,13 +138,17 @@ def _may_replace(name: str, rendered: Rendered, attempt: Attempt, on_disk: str) 
 
 
 def _suppliers(attempt: Attempt) -> set[TaskState]:
-    """In each list around the task, the one that holds it, and those whose results have gone into that one."""
+    """In each list around the task, the one that holds it, and those whose results have gone into that one.
+
+    The condition of an `end` task above it counts too, since it decides whether the task runs, as its own `when` does.
+    """
     found, around = {attempt.state}, set(attempt.state.lineage())
     found.update(given_to(attempt.task, attempt.state, attempt.namespace))
     wanted: set[str] = set()
     for listed in attempt.namespace.lists:
         by_id = listed.tasks.by_id
         wanted.update(each.name for each in around | found if each.parent is listed.owner)
+        wanted.update(name for name, order in listed.tasks.ends.items() if not wanted.isdisjoint(order.after))
         pending, seen = list(wanted & by_id.keys()), set()
         while pending:
             if (name := pending.pop()) in by_id and name not in seen:

@@ -17,6 +17,7 @@ from ditto.views.remedies import Remedy, remedies_for
 from ditto.views.text import LOOKS, error_message, indented, one_line, readable
 from ditto.words import count, duration, listing, shorten
 from ditto.workflow.items import natural_key
+from ditto.workflow.order import reachable
 
 _MOST = 10
 Line = tuple[str, str | None]  # text, and its colour
@@ -164,11 +165,24 @@ def _notes(state: RunState, artifacts: str) -> Iterator[str]:
     owing = [task.address for task in state.tasks.values() if task.cleanup.owed_since and not task.cleanup.has_run]
     if owing and state.status.has_ended:
         yield one_line(f"No cleanup ran for {listing(owing)}: the run no longer reaches it.", 1000)
+    if state.status not in (RunStatus.COMPLETED, RunStatus.STOPPED, RunStatus.RUNNING):
+        yield from filter(None, map(_repeated_with, state.tasks.values()))
     if state.setup.delivers and state.status.has_report and not state.delivery:
         partly = request.limit or request.only
         yield "Not delivered: " + (
             "only part of the workflow ran." if partly else "the run was cut short; see `on_failure`."
         )
+
+
+def _repeated_with(cleaned: TaskState) -> str | None:
+    """Warns of finished work that a resume will do again, because a cleanup may have undone it."""
+    if not (cleaned.is_undone and cleaned.status.succeeded and (parent := cleaned.parent)):
+        return None
+    later = reachable(parent.dependents_of(cleaned), parent.dependents_of)
+    acted = [each.address for each in parent.children if each in later and each.status.succeeded and each.last_touch()]
+    if not acted or all(each.status.is_clean or each.is_rejected for each in later):
+        return None
+    return one_line(f"{cleaned.address} was cleaned up, so a resume repeats it, and then {listing(acted)}.", 1000)
 
 
 def awaits(task: TaskState) -> str:

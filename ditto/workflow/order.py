@@ -4,11 +4,13 @@ import heapq
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 from ditto.workflow.definitions import Task
 
 Edges: TypeAlias = Mapping[str, Sequence[str]]  # id → the ids it depends on, in list order
+
+_Node = TypeVar("_Node")
 
 
 def find_cycle(dependencies: Edges) -> list[str] | None:
@@ -48,7 +50,7 @@ def list_order(dependencies: Edges, serial: Collection[str], followers: Collecti
     return follows
 
 
-def reachable(start: Iterable[str], step: Callable[[str], Iterable[str]]) -> set[str]:
+def reachable(start: Iterable[_Node], step: Callable[[_Node], Iterable[_Node]]) -> set[_Node]:
     """`start`, and all that repeated steps lead to from it."""
     found = set(start)
     stack = list(found)
