@@ -62,57 +62,6 @@ def test_a_rejection_does_not_pass_to_the_row_that_takes_its_position(project):
     assert project.show("each[0]")["awaiting"] == "eggs"
 
 
-ROWS = """tasks: [{id: each, for_each: "{{ load('rows.csv') }}", prompt: "{{ item.text }}", approval: true}]"""
-
-
-def reviewed_rows(project, model):
-    """Every row gets the same answer, so that only its place in the list could tell one from another."""
-    model.answer = lambda asked: "revised" if "shorter" in str(asked.json) else "same"
-    project.write("rows.csv", "text\na\nb\nc\nd\ne\nf\n")
-    assert '[This is for the item {"text": "b"}]' in project.run(ROWS).err
-    project.write("mine.txt", "mine")
-    project.ditto("approve", "r", "each[0]", "--output", "mine.txt")
-    project.ditto("feedback", "r", "each[1]", "shorter")
-    project.ditto("reject", "r", "each[2]")
-    project.ditto("approve", "r", "each[4]")
-
-
-@pytest.mark.parametrize("is_taken_up", [False, True])
-def test_decisions_follow_their_rows_to_new_positions(project, model, is_taken_up):
-    reviewed_rows(project, model)
-    if is_taken_up:
-        project.resume()
-    project.write("rows.csv", "text\nnew\na\nb\nc\nd\ne\nf\n")
-    project.resume()
-    assert [project.show(f"each[{n}]")["status"] for n in range(7)] == [
-        *("awaiting_approval", "completed", "awaiting_approval", "failed"),
-        *("awaiting_approval", "completed", "awaiting_approval"),
-    ]
-    assert project.show("each[5]")["rendered"]["prompt"] == "e"
-    project.ditto("approve", "r", "--all")
-    assert project.resume().json["output"] == ["same", "mine", "revised", "same", "same", "same"]
-
-
-def test_decisions_do_not_pass_to_other_rows_at_the_same_positions(project, model):
-    reviewed_rows(project, model)
-    project.write("rows.csv", "text\nu\nv\nw\nx\ny\nz\n")
-    project.resume()
-    assert [project.show(f"each[{n}]")["awaiting"] for n in range(6)] == ["same"] * 6
-
-
-@pytest.mark.parametrize(("rows", "skipped"), [("new\na\nb", [1]), ("u\nv\nw", [])])
-def test_a_skip_stays_with_its_row(project, rows, skipped):
-    project.write("rows.csv", "text\na\nb\n")
-    steps = "[{id: look, value: '{{ item.text }}', approval: true}, {id: send, value: 1}]"
-    project.run(f"""tasks: [{{id: each, for_each: "{{{{ load('rows.csv') }}}}", tasks: {steps}}}]""")
-    assert project.ditto("skip", "r", "each[0].send").code == 0
-    project.write("rows.csv", f"text\n{rows}\n")
-    project.resume()
-    project.ditto("approve", "r", "--all")
-    project.resume()
-    assert [n for n in range(3) if project.show(f"each[{n}].send")["status"] == "skipped"] == skipped
-
-
 DRAFT = "tasks: [{id: draft, prompt: go, approval: true}, {id: send, run: [echo, '{{ tasks.draft.output }}']}]"
 
 

@@ -212,6 +212,11 @@ def test_a_recording_keeps_the_replies_of_the_tasks_that_it_skips(project, model
 
 
 def test_skipping_a_question_does_not_open_the_way(project):
-    project.run(GUARDED.replace("""value: "{{ read('inbox.txt', default='') }}\"""", "ask: Publish"))
+    project.run("""
+        tasks:
+          - {id: look, ask: Publish, choices: ["yes", "no"]}
+          - {id: guard, when: not tasks.look.output, end: Nothing new.}
+          - {id: work, run: echo work >> log}
+    """)
     assert project.ditto("skip", "r", "look").code == 0
     assert (project.resume().output, project.lines("log")) == ("Nothing new.", [])

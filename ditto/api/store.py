@@ -62,6 +62,10 @@ class Store:
         run_id = self.require_run()
         with Journal(self.folder) as journal:
             events = journal.events_within(run_id, within, after) if within else journal.events(run_id, after)
+            if within and not after and journal.has_moved_items(run_id, within):
+                events = sorted(
+                    event for each in self.task(within).walk() for event in journal.history_of(run_id, each)
+                )
             return [event for event in events if event.is_public]
 
     def follow(self, *, within: str | None = None) -> Iterator[Event]:

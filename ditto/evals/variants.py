@@ -27,7 +27,7 @@ from ditto.words import suggest
 from ditto.workflow.agents import Agent
 from ditto.workflow.context import reachable_from
 from ditto.workflow.definitions import Join, OnFailure, Task, TaskList, Workflow
-from ditto.workflow.references import Template, named
+from ditto.workflow.references import COLUMN, Template, named
 from ditto.workflow.tools import Declared
 
 
@@ -144,7 +144,7 @@ def _for_each_case(task: Task, cases: Mapping[str, Json], timeout: float | None)
     """Cases that change files have a turn each. Any others share one."""
     kind = task.kind
     assert isinstance(kind, VariantKind)
-    body = replace(task, id="case", timeout=timeout, uses=task.uses | {("item",)})
+    body = replace(task, id="case", timeout=timeout, uses=task.uses | {("item",), (COLUMN, "item", "")})
     if kind.turn and kind.turn.changes_files:
         fan_out = CasesKind(cases, body, on_failure=OnFailure.CONTINUE, concurrency=1)
     else:

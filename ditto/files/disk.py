@@ -43,7 +43,7 @@ def decode(content: bytes, name: str, encoding: str = "utf-8") -> str:
         raise Failure(Code.INVALID_SOURCE, f"unknown encoding {encoding!r}; use one such as windows-1252") from None
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        advice = "save it as UTF-8, or tell read() or load() its encoding, as in encoding='windows-1252'"
+        advice = "save it as UTF-8, or if ditto only reads it, pass encoding='windows-1252' to read() or load()"
         raise Failure(Code.INVALID_SOURCE, f"{name} is not {encoding.upper()} text (line {line}); {advice}") from None
 
 

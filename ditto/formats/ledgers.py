@@ -8,6 +8,7 @@ import json
 import re
 from collections.abc import Collection
 from contextlib import suppress
+from functools import partial
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -105,7 +106,7 @@ class OpenLedger:
             if is_new := identity not in self._positions:
                 self._positions[identity] = [ledger.add_row()]
             [position] = self._positions[identity]
-            if row.get("error") and not is_new and not ledger.text(position, "error"):
+            if row.get("error") and not is_new and self._has_answer(position, row):
                 continue  # a row of `table` that has no answer must not wipe out one that has
             own = self._own.setdefault(identity, {})
             for column, cell in row.items():
@@ -123,6 +124,11 @@ class OpenLedger:
         if is_changed or self.content is None:
             self.content = ledger.content()
         return Merged(self.content, clashes, has_lost_edits)
+
+    def _has_answer(self, position: int, failed: dict[str, Json]) -> bool:
+        """Whether the file's row is without an error, and has something where the failed row has nothing."""
+        text = partial(self._ledger.text, position)
+        return not text("error") and any(text(column).strip() for column, cell in failed.items() if cell is None)
 
     def _line(self, identity: str) -> str:
         return json.dumps([identity, self._own[identity]]) + "\n"

@@ -19,8 +19,8 @@ from ditto.memory import building
 from ditto.state import fold
 from ditto.state.envelope import Event
 from ditto.state.events import ROOT, Proposal, RunStarted
-from ditto.state.graph import own_events
 from ditto.state.history import History, HistorySummary
+from ditto.state.item_moves import own_events
 from ditto.state.run import RunState
 from ditto.state.task import TaskState
 from ditto.statuses import RunStatus
@@ -106,6 +106,13 @@ class Journal(Lasting):
     def history_of(self, run_id: str, task: TaskState) -> list[Event]:
         """As `task_events`, but follows an item that has moved in its list."""
         return own_events(task, partial(self.task_events, run_id))
+
+    def has_moved_items(self, run_id: str, within: str) -> bool:
+        """Whether a fan-out that holds this address has given its items new keys."""
+        fan_outs = [migrations.task_column(within[:at]) for at, mark in enumerate(within) if mark == "["]
+        query = f"SELECT 1 FROM events WHERE run = {_RUN} AND {self._task} = ? AND type = 'items_moved'"
+        with self.explained():
+            return any(self._db.execute(query, (run_id, each)).fetchone() for each in fan_outs)
 
     def events_within(self, run_id: str, task: str, after: int = 0) -> list[Event]:
         """The events of a task and of the tasks in it."""

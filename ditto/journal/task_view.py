@@ -68,6 +68,8 @@ def _without_other_items(event: Event, fan_out: TaskState, addresses: Collection
             keys = {at: key for at, key in enumerate(cast(RenderedItems, rendered)["keys"]) if key in wanted}
             items = [_element(rendered, "items", position) for position in keys]
             fewer = RenderedItems(keys=list(keys.values()), items=items, product=bool(rendered.get("product")))
+            if "columns" in rendered:
+                fewer["columns"] = cast(RenderedItems, rendered)["columns"]
             return event._replace(body=body._replace(rendered=fewer))
         case GraphOpened(children) as body:
             return event._replace(body=body._replace(children=[each for each in children if each in wanted]))

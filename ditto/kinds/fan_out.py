@@ -7,7 +7,7 @@ from ditto.data import pack, unpack
 from ditto.errors import Code, Failure
 from ditto.frozen import frozen
 from ditto.state.events import ItemsMoved
-from ditto.state.graph import moved_items
+from ditto.state.item_moves import moved_items
 from ditto.state.run import RunState
 from ditto.state.shapes import RenderedItems
 from ditto.state.task import TaskState
@@ -21,7 +21,7 @@ from ditto.tasks.namespace import Namespace
 from ditto.traits import Children
 from ditto.words import count
 from ditto.workflow.definitions import OnFailure, Task
-from ditto.workflow.references import Template
+from ditto.workflow.references import Template, columns_used
 
 
 @frozen
@@ -54,6 +54,8 @@ class FanOutKind(TaskKind[RenderedItems]):
         keys, items = keyed_items(self.over, self.key, attempt, self.item_name)
         limit = attempt.host.item_limit
         rendered = RenderedItems(keys=keys[:limit], items=pack(items[:limit]), product=isinstance(self.over, dict))
+        if columns := columns_used(self.item_name, self.body.uses):
+            rendered["columns"] = columns
         if is_written_back(attempt):
             rendered["is_written_back"] = True
         return rendered
@@ -64,7 +66,7 @@ class FanOutKind(TaskKind[RenderedItems]):
         def namespace_of(index: int) -> Namespace:
             return attempt.namespace.for_item(self.item_name, unpack(items[index]), index)
 
-        if moves := moved_items(attempt.run, attempt.state, keys, items):
+        if moves := moved_items(attempt.state, rendered):
             attempt.emit(ItemsMoved(moves))
         subgraph = Subgraph(keys, [self.body] * len(keys), namespace_of, self.on_failure, self.concurrency)
         outcome = await attempt.host.expand(subgraph)

@@ -25,7 +25,7 @@ from ditto.workflow.actions import CommandTemplate
 from ditto.workflow.agents import Prompt, Verification
 from ditto.workflow.definitions import Approves, Cleanup, Join, OnFailure, Task
 from ditto.workflow.keys import CARRIED, FINAL_RESULT_ONLY, INHERITED, NOT_HASHED
-from ditto.workflow.references import TASK_REFERENCES, Reference, named
+from ditto.workflow.references import COLUMN, TASK_REFERENCES, Reference, named
 
 
 def build_list(
@@ -240,7 +240,8 @@ def _layer(
     body: Task, kind: FanOutKind | RepeatKind | BestOfKind, own_names: Iterable[Reference], *hashed: object
 ) -> Task:
     """The task that wraps `body`. It supplies `own_names`, such as `item`, and adds `hashed` to the definition hash."""
-    uses = body.uses.difference(own_names)
+    own = set(own_names)
+    uses = frozenset(each for each in body.uses - own if not (each[0] == COLUMN and each[1:2] in own))
     carried = {key: getattr(body, key) for key in CARRIED}
     return Task(body.id, kind, definition_hash=digest(body.definition_hash, *hashed), uses=uses, **carried)
 

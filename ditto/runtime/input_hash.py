@@ -8,11 +8,12 @@ from ditto.tasks.namespace import Namespace
 from ditto.tasks.prompt_context import given_to
 from ditto.tasks.saving import gap_in_values
 from ditto.workflow.definitions import Task
-from ditto.workflow.references import Reference
+from ditto.workflow.items import narrowed
+from ditto.workflow.references import COLUMN, Reference, columns_used
 
 
 def input_hash(task: Task, state: TaskState, namespace: Namespace) -> str:
-    used = [(reference, namespace.hash_of(reference)) for reference in _hashed(task)]
+    used = [(reference, _part_used(reference, task, namespace)) for reference in _hashed(task)]
     current, recorded = _hash(task, state, namespace, used), state.basis.input_hash
     if recorded and recorded != current and recorded == _first_release_hash(task, state, namespace):
         return recorded
@@ -20,7 +21,13 @@ def input_hash(task: Task, state: TaskState, namespace: Namespace) -> str:
 
 
 def _hashed(task: Task) -> list[Reference]:
-    return sorted(each for each in task.uses if each[0] not in ("successes", "as table"))
+    return sorted(each for each in task.uses if each[0] not in ("successes", "as table", COLUMN))
+
+
+def _part_used(reference: Reference, task: Task, namespace: Namespace) -> object:
+    """A change to a row's other columns is no reason to repeat work, or to ask a person again."""
+    value = namespace.hash_of(reference)
+    return narrowed(value, columns_used(reference[0], task.uses)) if len(reference) == 1 else value
 
 
 def _hash(task: Task, state: TaskState, namespace: Namespace, used: list[tuple[Reference, object]]) -> str:

@@ -110,9 +110,13 @@ def _with_files(now: Recording, run: RunState, files: WrittenFiles) -> dict[str,
     for path, entry in changes:
         if not entry:
             entries.pop(path, None)
-        elif may_add or path in entries:
+        elif may_add or (path in entries and not _only_adds_to(entries[path], entry)):
             entries[path] = entry
     return entries
+
+
+def _only_adds_to(recorded: FileEntry, entry: FileEntry) -> bool:
+    return recorded.items() <= entry.items()
 
 
 def _with_reply_of(recorded: ReplyEntry, entry: ReplyEntry) -> ReplyEntry:

@@ -11,7 +11,7 @@ from ditto.specs import hints
 from ditto.specs.spec import Spec
 from ditto.templates.rendering import compile_template, is_template, strings_in
 from ditto.words import either, nearest, suggest
-from ditto.workflow.references import Reference, Template, omits_failures
+from ditto.workflow.references import COLUMN, Reference, Template, omits_failures
 
 _FUNCTIONS = ("read", "load", "files", "file", "artifact")
 _GLOBAL_NAMES = ("inputs", "env", "run", "tasks", "secrets", *_FUNCTIONS)
@@ -81,6 +81,8 @@ class ReferenceChecker:
                         found.update(_parts_used(reference))
                 elif reference[0] in self.extra:
                     found.add(reference[:1])
+                    if reference[0] in self.items:
+                        found.add((COLUMN, reference[0], "".join(reference[1:2])))
         return found
 
     def condition(self, written: Template, where: Where) -> tuple[Template, set[Reference]]:

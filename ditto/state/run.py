@@ -85,6 +85,7 @@ class RunState:
         self.has_failed = False  # whether any task or item has ever failed
 
         self.has_moved_items = False  # if so, an item's earlier events are under another address
+        self.vacated: dict[str, int] = {}  # the seq at which an item left each address that none has taken since
 
         self.history = History()
         self.usage = self.root.usage

@@ -37,6 +37,7 @@ class RenderedItems(Rendered):
     keys: list[str]
     items: list[Json]  # packed
     product: bool  # each item combines values from several lists
+    columns: NotRequired[list[str]]  # those that the work uses, if it uses no item as a whole
     is_written_back: NotRequired[bool]  # its `table` is merged into the file that the items came from
 
 

@@ -61,7 +61,8 @@ class TaskState:
     parent: "TaskState | None" = None
     children: Sequence["TaskState"] = ()  # a list once there are any; an empty list for every item would add up
     item: Json = None  # packed
-    former_addresses: tuple[tuple[str, int], ...] = ()  # of an item that has moved, each with the seq at which it left
+    # Where the task was until each seq. None is for the time when another item had its address.
+    former_addresses: tuple[tuple[str | None, int], ...] = ()
 
     outline: Outline = Outline()
     progress: Progress = Progress()
@@ -234,6 +235,10 @@ class TaskState:
     def is_undone(self) -> bool:
         """Whether the task's cleanup has run since the task last started over."""
         return self.cleanup.has_run and self.basis.input_hash is not None and self.cleanup.ran_at > self.basis.since
+
+    @property
+    def owes_cleanup(self) -> bool:
+        return any(each.cleanup.owed_since for each in self.walk())
 
     @property
     def is_counted(self) -> bool:

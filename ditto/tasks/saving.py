@@ -92,6 +92,8 @@ def _names_in_output(listed: TaskList) -> set[str]:
 
 def _sources(attempt: Attempt) -> SourceFiles:
     names, history = _files_of(attempt.state, attempt), attempt.run.sources
+    if not names and is_template(path := attempt.task.write) and ("index",) in compile_template(path).references:
+        return SourceFiles([], digest([each.item for each in attempt.state.lineage() if each.is_item]))
     versions = [sorted(filter(None, history.versions_read(SourceKind.FILE.key(name)))) for name in names]
     return SourceFiles(names, digest(versions) if names and all(versions) else None)
 

@@ -14,7 +14,8 @@ _WORDING = {
     FileNote.REPLACED: f"Replaced {{names}}. The old content is in {{folder}}/{REPLACED}/.",
     FileNote.CLASHED: (
         "Merged new rows into {names}, but kept some cells that a person may have edited. "
-        "The new values for those cells are in {clashes} and any numbered copies. Use --overwrite to apply them."
+        "The new values for those cells are in {clashes} and any numbered copies. "
+        "To apply them, run again with --overwrite."
     ),
     FileNote.WITHHELD: (
         "Did not write {names}, because some of the work for it failed. The incomplete content is in {unwritten}. "

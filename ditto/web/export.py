@@ -12,7 +12,7 @@ from typing import TypeAlias, TypedDict
 
 from ditto.errors import DittoError
 from ditto.state.envelope import Event
-from ditto.state.graph import own_events
+from ditto.state.item_moves import own_events
 from ditto.state.task import TaskState
 from ditto.web import overview, rows, table
 from ditto.web.evals import EvalView, evaluation

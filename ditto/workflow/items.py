@@ -1,5 +1,7 @@
 """The keys of a fan-out's items, when the task has no `key`."""
 
+from collections.abc import Sequence
+
 from ditto.data import File, Json, as_text
 from ditto.errors import Code, Failure
 from ditto.words import shorten
@@ -37,6 +39,15 @@ def natural_key(item: Json, is_product: bool = False) -> str:
         return ""
     text = as_text(value)
     return text if text.isprintable() and len(text) <= _MAX_KEY_LENGTH else ""
+
+
+def narrowed(item: Json, columns: Sequence[str]) -> Json:
+    """A row with only these columns, in any letter case. Any other item, or a row that lacks one, stays whole."""
+    if type(item) is not dict or not columns:
+        return item
+    wanted = {column.casefold() for column in columns}
+    found = {name: cell for name, cell in item.items() if name.casefold() in wanted}
+    return found if len(found) == len(wanted) else item
 
 
 def _has_id(item: Json) -> bool:

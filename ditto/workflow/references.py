@@ -17,6 +17,8 @@ Reference: TypeAlias = tuple[str, ...]  # ("tasks", "draft"), ("inputs", "topic"
 #   as table   mentions its `table`; this is no part of an input hash either
 # One more, "outputs", is used only to build a `Join`, and is not kept in `Task.uses`.
 TASK_REFERENCES = ("tasks", "results", "details", "successes", "usage", "as table")
+# ("column of", "item", "text") stands beside ("item",) for `item.text`. The last part is empty for the whole item.
+COLUMN = "column of"
 
 
 class Verbatim(dict[str, Json]):
@@ -31,3 +33,9 @@ def omits_failures(reference: Reference) -> bool:
 def named(kind: str, references: Iterable[Reference]) -> list[str]:
     """The names of one kind, such as "tasks" or "secrets", among `references`."""
     return sorted({each[1] for each in references if each[0] == kind and len(each) > 1})
+
+
+def columns_used(name: str, references: Iterable[Reference]) -> list[str]:
+    """The only parts of the item called `name` that are used. Empty if all of it is."""
+    columns = {each[2] for each in references if each[:2] == (COLUMN, name)}
+    return [] if "" in columns else sorted(columns)

@@ -10,7 +10,7 @@ from ditto.executors.contents import fault_in_text
 from ditto.files import merging
 from ditto.files.branch_merging import with_corrections
 from ditto.files.conflicts import Sides, left_by_git
-from ditto.formats.table_columns import ColumnsClash, have_same_columns, lined_up
+from ditto.formats import table_merging
 from ditto.state.shapes import FileNote, Written
 from ditto.templates.interruptible import interruptible
 
@@ -31,8 +31,9 @@ async def merged_with_edits(
     if edited is not None and edited == wanted:
         return Outcome(old)
     if sides and edited is not None and wanted is not None:
-        if not have_same_columns(name, wanted, edited):
-            raise ColumnsClash
+        tables = await interruptible(table_merging.as_tables, name, wanted, edited, wanted)
+        if tables and list(tables.base.header) != list(tables.edited.header):  # lines cannot be merged across that
+            return None
         merge = partial(with_corrections, wanted, edited, sides)
     elif left_by_git(old, new, was):
         return None
@@ -40,8 +41,10 @@ async def merged_with_edits(
         return kept if edits_win or base["sha256"] == sha256(new) else None
     elif was == wanted:
         return kept
+    elif edited != was and (tables := await interruptible(table_merging.as_tables, name, was, edited, wanted)):
+        merge = partial(table_merging.merge, tables)
     else:
-        merge = partial(merging.merge, *await interruptible(lined_up, name, was, edited, wanted))
+        merge = partial(merging.merge, was, edited, wanted)
     merged = await trio.to_thread.run_sync(partial(merge, edits_win=edits_win))
     if merged == edited:
         return kept

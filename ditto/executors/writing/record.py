@@ -21,7 +21,7 @@ class SourceFiles(NamedTuple):
     """The files that a file is written for."""
 
     names: list[str]
-    content_hash: str | None  # None unless the run has read them all
+    content_hash: str | None  # None unless the run has read them all. With no files, of an item that `index` stands for
     chosen_by: str | None = None  # what chose the file's path; see `PathChoices`
 
 

@@ -24,7 +24,6 @@ from ditto.files.artifacts import REPLACED, UNWRITTEN
 from ditto.files.diffs import hunks
 from ditto.files.workspace import Workspace
 from ditto.formats.separators import separated_like, separator_of
-from ditto.formats.table_columns import ColumnsClash
 from ditto.formats.table_edits import is_resaved
 from ditto.journal.log import RunLog
 from ditto.masking.masker import Masker
@@ -39,9 +38,13 @@ _CLASH = (
     "has an edit that conflicts with the new content",
     ". Resume with --keep-edits to keep the edited lines and update the rest, or with --overwrite to replace it",
 )
-_OTHER_COLUMNS = (
-    "has columns that cannot be matched with the new content's",
-    ". Give them the new content's names, or resume with --overwrite to replace the file",
+_ALL_OR_NOTHING = (
+    "has an edit that cannot be merged with the new content",
+    ". Resume with --keep-edits to leave it without the new content, or with --overwrite to replace it",
+)
+_FOR_ANOTHER_ITEM = (
+    "has edits that were made when another item had its `index`",
+    ". Move the edits by hand, and resume with --overwrite. To prevent this, name each file by a column of its item",
 )
 _MARKED = "has git's conflict markers", ". Resolve them by hand, or resume with --overwrite to replace the file"
 
@@ -218,16 +221,23 @@ class Writer:
             base = self._as_remembered(separated_like(was, old, separator_of(was)))
         if await interruptible(is_resaved, old, name, base["sha256"], base.get("text")):
             return Outcome(old) if base["sha256"] == sha256(new) else Outcome(new, FileNote.REPLACED, base)
+        if self._is_for_another_item(write) and base["sha256"] != sha256(new):
+            raise await self._conflict(task, name, new, *_FOR_ANOTHER_ITEM)
         merge = partial(merged_with_edits, name, base, old, new, self._record.on_both_branches(name))
         try:
             if outcome := await merge(edits_win=self._options.edits == "keep"):
                 return outcome
-            cause, advice = _CLASH if await merge(edits_win=True) else _MARKED
-        except ColumnsClash:
-            cause, advice = _OTHER_COLUMNS
+            if (if_kept := await merge(edits_win=True)) is None:
+                cause, advice = _MARKED
+            else:
+                cause, advice = _ALL_OR_NOTHING if if_kept.content == old else _CLASH
         except OSError as error:
             cause, advice = f"was edited, and git cannot be run to merge it ({error.strerror})", ""
         raise await self._conflict(task, name, new, cause, advice)
+
+    def _is_for_another_item(self, write: Write) -> bool:
+        item = None if write.sources.names else write.sources.content_hash
+        return bool(item) and self._record.sources_hash(write.name) not in (None, item)
 
     async def _conflict(self, task: TaskState, name: str, content: bytes, cause: str, advice: str = "") -> Failure:
         aside = await self.set_aside(task, name, content)
@@ -294,7 +304,7 @@ class Writer:
         for saved in saved_contents(task, name):
             content = separated_like(saved, old) if is_csv_data(task.output, name) else saved
             if old and base and self._log.state.files.notes.get(name) == FileNote.MERGED:
-                with writing(name), suppress(ColumnsClash):
+                with writing(name):
                     sides = self._record.on_both_branches(name)
                     outcome = await merged_with_edits(name, base, old, content, sides, edits_win=True)
                     content = outcome.content if outcome else content

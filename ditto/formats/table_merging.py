@@ -1,0 +1,175 @@
+"""Three-way merges of a CSV or TSV file, by row and column.
+
+A merge by line would put cells under the wrong headings once a column has moved, and lose or repeat rows after a sort.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from contextlib import suppress
+from pathlib import PurePath
+from typing import NamedTuple, TypeAlias, TypeVar
+
+from ditto.formats.csv_reader import likely_separators, rows_of
+from ditto.formats.respelling import is_same
+from ditto.formats.table_writer import csv_lines
+from ditto.formats.tables import TableError
+from ditto.templates.deadline import check_deadline, leave_event_loop
+
+_SEPARATORS = {".csv": ",", ".tsv": "\t"}
+_ROWS_TO_SEARCH = 20  # for the header, which a person may have put a title above
+_ROWS_TO_SAMPLE = 200
+
+_Column: TypeAlias = tuple[str, int]  # its name in the oldest version that has it, and how often that came before
+_Row: TypeAlias = dict[_Column, str]
+_RowKey: TypeAlias = tuple[tuple[str, ...], int]  # the cells that tell it from others, and how often they came before
+_Key = TypeVar("_Key", bound=Hashable)
+
+
+class Table(NamedTuple):
+    separator: str
+    above: list[list[str]]  # any rows above the header
+    header: dict[_Column, str]
+    rows: list[_Row]
+
+
+class Versions(NamedTuple):
+    base: Table  # what ditto last wrote, from which both of the others come
+    edited: Table
+    new: Table
+
+
+class _Clash(Exception):
+    """Both versions have changed one row."""
+
+
+def as_tables(name: str, base: str, edited: str, new: str) -> Versions | None:
+    """None unless all three versions of the file are tables."""
+    if usual := _SEPARATORS.get(PurePath(name).suffix.lower()):
+        leave_event_loop()
+        with suppress(TableError):
+            was = _table(base, usual)
+            return Versions(was, _table(edited, usual, was), _table(new, usual, was))
+    return None
+
+
+def merge(versions: Versions, *, edits_win: bool = False) -> str | None:
+    """None if both versions have changed one row. With `edits_win`, only if their rows cannot be matched."""
+    base, edited, new = versions
+    header = {
+        column: edited.header[column]
+        if column in edited.header and edited.header[column] != base.header.get(column)
+        else new.header[column]
+        for column in _in_order(*(list(each.header) for each in versions))
+        if column not in base.header or (column in edited.header and column in new.header)
+    }
+    shared = [column for column in header if column in base.header]
+    if not shared:
+        return None
+    key = _key_column(versions, shared)
+    was, theirs, ours = (_by_key(table.rows, [key] if key else shared) for table in versions)
+    has_both_added = theirs.keys() - was.keys() and ours.keys() - was.keys()
+    if not key and has_both_added and was.keys() - theirs.keys() - ours.keys():
+        return None  # with no key, a changed row looks like one that has gone and one that is new
+    try:
+        rows = [
+            _merged_row(was.get(each), theirs.get(each), ours.get(each), shared, edits_win)
+            for each in _in_order(list(was), list(theirs), list(ours))
+        ]
+    except _Clash:
+        return None
+    cells = ([row.get(column, "") for column in header] for row in rows if row is not None)
+    above = new.above if edited.above == base.above else edited.above
+    return csv_lines([*above, list(header.values()), *cells], edited.separator)
+
+
+def _merged_row(
+    was: _Row | None, theirs: _Row | None, ours: _Row | None, shared: list[_Column], edits_win: bool
+) -> _Row | None:
+    """`theirs` is the person's version. None stands for a row that a version does not have."""
+    check_deadline()
+    has_notes = was and theirs and any(cell for column, cell in theirs.items() if column not in was)
+    is_edited = has_notes or _differ(was, theirs, shared)
+    if not _differ(was, ours, shared) or not _differ(ours, theirs, shared):
+        return theirs and {**(ours or {}), **theirs}
+    if not is_edited:
+        return ours
+    if not edits_win:
+        raise _Clash
+    return theirs and {**(ours or {}), **theirs}
+
+
+def _differ(written: _Row | None, found: _Row | None, columns: list[_Column]) -> bool:
+    if written is None or found is None:
+        return written is not found
+    return not all(is_same(written[column], found[column]) for column in columns)
+
+
+def _table(text: str, usual_separator: str, base: Table | None = None) -> Table:
+    separator = likely_separators(text, usual_separator)[0]
+    grid = [row.cells for row in rows_of(text, separator)] or [[]]
+    known = {name for name, _ in base.header if name} if base else set()
+    matches = [len(known.intersection(map(str.casefold, row))) for row in grid[:_ROWS_TO_SEARCH]]
+    top = matches.index(max(matches))
+    width = max(map(len, grid[top:]))
+    names, *body = (row + [""] * (width - len(row)) for row in (grid[top], *filter(any, grid[top + 1 :])))
+    columns = _numbered(map(str.casefold, names))
+    if base:
+        columns = _with_former_names(columns, body, base)
+    rows = [dict(zip(columns, row, strict=True)) for row in body]
+    return Table(separator, grid[:top], dict(zip(columns, names, strict=True)), rows)
+
+
+def _with_former_names(columns: list[_Column], body: list[list[str]], base: Table) -> list[_Column]:
+    """A new column that has most of the cells of one that has gone is that column, renamed."""
+    gone = {column: Counter(row[column] for row in base.rows) for column in base.header if column not in columns}
+    found = list(columns)
+    for position, column in enumerate(columns):
+        if gone and column not in base.header:
+            cells = Counter(row[position] for row in body)
+            former = max(gone, key=lambda each: (gone[each] & cells).total())
+            if 2 * (gone[former] & cells).total() >= min(len(body), len(base.rows)):
+                found[position] = former
+                del gone[former]
+    return found
+
+
+def _key_column(versions: Versions, columns: list[_Column]) -> _Column | None:
+    """Of the columns with no value twice, the one under which the versions' rows agree most. So an id beats a count."""
+    base, *others = (each.rows for each in versions)
+
+    def agreement(key: _Column) -> int:
+        found = [{row[key]: row for row in rows} for rows in others]
+        pairs = ((row, each[row[key]]) for row in base[:_ROWS_TO_SAMPLE] for each in found if row[key] in each)
+        return sum(one[column] == other[column] for one, other in pairs for column in columns)
+
+    unique = (column for column in columns if len({row[column] for row in base} - {""}) == len(base))
+    return max(unique, key=agreement, default=None)
+
+
+def _by_key(rows: list[_Row], columns: list[_Column]) -> dict[_RowKey, _Row]:
+    return dict(zip(_numbered(tuple(row[column] for column in columns) for row in rows), rows, strict=True))
+
+
+def _numbered(values: Iterable[_Key]) -> list[tuple[_Key, int]]:
+    """Each value with the number of times that it has come before."""
+    seen: Counter[_Key] = Counter()
+    numbered = []
+    for value in values:
+        numbered.append((value, seen[value]))
+        seen[value] += 1
+    return numbered
+
+
+def _in_order(base: Sequence[_Key], edited: Sequence[_Key], new: Sequence[_Key]) -> list[_Key]:
+    """All that either version has: in the person's order if they have changed it, and otherwise in the new one."""
+    in_edited, in_new, in_base = set(edited), set(new), set(base)
+    if [each for each in edited if each in in_base] != [each for each in base if each in in_edited]:
+        return [*edited, *(each for each in new if each not in in_edited)]
+    after: defaultdict[_Key | None, list[_Key]] = defaultdict(list)  # what only the person's version has
+    previous = None
+    for each in edited:
+        if each in in_new:
+            previous = each
+        else:
+            after[previous].append(each)
+    return [*after[None], *(each for first in new for each in (first, *after[first]))]
