@@ -114,3 +114,46 @@ def test_an_edit_does_not_pass_to_the_file_of_another_row(project, run):
     project.write("rows.csv", "text\nnew\na\n")
     assert "out/0.md has edits that were made when another item had its `index`" in run().err
     assert project.read("out/0.md") == "Dear a\n\na\n"
+
+
+def test_an_answer_does_not_pass_to_a_row_that_gets_the_same_question(project):
+    project.write("rows.csv", "name,amount\nAda,100\nBo,5\n")
+    project.run("""tasks: [{id: each, for_each: "{{ load('rows.csv') }}", ask: "Refund {{ item.amount }}"}]""")
+    project.ditto("answer", "r", "each[0]", "yes")
+    project.resume()
+    for rows in ("Bo,5\nCy,100", "Cy,100\nBo,5"):
+        project.write("rows.csv", f"name,amount\n{rows}\n")
+        project.resume()
+        assert [project.show(f"each[{n}]")["status"] for n in range(2)] == ["awaiting_answer"] * 2
+
+
+def test_a_row_that_is_removed_gets_its_own_cleanup_and_the_others_keep_their_approvals(project, model):
+    project.write("rows.csv", "text\na\nb\n")
+    project.run("""
+        tasks:
+          - id: each
+            for_each: "{{ load('rows.csv') }}"
+            cleanup: {run: [bash, -c, 'echo $0 >> log', "{{ item.text }}"]}
+            tasks:
+              - {id: text, value: "{{ item.text }}"}
+              - {id: draft, prompt: go, context: [text], approval: true}
+              - {id: last, ask: Send it}
+    """)
+    project.ditto("approve", "r", "--all")
+    project.resume()
+    project.write("rows.csv", "text\nb\n")
+    assert project.resume("--answer", "each.last=yes").code == 0
+    assert (sorted(project.lines("log")), len(model.requests)) == (["a", "b"], 2)
+
+
+def test_a_row_that_has_moved_does_not_add_to_its_file_twice(project):
+    for name in "ab":
+        project.write(name, name)
+    project.write("rows.csv", "file\na\n")
+    project.run("""
+        tasks:
+          - {id: each, for_each: "{{ load('rows.csv') }}", value: "{{ read(item.file) }}!", write: "{{ item.file }}"}
+    """)
+    project.write("rows.csv", "file\nb\na\n")
+    project.resume("--from", "each")
+    assert (project.resume("--from", "each[1]").code, project.read("a"), project.read("b")) == (0, "a!", "b!")

@@ -188,3 +188,16 @@ def test_a_completed_run_does_not_make_its_secret_again(project):
         "tasks: [{id: token, run: echo up >> log; echo token-123456, secret: true, cleanup: {run: echo down >> log}}]"
     )
     assert (project.resume().code, project.lines("log")) == (0, ["up", "down"])
+
+
+def test_a_cleanup_runs_even_if_an_edit_renames_what_it_used(project):
+    project.run("""
+        tasks:
+          - {id: old, value: down}
+          - {id: up, run: echo up >> log, cleanup: {run: [bash, -c, 'echo $0 >> log', "{{ tasks.old.output }}"]}}
+          - {id: ship, value: 1, approval: true}
+    """)
+    project.write("w.yaml", project.read("w.yaml").replace("old", "new").replace("echo up", "echo UP"))
+    project.resume()
+    project.ditto("stop", "r")
+    assert project.lines("log") == ["up", "down", "UP", "down"]

@@ -68,7 +68,7 @@ def merged(base, edited, new, **options):
 @pytest.mark.parametrize("seed", range(30))
 def test_sorting_either_version_loses_and_repeats_no_row(seed):
     rng, header = random.Random(seed), [["kind", "text", "id"]]
-    rows = [[rng.choice("xy"), rng.choice("abcdef"), f"r{n}"] for n in range(12)]
+    rows = [[rng.choice("xy"), f"text {n % 9}", f"r{n}"] for n in range(12)]
     edited, new, wanted = [], [], []
     for row in rows[:10]:
         change = rng.choice(["none", "none", "corrected", "deleted", "changed", "removed"])
@@ -98,6 +98,27 @@ def test_with_no_key_a_row_that_both_have_changed_is_never_repeated():
     assert merged(base, edited, [*base, ["c", "x"]]) == [*edited, ["c", "x"]]
 
 
+@pytest.mark.parametrize(
+    ("base", "edited", "new", "wanted"),
+    [
+        ("l,k,t fr,a,x fr,b,y de,a,z", "l,k,t fr,a,mine fr,b,y de,a,z", "l,k,t fr,a,new fr,b,y de,a,z", None),
+        ("t a b", "t mine b", "t new b", None),
+        ("t,k a,x a,y b,x", "t,k a,x a,y", "t,k a,x a,y b,new", None),
+        ("a,1 b,2", "b,2 a,1", "c,3 a,1 b,2", None),
+        ("a,1 b,2", "a,mine b,2", "a,new b,2", None),
+        ("id,t,k 1,a,x", "id,t,k 1,a,mine", "id,t 1,a", None),
+        ("id,n,k 1,007,x 2,5,y", "id,n,k 1,007,x 2,5,mine", "id,n,k 1,7,x 2,5,y", "id,n,k 1,7,x 2,5,mine"),
+        ("id,n,k 1,007,x 2,5,y", "id,n,k 1,7,x 2,5,mine", "id,n,k 1,007,z 2,5,y", "id,n,k 1,007,z 2,5,mine"),
+        ("id,t,error 1,a,", "id,t,notes 1,a,", "id,t,error 1,a, 2,b,broke", "id,t,notes 1,a, 2,b,"),
+        ("id,t,k 1,a,x 2,b,x", "id,t,k 2,b,x", "id,t,k 2,b,x 3,c,x", "id,t,k 2,b,x 3,c,x"),
+        ("#c id,t 1,a", "#c id,t 1,mine", "#c id,t 1,a 2,b", "#c id,t 1,mine 2,b"),
+    ],
+)
+def test_a_merge_is_right_or_else_a_conflict(base, edited, new, wanted):
+    found = merged(*([row.split(",") for row in each.split()] for each in (base, edited, new)))
+    assert (found and " ".join(map(",".join, found))) == wanted
+
+
 IN_PLACE = """
     tasks:
       - {id: a, for_each: "{{ load('t.csv') }}", prompt: "{{ item.text }}", fields: {kind: string}, cache: true}
@@ -112,10 +133,11 @@ def test_a_row_that_fails_says_so_in_its_own_table(project, model):
     assert project.lines("t.csv")[2].startswith("2,b,,") and "INVALID_MODEL_OUTPUT" in project.lines("t.csv")[2]
 
 
-def test_two_rows_with_one_key_are_refused_before_any_call(project, model):
-    project.write("t.csv", "ID,text\n1,a\n2,b\n1,c\n")
-    done = project.run(IN_PLACE.replace("path: t.csv", "path: out.csv"))
-    assert "items 1 and 3 differ, but both have the ID '1'" in done.err and not model.requests
+@pytest.mark.parametrize(("old", "new", "column"), [("kind:", "ID:", "ID"), ("item.text", "item.error", "error")])
+def test_an_answer_does_not_stand_for_the_key_or_for_data(project, model, old, new, column):
+    project.write("t.csv", "ID,text,error\n1,a,it broke\n")
+    done = project.run(IN_PLACE.replace(old, new))
+    assert f"two columns named `{column}`" in done.err and not model.requests
 
 
 def test_answers_go_back_into_their_own_table_run_after_run(project, model, run):

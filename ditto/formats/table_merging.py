@@ -4,8 +4,9 @@ A merge by line would put cells under the wrong headings once a column has moved
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import product
 from pathlib import PurePath
 from typing import NamedTuple, TypeAlias, TypeVar
 
@@ -13,16 +14,18 @@ from ditto.formats.csv_reader import likely_separators, rows_of
 from ditto.formats.respelling import is_same
 from ditto.formats.table_writer import csv_lines
 from ditto.formats.tables import TableError
-from ditto.templates.deadline import check_deadline, leave_event_loop
+from ditto.templates.deadline import leave_event_loop
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _ROWS_TO_SEARCH = 20  # for the header, which a person may have put a title above
 _ROWS_TO_SAMPLE = 200
+_MOST_PAIRS = 1_000_000
 
 _Column: TypeAlias = tuple[str, int]  # its name in the oldest version that has it, and how often that came before
 _Row: TypeAlias = dict[_Column, str]
 _RowKey: TypeAlias = tuple[tuple[str, ...], int]  # the cells that tell it from others, and how often they came before
 _Key = TypeVar("_Key", bound=Hashable)
+_Value = TypeVar("_Value")
 
 
 class Table(NamedTuple):
@@ -39,7 +42,7 @@ class Versions(NamedTuple):
 
 
 class _Clash(Exception):
-    """Both versions have changed one row."""
+    """Both versions have changed the same thing, or it cannot be told whether they have."""
 
 
 def as_tables(name: str, base: str, edited: str, new: str) -> Versions | None:
@@ -55,60 +58,81 @@ def as_tables(name: str, base: str, edited: str, new: str) -> Versions | None:
 def merge(versions: Versions, *, edits_win: bool = False) -> str | None:
     """None if both versions have changed one row. With `edits_win`, only if their rows cannot be matched."""
     base, edited, new = versions
-    header = {
-        column: edited.header[column]
-        if column in edited.header and edited.header[column] != base.header.get(column)
-        else new.header[column]
-        for column in _in_order(*(list(each.header) for each in versions))
-        if column not in base.header or (column in edited.header and column in new.header)
-    }
-    shared = [column for column in header if column in base.header]
-    if not shared:
-        return None
-    key = _key_column(versions, shared)
-    was, theirs, ours = (_by_key(table.rows, [key] if key else shared) for table in versions)
-    has_both_added = theirs.keys() - was.keys() and ours.keys() - was.keys()
-    if not key and has_both_added and was.keys() - theirs.keys() - ours.keys():
-        return None  # with no key, a changed row looks like one that has gone and one that is new
     try:
-        rows = [
-            _merged_row(was.get(each), theirs.get(each), ours.get(each), shared, edits_win)
-            for each in _in_order(list(was), list(theirs), list(ours))
-        ]
+        above = _merged(base.above, edited.above, new.above)
+        header = {
+            column: _merged(base.header.get(column), edited.header.get(column), new.header.get(column)) or ""
+            for column in _in_order(*(list(each.header) for each in versions))
+            if column not in base.header or (column in edited.header and column in new.header)
+        }
+        rows = list(_merged_rows(versions, [column for column in header if column in base.header], edits_win))
     except _Clash:
         return None
-    cells = ([row.get(column, "") for column in header] for row in rows if row is not None)
-    above = new.above if edited.above == base.above else edited.above
+    cells = ([row.get(column, "") for column in header] for row in rows)
     return csv_lines([*above, list(header.values()), *cells], edited.separator)
 
 
-def _merged_row(
-    was: _Row | None, theirs: _Row | None, ours: _Row | None, shared: list[_Column], edits_win: bool
-) -> _Row | None:
-    """`theirs` is the person's version. None stands for a row that a version does not have."""
-    check_deadline()
-    has_notes = was and theirs and any(cell for column, cell in theirs.items() if column not in was)
-    is_edited = has_notes or _differ(was, theirs, shared)
-    if not _differ(was, ours, shared) or not _differ(ours, theirs, shared):
-        return theirs and {**(ours or {}), **theirs}
-    if not is_edited:
-        return ours
-    if not edits_win:
+def _merged(base: _Value, edited: _Value, new: _Value) -> _Value:
+    if base not in (edited, new) and edited != new:
         raise _Clash
-    return theirs and {**(ours or {}), **theirs}
+    return new if edited == base else edited
 
 
-def _differ(written: _Row | None, found: _Row | None, columns: list[_Column]) -> bool:
-    if written is None or found is None:
-        return written is not found
-    return not all(is_same(written[column], found[column]) for column in columns)
+def _merged_rows(versions: Versions, shared: list[_Column], edits_win: bool) -> Iterator[_Row]:
+    """`shared` are the columns that all three versions have."""
+    if not shared:
+        raise _Clash
+    key_column = _key_column(versions, shared)
+    base, edited, new = (_by_key(table.rows, [key_column] if key_column else shared) for table in versions)
+    gone = [row for key, row in base.items() if key not in edited and key not in new]
+    added = [row for rows in (edited, new) for key, row in rows.items() if key not in base]
+    # A row whose key has changed looks like one that has gone and one that is new.
+    if len(gone) * len(added) > _MOST_PAIRS or any(_are_alike(*pair, shared) for pair in product(gone, added)):
+        raise _Clash
+    for key in _in_order(list(base), list(edited), list(new)):
+        if row := _merged_row(base.get(key), edited.get(key), new.get(key), shared, edits_win):
+            yield row
+
+
+def _merged_row(
+    base: _Row | None, edited: _Row | None, new: _Row | None, shared: list[_Column], edits_win: bool
+) -> _Row | None:
+    """None stands for a row that a version does not have."""
+    if base is None or edited is None:
+        is_edited = base is not edited
+    else:  # what a spreadsheet does to a cell is no edit
+        is_edited = not all(is_same(base.get(column, ""), cell) for column, cell in edited.items())
+    is_changed = _cells(new, shared) not in (_cells(base, shared), _cells(edited, shared))
+    if is_changed and not is_edited:
+        return new
+    if not edits_win and (is_changed or _loses_an_edit(base, edited, new)):
+        raise _Clash
+    return edited and {**(new or {}), **edited}
+
+
+def _loses_an_edit(base: _Row | None, edited: _Row | None, new: _Row | None) -> bool:
+    """Whether the person has changed a cell in a column that the new version no longer has."""
+    if not (base and edited and new):
+        return False
+    return not all(is_same(base[column], edited[column]) for column in base.keys() & edited.keys() - new.keys())
+
+
+def _cells(row: _Row | None, columns: list[_Column]) -> list[str] | None:
+    return None if row is None else [row[column] for column in columns]
+
+
+def _are_alike(one: _Row, other: _Row, columns: list[_Column]) -> bool:
+    filled = [column for column in columns if one[column]]
+    differing = sum(one[column] != other[column] for column in filled)
+    return differing <= 1 or 2 * differing < len(filled)
 
 
 def _table(text: str, usual_separator: str, base: Table | None = None) -> Table:
     separator = likely_separators(text, usual_separator)[0]
     grid = [row.cells for row in rows_of(text, separator)] or [[]]
     known = {name for name, _ in base.header if name} if base else set()
-    matches = [len(known.intersection(map(str.casefold, row))) for row in grid[:_ROWS_TO_SEARCH]]
+    # The header is the first row with the most names of the base's. A title or a comment has only one cell.
+    matches = [(len(known.intersection(map(str.casefold, row))), len(row) > 1) for row in grid[:_ROWS_TO_SEARCH]]
     top = matches.index(max(matches))
     width = max(map(len, grid[top:]))
     names, *body = (row + [""] * (width - len(row)) for row in (grid[top], *filter(any, grid[top + 1 :])))
@@ -121,16 +145,20 @@ def _table(text: str, usual_separator: str, base: Table | None = None) -> Table:
 
 def _with_former_names(columns: list[_Column], body: list[list[str]], base: Table) -> list[_Column]:
     """A new column that has most of the cells of one that has gone is that column, renamed."""
-    gone = {column: Counter(row[column] for row in base.rows) for column in base.header if column not in columns}
+    gone = {column: _filled(row[column] for row in base.rows) for column in base.header if column not in columns}
     found = list(columns)
     for position, column in enumerate(columns):
         if gone and column not in base.header:
-            cells = Counter(row[position] for row in body)
+            cells = _filled(row[position] for row in body)
             former = max(gone, key=lambda each: (gone[each] & cells).total())
-            if 2 * (gone[former] & cells).total() >= min(len(body), len(base.rows)):
+            if 2 * (gone[former] & cells).total() >= max(min(cells.total(), gone[former].total()), 1):
                 found[position] = former
                 del gone[former]
     return found
+
+
+def _filled(cells: Iterable[str]) -> Counter[str]:
+    return Counter(filter(None, cells))
 
 
 def _key_column(versions: Versions, columns: list[_Column]) -> _Column | None:

@@ -13,7 +13,7 @@ from ditto.state.shapes import RenderedItems
 from ditto.state.task import TaskState
 from ditto.statuses import Status
 from ditto.tasks.attempt import Attempt, Result, Subgraph
-from ditto.tasks.destinations import is_written_back
+from ditto.tasks.destinations import merged_back_by
 from ditto.tasks.items import keyed_items
 from ditto.tasks.kind import InnerTask, TaskKind
 from ditto.tasks.lists import failure_inside
@@ -56,8 +56,8 @@ class FanOutKind(TaskKind[RenderedItems]):
         rendered = RenderedItems(keys=keys[:limit], items=pack(items[:limit]), product=isinstance(self.over, dict))
         if columns := columns_used(self.item_name, self.body.uses):
             rendered["columns"] = columns
-        if is_written_back(attempt):
-            rendered["is_written_back"] = True
+        if merge_keys := merged_back_by(attempt):
+            rendered["merged_back_by"] = merge_keys
         return rendered
 
     async def perform(self, rendered: RenderedItems, attempt: Attempt) -> Result:

@@ -1,5 +1,7 @@
 """A task's input hash covers its definition and every value that it uses. Work is reused while the hash is the same."""
 
+from typing import Literal
+
 from ditto.data import digest
 from ditto.frozen import replace
 from ditto.state.task import TaskState
@@ -14,7 +16,7 @@ from ditto.workflow.references import COLUMN, Reference, columns_used
 
 def input_hash(task: Task, state: TaskState, namespace: Namespace) -> str:
     used = [(reference, _part_used(reference, task, namespace)) for reference in _hashed(task)]
-    current, recorded = _hash(task, state, namespace, used), state.basis.input_hash
+    current, recorded = _hash(task, state, namespace, used, "name"), state.basis.input_hash
     if recorded and recorded != current and recorded == _first_release_hash(task, state, namespace):
         return recorded
     return current
@@ -30,8 +32,14 @@ def _part_used(reference: Reference, task: Task, namespace: Namespace) -> object
     return narrowed(value, columns_used(reference[0], task.uses)) if len(reference) == 1 else value
 
 
-def _hash(task: Task, state: TaskState, namespace: Namespace, used: list[tuple[Reference, object]]) -> str:
-    given = [(each.address, each.result_hashes.output, each.error) for each in given_to(task, state, namespace)]
+def _hash(
+    task: Task,
+    state: TaskState,
+    namespace: Namespace,
+    used: list[tuple[Reference, object]],
+    label: Literal["name", "address"],
+) -> str:
+    given = [(getattr(each, label), each.result_hashes.output, each.error) for each in given_to(task, state, namespace)]
     skipped = [name for name in task.join.after if namespace.find(name).status is Status.SKIPPED]
     gap = gap_in_values(task, state, namespace)  # a value may stay the same when its gap is filled
     return digest(task.definition_hash, used, given, skipped, *filter(None, [gap]))
@@ -40,7 +48,8 @@ def _hash(task: Task, state: TaskState, namespace: Namespace, used: list[tuple[R
 def _first_release_hash(task: Task, state: TaskState, namespace: Namespace) -> str:
     """The hash as release 0.1.0 made it, so that its runs resume without repeating work.
 
-    That release also hashed the details of every task mentioned, files' sizes, and every prompt followed.
+    That release also hashed the details of every task mentioned, whole items with their files' sizes, and
+    every prompt followed. It hashed addresses, which change when an item moves.
     """
 
     def hash_of(reference: Reference) -> object:
@@ -50,4 +59,5 @@ def _first_release_hash(task: Task, state: TaskState, namespace: Namespace) -> s
 
     if task.context.reach == "mentioned":
         task = replace(task, context=replace(task.context, reach="followed"))
-    return _hash(task, state, namespace, [(each, hash_of(each)) for each in _hashed(task) if each[0] != "details"])
+    used = [(each, hash_of(each)) for each in _hashed(task) if each[0] != "details"]
+    return _hash(task, state, namespace, used, "address")

@@ -8,14 +8,12 @@ from ditto.errors import DittoError, Failure
 from ditto.executors.writing.row_merging import RowMerger
 from ditto.files import disk
 from ditto.files.workspace import Workspace
-from ditto.formats.ledger_files import refusal
 from ditto.formats.ledgers import OpenLedger, text_of
 from ditto.state.shapes import Rendered, RenderedItems
 from ditto.tasks.attempt import Attempt
 from ditto.tasks.destinations import has_fixed_target, write_name
 from ditto.tasks.item_table import check_columns
 from ditto.templates.rendering import Renderer
-from ditto.words import shorten
 from ditto.workflow.definitions import Task, Workflow
 
 
@@ -42,26 +40,13 @@ async def check_items(attempt: Attempt, rendered: Rendered, merger: RowMerger) -
     for task in (fan_out.body, *(each for each in siblings if ("details", fan_out.id) in each.uses)):
         if has_fixed_target(task) and not _is_conditional(task):
             key = attempt.masking_renderer().text(task.merge)
-            name, rows = write_name(task.write, attempt), list(_keyed(items, key))
-            if ("as table", fan_out.id) in task.uses:
-                _check_distinct(rows, key, name)
-            await merger.check_keys(name, key, {identity for identity, _ in rows})
+            await merger.check_keys(write_name(task.write, attempt), key, set(_keys_of(items, key)))
 
 
-def _keyed(items: list[Json], key: str) -> Iterator[tuple[str, Json]]:
+def _keys_of(items: list[Json], key: str) -> Iterator[str]:
     for item in unpack(items):
         row = item if isinstance(item, dict) else {"item": item}
-        yield from ((text_of(cell), row) for column, cell in row.items() if column.casefold() == key.casefold())
-
-
-def _check_distinct(rows: list[tuple[str, Json]], key: str, name: str) -> None:
-    first: dict[str, tuple[int, Json]] = {}
-    for number, (identity, row) in enumerate(rows, start=1):
-        earlier, other = first.setdefault(identity, (number, row))
-        if other != row:
-            raise refusal(
-                name, f"items {earlier} and {number} differ, but both have the {key} {shorten(identity, 60)!r}"
-            )
+        yield from (text_of(cell) for column, cell in row.items() if column.casefold() == key.casefold())
 
 
 def _is_conditional(task: Task) -> bool:

@@ -3,16 +3,15 @@
 from collections.abc import Iterator, Mapping
 from typing import cast
 
-from ditto.data import ABSENT, Json, unpack
+from ditto.data import ABSENT, Json
 from ditto.state.events import GraphOpened
-from ditto.state.item_moves import is_same_item, rename
+from ditto.state.item_moves import has_same_columns, is_named_by_position, is_same_row, rename
 from ditto.state.parts import Outline, Progress
 from ditto.state.run import RunState
 from ditto.state.shapes import ChildOutline, RenderedItems
 from ditto.state.task import TaskState
 from ditto.state.withdrawal import withdraw
 from ditto.statuses import Status
-from ditto.workflow.items import natural_key
 
 
 def open_graph(run: RunState, parent: TaskState, event: GraphOpened) -> None:
@@ -86,12 +85,12 @@ def _assign_items(run: RunState, parent: TaskState) -> None:
     rendered = cast(RenderedItems, parent.work.rendered)
     columns = rendered.get("columns")
     for position, (child, item) in enumerate(zip(parent.children, rendered["items"], strict=True)):
-        if child.item is not None and not is_same_item(child.item, item, columns):
+        by_position = child.item is not None and is_named_by_position(position, child.name, item)
+        if child.item is not None and not (is_same_row if by_position else has_same_columns)(child.item, item, columns):
             _disown(run, child)
-            if child.name == str(position):
+            if by_position:
                 _note_displaced(child, item, columns)
-                if natural_key(unpack(item)) != child.name:  # otherwise this is the same row, edited
-                    _forget_what_people_said(run, child)
+                _forget_what_people_said(run, child)
         child.item = item
 
 
@@ -99,19 +98,15 @@ def _note_displaced(item: TaskState, new_value: Json, columns: list[str] | None)
     """For an item keyed by its position: remembers the value that its work was for, until that value returns."""
     for task in item.walk():
         former = item.item if task.basis.former_item is ABSENT else task.basis.former_item
-        task.basis = task.basis._replace(former_item=ABSENT if is_same_item(former, new_value, columns) else former)
+        task.basis = task.basis._replace(former_item=ABSENT if is_same_row(former, new_value, columns) else former)
 
 
 def _forget_what_people_said(run: RunState, item: TaskState) -> None:
     """It was said of the item that had this position before."""
-    given = [pattern for pattern in run.given_answers if pattern.startswith(item.address)]
-    is_decided = given or any(task.questions.answers or task.review.verdict for task in item.walk())
     for task in item.walk():
-        if is_decided and not task.footprint.unrecoverable_effects:  # even a task that does not use the item
-            withdraw(run, task, "another item now has its position")
         task.review = task.review._replace(correction=None, revisions=())
         run.skips.discard(task.address)
-    for pattern in given:
+    for pattern in [each for each in run.given_answers if each.startswith(item.address)]:
         del run.given_answers[pattern]
 
 

@@ -42,7 +42,8 @@ class Ruling(NamedTuple):
 
 
 def decide(task: TaskState, now: Facts) -> Ruling:
-    if task.basis.input_hash != now.input_hash or task.basis.since < now.upstream.seq:
+    is_displaced = task.basis.former_item is not ABSENT
+    if task.basis.input_hash != now.input_hash or task.basis.since < now.upstream.seq or is_displaced:
         action = Action.START_OVER
         reason = _why_outdated(task, now) if task.attempts.total else None
     elif not task.ended_as:
@@ -51,7 +52,7 @@ def decide(task: TaskState, now: Facts) -> Ruling:
         action = Action.CARRY_ON
     else:
         return Ruling(Action.KEEP)
-    may_keep = bool(task.ended_as) and not now.is_secret and task.basis.former_item is ABSENT
+    may_keep = bool(task.ended_as) and not now.is_secret and not is_displaced
     return Ruling(action, reason, _why_not_again(task, now, action), may_keep)
 
 
@@ -59,6 +60,8 @@ def _why_outdated(task: TaskState, now: Facts) -> str | None:
     basis = task.basis
     if basis.input_hash is None:
         return basis.withdrawal
+    if basis.former_item is not ABSENT:
+        return "another item now has its position"
     if basis.input_hash == now.input_hash:
         return f"it comes after {now.upstream.address}, which ran again"
     if basis.definition_hash not in (None, now.definition_hash):

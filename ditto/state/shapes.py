@@ -38,7 +38,7 @@ class RenderedItems(Rendered):
     items: list[Json]  # packed
     product: bool  # each item combines values from several lists
     columns: NotRequired[list[str]]  # those that the work uses, if it uses no item as a whole
-    is_written_back: NotRequired[bool]  # its `table` is merged into the file that the items came from
+    merged_back_by: NotRequired[list[str]]  # the key columns, if its `table` goes back into the file that it came from
 
 
 class CleanupTemplate(TypedDict):

@@ -5,7 +5,7 @@ A source is named by a key: a file's path, or a `SourceKind` and a subject, such
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
@@ -105,6 +105,15 @@ class SourceHistory:
         if text is not None:
             self._texts[before] = text
         self.note_change(address, path, Change(before, sha256, Cause.WRITE))
+
+    def rename(self, addresses: Mapping[str, str]) -> None:
+        """Gives tasks their new addresses. What is known of a task that had one of those before is dropped."""
+        taken = set(addresses.values()) - addresses.keys()
+        for key, readers in self._reads.items():
+            self._reads[key] = {addresses.get(old, old): read for old, read in readers.items() if old not in taken}
+        writes = self._first_writes.items()
+        self._first_writes = {(addresses.get(old, old), path): seq for (old, path), seq in writes if old not in taken}
+        self.created = {path: addresses.get(old, old) for path, old in self.created.items()}
 
     def accept(self, key: str, version: Version) -> None:
         """Treats every version of the source that has been read so far as equal to this one."""

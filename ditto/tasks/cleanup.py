@@ -1,7 +1,7 @@
 """`cleanup`: commands that undo a task when its list ends."""
 
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import NamedTuple, cast
 
@@ -11,7 +11,6 @@ from ditto.data import as_text
 from ditto.effects.results import CommandResult
 from ditto.errors import Code, Failure
 from ditto.executors.context import EffectOptions
-from ditto.frozen import replace
 from ditto.journal.log import RunLog
 from ditto.masking.masker import MASK
 from ditto.state.events import CleanupFinished, CleanupOwed, TaskUndone
@@ -21,11 +20,12 @@ from ditto.state.run import RunState
 from ditto.state.shapes import CleanupTemplate
 from ditto.state.task import TaskState
 from ditto.tasks.attempt import Attempt
-from ditto.tasks.commands import command_of, how_it_ended, render_command
+from ditto.tasks.commands import RenderedCommand, command_of, how_it_ended, render_command
 from ditto.tasks.kind import InnerTask, kind_of
 from ditto.tasks.masked_text import MaskedSecret
 from ditto.tasks.namespace import Namespace, OpenList
 from ditto.templates.interruptible import interruptible
+from ditto.templates.rendering import Renderer
 from ditto.timeouts import time_limit
 from ditto.workflow.actions import CommandTemplate
 from ditto.workflow.definitions import Cleanup, Task
@@ -41,15 +41,12 @@ class _Owed(NamedTuple):
     state: TaskState
     cleanup: Cleanup
     namespace: Namespace
+    is_for_edited_task: bool
 
     @classmethod
     def of(cls, task: Task, state: TaskState, namespace: Namespace) -> "_Owed":
-        """An edited task's new cleanup is for its new work. An edit of the cleanup alone is a repair."""
         assert task.cleanup
-        cleanup, owed = task.cleanup, state.cleanup
-        if owed.template and owed.definition_hash != task.definition_hash and not owed.error:
-            cleanup = replace(cleanup, command=CommandTemplate(**owed.template))
-        return cls(state, cleanup, namespace)
+        return cls(state, task.cleanup, namespace, state.cleanup.definition_hash not in (None, task.definition_hash))
 
 
 @asynccontextmanager
@@ -89,10 +86,9 @@ def _is_due(state: TaskState, began: int, attempt: Attempt) -> bool:
 
 async def before_work(cleanup: Cleanup, attempt: Attempt) -> None:
     """Records that a cleanup is owed. A task that runs again first cleans up after its earlier result."""
-    state = attempt.state
-    is_edited = state.cleanup.owed_since and state.cleanup.definition_hash not in (None, attempt.task.definition_hash)
-    if (state.cleanup.made or is_edited) and not attempt.task.secret:
-        await _clean(_Owed.of(attempt.task, state, attempt.namespace), attempt)
+    state, owed = attempt.state, _Owed.of(attempt.task, attempt.state, attempt.namespace)
+    if (state.cleanup.made or owed.is_for_edited_task) and not attempt.task.secret:
+        await _clean(owed, attempt)
     if state.cleanup.has_run or not state.cleanup.owed_since:
         written = cleanup.command
         attempt.emit(CleanupOwed(CleanupTemplate(command=written.command, env=dict(written.env), stdin=written.stdin)))
@@ -125,12 +121,12 @@ async def _clean(owed: _Owed, attempt: Attempt) -> None:
 
 
 async def _run_cleanup(owed: _Owed, attempt: Attempt) -> CommandResult:
-    state, cleanup, namespace = owed
+    state, cleanup, namespace, _ = owed
     made = state.cleanup.made or TaskResult()
     output = state.secret["output"] if state.secret else made.output
     renderer = attempt.sources.unrecorded().renderer(namespace.adding(output=output))
     with time_limit(cleanup.timeout):
-        rendered = await interruptible(render_command, cleanup.command, renderer)
+        rendered = await interruptible(_rendered, owed, renderer)
     if made.masked and MASK in as_text(rendered):
         raise MaskedSecret(made.masked, "the cleanup")
     options = EffectOptions(
@@ -141,6 +137,15 @@ async def _run_cleanup(owed: _Owed, attempt: Attempt) -> CommandResult:
         queue=cleanup.queue,
     )
     return cast(CommandResult, await attempt.gate.perform(state, command_of(rendered, namespace), options))
+
+
+def _rendered(owed: _Owed, renderer: Renderer) -> RenderedCommand:
+    """An edited task's new cleanup is for its new work. An edit of the cleanup alone is a repair."""
+    earlier = owed.state.cleanup
+    if owed.is_for_edited_task and earlier.template and not earlier.error:
+        with suppress(Failure):  # it may name a task or a secret that the edit has renamed
+            return render_command(CommandTemplate(**earlier.template), renderer)
+    return render_command(owed.cleanup.command, renderer)
 
 
 def undone_parts(task: Task, state: TaskState) -> list[TaskState]:

@@ -67,13 +67,11 @@ def has_fixed_target(task: Task) -> bool:
     return all(reference[0] == "inputs" for each in templates for reference in each.references)
 
 
-def is_written_back(fan_out: Attempt) -> bool:
-    """Whether the `table` only goes back into the file that its items came from, which then has its columns already.
-
-    The answers can stand in for those columns, because `merge` keeps whatever a person has put in them.
-    """
+def merged_back_by(fan_out: Attempt) -> list[str]:
+    """The key columns, if every task that uses the fan-out's `table` merges into a file that the items came from."""
     siblings = [task for listed in fan_out.namespace.lists[:1] for task in listed.tasks.tasks]
     users = [task for task in siblings if ("as table", fan_out.task.id) in task.uses]
-    if not users or not all(map(has_fixed_target, users)):
-        return False
-    return all(SourceKind.FILE.key(write_name(task.write, fan_out)) in fan_out.sources.reads for task in users)
+    if not all(map(has_fixed_target, users)):
+        return []
+    is_source = (SourceKind.FILE.key(write_name(task.write, fan_out)) in fan_out.sources.reads for task in users)
+    return [fan_out.masking_renderer().text(task.merge) for task in users] if all(is_source) else []

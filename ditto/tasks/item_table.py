@@ -1,6 +1,7 @@
 """`tasks.ID.table`: a row for every item of a fan-out, with its own columns, its answer and its error."""
 
 from collections.abc import Sequence
+from typing import cast
 
 from ditto.data import File, Json, unpack
 from ditto.errors import Code, Failure
@@ -12,11 +13,10 @@ _ANSWER = "the task's answer"
 
 def table_of(fan_out: TaskState) -> list[dict[str, Json]]:
     """Every row has every column, so that a template need not ask."""
-    rendered = fan_out.inner.rendered_at_opening or {}
+    rendered = cast(RenderedItems, fan_out.inner.rendered_at_opening or {})
     own = [_own_columns(unpack(item.item), bool(rendered.get("product")), fan_out) for item in fan_out.items]
     answers = [_answer(item) for item in fan_out.items]
-    if rendered.get("is_written_back"):
-        own = _without(own, [*_names(answers), "error"])
+    own = _without_earlier_answers(own, _names(answers), rendered)
     blank = dict.fromkeys(_columns(fan_out, own, _names(answers)))
     return [
         blank | row | answer | {"error": _error(item)}
@@ -26,15 +26,20 @@ def table_of(fan_out: TaskState) -> list[dict[str, Json]]:
 
 def check_columns(fan_out: TaskState, rendered: RenderedItems, schema: Json) -> None:
     """Fails as `table_of` would, but before any item is paid for."""
-    if rendered.get("is_written_back"):
-        return
     fields = schema.get("required", []) if isinstance(schema, dict) else []
     own = [_own_columns(unpack(item), rendered["product"], fan_out) for item in rendered["items"]]
-    _columns(fan_out, own, fields if isinstance(fields, list) else [])
+    answered = fields if isinstance(fields, list) else []
+    _columns(fan_out, _without_earlier_answers(own, answered, rendered), answered)
 
 
-def _without(rows: Sequence[dict[str, Json]], columns: list[str]) -> list[dict[str, Json]]:
-    unwanted = {column.casefold() for column in columns}
+def _without_earlier_answers(
+    rows: list[dict[str, Json]], answered: list[str], rendered: RenderedItems
+) -> list[dict[str, Json]]:
+    """A table that goes back into its source finds its own columns there. `merge` keeps what people put in them."""
+    if not (keys := rendered.get("merged_back_by")):
+        return rows
+    unwanted = set(map(str.casefold, answered)) | ({"error"} - set(map(str.casefold, rendered.get("columns", ()))))
+    unwanted -= set(map(str.casefold, keys))
     return [{name: cell for name, cell in row.items() if name.casefold() not in unwanted} for row in rows]
 
 

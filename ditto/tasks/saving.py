@@ -20,6 +20,7 @@ from ditto.templates.rendering import compile_template, is_template, strings_in
 from ditto.traits import Children
 from ditto.workflow.actions import CommandTemplate
 from ditto.workflow.definitions import Task, TaskList
+from ditto.workflow.items import natural_key
 from ditto.workflow.references import named, omits_failures
 
 
@@ -93,7 +94,8 @@ def _names_in_output(listed: TaskList) -> set[str]:
 def _sources(attempt: Attempt) -> SourceFiles:
     names, history = _files_of(attempt.state, attempt), attempt.run.sources
     if not names and is_template(path := attempt.task.write) and ("index",) in compile_template(path).references:
-        return SourceFiles([], digest([each.item for each in attempt.state.lineage() if each.is_item]))
+        items = (each for each in attempt.state.lineage() if each.is_item)
+        return SourceFiles([], digest([natural_key(unpack(each.item)) or each.item for each in items]))
     versions = [sorted(filter(None, history.versions_read(SourceKind.FILE.key(name)))) for name in names]
     return SourceFiles(names, digest(versions) if names and all(versions) else None)
 

@@ -18,10 +18,10 @@ from ditto.state.shapes import FileEntry, Written
 
 
 class SourceFiles(NamedTuple):
-    """The files that a file is written for."""
+    """The files that a file is written for. If there are none and its path uses `index`, the hash is of its item."""
 
     names: list[str]
-    content_hash: str | None  # None unless the run has read them all. With no files, of an item that `index` stands for
+    content_hash: str | None  # None unless the run has read them all
     chosen_by: str | None = None  # what chose the file's path; see `PathChoices`
 
 

@@ -221,7 +221,7 @@ class Writer:
             base = self._as_remembered(separated_like(was, old, separator_of(was)))
         if await interruptible(is_resaved, old, name, base["sha256"], base.get("text")):
             return Outcome(old) if base["sha256"] == sha256(new) else Outcome(new, FileNote.REPLACED, base)
-        if self._is_for_another_item(write) and base["sha256"] != sha256(new):
+        if self._is_for_another_item(write) and base["sha256"] != sha256(new) and self._options.edits != "keep":
             raise await self._conflict(task, name, new, *_FOR_ANOTHER_ITEM)
         merge = partial(merged_with_edits, name, base, old, new, self._record.on_both_branches(name))
         try:
