@@ -23,6 +23,7 @@ LOCAL_ONLY = {
         "test_after_kill_9_the_resume_cleans_up",
         "test_a_resumed_case_has_the_files_that_it_had_changed",
     ),
+    "`secret: true` is refused on workers": ("test_a_completed_run_does_not_make_its_secret_again",),
     "each worker starts its own MCP server": ("test_over_stdio",),
 }
 
