@@ -1,5 +1,7 @@
 """People add, remove, sort and edit a table's rows before a resume. Work and decisions stay with their own rows."""
 
+import re
+
 import pytest
 
 ROWS = """tasks: [{id: each, for_each: "{{ load('rows.csv') }}", prompt: "{{ item.text }}", approval: true}]"""
@@ -38,6 +40,23 @@ def test_decisions_do_not_pass_to_other_rows_at_the_same_positions(project, mode
     project.write("rows.csv", "text\nu\nv\nw\nx\ny\nz\n")
     project.resume()
     assert [project.show(f"each[{n}]")["awaiting"] for n in range(6)] == ["same"] * 6
+
+
+@pytest.mark.parametrize("rows", ["b\na", "new\na\nb", "b", "u\nv"])
+@pytest.mark.parametrize(
+    ("work", "decision"), [("value: same, approval: true", ["reject"]), ("ask: Why?", ["answer", "So"])]
+)
+def test_a_subject_is_for_one_row_even_if_others_look_the_same(project, rows, work, decision):
+    def decide(address):
+        return project.ditto(decision[0], "r", address, *decision[1:], "--subject", subject)
+
+    project.write("rows.csv", "text\na\nb\n")
+    done = project.run(f"""tasks: [{{id: each, for_each: "{{{{ load('rows.csv') }}}}", {work}}}]""")
+    subject = re.search(r"'each\[0\]'.* --subject (\w+)", done.err)[1]
+    project.write("rows.csv", f"text\n{rows}\n")
+    project.resume()
+    assert "has changed since it was shown" in decide("each[0]").err
+    assert (decide("each[1]").code == 0) == ("a" in rows)
 
 
 @pytest.mark.parametrize(("rows", "skipped"), [("new\na\nb", [1]), ("u\nv\nw", [])])

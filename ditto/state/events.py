@@ -171,9 +171,8 @@ class TaskHeld(NamedTuple):
     changes: Changes = EMPTY
     target: tuple[str, Version] | None = None  # the file that `write` will replace, and its current hash
     diff: str | None = None  # from that file to the output, if both are text
-    # Set only if `output` is a person's correction:
-    corrects: str | None = None  # the hash of the task's own output
-    basis: str | None = None  # the subject that the task's own output would have had
+    corrects: str | None = None  # the hash of the task's own output, if `output` is a person's correction
+    basis: str | None = None  # the subject of the task's own work, if `subject` also covers a correction or a row
     problem: str | None = None  # why the correction was not accepted
 
     @property

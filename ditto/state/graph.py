@@ -85,13 +85,16 @@ def _assign_items(run: RunState, parent: TaskState) -> None:
     rendered = cast(RenderedItems, parent.work.rendered)
     columns = rendered.get("columns")
     for position, (child, item) in enumerate(zip(parent.children, rendered["items"], strict=True)):
-        by_position = child.item is not None and is_named_by_position(position, child.name, item)
+        by_position = is_named_by_position(position, child.name, item)
         if child.item is not None and not (is_same_row if by_position else has_same_columns)(child.item, item, columns):
             _disown(run, child)
+            child.first_item = None
             if by_position:
                 _note_displaced(child, item, columns)
                 _forget_what_people_said(run, child)
         child.item = item
+        if by_position and child.first_item in (None, item):  # an equal one is shared, to save memory
+            child.first_item = item
 
 
 def _note_displaced(item: TaskState, new_value: Json, columns: list[str] | None) -> None:

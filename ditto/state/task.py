@@ -61,6 +61,7 @@ class TaskState:
     parent: "TaskState | None" = None
     children: Sequence["TaskState"] = ()  # a list once there are any; an empty list for every item would add up
     item: Json = None  # packed
+    first_item: Json = None  # for an item that is named by its position: as it was before any column came or went
     # Where the task was until each seq. None is for the time when another item had its address.
     former_addresses: tuple[tuple[str | None, int], ...] = ()
 
@@ -276,7 +277,12 @@ class TaskState:
         """The id of the version of the task's result that a decision would apply to."""
         if shown := self.held or self.question:
             return shown.subject
-        return digest(self.output, len(self.review.revisions)) if self.status is Status.COMPLETED else None
+        return digest(self.output, len(self.review.revisions), *self.rows) if self.status is Status.COMPLETED else None
+
+    @property
+    def rows(self) -> list[Json]:
+        """The items around the task that are named by position. Its address does not tell which they are."""
+        return [each.first_item for each in self.lineage() if each.first_item is not None]
 
     @property
     def result_hashes(self) -> ResultHashes:

@@ -56,4 +56,6 @@ class Approval:
                 output=correction.output,
                 diff=None,
             )
+        if rows := self.state.rows:  # two rows may have the same result, and change places
+            held = held._replace(subject=digest(held.subject, *rows), basis=self.shown.subject)
         raise Waiting(held)

@@ -19,7 +19,7 @@ def ask_person(
 ) -> QuestionAnswered:
     """Raises `Waiting` until there is an answer. `number` tells apart the questions of one step."""
     state, step = attempt.state, attempt.step + step
-    question = QuestionAsked(digest(step, number, text, schema), text, schema, asker, step)
+    question = QuestionAsked(digest(step, number, text, schema, *state.rows), text, schema, asker, step)
     request = f"question: {text.strip()}\nschema: {to_json(schema)}\n"
     cache_key = attempt.gate.replies.key_for(state, f"{step}?{number}", request, False, is_cacheable=False)
     answered = state.questions.answers.get(question.subject)
