@@ -151,3 +151,13 @@ def test_answers_go_back_into_their_own_table_run_after_run(project, model, run)
 
     project.edit("path: t.csv", "path: other.csv")
     assert "two columns named `kind`" in run().err
+
+
+def test_a_table_in_another_encoding_gets_its_rows_once_it_is_saved_as_utf_8(project, run, rebuild):
+    edited = FIRST.replace("Ada", "Zoë")
+    rebuild(FIRST, FIRST)
+    (project / "out.csv").write_bytes(edited.encode("cp1252"))
+    project.write("in.csv", LONGER)
+    assert "not saved as UTF-8" in run("--keep-edits").err
+    project.write("out.csv", edited)
+    assert (run().code, project.read("out.csv")) == (0, f"{edited}3,Cy,z\n")

@@ -100,13 +100,42 @@ def test_a_corrected_cell_stays_and_holds_back_no_other(project):
 
     changed = [{"id": "a", "mood": "cross", "n": 3}]
     clash = night(project, changed, "--run-id", "r")
-    assert clash.code == 0 and "ledger.csv, but kept some cells" in clash.err
+    assert clash.code == 0 and "Kept some cells in ledger.csv" in clash.err
     assert "are in .ditto/runs/r/written/ledger.csv.clashes.csv and" in clash.err
     assert "a,mood,glad,cross" in project.read(".ditto/runs/r/written/ledger.csv.clashes.csv")
     assert ledger(project) == {"a": {"mood": "glad", "n": "3"}}
     assert "Kept" not in night(project, changed).err
     assert night(project, changed, "--overwrite").code == 0
     assert ledger(project) == {"a": {"mood": "cross", "n": "3"}}
+
+
+def test_a_correction_outlasts_the_workflows_agreeing_with_it(project):
+    night(project, [{"id": "a", "mood": "sad"}, {"id": "b", "mood": "sad"}])
+    project.edit("a,sad", "a,glad", "ledger.csv")
+    for mood in ("glad", "glad", "sad"):
+        done = night(project, [{"id": key, "mood": mood} for key in "ab"])
+    assert "Kept some cells" in done.err and ledger(project) == {"a": {"mood": "glad"}, "b": {"mood": "sad"}}
+    project.edit("a,glad", "a,sad", "ledger.csv")  # the person takes the workflow's value
+    night(project, [{"id": "a", "mood": "cross"}])
+    assert ledger(project)["a"] == {"mood": "cross"}
+
+
+@pytest.mark.parametrize("condition", ["", ", when: true"])
+def test_merging_back_does_not_undo_what_a_person_did_during_the_run(project, model, condition):
+    def answer(asked):
+        project.write("ledger.csv", "id,notes\napt,\nbash,\nzsh,mine\n")
+        return "yes"
+
+    model.answer = answer
+    project.write("ledger.csv", "id,notes\napt,old\nbsah,\ngone,\nzsh,old\n")
+    done = project.run(f"""
+        concurrency: 1
+        tasks:
+          - {{id: each, for_each: "{{{{ load('ledger.csv') }}}}", prompt: "{{{{ item.id }}}}"}}
+          - {{id: save, value: "{{{{ tasks.each.table }}}}", {MERGE}{condition}}}
+    """)
+    assert done.code == 0 and "Kept some cells" not in done.err
+    assert project.read("ledger.csv").endswith("id,notes,output\napt,,yes\nbash,,\nzsh,mine,yes\n")
 
 
 def test_a_corrected_cell_stays_in_a_fresh_clone(project):
@@ -120,7 +149,7 @@ def test_a_corrected_cell_stays_in_a_fresh_clone(project):
 def test_with_no_record_only_empty_cells_and_errors_are_filled(project):
     project.write("ledger.csv", old := "id,mood,error\na,mine,MODEL_FAILED: no\nb,,MODEL_FAILED: no\n")
     rows = [{"id": key, "mood": "sad", "error": None} for key in "abc"]
-    assert "ledger.csv, but kept some cells" in night(project, rows).err
+    assert "Kept some cells in ledger.csv" in night(project, rows).err
     assert project.read("ledger.csv").endswith("a,mine,\nb,sad,\nc,sad,\n")
     project.write("ledger.csv", old)
     night(project, rows, "--run-id", "r", "--overwrite")

@@ -1,7 +1,7 @@
 """`write` with `merge`: adds rows to a file, and updates those with the same key. The rest of the file stays.
 
 Rows are compared cell by cell, as text. A cell is ditto's if it is empty, or holds what ditto last put there.
-Any other is a person's, and stays.
+Any other is a person's, and stays theirs even if the workflow comes to agree with it.
 """
 
 import json
@@ -10,7 +10,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from functools import partial
 from pathlib import PurePath
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from ditto.data import Json, as_text
 from ditto.formats.ledger_files import LEDGER_TYPES, Ledger, refusal
@@ -22,6 +22,8 @@ from ditto.words import listing, shorten, suggest
 _OWN_ERROR = re.compile(r"[A-Z]+(_[A-Z]+)+: |TIMEOUT: |REJECTED: |(skipped|blocked|cancelled)$")  # from `table`
 _ROUNDED_NUMBER = re.compile(r"[0-9][.,][0-9]{2,}E\+[0-9]{2,3}")
 _RESTORE_KEYS = "Put the keys back, and keep the table as .xlsx, where text stays text"
+
+_Rows: TypeAlias = dict[str, dict[str, Json]]  # by key
 
 
 class Clash(NamedTuple):
@@ -37,6 +39,22 @@ class Merged(NamedTuple):
     content: bytes
     clashes: list[Clash]
     has_lost_edits: bool  # with `overwrite`, a value was replaced that ditto had not put there
+
+
+class _RowRecord(NamedTuple):
+    """Cells by column."""
+
+    given: dict[str, str]  # what the workflow last gave
+    agreed: dict[str, str]  # a person's corrections that the workflow has since given too
+
+    def is_own(self, column: str, there: str) -> bool:
+        if not there:
+            return True
+        if column in self.agreed and is_same(self.agreed[column], there):
+            return False
+        if column in self.given:
+            return is_same(self.given[column], there)
+        return column == "error" and bool(_OWN_ERROR.match(there))
 
 
 def fault_in_name(name: str) -> str | None:
@@ -64,9 +82,10 @@ class OpenLedger:
         """`record` is from the last merge."""
         self.content, self.key, self._name = content, key, name
         self._ledger = opened(content, key, name)
-        self._own: dict[str, dict[str, str]] = {}  # what ditto last put in each cell, by key and column
+        self._own: dict[str, _RowRecord] = {}  # by key
         with suppress(ValueError, TypeError):  # the file was last written whole, without `merge`
-            self._own = {identity: dict(cells) for identity, cells in map(json.loads, record.splitlines())}
+            lines = map(json.loads, record.splitlines())
+            self._own = {identity: _RowRecord(dict(given), dict(*agreed)) for identity, given, *agreed in lines}
         self._lines = {identity: self._line(identity) for identity in self._own}
         self._positions: dict[str, list[int]] = {}
         for position in range(len(self._ledger)):
@@ -96,9 +115,11 @@ class OpenLedger:
                     advice = f"{_RESTORE_KEYS}. If these are two keys, add a row with the new one by hand"
                     raise refusal(self._name, f"{cause}. {advice}")
 
-    def merge(self, value: Json, *, overwrite: bool = False) -> Merged:
-        """If no cell changes, neither does the content."""
+    def merge(self, value: Json, *, overwrite: bool = False, as_read: "OpenLedger | None" = None) -> Merged:
+        """If no cell changes, neither does the content. `as_read` is the earlier version that the rows came from."""
         rows, ledger = _by_key(value, self.key, self._name), self._ledger
+        if as_read:
+            rows = self._without_undoing(rows, as_read)
         self.check_keys(rows)
         clashes, is_changed, has_lost_edits = [], False, False
         for identity, row in rows.items():
@@ -108,14 +129,17 @@ class OpenLedger:
             [position] = self._positions[identity]
             if row.get("error") and not is_new and self._has_answer(position, row):
                 continue  # a row of `table` that has no answer must not wipe out one that has
-            own = self._own.setdefault(identity, {})
+            own = self._own.setdefault(identity, _RowRecord({}, {}))
             for column, cell in row.items():
-                there, new, earlier = ledger.text(position, column).strip(), text_of(cell), own.get(column)
-                own[column] = new
-                is_own = _is_own(there, earlier, column)
-                if not is_new and (there == new or (is_same(new, there) and (earlier == new or not is_own))):
-                    continue
+                there, new, earlier = ledger.text(position, column).strip(), text_of(cell), own.given.get(column)
+                is_own = own.is_own(column, there)
+                own.given[column] = new
                 if is_own or overwrite:
+                    own.agreed.pop(column, None)
+                if not is_new and (there == new or (is_same(new, there) and (earlier == new or not is_own))):
+                    if not (is_own or overwrite or earlier is None):
+                        own.agreed[column] = new
+                elif is_own or overwrite:
                     ledger.put(position, column, cell)
                     is_changed, has_lost_edits = True, has_lost_edits or not is_own
                 elif new != earlier and (new or not row.get("error")):
@@ -125,23 +149,41 @@ class OpenLedger:
             self.content = ledger.content()
         return Merged(self.content, clashes, has_lost_edits)
 
+    def _without_undoing(self, rows: _Rows, as_read: "OpenLedger") -> _Rows:
+        """Leaves out the rows that a person has deleted since, and cells that only repeat what they have changed."""
+        kept = {}
+        for identity, row in rows.items():
+            if identity not in as_read._positions:
+                kept[identity] = row
+            elif identity in self._positions:
+                kept[identity] = {
+                    column: cell
+                    for column, cell in row.items()
+                    if not self._is_edited_since(as_read, identity, column, text_of(cell))
+                }
+        return kept
+
+    def _is_edited_since(self, as_read: "OpenLedger", identity: str, column: str, new: str) -> bool:
+        there = self._text(identity, column)
+        if new == there or new != as_read._text(identity, column):
+            return False
+        return not (there and identity in self._own and self._own[identity].is_own(column, there))
+
+    def _text(self, identity: str, column: str) -> str:
+        return self._ledger.text(self._positions[identity][0], column).strip()
+
     def _has_answer(self, position: int, failed: dict[str, Json]) -> bool:
         """Whether the file's row is without an error, and has something where the failed row has nothing."""
         text = partial(self._ledger.text, position)
         return not text("error") and any(text(column).strip() for column, cell in failed.items() if cell is None)
 
     def _line(self, identity: str) -> str:
-        return json.dumps([identity, self._own[identity]]) + "\n"
+        given, agreed = self._own[identity]
+        return json.dumps([identity, given, agreed] if agreed else [identity, given]) + "\n"
 
 
-def _is_own(there: str, earlier: str | None, column: str) -> bool:
-    if not there or (earlier is not None and is_same(earlier, there)):
-        return True
-    return earlier is None and column == "error" and bool(_OWN_ERROR.match(there))
-
-
-def _by_key(value: Json, key: str, name: str) -> dict[str, dict[str, Json]]:
-    rows: dict[str, dict[str, Json]] = {}
+def _by_key(value: Json, key: str, name: str) -> _Rows:
+    rows: _Rows = {}
     for number, row in enumerate(value if isinstance(value, list) else [value], start=1):
         if not isinstance(row, dict):
             raise refusal(name, f"expected mappings, but row {number} is {shorten(as_text(row), 60)!r}")

@@ -1,6 +1,7 @@
 """Finds a table that cannot be made or merged, before the rows for it are paid for."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import cast
 
 from ditto.data import Json, unpack
@@ -10,6 +11,7 @@ from ditto.files import disk
 from ditto.files.workspace import Workspace
 from ditto.formats.ledgers import OpenLedger, text_of
 from ditto.state.shapes import Rendered, RenderedItems
+from ditto.state.sources import SourceKind
 from ditto.tasks.attempt import Attempt
 from ditto.tasks.destinations import has_fixed_target, write_name
 from ditto.tasks.item_table import check_columns
@@ -41,6 +43,10 @@ async def check_items(attempt: Attempt, rendered: Rendered, merger: RowMerger) -
         if has_fixed_target(task) and not _is_conditional(task):
             key = attempt.masking_renderer().text(task.merge)
             await merger.check_keys(write_name(task.write, attempt), key, set(_keys_of(items, key)))
+    for task in filter(has_fixed_target, (fan_out.body, *siblings)):
+        with suppress(Failure):  # a bad path is for that task to report, if it runs
+            if SourceKind.FILE.key(name := write_name(task.write, attempt)) in attempt.state.work.reads:
+                merger.note_read(name)
 
 
 def _keys_of(items: list[Json], key: str) -> Iterator[str]:

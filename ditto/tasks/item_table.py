@@ -71,7 +71,7 @@ def _answer(item: TaskState) -> dict[str, Json]:
 def _error(item: TaskState) -> str | None:
     """Why the row has no answer, or only part of one."""
     if failure := item.error or next(iter(item.failures()), None):
-        return f"{failure['code']}: {failure['message']}"
+        return f"{failure['code']}: {failure['message'].removeprefix('rejected: ')}"
     return None if item.status.succeeded else item.status.value
 
 

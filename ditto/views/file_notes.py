@@ -13,9 +13,9 @@ _WORDING = {
     FileNote.MERGED: "Merged the new content with the edits in {names}.",
     FileNote.REPLACED: f"Replaced {{names}}. The old content is in {{folder}}/{REPLACED}/.",
     FileNote.CLASHED: (
-        "Merged new rows into {names}, but kept some cells that a person may have edited. "
+        "Kept some cells in {names} that a person may have edited. "
         "The new values for those cells are in {clashes} and any numbered copies. "
-        "To apply them, run again with --overwrite."
+        "Copy the ones that you want, or run again with --overwrite to discard all corrections, listed or not."
     ),
     FileNote.WITHHELD: (
         "Did not write {names}, because some of the work for it failed. The incomplete content is in {unwritten}. "

@@ -43,13 +43,22 @@ class RowMerger:
         self._open: dict[str, OpenLedger] = {}  # as the last merge left each, so that the next need not parse it
         self._turns: defaultdict[str, trio.Lock] = defaultdict(trio.Lock)
         self._at_start: dict[str, tuple[str, Written]] = {}  # each file's hash and record before this runner changed it
+        self._as_read: dict[str, bytes] = {}  # the files that a fan-out has taken its items from
+        self._open_as_read: dict[str, OpenLedger] = {}
+
+    def note_read(self, name: str) -> None:
+        """Keeps the file as it is now, so that merging its rows back does not undo what a person changes meanwhile."""
+        self._open_as_read.pop(name, None)
+        if (path := self._workspace.locate(name, writing=True)).is_file():
+            self._as_read[name] = disk.read_bytes(path, name)
 
     async def merge(self, task: TaskState, name: str, key: str, rows: Json, *, overwrite: bool) -> None:
         async with self._turn_at(name) as old:
             before = None if old is None else sha256(old)
             record = self._record.base_of(name, before or "")
             ledger = await self._opened(name, key, old, record)
-            merged = await interruptible(_merge, ledger, rows, overwrite or self._overwrites)
+            as_read = await self._earlier_version(name, key, old)
+            merged = await interruptible(_merge, ledger, rows, overwrite or self._overwrites, as_read)
             if old and merged.has_lost_edits:
                 await self._writer.keep_copy(name, old)
                 self._log.emit(task.address, FileNoted(name, FileNote.REPLACED))
@@ -79,6 +88,14 @@ class RowMerger:
         if (ledger := self._open.pop(name, None)) and (ledger.key, ledger.content) == (key, content):
             return ledger
         return await interruptible(OpenLedger, content, key, name, record.get("text", "") if record else "")
+
+    async def _earlier_version(self, name: str, key: str, content: bytes | None) -> OpenLedger | None:
+        """The file as a fan-out read it, if it has changed since."""
+        if content is None or (read := self._as_read.get(name, content)) == content:
+            return None
+        if not (ledger := self._open_as_read.get(name)) or ledger.key != key:
+            ledger = self._open_as_read[name] = await interruptible(OpenLedger, read, key, name)
+        return ledger
 
     async def restore(self) -> None:
         """Merges again the rows of completed work, where a file is as it was before the run, as in a new CI job."""
@@ -131,9 +148,9 @@ def _try_lock(descriptor: int) -> bool:
     return True
 
 
-def _merge(ledger: OpenLedger, rows: Json, overwrite: bool) -> Merged:
+def _merge(ledger: OpenLedger, rows: Json, overwrite: bool, as_read: OpenLedger | None = None) -> Merged:
     leave_event_loop()  # before the ledger changes, since `interruptible` starts again
-    return ledger.merge(rows, overwrite=overwrite)
+    return ledger.merge(rows, overwrite=overwrite, as_read=as_read)
 
 
 def _as_record(text: str) -> Written:

@@ -40,11 +40,15 @@ _CLASH = (
 )
 _ALL_OR_NOTHING = (
     "has an edit that cannot be merged with the new content",
-    ". Resume with --keep-edits to leave it without the new content, or with --overwrite to replace it",
+    ". Resume with --keep-edits to keep it and give up the new content for good, or with --overwrite to replace it",
 )
 _FOR_ANOTHER_ITEM = (
     "has edits that were made when another item had its `index`",
     ". Move the edits by hand, and resume with --overwrite. To prevent this, name each file by a column of its item",
+)
+_NOT_UTF8 = (
+    "was edited and not saved as UTF-8",
+    '. Save it as UTF-8 ("CSV UTF-8" in Excel) and resume, or resume with --overwrite to replace it',
 )
 _MARKED = "has git's conflict markers", ". Resolve them by hand, or resume with --overwrite to replace the file"
 
@@ -221,8 +225,11 @@ class Writer:
             base = self._as_remembered(separated_like(was, old, separator_of(was)))
         if await interruptible(is_resaved, old, name, base["sha256"], base.get("text")):
             return Outcome(old) if base["sha256"] == sha256(new) else Outcome(new, FileNote.REPLACED, base)
-        if self._is_for_another_item(write) and base["sha256"] != sha256(new) and self._options.edits != "keep":
-            raise await self._conflict(task, name, new, *_FOR_ANOTHER_ITEM)
+        if base["sha256"] != sha256(new):
+            if "text" in base and merging.lines_of(old) is None:
+                raise await self._conflict(task, name, new, *_NOT_UTF8)
+            if self._is_for_another_item(write) and self._options.edits != "keep":
+                raise await self._conflict(task, name, new, *_FOR_ANOTHER_ITEM)
         merge = partial(merged_with_edits, name, base, old, new, self._record.on_both_branches(name))
         try:
             if outcome := await merge(edits_win=self._options.edits == "keep"):
