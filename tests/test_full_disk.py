@@ -16,7 +16,8 @@ MEGABYTE = 10**6
 
 
 def noise(size):
-    return {"id": "noise", "run": f"head -c {size * 3 // 4} /dev/urandom | base64 -w0"}
+    """Text that takes at least `size` bytes, even compressed."""
+    return {"id": "noise", "run": f"head -c {size} /dev/urandom | base64 -w0"}
 
 
 def run(project, run_id, *tasks):
@@ -89,7 +90,7 @@ def test_a_disk_that_something_else_has_filled(disk):
     refused = disk.ditto("run old.yaml")
     assert refused.returncode == 2 and "the disk is full" in refused.stderr
     assert disk.ditto("clean old").returncode == 0
-    assert int(disk.shell("df --output=avail -B1 disk | tail -1").stdout) > MEGABYTE / 2
+    assert int(disk.shell("df --output=avail -B1 disk | tail -1").stdout) > MEGABYTE
     assert disk.shell("stat -c '%a %F' disk/state/journal.db").stdout == "600 regular file\n"
     assert "No runs yet" in disk.ditto("list").stderr
 
