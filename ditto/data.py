@@ -4,7 +4,8 @@ import hashlib
 import json
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import islice
 from types import MappingProxyType
 from typing import Any, TypeAlias
 
@@ -24,6 +25,13 @@ class File(dict[str, Json]):
 
 def to_json(value: Json, indent: int | None = None) -> str:
     return json.dumps(value, ensure_ascii=False, indent=indent)
+
+
+def json_in_pieces(value: Json, *, ensure_ascii: bool = False) -> Iterator[str]:
+    """Indented JSON, without the whole text in memory. No string is split between pieces."""
+    tokens = json.JSONEncoder(ensure_ascii=ensure_ascii, indent=2).iterencode(value)
+    while text := "".join(islice(tokens, 100)):
+        yield text
 
 
 def from_json(text: str) -> Json:

@@ -11,13 +11,12 @@ import termios
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 
 import click
 
 from ditto.cli import streams
-from ditto.data import Json
+from ditto.data import Json, json_in_pieces
 from ditto.statuses import RunStatus
 from ditto.views.text import harmless, wrapped
 from ditto.views.workflow_commands import defused, defused_json, holds_command, on_github
@@ -56,9 +55,8 @@ def print_result(value: Json) -> None:
 
 
 def _stream_json(value: Json) -> None:
-    """As `print_json` to a file or a pipe, without the whole text in memory. Each string is one piece."""
-    pieces = json.JSONEncoder(ensure_ascii=_needs_escapes(), indent=2).iterencode(value)
-    while text := "".join(islice(pieces, 100)):
+    """As `print_json` to a file or a pipe, without the whole text in memory."""
+    for text in json_in_pieces(value, ensure_ascii=_needs_escapes()):
         sys.stdout.buffer.write(defused_json(text).encode(sys.stdout.encoding, "backslashreplace"))
     print_verbatim([""])
 

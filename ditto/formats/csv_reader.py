@@ -10,6 +10,7 @@ from ditto.formats.table_writer import unguarded
 from ditto.formats.tables import Record, Row, Skip, TableError, TooLarge, TwoReadings, heads_numbers, records_of
 from ditto.words import either
 
+USUAL_SEPARATORS = {".csv": ",", ".tsv": "\t"}  # by suffix
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 
 DECLARATION = re.compile(r'"?sep=([^\w"\n ])"?[,;\t ]*\n', re.IGNORECASE)

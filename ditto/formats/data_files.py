@@ -6,13 +6,12 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import islice
 from pathlib import PurePath
 from typing import Literal, NamedTuple, TypeAlias
 
-from ditto.data import Json, from_json, limit_passed_by, to_json
+from ditto.data import Json, from_json, json_in_pieces, limit_passed_by, to_json
 from ditto.errors import Code, Failure, InvalidFile
-from ditto.formats.csv_reader import read_csv
+from ditto.formats.csv_reader import USUAL_SEPARATORS, read_csv
 from ditto.formats.declared_encodings import encode_text
 from ditto.formats.documents import decoded, missing_extra
 from ditto.formats.table_writer import grid_of, to_csv, to_workbook
@@ -22,8 +21,7 @@ from ditto.words import listing, shorten
 
 _STRING_OR_BRACE = re.compile(r'("[^"\\]*(?:\\.[^"\\]*)*+")(\s*:)?|[{}]')
 
-_SEPARATORS = {".csv": ",", ".tsv": "\t"}
-_TABLES = (*_SEPARATORS, ".xlsx")
+_TABLES = (*USUAL_SEPARATORS, ".xlsx")
 # Formats that ditto cannot make. A command or a request may still give the bytes of one.
 _BINARY = (
     *(".parquet", ".feather", ".arrow", ".orc", ".avro", ".sqlite", ".pkl", ".pickle", ".h5"),
@@ -71,7 +69,7 @@ def parse(text: str, name: str) -> Json:
 
 
 def _parse(text: str, name: str, suffix: str, options: Options) -> Json:
-    if suffix not in _PARSERS and suffix not in _SEPARATORS:
+    if suffix not in _PARSERS and suffix not in USUAL_SEPARATORS:
         raise Failure(
             Code.INVALID_SOURCE, f"cannot tell the format of {name}; use one of {listing([*_PARSERS, *_TABLES], 10)}"
         )
@@ -82,12 +80,12 @@ def _parse(text: str, name: str, suffix: str, options: Options) -> Json:
     if suffix in _PARSERS:
         return _PARSERS[suffix](text, name)
     with _reading_table(name):
-        return read_csv(text, _SEPARATORS[suffix], options.separator, options.skip)
+        return read_csv(text, USUAL_SEPARATORS[suffix], options.separator, options.skip)
 
 
 def _check_options(options: Options, suffix: str, name: str) -> None:
     for option, is_misplaced in (
-        ("separator", options.separator and suffix not in _SEPARATORS),
+        ("separator", options.separator and suffix not in USUAL_SEPARATORS),
         ("skip", options.skip != Skip() and suffix not in _TABLES),
         ("encoding", options.encoding and suffix == ".xlsx"),
         ("sheet", options.sheet and suffix != ".xlsx"),
@@ -203,9 +201,7 @@ def _parse_yaml(text: str, name: str) -> Json:
 
 
 def _write_json(value: Json, name: str) -> Iterator[str]:
-    tokens = json.JSONEncoder(ensure_ascii=False, indent=2).iterencode(value)
-    while text := "".join(islice(tokens, 100)):
-        yield text
+    yield from json_in_pieces(value)
     yield "\n"
 
 

@@ -7,7 +7,7 @@ from pathlib import PurePath
 from ditto.data import sha256
 from ditto.errors import Failure
 from ditto.files import disk
-from ditto.formats.csv_reader import likely_separators, rows_of
+from ditto.formats.csv_reader import USUAL_SEPARATORS, likely_separators, rows_of
 from ditto.formats.respelling import is_same
 from ditto.formats.table_writer import to_workbook
 from ditto.formats.tables import TableError
@@ -22,8 +22,7 @@ def is_resaved(found: bytes, name: str, written_hash: str, written_text: str | N
             sheets = [sheet for sheet in sheets_of(found, name) if sheet.rows or not sheet.only_values]
             is_plain = len(sheets) == 1 and sheets[0].only_values
             return is_plain and sha256(to_workbook(sheets[0].rows, name)) == written_hash
-        if suffix in (".csv", ".tsv") and written_text is not None:
-            usual = "," if suffix == ".csv" else "\t"
+        if (usual := USUAL_SEPARATORS.get(suffix)) and written_text is not None:
             was, now = _cells(written_text.removeprefix("\ufeff"), usual), _cells(disk.decode(found, name), usual)
             rows = (zip_longest(*pair, fillvalue="") for pair in zip(was, now, strict=True))
             return len(was) == len(now) and all(is_same(*cells) for row in rows for cells in row)

@@ -10,13 +10,12 @@ from itertools import product
 from pathlib import PurePath
 from typing import NamedTuple, TypeAlias, TypeVar
 
-from ditto.formats.csv_reader import likely_separators, rows_of
+from ditto.formats.csv_reader import USUAL_SEPARATORS, likely_separators, rows_of
 from ditto.formats.respelling import is_same
 from ditto.formats.table_writer import csv_lines
 from ditto.formats.tables import TableError
 from ditto.templates.deadline import leave_event_loop
 
-_SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _ROWS_TO_SEARCH = 20  # for the header, which a person may have put a title above
 _ROWS_TO_SAMPLE = 200
 _MOST_PAIRS = 1_000_000
@@ -47,7 +46,7 @@ class _Clash(Exception):
 
 def as_tables(name: str, base: str, edited: str, new: str) -> Versions | None:
     """None unless all three versions of the file are tables."""
-    if usual := _SEPARATORS.get(PurePath(name).suffix.lower()):
+    if usual := USUAL_SEPARATORS.get(PurePath(name).suffix.lower()):
         leave_event_loop()
         with suppress(TableError):
             was = _table(base, usual)

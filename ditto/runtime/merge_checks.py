@@ -36,7 +36,7 @@ def check_files(workflow: Workflow, workspace: Workspace, renderer: Renderer) ->
 async def check_items(attempt: Attempt, rendered: Rendered, merger: RowMerger) -> None:
     """As a fan-out opens, for its `table`, and each merge that its items make or that takes that table."""
     fan_out, items = attempt.task, cast(RenderedItems, rendered)["items"]
-    siblings = [task for listed in attempt.namespace.lists[:1] for task in listed.tasks.tasks]
+    siblings = attempt.namespace.siblings
     if any(("as table", fan_out.id) in each.uses and not _is_conditional(each) for each in siblings):
         check_columns(attempt.state, cast(RenderedItems, rendered), fan_out.body.schema)
     for task in (fan_out.body, *(each for each in siblings if ("details", fan_out.id) in each.uses)):

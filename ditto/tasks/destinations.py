@@ -69,8 +69,7 @@ def has_fixed_target(task: Task) -> bool:
 
 def merged_back_by(fan_out: Attempt) -> list[str]:
     """The key columns, if every task that uses the fan-out's `table` merges into a file that the items came from."""
-    siblings = [task for listed in fan_out.namespace.lists[:1] for task in listed.tasks.tasks]
-    users = [task for task in siblings if ("as table", fan_out.task.id) in task.uses]
+    users = [task for task in fan_out.namespace.siblings if ("as table", fan_out.task.id) in task.uses]
     if not all(map(has_fixed_target, users)):
         return []
     is_source = (SourceKind.FILE.key(write_name(task.write, fan_out)) in fan_out.sources.reads for task in users)

@@ -1,6 +1,6 @@
 """The names that a task's templates can see."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import field
 from typing import Any
 
@@ -10,7 +10,7 @@ from ditto.frozen import frozen, replace
 from ditto.state.task import TaskState
 from ditto.state.usage import usage
 from ditto.tasks.memo import Memo
-from ditto.workflow.definitions import TaskList
+from ditto.workflow.definitions import Task, TaskList
 from ditto.workflow.references import Reference
 
 
@@ -43,6 +43,11 @@ class Namespace:
     origin: Origin | None = None  # where the task's workflow file is
     memo: Memo = field(default_factory=Memo)
     _input_hashes: dict[Reference, str] = field(default_factory=dict)
+
+    @property
+    def siblings(self) -> Sequence[Task]:
+        """The tasks of the innermost list."""
+        return self.lists[0].tasks.tasks if self.lists else ()
 
     def adding(self, **values: Json) -> "Namespace":
         return replace(self, values={**self.values, **values})

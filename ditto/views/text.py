@@ -9,8 +9,8 @@ from ditto.statuses import RunStatus, Status
 from ditto.views.shown_status import Decided
 from ditto.words import shorten
 
-# Control characters, which can drive a terminal; overrides of text direction; and bytes that were not UTF-8.
 _ADVICE = re.compile(r"(, so it was left as it is; the new content is|\nIts changes are kept as) the artifact .*")
+# Control characters, which can drive a terminal; overrides of text direction; and bytes that were not UTF-8.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 # A mark and a colour for each status, so that colour is never the only sign.
