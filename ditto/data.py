@@ -79,24 +79,26 @@ def as_text(value: Json) -> str:
 
 def digest(*parts: Json) -> str:
     """Journals store these, so the recipe is part of their format."""
-    return hashlib.sha256(_canonical(parts).encode()).hexdigest()[:32]
+    hashed = hashlib.sha256()
+    for text in _canonical_in_slices(parts):
+        hashed.update(text.encode())
+    return hashed.hexdigest()[:32]
 
 
-def digest_in_slices(*parts: Json) -> str:
-    """The same as `digest`, without the whole JSON of a long list in memory."""
+def _canonical_in_slices(parts: tuple[Json, ...]) -> Iterator[str]:
+    """The JSON of the parts, without the whole text of a long list in memory."""
     if not any(isinstance(part, list) and len(part) > _SLICE for part in parts):
-        return digest(*parts)
-    hashed = hashlib.sha256(b"[")
+        yield _canonical(parts)
+        return
     for position, part in enumerate(parts):
-        hashed.update(b", " if position else b"")
+        yield ", " if position else "["
         if isinstance(part, list) and part:
             for start in range(0, len(part), _SLICE):
-                hashed.update(((", " if start else "[") + _canonical(part[start : start + _SLICE])[1:-1]).encode())
-            hashed.update(b"]")
+                yield (", " if start else "[") + _canonical(part[start : start + _SLICE])[1:-1]
+            yield "]"
         else:
-            hashed.update(_canonical(part).encode())
-    hashed.update(b"]")
-    return hashed.hexdigest()[:32]
+            yield _canonical(part)
+    yield "]"
 
 
 def decode_exact(content: bytes) -> str:

@@ -1,5 +1,6 @@
 """What each release stored still opens, and no work in it is done again. data/make_release.py saves the data."""
 
+import hashlib
 import json
 import shutil
 import sqlite3
@@ -9,6 +10,8 @@ from contextlib import closing
 import pytest
 from support import newsletter
 from support.project import REPOSITORY
+
+from ditto.data import digest
 
 RELEASES = sorted((REPOSITORY / "tests/data").glob("release-*"))
 
@@ -193,3 +196,10 @@ def test_a_stored_recording_answers_every_model_call(project, release, work_done
     assert_complete(project, run_anew(project, "--replay"), "recorded")
     assert model.requests == []
     assert work_done() == Counter({name: n for name, n in EVERYTHING.items() if not name.startswith("model ")})
+
+
+@pytest.mark.parametrize("length", [0, 1, 256, 257, 512, 1000])
+def test_a_list_of_any_length_has_the_hash_that_journals_hold(length):
+    rows = [{"text": "é", "id": number} for number in range(length)]
+    for parts in ([rows], ["completed", rows, [], None, rows]):
+        assert digest(*parts) == hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]

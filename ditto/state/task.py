@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypedDict
 
-from ditto.data import EMPTY, Json, digest, digest_in_slices, unpack
+from ditto.data import EMPTY, Json, digest, unpack
 from ditto.errors import Code, Details, ErrorInfo, TaskError
 from ditto.state.events import ROOT, TaskHeld
 from ditto.state.parts import (
@@ -287,10 +287,10 @@ class TaskState:
     @property
     def result_hashes(self) -> ResultHashes:
         if self._hashes is None:
-            output = digest_in_slices(self.status, self.output, *filter(None, [self.result.gap]))
+            output = digest(self.status, self.output, *filter(None, [self.result.gap]))
             items = [(each.name, each.item, each.status, each.error) for each in self.items]
             conversation = filter(None, [self.result.conversation])
-            everything = digest_in_slices(output, self.error, self.details, items, *conversation)
+            everything = digest(output, self.error, self.details, items, *conversation)
             self._hashes = ResultHashes(output, everything)
         return self._hashes
 

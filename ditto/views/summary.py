@@ -16,7 +16,6 @@ from ditto.views.file_effect import target_note
 from ditto.views.remedies import Remedy, remedies_for
 from ditto.views.text import LOOKS, error_message, indented, one_line, readable
 from ditto.words import count, duration, listing, shorten
-from ditto.workflow.items import natural_key
 from ditto.workflow.order import reachable
 
 _MOST = 10
@@ -193,8 +192,8 @@ def awaited(task: TaskState) -> str:
     """All of what a person is asked to approve or answer."""
     asked = questions.in_full(task.question) if task.question else _to_approve(task)
     item = next((each for each in task.lineage() if each.is_item), None)
-    if item and item.name.isdecimal() and natural_key(value := unpack(item.item)) != item.name:
-        return f"[This is for the item {one_line(as_text(value))}]\n{asked}"  # which its position does not tell
+    if item and item.first_item is not None:  # it is named by its position, which does not tell what it is
+        return f"[This is for the item {one_line(as_text(unpack(item.item)))}]\n{asked}"
     return asked
 
 
