@@ -201,6 +201,26 @@ def test_a_moved_state_folder_resumes_there(project, model, moved):
     assert (state / "runs/r/a.txt").read_text() == "re: text"
 
 
+@pytest.mark.parametrize("state", ["ours/.ditto", "state"])
+@pytest.mark.parametrize("resumed_in", ["ours", "theirs"])
+def test_projects_that_share_a_state_folder_each_resume_their_own_workflow(project, state, resumed_in):
+    top = project.folder
+    project.write("ours/w.yaml", "tasks: [{id: gate, value: 1, approval: true}, {id: a, run: echo ours}]")
+    project.write("theirs/w.yaml", "tasks: [{id: gate, value: 1, approval: true}, {id: a, run: echo theirs; pwd}]")
+    project.folder = top / "theirs"
+    project.ditto("run", "w.yaml", "--run-id", "r", "--state", top / state)
+    project.folder = top / resumed_in
+    project.ditto("approve", "r", "gate", "--state", top / state)
+    assert project.resume("--state", top / state).output == f"theirs\n{top / 'theirs'}"
+
+
+def test_a_copied_project_resumes_in_the_copy(project):
+    project.run("tasks: [{id: a, run: 'false'}]")
+    project.folder = shutil.copytree(project.folder, project.folder.with_name("copy"))
+    project.edit("'false'", "pwd")
+    assert project.resume().output == str(project.folder)
+
+
 def test_delivery_to_a_command(project):
     workflow = "on_failure: continue\ndeliver: {run: cat >> got; echo ticket-7}\ntasks: [{id: a, value: 1, parallel: true}, {id: b, run: 'false'}]"
     done = project.run(workflow)

@@ -225,3 +225,14 @@ def test_a_change_to_the_cache_is_undone_before_it_is_used(project, library):
     assert "cannot fetch" in project.ditto("run", "w.yaml").err
     away.rename(library.folder)
     assert project.ditto("run", "w.yaml", "--json").output == "one"
+
+
+def test_a_stop_that_cannot_fetch_says_that_the_run_is_stopped_and_can_be_repeated(project, library):
+    up = {"id": "up", "run": "mkdir scratch", "cleanup": {"run": "rmdir scratch"}}
+    library.commit({"flow.yaml": {"tasks": [up, {"id": "gate", "value": 1, "approval": True}]}})
+    project.run(library.caller())
+    shutil.rmtree(library.cache)
+    away = library.folder.rename(library.folder.with_name("away"))
+    assert "run r is stopped, but could not be cleaned up" in project.ditto("stop", "r").err
+    away.rename(library.folder)
+    assert (project.ditto("stop", "r").code, (project / "scratch").exists()) == (0, False)

@@ -71,7 +71,7 @@ class Team(Reviewing):
         with Journal(project.state) as journal:
             run_id = journal.find(run)
             setup = journal.setup(run_id)
-            path = workflow_file(setup.file, setup.file_in_project, project)
+            path = workflow_file(setup.file, setup.file_in_project, setup.state_folder, project)
         team = cls.__new__(cls)
         team._set_up(path, None, options | {"state": project.state})
         team.store.run_id, team._evaluation = run_id, setup.request.evaluation
@@ -160,7 +160,11 @@ class Team(Reviewing):
         state = self.store.state
         owes_cleanup = any(task.cleanup.owed_since and task.cleanup.ran_at <= seq for task in state.tasks.values())
         if owes_cleanup or any(not (had_runner and each.is_cancelled) for each in state.batches.open.values()):
-            self._outcome(self._execution.run_sync(replace(self._same_run({}), to_clean_up=True), wait=False))
+            try:
+                self._outcome(self._execution.run_sync(replace(self._same_run({}), to_clean_up=True), wait=False))
+            except DittoError as error:
+                advice = "To finish cleaning up, fix this and stop the run again"
+                raise DittoError(f"run {state.id} is stopped, but could not be cleaned up. {advice}: {error}") from None
 
     def skip_task(self, task: str) -> None:
         """Skips a pending task; or, before the first run, a top-level task of the runs to come."""

@@ -62,7 +62,7 @@ class Catalog:
         setup = journal.setup(run_id)
         if os.path.exists(setup.file) and not self._serves(Path(setup.file)):  # projects may share a state folder
             return None
-        file = workflow_file(setup.file, setup.file_in_project, self.project)
+        file = workflow_file(setup.file, setup.file_in_project, setup.state_folder, self.project)
         return file if self._serves(file) else None
 
     def _serves(self, file: Path) -> bool:

@@ -191,6 +191,7 @@ def _setup(run: RunState, workflow: Workflow, settings: Settings, project: Proje
         workflow=workflow.name,
         file=str(workflow.path),
         file_in_project=os.path.relpath(workflow.path, project.home),
+        state_folder=os.path.realpath(project.state),
         source=workflow.source,
         default_model=settings.variables.get("DITTO_MODEL"),
         options={

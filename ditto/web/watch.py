@@ -46,7 +46,7 @@ class RunSnapshot:
     @cached_property
     def artifacts_folder(self) -> Path:
         setup = self.state.setup
-        workflow = workflow_file(setup.file, setup.file_in_project, self.project)
+        workflow = workflow_file(setup.file, setup.file_in_project, setup.state_folder, self.project)
         return artifacts_folder(self.state.id, setup.request.artifacts, workflow, self.project)
 
     def artifact_path(self, name: str) -> Path | None:
