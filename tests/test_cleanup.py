@@ -201,3 +201,23 @@ def test_a_cleanup_runs_even_if_an_edit_renames_what_it_used(project):
     project.resume()
     project.ditto("stop", "r")
     assert project.lines("log") == ["up", "down", "UP", "down"]
+
+
+@pytest.mark.parametrize("around", ["repeat: {until: round == 2, max: 2}", "optional: true"])
+def test_a_failed_cleanup_in_an_earlier_round_or_an_optional_list_is_tried_again(project, around):
+    done = project.run(
+        f"""
+        tasks:
+          - id: outer
+            {around}
+            tasks:
+              - id: up
+                run: echo up >> log
+                cleanup: {{run: "test -e tried || ! touch tried && echo down >> log"}}
+          - {{id: after, run: echo after >> log}}
+        """
+    )
+    assert (done.code, [each["code"] for each in done.json["failures"]]) == (3, ["CLEANUP_FAILED"])
+    before = project.lines("log")
+    again = project.resume()
+    assert (again.code, again.json["failures"], project.lines("log")) == (0, [], [*before, "down"])

@@ -69,12 +69,13 @@ async def afterwards(
             for index, task in enumerate(listed.tasks.tasks)
             if (state := listed.get(task.id)) and _holds_cleanup(task)
             for each in _owed_by(InnerTask(task, state, namespace_of(index)), attempt.run)
-            if _is_due(each.state, began, attempt)
         ]
+        due = [each for each in owed if _is_due(each.state, began, attempt)]
         with trio.CancelScope(shield=True):
-            for each in sorted(owed, key=lambda each: -each.state.cleanup.owed_since):
+            for each in sorted(due, key=lambda each: -each.state.cleanup.owed_since):
                 await _clean(each, attempt)
-                outcome.failed |= bool(each.state.cleanup.error)
+        # This includes those that failed further in, where an earlier round or an optional task would hide them.
+        outcome.failed = any(each.state.cleanup.error for each in owed)
 
 
 def _is_due(state: TaskState, began: int, attempt: Attempt) -> bool:
