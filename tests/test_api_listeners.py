@@ -259,3 +259,40 @@ def test_steering_a_run_that_fails_to_start_leaves_the_earlier_run_alone():
         return await asyncio.gather(running, team.stop(), return_exceptions=True)
 
     assert "did not start" in str(asyncio.run(main())[1]) and team.get_workflow_status() == "blocked"
+
+
+@pytest.mark.parametrize("caller", ["asyncio.run(team.start(run_id='r'))", "team.run(run_id='r')"])
+@pytest.mark.parametrize("listener", ["plain", "awaiting"])
+def test_ctrl_c_interrupts_a_run_that_a_listener_has_resumed(project, caller, listener):
+    project.write("ditto.yaml", "drain_timeout: 0")
+    tasks = [
+        {"id": "gate", "value": 1, "approval": True},
+        {"id": "a", "run": "touch started; sleep 60", "cleanup": {"run": "touch cleaned"}},
+        {"id": "ship", "run": "touch shipped"},
+    ]
+    program = f"""if True:
+        import asyncio, os, signal, ditto
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        team = ditto.Team({{"tasks": {tasks}}})
+
+        def plain(status):
+            if status == "blocked":
+                team.validate_task("gate")
+                team.resume_sync()
+
+        async def awaiting(status):
+            if status == "blocked":
+                team.validate_task("gate")
+                await team.resume()
+
+        team.on_workflow_status_change({listener})
+        try:
+            {caller}
+        except KeyboardInterrupt:
+            print(team.get_workflow_status(), os.path.exists("cleaned"), os.path.exists("shipped"))
+    """
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", program], **pipes) as process:
+        eventually((project / "started").exists)
+        process.send_signal(signal.SIGINT)
+        assert process.communicate(timeout=120) == ("interrupted True False\n", "")

@@ -62,12 +62,13 @@ class Execution:
         with self._launching(launch) as ending:
             if ending:
                 await ending
-            work = partial(self._execute, launch, wait, end_listeners_turn(), False)
+            is_for_listener = end_listeners_turn()
+            work = partial(self._execute, launch, wait, is_for_listener, False)
             if trio.lowlevel.in_trio_task():
                 return await work()
             from ditto.api.loops import from_asyncio
 
-            return await from_asyncio(work)
+            return await from_asyncio(work, is_for_listener=is_for_listener)
 
     def run_sync(self, launch: "Launch", wait: bool) -> RunState:
         from ditto.api.loops import from_sync
@@ -75,7 +76,8 @@ class Execution:
         with self._launching(launch) as ending:
             if ending:
                 ending.wait()
-            state = from_sync(partial(self._execute, launch, wait, end_listeners_turn()))
+            is_for_listener = end_listeners_turn()
+            state = from_sync(partial(self._execute, launch, wait, is_for_listener), is_for_listener=is_for_listener)
         if state.status is RunStatus.INTERRUPTED:
             raise KeyboardInterrupt  # the signal was meant for the whole program
         return state

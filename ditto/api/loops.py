@@ -13,10 +13,12 @@ from typing import Generic, TypeVar
 import trio
 
 T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
 
 
 # The caller's asyncio loop. None for a synchronous caller, whose coroutines each get a new loop; unset under trio.
 _callers_loop: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("callers_loop")
+_listeners_runs: ContextVar["_ListenersRuns"] = ContextVar("listeners_runs")
 
 
 async def on_callers_loop(call: Callable[[], Coroutine[object, None, T]]) -> T:
@@ -58,13 +60,8 @@ async def sleep(seconds: float) -> None:
     await (trio.sleep if trio.lowlevel.in_trio_task() else asyncio.sleep)(seconds)
 
 
-async def _for_caller(loop: asyncio.AbstractEventLoop | None, work: Callable[..., Awaitable[T]], *arguments: bool) -> T:
-    _callers_loop.set(loop)
-    return await work(*arguments)
-
-
-async def from_asyncio(work: Callable[[], Awaitable[T]]) -> T:
-    thread = _TrioThread(partial(_for_caller, asyncio.get_running_loop(), work))
+async def from_asyncio(work: Callable[[], Awaitable[T]], *, is_for_listener: bool = False) -> T:
+    thread = _TrioThread(asyncio.get_running_loop(), work, is_for_listener)
     outcome = asyncio.wrap_future(thread.outcome)
     try:
         return await asyncio.shield(outcome)
@@ -75,11 +72,12 @@ async def from_asyncio(work: Callable[[], Awaitable[T]]) -> T:
         raise
 
 
-def from_sync(work: Callable[[bool], Awaitable[T]]) -> T:
+def from_sync(work: Callable[[bool], Awaitable[T]], *, is_for_listener: bool = False) -> T:
     """`work` is told whether it may handle signals: only on the main thread, when no other event loop is running."""
     if not (trio.lowlevel.in_trio_run() or asyncio._get_running_loop()):
-        return trio.run(_for_caller, None, work, threading.current_thread() is threading.main_thread())
-    thread = _TrioThread(partial(_for_caller, None, work, False))
+        is_main_thread = threading.current_thread() is threading.main_thread()
+        return trio.run(_for_caller, None, partial(work, is_main_thread), _ListenersRuns())
+    thread = _TrioThread(None, partial(work, False), is_for_listener)
     try:
         return thread.outcome.result()
     except KeyboardInterrupt:
@@ -88,30 +86,73 @@ def from_sync(work: Callable[[bool], Awaitable[T]]) -> T:
         raise
 
 
-class _TrioThread(Generic[T]):
+async def _for_caller(
+    loop: asyncio.AbstractEventLoop | None, work: Callable[[], Awaitable[T]], listeners_runs: "_ListenersRuns"
+) -> T:
+    _callers_loop.set(loop)
+    _listeners_runs.set(listeners_runs)
+    try:
+        return await work()
+    except (trio.Cancelled, asyncio.CancelledError, KeyboardInterrupt):
+        listeners_runs.cancel()
+        await listeners_runs.wait()
+        raise
+
+
+class _ListenersRuns:
+    """The runs that a run's listeners have resumed. Each has its own thread, which trio's cancellation cannot reach."""
+
+    def __init__(self) -> None:
+        self._threads: list[_TrioThread[object]] = []
+        self._is_cancelled = False
+
+    def add(self, thread: "_TrioThread[object]") -> None:
+        self._threads.append(thread)
+        if self._is_cancelled:
+            thread.cancel()
+
+    def cancel(self) -> None:
+        self._is_cancelled = True
+        for thread in self._threads[:]:
+            thread.cancel()
+
+    async def wait(self) -> None:
+        with trio.CancelScope(shield=True):
+            await trio.to_thread.run_sync(wait, [thread.outcome for thread in self._threads])
+
+
+class _TrioThread(Generic[T_co]):
     """A trio loop on a thread of its own. If the program ends first, the work is cancelled."""
 
-    def __init__(self, work: Callable[[], Awaitable[T]]) -> None:
-        self.outcome: Future[T] = Future()
+    def __init__(
+        self, loop: asyncio.AbstractEventLoop | None, work: Callable[[], Awaitable[T_co]], is_for_listener: bool
+    ) -> None:
+        self.outcome: Future[T_co] = Future()
+        self.outcome.set_running_or_notify_cancel()  # from now on, only the work itself can settle it
         self._scope = trio.CancelScope()
         self._token: Future[trio.lowlevel.TrioToken] = Future()
+        self._listeners_runs = _ListenersRuns()
         atexit.register(self._end)
-        threading.Thread(target=trio.run, args=(self._host, work), name="ditto", daemon=True).start()
+        hosted = partial(_for_caller, loop, work, self._listeners_runs)
+        threading.Thread(target=trio.run, args=(self._host, hosted), name="ditto", daemon=True).start()
+        if is_for_listener and (enclosing := _listeners_runs.get(None)):
+            enclosing.add(self)
 
     def cancel(self) -> None:
         with suppress(trio.RunFinishedError):
             self._token.result().run_sync_soon(self._scope.cancel)
+        self._listeners_runs.cancel()  # a plain listener blocks this thread's loop until its run has ended
 
     def _end(self) -> None:
         self.cancel()
         wait([self.outcome], timeout=10)
 
-    async def _host(self, work: Callable[[], Awaitable[T]]) -> None:
+    async def _host(self, work: Callable[[], Awaitable[T_co]]) -> None:
         self._token.set_result(trio.lowlevel.current_trio_token())
         try:
             with self._scope:
                 return self.outcome.set_result(await work())
-            raise InterruptedError("the run was cancelled")
+            raise asyncio.CancelledError  # not an Exception, so that it is not taken for a listener's own error
         except BaseException as error:
             self.outcome.set_exception(error)
         finally:
