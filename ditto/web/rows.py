@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import TypedDict, cast
 
-from ditto.data import ABSENT, Json, to_json
+from ditto.data import ABSENT, Json, digest, to_json
 from ditto.state.task import TaskState
 from ditto.statuses import Status
 from ditto.views.figures import seconds_spent
@@ -20,6 +20,7 @@ class Row(TypedDict, total=False):
     """A task in brief. Empty fields are left out, to keep long lists small."""
 
     address: str
+    identity: str | None  # stays the same when the task's row moves. If absent, the address does
     name: str
     kind: str
     status: str
@@ -54,6 +55,7 @@ def row(snapshot: RunSnapshot, task: TaskState) -> Row:
     note = "will be skipped" if will_skip else task.question.text if task.question else reason(task)
     described: Row = {
         "address": task.address,
+        "identity": _identity(task),
         "name": one_line(task.name),
         "kind": task.kind,
         "status": shown_status(task),
@@ -69,6 +71,13 @@ def row(snapshot: RunSnapshot, task: TaskState) -> Row:
         "inside": counts(task.children),
     }
     return cast(Row, {key: value for key, value in described.items() if value})
+
+
+def _identity(task: TaskState) -> str | None:
+    first_address = next((address for address, _ in task.former_addresses if address), task.address)
+    if rows := task.rows:
+        return digest(first_address, rows)
+    return None if first_address == task.address else first_address
 
 
 def reason(task: TaskState) -> str | None:

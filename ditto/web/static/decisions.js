@@ -1,7 +1,7 @@
 // The buttons and forms that decide something about one task.
 
 import { h } from "./dom.js";
-import { discard, draftsOf, keep } from "./drafts.js";
+import { discard, draftsLeftAt, draftsOf, followMoves, identityOf, keep } from "./drafts.js";
 import { drawField } from "./fields.js";
 import { chosen, page, prefer } from "./page.js";
 import { passage } from "./parts.js";
@@ -52,7 +52,7 @@ const FORMS = {
   },
 };
 
-let onScreen = null; // the open form, as last drawn while it could be sent: {key, name, subject, fields}
+let onScreen = null; // the open form, as last drawn while it could be sent: {key, identity, name, subject, fields}
 
 const formKey = (address) => `form ${page.run.run_id} ${address}`;
 
@@ -111,12 +111,14 @@ export function taskControls(task, onDecided) {
     hold(action, { task: address, subject });
     return onDecided(done);
   };
+  followMoves([task]);
+  closeFormOfAnotherRow(task);
   const name = openForm(task);
   remember(task, name);
   const keyed = (label, act, key, kind) => button(label, act, { kind, shortcut: onDecided && key });
   const opener = (form, label, key) =>
     canOpen(task, form) && button(label, () => show(page.route.task, form), { shortcut: onDecided && key, opens: true });
-  const isEdited = draftsOf(address).some((draft) => draft.form === "edit");
+  const isEdited = draftsOf(task).some((draft) => draft.form === "edit");
   const approve = () =>
     isEdited ? prefer("refusal", { place: address, message: UNSENT_CHANGES }) : decideAtAStroke("approve", "Approved");
   const skip = () => confirm(`Skip ${address}? The run goes on without it.`) && steer("skip", { task: address });
@@ -136,10 +138,17 @@ export function taskControls(task, onDecided) {
       ? [button("Decline", () => show(address, "reject")), actions.includes("skip") && button("Skip", skip)]
       : button("Close", closeForm);
   return [
-    draftsOf(address).map((draft) => draft.form !== name && setAside(task, draft)),
+    draftsOf(task).map((draft) => draft.form !== name && setAside(task, draft)),
+    draftsLeftAt(task).map((draft) => setAside(task, draft)),
     name ? form(task, name, decide, waysOut) : buttons.some(Boolean) && h(".buttons", buttons),
     refusal(address),
   ];
+}
+
+function closeFormOfAnotherRow(task) {
+  if (onScreen?.key !== formKey(task.address) || onScreen.identity === identityOf(task)) return;
+  openedForms.delete(onScreen.key);
+  onScreen = null;
 }
 
 function remember(task, name) {
@@ -147,7 +156,7 @@ function remember(task, name) {
   if (onScreen?.key !== key) onScreen = null;
   // A question that was just answered here is drawn once more before the page learns of it.
   if (!name || !canOpen(task, name) || (name === "answer" && chosen("busy"))) return;
-  onScreen = { key, name, subject: task.subject, ...onScreen, fields: FORMS[name].fields(task) };
+  onScreen = { key, identity: identityOf(task), name, subject: task.subject, ...onScreen, fields: FORMS[name].fields(task) };
 }
 
 /** What has happened to the task under its open form. */
@@ -165,8 +174,8 @@ function form(task, name, decide, waysOut) {
   const { action, label, verb, done, request } = FORMS[name];
   const isOpen = canOpen(task, name);
   const { subject, fields } = onScreen ?? { subject: task.subject, fields: FORMS[name].fields(task) };
-  const blank = { run: page.run.run_id, task: task.address, form: name, subject, values: {} };
-  const current = () => draftsOf(task.address).find((each) => each.form === name) ?? blank;
+  const blank = { run: page.run.run_id, identity: identityOf(task), task: task.address, form: name, subject, values: {} };
+  const current = () => draftsOf(task).find((each) => each.form === name) ?? blank;
   const draft = current();
   const set = (field) => (text) => {
     forgetRefusal(task.address);
@@ -183,7 +192,7 @@ function form(task, name, decide, waysOut) {
   };
   return h(
     "form",
-    { key: `${name} ${task.address}`, "data-form": isOpen ? name : "overtaken", onsubmit, onkeydown },
+    { key: `${name} ${identityOf(task)}`, "data-form": isOpen ? name : "overtaken", onsubmit, onkeydown },
     overtaken(task, draft),
     fields.map((field) => drawField(field, draft.values[field.name] ?? field.value, set(field), label)),
     h(
@@ -198,7 +207,9 @@ function form(task, name, decide, waysOut) {
 /** A draft whose form is closed, or can no longer be sent. */
 function setAside(task, draft) {
   const text = Object.entries(draft.values).map(([name, value]) => (name ? `${name.slice(1)}: ${value}` : value));
-  const isOpen = canOpen(task, draft.form);
+  const isOwn = draft.identity === identityOf(task);
+  const isOpen = isOwn && canOpen(task, draft.form);
+  const why = isOwn ? "the task no longer takes it" : "it is for a row that has moved, changed or left the list";
   const remove = () => {
     discard(draft);
     forgetRefusal(task.address);
@@ -206,8 +217,8 @@ function setAside(task, draft) {
   };
   return h(
     ".banner.draft",
-    { key: draft.form, "data-status": "paused" },
-    h("p", isOpen ? "You have not sent this." : "You had not sent this, and the task no longer takes it."),
+    { key: `${draft.form} ${draft.identity}`, "data-status": "paused" },
+    h("p", isOpen ? "You have not sent this." : `You had not sent this, and ${why}.`),
     isOpen && button("Continue", () => show(task.address, draft.form)),
     button("Discard", remove, { shortcut: "Shift+Backspace" }),
     passage(text.join("\n")),

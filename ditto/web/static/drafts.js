@@ -7,9 +7,13 @@ import { source } from "./source.js";
 import { count } from "./words.js";
 
 const PREFIX = "draft ";
-const drafts = new Map(); // key → {run, task, form, subject, values}
+const drafts = new Map(); // key → {run, identity, task, form, subject, values}, where `task` is the last known address
 
-const keyOf = ({ run, task, form }) => PREFIX + JSON.stringify([run, task, form]);
+const keyOf = ({ run, identity, form }) => PREFIX + JSON.stringify([run, identity, form]);
+const inThisRun = () => [...drafts.values()].filter((each) => each.run === page.run?.run_id);
+
+/** An address will not do to tell tasks apart, since another row may take an item's position. */
+export const identityOf = (task) => task.identity ?? task.address;
 
 function take(key, stored) {
   if (!key?.startsWith(PREFIX)) return;
@@ -37,12 +41,30 @@ export function watchDrafts() {
 }
 
 export function draftsOf(task) {
-  return [...drafts.values()].filter((each) => each.run === page.run.run_id && each.task === task);
+  return inThisRun().filter((each) => each.identity === identityOf(task));
+}
+
+/** Drafts for a row that was at this task's position, and has not been seen since. */
+export function draftsLeftAt(task) {
+  return inThisRun().filter((each) => each.task === task.address && each.identity !== identityOf(task));
+}
+
+/** Gives each draft of these tasks the address that its task has now. */
+export function followMoves(tasks) {
+  const addresses = new Map(tasks.map((task) => [identityOf(task), task.address]));
+  for (const draft of inThisRun()) {
+    const task = addresses.get(draft.identity);
+    if (task && task !== draft.task) store({ ...draft, task });
+  }
+}
+
+function store(draft) {
+  drafts.set(keyOf(draft), draft);
+  withStorage((storage) => storage.setItem(keyOf(draft), JSON.stringify(draft)));
 }
 
 export function keep(draft) {
-  drafts.set(keyOf(draft), draft);
-  withStorage((storage) => storage.setItem(keyOf(draft), JSON.stringify(draft)));
+  store(draft);
   if (page.route.run !== draft.run) amend({ run: draft.run }); // or `last` would move on to the next run
   page.draw();
 }

@@ -1,7 +1,7 @@
 // Which tasks are in the review queue: the filters that narrow it, and the buttons that approve many at once.
 
 import { h } from "./dom.js";
-import { draftsOf } from "./drafts.js";
+import { draftsOf, followMoves } from "./drafts.js";
 import { cleared, narrowing } from "./items.js";
 import { go, page } from "./page.js";
 import { source } from "./source.js";
@@ -30,6 +30,7 @@ export async function loadQueue(run) {
   const of = await narrowedTable(run);
   const query = { ...filters, ...(of && { of, sort: page.route.sort ?? "" }), status, limit: LONGEST_QUEUE };
   const found = await source.tasks(run, { ...query, effect: page.route.effect ?? "" });
+  followMoves(found.tasks);
   const unchanged = found.effects.unchanged ? (await source.tasks(run, { ...query, effect: "unchanged" })).tasks : [];
   return { ...found, of, unchanged };
 }
@@ -64,7 +65,7 @@ export function queueFilters(found) {
 
 /** Tasks that have a draft are left out. Each approval counts only for the version that was listed. */
 function approveMany(label, shortcut, tasks, description) {
-  const chosen = tasks.filter((each) => !draftsOf(each.address).length);
+  const chosen = tasks.filter((each) => !draftsOf(each).length);
   if (!chosen.length) return null;
   const items = count(chosen.length, "item");
   const subjects = Object.fromEntries(chosen.map((each) => [each.address, each.subject]));

@@ -17,13 +17,19 @@ function more(total) {
   return total > limit() && h(".buttons", button);
 }
 
+function titleOf(failures) {
+  const rejections = failures.filter(({ code }) => code === "REJECTED").length;
+  if (!rejections) return "Failures";
+  return rejections === failures.length ? "Rejections" : "Failures and rejections";
+}
+
 function draw(found) {
   const where = (task) => (task ? h("a", { href: link({ task }) }, task) : "the run");
   const loadWhole = async () => (await source.view(page.run.run_id, "results", { whole: true })).answer;
   const sections = [
     drawContent("Output", found.answer, { owner: "", loadWhole }),
     section(
-      "Failures",
+      titleOf(found.failures),
       found.failures.slice(0, limit()).map((each) => failure(each, where(each.task))),
       more(found.failure_count),
     ),

@@ -85,6 +85,55 @@ def test_a_closed_draft_stays_closed_after_a_reload_and_holds_back_an_approval(p
     expect_reviewing(page, "blurb[bash]")
 
 
+def drafted_for_apple(project, server, page):
+    project.write("rows.csv", "text\napple\npear\n")
+    project.run(
+        """
+        tasks:
+          - id: each
+            for_each: "{{ load('rows.csv') }}"
+            value: "On {{ item.text }}"
+            write: "{{ item.text }}.md"
+            approval: true
+        """
+    )
+    page.goto(f"{server.url}#run=r&view=review")
+    expect_reviewing(page, "each[0]")
+    keys(page, "e", "Control+a", *"Mine")
+
+
+@pytest.mark.parametrize("form", ["open", "closed"])
+def test_a_draft_stays_with_its_row_when_rows_move(project, server, page, form):
+    drafted_for_apple(project, server, page)
+    if form == "closed":
+        keys(page, "Escape")
+    project.write("rows.csv", "text\nfig\napple\npear\n")
+    project.resume()
+    expect(page.locator(".review .pager")).to_have_text("1 of 3 waiting")
+    expect(page.locator(".draft, form")).to_have_count(0)
+    page.locator(".unsent").click()
+    expect_reviewing(page, "each[1]")
+    expect(page.locator(".draft pre")).to_have_text("Mine")
+    keys(page, "Shift+A")
+    expect(page.locator(".review .pager")).to_have_text("1 of 1 waiting")
+    expect_reviewing(page, "each[1]")
+    keys(page, "e", "Control+Enter")
+    expect(page.locator(".heading .tally")).to_contain_text("3 approved, waiting for Resume")
+    project.resume()
+    assert [project.read(f"{name}.md").strip() for name in ("fig", "apple", "pear")] == ["On fig", "Mine", "On pear"]
+
+
+def test_a_draft_for_a_row_that_has_left_can_be_read_but_not_sent(project, server, page):
+    drafted_for_apple(project, server, page)
+    project.write("rows.csv", "text\nfig\npear\n")
+    project.resume()
+    expect(page.locator(".draft")).to_contain_text("a row that has moved, changed or left the list")
+    expect(page.locator(".draft pre")).to_have_text("Mine")
+    expect(page.locator(".draft button")).to_have_count(1)
+    page.locator(".draft button").click()
+    expect(page.locator(".draft")).to_have_count(0)
+
+
 def test_a_form_shows_its_range_and_goes_to_the_field_at_fault(project, server, page):
     project.run(SIGN_OFF)
     page.goto(f"{server.url}#run=r&view=review")
