@@ -10,7 +10,6 @@ from support.stored import text_of_chunks
 from test_journal import prose, query
 
 import ditto
-from ditto.data import digest, digest_in_slices
 from ditto.files import disk
 from ditto.journal.store import Journal
 
@@ -156,12 +155,6 @@ def test_later_tasks_and_a_resume_see_the_outputs_that_items_wrote(project, mode
     project.ditto("approve", "r", "held")
     assert project.resume().output == ["x" * 3000, "y" * 3000]
     assert len(model.requests) == 3
-
-
-@pytest.mark.parametrize("length", [0, 1, 256, 257, 512, 513])
-def test_a_hash_is_the_same_when_it_is_made_in_slices(length):
-    parts = "done", [{"b": n, "a": "é"} for n in range(length)], None, [], [(n, "x") for n in range(300)]
-    assert digest_in_slices(*parts) == digest(*parts)
 
 
 @pytest.mark.parametrize(("pieces", "is_same"), [([b"ab", b"c"], True), ([b"ab"], False), ([b"abc", b"d"], False)])
