@@ -170,6 +170,8 @@ def _tasks(snapshot: RunSnapshot, request: Request) -> rows.RowPage:
     query = request.query_params
     if "parent" in query:
         tasks = (snapshot.find(query["parent"]) if query["parent"] else snapshot.state.root).children
+    elif query.get("identity"):
+        tasks = rows.with_identity(snapshot, query["identity"])
     elif "of" in query:
         tasks = table.counted_tasks(snapshot, *_table_query(snapshot, request))
     elif query.get("q"):

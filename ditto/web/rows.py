@@ -80,6 +80,10 @@ def _identity(task: TaskState) -> str | None:
     return None if first_address == task.address else first_address
 
 
+def with_identity(snapshot: RunSnapshot, identity: str) -> list[TaskState]:
+    return [task for task in snapshot.state.root.walk() if (_identity(task) or task.address) == identity]
+
+
 def reason(task: TaskState) -> str | None:
     if task.status is Status.PENDING and isinstance(status := shown_status(task), Decided):
         return f"{status}; this takes effect when the run is resumed"

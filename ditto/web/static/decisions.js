@@ -52,9 +52,10 @@ const FORMS = {
   },
 };
 
-let onScreen = null; // the open form, as last drawn while it could be sent: {key, identity, name, subject, fields}
+let drawnTask = null; // the one whose controls were drawn last
+let onScreen = null; // the open form, as last drawn while it could be sent: {key, name, subject, fields}
 
-const formKey = (address) => `form ${page.run.run_id} ${address}`;
+const formKey = (task) => `form ${page.run.run_id} ${identityOf(task)}`;
 
 function canOpen(task, name) {
   const isAction = name === "edit" && task.approval?.editable === null;
@@ -66,8 +67,8 @@ function canOpen(task, name) {
  * Once on the screen it stays, whatever becomes of the task, since a person may be typing in it.
  */
 export function openForm(task) {
-  if (onScreen?.key === formKey(task.address)) return onScreen.name;
-  const wanted = openedForms.get(formKey(task.address));
+  if (onScreen?.key === formKey(task)) return onScreen.name;
+  const wanted = openedForms.get(formKey(task));
   return [wanted, "answer"].find((name) => name && canOpen(task, name));
 }
 
@@ -80,15 +81,15 @@ export function focusForm() {
 /** Closes the open form, and keeps its draft. Returns whether there was one. */
 export function closeForm() {
   const form = document.querySelector('form:not([data-form="answer"])');
-  if (form) show(page.route.task, "");
+  if (form) show(drawnTask, "");
   return Boolean(form);
 }
 
-function show(address, name) {
+function show(task, name) {
   onScreen = null;
-  if (name) takeBack(address);
-  openedForms.set(formKey(address), name);
-  forgetRefusal(address);
+  if (name) takeBack(task.address);
+  openedForms.set(formKey(task), name);
+  forgetRefusal(task.address);
   page.draw();
   if (document.querySelector("form")) focusForm();
   else document.querySelector("[data-landing]")?.focus();
@@ -102,7 +103,7 @@ export function taskControls(task, onDecided) {
     steer(action, { task: address, subject, ...fields }, () => {
       tidy?.();
       onScreen = null;
-      openedForms.delete(formKey(address));
+      openedForms.delete(formKey(task));
       onDecided?.(done);
     });
   };
@@ -112,12 +113,12 @@ export function taskControls(task, onDecided) {
     return onDecided(done);
   };
   followMoves([task]);
-  closeFormOfAnotherRow(task);
+  drawnTask = task;
   const name = openForm(task);
   remember(task, name);
   const keyed = (label, act, key, kind) => button(label, act, { kind, shortcut: onDecided && key });
   const opener = (form, label, key) =>
-    canOpen(task, form) && button(label, () => show(page.route.task, form), { shortcut: onDecided && key, opens: true });
+    canOpen(task, form) && button(label, () => show(task, form), { shortcut: onDecided && key, opens: true });
   const isEdited = draftsOf(task).some((draft) => draft.form === "edit");
   const approve = () =>
     isEdited ? prefer("refusal", { place: address, message: UNSENT_CHANGES }) : decideAtAStroke("approve", "Approved");
@@ -135,28 +136,24 @@ export function taskControls(task, onDecided) {
   ];
   const waysOut =
     name === "answer" && canOpen(task, name)
-      ? [button("Decline", () => show(address, "reject")), actions.includes("skip") && button("Skip", skip)]
+      ? [button("Decline", () => show(task, "reject")), actions.includes("skip") && button("Skip", skip)]
       : button("Close", closeForm);
   return [
     draftsOf(task).map((draft) => draft.form !== name && setAside(task, draft)),
-    draftsLeftAt(task).map((draft) => setAside(task, draft)),
+    strandedDrafts(task),
     name ? form(task, name, decide, waysOut) : buttons.some(Boolean) && h(".buttons", buttons),
     refusal(address),
   ];
 }
 
-function closeFormOfAnotherRow(task) {
-  if (onScreen?.key !== formKey(task.address) || onScreen.identity === identityOf(task)) return;
-  openedForms.delete(onScreen.key);
-  onScreen = null;
-}
+export const strandedDrafts = (task) => draftsLeftAt(task).map((draft) => setAside(task, draft));
 
 function remember(task, name) {
-  const key = formKey(task.address);
+  const key = formKey(task);
   if (onScreen?.key !== key) onScreen = null;
   // A question that was just answered here is drawn once more before the page learns of it.
   if (!name || !canOpen(task, name) || (name === "answer" && chosen("busy"))) return;
-  onScreen = { key, identity: identityOf(task), name, subject: task.subject, ...onScreen, fields: FORMS[name].fields(task) };
+  onScreen = { key, name, subject: task.subject, ...onScreen, fields: FORMS[name].fields(task) };
 }
 
 /** What has happened to the task under its open form. */
@@ -207,7 +204,7 @@ function form(task, name, decide, waysOut) {
 /** A draft whose form is closed, or can no longer be sent. */
 function setAside(task, draft) {
   const text = Object.entries(draft.values).map(([name, value]) => (name ? `${name.slice(1)}: ${value}` : value));
-  const isOwn = draft.identity === identityOf(task);
+  const isOwn = !task.problem && draft.identity === identityOf(task);
   const isOpen = isOwn && canOpen(task, draft.form);
   const why = isOwn ? "the task no longer takes it" : "it is for a row that has moved, changed or left the list";
   const remove = () => {
@@ -219,7 +216,7 @@ function setAside(task, draft) {
     ".banner.draft",
     { key: `${draft.form} ${draft.identity}`, "data-status": "paused" },
     h("p", isOpen ? "You have not sent this." : `You had not sent this, and ${why}.`),
-    isOpen && button("Continue", () => show(task.address, draft.form)),
+    isOpen && button("Continue", () => show(task, draft.form)),
     button("Discard", remove, { shortcut: "Shift+Backspace" }),
     passage(text.join("\n")),
   );

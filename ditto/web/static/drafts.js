@@ -44,9 +44,10 @@ export function draftsOf(task) {
   return inThisRun().filter((each) => each.identity === identityOf(task));
 }
 
-/** Drafts for a row that was at this task's position, and has not been seen since. */
+/** Drafts for a row that was at this task's address, and has not been seen since. */
 export function draftsLeftAt(task) {
-  return inThisRun().filter((each) => each.task === task.address && each.identity !== identityOf(task));
+  const isLeft = (draft) => task.problem || draft.identity !== identityOf(task);
+  return inThisRun().filter((each) => each.task === task.address && isLeft(each));
 }
 
 /** Gives each draft of these tasks the address that its task has now. */

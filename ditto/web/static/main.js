@@ -4,8 +4,9 @@ import { agents } from "./agents.js";
 import { board } from "./board.js";
 import { focusForm } from "./decisions.js";
 import { h, render } from "./dom.js";
-import { watchDrafts } from "./drafts.js";
+import { identityOf, watchDrafts } from "./drafts.js";
 import { evaluation } from "./evals.js";
+import { loadFollowed } from "./following.js";
 import { applyTheme, heading, topBar } from "./frame.js";
 import { graph } from "./graph.js";
 import { items } from "./items.js";
@@ -84,7 +85,7 @@ async function load(run, route) {
     (data) => ({ data }),
     (error) => ({ problem: error.message }),
   );
-  const task = route.task && loadTask(run.run_id, route.task);
+  const task = loadFollowed(run.run_id, route.task, loadTask);
   return { name, ...(await view), task: await task };
 }
 
@@ -102,10 +103,11 @@ function draw() {
 /** Focus follows the keyboard into a task that opens, and goes back to the task's link when it closes. */
 function moveFocus(byKeyboard) {
   const [before, view, task] = [landed, VIEWS[shown.name], shown.task?.address];
-  landed = { view, task };
+  landed = { view, task, identity: task && identityOf(shown.task) };
+  const isAnotherTask = before?.identity !== landed.identity;
   if (view.onArrival) {
-    if (before?.view !== view || before.task !== task) view.onArrival();
-  } else if (byKeyboard && before && before.task !== task && !document.activeElement.matches(".search")) {
+    if (before?.view !== view || isAnotherTask) view.onArrival();
+  } else if (byKeyboard && before && isAnotherTask && !document.activeElement.matches(".search")) {
     document.querySelector(task ? "[data-landing]" : `.view [data-task="${CSS.escape(before.task)}"]`)?.focus();
   }
   if (!before) restoreFocus(task);

@@ -3,15 +3,18 @@
 import { coloured } from "./colours.js";
 import { drawContent, extent } from "./content.js";
 import { drawTurn } from "./conversation.js";
-import { taskControls } from "./decisions.js";
+import { strandedDrafts, taskControls } from "./decisions.js";
 import { h } from "./dom.js";
+import { identityOf } from "./drafts.js";
 import { drawEvidence } from "./evidence.js";
+import { stopFollowing } from "./following.js";
 import { icon, iconButton, mark, pill, progress } from "./marks.js";
 import { choose, chosen, go, link, linkOf, page } from "./page.js";
 import {
   artifactLink, empty, facts, failure, loadPage, pager, passage, section, statusChips, taskCard,
 } from "./parts.js";
 import { source } from "./source.js";
+import { button } from "./steering.js";
 import { cost, dotted, duration, moment, number, spaced } from "./words.js";
 
 export async function loadTask(run, address) {
@@ -30,7 +33,7 @@ export function drawTask(task) {
   const parents = task.parents?.map((address) => h("a", { href: link({ task: address }) }, address));
   return h(
     "aside.panel",
-    { key: task.address, "aria-label": "Task" },
+    { key: identityOf(task), "aria-label": "Task" },
     h(
       "header",
       h(
@@ -42,8 +45,13 @@ export function drawTask(task) {
       iconButton("fit", "Open at full width", { onclick: () => go({ view: "review" }) }),
       iconButton("close", "Close", { onclick: () => go({ task: null }) }),
     ),
-    h(".body", task.problem ? empty(task.problem) : body(task)),
+    h(".body", task.problem ? missingTask(task) : body(task)),
   );
+}
+
+export function missingTask(task) {
+  const replacement = task.isReplaced && [" ", button("Show the row that is here now", stopFollowing)];
+  return h(".missing", empty(task.problem, replacement), strandedDrafts(task));
 }
 
 function body(task) {

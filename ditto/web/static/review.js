@@ -3,10 +3,11 @@
 import { drawTurn } from "./conversation.js";
 import { focusForm, openForm, taskControls } from "./decisions.js";
 import { h } from "./dom.js";
+import { identityOf } from "./drafts.js";
 import { drawEvidence } from "./evidence.js";
 import { iconButton, pill } from "./marks.js";
 import { amend, chosen, go, link, page, prefer } from "./page.js";
-import { awaited, drawAnswer, drawInput, liveOutput, notices, spending } from "./panel.js";
+import { awaited, drawAnswer, drawInput, liveOutput, missingTask, notices, spending } from "./panel.js";
 import { empty, facts, passage, section, taskCard } from "./parts.js";
 import { approveTheRest, isNarrowed, loadQueue, queueFilters } from "./queue.js";
 import { button } from "./steering.js";
@@ -96,7 +97,7 @@ function draw(found, task) {
   const total = found.total - (found.tasks.length - queue.length);
   const nothing = isNarrowed() ? "None of these items is waiting for you." : "Nothing is waiting for you.";
   if (!task) return h(".finished", empty(total ? "Loading…" : nothing), queueFilters(found), lastDecision());
-  if (task.problem) return empty(task.problem);
+  if (task.problem) return missingTask(task);
   const next = neighbour(1); // taken now, since a decided task has no place in the queue
   const controls = taskControls(task, (done) => moveOn(task.address, done, next));
   const hasForm = Boolean(openForm(task));
@@ -117,7 +118,7 @@ function draw(found, task) {
     queueFilters(found),
     h(
       ".sides",
-      { key: task.address, class: isWide && "alone", tabindex: 0, role: "group", "aria-label": "Input and answer" },
+      { key: identityOf(task), class: isWide && "alone", tabindex: 0, role: "group", "aria-label": "Input and answer" },
       given(task),
       h(
         ".side",

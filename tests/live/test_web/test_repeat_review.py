@@ -1,5 +1,8 @@
 """A second review of the same items, searching from any view, and forms without a mouse."""
 
+import json
+import re
+
 import pytest
 from live.test_web.driving import expect_accessible, expect_reviewing, expect_run, exported, keys, press, region, task
 from playwright.sync_api import expect
@@ -85,47 +88,72 @@ def test_a_closed_draft_stays_closed_after_a_reload_and_holds_back_an_approval(p
     expect_reviewing(page, "blurb[bash]")
 
 
-def drafted_for_apple(project, server, page):
-    project.write("rows.csv", "text\napple\npear\n")
-    project.run(
-        """
-        tasks:
-          - id: each
-            for_each: "{{ load('rows.csv') }}"
-            value: "On {{ item.text }}"
-            write: "{{ item.text }}.md"
-            approval: true
-        """
-    )
-    page.goto(f"{server.url}#run=r&view=review")
-    expect_reviewing(page, "each[0]")
-    keys(page, "e", "Control+a", *"Mine")
+def drafted_for_apple(project, server, page, view="review", key=None):
+    project.write("rows.csv", "text\npear\napple\n")
+    task = {
+        "id": "each",
+        "for_each": "{{ load('rows.csv') }}",
+        "value": "On {{ item.text }}",
+        "write": "{{ item.text }}.md",
+        "approval": True,
+    }
+    project.run(json.dumps({"tasks": [task | ({"key": key} if key else {})]}))
+    page.goto(f"{server.url}#run=r&view={view}&task=each[{'apple' if key else 1}]")
+    page.get_by_role("button", name="Edit").click()
+    keys(page, "Control+a", *"Mine")
 
 
-@pytest.mark.parametrize("form", ["open", "closed"])
-def test_a_draft_stays_with_its_row_when_rows_move(project, server, page, form):
+@pytest.mark.parametrize("view", ["review", "items"])
+def test_an_open_form_follows_its_row_when_rows_move(project, server, page, view):
+    drafted_for_apple(project, server, page, view)
+    keys(page, "Home")
+    project.write("rows.csv", "text\nfig\npear\napple\n")
+    project.resume()
+    expect(page).to_have_url(re.compile("task=each%5B2%5D"))
+    expect(page.locator(".heading .tally")).to_contain_text("3 ")
+    expect(page.locator('form[data-form="edit"]')).to_be_visible()
+    keys(page, *"all ", "Control+Enter")
+    expect(page.locator(".heading .tally")).to_contain_text("1 approved, waiting for Resume")
+    project.resume()
+    assert {path.name: path.read_text().strip() for path in project.folder.glob("*.md")} == {"apple.md": "all Mine"}
+
+
+def test_a_draft_stays_with_its_row_when_rows_move(project, server, page):
     drafted_for_apple(project, server, page)
-    if form == "closed":
-        keys(page, "Escape")
-    project.write("rows.csv", "text\nfig\napple\npear\n")
+    keys(page, "Escape", "k")
+    expect_reviewing(page, "each[0]")
+    project.write("rows.csv", "text\npear\nfig\napple\n")
     project.resume()
     expect(page.locator(".review .pager")).to_have_text("1 of 3 waiting")
-    expect(page.locator(".draft, form")).to_have_count(0)
     page.locator(".unsent").click()
-    expect_reviewing(page, "each[1]")
+    expect_reviewing(page, "each[2]")
     expect(page.locator(".draft pre")).to_have_text("Mine")
     keys(page, "Shift+A")
     expect(page.locator(".review .pager")).to_have_text("1 of 1 waiting")
-    expect_reviewing(page, "each[1]")
+    expect_reviewing(page, "each[2]")
     keys(page, "e", "Control+Enter")
     expect(page.locator(".heading .tally")).to_contain_text("3 approved, waiting for Resume")
     project.resume()
     assert [project.read(f"{name}.md").strip() for name in ("fig", "apple", "pear")] == ["On fig", "Mine", "On pear"]
 
 
-def test_a_draft_for_a_row_that_has_left_can_be_read_but_not_sent(project, server, page):
+def test_the_row_that_replaces_an_open_one_is_shown_only_on_request(project, server, page):
     drafted_for_apple(project, server, page)
-    project.write("rows.csv", "text\nfig\npear\n")
+    project.write("rows.csv", "text\npear\nfig\n")
+    project.resume()
+    expect(page.locator(".missing")).to_contain_text("The row that was open has changed or left the list.")
+    expect(page.get_by_role("button", name="Approve")).to_have_count(0)
+    expect_accessible(page)
+    page.get_by_role("button", name="Show the row that is here now").click()
+    expect(page.locator(".review .sides")).to_contain_text("On fig")
+    expect(page.locator(".draft pre")).to_have_text("Mine")
+    expect(page.locator("form")).to_have_count(0)
+
+
+@pytest.mark.parametrize(("rows", "key"), [("pear\nfig", None), ("pear", None), ("pear", "{{ item.text }}")])
+def test_a_draft_for_a_row_that_has_left_can_be_read_but_not_sent(project, server, page, rows, key):
+    drafted_for_apple(project, server, page, key=key)
+    project.write("rows.csv", f"text\n{rows}\n")
     project.resume()
     expect(page.locator(".draft")).to_contain_text("a row that has moved, changed or left the list")
     expect(page.locator(".draft pre")).to_have_text("Mine")
