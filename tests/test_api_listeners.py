@@ -296,3 +296,45 @@ def test_ctrl_c_interrupts_a_run_that_a_listener_has_resumed(project, caller, li
         eventually((project / "started").exists)
         process.send_signal(signal.SIGINT)
         assert process.communicate(timeout=120) == ("interrupted True False\n", "")
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("options", [{}, {"handle_signals": True}])
+@pytest.mark.parametrize("listener", ["plain", "awaiting"])
+def test_a_signal_lets_tasks_finish_in_a_run_that_a_listener_has_resumed(project, listener, options, number):
+    tasks = [
+        {"id": "gate", "value": 1, "approval": True},
+        {"id": "a", "run": "touch started; until test -e noticed; do sleep 0.05; done"},
+        {"id": "ship", "run": "true"},
+    ]
+    program = f"""if True:
+        import pathlib, signal, ditto
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+        def on_progress(text, done, total):
+            if "to finish" in text:
+                pathlib.Path("noticed").touch()
+
+        team = ditto.Team({{"tasks": {tasks}}}, on_progress=on_progress, **{options})
+
+        def plain(status):
+            if status == "blocked":
+                team.validate_task("gate")
+                team.resume_sync()
+
+        async def awaiting(status):
+            if status == "blocked":
+                team.validate_task("gate")
+                await team.resume()
+
+        team.on_workflow_status_change({listener})
+        try:
+            team.run()
+        except KeyboardInterrupt:
+            print(team.get_workflow_status(), team.get_task("a").status, team.get_task("ship").status)
+    """
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", program], **pipes) as process:
+        eventually((project / "started").exists)
+        process.send_signal(number)
+        assert process.communicate(timeout=120) == ("interrupted completed pending\n", "")

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from ditto.api import report_files
 from ditto.api.options import TeamOptions
 from ditto.api.runner_exit import RunnerExit
+from ditto.api.signals import passing_signals
 from ditto.api.starting import Starting
 from ditto.api.status_listeners import StatusListeners, end_listeners_turn
 from ditto.api.store import Store
@@ -112,12 +113,18 @@ class Execution:
         if self.runner or not self._busy.acquire(timeout=1):
             raise DittoError("this team is already running; make another Team for a second run at once")
         self._resumed_by_listener = None
+        handles_signals = owns_signals if self._handle_signals is None else self._handle_signals
+        if is_for_listener and threading.current_thread() is not threading.main_thread():
+            handles_signals = False
         try:
-            async with self.listeners.told_by_runner(launch.run_id):
-                try:
-                    state = await self._run(launch, wait, owns_signals)
-                finally:
-                    self._busy.release()
+            with ExitStack() as until_listeners_return:
+                async with self.listeners.told_by_runner(launch.run_id):
+                    try:
+                        state = await self._run(launch, wait, handles_signals)
+                    finally:
+                        self._busy.release()
+                    if handles_signals:
+                        until_listeners_return.enter_context(passing_signals(lambda: self.runner))
         except BaseExceptionGroup as group:
             raise first_of(group) from None
         if (later := self._resumed_by_listener) and later.id == state.id:
@@ -126,11 +133,11 @@ class Execution:
             self._resumed_by_listener = state
         return state
 
-    async def _run(self, launch: "Launch", wait: bool, owns_signals: bool) -> RunState:
+    async def _run(self, launch: "Launch", wait: bool, handles_signals: bool) -> RunState:
         from ditto.runtime.runner import RunOptions
 
         store, on_progress = self._store, self._on_progress
-        options = RunOptions(wait, owns_signals if self._handle_signals is None else self._handle_signals, on_progress)
+        options = RunOptions(wait, handles_signals, on_progress)
         with ExitStack() as stack:
             if self._junit:
                 report_files.clear_junit(self._junit)

@@ -122,6 +122,10 @@ class Runner:
         self._options = replace(self._options, stay=False)
         self._token.run_sync_soon(lambda: self._dispatcher.stop_staying())
 
+    def pass_signal(self) -> None:
+        """Acts on a signal that another thread has caught."""
+        self._token.run_sync_soon(self._on_signal)
+
     async def run(self) -> None:
         async with self._executor.opened():
             await needs.prepare_models(self._workflow, self.prepared.models, self._executor)
@@ -279,13 +283,15 @@ class Runner:
         with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
             task_status.started()
             async for _ in signals:
-                if self._interrupted:
-                    self._options.on_progress("Cancelling the running tasks.", 0, 0)
-                    self._cancel()
-                else:
-                    self._interrupted = True
-                    limit = duration(self.prepared.settings.drain_timeout)
-                    self._options.on_progress(
-                        f"Running tasks have {limit} to finish. Signal again (Ctrl-C) to cancel them.", 0, 0
-                    )
-                    self._drain()
+                self._on_signal()
+
+    def _on_signal(self) -> None:
+        if self._interrupted:
+            self._options.on_progress("Cancelling the running tasks.", 0, 0)
+            self._cancel()
+        else:
+            self._interrupted = True
+            limit = duration(self.prepared.settings.drain_timeout)
+            notice = f"Running tasks have {limit} to finish. Signal again (Ctrl-C) to cancel them."
+            self._options.on_progress(notice, 0, 0)
+            self._drain()
