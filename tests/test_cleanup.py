@@ -221,3 +221,10 @@ def test_a_failed_cleanup_in_an_earlier_round_or_an_optional_list_is_tried_again
     before = project.lines("log")
     again = project.resume()
     assert (again.code, again.json["failures"], project.lines("log")) == (0, [], [*before, "down"])
+
+
+def test_a_cleanup_that_failed_is_tried_again_before_its_task_is(project):
+    project.write("take", "mkdir lock && echo took >> log && test -e fixed")
+    project.run("tasks: [{id: a, run: sh take, cleanup: {run: test -e fixed && rmdir lock && echo freed >> log}}]")
+    project.write("fixed", "")
+    assert (project.resume().code, project.lines("log")) == (0, ["took", "freed", "took", "freed"])

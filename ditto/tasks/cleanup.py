@@ -86,9 +86,10 @@ def _is_due(state: TaskState, began: int, attempt: Attempt) -> bool:
 
 
 async def before_work(cleanup: Cleanup, attempt: Attempt) -> None:
-    """Records that a cleanup is owed. A task that runs again first cleans up after its earlier result."""
+    """Records that a cleanup is owed. A task that runs again first cleans up after its earlier work."""
     state, owed = attempt.state, _Owed.of(attempt.task, attempt.state, attempt.namespace)
-    if (state.cleanup.made or owed.is_for_edited_task) and not attempt.task.secret:
+    has_failed = state.cleanup.has_run and state.cleanup.error
+    if (state.cleanup.made or has_failed or owed.is_for_edited_task) and not attempt.task.secret:
         await _clean(owed, attempt)
     if state.cleanup.has_run or not state.cleanup.owed_since:
         written = cleanup.command
