@@ -97,3 +97,18 @@ def test_retries_start_afresh_and_hold_no_slot(project):
 def test_retries_run_out(project):
     done = project.run("tasks: [{id: a, run: echo x >> log; false, retries: 1}]")
     assert (done.code, project.lines("log")) == (1, ["x", "x"])
+
+
+@pytest.mark.parametrize(
+    "task",
+    [
+        {"run": "true", "cleanup": {"run": "rm -r {{ output }}"}},
+        {"run": "mkdir lock{{ round + 1 }}", "repeat": {"until": "round == 2", "max": 2}},
+        {"run": "echo {{previous.text}}", "repeat": {"until": "round == 2", "max": 2}},
+        {"run": "mkdir {{ row }}", "for_each": ["x"], "as": "row"},
+    ],
+)
+def test_a_script_cannot_use_a_name_that_its_task_defines(project, task):
+    refused = project.run(json.dumps({"tasks": [{"id": "a", **task}]}))
+    assert refused.code == 2 and "a script is not a template" in refused.err
+    assert project.run("tasks: [{id: a, run: 'echo {{ round }} {{ row }}'}]").output == "{{ round }} {{ row }}"

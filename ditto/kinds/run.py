@@ -22,7 +22,7 @@ class RunKind(CommandTemplate, TaskKind[RenderedCommand]):
     def load(cls, spec: Spec, context: LoadContext, references: ReferenceChecker) -> LoadedKind:
         command, uses = spec.data["run"], set(context.env_uses)
         if isinstance(command, str):
-            references.check_script(command, spec.at("run"))
+            references.check_script(command, spec.at("run"), strict=context.strict)
         for key in ("env", "stdin") if isinstance(command, str) else ("run", "env", "stdin"):
             uses |= references.of(spec.get(key), spec.at(key), secrets=True)
         env, shared = {**context.env, **spec.get("env", {})}, frozenset(context.env.keys() - spec.get("env", {}))

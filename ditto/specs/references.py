@@ -43,6 +43,7 @@ _NAME_IN_BRACES = re.compile(
     rf"\{{\{{(?:[^{{}}]*?[^\w.$'\"{{}}/-])?(?P<name>(?:inputs|tasks|secrets|env|args)\s*[.\[]|run\.id|item\b|index\s*(?=[|+}}])"
     rf"|(?:{'|'.join(_FUNCTIONS)})\()[^{{}}]*\}}\}}"
 )
+_FIRST_NAME = re.compile(r"\{\{\s*+(?P<name>\w++)(?!\()[^{}]*\}\}")
 _OPERATOR = re.compile(r"\{\{[^{}]*?(&&|\|\||![(a-z])")  # as GitHub Actions writes them
 
 
@@ -123,8 +124,9 @@ class ReferenceChecker:
             self.positions[reference] = self.document.problem(where, "", near=near)
         return reference
 
-    def check_script(self, script: str, where: Where) -> None:
-        if "{{" in script and (match := _NAME_IN_BRACES.search(script)):
+    def check_script(self, script: str, where: Where, *, strict: bool) -> None:
+        local = (match for match in _FIRST_NAME.finditer(script) if strict and match["name"] in self.extra)
+        if "{{" in script and (match := _NAME_IN_BRACES.search(script) or next(local, None)):
             message = (
                 "a script is not a template, since data pasted into it could run as code; "
                 f'write `env: {{VALUE: "{match[0]}"}}` and use "$VALUE"'
