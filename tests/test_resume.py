@@ -214,6 +214,59 @@ def test_projects_that_share_a_state_folder_each_resume_their_own_workflow(proje
     assert project.resume("--state", top / state).output == f"theirs\n{top / 'theirs'}"
 
 
+def two_projects(project, state):
+    """Leaves a run of `theirs` that awaits nothing, and goes to `ours`. Both are in the folder `all`."""
+    top = project.folder / "all"
+    for name in ("ours", "theirs"):
+        tasks = f"[{{id: gate, value: 1, approval: true}}, {{id: a, run: echo {name}; pwd}}]"
+        project.write(f"all/{name}/w.yaml", f"tasks: {tasks}")
+    project.folder = top / "theirs"
+    project.ditto("run", "w.yaml", "--run-id", "r", "--state", top / state)
+    project.ditto("approve", "r", "gate", "--state", top / state)
+    project.folder = top / "ours"
+    return top.parent
+
+
+@pytest.mark.parametrize(
+    ("state", "moved", "to"),
+    [
+        ("ours/.ditto", "all/ours", "all/renamed"),
+        ("ours/.ditto", "all/ours", "ours"),
+        ("ours/.ditto", "all", "new"),
+        ("state", "all", "new"),
+        ("state", "all/state", "kept"),
+    ],
+)
+def test_a_run_keeps_its_own_workflow_when_a_shared_state_folder_moves(project, state, moved, to):
+    top = two_projects(project, state)
+    (top / moved).rename(top / to)
+
+    def now(name):
+        return top / f"all/{name}".replace(moved, to, 1)
+
+    project.folder = now("ours")
+    assert project.resume("--state", now(state)).output == f"theirs\n{now('theirs')}"
+
+
+@pytest.mark.parametrize("state", ["ours/.ditto", "state"])
+def test_a_run_id_does_not_take_over_the_run_of_another_project(project, state):
+    top = two_projects(project, state) / "all"
+    again = ("run", "w.yaml", "--run-id", "r", "--state", top / state)
+    refused = project.ditto(*again)
+    assert refused.code == 2 and "different workflow (../theirs/w.yaml)" in refused.err
+    project.folder = top / "theirs"
+    assert project.ditto(*again).out == f"theirs\n{top / 'theirs'}\n"
+
+
+def test_another_checkout_resumes_from_a_state_folder_that_was_copied_for_it(project):
+    project.write("one/w.yaml", "tasks: [{id: a, run: test -e open && pwd}]")
+    top, project.folder = project.folder, project.folder / "one"
+    project.ditto("run", "w.yaml", "--run-id", "r", "--state", top / "state")
+    project.folder = shutil.copytree(top / "one", top / "two")
+    project.write("open", "")
+    assert project.resume("--state", shutil.copytree(top / "state", top / "copy")).output == str(top / "two")
+
+
 def test_a_copied_project_resumes_in_the_copy(project):
     project.run("tasks: [{id: a, run: 'false'}]")
     project.folder = shutil.copytree(project.folder, project.folder.with_name("copy"))

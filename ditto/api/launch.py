@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from ditto.api import decisions
 from ditto.api.definition import Definition
 from ditto.api.store import Store
+from ditto.api.workflow_location import is_same_file, workflow_file
 from ditto.data import Json
 from ditto.errors import DittoError
 from ditto.executors.writing.writer import WriteOptions
@@ -28,6 +29,7 @@ from ditto.state.question_events import AnswersGiven
 from ditto.state.run import RunState
 from ditto.state.shapes import Definitions
 from ditto.workflow.definitions import Workflow
+from ditto.workflow.project import shown
 from ditto.workflow.settings import Settings
 
 if TYPE_CHECKING:
@@ -105,6 +107,8 @@ class Launch:
                 raise DittoError(f"there is no run '{state.id}'")
             workflow, settings = self.loaded
             return preflight.prepare(workflow, settings, project, self.request, state, self._mode(workflow, settings))
+        if self.loaded:
+            self._check_same_file(state)
         earlier = state.setup.request
         given = {name: value for name, value in self.request._asdict().items() if value not in (None, (), [], {})}
         request = earlier._replace(**given)
@@ -180,6 +184,14 @@ class Launch:
         with suppress(DittoError):
             return state.setup.source == (self.definition.source or read_source(self.definition.path, ""))
         return True
+
+    def _check_same_file(self, state: RunState) -> None:
+        """Projects that share a state folder may give their workflows, and their runs, the same name."""
+        own = workflow_file(state.setup, self.definition.project)
+        if os.path.isfile(own) and not is_same_file(own, self.definition.path):
+            raise DittoError(
+                f"run {state.id} already exists, with a different workflow ({shown(own)}); choose another run id"
+            )
 
     def _check_same_request(self, workflow: Workflow, state: RunState, earlier: RunRequest) -> None:
         before, now = (inputs.complete(workflow, each.inputs, each.workdir) for each in (earlier, self.request))

@@ -15,6 +15,7 @@ from ditto.api.reviewing import Reviewing
 from ditto.api.runner_exit import RunnerExit
 from ditto.api.status_listeners import StatusListener
 from ditto.api.store import Store
+from ditto.api.workflow_location import workflow_file
 from ditto.data import Json
 from ditto.errors import DittoError
 from ditto.journal.store import Journal
@@ -23,7 +24,7 @@ from ditto.state.run import RunState
 from ditto.statuses import RunStatus, Status
 from ditto.views.outcome import StatsJson, stats
 from ditto.words import suggest
-from ditto.workflow.project import AnyPath, absolute, artifacts_folder, find_project, is_eval, workflow_file
+from ditto.workflow.project import AnyPath, absolute, artifacts_folder, find_project, is_eval
 
 if TYPE_CHECKING:  # looking at a run, or deciding on one, needs neither the loader nor the runtime
     from ditto.api.definition import Definition
@@ -71,7 +72,7 @@ class Team(Reviewing):
         with Journal(project.state) as journal:
             run_id = journal.find(run)
             setup = journal.setup(run_id)
-            path = workflow_file(setup.file, setup.file_in_project, setup.state_folder, project)
+            path = workflow_file(setup, project)
         team = cls.__new__(cls)
         team._set_up(path, None, options | {"state": project.state})
         team.store.run_id, team._evaluation = run_id, setup.request.evaluation

@@ -8,11 +8,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from ditto.api.team import Team
+from ditto.api.workflow_location import workflow_file
 from ditto.data import Json, to_json
 from ditto.errors import DittoError
 from ditto.journal.store import Journal, RunSummary
 from ditto.workflow.definitions import Input, Workflow
-from ditto.workflow.project import AnyPath, Project, absolute, find_project, is_eval, shown, workflow_file
+from ditto.workflow.project import AnyPath, Project, absolute, find_project, is_eval, shown
 
 _NAME_LENGTH = 64  # MCP allows 128 characters and dots, but models' APIs do not
 
@@ -62,7 +63,7 @@ class Catalog:
         setup = journal.setup(run_id)
         if os.path.exists(setup.file) and not self._serves(Path(setup.file)):  # projects may share a state folder
             return None
-        file = workflow_file(setup.file, setup.file_in_project, setup.state_folder, self.project)
+        file = workflow_file(setup, self.project)
         return file if self._serves(file) else None
 
     def _serves(self, file: Path) -> bool:

@@ -75,7 +75,7 @@ class RunStarted(NamedTuple):
     strict: bool | None = None  # False if the workflow was loaded by the rules of release 0.1.0
     elapsed: float | None = None  # the run's duration so far, for a reader that folds only some of its events
     budget: Mapping[str, float] = EMPTY
-    state_folder: str | None = None  # its real path, which tells whether it has been moved or copied since
+    state_folder: str | None = None  # its real path, from which a resume tells how folders have moved
 
     @property
     def request(self) -> RunRequest:

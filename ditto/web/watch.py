@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from pathlib import Path
 
+from ditto.api.workflow_location import workflow_file
 from ditto.errors import DittoError, JournalError
 from ditto.frozen import frozen
 from ditto.journal.store import Journal
@@ -16,7 +17,7 @@ from ditto.state.events import Proposal
 from ditto.state.run import RunState
 from ditto.state.task import TaskState
 from ditto.statuses import RunStatus
-from ditto.workflow.project import Project, artifacts_folder, workflow_file
+from ditto.workflow.project import Project, artifacts_folder
 
 _RUNS_KEPT = 8
 _LONGEST_WAIT = 2  # seconds
@@ -46,7 +47,7 @@ class RunSnapshot:
     @cached_property
     def artifacts_folder(self) -> Path:
         setup = self.state.setup
-        workflow = workflow_file(setup.file, setup.file_in_project, setup.state_folder, self.project)
+        workflow = workflow_file(setup, self.project)
         return artifacts_folder(self.state.id, setup.request.artifacts, workflow, self.project)
 
     def artifact_path(self, name: str) -> Path | None:

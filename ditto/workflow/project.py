@@ -29,19 +29,6 @@ def find_project(config: AnyPath | None = None, state: AnyPath | None = None, wo
     return Project(found, home, absolute(state) if state else home / ".ditto")
 
 
-def workflow_file(file: str, file_in_project: str, state_folder: str | None, project: Project) -> Path:
-    """Where the run's workflow is now. The project, or only its state folder, may have moved."""
-    recorded = Path(file)
-    if state_folder == os.path.realpath(project.state) and os.path.isfile(recorded):
-        return recorded  # nothing has moved, so a file of the same name in this project is another workflow
-    homes = [project.state.parent] if project.state.name == ".ditto" else []
-    candidates = [Path(os.path.normpath(home / file_in_project)) for home in (*homes, project.home)]
-    found = next(filter(os.path.isfile, (*candidates, recorded)), None)
-    return found or next(
-        (path for path in (recorded, *candidates) if os.path.isdir(path.parent)), project.home / recorded.name
-    )
-
-
 def artifacts_folder(run_id: str, chosen: str | None, workflow: Path, project: Project) -> Path:
     return (absolute(workflow.parent / chosen) if chosen else project.state / "runs") / run_id
 
