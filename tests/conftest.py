@@ -1,11 +1,17 @@
 import itertools
 import os
+import signal
 
 import pytest
 from support.both_engines import also_runs_on_workers, is_on_workers, without_further_cases_on_workers
 from support.project import Project, preload
 from support.servers import Model, Server
 from support.temporal import DevServer, ProjectWithWorkers
+
+
+def pytest_configure():
+    # A shell starts `pytest &` with Ctrl-C ignored, and every process that a test starts would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_generate_tests(metafunc):

@@ -271,8 +271,7 @@ def test_ctrl_c_interrupts_a_run_that_a_listener_has_resumed(project, caller, li
         {"id": "ship", "run": "touch shipped"},
     ]
     program = f"""if True:
-        import asyncio, os, signal, ditto
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+        import asyncio, os, ditto
         team = ditto.Team({{"tasks": {tasks}}})
 
         def plain(status):
@@ -308,8 +307,7 @@ def test_a_signal_lets_tasks_finish_in_a_run_that_a_listener_has_resumed(project
         {"id": "ship", "run": "true"},
     ]
     program = f"""if True:
-        import pathlib, signal, ditto
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+        import pathlib, ditto
 
         def on_progress(text, done, total):
             if "to finish" in text:

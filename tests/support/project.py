@@ -3,7 +3,6 @@
 import json
 import multiprocessing
 import os
-import signal
 import sys
 import tempfile
 import textwrap
@@ -122,7 +121,6 @@ def _be_ditto(arguments, cwd, env, out, err, setup):
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     for number, path in ((1, out), (2, err)):
         os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT), number)
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # a suite started with `&` inherits it as ignored
     sys.argv = ["ditto", *arguments]
     if setup:
         setup()
